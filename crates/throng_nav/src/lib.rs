@@ -1,0 +1,1 @@
+//! Editable grids and optimal route search.
