@@ -1,1 +1,41 @@
-//! Editable grids and optimal route search.
+//! Editable grids and optimal route search, with no engine attached.
+//!
+//! ```
+//! use throng_nav::{Cell, Grid, Route, RouteQuery, Searcher, Terrain};
+//!
+//! let mut grid = Grid::open(8, 8)?;
+//! grid.set_terrain(Cell::new(1, 0), Terrain::WALL)?;
+//!
+//! let (mut searcher, mut route) = (Searcher::default(), Route::default());
+//! searcher.find(&grid, &RouteQuery::new(Cell::new(0, 0), Cell::new(2, 0)), &mut route)?;
+//! assert_eq!(route.steps().count(), 4); // Around the wall: a diagonal never cuts a corner.
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Grid`] holds terrain, stairs and portals. An [`Atlas`] holds several grids. A [`Searcher`]
+//! finds the cheapest [`Route`] on either, at once or a slice of work at a time. [`formats`]
+//! reads map files.
+
+mod atlas;
+mod cell;
+pub mod formats;
+mod grid;
+mod layer;
+#[cfg(feature = "png")]
+mod picture;
+mod query;
+mod route;
+mod search;
+mod sight;
+mod terrain;
+
+pub use atlas::{Atlas, MapId, Maps, Spot};
+pub use cell::{Area, Cell, Direction};
+pub use grid::{Grid, GridError, GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
+pub use layer::{ClassView, Region};
+#[cfg(feature = "png")]
+pub use picture::route_picture;
+pub use query::{Goal, RouteError, RouteQuery};
+pub use route::{Route, Step};
+pub use search::{SearchStats, Searcher};
+pub use terrain::{Cost, Directions, MoveClass, Terrain, TerrainError, TerrainTable};

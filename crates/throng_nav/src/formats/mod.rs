@@ -1,0 +1,156 @@
+//! Readers for map files and for Moving AI scenario files.
+//!
+//! | Extension | Format |
+//! |---|---|
+//! | `.map` | Moving AI, `type octile` |
+//! | `.txt`, `.ascii` | One letter per cell; see [`MapReader::letter`] |
+//! | `.png` | One pixel per cell; see [`terrain_colour`] |
+//! | `.tmx` | Tiled; see [`MapReader::wall_layer`] |
+
+mod ascii;
+mod moving_ai;
+#[cfg(feature = "png")]
+mod png;
+mod text;
+#[cfg(feature = "tiled")]
+mod tmx;
+#[cfg(feature = "tiled")]
+mod tmx_check;
+
+pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
+pub use text::{FileError, decode_text, read_file};
+
+use crate::{Grid, Terrain, TerrainTable};
+use std::{io, path::Path};
+
+/// Letter and colour of each built-in terrain kind, by index.
+const LOOKS: [(char, [u8; 3]); 12] = [
+    ('.', [255, 255, 255]),
+    ('#', [0, 0, 0]),
+    ('=', [128, 128, 128]),
+    (',', [128, 64, 0]),
+    ('~', [0, 0, 255]),
+    (':', [128, 0, 128]),
+    ('+', [255, 255, 0]),
+    ('T', [0, 128, 0]),
+    ('_', [192, 192, 192]),
+    ('s', [0, 255, 255]),
+    ('X', [255, 128, 0]),
+    ('^', [128, 192, 255]),
+];
+
+/// The colour that stands for a terrain kind in PNG maps. A game's own kinds are pink.
+pub fn terrain_colour(terrain: Terrain) -> [u8; 3] {
+    let look = LOOKS.get(usize::from(terrain.index()));
+    look.map_or([255, 192, 203], |&(_, colour)| colour)
+}
+
+/// Reads map files. The default knows the built-in terrain; its methods teach it a game's own.
+#[derive(Clone, Debug)]
+pub struct MapReader {
+    table: TerrainTable,
+    letters: Vec<(char, Terrain)>,
+    colours: Vec<([u8; 3], Terrain)>,
+    wall_layers: Vec<String>,
+}
+
+impl Default for MapReader {
+    fn default() -> Self {
+        let table = TerrainTable::default();
+        let looks = || LOOKS.iter().zip(table.terrains());
+        let wall_layers = ["wall", "walls", "collision", "collisions", "obstacles"];
+        Self {
+            letters: looks().map(|(look, terrain)| (look.0, terrain)).collect(),
+            colours: looks().map(|(look, terrain)| (look.1, terrain)).collect(),
+            wall_layers: wall_layers.map(String::from).into(),
+            table,
+        }
+    }
+}
+
+impl MapReader {
+    /// Gives every map this table of terrain kinds and classes.
+    pub fn table(self, table: TerrainTable) -> Self {
+        Self { table, ..self }
+    }
+
+    /// Gives a letter of ASCII maps a meaning.
+    ///
+    /// Built in: `.` ground, `#` wall, `=` road, `,` mud, `~` water, `:` chasm, `+` door, `T` tree,
+    /// `_` floor, `s` shallows, `X` stairs and `^` void. A line of `-` begins the next level up,
+    /// and stairs directly above stairs are linked.
+    pub fn letter(mut self, letter: char, terrain: Terrain) -> Self {
+        self.letters.retain(|&(known, _)| known != letter);
+        self.letters.push((letter, terrain));
+        self
+    }
+
+    /// Gives a colour of PNG maps a meaning.
+    pub fn colour(mut self, colour: [u8; 3], terrain: Terrain) -> Self {
+        self.colours.retain(|&(known, _)| known != colour);
+        self.colours.push((colour, terrain));
+        self
+    }
+
+    /// Makes every tile or object of the Tiled layers of this name a wall.
+    ///
+    /// Layers named `wall`, `walls`, `collision`, `collisions` or `obstacles` always are. A layer
+    /// or a tile can also carry the property `walkable`, `collides`, `terrain` (a kind's name) or
+    /// `cost` (a multiple of normal), and a layer `level`.
+    pub fn wall_layer(mut self, name: &str) -> Self {
+        self.wall_layers.push(name.into());
+        self
+    }
+
+    /// Reads a map file, in the format that its extension names.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Grid, FileError> {
+        let path = path.as_ref();
+        self.parse(path, &read_file(path)?, &|beside| std::fs::read(beside))
+    }
+
+    /// Reads a map from memory. `path` gives the format and the name in errors, and `open` fetches
+    /// the files that the map refers to, such as Tiled tilesets.
+    pub fn parse(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        #[cfg_attr(not(feature = "tiled"), expect(unused_variables))] open: &OpenFile,
+    ) -> Result<Grid, FileError> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let grid = match extension.to_str().unwrap_or_default() {
+            "map" => decode_text(bytes).and_then(|text| moving_ai::parse_map(&text)),
+            "txt" | "ascii" => decode_text(bytes).and_then(|text| ascii::parse(self, &text)),
+            #[cfg(feature = "png")]
+            "png" => png::parse(self, bytes),
+            #[cfg(feature = "tiled")]
+            "tmx" => {
+                return tmx::parse(self, path, bytes, open).map_err(|error| error.in_file(path));
+            }
+            _ => Err(FileError::new(
+                "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png or .tmx",
+            )),
+        };
+        let grid = grid.map_err(|error| error.in_file(path))?;
+        Ok(grid.with_table(self.table.clone()))
+    }
+
+    /// Reads an ASCII map from a string.
+    pub fn ascii(&self, text: &str) -> Result<Grid, FileError> {
+        Ok(ascii::parse(self, text)?.with_table(self.table.clone()))
+    }
+}
+
+/// Fetches a file that a map refers to.
+pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
+
+/// Links each cell of stairs to stairs directly above it.
+fn link_stairs(grid: &mut Grid) -> Result<(), FileError> {
+    let size = grid.size();
+    for lower in (0..size.levels() - 1).flat_map(|level| size.area(level).cells()) {
+        let upper = lower.on_level(lower.level + 1);
+        if [lower, upper].map(|cell| grid.terrain(cell)) == [Some(Terrain::STAIRS); 2] {
+            grid.link(lower, upper).map_err(FileError::new)?;
+        }
+    }
+    Ok(())
+}

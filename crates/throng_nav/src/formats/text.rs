@@ -1,0 +1,146 @@
+//! What every file reader shares: the error, and text as people save it.
+
+use std::{
+    borrow::Cow,
+    fmt,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// A file that could not be used. Prints as `file:line: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct FileError {
+    /// The file, if the text came from one.
+    pub path: Option<PathBuf>,
+    /// The line, counted from 1, if the cause has one.
+    pub line: Option<usize>,
+    /// What is wrong, and what to do.
+    pub cause: String,
+}
+
+impl FileError {
+    /// An error with no file or line yet.
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self {
+            path: None,
+            line: None,
+            cause: cause.to_string(),
+        }
+    }
+
+    /// Names the line.
+    pub fn at_line(self, line: usize) -> Self {
+        let line = Some(line);
+        Self { line, ..self }
+    }
+
+    /// Names the file, unless one is named already.
+    pub fn in_file(self, path: impl AsRef<Path>) -> Self {
+        let path = self.path.or_else(|| Some(path.as_ref().into()));
+        Self { path, ..self }
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{}:{line}: ", path.display())?,
+            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        // A cause may quote the file, and must still be one harmless line on a terminal.
+        self.cause
+            .chars()
+            .try_for_each(|letter| match letter.is_control() {
+                true => write!(f, "{}", letter.escape_default()),
+                false => write!(f, "{letter}"),
+            })
+    }
+}
+
+/// Reads a whole file of at most 1 GiB.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
+    let read = || {
+        let file = std::fs::File::open(path)?;
+        let mut bytes = Vec::new();
+        let mut length = file.metadata()?.len();
+        if length <= MAX_FILE_BYTES {
+            bytes.try_reserve_exact(length as usize)?;
+            length = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64;
+        }
+        match length <= MAX_FILE_BYTES {
+            true => Ok(bytes),
+            false => Err(std::io::Error::other("it is over the limit of 1 GiB")),
+        }
+    };
+    read().map_err(|error| FileError::new(format!("cannot read the file: {error}")).in_file(path))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte order mark. Drops the mark, and turns lone carriage
+/// returns into line feeds.
+pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = rest.as_chunks::<2>().0.iter().map(|&pair| unit(pair));
+        let text: Result<String, _> = char::decode_utf16(units).collect();
+        text.map_err(|_| FileError::new("the text is broken UTF-16: save it as UTF-8"))
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
+        [0xfe, 0xff, rest @ ..] => Cow::Owned(utf16(rest, u16::from_be_bytes)?),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            Cow::Borrowed(str::from_utf8(rest).map_err(|error| {
+                let line = line_at(rest, error.valid_up_to());
+                FileError::new("this is not UTF-8 text: save it as UTF-8").at_line(line)
+            })?)
+        }
+    };
+    Ok(match text.contains('\r') && !text.contains('\n') {
+        true => Cow::Owned(text.replace('\r', "\n")),
+        false => text,
+    })
+}
+
+pub(super) fn line_at(bytes: &[u8], offset: usize) -> usize {
+    let before = bytes.iter().take(offset);
+    1 + before.filter(|&&byte| byte == b'\n').count()
+}
+
+/// The lines that are not blank, trimmed, with their numbers.
+pub(super) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    let numbered = (1..).zip(text.lines().map(str::trim));
+    numbered.filter(|(_, line)| !line.is_empty())
+}
+
+/// The start of a text that is quoted in an error.
+pub(super) fn excerpt(text: &str) -> &str {
+    &text[..text.floor_char_boundary(40)]
+}
+
+/// Appends one row of letters to `terrain`. `known` lists the letters for an error.
+pub(super) fn push_row(
+    terrain: &mut Vec<crate::Terrain>,
+    (number, row): (usize, &str),
+    width: u16,
+    meaning: impl Fn(char) -> Option<crate::Terrain>,
+    known: &str,
+) -> Result<(), FileError> {
+    let error = |cause: String| FileError::new(cause).at_line(number);
+    let found = row.chars().count();
+    if found != usize::from(width) {
+        return Err(error(format!(
+            "this row has {found} cells and the map is {width} wide: make every row the same length"
+        )));
+    }
+    for (column, letter) in (1..).zip(row.chars()) {
+        terrain.push(meaning(letter).ok_or_else(|| {
+            error(format!(
+                "unknown letter `{letter}` in column {column}: use one of {known}"
+            ))
+        })?);
+    }
+    Ok(())
+}

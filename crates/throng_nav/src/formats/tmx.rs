@@ -1,0 +1,259 @@
+//! Maps from the Tiled editor.
+
+use super::{FileError, MapReader, OpenFile, decode_text, link_stairs, tmx_check};
+use crate::{Cell, Cost, Grid, GridSize, Terrain, TerrainTable};
+use std::{io, path::Path};
+use tiled::{ChunkData, LayerType, ObjectShape, Properties, PropertyValue, TileLayer};
+
+pub(super) fn parse(
+    reader: &MapReader,
+    path: &Path,
+    bytes: &[u8],
+    open: &OpenFile,
+) -> Result<Grid, FileError> {
+    let map = load(path, bytes, open)?;
+    if map.orientation == tiled::Orientation::Hexagonal
+        || map.orientation == tiled::Orientation::Staggered
+    {
+        return Err(FileError::new(
+            "hexagonal and staggered maps are not square grids: use an orthogonal or isometric map",
+        ));
+    }
+    let mut painter = Painter {
+        reader,
+        table: reader.table.clone(),
+        sheets: Vec::new(),
+        says_what_is_closed: false,
+    };
+    painter.collect(map.layers(), None, 0)?;
+    let (origin, size) = extent(&map, &painter.sheets)?;
+    let mut terrain = vec![Terrain::VOID; size.cell_count()];
+    terrain[..size.cell_count() / usize::from(size.levels())].fill(Terrain::GROUND);
+    for sheet in std::mem::take(&mut painter.sheets) {
+        painter.paint(&sheet, origin, size, &mut terrain)?;
+    }
+    if !painter.says_what_is_closed {
+        let names: Vec<_> = map.layers().map(|layer| layer.name.clone()).collect();
+        return Err(FileError::new(format!(
+            "nothing marks walls: name a layer `walls`, or give a layer or a tile the property \
+             `walkable` = false or `terrain` = \"wall\" (the layers are: {})",
+            names.join(", ")
+        )));
+    }
+    let mut grid = Grid::from_terrain(size, terrain).with_table(painter.table);
+    link_stairs(&mut grid)?;
+    Ok(grid)
+}
+
+fn load(path: &Path, bytes: &[u8], open: &OpenFile) -> Result<tiled::Map, FileError> {
+    let checked = |bytes: &[u8]| {
+        let xml = decode_text(bytes)?.into_owned();
+        tmx_check::check(&xml).map(|()| xml.into_bytes())
+    };
+    let root = checked(bytes)?;
+    // A template can name itself, and the loader would follow it for ever.
+    let opened = std::cell::Cell::new(0);
+    let mut loader = tiled::Loader::with_reader(|wanted: &Path| {
+        opened.set(opened.get() + 1);
+        let xml = match opened.get() {
+            1 => root.clone(),
+            ..=128 => checked(&open(wanted)?).map_err(io::Error::other)?,
+            _ => return Err(io::Error::other("the map refers to too many files")),
+        };
+        Ok(io::Cursor::new(xml))
+    });
+    loader.load_tmx_map(path).map_err(FileError::new)
+}
+
+/// A tile or object layer, with what it inherits from its groups.
+struct Sheet<'map> {
+    layer: tiled::Layer<'map>,
+    terrain: Option<Terrain>,
+    level: u16,
+}
+
+struct Painter<'a> {
+    reader: &'a MapReader,
+    table: TerrainTable,
+    sheets: Vec<Sheet<'a>>,
+    says_what_is_closed: bool,
+}
+
+impl<'a> Painter<'a> {
+    fn collect(
+        &mut self,
+        layers: impl Iterator<Item = tiled::Layer<'a>>,
+        inherited: Option<Terrain>,
+        level: u16,
+    ) -> Result<(), FileError> {
+        for layer in layers {
+            let mut wall_names = self.reader.wall_layers.iter();
+            let is_wall = wall_names.any(|name| name.eq_ignore_ascii_case(layer.name.trim()));
+            self.says_what_is_closed |= is_wall;
+            let terrain = self.meaning(&layer.properties)?;
+            let terrain = terrain.or(is_wall.then_some(Terrain::WALL)).or(inherited);
+            let level = match property(&layer.properties, "level") {
+                None => level,
+                Some(text) => text
+                    .parse()
+                    .map_err(|_| invalid("level", &text, "0 or more"))?,
+            };
+            match layer.layer_type() {
+                LayerType::Group(group) => self.collect(group.layers(), terrain, level)?,
+                _ => self.sheets.push(Sheet {
+                    layer,
+                    terrain,
+                    level,
+                }),
+            }
+        }
+        Ok(())
+    }
+
+    fn paint(
+        &mut self,
+        sheet: &Sheet,
+        (left, top): (i32, i32),
+        size: GridSize,
+        terrain: &mut [Terrain],
+    ) -> Result<(), FileError> {
+        let cells = size.area(sheet.level).cells();
+        let at = |cell: Cell| (left + i32::from(cell.x), top + i32::from(cell.y));
+        if let Some(tiles) = sheet.layer.as_tile_layer() {
+            for cell in cells {
+                let Some(tile) = tiles.get_tile(at(cell).0, at(cell).1) else {
+                    continue;
+                };
+                let own = tile.get_tile().map(|tile| self.meaning(&tile.properties));
+                let slot = &mut terrain[size.index(cell)];
+                match own.transpose()?.flatten().or(sheet.terrain) {
+                    Some(marked) => *slot = marked,
+                    None if *slot == Terrain::VOID && sheet.level > 0 => *slot = Terrain::FLOOR,
+                    None => {}
+                }
+            }
+        } else if let Some(objects) = sheet.layer.as_object_layer() {
+            for object in objects.objects() {
+                let Some(marked) = self.meaning(&object.properties)?.or(sheet.terrain) else {
+                    continue;
+                };
+                let [columns, rows] = covered_tiles(&object)?;
+                let inside = |span: std::ops::Range<i32>, first: i32, count: u16| {
+                    let clamp = |at: i32| at.saturating_sub(first).clamp(0, count.into()) as u16;
+                    clamp(span.start)..clamp(span.end)
+                };
+                for y in inside(rows, top, size.height()) {
+                    for x in inside(columns.clone(), left, size.width()) {
+                        terrain[size.index(Cell::new(x, y).on_level(sheet.level))] = marked;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The terrain that the properties of a layer, tile or object ask for.
+    fn meaning(&mut self, properties: &Properties) -> Result<Option<Terrain>, FileError> {
+        let flag = |name| match property(properties, name) {
+            None => Ok(None),
+            Some(text) => match text.to_ascii_lowercase().as_str() {
+                "true" | "1" => Ok(Some(true)),
+                "false" | "0" => Ok(Some(false)),
+                _ => Err(invalid(name, &text, "true or false")),
+            },
+        };
+        let walkable = flag("walkable")?.or(flag("collides")?.map(|collides| !collides));
+        let terrain = if let Some(name) = property(properties, "terrain") {
+            let known = self.table.terrains();
+            let known: Vec<_> = known
+                .filter_map(|kind| self.table.terrain_name(kind))
+                .collect();
+            let unknown = || invalid("terrain", &name, &format!("one of {}", known.join(", ")));
+            Some(self.table.terrain(&name).ok_or_else(unknown)?)
+        } else if walkable == Some(false) {
+            Some(Terrain::WALL)
+        } else if let Some(text) = property(properties, "cost") {
+            let tenths = text.parse().map_or(0.0, |cost: f32| (cost * 10.0).round());
+            if !(1.0..=255.0).contains(&tenths) {
+                return Err(invalid("cost", &text, "a number from 0.1 to 25.5"));
+            }
+            let name = format!("cost {}", tenths / 10.0);
+            let known = self.table.terrain(&name).ok_or(());
+            let added =
+                known.or_else(|()| self.table.add_terrain(&name, Cost(tenths as u8), false));
+            Some(added.map_err(FileError::new)?)
+        } else {
+            walkable.map(|_| Terrain::GROUND)
+        };
+        self.says_what_is_closed |= terrain.is_some();
+        Ok(terrain)
+    }
+}
+
+/// The columns and rows whose centres a rectangle covers.
+fn covered_tiles(object: &tiled::Object) -> Result<[std::ops::Range<i32>; 2], FileError> {
+    let (ObjectShape::Rect { width, height }, 0.0) = (&object.shape, object.rotation) else {
+        return Err(FileError::new(format!(
+            "object {} marks terrain and is not an upright rectangle: paint it with tiles",
+            object.id()
+        )));
+    };
+    let map = object.map();
+    // Tiled anchors a tile object at its bottom, and measures isometric objects in tile heights.
+    let top = object.y - object.tile_data().map_or(0.0, |_| *height);
+    let tile_width = match map.orientation {
+        tiled::Orientation::Isometric => map.tile_height,
+        _ => map.tile_width,
+    };
+    let span = |start: f32, length: f32, tile: u32| {
+        let first_centre_after = |at: f32| (at / tile as f32 - 0.5).ceil() as i32;
+        first_centre_after(start)..first_centre_after(start + length)
+    };
+    Ok([
+        span(object.x, *width, tile_width),
+        span(top, *height, map.tile_height),
+    ])
+}
+
+/// The tile that becomes cell 0,0 and the size. An infinite map is cut to the tiles that it has.
+fn extent(map: &tiled::Map, sheets: &[Sheet]) -> Result<((i32, i32), GridSize), FileError> {
+    let (mut min, mut max) = ((i32::MAX, i32::MAX), (i32::MIN, i32::MIN));
+    let (chunk_width, chunk_height) = (ChunkData::WIDTH as i32, ChunkData::HEIGHT as i32);
+    for sheet in sheets {
+        if let Some(TileLayer::Infinite(layer)) = sheet.layer.as_tile_layer() {
+            for ((column, row), chunk) in layer.chunks() {
+                let tiles = (0..chunk_height).flat_map(|y| (0..chunk_width).map(move |x| (x, y)));
+                for (x, y) in tiles.filter(|&(x, y)| chunk.get_tile(x, y).is_some()) {
+                    let (x, y) = (column * chunk_width + x, row * chunk_height + y);
+                    (min, max) = ((min.0.min(x), min.1.min(y)), (max.0.max(x), max.1.max(y)));
+                }
+            }
+        }
+    }
+    if min.0 > max.0 {
+        (min, max) = ((0, 0), (map.width as i32 - 1, map.height as i32 - 1));
+    }
+    let side = |min: i32, max: i32| u64::from(max.abs_diff(min)) + 1;
+    let levels = sheets.iter().map(|sheet| u64::from(sheet.level) + 1).max();
+    let size = GridSize::new(side(min.0, max.0), side(min.1, max.1), levels.unwrap_or(1));
+    Ok((min, size.map_err(FileError::new)?))
+}
+
+/// A property as text, whatever its type in Tiled and the case of its name.
+fn property(properties: &Properties, name: &str) -> Option<String> {
+    let named = properties.iter();
+    let named = named.filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+    Some(match named.min_by_key(|(key, _)| *key)?.1 {
+        PropertyValue::BoolValue(value) => value.to_string(),
+        PropertyValue::FloatValue(value) => value.to_string(),
+        PropertyValue::IntValue(value) => value.to_string(),
+        PropertyValue::StringValue(value) => value.trim().into(),
+        other => format!("{other:?}"),
+    })
+}
+
+fn invalid(name: &str, value: &str, wanted: &str) -> FileError {
+    FileError::new(format!(
+        "the property `{name}` is `{value}`, and must be {wanted}"
+    ))
+}

@@ -1,0 +1,69 @@
+//! The public, read-only face of a layer.
+
+use super::{Layer, Region};
+use crate::{Cell, Cost, Direction, Grid};
+
+/// A grid as one movement class sees it. See [`Grid::view`].
+#[derive(Clone, Copy)]
+pub struct ClassView<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) layer: &'a Layer,
+}
+
+impl<'a> ClassView<'a> {
+    /// The grid behind the view.
+    #[inline]
+    pub fn grid(self) -> &'a Grid {
+        self.grid
+    }
+
+    /// What a step into the cell costs; closed if it is off the grid.
+    #[inline]
+    pub fn cost(self, cell: Cell) -> Cost {
+        let index = self.layer.size.index_of(cell);
+        index.map_or(Cost::CLOSED, |index| Cost(self.layer.costs[index]))
+    }
+
+    /// The cost of every open cell, if they all have the same.
+    #[inline]
+    pub fn uniform_cost(self) -> Option<Cost> {
+        let layer = self.layer;
+        layer.has_one_cost.then_some(Cost(layer.lowest_cost))
+    }
+
+    /// Whether the class can stand on the cell.
+    #[inline]
+    pub fn is_open(self, cell: Cell) -> bool {
+        self.cost(cell) != Cost::CLOSED
+    }
+
+    /// Whether one step is legal: both cells are open and no corner is cut.
+    #[inline]
+    pub fn can_step(self, from: Cell, direction: Direction) -> bool {
+        let index = self.layer.size.index_of(from);
+        index.is_some_and(|index| self.layer.moves[index] & direction.bit() != 0)
+    }
+
+    /// The region of an open cell.
+    #[inline]
+    pub fn region(self, cell: Cell) -> Option<Region> {
+        self.layer.regions.at(self.layer.size.index_of(cell)?)
+    }
+
+    /// Whether there is a way from one cell to the other on this grid. Takes no search.
+    #[inline]
+    pub fn connected(self, a: Cell, b: Cell) -> bool {
+        self.region(a)
+            .is_some_and(|region| self.region(b) == Some(region))
+    }
+
+    /// How many regions there are.
+    pub fn region_count(self) -> usize {
+        self.layer.regions.count()
+    }
+
+    /// How many cells the class can stand on.
+    pub fn open_cells(self) -> usize {
+        self.layer.open_cells()
+    }
+}

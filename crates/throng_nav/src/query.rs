@@ -1,0 +1,133 @@
+//! What to search for, and why a search can fail.
+
+use crate::{Cell, MapId, MoveClass, Spot};
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
+/// Where a route may end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    #[serde(with = "crate::route::as_list")]
+    pub(crate) cells: SmallVec<[Cell; 1]>,
+    pub(crate) range: u16,
+    pub(crate) map: Option<MapId>,
+    pub(crate) or_closest: bool,
+}
+
+impl Goal {
+    /// This cell, on the map of the start, which the route will not leave.
+    #[inline]
+    pub fn cell(cell: Cell) -> Self {
+        Self::of(smallvec![cell])
+    }
+
+    /// Whichever of these cells is cheapest to reach. A search slows with their number.
+    pub fn nearest_of(cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self::of(cells.into_iter().collect())
+    }
+
+    #[inline]
+    fn of(cells: SmallVec<[Cell; 1]>) -> Self {
+        Self {
+            cells,
+            range: 0,
+            map: None,
+            or_closest: false,
+        }
+    }
+
+    /// Any cell within `range` of the goal will do, by [`Cell::distance`] and on its level.
+    /// The goal itself may then be closed.
+    #[inline]
+    pub fn within(self, range: u16) -> Self {
+        Self { range, ..self }
+    }
+
+    /// The goal is on this map, and the route may take portals.
+    #[inline]
+    pub fn on_map(self, map: MapId) -> Self {
+        let map = Some(map);
+        Self { map, ..self }
+    }
+
+    /// If there is no way, go to the reachable cell that is closest as the crow flies, on the
+    /// nearest level that has one.
+    #[inline]
+    pub fn or_closest(self) -> Self {
+        let or_closest = true;
+        Self { or_closest, ..self }
+    }
+
+    /// The cells that were asked for.
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    /// What [`within`](Self::within) set.
+    pub fn range(&self) -> u16 {
+        self.range
+    }
+
+    /// What [`on_map`](Self::on_map) set.
+    pub fn map(&self) -> Option<MapId> {
+        self.map
+    }
+}
+
+impl From<Cell> for Goal {
+    #[inline]
+    fn from(cell: Cell) -> Self {
+        Self::cell(cell)
+    }
+}
+
+/// A request for a route.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RouteQuery {
+    /// Where the route starts.
+    pub from: Spot,
+    /// Where it may end.
+    pub goal: Goal,
+    /// Who takes it.
+    pub class: MoveClass,
+}
+
+impl RouteQuery {
+    /// A request for a walker.
+    #[inline]
+    pub fn new(from: impl Into<Spot>, goal: impl Into<Goal>) -> Self {
+        Self {
+            from: from.into(),
+            goal: goal.into(),
+            class: MoveClass::WALKER,
+        }
+    }
+
+    /// The same request for another class.
+    #[inline]
+    pub fn class(self, class: MoveClass) -> Self {
+        Self { class, ..self }
+    }
+}
+
+/// Why there is no route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum RouteError {
+    #[error("the map does not exist")]
+    NoSuchMap,
+    #[error("the map has no such movement class")]
+    NoSuchClass,
+    #[error("the start is off the map")]
+    StartOffMap,
+    #[error("the start is a closed cell")]
+    StartClosed,
+    #[error("the goal is off the map")]
+    GoalOffMap,
+    #[error("the goal is a closed cell")]
+    GoalClosed,
+    #[error("no way leads to the goal")]
+    Unreachable,
+}

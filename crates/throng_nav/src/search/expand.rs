@@ -1,0 +1,200 @@
+//! The successors of one node: jump point search that never cuts a corner.
+//!
+//! Jumping is sound only where all neighbours cost the same, so a run stops at a junction, and a
+//! junction is expanded in every direction.
+
+use super::{
+    DIAGONAL, STRAIGHT,
+    estimate::Estimate,
+    frontier::{Arrival, Frontier, Node},
+};
+use crate::{Area, Cell, ClassView, Direction, Directions, Maps, MoveClass, Spot, Step};
+
+/// A diagonal run that has strayed this many straight steps from the best estimate goes back on
+/// the open list, where it usually stays.
+const STRAY: u64 = 12;
+const WORK_PER_NODE: u64 = 12;
+const WORK_PER_OFFER: u64 = 4;
+
+pub(super) struct Expansion<'a> {
+    view: ClassView<'a>,
+    estimate: &'a Estimate,
+    frontier: &'a mut Frontier,
+    /// Empty on the other maps.
+    goals: &'a [Area],
+    id: u32,
+    node: Node,
+    work: u64,
+}
+
+impl<'a> Expansion<'a> {
+    #[inline]
+    pub(super) fn new(
+        view: ClassView<'a>,
+        estimate: &'a Estimate,
+        frontier: &'a mut Frontier,
+        id: u32,
+        node: Node,
+    ) -> Self {
+        let is_on_goal_map = node.spot.map == estimate.map;
+        Self {
+            view,
+            estimate,
+            frontier,
+            goals: if is_on_goal_map { &estimate.goals } else { &[] },
+            id,
+            node,
+            work: WORK_PER_NODE,
+        }
+    }
+
+    #[inline]
+    pub(super) fn work(&self) -> u64 {
+        self.work
+    }
+
+    #[inline]
+    pub(super) fn run(&mut self, maps: &impl Maps, class: MoveClass) {
+        let index = self.view.layer.size.index(self.node.spot.cell);
+        let is_junction = self.view.layer.junctions[index];
+        if is_junction {
+            self.take_passages(maps, class);
+        }
+        self.walk(index, is_junction);
+    }
+
+    fn walk(&mut self, index: usize, is_junction: bool) {
+        let layer = self.view.layer;
+        let jumps = layer.directions == Directions::Eight;
+        let mut directions = layer.moves[index];
+        if let Arrival::Walk(direction) = self.node.arrival
+            && jumps
+            && !is_junction
+        {
+            let ahead = direction.bit();
+            let fan = ahead | ahead.rotate_left(1) | ahead.rotate_right(1);
+            directions &= if direction.is_diagonal() {
+                fan
+            } else {
+                let before = index.wrapping_add_signed(-layer.size.stride(direction));
+                let sides =
+                    layer.sides_opening(before.min(layer.moves.len() - 1), index, direction);
+                ahead | sides | fan & (sides.rotate_left(1) | sides.rotate_right(1))
+            };
+        }
+        while directions != 0 {
+            let direction = Direction::from_bits(directions.trailing_zeros() as u8);
+            directions &= directions - 1;
+            let (cell, cost) = (self.node.spot.cell, self.node.cost);
+            // Every cell of a run costs what its first does, or the run would have stopped.
+            let price = u64::from(match layer.has_one_cost {
+                true => layer.lowest_cost,
+                false => layer.costs[index.wrapping_add_signed(layer.size.stride(direction))],
+            });
+            if !jumps {
+                self.offer_walk(
+                    cell.toward(direction, 1),
+                    cost + STRAIGHT * price,
+                    direction,
+                );
+            } else if direction.is_diagonal() {
+                self.run_diagonal(index, direction, price);
+            } else {
+                self.run_straight(cell, index, cost, direction, price);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_straight(
+        &mut self,
+        from: Cell,
+        mut index: usize,
+        cost: u64,
+        direction: Direction,
+        price: u64,
+    ) {
+        let layer = self.view.layer;
+        let mut jump = layer.jumps[index][direction as usize / 2];
+        let mut steps = jump.steps();
+        while jump.continues() {
+            index = index.wrapping_add_signed(layer.size.stride(direction) * jump.steps() as isize);
+            jump = layer.jumps[index][direction as usize / 2];
+            steps += jump.steps();
+        }
+        let mut stops = jump.ends_at_turn();
+        for goal in self.goals {
+            let entry = goal.nearest_to(from);
+            let is_in_line = match direction {
+                Direction::East | Direction::West => entry.y == from.y,
+                _ => entry.x == from.x,
+            };
+            if is_in_line {
+                let distance = from.distance(entry);
+                if distance <= steps && from.toward(direction, distance) == entry {
+                    (steps, stops) = (distance, true);
+                }
+            }
+        }
+        if stops {
+            let cost = cost + u64::from(steps) * STRAIGHT * price;
+            self.offer_walk(from.toward(direction, steps), cost, direction);
+        }
+    }
+
+    /// Offers what the straight runs off the diagonal find, without a node for each turn.
+    #[inline]
+    fn run_diagonal(&mut self, mut index: usize, direction: Direction, price: u64) {
+        let layer = self.view.layer;
+        let stride = layer.size.stride(direction);
+        let limit = self.frontier.best + STRAY * STRAIGHT * price;
+        let (mut spot, mut cost) = (self.node.spot, self.node.cost);
+        while layer.moves[index] & direction.bit() != 0 {
+            index = index.wrapping_add_signed(stride);
+            spot.cell = spot.cell.toward(direction, 1);
+            cost += DIAGONAL * price;
+            self.work += 1;
+            let left = self.estimate.cost_from(spot);
+            if layer.junctions[index] || left == 0 || cost + left > limit {
+                return self.offer_walk(spot.cell, cost, direction);
+            }
+            self.run_straight(spot.cell, index, cost, direction.turned(1), price);
+            self.run_straight(spot.cell, index, cost, direction.turned(7), price);
+        }
+    }
+
+    #[cold]
+    fn take_passages(&mut self, maps: &impl Maps, class: MoveClass) {
+        let (from, grid) = (self.node.spot, self.view.grid);
+        for &cell in grid.links_from(from.cell) {
+            let length = Step::link_length(from.cell, cell).into();
+            self.offer_passage(self.view, Spot { cell, ..from }, length, Arrival::Link);
+        }
+        if self.estimate.takes_portals
+            && let Some(exit) = grid.portal(from.cell)
+            && let Some(there) = maps.grid(exit.map).and_then(|grid| grid.view(class))
+        {
+            self.offer_passage(there, exit, 1, Arrival::Portal);
+        }
+    }
+
+    fn offer_passage(&mut self, there: ClassView, to: Spot, length: u64, arrival: Arrival) {
+        if there.is_open(to.cell) {
+            let price = u64::from(there.cost(to.cell).0);
+            self.offer(to, self.node.cost + length * STRAIGHT * price, arrival);
+        }
+    }
+
+    #[inline]
+    fn offer_walk(&mut self, cell: Cell, cost: u64, direction: Direction) {
+        let map = self.node.spot.map;
+        self.offer(Spot { map, cell }, cost, Arrival::Walk(direction));
+    }
+
+    #[inline]
+    fn offer(&mut self, spot: Spot, cost: u64, arrival: Arrival) {
+        self.work += WORK_PER_OFFER;
+        let node = Node::new(spot, cost, self.id, arrival);
+        self.frontier.offer(node, || self.estimate.cost_from(spot));
+    }
+}

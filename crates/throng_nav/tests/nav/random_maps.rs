@@ -1,0 +1,205 @@
+//! Routes and regions against the oracle, on random maps that are edited between queries.
+
+use crate::{oracle, seeded};
+use proptest::prelude::*;
+use proptest::test_runner::TestRng;
+use std::task::Poll;
+use throng_nav::*;
+
+struct Dice(TestRng);
+
+impl Dice {
+    fn below(&mut self, limit: u16) -> u16 {
+        (self.0.next_u32() % u32::from(limit)) as u16
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[usize::from(self.below(choices.len() as u16))]
+    }
+
+    fn spot(&mut self, atlas: &Atlas) -> Spot {
+        let map = MapId(self.below(atlas.grids().count() as u16));
+        let cell = self.cell(atlas.grid(map).unwrap().size());
+        Spot { map, cell }
+    }
+
+    fn cell(&mut self, size: GridSize) -> Cell {
+        Cell::new(self.below(size.width()), self.below(size.height()))
+            .on_level(self.below(size.levels()))
+    }
+
+    fn terrain(&mut self, has_costs: bool) -> Terrain {
+        use Terrain as T;
+        let kinds = [T::WALL, T::GROUND, T::WATER, T::ROAD, T::MUD, T::DOOR];
+        self.pick(&kinds[..if has_costs { 6 } else { 3 }])
+    }
+}
+
+fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
+    let mut table = TerrainTable::default();
+    let rook = table.add_class("rook", MoveClass::WALKER).unwrap();
+    table.set_directions(rook, Directions::Four);
+    table.set_cost(rook, Terrain::DOOR, Cost::CLOSED);
+    let mut atlas = Atlas::default();
+    for map in 0..=dice.below(3) {
+        // Strips are long enough for runs that need more than one jump entry.
+        let (width, height) = dice.pick(&[(24, 24), (24, 24), (12, 12), (300, 4), (4, 300)]);
+        let [width, height, levels] =
+            [width, height, 2].map(|most| 1 + u64::from(dice.below(most)));
+        let size = GridSize::new(width, height, levels).unwrap();
+        let noise = dice.pick(&[0, 1, 10, 30]);
+        let speckle = |_| match dice.below(100) < noise {
+            true => Terrain::WALL,
+            false => Terrain::GROUND,
+        };
+        let mut grid = Grid::from_fn(size, speckle).with_table(table.clone());
+        for _ in 0..dice.below(6) {
+            let (patch, terrain) = (
+                Area::around(dice.cell(size), dice.below(4)),
+                dice.terrain(has_costs),
+            );
+            for cell in size.clip(patch).unwrap().cells() {
+                grid.set_terrain(cell, terrain).unwrap();
+            }
+        }
+        atlas.insert(MapId(map), grid);
+    }
+    (atlas, table.classes().collect())
+}
+
+fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
+    let (at, exit) = (dice.spot(atlas), dice.spot(atlas));
+    let grid = atlas.grid_mut(at.map).unwrap();
+    let (link, portal) = (grid.links().next(), grid.portals().next());
+    match dice.below(16) {
+        0..=2 => drop(grid.link(at.cell, dice.cell(grid.size()))),
+        3 | 4 => grid.open_portal(at.cell, exit).unwrap(),
+        5 => assert!(link.is_none_or(|(a, b)| grid.unlink(b, a))),
+        6 => assert!(portal.is_none_or(|(cell, exit)| grid.close_portal(cell) == Some(exit))),
+        _ => drop(grid.set_terrain(at.cell, dice.terrain(has_costs)).unwrap()),
+    }
+}
+
+fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut Searcher) {
+    let from = dice.spot(atlas);
+    let portals = dice.below(2) == 0;
+    let map = if portals {
+        dice.spot(atlas).map
+    } else {
+        from.map
+    };
+    let size = atlas.grid(map).unwrap().size();
+    let cells: Vec<_> = (0..dice.pick(&[1, 1, 1, 3]))
+        .map(|_| dice.cell(size))
+        .collect();
+    let range = dice.pick(&[0, 0, 1, 3]);
+    let goal = Goal::nearest_of(cells.clone()).within(range);
+    let goal = if portals { goal.on_map(map) } else { goal };
+    let query = RouteQuery::new(from, goal).class(class);
+    let is_goal = |at: &Spot| {
+        at.map == map
+            && cells
+                .iter()
+                .any(|&cell| Area::around(cell, range).contains(at.cell))
+    };
+
+    let costs = oracle::costs(atlas, class, from, portals);
+    let best = costs
+        .iter()
+        .filter(|(at, _)| is_goal(at))
+        .map(|(_, &cost)| cost)
+        .min();
+    let mut route = Route::default();
+    let result = searcher.find(atlas, &query, &mut route);
+    assert_eq!(result.is_ok(), best.is_some(), "{query:?}: {result:?}");
+    if let Some(best) = best {
+        let (mut at, mut paid) = (from, 0);
+        let mut walked = route.clone();
+        while let Some(step) = walked.pop_step() {
+            let legal = oracle::steps(atlas, class, at, portals);
+            paid += legal
+                .iter()
+                .find(|(legal, _)| *legal == step)
+                .expect("a legal step")
+                .1;
+            at = step.destination(at);
+        }
+        assert!(is_goal(&at) && route.is_walkable(atlas, class, from));
+        assert!(
+            paid.abs_diff(best) <= best / 400_000,
+            "{query:?}: paid {paid}, best {best}"
+        );
+    }
+
+    let mut sliced = Route::default();
+    let mut poll = searcher.start(atlas, &query, 1, &mut sliced);
+    while poll.is_pending() {
+        poll = searcher.resume(atlas, dice.below(50).into(), &mut sliced);
+    }
+    assert_eq!((poll, sliced), (Poll::Ready(result), route.clone()));
+
+    // Mended search data gives the very route that fresh data gives.
+    let mut fresh = Atlas::default();
+    for (id, grid) in atlas.grids() {
+        fresh.insert(id, grid.clone().with_table(grid.table().clone()));
+        let regions = |atlas: &Atlas| atlas.grid(id).unwrap().view(class).unwrap().region_count();
+        assert_eq!(regions(atlas), regions(&fresh));
+    }
+    let mut again = Route::default();
+    assert_eq!(searcher.find(&fresh, &query, &mut again), result);
+    assert_eq!(again, route);
+}
+
+fn dice() -> impl Strategy<Value = [u8; 32]> {
+    any::<[u8; 32]>().no_shrink()
+}
+
+fn roll(seed: [u8; 32]) -> Dice {
+    Dice(TestRng::from_seed(
+        proptest::test_runner::RngAlgorithm::ChaCha,
+        &seed,
+    ))
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn routes_are_optimal_with_costs_classes_levels_portals_and_edits(seed in dice(), has_costs: bool) {
+        let mut dice = roll(seed);
+        let (mut atlas, classes) = random_atlas(&mut dice, has_costs);
+        let (class, mut searcher) = (dice.pick(&classes), Searcher::default());
+        for _ in 0..12 {
+            check_query(&mut dice, &atlas, class, &mut searcher);
+            (0..dice.below(8)).for_each(|_| edit(&mut dice, &mut atlas, has_costs));
+        }
+    }
+
+    #[test]
+    fn or_closest_ends_as_near_as_any_reachable_cell(seed in dice()) {
+        let mut dice = roll(seed);
+        let (atlas, _) = random_atlas(&mut dice, false);
+        let from = dice.spot(&atlas);
+        let goal = Cell::new(dice.below(40), dice.below(40)).on_level(dice.below(3));
+        let apart = |at: &Spot| {
+            let squared = |a: u16, b: u16| u32::from(a.abs_diff(b)).pow(2);
+            (at.cell.level.abs_diff(goal.level), squared(at.cell.x, goal.x) + squared(at.cell.y, goal.y))
+        };
+        let nearest = oracle::costs(&atlas, MoveClass::WALKER, from, false).keys().map(apart).min();
+        let mut route = Route::default();
+        let query = RouteQuery::new(from, Goal::cell(goal).or_closest());
+        let found = Searcher::default().find(&atlas, &query, &mut route);
+        prop_assert_eq!(found.ok().map(|()| apart(&route.spots(from).last().unwrap_or(from))), nearest);
+    }
+
+    #[test]
+    fn sight_is_the_same_from_both_ends(seed in dice()) {
+        let mut dice = roll(seed);
+        let (atlas, _) = random_atlas(&mut dice, true);
+        let grid = atlas.grid(MapId(0)).unwrap();
+        for _ in 0..50 {
+            let (a, b) = (dice.cell(grid.size()), dice.cell(grid.size()));
+            prop_assert_eq!(grid.line_of_sight(a, b), grid.line_of_sight(b, a));
+        }
+    }
+}
