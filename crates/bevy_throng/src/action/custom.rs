@@ -1,0 +1,371 @@
+//! A game's own actions.
+
+use super::{
+    Clip, Failure, IntentHandle, Outcome, Slot, Target,
+    kinds::{ActionKinds, Kind},
+    ledger::{Actors, Change, Event, Payload},
+    record,
+};
+use crate::{TickClock, agent::AgentId, tick::TickAppExt};
+use bevy_app::App;
+use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_platform::collections::HashMap;
+use serde::{Serialize, de::DeserializeOwned};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// Something that an agent can do: a type with data, and the slots that it needs.
+///
+/// Add it with [`add_action`](ActionAppExt::add_action), and run it with ordinary systems in
+/// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`], and readers of
+/// [`Started`] and [`Stopped`]. It is serialisable so that domain files can name it and so that
+/// the state hash and saves cover it.
+pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// The stable name in domain files, saves and the inspector.
+    const NAME: &'static str;
+    /// It starts when it can have all of these.
+    const SLOTS: &'static [Slot];
+    /// The name of the [`Clip`] that a standing agent plays meanwhile.
+    const CLIP: Option<&'static str> = None;
+    /// Raise it when the type's fields change, and read the old form in [`Self::migrate`].
+    const VERSION: u32 = 1;
+
+    /// Reads the data of a save that has an earlier [`VERSION`](Self::VERSION).
+    fn migrate(old: crate::state::OldData) -> Option<Self> {
+        let _ = old;
+        None
+    }
+
+    /// Shows each entity in the data to the mapper, so that a save can restore the reference.
+    fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
+        let _ = mapper;
+    }
+}
+
+/// Sent when an action of this type gets its slots.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Started<A: Action> {
+    /// Who does it.
+    pub agent: Entity,
+    /// Its handle.
+    pub handle: IntentHandle,
+    /// Its data at the start.
+    pub action: A,
+    /// What it is aimed at.
+    pub target: Option<Target>,
+}
+
+/// Sent exactly once for every intent of this type, however it ends.
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct Stopped<A: Action> {
+    /// Who did it. The entity may be gone.
+    pub agent: Entity,
+    /// Its handle, which is now stale.
+    pub handle: IntentHandle,
+    /// Its data at the end.
+    pub action: A,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Whether it got as far as [`Started`].
+    pub had_started: bool,
+}
+
+/// The running actions of one type.
+#[derive(SystemParam)]
+pub struct Running<'w, A: Action> {
+    store: ResMut<'w, Store<A>>,
+    clock: Res<'w, TickClock>,
+}
+
+impl<A: Action> Running<'_, A> {
+    /// Every one that has not been ended, in order of [`AgentId`].
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = RunningAction<'_, A>> {
+        let Store {
+            running, verdicts, ..
+        } = &mut *self.store;
+        let (now, verdicts) = (self.clock.tick(), &*verdicts);
+        let live = running.values_mut().filter(|entry| !entry.is_decided);
+        live.map(move |entry| RunningAction {
+            entry,
+            verdicts,
+            now,
+        })
+    }
+
+    /// The one with this handle, for actions that wait for an event and need no work each tick.
+    pub fn get_mut(&mut self, handle: IntentHandle) -> Option<RunningAction<'_, A>> {
+        let store = &mut *self.store;
+        let entry = store.running.get_mut(store.keys.get(&handle)?)?;
+        (!entry.is_decided).then_some(RunningAction {
+            entry,
+            verdicts: &store.verdicts,
+            now: self.clock.tick(),
+        })
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.store.running.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.store.running.is_empty()
+    }
+}
+
+/// One running action. It dereferences to the action's data.
+pub struct RunningAction<'a, A> {
+    entry: &'a mut Entry<A>,
+    verdicts: &'a Verdicts,
+    now: u32,
+}
+
+impl<A> RunningAction<'_, A> {
+    /// Who does it. Despawning is noticed between stages, so the entity may just have gone.
+    pub fn agent(&self) -> Entity {
+        self.entry.agent
+    }
+
+    /// Its handle.
+    pub fn handle(&self) -> IntentHandle {
+        self.entry.handle
+    }
+
+    /// What it is aimed at.
+    pub fn target(&self) -> Option<Target> {
+        self.entry.target
+    }
+
+    /// Ticks since it started: 1 the first time that [`Act`](crate::ThrongSystems::Act) sees it.
+    pub fn ticks(&self) -> u32 {
+        self.now - self.entry.started
+    }
+
+    /// Ends it with success.
+    pub fn succeed(self) {
+        self.finish(Ok(()));
+    }
+
+    /// Ends it with a reason.
+    pub fn fail(self, failure: Failure) {
+        self.finish(Err(failure));
+    }
+
+    /// Aims it at what it has found. A plan that holds the action now goes on beside it, and its
+    /// later steps can name that target.
+    pub fn ready(&mut self, target: Option<Target>) {
+        self.entry.target = target;
+        self.decide(Verdict::Ready(target));
+    }
+
+    fn finish(self, outcome: Outcome) {
+        self.entry.is_decided = true;
+        self.decide(Verdict::End(outcome));
+    }
+
+    fn decide(&self, verdict: Verdict) {
+        crate::tick::parallel::lock(self.verdicts).push((self.entry.handle, verdict));
+    }
+}
+
+impl<A> std::ops::Deref for RunningAction<'_, A> {
+    type Target = A;
+
+    fn deref(&self) -> &A {
+        &self.entry.action
+    }
+}
+
+impl<A> std::ops::DerefMut for RunningAction<'_, A> {
+    fn deref_mut(&mut self) -> &mut A {
+        &mut self.entry.action
+    }
+}
+
+/// Adds [`Action`]s to an app.
+pub trait ActionAppExt {
+    /// Registers an action type, before or after the plugin is added. A second action of the same
+    /// name, or a 65th slot, is logged as an error, and ordering that action then fails.
+    fn add_action<A: Action>(&mut self) -> &mut Self;
+}
+
+impl ActionAppExt for App {
+    fn add_action<A: Action>(&mut self) -> &mut Self {
+        if self.world().contains_resource::<Store<A>>() {
+            return self;
+        }
+        let kind = Kind {
+            name: A::NAME,
+            slots: 0,
+            clip: A::CLIP.map(Clip::new),
+            store: Some(StoreHooks::of::<A>()),
+        };
+        let mut kinds = self.world_mut().get_resource_or_init::<ActionKinds>();
+        if let Err(cause) = kinds.add(kind, A::SLOTS) {
+            tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
+        }
+        self.insert_resource(Store::<A>::new())
+            .add_tick_message::<Started<A>>()
+            .add_tick_message::<Stopped<A>>()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Verdict {
+    End(Outcome),
+    Ready(Option<Target>),
+}
+
+type Verdicts = std::sync::Mutex<Vec<(IntentHandle, Verdict)>>;
+
+pub(super) struct Entry<A> {
+    pub(super) agent: Entity,
+    pub(super) handle: IntentHandle,
+    pub(super) target: Option<Target>,
+    pub(super) started: u32,
+    pub(super) is_decided: bool,
+    pub(super) action: A,
+}
+
+#[derive(Resource)]
+pub(super) struct Store<A: Action> {
+    pub(super) queued: HashMap<IntentHandle, A>,
+    /// By agent, and then by the order of starting.
+    pub(super) running: BTreeMap<(AgentId, u64), Entry<A>>,
+    pub(super) keys: HashMap<IntentHandle, (AgentId, u64)>,
+    starts: u64,
+    pub(super) verdicts: Verdicts,
+}
+
+impl<A: Action> Store<A> {
+    fn new() -> Self {
+        Self {
+            queued: HashMap::new(),
+            running: BTreeMap::new(),
+            keys: HashMap::new(),
+            starts: 0,
+            verdicts: Verdicts::default(),
+        }
+    }
+
+    pub(super) fn run(&mut self, id: AgentId, entry: Entry<A>) {
+        self.starts += 1;
+        self.keys.insert(entry.handle, (id, self.starts));
+        self.running.insert((id, self.starts), entry);
+    }
+}
+
+/// What the untyped code can ask of a [`Store`].
+#[derive(Clone, Copy)]
+pub(crate) struct StoreHooks {
+    pub(crate) type_id: std::any::TypeId,
+    pub(super) notify: fn(&mut World, &Event),
+    take_verdicts: fn(&mut World) -> Vec<(IntentHandle, Verdict)>,
+    /// Reads the data as a domain file gives it.
+    pub(crate) parse: fn(&str) -> Result<Payload, String>,
+    pub(crate) codec: record::Codec,
+}
+
+impl StoreHooks {
+    fn of<A: Action>() -> Self {
+        Self {
+            type_id: std::any::TypeId::of::<A>(),
+            notify: notify::<A>,
+            take_verdicts: |world| {
+                std::mem::take(&mut crate::tick::parallel::lock(
+                    &world.resource::<Store<A>>().verdicts,
+                ))
+            },
+            parse: |text| match crate::ron_text::options().from_str::<A>(text) {
+                Ok(action) => Ok(Arc::new(action)),
+                Err(error) => Err(error.code.to_string()),
+            },
+            codec: record::Codec::of::<A>(),
+        }
+    }
+}
+
+fn notify<A: Action>(world: &mut World, event: &Event) {
+    let started = world.resource::<TickClock>().tick();
+    let mut store = world.resource_mut::<Store<A>>();
+    let (agent, handle, target) = (event.intent.agent, event.handle, event.intent.target());
+    match &event.change {
+        Change::Queued(payload) => {
+            let action = payload
+                .as_ref()
+                .and_then(|payload| payload.downcast_ref::<A>());
+            store
+                .queued
+                .extend(action.map(|action| (handle, action.clone())));
+        }
+        Change::Started => {
+            let Some(action) = store.queued.remove(&handle) else {
+                return;
+            };
+            let entry = Entry {
+                agent,
+                handle,
+                target,
+                started,
+                is_decided: false,
+                action: action.clone(),
+            };
+            store.run(event.id, entry);
+            world.write_message(Started {
+                agent,
+                handle,
+                action,
+                target,
+            });
+        }
+        &Change::Ended(outcome) => {
+            let key = store.keys.remove(&handle);
+            let running = key.and_then(|key| store.running.remove(&key));
+            let action = running.map(|entry| entry.action);
+            if let Some(action) = action.or_else(|| store.queued.remove(&handle)) {
+                world.write_message(Stopped {
+                    agent,
+                    handle,
+                    action,
+                    outcome,
+                    had_started: key.is_some(),
+                });
+            }
+        }
+    }
+}
+
+/// Carries out what the game's systems decided about their actions.
+pub(crate) fn collect_verdicts(world: &mut World) {
+    let mut decided = Vec::new();
+    world.resource_scope(|world, kinds: Mut<ActionKinds>| {
+        for (kind, store) in kinds
+            .iter()
+            .filter_map(|(_, kind)| Some((kind, kind.store?)))
+        {
+            let verdicts = (store.take_verdicts)(world);
+            decided.extend((!verdicts.is_empty()).then_some((kind.name, verdicts)));
+        }
+    });
+    // By name, since the order of registration must change nothing.
+    decided.sort_by_key(|&(name, _)| name);
+    for (_, verdicts) in decided {
+        let _ = world.run_system_cached_with(apply_verdicts, verdicts);
+    }
+}
+
+fn apply_verdicts(In(verdicts): In<Vec<(IntentHandle, Verdict)>>, mut actors: Actors) {
+    for (handle, verdict) in verdicts {
+        match (verdict, actors.stage.pool.resolve(handle)) {
+            (Verdict::End(outcome), _) => actors.end(handle, outcome),
+            (Verdict::Ready(target), Some(intent)) => {
+                actors.with(intent.agent, |actor| {
+                    actor.hold(handle, intent.aimed_at(target))
+                });
+            }
+            (Verdict::Ready(_), None) => {}
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Naming an intent from outside.
+
+use std::{fmt, num::NonZeroU32};
+
+const INDEX_BITS: u32 = 24;
+
+/// The most intents that can be alive at once.
+pub const MAX_INTENTS: u32 = (1 << INDEX_BITS) - 1;
+
+/// A position in the intent pool, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PoolIndex(pub(super) NonZeroU32);
+
+/// Names one intent. Once that has ended the handle is stale, and stays so however often its place
+/// in the pool is used again.
+///
+/// It packs a 24-bit pool index and a 40-bit version. The index depends on which thread made the
+/// intent, so handles have no order, and logic must not depend on their hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct IntentHandle(u64);
+
+impl IntentHandle {
+    pub(crate) const LAST_VERSION: u64 = u64::MAX >> INDEX_BITS;
+
+    #[inline]
+    pub(crate) fn new(index: PoolIndex, version: u64) -> Self {
+        Self(version << INDEX_BITS | u64::from(index.0.get()))
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> PoolIndex {
+        PoolIndex(NonZeroU32::new(self.0 as u32 & MAX_INTENTS).unwrap_or(NonZeroU32::MIN))
+    }
+
+    #[inline]
+    pub(crate) fn version(self) -> u64 {
+        self.0 >> INDEX_BITS
+    }
+}
+
+impl fmt::Debug for IntentHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index().0, self.version())
+    }
+}

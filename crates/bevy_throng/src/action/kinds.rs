@@ -1,0 +1,115 @@
+//! The register of action types.
+
+use super::{Slot, custom::StoreHooks};
+use crate::names::interned_name;
+use bevy_ecs::prelude::*;
+
+interned_name! {
+    /// The name of an animation that an action asks for.
+    Clip, &["idle", "walk", "run", "talk", "work", "attack", "die"]
+}
+
+#[expect(missing_docs, reason = "the names say it")]
+impl Clip {
+    pub const IDLE: Self = Self(0);
+    pub const WALK: Self = Self(1);
+    pub const RUN: Self = Self(2);
+    pub const TALK: Self = Self(3);
+    pub const WORK: Self = Self(4);
+    pub const ATTACK: Self = Self(5);
+    pub const DIE: Self = Self(6);
+}
+
+/// An action type's position in the register, which depends on the order of registration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct KindId(u16);
+
+impl KindId {
+    pub(crate) const WAIT: Self = Self(0);
+    /// A task of several actions.
+    pub(crate) const GROUP: Self = Self(1);
+    pub(crate) const GO_TO: Self = Self(2);
+    pub(crate) const FOLLOW: Self = Self(3);
+
+    /// Whether it moves the agent along a route.
+    #[inline]
+    pub(crate) fn is_move(self) -> bool {
+        self == Self::GO_TO || self == Self::FOLLOW
+    }
+}
+
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) slots: u64,
+    pub(crate) clip: Option<Clip>,
+    /// For actions with typed data, which are told of every change.
+    pub(crate) store: Option<StoreHooks>,
+}
+
+#[derive(Resource)]
+pub(crate) struct ActionKinds {
+    kinds: Vec<Kind>,
+    pub(crate) slots: Vec<Slot>,
+}
+
+impl Default for ActionKinds {
+    fn default() -> Self {
+        let built_in = [("wait", 0), ("task", 0), ("go_to", 1), ("follow", 1)];
+        let kinds = built_in.map(|(name, slots)| Kind {
+            name,
+            slots,
+            clip: None,
+            store: None,
+        });
+        Self {
+            kinds: kinds.into(),
+            slots: Slot::BUILT_IN.into(),
+        }
+    }
+}
+
+impl ActionKinds {
+    #[inline]
+    pub(crate) fn get(&self, id: KindId) -> &Kind {
+        &self.kinds[usize::from(id.0)]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (KindId, &Kind)> {
+        (0..=u16::MAX).map(KindId).zip(&self.kinds)
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<KindId> {
+        self.iter()
+            .find(|(_, kind)| kind.name == name)
+            .map(|found| found.0)
+    }
+
+    /// The bit of a slot; 0 for one that no action uses.
+    pub(crate) fn mask(&self, slot: Slot) -> u64 {
+        let position = self.slots.iter().position(|&known| known == slot);
+        position.map_or(0, |position| 1 << position)
+    }
+
+    pub(crate) fn slots_in(&self, mask: u64) -> impl Iterator<Item = Slot> {
+        let numbered = self.slots.iter().enumerate();
+        numbered.filter_map(move |(bit, &slot)| (mask >> bit & 1 == 1).then_some(slot))
+    }
+
+    pub(super) fn add(&mut self, mut kind: Kind, slots: &[Slot]) -> Result<KindId, String> {
+        if self.find(kind.name).is_some() {
+            return Err("another action has that name".into());
+        }
+        let id = u16::try_from(self.kinds.len()).map_err(|_| "there are too many actions")?;
+        for &slot in slots {
+            if self.mask(slot) == 0 {
+                if self.slots.len() == u64::BITS as usize {
+                    return Err(format!("its slot `{slot}` would be the 65th"));
+                }
+                self.slots.push(slot);
+            }
+            kind.slots |= self.mask(slot);
+        }
+        self.kinds.push(kind);
+        Ok(KindId(id))
+    }
+}

@@ -1,0 +1,103 @@
+//! The orders that start and stop actions.
+
+use super::{
+    Failure, IntentHandle, IntentState, Owner, Task,
+    ledger::{Actors, Payload},
+    task::Body,
+};
+use crate::{OrderError, Orders, tick::due::Due};
+use bevy_ecs::prelude::*;
+use std::time::Duration;
+
+impl Orders<'_> {
+    /// Queues an action or a [`Task`]. [`ActionEnded`](super::ActionEnded) tells how it went, also
+    /// if the entity turns out to be no agent.
+    pub fn start(
+        &mut self,
+        agent: Entity,
+        task: impl Into<Task>,
+    ) -> Result<IntentHandle, OrderError> {
+        let task = task.into();
+        let slots = task.slots(&self.kinds)?;
+        let (mut intent, payload) = task.intent(Owner::Order, 0, &self.kinds, &self.clock);
+        if let (Body::Action { name, .. }, Some(payload)) = (&task.body, &payload)
+            && let Some(store) = self.kinds.get(intent.kind).store
+            && (**payload).type_id() != store.type_id
+        {
+            return Err(OrderError::UnknownAction(name));
+        }
+        intent.agent = agent;
+        intent.since = self.clock.tick();
+        let handle = self.pool.insert_one(intent).ok_or(OrderError::PoolFull)?;
+        let replaced_slots = if task.replaces { slots } else { 0 };
+        self.push(queue_intent, (handle, payload, replaced_slots));
+        Ok(handle)
+    }
+
+    /// Cancels one intent, queued or running, with all its parts.
+    pub fn cancel(&mut self, handle: IntentHandle) -> Result<(), OrderError> {
+        self.pool.resolve(handle).ok_or(OrderError::StaleHandle)?;
+        self.push(cancel_intent, handle);
+        Ok(())
+    }
+
+    /// Cancels everything that the agent does or has queued. It finishes the step that it is in.
+    /// A mind or a mob then decides anew.
+    pub fn stop(&mut self, agent: Entity) {
+        self.push_fallible(agent, stop_agent, agent);
+    }
+
+    /// Ends the agent's running actions with [`Failure::Stunned`], and starts none for this long.
+    /// Queued intents wait.
+    pub fn stun(&mut self, agent: Entity, duration: Duration) {
+        self.push_fallible(agent, stun_agent, (agent, duration));
+    }
+}
+
+fn queue_intent(
+    In((handle, payload, replaced_slots)): In<(IntentHandle, Option<Payload>, u64)>,
+    mut actors: Actors,
+) {
+    let Some(mut intent) = actors.stage.pool.resolve(handle) else {
+        return;
+    };
+    // The timeout runs from the tick that takes the order in.
+    intent.deadline = (intent.deadline).saturating_add(actors.stage.clock.tick() - intent.since);
+    let queued = actors.with(intent.agent, |actor| {
+        let kinds = actor.books.kinds;
+        actor.end_where(Failure::Cancelled, |other| {
+            matches!(other.owner, Owner::Order | Owner::Task)
+                && other.priority >= intent.priority
+                && kinds.get(other.kind).slots & replaced_slots != 0
+        });
+        actor.queue_ordered(handle, intent, payload.clone())
+    });
+    if let Err(failure) = queued.unwrap_or(Err(Failure::Despawned)) {
+        actors.stage.refuse(handle, payload, failure);
+    }
+}
+
+fn cancel_intent(In(handle): In<IntentHandle>, mut actors: Actors) {
+    actors.end(handle, Err(Failure::Cancelled));
+}
+
+fn stop_agent(In(agent): In<Entity>, mut actors: Actors) -> Result<(), OrderError> {
+    let stopped = actors.with(agent, |actor| actor.end_where(Failure::Cancelled, |_| true));
+    stopped.ok_or(OrderError::NoSuchAgent)
+}
+
+fn stun_agent(
+    In((agent, duration)): In<(Entity, Duration)>,
+    mut actors: Actors,
+) -> Result<(), OrderError> {
+    let clock = &actors.stage.clock;
+    let until = clock.tick().saturating_add(clock.ticks_in(duration));
+    let stunned = actors.with(agent, |actor| {
+        actor.slots.held_until = actor.slots.held_until.max(until.min(u32::MAX - 1));
+        actor.slot_due.0 = Due::NOW;
+        actor.end_where(Failure::Stunned, |intent| {
+            intent.state != IntentState::Queued
+        });
+    });
+    stunned.ok_or(OrderError::NoSuchAgent)
+}

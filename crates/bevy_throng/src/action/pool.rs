@@ -1,0 +1,167 @@
+//! Where intents live. Memory follows the most that were alive at once.
+
+use super::{IntentHandle, MAX_INTENTS, Owner, handle::PoolIndex, intent::Intent, kinds::KindId};
+use crate::tick::parallel::lock;
+use bevy_ecs::prelude::*;
+use std::{
+    num::NonZeroU32,
+    sync::{Mutex, OnceLock},
+};
+
+const PAGE_LEN: u32 = 4096;
+/// How many free entries a thread takes at a time.
+const BATCH: usize = 64;
+
+/// Every entry belongs to one agent and so to one thread at a time. Its lock is never contended;
+/// it is there so that threads can share the pool without `unsafe`.
+#[derive(Resource)]
+pub(crate) struct IntentPool {
+    pages: Box<[OnceLock<Box<[Mutex<Entry>]>>]>,
+    stock: Mutex<Stock>,
+    limit: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Odd while the intent is alive.
+    version: u64,
+    intent: Intent,
+}
+
+#[derive(Default)]
+struct Stock {
+    free: Vec<PoolIndex>,
+    made: u32,
+}
+
+impl IntentPool {
+    pub(crate) fn new(limit: u32) -> Self {
+        let limit = limit.min(MAX_INTENTS);
+        Self {
+            pages: (0..=limit / PAGE_LEN).map(|_| OnceLock::new()).collect(),
+            stock: Mutex::default(),
+            limit,
+        }
+    }
+
+    /// Stores an intent in an entry from `free`, which is refilled if need be.
+    #[inline]
+    pub(crate) fn insert(&self, free: &mut Vec<PoolIndex>, intent: Intent) -> Option<IntentHandle> {
+        if free.is_empty() {
+            let mut stock = lock(&self.stock);
+            // Near the limit, no thread may sit on entries that another needs.
+            let batch = BATCH.min(1 + (self.limit - stock.made) as usize / PAGE_LEN as usize);
+            free.extend((0..batch).map_while(|_| self.take(&mut stock)));
+            free.reverse();
+        }
+        Some(self.occupy(free.pop()?, intent))
+    }
+
+    /// Stores an intent for a caller that keeps no free entries.
+    pub(crate) fn insert_one(&self, intent: Intent) -> Option<IntentHandle> {
+        let index = self.take(&mut lock(&self.stock))?;
+        Some(self.occupy(index, intent))
+    }
+
+    /// Ends an intent, and returns it with the handle that it had.
+    #[inline]
+    pub(crate) fn remove(
+        &self,
+        free: &mut Vec<PoolIndex>,
+        index: PoolIndex,
+    ) -> (IntentHandle, Intent) {
+        let mut entry = lock(self.entry(index));
+        let handle = IntentHandle::new(index, entry.version);
+        entry.version += 1;
+        // An entry whose version would wrap is retired.
+        if entry.version < IntentHandle::LAST_VERSION {
+            free.push(index);
+        }
+        (handle, entry.intent)
+    }
+
+    pub(crate) fn give_back(&self, free: &mut Vec<PoolIndex>) {
+        lock(&self.stock).free.append(free);
+    }
+
+    /// The intent of a handle that is not stale.
+    pub(crate) fn resolve(&self, handle: IntentHandle) -> Option<Intent> {
+        let index = handle.index().0.get();
+        let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
+        let entry = lock(&page[(index % PAGE_LEN) as usize]);
+        (entry.version == handle.version()).then_some(entry.intent)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: PoolIndex) -> (IntentHandle, Intent) {
+        let entry = lock(self.entry(index));
+        (IntentHandle::new(index, entry.version), entry.intent)
+    }
+
+    #[inline]
+    pub(crate) fn update(&self, index: PoolIndex, change: impl FnOnce(&mut Intent)) {
+        change(&mut lock(self.entry(index)).intent);
+    }
+
+    /// An agent's intents from `head` on. The one just yielded may be removed meanwhile.
+    #[inline]
+    pub(crate) fn list(
+        &self,
+        mut head: Option<PoolIndex>,
+    ) -> impl Iterator<Item = (IntentHandle, Intent)> {
+        std::iter::from_fn(move || {
+            let found = self.get(head?);
+            head = found.1.next;
+            Some(found)
+        })
+    }
+
+    /// Every live intent, in no meaningful order.
+    pub(crate) fn live(&self) -> impl Iterator<Item = (IntentHandle, Intent)> {
+        let indices = (1..=self.capacity() as u32).filter_map(NonZeroU32::new);
+        let entries = indices.map(|index| self.get(PoolIndex(index)));
+        entries.filter(|(handle, _)| handle.version() % 2 == 1)
+    }
+
+    /// Entries that are alive or that a thread holds ready.
+    pub(crate) fn outstanding(&self) -> usize {
+        let stock = lock(&self.stock);
+        stock.made as usize - stock.free.len()
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        lock(&self.stock).made as usize
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.capacity().next_multiple_of(PAGE_LEN as usize) * size_of::<Mutex<Entry>>()
+    }
+
+    #[inline]
+    fn occupy(&self, index: PoolIndex, intent: Intent) -> IntentHandle {
+        let mut entry = lock(self.entry(index));
+        entry.version += 1;
+        entry.intent = intent;
+        IntentHandle::new(index, entry.version)
+    }
+
+    fn take(&self, stock: &mut Stock) -> Option<PoolIndex> {
+        stock.free.pop().or_else(|| {
+            let index = NonZeroU32::new(stock.made + 1).filter(|_| stock.made < self.limit)?;
+            stock.made += 1;
+            self.entry(PoolIndex(index));
+            Some(PoolIndex(index))
+        })
+    }
+
+    #[inline]
+    fn entry(&self, index: PoolIndex) -> &Mutex<Entry> {
+        let index = index.0.get();
+        let page = self.pages[(index / PAGE_LEN) as usize].get_or_init(|| {
+            let intent = Intent::new(KindId::WAIT, Owner::Order, 0);
+            let unused = Entry { version: 0, intent };
+            (0..PAGE_LEN).map(|_| Mutex::new(unused)).collect()
+        });
+        &page[(index % PAGE_LEN) as usize]
+    }
+}

@@ -1,0 +1,51 @@
+//! Agents: who they are, where they are, and how they come and go.
+
+mod position;
+mod rng;
+mod roster;
+
+pub use position::Position;
+pub use rng::ThrongRng;
+pub(crate) use roster::Roster;
+
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Names an agent for good: it is the same after loading a save, and is never reused.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect, Serialize, Deserialize,
+)]
+pub struct AgentId(pub u64);
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An entity that stands on a grid and can act. Spawn one with [`Agent::at`].
+///
+/// It joins the model in the next tick, and leaves it with a plain `despawn()` at any time.
+#[derive(Component, Debug, Reflect)]
+#[reflect(Component)]
+pub struct Agent {
+    pub(crate) id: AgentId,
+    pub(crate) rng: ThrongRng,
+}
+
+impl Agent {
+    pub(crate) const NO_ID: AgentId = AgentId(u64::MAX);
+
+    /// The agent's id, once a tick has taken it in. Ids follow the order of spawning.
+    #[inline]
+    pub fn id(&self) -> Option<AgentId> {
+        (self.id != Self::NO_ID).then_some(self.id)
+    }
+
+    /// The agent's own random numbers, which are part of the model.
+    pub fn rng(&mut self) -> &mut ThrongRng {
+        &mut self.rng
+    }
+}

@@ -1,0 +1,56 @@
+//! Random numbers that are the same on every platform and in every version.
+
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use std::convert::Infallible;
+
+/// SplitMix64, usable with all of `rand`. Eight bytes per agent, and saves hold its state, so the
+/// algorithm is fixed here and does not follow a dependency.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
+pub struct ThrongRng(u64);
+
+impl ThrongRng {
+    /// One of the independent streams of a seed.
+    pub fn new(seed: u64, stream: u64) -> Self {
+        Self(Self(Self(seed).draw() ^ stream).draw())
+    }
+
+    /// A number from 0 to `limit` − 1; 0 if `limit` is 0.
+    #[inline]
+    pub fn below(&mut self, limit: u32) -> u32 {
+        ((u128::from(self.draw()) * u128::from(limit)) >> 64) as u32
+    }
+
+    /// A number from `min` to `max`, both included; `min` if `max` is less.
+    #[inline]
+    pub fn between(&mut self, min: u32, max: u32) -> u32 {
+        min + self.below(max.saturating_sub(min).saturating_add(1))
+    }
+
+    #[inline]
+    fn draw(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+}
+
+impl rand::TryRng for ThrongRng {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.draw() >> 32) as u32)
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.draw())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        for part in bytes.chunks_mut(8) {
+            part.copy_from_slice(&self.draw().to_le_bytes()[..part.len()]);
+        }
+        Ok(())
+    }
+}

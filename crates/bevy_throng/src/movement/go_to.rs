@@ -1,0 +1,137 @@
+//! The two actions that move an agent.
+
+use crate::action::{Target, Task, ledger::Payload, task::Body};
+use bevy_ecs::prelude::*;
+use std::sync::Arc;
+use throng_nav::Cell;
+
+/// The action of walking an optimal route to a target. It needs the legs, and succeeds when the
+/// visual has all but arrived.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GoTo {
+    target: Option<Target>,
+    cells: Option<Vec<Cell>>,
+    argument: MoveArgument,
+}
+
+impl GoTo {
+    /// To a cell, a cell of another zone, or an agent wherever it goes meanwhile.
+    pub fn new(target: impl Into<Target>) -> Self {
+        Self {
+            target: Some(target.into()),
+            cells: None,
+            argument: MoveArgument::default(),
+        }
+    }
+
+    /// To whichever of these cells of the agent's zone is quickest to reach.
+    pub fn nearest_of(cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self {
+            target: None,
+            cells: Some(cells.into_iter().collect()),
+            argument: MoveArgument::default(),
+        }
+    }
+
+    /// Any cell within this range will do. The target itself may then be closed.
+    pub fn within(mut self, range: u16) -> Self {
+        self.argument.range = range;
+        self
+    }
+
+    /// Runs.
+    pub fn running(mut self) -> Self {
+        self.argument.runs = true;
+        self
+    }
+
+    /// If there is no way, goes as close as it can, and succeeds there.
+    pub fn or_closest(mut self) -> Self {
+        self.argument.or_closest = true;
+        self
+    }
+}
+
+impl From<GoTo> for Task {
+    fn from(go_to: GoTo) -> Self {
+        let mut task = Self::of(Body::Action {
+            name: "go_to",
+            argument: go_to.argument.pack(),
+            payload: go_to.cells.map(|cells| Arc::new(cells) as Payload),
+        });
+        task.target = go_to.target;
+        task
+    }
+}
+
+/// The action of staying near another agent, across zones too. It ends only by being stopped or
+/// by failing.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Follow {
+    leader: Entity,
+    argument: MoveArgument,
+}
+
+impl Follow {
+    /// Stays within `range` cells of the leader.
+    pub fn new(leader: Entity, range: u16) -> Self {
+        let argument = MoveArgument::within(range);
+        Self { leader, argument }
+    }
+
+    /// Runs.
+    pub fn running(mut self) -> Self {
+        self.argument.runs = true;
+        self
+    }
+}
+
+impl From<Follow> for Task {
+    fn from(follow: Follow) -> Self {
+        let body = Body::Action {
+            name: "follow",
+            argument: follow.argument.pack(),
+            payload: None,
+        };
+        Self::of(body).target(follow.leader)
+    }
+}
+
+/// What a move keeps in its intent's argument.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct MoveArgument {
+    pub(crate) range: u16,
+    pub(crate) runs: bool,
+    pub(crate) or_closest: bool,
+    /// Takes no portal, even after an agent.
+    pub(crate) stays_in_zone: bool,
+}
+
+impl MoveArgument {
+    pub(crate) fn within(range: u16) -> Self {
+        Self {
+            range,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub(crate) fn pack(self) -> u32 {
+        u32::from(self.range)
+            | u32::from(self.runs) << 16
+            | u32::from(self.or_closest) << 17
+            | u32::from(self.stays_in_zone) << 18
+    }
+
+    #[inline]
+    pub(crate) fn unpack(bits: u32) -> Self {
+        Self {
+            range: bits as u16,
+            runs: bits >> 16 & 1 == 1,
+            or_closest: bits >> 17 & 1 == 1,
+            stays_in_zone: bits >> 18 & 1 == 1,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The state of one agent's legs.
+
+use super::Speed;
+use crate::tick::SUBTICKS;
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use throng_nav::{Cell, MoveClass, Route};
+
+/// An agent's route, speed and present step.
+// One cache line, since a quarter of all walkers touch it in every tick.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(opaque, Component, Debug)]
+pub struct Motion {
+    pub(crate) route: Route,
+    pub(crate) stride: Stride,
+    /// The subticks of a straight step on normal ground, at the present gait.
+    pub(crate) pace: u32,
+    pub(crate) speed: Speed,
+    pub(crate) class: MoveClass,
+    pub(crate) flags: MotionFlags,
+}
+
+/// The last step begun and the way into it: all that the visual needs.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[repr(Rust, packed(4))]
+pub(crate) struct Stride {
+    /// When the step ends, in subticks.
+    pub(crate) end: u64,
+    pub(crate) duration: u32,
+    /// The time from `before` to `from`; 0 if the agent stood.
+    pub(crate) lead: u32,
+    pub(crate) from: Cell,
+    pub(crate) before: Cell,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct MotionFlags(pub(super) u8);
+
+impl MotionFlags {
+    pub(crate) const RUNNING: u8 = 1;
+    /// A route has been asked for and has not come.
+    pub(crate) const AWAITING: u8 = 2;
+    /// The target moved while the route was awaited.
+    pub(crate) const STALE: u8 = 4;
+    /// The agent is in the spatial index.
+    pub(crate) const INDEXED: u8 = 8;
+    pub(crate) const CLAIMS: u8 = 16;
+
+    #[inline]
+    pub(crate) fn has(self, flag: u8) -> bool {
+        self.0 & flag != 0
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, flag: u8, on: bool) {
+        self.0 = if on { self.0 | flag } else { self.0 & !flag };
+    }
+}
+
+impl Stride {
+    pub(crate) fn standing(cell: Cell) -> Self {
+        Self {
+            from: cell,
+            before: cell,
+            ..Self::default()
+        }
+    }
+
+    /// Begins a step from `from` as soon as the last has ended, within the tick that ends at `now`.
+    #[inline]
+    pub(super) fn begin(&mut self, from: Cell, duration: u32, now: u64) {
+        let tick_start = now - SUBTICKS;
+        if self.end < tick_start {
+            (self.before, self.lead) = (from, 0);
+        } else if self.end.saturating_sub(self.duration.into()) <= tick_start {
+            (self.before, self.lead) = (self.from, self.duration);
+        } else {
+            // Several steps in a tick: frames have yet to show the older ones, so they are joined.
+            self.lead = self.lead.saturating_add(self.duration);
+        }
+        self.end = self.end.max(tick_start) + u64::from(duration);
+        (self.from, self.duration) = (from, duration);
+    }
+}
+
+impl Motion {
+    pub(crate) fn new(cell: Cell) -> Self {
+        Self {
+            route: Route::default(),
+            stride: Stride::standing(cell),
+            pace: 0,
+            speed: Speed::default(),
+            class: MoveClass::WALKER,
+            flags: MotionFlags::default(),
+        }
+    }
+
+    /// The steps that are left, from the agent's [`Position`](crate::Position).
+    pub fn route(&self) -> &Route {
+        &self.route
+    }
+
+    /// The agent's speed.
+    pub fn speed(&self) -> Speed {
+        self.speed
+    }
+
+    /// How it gets about.
+    pub fn class(&self) -> MoveClass {
+        self.class
+    }
+
+    /// Whether it waits for a route that is being found in the background.
+    pub fn is_awaiting_route(&self) -> bool {
+        self.flags.has(MotionFlags::AWAITING)
+    }
+
+    /// Whether it is between two cells at the end of this tick.
+    pub fn is_stepping(&self, tick: u32) -> bool {
+        self.stride.end > u64::from(tick) * SUBTICKS
+    }
+}

@@ -1,0 +1,86 @@
+//! The orders that move agents.
+
+use super::{Follow, GoTo, Speed, motion::MotionFlags, walk::Walkers};
+use crate::{
+    OrderError, Orders,
+    action::{Failure, IntentHandle, Target, Task},
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+use throng_nav::Cell;
+
+impl Orders<'_> {
+    /// Walks to a target, in place of any earlier order to move. To queue, run or stop short,
+    /// [`start`](Self::start) a [`GoTo`].
+    pub fn go_to(
+        &mut self,
+        agent: Entity,
+        target: impl Into<Target>,
+    ) -> Result<IntentHandle, OrderError> {
+        self.start(agent, Task::new(GoTo::new(target)).replacing())
+    }
+
+    /// Stays within `range` cells of a leader, in place of any earlier order to move.
+    pub fn follow(
+        &mut self,
+        agent: Entity,
+        leader: Entity,
+        range: u16,
+    ) -> Result<IntentHandle, OrderError> {
+        self.start(agent, Task::new(Follow::new(leader, range)).replacing())
+    }
+
+    /// Puts the agent on an open cell at once. Its move ends with [`Failure::Teleported`].
+    pub fn teleport(&mut self, agent: Entity, target: impl Into<Target>) {
+        self.push_fallible(agent, teleport, (agent, target.into()));
+    }
+
+    /// Changes the agent's speed from its next step on.
+    pub fn set_speed(&mut self, agent: Entity, speed: Speed) {
+        self.push_fallible(agent, set_speed, (agent, speed));
+    }
+}
+
+fn teleport(
+    In((agent, target)): In<(Entity, Target)>,
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+) -> Result<(), OrderError> {
+    let place_of = |agent| match walkers.query.get(agent) {
+        Ok((.., position)) => Ok((position.zone, position.cell())),
+        Err(_) => Err(OrderError::NoSuchAgent),
+    };
+    let (zone, cell): (Entity, Cell) = match target {
+        Target::Cell(cell) => (place_of(agent)?.0, cell),
+        Target::InZone(zone, cell) => (zone, cell),
+        Target::Agent(other) => place_of(other)?,
+    };
+    let (spot, grid) = zones
+        .spot(zone, cell)
+        .zip(zones.grid(zone))
+        .ok_or(OrderError::NoSuchZone)?;
+    let done = walkers.with(&zones, agent, |actor, legs, ground| {
+        if !grid.size().contains(cell) {
+            return Err(OrderError::OffMap(cell));
+        } else if !grid.is_open(legs.motion.class, cell) {
+            return Err(OrderError::Closed(cell));
+        }
+        actor.end_move(Err(Failure::Teleported));
+        ground.relocate(actor, legs, zone, spot);
+        Ok(())
+    });
+    done.unwrap_or(Err(OrderError::NoSuchAgent))
+}
+
+fn set_speed(
+    In((agent, speed)): In<(Entity, Speed)>,
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+) -> Result<(), OrderError> {
+    let done = walkers.with(&zones, agent, |_, legs, ground| {
+        let is_running = legs.motion.flags.has(MotionFlags::RUNNING);
+        legs.motion.speed = speed;
+        legs.motion.pace = speed.pace(is_running, ground.tick_rate);
+    });
+    done.ok_or(OrderError::NoSuchAgent)
+}

@@ -1,0 +1,63 @@
+//! How fast an agent moves.
+
+use crate::{OrderError, tick::SUBTICKS};
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+
+/// Walking and running speed on normal ground, kept in hundredths of a cell per second.
+/// The default walks at 3 cells a second and runs at 6.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, Serialize, Deserialize)]
+pub struct Speed {
+    walk: u16,
+    run: u16,
+}
+
+impl Default for Speed {
+    fn default() -> Self {
+        Self {
+            walk: 300,
+            run: 600,
+        }
+    }
+}
+
+impl Speed {
+    const FASTEST: u16 = 60_000;
+
+    /// Walks at so many cells a second, and runs at twice that.
+    pub fn new(walk: f32) -> Result<Self, OrderError> {
+        let walk = Self::hundredths(walk)?;
+        let run = walk.saturating_mul(2).min(Self::FASTEST);
+        Ok(Self { walk, run })
+    }
+
+    /// The same walk with another run.
+    pub fn with_run(self, run: f32) -> Result<Self, OrderError> {
+        Self::hundredths(run).map(|run| Self { run, ..self })
+    }
+
+    /// Cells a second when walking.
+    pub fn walk(self) -> f32 {
+        f32::from(self.walk) / 100.0
+    }
+
+    /// Cells a second when running.
+    pub fn run(self) -> f32 {
+        f32::from(self.run) / 100.0
+    }
+
+    /// The subticks that a straight step takes.
+    #[inline]
+    pub(super) fn pace(self, is_running: bool, tick_rate: u32) -> u32 {
+        let speed = if is_running { self.run } else { self.walk };
+        SUBTICKS as u32 * 100 * tick_rate / u32::from(speed.max(1))
+    }
+
+    fn hundredths(speed: f32) -> Result<u16, OrderError> {
+        let hundredths = (speed * 100.0).round();
+        match (1.0..=f32::from(Self::FASTEST)).contains(&hundredths) {
+            true => Ok(hundredths as u16),
+            false => Err(OrderError::Speed(speed)),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The write facade. Each subsystem adds its own methods to it.
+
+use crate::{
+    TickClock,
+    action::{kinds::ActionKinds, pool::IntentPool},
+    tick::{TickAppExt, Turn},
+};
+use bevy_app::App;
+use bevy_ecs::{prelude::*, system::SystemParam};
+use throng_nav::{Cell, GridError};
+
+/// Changes the model. It is the only way to, besides spawning and despawning.
+///
+/// Orders take effect in the order given: from outside a tick at the start of the next one, and
+/// from inside before the next of its `CleanUp`, `Start` and `FirstStep` stages. What can be
+/// checked at once is a `Result`; the rest is reported by [`OrderRefused`].
+#[derive(SystemParam)]
+pub struct Orders<'w> {
+    queue: ResMut<'w, OrderQueue>,
+    pub(crate) pool: Res<'w, IntentPool>,
+    pub(crate) kinds: Res<'w, ActionKinds>,
+    pub(crate) clock: Res<'w, TickClock>,
+}
+
+/// Why an order was not accepted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum OrderError {
+    #[error("the entity is no agent")]
+    NoSuchAgent,
+    #[error("the entity is no zone, or its map has not loaded")]
+    NoSuchZone,
+    #[error("cell {0} is off the map")]
+    OffMap(Cell),
+    #[error("cell {0} is closed to this agent")]
+    Closed(Cell),
+    #[error(transparent)]
+    Grid(GridError),
+    #[error("the intent of this handle has ended")]
+    StaleHandle,
+    #[error("the intent pool is full")]
+    PoolFull,
+    #[error("the action `{0}` has not been added to the app")]
+    UnknownAction(&'static str),
+    #[error("a task may nest 64 deep")]
+    TooDeep,
+    #[error("a speed of {0} is not allowed: it must be from 0.01 to 600 cells a second")]
+    Speed(f32),
+    #[error("{0}")]
+    Fact(String),
+}
+
+impl From<GridError> for OrderError {
+    fn from(error: GridError) -> Self {
+        match error {
+            GridError::OffMap(cell) => Self::OffMap(cell),
+            other => Self::Grid(other),
+        }
+    }
+}
+
+/// Sent for an order that could not be carried out when its turn came.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OrderRefused {
+    /// The agent or zone that the order was for.
+    pub entity: Entity,
+    /// Why.
+    pub error: OrderError,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct OrderQueue(Vec<Box<dyn FnOnce(&mut World) + Send + Sync>>);
+
+impl Orders<'_> {
+    /// Queues a run of `system`, which must be a plain function.
+    pub(crate) fn push<I: Send + Sync + 'static, M>(
+        &mut self,
+        system: impl IntoSystem<In<I>, (), M> + Send + Sync + 'static,
+        input: I,
+    ) {
+        self.queue.0.push(Box::new(move |world| {
+            let _ = world.run_system_cached_with(system, input);
+        }));
+    }
+
+    pub(crate) fn push_fallible<I: Send + Sync + 'static, M>(
+        &mut self,
+        entity: Entity,
+        system: impl IntoSystem<In<I>, Result<(), OrderError>, M> + Send + Sync + 'static,
+        input: I,
+    ) {
+        self.queue.0.push(Box::new(move |world| {
+            if let Ok(Err(error)) = world.run_system_cached_with(system, input) {
+                tracing::debug!("an order for {entity} was refused: {error}");
+                world.write_message(OrderRefused { entity, error });
+            }
+        }));
+    }
+}
+
+fn carry_out(world: &mut World) {
+    for order in std::mem::take(&mut world.resource_mut::<OrderQueue>().0) {
+        order(world);
+    }
+}
+
+pub(crate) fn build(app: &mut App) {
+    app.init_resource::<OrderQueue>()
+        .add_tick_message::<OrderRefused>()
+        .add_intake(Turn::Orders, carry_out);
+}

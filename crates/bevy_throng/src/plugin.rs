@@ -1,0 +1,60 @@
+//! The plugins.
+
+use crate::{ThrongSettings, pose::PosePlugin, zone::MapAssetPlugin};
+use bevy_app::{PluginGroupBuilder, prelude::*};
+use throng_nav::Grid;
+
+/// Everything that this crate has. Each plugin but [`CorePlugin`] can be disabled or replaced.
+///
+/// Add it after `DefaultPlugins` or `MinimalPlugins`.
+#[derive(Default)]
+pub struct ThrongPlugins(CorePlugin);
+
+impl ThrongPlugins {
+    /// With other settings than the default.
+    pub fn new(settings: ThrongSettings) -> Self {
+        Self(CorePlugin {
+            settings,
+            map: None,
+        })
+    }
+
+    /// Also spawns a zone with this grid, for a game that has one map.
+    pub fn with_map(mut self, grid: Grid) -> Self {
+        self.0.map = Some(grid);
+        self
+    }
+}
+
+impl PluginGroup for ThrongPlugins {
+    fn build(self) -> PluginGroupBuilder {
+        PluginGroupBuilder::start::<Self>()
+            .add(self.0)
+            .add(MapAssetPlugin::default())
+            .add(PosePlugin::default())
+    }
+}
+
+/// The tick, zones, agents, actions, movement and routes.
+#[derive(Default)]
+pub struct CorePlugin {
+    settings: ThrongSettings,
+    map: Option<Grid>,
+}
+
+impl Plugin for CorePlugin {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(self.settings.clone());
+        crate::tick::build(app, &self.settings);
+        crate::state::build(app);
+        crate::zone::build(app);
+        crate::orders::build(app);
+        crate::action::build(app, &self.settings);
+        crate::route::build(app);
+        crate::movement::build(app);
+        crate::lifecycle::build(app);
+        if let Some(grid) = &self.map {
+            app.world_mut().spawn(crate::Zone::new(grid.clone()));
+        }
+    }
+}

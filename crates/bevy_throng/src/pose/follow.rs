@@ -1,0 +1,291 @@
+//! Moving and turning each visual after its model.
+
+use super::{Clip, Pose, PoseChanges, PoseFocus, cell_centre};
+use crate::{
+    TickClock,
+    action::{Slots, intent::TargetKind, kinds::ActionKinds, ledger::untracked, pool::IntentPool},
+    agent::Position,
+    movement::{Motion, motion::MotionFlags},
+    tick::{
+        SUBTICKS,
+        due::{Due, MoveDue, PoseDue, Wanted},
+        parallel::{self, PerThread, impl_columns},
+    },
+    zone::{Zone, Zones},
+};
+use bevy_ecs::{
+    change_detection::{ContiguousMut, Tick},
+    prelude::*,
+    system::SystemChangeTick,
+};
+use bevy_math::{Rect, Vec2, Vec3, Vec3Swizzles};
+use bevy_time::{Fixed, Time};
+use std::f32::consts::{PI, TAU};
+
+/// Agents out of focus are spread over this many spokes, of which a tick turns one.
+const PARKING_SPOKES: u32 = 8;
+const FOCUS_MARGIN: f32 = 16.0;
+
+#[derive(Resource)]
+pub(super) struct TurnRate(pub(super) f32);
+
+struct PoseColumns<'a> {
+    entities: &'a [Entity],
+    positions: &'a [Position],
+    motions: &'a [Motion],
+    slots: &'a [Slots],
+    move_due: &'a [MoveDue],
+    poses: &'a mut [Pose],
+    changed: &'a mut [Tick],
+    due: &'a mut [PoseDue],
+}
+impl_columns!(PoseColumns {
+    entities,
+    positions,
+    motions,
+    slots,
+    move_due,
+    poses,
+    changed,
+    due
+});
+
+/// How one zone is seen.
+#[derive(Clone, Copy, Default)]
+pub(super) struct View {
+    level_height: f32,
+    /// With its margin.
+    focus: Option<Rect>,
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// By map id.
+    views: Vec<View>,
+    tick: u32,
+    shown: f64,
+    rows: PerThread<Vec<u32>>,
+}
+
+struct Frame<'a> {
+    pool: &'a IntentPool,
+    kinds: &'a ActionKinds,
+    /// In subticks.
+    shown: f64,
+    subticks_per_second: f32,
+    turn: f32,
+}
+
+pub(super) fn update_poses(
+    mut agents: Query<(
+        Entity,
+        &Position,
+        &Motion,
+        &Slots,
+        &MoveDue,
+        &mut Pose,
+        &mut PoseDue,
+    )>,
+    zone_looks: Query<(Entity, &Zone, Option<&PoseFocus>)>,
+    (zones, clock, pool, kinds): (
+        Res<Zones>,
+        Res<TickClock>,
+        Res<IntentPool>,
+        Res<ActionKinds>,
+    ),
+    (fixed, turn_rate): (Option<Res<Time<Fixed>>>, Res<TurnRate>),
+    mut changes: ResMut<PoseChanges>,
+    mut memory: Local<Memory>,
+    change_tick: SystemChangeTick,
+) {
+    let _span = tracing::info_span!("poses").entered();
+    let (memory, tick) = (&mut *memory, clock.tick());
+    let (has_jumped, is_restacked) = refresh_views(&mut memory.views, &zones, &zone_looks);
+    let shown = clock.shown_time(fixed.as_deref());
+    let elapsed = (shown - std::mem::replace(&mut memory.shown, shown)).abs() as f32;
+    let wanted = match tick.abs_diff(std::mem::replace(&mut memory.tick, tick)) {
+        0 if !has_jumped => Some(Wanted::NOW),
+        1 if !has_jumped => Some(Wanted::now_or_at(tick % PARKING_SPOKES)),
+        _ => None,
+    };
+    let frame = Frame {
+        pool: &pool,
+        kinds: &kinds,
+        shown: shown * SUBTICKS as f64,
+        subticks_per_second: (SUBTICKS * u64::from(clock.rate())) as f32,
+        turn: (turn_rate.0 * elapsed / clock.rate() as f32).max(0.0),
+    };
+    let tables = agents.contiguous_iter_mut().into_iter().flatten();
+    let mut tables: Vec<_> = tables
+        .map(
+            |(entities, positions, motions, slots, move_due, poses, due)| {
+                let poses = ContiguousMut::bypass_change_detection_split(poses);
+                (
+                    entities,
+                    positions,
+                    motions,
+                    slots,
+                    move_due,
+                    poses,
+                    untracked(due),
+                )
+            },
+        )
+        .collect();
+    let chunks = tables.iter_mut().flat_map(|table| {
+        let (entities, positions, motions, slots, move_due, (poses, ticks), due) = table;
+        let changed = ticks.changed_mut();
+        let table = PoseColumns {
+            entities,
+            positions,
+            motions,
+            slots,
+            move_due,
+            poses,
+            changed,
+            due,
+        };
+        parallel::chunks(table, entities.len())
+    });
+    let jobs = chunks.filter(|chunk| wanted.is_none_or(|wanted| wanted.is_in(chunk.due)));
+    changes.0.iter_mut().for_each(Vec::clear);
+    let workers = changes.0.iter_mut().zip(memory.rows.iter_mut());
+    let (views, this_run) = (&memory.views, change_tick.this_run());
+    parallel::share(jobs.collect(), workers, |chunk, (changed, rows)| {
+        match wanted {
+            Some(wanted) => wanted.find(chunk.due, rows),
+            None => {
+                let is_due = |&row: &u32| is_restacked || chunk.due[row as usize].0 != Due::NEVER;
+                rows.clear();
+                rows.extend((0..chunk.due.len() as u32).filter(is_due));
+            }
+        }
+        for &row in rows.iter() {
+            let (spoke, row) = (row % PARKING_SPOKES, row as usize);
+            let position = &chunk.positions[row];
+            let view = views
+                .get(usize::from(position.spot.map.0))
+                .copied()
+                .unwrap_or_default();
+            let old = chunk.poses[row];
+            let (pose, is_still) =
+                frame.pose(old, position, &chunk.motions[row], &chunk.slots[row], view);
+            chunk.due[row].0 = if is_still && chunk.move_due[row].0 == Due::NEVER {
+                Due::NEVER
+            } else if view
+                .focus
+                .is_some_and(|focus| !focus.contains(pose.translation.xz()))
+            {
+                Due::at(spoke)
+            } else {
+                Due::NOW
+            };
+            // An agent that has changed zone may have the very pose that it had.
+            if pose != old || is_still {
+                (chunk.poses[row], chunk.changed[row]) = (pose, this_run);
+                changed.push(chunk.entities[row]);
+            }
+        }
+    });
+}
+
+/// Returns whether agents that were left alone need a look: those out of focus, and all.
+fn refresh_views(
+    views: &mut Vec<View>,
+    zones: &Zones,
+    looks: &Query<(Entity, &Zone, Option<&PoseFocus>)>,
+) -> (bool, bool) {
+    let (mut has_jumped, mut is_restacked) = (false, false);
+    for (entity, zone, focus) in looks {
+        let Some(map) = zones.map(entity).map(|map| usize::from(map.0)) else {
+            continue;
+        };
+        views.resize(views.len().max(map + 1), View::default());
+        let focus = focus.map(|&PoseFocus { min, max }| Rect { min, max });
+        has_jumped |= views[map]
+            .focus
+            .is_some_and(|old| focus.is_none_or(|new| !new.is_empty() && old.union(new) != old));
+        is_restacked |= views[map].level_height != zone.level_height;
+        let widened = |Rect { min, max }| Rect {
+            min: min - FOCUS_MARGIN,
+            max: max + FOCUS_MARGIN,
+        };
+        views[map] = View {
+            level_height: zone.level_height,
+            focus: focus.map(widened),
+        };
+    }
+    (has_jumped || is_restacked, is_restacked)
+}
+
+impl Frame<'_> {
+    /// The pose in this frame, and whether it has come to rest.
+    #[inline]
+    fn pose(
+        &self,
+        old: Pose,
+        at: &Position,
+        motion: &Motion,
+        slots: &Slots,
+        view: View,
+    ) -> (Pose, bool) {
+        let stride = motion.stride;
+        let [before, from, to] = [stride.before, stride.from, at.cell()]
+            .map(|cell| cell_centre(cell, view.level_height));
+        let left = (stride.end as f64 - self.shown) as f32;
+        let (duration, lead) = (stride.duration as f32, stride.lead as f32);
+        let (start, end, left, duration) = match left > duration && lead > 0.0 {
+            true => (before, from, left - duration, lead),
+            false => (from, to, left, duration),
+        };
+        let mut pose = Pose {
+            level: at.cell().level,
+            ..old
+        };
+        let facing = if left > 0.0 && duration > 0.0 {
+            pose.translation = end.lerp(start, (left / duration).min(1.0));
+            pose.speed = start.distance(end) / duration * self.subticks_per_second;
+            let is_running = motion.flags.has(MotionFlags::RUNNING);
+            pose.clip = if is_running { Clip::RUN } else { Clip::WALK };
+            (end - start).xz()
+        } else {
+            let (clip, aim) = self.activity(at, slots);
+            (pose.translation, pose.speed, pose.clip) = (to, 0.0, clip);
+            (aim.unwrap_or(to + (to - from)) - to).xz()
+        };
+        let mut still_to_turn = 0.0;
+        if facing != Vec2::ZERO {
+            let wanted = facing.x.atan2(facing.y);
+            still_to_turn = wrapped(wanted - old.yaw);
+            pose.yaw = match still_to_turn.abs() <= self.turn {
+                true => wanted,
+                false => wrapped(old.yaw + self.turn.copysign(still_to_turn)),
+            };
+        }
+        (pose, left <= 0.0 && still_to_turn.abs() <= self.turn)
+    }
+
+    /// The clip of a standing agent, and the point that it faces.
+    fn activity(&self, at: &Position, slots: &Slots) -> (Clip, Option<Vec3>) {
+        let (mut clip, mut aim) = (None, None);
+        for (_, intent) in self.pool.list(slots.head) {
+            let kind = self.kinds.get(intent.kind);
+            if intent.state.is_running() && kind.slots != 0 {
+                let is_here = match intent.target_kind {
+                    TargetKind::None => false,
+                    TargetKind::Cell => true,
+                    TargetKind::Zone => intent.target == at.zone,
+                    TargetKind::Agent => intent.aim.map == at.spot.map,
+                };
+                clip = clip.or(kind.clip);
+                aim = aim.or(is_here.then(|| cell_centre(intent.aim.cell, 0.0)));
+            }
+        }
+        (clip.unwrap_or(Clip::IDLE), aim)
+    }
+}
+
+#[inline]
+fn wrapped(angle: f32) -> f32 {
+    angle - TAU * (f32::from(angle > PI) - f32::from(angle < -PI))
+}

@@ -1,0 +1,145 @@
+//! The visual side of an agent, worked out every frame in `Update`. Logic never reads it.
+//!
+//! Zone space has one unit per cell and Y up. The centre of cell `x, y, level` is at
+//! `(x + 0.5, level × level_height, y + 0.5)`.
+
+mod follow;
+mod transform;
+
+pub use crate::action::Clip;
+pub use transform::PoseTransform;
+
+use crate::tick::{
+    due::{Due, PoseDue},
+    parallel::PerThread,
+};
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_math::{Vec2, Vec3};
+use bevy_reflect::Reflect;
+use throng_nav::Cell;
+
+/// Works out [`Pose`]s. Leave it out on a server.
+pub struct PosePlugin {
+    /// How fast an agent turns, in radians a second; 4π.
+    pub turn_rate: f32,
+}
+
+impl Default for PosePlugin {
+    fn default() -> Self {
+        let turn_rate = 4.0 * std::f32::consts::PI;
+        Self { turn_rate }
+    }
+}
+
+impl Plugin for PosePlugin {
+    fn build(&self, app: &mut App) {
+        let systems = (follow::update_poses, transform::drive_transforms).chain();
+        app.insert_resource(follow::TurnRate(self.turn_rate))
+            .init_resource::<PoseChanges>()
+            .add_systems(Update, systems.in_set(PoseSystems));
+    }
+}
+
+/// In `Update`. Order the systems that read [`Pose`] after it.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PoseSystems;
+
+/// Where an agent is seen. Only agents that have it get one, and it costs nothing while they stand.
+///
+/// It follows the model at constant speed, about one tick behind.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(opaque, Component, Debug)]
+#[require(PoseDue(Due::NOW))]
+pub struct Pose {
+    translation: Vec3,
+    yaw: f32,
+    speed: f32,
+    clip: Clip,
+    level: u16,
+}
+
+impl Default for Pose {
+    fn default() -> Self {
+        Self {
+            translation: Vec3::ZERO,
+            yaw: 0.0,
+            speed: 0.0,
+            clip: Clip::IDLE,
+            level: 0,
+        }
+    }
+}
+
+impl Pose {
+    /// The feet, in zone space.
+    #[inline]
+    pub fn translation(&self) -> Vec3 {
+        self.translation
+    }
+
+    /// The turn about +Y in radians, from −π to π. At 0 the agent faces +Z, as glTF models do.
+    #[inline]
+    pub fn yaw(&self) -> f32 {
+        self.yaw
+    }
+
+    /// Cells a second; 0 when standing.
+    #[inline]
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
+
+    /// Walk or run until the agent has visibly arrived. Then the clip of its running action of
+    /// highest priority that has one, the oldest among equals; or else idle.
+    #[inline]
+    pub fn clip(&self) -> Clip {
+        self.clip
+    }
+
+    /// The level of the model cell.
+    #[inline]
+    pub fn level(&self) -> u16 {
+        self.level
+    }
+}
+
+/// The centre of a cell's floor, in zone space.
+#[inline]
+pub fn cell_centre(cell: Cell, level_height: f32) -> Vec3 {
+    let height = f32::from(cell.level) * level_height;
+    Vec3::new(f32::from(cell.x) + 0.5, height, f32::from(cell.y) + 0.5)
+}
+
+/// On a zone: the part of it that can be seen, as X and Z of zone space. Agents more than 16 cells
+/// outside get a new pose only every eighth tick. A renderer sets it from its cameras.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+pub struct PoseFocus {
+    /// The corner with the lowest coordinates.
+    pub min: Vec2,
+    /// The opposite corner.
+    pub max: Vec2,
+}
+
+/// The agents whose [`Pose`] changed in this frame. Cheaper than `Changed<Pose>`, which looks at
+/// every agent.
+#[derive(Resource, Default)]
+pub struct PoseChanges(PerThread<Vec<Entity>>);
+
+impl PoseChanges {
+    /// Each such agent once, in no fixed order.
+    pub fn iter(&self) -> impl Iterator<Item = Entity> {
+        self.0.iter().flatten().copied()
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.0.iter().map(Vec::len).sum()
+    }
+
+    /// Whether every agent stood still.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

@@ -1,0 +1,76 @@
+//! Driving a plain `Transform` from the pose, for a game's own sprites and meshes.
+
+use super::{Pose, PoseChanges};
+use crate::{agent::Position, zone::Zone};
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_math::{Quat, Vec3};
+use bevy_reflect::Reflect;
+use bevy_transform::{helper::TransformHelper, prelude::*};
+
+/// Makes an agent's [`Pose`] drive its `Transform`, wherever its zone is moved, turned or scaled.
+///
+/// The scale stays the game's. An agent that is a child of its zone inherits the zone's.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+#[require(Pose, Transform)]
+pub enum PoseTransform {
+    /// Stands on the XZ plane and turns about Y.
+    #[default]
+    Upright,
+    /// For 2D: columns run along +X and rows along −Y. Z and the rotation stay the game's.
+    Flat,
+}
+
+type Driven = (
+    &'static Pose,
+    &'static PoseTransform,
+    &'static Position,
+    Option<&'static ChildOf>,
+    &'static mut Transform,
+);
+
+pub(super) fn drive_transforms(
+    mut transforms: ParamSet<(TransformHelper, Query<Driven>)>,
+    driven: Query<Entity, With<PoseTransform>>,
+    newly_driven: Query<Entity, Changed<PoseTransform>>,
+    zones: Query<Entity, With<Zone>>,
+    changes: Res<PoseChanges>,
+    mut placements: Local<EntityHashMap<GlobalTransform>>,
+) {
+    if driven.is_empty() {
+        return;
+    }
+    // `GlobalTransform` is a frame old here, and agents would trail a turning zone.
+    let mut has_moved = false;
+    placements.retain(|&zone, _| zones.contains(zone));
+    for zone in &zones {
+        let placement = transforms
+            .p0()
+            .compute_global_transform(zone)
+            .unwrap_or_default();
+        has_moved |= placements.insert(zone, placement) != Some(placement);
+    }
+    let mut agents = transforms.p1();
+    let mut drive = |agent: Entity| {
+        let Ok((pose, mode, position, parent, mut transform)) = agents.get_mut(agent) else {
+            return;
+        };
+        let is_child = parent.is_some_and(|parent| parent.parent() == position.zone());
+        let zone = placements.get(&position.zone()).filter(|_| !is_child);
+        let (zone, at) = (zone.copied().unwrap_or_default(), pose.translation());
+        match mode {
+            PoseTransform::Upright => {
+                transform.translation = zone.transform_point(at);
+                transform.rotation = zone.rotation() * Quat::from_rotation_y(pose.yaw());
+            }
+            PoseTransform::Flat => {
+                let flat = zone.transform_point(Vec3::new(at.x, -at.z, 0.0));
+                transform.translation = flat.with_z(transform.translation.z);
+            }
+        }
+    };
+    match has_moved {
+        true => driven.iter().for_each(&mut drive),
+        false => changes.iter().chain(&newly_driven).for_each(&mut drive),
+    }
+}

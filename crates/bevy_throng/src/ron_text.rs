@@ -1,0 +1,46 @@
+//! Reading the RON files that people write: scenes, domains and species.
+
+use ron::{Options, extensions::Extensions};
+use serde::Deserialize;
+use throng_nav::formats::FileError;
+
+/// Deeper than any real file, and shallow enough for the stack of an asset loader.
+const MAX_DEPTH: usize = 64;
+
+pub(crate) fn options() -> Options {
+    let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_NEWTYPES;
+    Options::default().with_default_extension(extensions)
+}
+
+/// Parses RON as the plugin's own files are parsed: `Some(…)` may be left out, nesting is limited
+/// to 64, and an error has its line. Decode a file first with
+/// [`decode_text`](throng_nav::formats::decode_text).
+pub fn parse_ron<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, FileError> {
+    check_depth(text)?;
+    let parsed = options().from_str(text);
+    parsed.map_err(|error| FileError::new(error.code).at_line(error.span.start.line))
+}
+
+/// The parser's own limit comes too late: it first scans ahead, in quadratic time.
+fn check_depth(text: &str) -> Result<(), FileError> {
+    let mut depth = 0_usize;
+    for (line, content) in (1..).zip(text.lines()) {
+        let (mut is_quoted, mut previous) = (false, b' ');
+        for byte in content.bytes() {
+            match byte {
+                b'"' if previous != b'\\' => is_quoted = !is_quoted,
+                _ if is_quoted => {}
+                b'/' if previous == b'/' => break,
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if depth > MAX_DEPTH {
+                let cause = format!("brackets nest more than {MAX_DEPTH} deep");
+                return Err(FileError::new(cause).at_line(line));
+            }
+            previous = byte;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Counting ticks, and relating them to Bevy's time.
+
+use crate::ThrongSettings;
+use bevy_app::{FixedFirst, FixedLast, FixedPostUpdate, FixedPreUpdate, FixedUpdate};
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use bevy_time::{Fixed, Time};
+use std::time::Duration;
+
+/// Steps begin and end between ticks. This many units of time make one tick.
+pub(crate) const SUBTICKS: u64 = 4096;
+
+/// The logic's clock.
+#[derive(Resource, Debug)]
+pub struct TickClock {
+    tick: u32,
+    rate: u32,
+    /// Time that the driving schedule has passed and no tick has used.
+    owed: Duration,
+    is_driven_by_fixed: bool,
+}
+
+impl TickClock {
+    pub(super) fn new(settings: &ThrongSettings) -> Self {
+        let fixed = [
+            FixedFirst.intern(),
+            FixedPreUpdate.intern(),
+            FixedUpdate.intern(),
+            FixedPostUpdate.intern(),
+            FixedLast.intern(),
+        ];
+        Self {
+            tick: 0,
+            rate: settings.tick_rate.get().into(),
+            owed: Duration::ZERO,
+            is_driven_by_fixed: settings.schedule.is_some_and(|own| fixed.contains(&own)),
+        }
+    }
+
+    /// The tick that is running or last ran. The first is 1.
+    #[inline]
+    pub fn tick(&self) -> u32 {
+        self.tick
+    }
+
+    /// Ticks per second.
+    #[inline]
+    pub fn rate(&self) -> u32 {
+        self.rate
+    }
+
+    /// The length of a tick.
+    pub fn period(&self) -> Duration {
+        Duration::from_secs(1) / self.rate
+    }
+
+    /// The whole number of ticks that covers a duration.
+    pub fn ticks_in(&self, duration: Duration) -> u32 {
+        let millis = u32::try_from(duration.as_millis());
+        self.ticks_in_millis(millis.unwrap_or(u32::MAX))
+    }
+
+    #[inline]
+    pub(crate) fn ticks_in_millis(&self, millis: u32) -> u32 {
+        let ticks = (u64::from(millis) * u64::from(self.rate)).div_ceil(1000);
+        ticks.min(u32::MAX.into()) as u32
+    }
+
+    pub(super) fn advance(&mut self) {
+        self.tick = self.tick.saturating_add(1);
+    }
+
+    /// The moment that a frame shows, in ticks. It trails the logic, which has by then decided
+    /// every step up to it.
+    pub(crate) fn shown_time(&self, fixed: Option<&Time<Fixed>>) -> f64 {
+        let mut ahead = self.owed.as_secs_f64();
+        if let Some(fixed) = fixed.filter(|_| self.is_driven_by_fixed) {
+            ahead += fixed.overstep().as_secs_f64();
+            // A tick that falls between two fixed steps runs up to one of them late.
+            if !(self.period().as_nanos()).is_multiple_of(fixed.timestep().as_nanos()) {
+                ahead -= fixed.timestep().as_secs_f64();
+            }
+        }
+        f64::from(self.tick) - 1.0 + ahead * f64::from(self.rate)
+    }
+}
+
+pub(super) fn run_due_ticks(world: &mut World) {
+    let delta = world.get_resource::<Time>().map(Time::delta);
+    world.resource_mut::<TickClock>().owed += delta.unwrap_or_default();
+    loop {
+        let mut clock = world.resource_mut::<TickClock>();
+        let Some(left) = clock.owed.checked_sub(clock.period()) else {
+            return;
+        };
+        clock.owed = left;
+        super::run_tick(world);
+    }
+}

@@ -1,0 +1,132 @@
+//! Sharing table columns among the compute threads.
+
+use bevy_tasks::{ComputeTaskPool, TaskPool};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Rows per job: enough to hide the hand-over, few enough to balance two threads at 10,000 agents.
+const CHUNK_ROWS: usize = 2048;
+
+/// Column slices that can be cut in step.
+pub(crate) trait Columns: Sized {
+    fn split_at(self, rows: usize) -> (Self, Self);
+}
+
+impl<T> Columns for &[T] {
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        <[T]>::split_at(self, rows)
+    }
+}
+
+impl<T> Columns for &mut [T] {
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        self.split_at_mut(rows)
+    }
+}
+
+impl<C: Columns> Columns for Option<C> {
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        self.map(|columns| columns.split_at(rows)).unzip()
+    }
+}
+
+/// Implements [`Columns`] for a struct whose every field has it.
+macro_rules! impl_columns {
+    ($name:ident { $($field:ident),* $(,)? }) => {
+        impl $crate::tick::parallel::Columns for $name<'_> {
+            fn split_at(self, rows: usize) -> (Self, Self) {
+                $(let $field = $crate::tick::parallel::Columns::split_at(self.$field, rows);)*
+                (Self { $($field: $field.0),* }, Self { $($field: $field.1),* })
+            }
+        }
+    };
+}
+pub(crate) use impl_columns;
+
+impl<A: Columns, B: Columns> Columns for (A, B) {
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        let (a, b) = (self.0.split_at(rows), self.1.split_at(rows));
+        ((a.0, b.0), (a.1, b.1))
+    }
+}
+
+/// Cuts a table of `rows` rows into jobs.
+pub(crate) fn chunks<C: Columns>(table: C, mut rows: usize) -> impl Iterator<Item = C> {
+    let mut rest = Some(table);
+    std::iter::from_fn(move || {
+        let taken = rows.min(CHUNK_ROWS);
+        rows -= taken;
+        let (chunk, others) = rest.take().filter(|_| taken > 0)?.split_at(taken);
+        rest = Some(others);
+        Some(chunk)
+    })
+}
+
+/// One value per thread, each on cache lines of its own.
+pub(crate) struct PerThread<T>(Vec<Padded<T>>);
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Padded<T>(T);
+
+impl<T: Default> Default for PerThread<T> {
+    fn default() -> Self {
+        let threads = ComputeTaskPool::get_or_init(TaskPool::default).thread_num();
+        Self((0..threads.max(1)).map(|_| Padded::default()).collect())
+    }
+}
+
+impl<T> PerThread<T> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|padded| &padded.0)
+    }
+
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|padded| &mut padded.0)
+    }
+
+    /// The value for work that is not shared out.
+    pub(crate) fn first(&mut self) -> &mut T {
+        &mut self.0[0].0
+    }
+}
+
+/// Does every job, with one thread per worker. Which worker gets which job varies between runs.
+pub(crate) fn share<J: Send, W: Send>(
+    jobs: Vec<J>,
+    workers: impl Iterator<Item = W>,
+    work: impl Fn(J, &mut W) + Sync,
+) {
+    let mut workers = workers.take(jobs.len()).peekable();
+    let Some(mut own) = workers.next() else {
+        return;
+    };
+    if workers.peek().is_none() {
+        return jobs.into_iter().for_each(|job| work(job, &mut own));
+    }
+    // The caller takes from the front and the others from the back, so that on two cores a row
+    // stays in one core's cache from pass to pass.
+    let jobs = Mutex::new(jobs.into_iter());
+    let (front, back) = (|| lock(&jobs).next(), || lock(&jobs).next_back());
+    ComputeTaskPool::get().scope(|scope| {
+        for mut worker in workers {
+            let work = &work;
+            scope.spawn(async move {
+                std::iter::from_fn(back).for_each(|job| work(job, &mut worker));
+            });
+        }
+        std::iter::from_fn(front).for_each(|job| work(job, &mut own));
+    });
+}
+
+/// Reads one word of each row in a loop with no dependencies, so that the cache misses overlap
+/// and the real work finds the rows loaded.
+#[inline]
+pub(crate) fn preload(rows: &[u32], word: impl Fn(usize) -> u64) {
+    std::hint::black_box(rows.iter().fold(0, |sum, &row| sum ^ word(row as usize)));
+}
+
+/// Nothing here is left half-written by a panic, so a poisoned lock is still good.
+#[inline]
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

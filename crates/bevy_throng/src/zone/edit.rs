@@ -1,0 +1,119 @@
+//! Changing a zone's grid while agents walk on it.
+
+use super::{MapChanged, Zones};
+use crate::{OrderError, Orders};
+use bevy_ecs::prelude::*;
+use throng_nav::{Area, Cell, Cost, Grid, MapId, Terrain};
+
+/// A change to a zone's grid. See [`Orders::edit`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum MapEdit {
+    /// Sets one cell.
+    Set(Cell, Terrain),
+    /// Sets every cell of an area that is on the map.
+    Fill(Area, Terrain),
+    /// Joins two cells both ways, as stairs or a ladder do.
+    Link(Cell, Cell),
+    /// Removes a link.
+    Unlink(Cell, Cell),
+    /// Opens a one-way portal.
+    OpenPortal {
+        /// The cell of the edited zone.
+        entrance: Cell,
+        /// The zone that it leads to.
+        zone: Entity,
+        /// The cell that it leads to.
+        exit: Cell,
+    },
+    /// Closes the portal on a cell.
+    ClosePortal(Cell),
+    /// Replaces the whole grid. Portals stay where they still fit.
+    Replace(Box<Grid>),
+}
+
+impl Orders<'_> {
+    /// Changes a zone's grid.
+    ///
+    /// An agent whose route becomes illegal or dearer finds a new one, or fails with the reason.
+    /// Other routes are kept, even if a shorter one has opened. An agent that is built over is
+    /// [`Displaced`](crate::Displaced), or [`Stranded`](crate::Stranded) if no cell near is open.
+    pub fn edit(&mut self, zone: Entity, edit: MapEdit) {
+        self.push_fallible(zone, apply_edit, (zone, edit));
+    }
+}
+
+fn apply_edit(
+    In((zone, edit)): In<(Entity, MapEdit)>,
+    mut zones: ResMut<Zones>,
+    mut changed: MessageWriter<MapChanged>,
+) -> Result<(), OrderError> {
+    let map = zones.map(zone).ok_or(OrderError::NoSuchZone)?;
+    let point = |cell| Area::around(cell, 0);
+    let mut report = |area| {
+        changed.write(MapChanged { zone, area });
+    };
+    match edit {
+        MapEdit::Set(cell, terrain) => report(Some(fill(&mut zones, map, point(cell), terrain)?)),
+        MapEdit::Fill(area, terrain) => report(Some(fill(&mut zones, map, area, terrain)?)),
+        MapEdit::Link(a, b) => {
+            grid_mut(&mut zones, map)?.link(a, b)?;
+            [a, b].into_iter().for_each(|end| report(Some(point(end))));
+        }
+        MapEdit::Unlink(a, b) => {
+            grid_mut(&mut zones, map)?.unlink(a, b);
+            zones.damage.push((map, point(a)));
+            [a, b].into_iter().for_each(|end| report(Some(point(end))));
+        }
+        MapEdit::OpenPortal {
+            entrance,
+            zone,
+            exit,
+        } => {
+            let there = zones.spot(zone, exit).ok_or(OrderError::NoSuchZone)?;
+            if zones
+                .grid(zone)
+                .is_some_and(|grid| !grid.size().contains(exit))
+            {
+                return Err(OrderError::OffMap(exit));
+            }
+            if grid_mut(&mut zones, map)?.portal(entrance).is_some() {
+                zones.damage.push((map, point(entrance)));
+            }
+            grid_mut(&mut zones, map)?.open_portal(entrance, there)?;
+            report(Some(point(entrance)));
+        }
+        MapEdit::ClosePortal(entrance) => {
+            grid_mut(&mut zones, map)?.close_portal(entrance);
+            zones.damage.push((map, point(entrance)));
+            report(Some(point(entrance)));
+        }
+        MapEdit::Replace(grid) => {
+            zones.set_grid(zone, *grid);
+            report(None);
+        }
+    }
+    Ok(())
+}
+
+fn grid_mut(zones: &mut Zones, map: MapId) -> Result<&mut Grid, OrderError> {
+    let grid = zones.atlas_mut().grid_mut(map);
+    grid.ok_or(OrderError::NoSuchZone)
+}
+
+fn fill(zones: &mut Zones, map: MapId, area: Area, new: Terrain) -> Result<Area, OrderError> {
+    let grid = grid_mut(zones, map)?;
+    let area = grid.size().clip(area).ok_or(OrderError::OffMap(area.min))?;
+    let mut is_worse = false;
+    for cell in area.cells() {
+        let (old, table) = (grid.set_terrain(cell, new)?, grid.table());
+        is_worse |= table.classes().any(|class| {
+            let (old, new) = (table.cost(class, old), table.cost(class, new));
+            old != Cost::CLOSED && (new == Cost::CLOSED || new.0 > old.0)
+        });
+    }
+    if is_worse {
+        zones.damage.push((map, area));
+    }
+    Ok(area)
+}
