@@ -9,6 +9,7 @@ mod lifecycle;
 pub mod movement;
 mod names;
 mod orders;
+pub mod plan;
 mod plugin;
 pub mod pose;
 mod ron_text;
@@ -42,6 +43,7 @@ pub mod prelude {
         },
         movement::{Follow, GoTo, Speed},
         nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
+        plan::{DomainAppExt, Fact, Mind, Minds},
         pose::{Clip, Pose, PoseSystems, PoseTransform},
         zone::{MapEdit, Zone, ZoneMap, Zones},
     };

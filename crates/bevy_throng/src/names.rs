@@ -42,6 +42,13 @@ impl Interner {
     }
 }
 
+/// A name from any [`Interner`].
+pub(crate) trait Interned: Copy {
+    /// Tells it from every other interned name, without taking a lock.
+    fn key(self) -> (usize, usize);
+    fn text(self) -> &'static str;
+}
+
 /// Defines a public name type over its own [`Interner`].
 macro_rules! interned_name {
     ($(#[$doc:meta])* $name:ident, $built_in:expr) => {
@@ -67,6 +74,16 @@ macro_rules! interned_name {
                 #[inline]
                 pub fn index(self) -> usize {
                     self.0.into()
+                }
+            }
+
+            impl $crate::names::Interned for $name {
+                fn key(self) -> (usize, usize) {
+                    (std::ptr::from_ref(&NAMES).addr(), self.index())
+                }
+
+                fn text(self) -> &'static str {
+                    self.name()
                 }
             }
 

@@ -32,6 +32,7 @@ impl PluginGroup for ThrongPlugins {
             .add(self.0)
             .add(MapAssetPlugin::default())
             .add(PosePlugin::default())
+            .add(crate::plan::PlanPlugin)
     }
 }
 

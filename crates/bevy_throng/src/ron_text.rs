@@ -44,3 +44,13 @@ fn check_depth(text: &str) -> Result<(), FileError> {
     }
     Ok(())
 }
+
+/// Refuses a file that a later version of the plugin wrote.
+pub(crate) fn check_version(found: u32, newest: u32) -> Result<(), FileError> {
+    match (1..=newest).contains(&found) {
+        true => Ok(()),
+        false => Err(FileError::new(format!(
+            "this file has format version {found}, and this build reads up to {newest}"
+        ))),
+    }
+}

@@ -27,6 +27,7 @@ pub use handle::{IntentHandle, MAX_INTENTS};
 pub use inspect::{IntentInfo, Timeline, TimelineEntry};
 pub use intent::{IntentState, Owner};
 pub use kinds::Clip;
+pub(crate) use orders::cancel_later;
 pub use outcome::{ActionEnded, Failure, Outcome, Reason};
 pub use slot::{MAX_QUEUED, Slot, Slots};
 pub use task::{Criterion, Target, Task, Wait};
@@ -55,7 +56,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<group::Groups>()
         .add_tick_message::<ActionEnded>()
         .add_intake(Turn::Last, ledger::deliver)
-        .add_phase(Phase(Commands, Turn::Orders), take_in)
+        .add_phase(Phase(Commands, Turn::Last), take_in)
         .add_phase(
             Phase(Accept, Turn::Action),
             (custom::collect_verdicts, review::expire, group::accept),

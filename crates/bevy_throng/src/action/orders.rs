@@ -5,8 +5,8 @@ use super::{
     ledger::{Actors, Payload},
     task::Body,
 };
-use crate::{OrderError, Orders, tick::due::Due};
-use bevy_ecs::prelude::*;
+use crate::{OrderError, Orders, orders::OrderQueue, tick::due::Due};
+use bevy_ecs::{prelude::*, world::DeferredWorld};
 use std::time::Duration;
 
 impl Orders<'_> {
@@ -100,4 +100,16 @@ fn stun_agent(
         });
     });
     stunned.ok_or(OrderError::NoSuchAgent)
+}
+
+/// Cancels what one owner has started, from a hook: its component is going away.
+pub(crate) fn cancel_later(world: &mut DeferredWorld, agent: Entity, owner: Owner) {
+    fn cancel(In((agent, owner)): In<(Entity, Owner)>, mut actors: Actors) {
+        actors.with(agent, |actor| {
+            actor.end_where(Failure::Cancelled, |intent| intent.owner == owner)
+        });
+    }
+    if let Some(mut queue) = world.get_resource_mut::<OrderQueue>() {
+        queue.push(cancel, (agent, owner));
+    }
 }

@@ -27,6 +27,16 @@ pub enum Target {
     Agent(Entity),
 }
 
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Cell(cell) => cell.fmt(f),
+            Self::InZone(zone, cell) => write!(f, "{cell} of zone {zone}"),
+            Self::Agent(agent) => write!(f, "entity {agent}"),
+        }
+    }
+}
+
 impl From<Cell> for Target {
     fn from(cell: Cell) -> Self {
         Self::Cell(cell)

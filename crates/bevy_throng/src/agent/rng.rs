@@ -3,6 +3,7 @@
 use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
+use throng_nav::{Area, Cell};
 
 /// SplitMix64, usable with all of `rand`. Eight bytes per agent, and saves hold its state, so the
 /// algorithm is fixed here and does not follow a dependency.
@@ -25,6 +26,13 @@ impl ThrongRng {
     #[inline]
     pub fn between(&mut self, min: u32, max: u32) -> u32 {
         min + self.below(max.saturating_sub(min).saturating_add(1))
+    }
+
+    /// Any cell of an area.
+    #[inline]
+    pub fn cell_in(&mut self, Area { min, max }: Area) -> Cell {
+        let mut along = |min: u16, max: u16| self.between(min.into(), max.into()) as u16;
+        Cell::new(along(min.x, max.x), along(min.y, max.y)).on_level(min.level)
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod damage;
 mod go_to;
 pub(crate) mod motion;
 mod orders;
+mod random;
 mod record;
 mod routing;
 mod speed;
@@ -16,6 +17,7 @@ pub use damage::{Displaced, Stranded};
 pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
 pub use motion::Motion;
+pub(crate) use random::random_cell;
 pub use speed::Speed;
 pub use walk::Stepped;
 

@@ -42,6 +42,7 @@ pub(crate) struct Capture {
     tables: Tables,
     entities: EntityHashMap<EntityRef>,
     names: HashMap<String, NameRef>,
+    interned: HashMap<(usize, usize), NameRef>,
 }
 
 impl Capture {
@@ -55,6 +56,7 @@ impl Capture {
             },
             entities: EntityHashMap::new(),
             names: HashMap::new(),
+            interned: HashMap::new(),
         }
     }
 
@@ -83,6 +85,15 @@ impl Capture {
             self.tables.names.push(name.into());
             NameRef(self.tables.names.len() as u32 - 1)
         })
+    }
+
+    pub(crate) fn interned(&mut self, name: impl crate::names::Interned) -> NameRef {
+        if let Some(&known) = self.interned.get(&name.key()) {
+            return known;
+        }
+        let reference = self.name(name.text());
+        self.interned.insert(name.key(), reference);
+        reference
     }
 
     /// `None` for a stale handle.

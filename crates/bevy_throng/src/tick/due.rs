@@ -82,6 +82,13 @@ impl Wanted {
         blocks.any(|block| block.iter().fold(0, |any, &due| any | self.matches(due)) != 0)
     }
 
+    /// How many rows match.
+    pub(crate) fn count(self, column: &[impl Pod]) -> usize {
+        let blocks = bytemuck::cast_slice::<_, u8>(column).chunks(128);
+        let in_block = |block: &[u8]| block.iter().fold(0_u8, |sum, &due| sum + self.matches(due));
+        blocks.map(|block| usize::from(in_block(block))).sum()
+    }
+
     /// Replaces `rows` with those that match.
     #[inline]
     pub(crate) fn find(self, column: &[impl Pod], rows: &mut Vec<u32>) {

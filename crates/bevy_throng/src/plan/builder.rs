@@ -1,0 +1,306 @@
+//! Writing a domain in Rust.
+
+use super::{
+    Aim, Argument, Compound, Condition, Domain, Fact, Method, Name, Step,
+    fact::{FactType, FactValueType},
+    spec::{Choice, FactSpec, StepSpec, first_version},
+};
+use crate::action::{Action, Target};
+use ron::value::RawValue;
+
+impl Domain {
+    /// An empty domain.
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        Self {
+            version: first_version(),
+            name: name.into(),
+            facts: Vec::new(),
+            tasks: Vec::new(),
+            source: Default::default(),
+        }
+    }
+
+    /// Declares a fact that each agent has. It starts as false, 0 or no target.
+    #[track_caller]
+    pub fn fact<T: FactValueType>(self, fact: Fact<T>) -> Self {
+        self.declare(match T::TYPE {
+            FactType::Bool => FactSpec::Bool(fact.named()),
+            FactType::Number => FactSpec::Number(fact.named()),
+            FactType::Target => FactSpec::Target(fact.named()),
+        })
+    }
+
+    /// Declares a number from 0 to 100 that rises by itself, at no cost per tick.
+    #[track_caller]
+    pub fn need(self, fact: Fact<i32>, rise_per_minute: f32) -> Self {
+        self.declare(FactSpec::Need(fact.named(), rise_per_minute))
+    }
+
+    /// Declares a truth that all agents of a zone share. Plans read it, and only the game sets it.
+    #[track_caller]
+    pub fn zone_bool(self, fact: Fact<bool>) -> Self {
+        self.declare(FactSpec::ZoneBool(fact.named()))
+    }
+
+    /// The same for a number.
+    #[track_caller]
+    pub fn zone_number(self, fact: Fact<i32>) -> Self {
+        self.declare(FactSpec::ZoneNumber(fact.named()))
+    }
+
+    /// Adds a task.
+    pub fn task(mut self, task: Compound) -> Self {
+        self.tasks.push(task);
+        self
+    }
+
+    fn declare(mut self, fact: FactSpec) -> Self {
+        self.facts.push(fact);
+        self
+    }
+}
+
+impl Compound {
+    /// Tries its methods in the order written. An earlier one ranks higher.
+    #[track_caller]
+    pub fn ordered(name: &str) -> Self {
+        Self::new(name.into(), Choice::Ordered)
+    }
+
+    /// Tries its methods in a random order, with their scores as weights. All rank the same.
+    #[track_caller]
+    pub fn random(name: &str) -> Self {
+        Self::new(name.into(), Choice::Random)
+    }
+
+    /// Tries its methods from the highest score down. A higher score ranks higher.
+    #[track_caller]
+    pub fn utility(name: &str) -> Self {
+        Self::new(name.into(), Choice::Utility)
+    }
+
+    /// Adds a parameter. `$name` then stands for it in any name or number of the task, and as a
+    /// whole string in an action's data.
+    #[track_caller]
+    pub fn parameter(mut self, name: &str) -> Self {
+        self.parameters.push(name.into());
+        self
+    }
+
+    /// Adds a method.
+    pub fn method(mut self, method: Method) -> Self {
+        self.methods.push(method);
+        self
+    }
+
+    fn new(name: Name, choice: Choice) -> Self {
+        Self {
+            name,
+            parameters: Vec::new(),
+            choice,
+            methods: Vec::new(),
+        }
+    }
+}
+
+impl Method {
+    /// A method that always applies and does nothing.
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            when: Vec::new(),
+            during: Vec::new(),
+            score: None,
+            score_per: Vec::new(),
+            priority: None,
+            steps: Vec::new(),
+        }
+    }
+
+    /// Must hold when planning, and again when the method begins.
+    pub fn when(mut self, condition: Condition) -> Self {
+        self.when.push(condition);
+        self
+    }
+
+    /// Must hold when planning and for as long as the method runs, or the plan is dropped.
+    pub fn during(mut self, condition: Condition) -> Self {
+        self.during.push(condition);
+        self
+    }
+
+    /// The fixed part of the score; 1.
+    pub fn score(self, score: i32) -> Self {
+        let score = Some(score);
+        Self { score, ..self }
+    }
+
+    /// Adds the fact's value times `factor` to the score.
+    #[track_caller]
+    pub fn score_per(mut self, fact: Fact<i32>, factor: i32) -> Self {
+        self.score_per.push((fact.named(), factor));
+        self
+    }
+
+    /// The priority of the method's own actions; −10, so that a game's orders come first.
+    pub fn priority(self, priority: i8) -> Self {
+        let priority = Some(priority);
+        Self { priority, ..self }
+    }
+
+    /// Adds a step.
+    pub fn then(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+}
+
+impl Step {
+    /// Does another task.
+    #[track_caller]
+    pub fn task(name: &str) -> Self {
+        Self(StepSpec::Do(name.into()))
+    }
+
+    /// Does a task that has parameters.
+    #[track_caller]
+    pub fn call(name: &str, arguments: impl IntoIterator<Item = Argument>) -> Self {
+        Self(StepSpec::Call(name.into(), arguments.into_iter().collect()))
+    }
+
+    /// Walks there.
+    pub fn go_to(to: Aim) -> Self {
+        Self::travel(to, 0, false)
+    }
+
+    /// Walks or runs to within a range.
+    pub fn travel(to: Aim, within: u16, run: bool) -> Self {
+        Self(StepSpec::GoTo {
+            to,
+            within,
+            run,
+            timeout: None,
+        })
+    }
+
+    /// Waits for a random time between two numbers of seconds.
+    #[track_caller]
+    pub fn wait(min: impl Into<Argument>, max: impl Into<Argument>) -> Self {
+        Self(StepSpec::Wait(min.into(), max.into()))
+    }
+
+    /// Runs an action to its end.
+    #[track_caller]
+    pub fn act<A: Action>(action: A) -> Self {
+        Self::action(&action, false)
+    }
+
+    /// Runs an action until it is [`ready`](crate::action::RunningAction::ready), and keeps it
+    /// running until the method ends, however that is. [`Aim::Held`] names what it found.
+    #[track_caller]
+    pub fn hold<A: Action>(action: A) -> Self {
+        Self::action(&action, true)
+    }
+
+    /// Runs moves, waits and actions side by side, until all have succeeded or one fails.
+    pub fn together(steps: impl IntoIterator<Item = Self>) -> Self {
+        Self(StepSpec::Together(steps.into_iter().collect()))
+    }
+
+    /// Aims an action. It changes no other kind of step.
+    pub fn at(mut self, aim: Aim) -> Self {
+        if let StepSpec::Act { at, .. } = &mut self.0 {
+            *at = Some(aim);
+        }
+        self
+    }
+
+    /// Fails a move or an action after so many seconds. It changes no other kind of step.
+    #[track_caller]
+    pub fn timeout(mut self, seconds: impl Into<Argument>) -> Self {
+        if let StepSpec::Act { timeout, .. } | StepSpec::GoTo { timeout, .. } = &mut self.0 {
+            *timeout = Some(seconds.into());
+        }
+        self
+    }
+
+    #[track_caller]
+    fn action<A: Action>(action: &A, hold: bool) -> Self {
+        let text = crate::ron_text::options().to_string(action).ok();
+        Self(StepSpec::Act {
+            action: A::NAME.into(),
+            with: text.and_then(|text| RawValue::from_boxed_ron(text.into()).ok()),
+            at: None,
+            timeout: None,
+            hold,
+        })
+    }
+}
+
+impl Fact<bool> {
+    /// The condition that it is true.
+    #[track_caller]
+    pub fn is_true(self) -> Condition {
+        Condition::Is(self.named())
+    }
+
+    /// The condition that it is false.
+    #[track_caller]
+    pub fn is_false(self) -> Condition {
+        Condition::Not(self.named())
+    }
+
+    /// The effect of setting it.
+    #[track_caller]
+    pub fn set(self, value: bool) -> Step {
+        Step(StepSpec::Set(self.named(), i32::from(value).into()))
+    }
+}
+
+impl Fact<i32> {
+    /// The condition that it is `value` or more.
+    #[track_caller]
+    pub fn at_least(self, value: impl Into<Argument>) -> Condition {
+        Condition::AtLeast(self.named(), value.into())
+    }
+
+    /// The condition that it is less than `value`.
+    #[track_caller]
+    pub fn below(self, value: impl Into<Argument>) -> Condition {
+        Condition::Below(self.named(), value.into())
+    }
+
+    /// The condition that it is `value`.
+    #[track_caller]
+    pub fn equals(self, value: impl Into<Argument>) -> Condition {
+        Condition::Equals(self.named(), value.into())
+    }
+
+    /// The effect of setting it.
+    #[track_caller]
+    pub fn set(self, value: impl Into<Argument>) -> Step {
+        Step(StepSpec::Set(self.named(), value.into()))
+    }
+
+    /// The effect of adding to it.
+    #[track_caller]
+    pub fn increase(self, amount: impl Into<Argument>) -> Step {
+        Step(StepSpec::Add(self.named(), amount.into()))
+    }
+}
+
+impl Fact<Option<Target>> {
+    /// The condition that there is a target.
+    #[track_caller]
+    pub fn is_set(self) -> Condition {
+        Condition::Is(self.named())
+    }
+
+    /// Aims at the target.
+    #[track_caller]
+    pub fn aim(self) -> Aim {
+        Aim::Fact(self.named())
+    }
+}

@@ -1,0 +1,547 @@
+//! Checking a domain and turning it into numbers. A task is compiled once for each list of
+//! arguments that it is called with, so planning never looks up a parameter.
+
+use super::{
+    Aim, Argument, Compound, Condition, Domain, Method, Name, Step,
+    compiled::*,
+    fact::{FactName, FactType},
+    spec::{FactSpec, StepSpec},
+};
+use crate::{
+    TickClock,
+    action::kinds::{ActionKinds, KindId},
+    movement::MoveArgument,
+    names::unknown,
+};
+use std::{collections::HashMap, ops::RangeInclusive};
+use throng_nav::{Cell, formats::FileError};
+
+/// One bit each in the set of facts that a plan has read.
+const MAX_FACTS: usize = 64;
+const DEFAULT_PRIORITY: i8 = -10;
+const LONGEST_SECONDS: f64 = 1e6;
+
+type Result<T> = std::result::Result<T, FileError>;
+
+pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> Result<Compiled> {
+    let written = crate::ron_text::options()
+        .to_string(spec)
+        .unwrap_or_default();
+    let mut compiler = Compiler {
+        spec,
+        kinds,
+        clock,
+        calls: Vec::new(),
+        known_calls: HashMap::new(),
+        bindings: Vec::new(),
+        place: &spec.name,
+        out: Compiled {
+            name: spec.name.text.clone(),
+            fingerprint: xxhash_rust::xxh3::xxh3_64(written.as_bytes()),
+            facts: Vec::new(),
+            tasks: Vec::new(),
+            methods: Vec::new(),
+            operators: Vec::new(),
+            thresholds: Vec::new(),
+        },
+    };
+    spec.facts
+        .iter()
+        .try_for_each(|fact| compiler.declare(fact))?;
+    let Some(root) = spec.tasks.first() else {
+        return compiler.fail(&spec.name, "the domain has no task");
+    };
+    compiler.call(&root.name, &[])?;
+    // Tasks that nothing calls yet are checked too.
+    for (position, task) in spec.tasks.iter().enumerate() {
+        if position > Node::MAX_ID
+            || spec.tasks[..position]
+                .iter()
+                .any(|other| other.name.text == task.name.text)
+        {
+            return compiler.fail(
+                &task.name,
+                format!("the task `{}` is defined twice", task.name),
+            );
+        } else if task.parameters.is_empty() {
+            compiler.call(&task.name, &[])?;
+        }
+    }
+    while let Some((task, arguments)) = compiler.calls.get(compiler.out.tasks.len()).cloned() {
+        compiler.task(task, arguments)?;
+    }
+    compiler.check_that_tasks_end()?;
+    compiler.out.thresholds.sort_unstable();
+    compiler.out.thresholds.dedup();
+    Ok(compiler.out)
+}
+
+struct Compiler<'a> {
+    spec: &'a Domain,
+    kinds: &'a ActionKinds,
+    clock: &'a TickClock,
+    /// By task id. Those past the end of `out.tasks` are yet to be compiled.
+    calls: Vec<(&'a Compound, Vec<Argument>)>,
+    known_calls: HashMap<String, u16>,
+    /// The parameters of the task that is being compiled.
+    bindings: Vec<(&'a str, Argument)>,
+    /// The method that is being compiled, for errors in what has no name of its own.
+    place: &'a Name,
+    out: Compiled,
+}
+
+fn label(name: &str, arguments: &[Argument]) -> String {
+    let arguments: Vec<_> = arguments.iter().map(Argument::to_string).collect();
+    match arguments.is_empty() {
+        true => name.into(),
+        false => format!("{name}({})", arguments.join(", ")),
+    }
+}
+
+impl<'a> Compiler<'a> {
+    fn fail<T>(&self, name: &Name, cause: impl std::fmt::Display) -> Result<T> {
+        Err(self.spec.source.error(name, cause))
+    }
+
+    fn id(&self, count: usize) -> Result<u16> {
+        match count < Node::MAX_ID {
+            true => Ok(count as u16),
+            false => self.fail(
+                self.place,
+                "the domain is too large: 32,000 methods or steps is the limit",
+            ),
+        }
+    }
+
+    fn declare(&mut self, fact: &FactSpec) -> Result<()> {
+        let (name, kind, is_of_zone, rise) = match fact {
+            FactSpec::Bool(name) => (name, FactType::Bool, false, None),
+            FactSpec::Number(name) => (name, FactType::Number, false, None),
+            FactSpec::Target(name) => (name, FactType::Target, false, None),
+            FactSpec::Need(name, rise) => (name, FactType::Number, false, Some(f64::from(*rise))),
+            FactSpec::ZoneBool(name) => (name, FactType::Bool, true, None),
+            FactSpec::ZoneNumber(name) => (name, FactType::Number, true, None),
+        };
+        if self.out.fact(&name.text).is_some() {
+            return self.fail(name, format!("the fact `{name}` is declared twice"));
+        } else if self.out.facts.len() == MAX_FACTS {
+            return self.fail(name, format!("a domain may have {MAX_FACTS} facts"));
+        } else if rise.is_some_and(|rise| !(0.0..=60_000.0).contains(&rise)) {
+            return self.fail(
+                name,
+                format!("the need `{name}` must rise by 0 to 60,000 a minute"),
+            );
+        }
+        let ticks_per_minute = f64::from(60 * self.clock.rate());
+        let name = FactName::new(&name.text);
+        self.out.facts.push(FactInfo {
+            name,
+            text: name.name(),
+            kind,
+            is_of_zone,
+            rise_per_tick: rise
+                .map(|rise| (rise * NEED_UNIT as f64 / ticks_per_minute).ceil() as i64),
+        });
+        Ok(())
+    }
+
+    fn call(&mut self, name: &Name, arguments: &[Argument]) -> Result<u16> {
+        let name = self.name(name)?;
+        let mut tasks = self.spec.tasks.iter();
+        let Some(task) = tasks.clone().find(|task| task.name.text == name.text) else {
+            let known = tasks.by_ref().map(|task| task.name.text.as_str());
+            return self.fail(&name, unknown("task", &name.text, known));
+        };
+        if task.parameters.len() != arguments.len() {
+            let (wanted, given) = (task.parameters.len(), arguments.len());
+            return self.fail(
+                &name,
+                format!("the task `{name}` takes {wanted} arguments and is given {given}"),
+            );
+        }
+        let arguments = arguments.iter().map(|argument| self.argument(argument));
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        let next = self.id(self.calls.len())?;
+        let key = crate::ron_text::options().to_string(&(&name, &arguments));
+        let id = *self
+            .known_calls
+            .entry(key.unwrap_or_default())
+            .or_insert(next);
+        if id == next {
+            self.calls.push((task, arguments));
+        }
+        Ok(id)
+    }
+
+    fn task(&mut self, task: &'a Compound, arguments: Vec<Argument>) -> Result<()> {
+        let (id, first) = (self.out.tasks.len() as u16, self.out.methods.len() as u16);
+        self.out.tasks.push(TaskInfo {
+            label: label(&task.name.text, &arguments),
+            choice: task.choice,
+            methods: first..self.id(self.out.methods.len() + task.methods.len())?,
+        });
+        let parameters = task.parameters.iter().map(|name| name.text.as_str());
+        self.bindings = parameters.zip(arguments).collect();
+        task.methods
+            .iter()
+            .try_for_each(|method| self.method(id, method))
+    }
+
+    fn method(&mut self, task: u16, method: &'a Method) -> Result<()> {
+        self.place = &method.name;
+        let priority = method.priority.unwrap_or(DEFAULT_PRIORITY);
+        let term = |(name, factor): &(Name, i32)| {
+            Ok((
+                self.fact(name, &[FactType::Number, FactType::Bool])?,
+                *factor,
+            ))
+        };
+        let score_per = method.score_per.iter().map(term).collect::<Result<_>>()?;
+        let info = MethodInfo {
+            name: method.name.text.clone(),
+            task,
+            when: method
+                .when
+                .iter()
+                .map(|condition| self.test(condition))
+                .collect::<Result<_>>()?,
+            during: method
+                .during
+                .iter()
+                .map(|condition| self.test(condition))
+                .collect::<Result<_>>()?,
+            score: method.score.unwrap_or(1),
+            score_per,
+            steps: method
+                .steps
+                .iter()
+                .map(|step| self.step(step, priority))
+                .collect::<Result<_>>()?,
+        };
+        self.out.methods.push(info);
+        Ok(())
+    }
+
+    fn test(&mut self, condition: &Condition) -> Result<Test> {
+        use FactType::{Bool, Number, Target};
+        let (name, types, range, text): (_, &[_], RangeInclusive<i32>, _) = match condition {
+            Condition::Any(conditions) => {
+                let tests = conditions.iter().map(|condition| self.test(condition));
+                let tests = tests.collect::<Result<Vec<_>>>()?;
+                let texts: Vec<_> = tests.iter().map(|test| test.text.as_str()).collect();
+                let text = texts.join(" or ");
+                let ranges = tests.into_iter().flat_map(|test| test.ranges).collect();
+                return Ok(Test { text, ranges });
+            }
+            Condition::Is(name) => (name, &[Bool, Target], 1..=1, self.name(name)?.text),
+            Condition::Not(name) => (
+                name,
+                &[Bool, Target],
+                0..=0,
+                format!("not {}", self.name(name)?),
+            ),
+            Condition::AtLeast(name, value)
+            | Condition::Below(name, value)
+            | Condition::Equals(name, value) => {
+                let value = self.whole(value)?;
+                let (range, sign) = match condition {
+                    Condition::AtLeast(..) => (value..=i32::MAX, ">="),
+                    Condition::Below(..) => (i32::MIN..=value - 1, "<"),
+                    _ => (value..=value, "="),
+                };
+                (
+                    name,
+                    &[Number],
+                    range,
+                    format!("{} {sign} {value}", self.name(name)?),
+                )
+            }
+        };
+        let fact = self.fact(name, types)?;
+        if self.out.facts[usize::from(fact)].rise_per_tick.is_some() {
+            let edges = [*range.start(), range.end().saturating_add(1)].into_iter();
+            let edges = edges.filter(|edge| (1..=NEED_MAX).contains(edge));
+            self.out.thresholds.extend(edges.map(|edge| (fact, edge)));
+        }
+        let ranges = vec![(fact, range)];
+        Ok(Test { text, ranges })
+    }
+
+    fn step(&mut self, step: &Step, priority: i8) -> Result<Link> {
+        let (label, work) = match &step.0 {
+            StepSpec::Do(name) => return self.call(name, &[]).map(Link::Task),
+            StepSpec::Call(name, arguments) => return self.call(name, arguments).map(Link::Task),
+            StepSpec::Set(name, value) => {
+                let (fact, value) = (
+                    self.own_fact(name, &[FactType::Number, FactType::Bool])?,
+                    self.whole(value)?,
+                );
+                let info = &self.out.facts[usize::from(fact)];
+                let label = format!("set {} to {}", info.text, info.kind.of_number(value));
+                (label, Work::Set(fact, value))
+            }
+            StepSpec::Add(name, value) => {
+                let (fact, value) = (
+                    self.own_fact(name, &[FactType::Number])?,
+                    self.whole(value)?,
+                );
+                (
+                    format!("add {value} to {}", self.name(name)?),
+                    Work::Add(fact, value),
+                )
+            }
+            StepSpec::Together(steps) => {
+                let actions = steps.iter().map(|step| self.action(step, priority));
+                let (labels, actions): (Vec<_>, _) = actions.collect::<Result<_>>()?;
+                (labels.join(" and "), Work::Actions(actions))
+            }
+            _ => {
+                let (label, action) = self.action(step, priority)?;
+                (label, Work::Actions(vec![action]))
+            }
+        };
+        let id = self.id(self.out.operators.len())?;
+        self.out.operators.push(Operator { label, work });
+        Ok(Link::Operator(id))
+    }
+
+    fn action(&self, step: &Step, priority: i8) -> Result<(String, ActionStep)> {
+        let mut action = ActionStep {
+            kind: KindId::WAIT,
+            priority,
+            aim: None,
+            argument: (0, 0),
+            timeout: None,
+            payload: None,
+            is_held: false,
+        };
+        let (mut label, aim, timeout) = match &step.0 {
+            StepSpec::Wait(min, max) => {
+                action.argument = (self.ticks(min)?, self.ticks(max)?);
+                if action.argument.0 > action.argument.1 {
+                    return self.fail(
+                        self.place,
+                        "a wait's first time must not be over its second",
+                    );
+                }
+                (
+                    format!("wait {} to {} s", self.argument(min)?, self.argument(max)?),
+                    None,
+                    &None,
+                )
+            }
+            StepSpec::GoTo {
+                to,
+                within,
+                run,
+                timeout,
+            } => {
+                let argument = MoveArgument {
+                    runs: *run,
+                    ..MoveArgument::within(*within)
+                }
+                .pack();
+                (action.kind, action.argument) = (KindId::GO_TO, (argument, argument));
+                (
+                    if *run { "run to" } else { "walk to" }.into(),
+                    Some(to),
+                    timeout,
+                )
+            }
+            StepSpec::Act {
+                action: name,
+                with,
+                at,
+                timeout,
+                hold,
+            } => {
+                let name = self.name(name)?;
+                let typed = self
+                    .kinds
+                    .iter()
+                    .filter_map(|(id, kind)| Some((id, kind.name, kind.store?)));
+                let typed: Vec<_> = typed.collect();
+                let Some(&(kind, _, store)) = typed.iter().find(|known| known.1 == name.text)
+                else {
+                    return self.fail(
+                        &name,
+                        unknown("action", &name.text, typed.iter().map(|known| known.1)),
+                    );
+                };
+                let data = self.fill_in(with.as_ref().map_or("()", |with| with.trim().get_ron()));
+                match (store.parse)(&data) {
+                    Ok(payload) => {
+                        (action.kind, action.payload, action.is_held) = (kind, Some(payload), *hold)
+                    }
+                    Err(cause) => {
+                        return self
+                            .fail(&name, format!("the data of `{name}` does not fit: {cause}"));
+                    }
+                }
+                let shown = if data == "()" { "" } else { &data };
+                let label = format!("{name} {shown} {}", if at.is_some() { "at" } else { "" });
+                (
+                    label.split_whitespace().collect::<Vec<_>>().join(" "),
+                    at.as_ref(),
+                    timeout,
+                )
+            }
+            _ => return self.fail(self.place, "only moves, waits and actions can run together"),
+        };
+        if let Some(aim) = aim {
+            let (text, aim) = self.aim(aim)?;
+            (label, action.aim) = (format!("{label} {text}"), Some(aim));
+        }
+        action.timeout = timeout
+            .as_ref()
+            .map(|seconds| self.ticks(seconds))
+            .transpose()?;
+        Ok((label, action))
+    }
+
+    fn aim(&self, aim: &Aim) -> Result<(String, AimStep)> {
+        let target = |name| Ok((self.name(name)?.text, self.fact(name, &[FactType::Target])?));
+        Ok(match aim {
+            Aim::Random(range) => (
+                format!("anywhere within {range}"),
+                AimStep::Random(None, *range),
+            ),
+            Aim::RandomNear(name, range) => {
+                let (name, fact) = target(name)?;
+                (
+                    format!("anywhere within {range} of {name}"),
+                    AimStep::Random(Some(fact), *range),
+                )
+            }
+            Aim::Fact(name) => target(name).map(|(name, fact)| (name, AimStep::Fact(fact)))?,
+            Aim::Held => ("what is held".into(), AimStep::Held),
+            &Aim::Cell(x, y, level) => {
+                let cell = Cell { x, y, level };
+                (cell.to_string(), AimStep::Cell(cell))
+            }
+        })
+    }
+
+    fn check_that_tasks_end(&self) -> Result<()> {
+        let Compiled { tasks, methods, .. } = &self.out;
+        let mut can_end = vec![false; tasks.len()];
+        let mut has_learnt = true;
+        while std::mem::take(&mut has_learnt) {
+            for method in methods.iter().rev() {
+                let ends =
+                    |link: &Link| !matches!(link, &Link::Task(task) if !can_end[usize::from(task)]);
+                if method.steps.iter().all(ends) {
+                    has_learnt |= !std::mem::replace(&mut can_end[usize::from(method.task)], true);
+                }
+            }
+        }
+        // Callers come before what they call, so the last is nearest to the cause.
+        match can_end.iter().rposition(|ends| !ends) {
+            None => Ok(()),
+            Some(task) => self.fail(
+                &self.calls[task].0.name,
+                format!(
+                    "the task `{}` can never end: give it a method that does not lead back to it",
+                    tasks[task].label
+                ),
+            ),
+        }
+    }
+
+    fn fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
+        let name = self.name(name)?;
+        let Some(fact) = self.out.fact(&name.text) else {
+            let known = self.out.facts.iter().map(|fact| fact.text);
+            return self.fail(&name, unknown("fact", &name.text, known));
+        };
+        match self.out.facts[fact].kind {
+            kind if types.contains(&kind) => Ok(fact as u8),
+            kind => self.fail(
+                &name,
+                format!(
+                    "`{name}` is a {kind:?} fact, and a {:?} is needed here",
+                    types[0]
+                ),
+            ),
+        }
+    }
+
+    fn own_fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
+        let fact = self.fact(name, types)?;
+        match self.out.facts[usize::from(fact)].is_of_zone {
+            true => self.fail(
+                name,
+                format!("`{name}` is a fact of the zone, which a plan cannot change"),
+            ),
+            false => Ok(fact),
+        }
+    }
+
+    fn argument(&self, argument: &Argument) -> Result<Argument> {
+        if let Argument::Name(name) = argument
+            && let Some(parameter) = name.text.strip_prefix('$')
+        {
+            let known = self.bindings.iter();
+            return match known.clone().find(|binding| binding.0 == parameter) {
+                Some((_, value)) => Ok(value.clone()),
+                None => self.fail(
+                    name,
+                    unknown("parameter", parameter, known.map(|binding| binding.0)),
+                ),
+            };
+        }
+        Ok(argument.clone())
+    }
+
+    fn name(&self, name: &Name) -> Result<Name> {
+        match self.argument(&Argument::Name(name.clone()))? {
+            Argument::Name(name) => Ok(name),
+            Argument::Number(number) => self.fail(
+                name,
+                format!("`{name}` is {number}, and a name is needed here"),
+            ),
+        }
+    }
+
+    fn number(&self, argument: &Argument, range: RangeInclusive<f64>) -> Result<f64> {
+        match self.argument(argument)? {
+            Argument::Number(number) if range.contains(&number) => Ok(number),
+            Argument::Number(number) => self.fail(
+                self.place,
+                format!("{number} is not from {} to {}", range.start(), range.end()),
+            ),
+            Argument::Name(name) => self.fail(
+                &name,
+                format!("`{name}` is a name, and a number is needed here"),
+            ),
+        }
+    }
+
+    fn whole(&self, argument: &Argument) -> Result<i32> {
+        match self.number(argument, -2e9..=2e9)? {
+            number if number.fract() == 0.0 => Ok(number as i32),
+            number => self.fail(
+                self.place,
+                format!("facts hold whole numbers, and {number} is none"),
+            ),
+        }
+    }
+
+    fn ticks(&self, seconds: &Argument) -> Result<u32> {
+        let millis = (self.number(seconds, 0.0..=LONGEST_SECONDS)? * 1000.0).round();
+        Ok(self.clock.ticks_in_millis(millis as u32))
+    }
+
+    /// Replaces each string `"$parameter"` in an action's data.
+    fn fill_in(&self, data: &str) -> String {
+        self.bindings
+            .iter()
+            .fold(data.into(), |data, (name, value)| {
+                let text = match value {
+                    Argument::Number(number) => number.to_string(),
+                    Argument::Name(name) => ron::to_string(name).unwrap_or_default(),
+                };
+                data.replace(&format!("\"${name}\""), &text)
+            })
+    }
+}

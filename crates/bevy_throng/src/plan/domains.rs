@@ -1,0 +1,141 @@
+//! The domains of a world, and how they are added and reloaded.
+
+use super::{Aim, Compound, Domain, Method, Mind, Step, compile::compile, compiled::Compiled};
+use crate::{
+    Orders,
+    ThrongSystems::Commands,
+    TickClock,
+    action::kinds::ActionKinds,
+    assets::{Loaded, add_ron_asset},
+    names::interned_name,
+    tick::{
+        Phase, TickAppExt, Turn,
+        due::{Due, ThinkDue},
+    },
+};
+use bevy_app::App;
+use bevy_asset::prelude::*;
+use bevy_ecs::prelude::*;
+use throng_nav::formats::FileError;
+
+interned_name! {
+    /// A domain's name as a number.
+    DomainName, &["", "wander"]
+}
+
+impl DomainName {
+    pub(super) const WANDER: Self = Self(1);
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Domains {
+    by_name: Vec<Option<Compiled>>,
+    /// The largest weight among them.
+    pub(super) heaviest: u64,
+}
+
+impl Domains {
+    #[inline]
+    pub(super) fn get(&self, name: DomainName) -> Option<&Compiled> {
+        self.by_name.get(name.index())?.as_ref()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Compiled> {
+        self.by_name.iter().flatten()
+    }
+}
+
+/// Sent, and logged, when a domain asset fails its checks. The domain that was there stays.
+#[derive(Message, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DomainRejected {
+    /// The file, the line and the cause.
+    pub error: FileError,
+}
+
+/// Adds [`Domain`]s to an app.
+pub trait DomainAppExt {
+    /// Checks a domain and adds it. Add the plugins and the domain's actions first.
+    ///
+    /// An unknown name gives the line and the nearest known name, and a task that can never end is
+    /// an error too.
+    fn add_domain(&mut self, domain: Domain) -> Result<&mut Self, FileError>;
+}
+
+impl DomainAppExt for App {
+    fn add_domain(&mut self, domain: Domain) -> Result<&mut Self, FileError> {
+        let world = self.world_mut();
+        if !world.contains_resource::<Domains>() {
+            return Err(FileError::new("add `ThrongPlugins` before a domain"));
+        }
+        let compiled = compile(
+            &domain,
+            world.resource::<ActionKinds>(),
+            world.resource::<TickClock>(),
+        )?;
+        let _ = world.run_system_cached_with(install, compiled);
+        Ok(self)
+    }
+}
+
+impl Orders<'_> {
+    /// Checks a domain and adds it, in place of any of the same name. Its minds keep their facts
+    /// and plan again.
+    pub fn set_domain(&mut self, domain: &Domain) -> Result<(), FileError> {
+        let compiled = compile(domain, &self.kinds, &self.clock)?;
+        self.push(install, compiled);
+        Ok(())
+    }
+}
+
+fn install(
+    In(domain): In<Compiled>,
+    mut domains: ResMut<Domains>,
+    mut minds: Query<(&mut Mind, &mut ThinkDue)>,
+) {
+    let name = DomainName::new(&domain.name);
+    if domains
+        .get(name)
+        .is_some_and(|old| old.fingerprint == domain.fingerprint)
+    {
+        return;
+    }
+    let count = domains.by_name.len().max(name.index() + 1);
+    domains.by_name.resize_with(count, || None);
+    domains.by_name[name.index()] = Some(domain);
+    domains.heaviest = domains.iter().map(Compiled::weight).max().unwrap_or(0);
+    for (mut mind, mut due) in &mut minds {
+        if mind.domain == name {
+            (mind.is_bound, due.0) = (false, Due::NOW);
+        }
+    }
+}
+
+fn install_assets(
+    mut loaded: ResMut<Loaded<Domain>>,
+    assets: Res<Assets<Domain>>,
+    mut orders: Orders,
+    mut rejections: MessageWriter<DomainRejected>,
+) {
+    for domain in loaded.take().into_iter().filter_map(|id| assets.get(id)) {
+        if let Err(error) = orders.set_domain(domain) {
+            tracing::error!("{error}");
+            rejections.write(DomainRejected { error });
+        }
+    }
+}
+
+pub(super) fn build(app: &mut App) {
+    app.init_resource::<Domains>()
+        .add_tick_message::<DomainRejected>();
+    if add_ron_asset(app, &["domain.ron"], |path, bytes| {
+        Domain::from_ron(path, bytes)
+    }) {
+        app.add_phase(Phase(Commands, Turn::Plan), install_assets);
+    }
+    let roam = Method::new("roam").then(Step::go_to(Aim::Random(10)));
+    let wander = Domain::new("wander").task(Compound::ordered("wander").method(roam));
+    if let Err(error) = app.add_domain(wander) {
+        tracing::error!("{error}");
+    }
+}

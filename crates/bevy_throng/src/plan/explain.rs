@@ -1,0 +1,252 @@
+//! Answering "why is it doing that?". Everything is worked out on request.
+
+use super::{
+    Fact, FactValue, Mind,
+    compiled::{Compiled, Node},
+    domains::Domains,
+    fact::{FactName, FactValueType, ZoneFacts},
+    mind::FactView,
+    planner::{Obstacle, Planner, apply_effect},
+    spec::Choice,
+};
+use crate::{Position, ThrongRng, TickClock};
+use bevy_ecs::{prelude::*, system::SystemParam};
+use std::fmt;
+
+/// Reads minds. It can share a system with [`Orders`](crate::Orders).
+#[derive(SystemParam)]
+pub struct Minds<'w, 's> {
+    minds: Query<'w, 's, (&'static Mind, &'static Position)>,
+    domains: Res<'w, Domains>,
+    zone_facts: Res<'w, ZoneFacts>,
+    clock: Res<'w, TickClock>,
+}
+
+/// An agent's plan, with what it did not choose. It prints as an indented tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The plan, depth first. Without a plan it is the root task alone.
+    pub lines: Vec<PlanLine>,
+}
+
+/// One task or step of a plan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlanLine {
+    /// 0 for the root task.
+    pub depth: usize,
+    /// The task with its arguments, or the step.
+    pub label: String,
+    /// The method that was chosen for a task.
+    pub method: Option<String>,
+    /// How far the agent has come.
+    pub progress: Progress,
+    /// The task's other methods.
+    pub rejected: Vec<Rejection>,
+}
+
+/// How far a part of a plan has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// It is over.
+    Done,
+    /// The agent is at it.
+    Running,
+    /// It is yet to come.
+    Planned,
+}
+
+/// A method that is not used, and why not, judged by the facts as they are now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The method.
+    pub method: String,
+    /// Such as `needs hunger >= 70 (hunger is 12)`.
+    pub reason: String,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for line in &self.lines {
+            let indent = "  ".repeat(line.depth);
+            let mark = if line.progress == Progress::Running {
+                '>'
+            } else {
+                ' '
+            };
+            write!(f, "{mark} {indent}{}", line.label)?;
+            line.method
+                .iter()
+                .try_for_each(|method| write!(f, ": {method}"))?;
+            writeln!(f)?;
+            for Rejection { method, reason } in &line.rejected {
+                writeln!(f, "  {indent}  not {method}: {reason}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Minds<'_, '_> {
+    /// One fact of an agent, or of its zone as its domain sees it.
+    pub fn get<T: FactValueType>(&self, agent: Entity, fact: Fact<T>) -> Option<T> {
+        let (mind, domain, view) = self.look(agent)?;
+        let position = domain.fact(fact.name)?;
+        T::unwrap(mind.value(&domain.facts[position], position, &view))
+    }
+
+    /// A truth or number of a zone; false or 0 until it is set.
+    pub fn of_zone<T: FactValueType>(&self, zone: Entity, fact: Fact<T>) -> Option<T> {
+        T::unwrap(T::TYPE.of_number(self.zone_facts.get(zone, FactName::new(fact.name))))
+    }
+
+    /// Every fact of an agent's domain, with its value.
+    pub fn facts(&self, agent: Entity) -> Vec<(&'static str, FactValue)> {
+        let Some((mind, domain, view)) = self.look(agent) else {
+            return Vec::new();
+        };
+        let facts = domain.facts.iter().enumerate();
+        facts
+            .map(|(position, info)| (info.text, mind.value(info, position, &view)))
+            .collect()
+    }
+
+    /// The agent's plan, and for each method that it passed over, why.
+    /// `None` if it has no mind, or its domain has not been added.
+    pub fn explain(&self, agent: Entity) -> Option<Explanation> {
+        let (mind, domain, view) = self.look(agent)?;
+        let mut values = Vec::new();
+        mind.load_values(domain, &view, &mut values);
+        let task_line = |task: u16, chosen: Option<u16>, depth, progress, values: &mut [i32]| {
+            let info = &domain.tasks[usize::from(task)];
+            let others = info
+                .methods
+                .clone()
+                .filter(|&method| Some(method) != chosen);
+            let name = |method: u16| domain.methods[usize::from(method)].name.clone();
+            let rejected = others.map(|method| Rejection {
+                method: name(method),
+                reason: self.why_not(mind, domain, method, values),
+            });
+            PlanLine {
+                depth,
+                label: info.label.clone(),
+                method: chosen.map(name),
+                progress,
+                rejected: rejected.collect(),
+            }
+        };
+        if mind.plan.is_empty() || !mind.is_bound {
+            let lines = vec![task_line(0, None, 0, Progress::Planned, &mut values)];
+            return Some(Explanation { lines });
+        }
+        let (open, mut lines, mut depth) = (mind.open_methods(), Vec::new(), 0);
+        for (place, &bits) in (0..).zip(&mind.plan) {
+            let progress = match place + 1 {
+                next if next == mind.cursor || open.iter().any(|open| open.0 == place) => {
+                    Progress::Running
+                }
+                next if next < mind.cursor => Progress::Done,
+                _ => Progress::Planned,
+            };
+            match Node::unpack(bits) {
+                Node::Leave => depth -= 1,
+                Node::Enter(method) => {
+                    let task = domain.methods[usize::from(method)].task;
+                    lines.push(task_line(task, Some(method), depth, progress, &mut values));
+                    depth += 1;
+                }
+                Node::Operator(operator) => {
+                    if progress == Progress::Planned {
+                        apply_effect(domain, operator, &mut values);
+                    }
+                    lines.push(PlanLine {
+                        depth,
+                        label: domain.operators[usize::from(operator)].label.clone(),
+                        method: None,
+                        progress,
+                        rejected: Vec::new(),
+                    });
+                }
+            }
+        }
+        Some(Explanation { lines })
+    }
+
+    fn look(&self, agent: Entity) -> Option<(&Mind, &Compiled, FactView<'_>)> {
+        let (mind, position) = self.minds.get(agent).ok()?;
+        let view = FactView {
+            zone_facts: &self.zone_facts,
+            zone: position.zone,
+            now: self.clock.tick(),
+        };
+        Some((mind, self.domains.get(mind.domain)?, view))
+    }
+
+    fn why_not(&self, mind: &Mind, domain: &Compiled, method: u16, values: &mut [i32]) -> String {
+        let (now, info) = (self.clock.tick(), &domain.methods[usize::from(method)]);
+        let memory = mind.memory.as_deref().filter(|_| mind.is_bound);
+        let mut planner = Planner {
+            domain,
+            values,
+            cooldowns: memory.map_or(&[], |memory| &memory.cooldowns),
+            now,
+            rng: &mut ThrongRng::default(),
+            previous: &[],
+            plan: &mut Vec::new(),
+            read: 0,
+            tries: 0,
+            last_obstacle: None,
+        };
+        if planner.plan_method(method) {
+            return match domain.tasks[usize::from(info.task)].choice {
+                Choice::Ordered => {
+                    "it would apply, but was not the first that led to a whole plan".into()
+                }
+                Choice::Random => format!("it was not drawn (weight {})", planner.score(info)),
+                Choice::Utility => format!("it scores {}", planner.score(info)),
+            };
+        }
+        let (culprit, obstacle) = planner.last_obstacle.unwrap_or((method, Obstacle::Limit));
+        let reason = match obstacle {
+            Obstacle::Limit => "the plan would nest too deep or be too long".into(),
+            Obstacle::CoolingUntil(tick) => {
+                let seconds = (tick - now).div_ceil(self.clock.rate());
+                format!("it failed, and is tried again in {seconds} s")
+            }
+            Obstacle::Condition(test) => {
+                let mut facts: Vec<_> = test
+                    .ranges
+                    .iter()
+                    .map(|&(fact, _)| usize::from(fact))
+                    .collect();
+                facts.dedup();
+                let state = |fact: usize| match &domain.facts[fact] {
+                    info if info.kind == super::fact::FactType::Target
+                        && planner.values[fact] != 0 =>
+                    {
+                        format!("{} is set", info.text)
+                    }
+                    info => format!(
+                        "{} is {}",
+                        info.text,
+                        info.kind.of_number(planner.values[fact])
+                    ),
+                };
+                let states: Vec<_> = facts.into_iter().map(state).collect();
+                format!("needs {} ({})", test.text, states.join(", "))
+            }
+        };
+        let inner = &domain.methods[usize::from(culprit)];
+        match culprit == method {
+            true => reason,
+            false => format!(
+                "{}: {}: {reason}",
+                domain.tasks[usize::from(inner.task)].label,
+                inner.name
+            ),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! The component that makes an agent plan, and the facts that it keeps.
+
+use super::{
+    Fact, FactValue,
+    compiled::{Compiled, FactInfo, NEED_MAX, NEED_UNIT, Node},
+    domains::DomainName,
+    fact::{FactName, FactValueType, ZoneFacts},
+};
+use crate::{
+    action::Owner,
+    tick::due::{Due, ThinkDue},
+};
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+/// Makes an agent plan with a [`Domain`](super::Domain). Until a domain of that name has been
+/// added, it waits. Removing or replacing the component cancels the plan's actions.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(opaque, Component, Debug)]
+#[component(on_insert = wake, on_discard = cancel_plan)]
+pub struct Mind {
+    /// Packed [`Node`]s; empty without a plan.
+    pub(super) plan: SmallVec<[u16; 8]>,
+    /// Only minds that have facts or have failed need one.
+    pub(super) memory: Option<Box<Memory>>,
+    pub(super) domain: DomainName,
+    /// The next entry of the plan.
+    pub(super) cursor: u16,
+    /// The facts are in the order of the domain as it is now.
+    pub(super) is_bound: bool,
+    /// A fact that the plan read has changed.
+    pub(super) is_stale: bool,
+    /// There is nothing to do until a fact changes.
+    pub(super) is_resting: bool,
+    /// For how many ticks the budget has put off its planning.
+    pub(super) put_off: u8,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Memory {
+    pub(super) facts: Vec<Stored>,
+    /// One bit per fact that the plan has read.
+    pub(super) read: u64,
+    /// When a need next crosses a threshold or a cooldown ends.
+    pub(super) wake: u32,
+    /// The zone whose facts were read.
+    pub(super) zone: Option<Entity>,
+    pub(super) cooldowns: Vec<Cooldown>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stored {
+    pub(super) name: FactName,
+    pub(super) value: FactValue,
+    /// When it was set. A need has risen since.
+    pub(super) since: u32,
+}
+
+/// A method that has failed, and is not tried for a while.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Cooldown {
+    pub(super) method: u16,
+    pub(super) strikes: u8,
+    pub(super) until: u32,
+}
+
+impl Mind {
+    /// A mind for the domain of this name.
+    pub fn new(domain: &str) -> Self {
+        Self::of(DomainName::new(domain))
+    }
+
+    /// A mind for the built-in domain `wander`: walk to a random cell within 10, again and again.
+    pub fn wander() -> Self {
+        Self::of(DomainName::WANDER)
+    }
+
+    /// Starts with a fact set.
+    pub fn with<T: FactValueType>(mut self, fact: Fact<T>, value: T) -> Self {
+        self.store_by_name(FactName::new(fact.name), value.wrap(), 0);
+        self
+    }
+
+    /// The name of its domain.
+    pub fn domain(&self) -> &'static str {
+        self.domain.name()
+    }
+
+    pub(super) fn of(domain: DomainName) -> Self {
+        Self {
+            plan: SmallVec::new(),
+            memory: None,
+            domain,
+            cursor: 0,
+            is_bound: false,
+            is_stale: false,
+            is_resting: false,
+            put_off: 0,
+        }
+    }
+
+    /// Returns the fact's position. A `since` of 0 stands for the tick of binding.
+    pub(super) fn store_by_name(&mut self, name: FactName, value: FactValue, since: u32) -> usize {
+        let (facts, stored) = (
+            &mut self.memory.get_or_insert_default().facts,
+            Stored { name, value, since },
+        );
+        let position = facts
+            .iter()
+            .position(|known| known.name == name)
+            .unwrap_or(facts.len());
+        match facts.get_mut(position) {
+            Some(known) => *known = stored,
+            None => facts.push(stored),
+        }
+        position
+    }
+
+    /// Puts the facts in the domain's order. Those that it lacks are kept behind them, for a
+    /// later version of it.
+    pub(super) fn bind(&mut self, domain: &Compiled, now: u32) {
+        self.is_bound = true;
+        if domain.facts.is_empty() && self.memory.is_none() {
+            return;
+        }
+        let memory = self.memory.get_or_insert_default();
+        let mut others = std::mem::take(&mut memory.facts);
+        memory.cooldowns.clear();
+        memory.facts.reserve_exact(domain.facts.len());
+        for info in &domain.facts {
+            let known = others.iter().position(|stored| stored.name == info.name);
+            let known = known.map(|position| others.remove(position));
+            let known = known.filter(|stored| stored.value.kind() == info.kind);
+            memory.facts.push(Stored {
+                name: info.name,
+                value: known.map_or(info.kind.of_number(0), |stored| stored.value),
+                since: known
+                    .map(|stored| stored.since)
+                    .filter(|&since| since > 0)
+                    .unwrap_or(now),
+            });
+        }
+        memory.facts.append(&mut others);
+    }
+
+    /// The value of one of the domain's facts.
+    #[inline]
+    pub(super) fn value(&self, info: &FactInfo, position: usize, view: &FactView) -> FactValue {
+        if info.is_of_zone {
+            return info
+                .kind
+                .of_number(view.zone_facts.get(view.zone, info.name));
+        }
+        let facts = self.memory.as_ref().map_or(&[][..], |memory| &memory.facts);
+        let stored = match self.is_bound {
+            true => facts.get(position),
+            false => facts.iter().find(|stored| stored.name == info.name),
+        };
+        match (stored, info.rise_per_tick) {
+            (Some(stored), Some(rise)) if stored.since > 0 => {
+                let risen = rise * i64::from(view.now.saturating_sub(stored.since)) / NEED_UNIT;
+                let start = info.clamp(stored.value.number());
+                FactValue::Number(info.clamp(start + risen.min(NEED_MAX.into()) as i32))
+            }
+            (Some(stored), _) => stored.value,
+            (None, _) => info.kind.of_number(0),
+        }
+    }
+
+    /// Every fact as the planner sees it.
+    #[inline]
+    pub(super) fn load_values(&self, domain: &Compiled, view: &FactView, values: &mut Vec<i32>) {
+        values.clear();
+        let facts = domain.facts.iter().enumerate();
+        values.extend(facts.map(|(position, info)| self.value(info, position, view).number()));
+    }
+
+    /// The methods that the plan is inside, outermost first, each with its place in the plan.
+    pub(super) fn open_methods(&self) -> SmallVec<[(u16, u16); 8]> {
+        let mut open = SmallVec::new();
+        for (place, &bits) in (0..self.cursor).zip(&self.plan) {
+            match Node::unpack(bits) {
+                Node::Enter(method) => open.push((place, method)),
+                Node::Leave => drop(open.pop()),
+                Node::Operator(_) => {}
+            }
+        }
+        open
+    }
+}
+
+impl Memory {
+    /// The next tick in which the plan's reading of the world goes out of date by itself.
+    pub(super) fn next_change(&self, domain: &Compiled, now: u32) -> u32 {
+        let read = domain
+            .thresholds
+            .iter()
+            .filter(|&&(fact, _)| self.read >> fact & 1 == 1);
+        let crossings = read.filter_map(|&(fact, threshold)| {
+            let (info, stored) = (
+                &domain.facts[usize::from(fact)],
+                self.facts.get(usize::from(fact))?,
+            );
+            let gap = i64::from(threshold - info.clamp(stored.value.number())) * NEED_UNIT;
+            let rise = info.rise_per_tick.filter(|&rise| rise > 0 && gap > 0)?;
+            u32::try_from(i64::from(stored.since) + (gap + rise - 1) / rise).ok()
+        });
+        let ends = self.cooldowns.iter().map(|cooldown| cooldown.until);
+        crossings
+            .chain(ends)
+            .filter(|&tick| tick > now)
+            .min()
+            .unwrap_or(u32::MAX)
+    }
+}
+
+/// What the value of a fact depends on besides the mind.
+pub(super) struct FactView<'a> {
+    pub(super) zone_facts: &'a ZoneFacts,
+    pub(super) zone: Entity,
+    pub(super) now: u32,
+}
+
+fn wake(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut due) = world.get_mut::<ThinkDue>(context.entity) {
+        due.0 = Due::NOW;
+    }
+}
+
+fn cancel_plan(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if world
+        .get::<Mind>(entity)
+        .is_some_and(|mind| !mind.plan.is_empty())
+    {
+        crate::action::cancel_later(&mut world, entity, Owner::Plan);
+    }
+}

@@ -1,0 +1,69 @@
+//! Minds: agents that plan with a hierarchical task network.
+//!
+//! A [`Domain`] has facts and compound tasks. A task has methods; a method has conditions and
+//! steps; a step is another task, an action or an effect. A [`Mind`] plans the domain's first task,
+//! carries the plan out, and plans it again.
+//!
+//! ```
+//! # use bevy_throng::{plan::*, prelude::*};
+//! const HUNGER: Fact<i32> = Fact::new("hunger");
+//!
+//! let domain = Domain::new("grazer").need(HUNGER, 20.0).task(
+//!     Compound::ordered("live")
+//!         .method(
+//!             Method::new("graze")
+//!                 .when(HUNGER.at_least(50))
+//!                 .then(Step::wait(3.0, 5.0))
+//!                 .then(HUNGER.set(0)),
+//!         )
+//!         .method(Method::new("roam").then(Step::go_to(Aim::Random(8)))),
+//! );
+//! # let mut app = bevy_app::App::new();
+//! # app.add_plugins(ThrongPlugins::default());
+//! app.add_domain(domain)?;
+//! app.world_mut().spawn((Agent::at(Cell::new(1, 1)), Mind::new("grazer")));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builder;
+mod compile;
+mod compiled;
+mod domains;
+mod explain;
+mod fact;
+mod mind;
+mod name;
+mod orders;
+mod planner;
+mod record;
+mod run;
+mod spec;
+mod think;
+
+pub use domains::{DomainAppExt, DomainRejected};
+pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
+pub use fact::{Fact, FactValue};
+pub use mind::Mind;
+pub use name::{Argument, Name};
+pub use spec::{Aim, Compound, Condition, Domain, Method, Step};
+
+use crate::{
+    ThrongSystems::Think,
+    state::StateAppExt,
+    tick::{Phase, TickAppExt, Turn},
+};
+use bevy_app::prelude::*;
+
+/// Runs [`Mind`]s, and loads [`Domain`]s from `.domain.ron` assets.
+pub struct PlanPlugin;
+
+impl Plugin for PlanPlugin {
+    fn build(&self, app: &mut App) {
+        domains::build(app);
+        app.init_resource::<fact::ZoneFacts>()
+            .init_resource::<think::Thinking>()
+            .add_settling_phase(Phase(Think, Turn::Plan), || think::think)
+            .add_intake(Turn::Plan, orders::forget_zones)
+            .add_store::<record::MindStore>();
+    }
+}

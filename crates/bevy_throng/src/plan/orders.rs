@@ -1,0 +1,115 @@
+//! The orders that set facts.
+
+use super::{
+    Fact, FactValue, Mind,
+    domains::Domains,
+    fact::{FactName, FactType, FactValueType, ZoneFacts},
+    mind::FactView,
+};
+use crate::{
+    OrderError, Orders, Position, TickClock, Zone,
+    names::unknown,
+    tick::due::{Due, ThinkDue},
+};
+use bevy_ecs::prelude::*;
+
+impl Orders<'_> {
+    /// Sets one of an agent's facts. It plans again only if its plan read the fact.
+    pub fn set_fact<T: FactValueType>(&mut self, agent: Entity, fact: Fact<T>, value: T) {
+        self.push_fallible(agent, set_fact, (agent, fact.name, value.wrap()));
+    }
+
+    /// Sets a truth or a number that a zone's agents share. Those whose plans read it plan again.
+    pub fn set_zone_fact<T: FactValueType>(&mut self, zone: Entity, fact: Fact<T>, value: T) {
+        self.push_fallible(zone, set_zone_fact, (zone, fact.name, value.wrap()));
+    }
+}
+
+fn set_fact(
+    In((agent, name, value)): In<(Entity, &'static str, FactValue)>,
+    mut minds: Query<(&mut Mind, &mut ThinkDue, &Position)>,
+    (domains, zone_facts, clock): (Res<Domains>, Res<ZoneFacts>, Res<TickClock>),
+) -> Result<(), OrderError> {
+    let (mut mind, mut due, position) =
+        minds.get_mut(agent).map_err(|_| OrderError::NoSuchAgent)?;
+    let now = clock.tick();
+    let Some(domain) = domains.get(mind.domain) else {
+        mind.store_by_name(FactName::new(name), value, now);
+        return Ok(());
+    };
+    let known = domain.facts.iter().map(|fact| fact.text);
+    let fact = domain
+        .fact(name)
+        .ok_or_else(|| OrderError::Fact(unknown("fact", name, known)))?;
+    let info = &domain.facts[fact];
+    if info.is_of_zone || info.kind != value.kind() {
+        let owner = if info.is_of_zone {
+            "the zone"
+        } else {
+            "the agent"
+        };
+        return Err(OrderError::Fact(format!(
+            "`{name}` is a {:?} fact of {owner}",
+            info.kind
+        )));
+    }
+    let view = FactView {
+        zone_facts: &zone_facts,
+        zone: position.zone,
+        now,
+    };
+    let has_changed = mind.value(info, fact, &view) != value;
+    mind.store_by_name(info.name, value, now);
+    if mind
+        .memory
+        .as_ref()
+        .is_some_and(|memory| memory.read >> fact & 1 == 1)
+    {
+        mind.is_stale |= has_changed;
+        // Even an unchanged need crosses its next threshold at another time.
+        if has_changed || info.rise_per_tick.is_some() {
+            due.0 = Due::NOW;
+        }
+    }
+    Ok(())
+}
+
+fn set_zone_fact(
+    In((zone, name, value)): In<(Entity, &'static str, FactValue)>,
+    mut minds: Query<(&mut Mind, &mut ThinkDue, &Position)>,
+    zones: Query<(), With<Zone>>,
+    domains: Res<Domains>,
+    mut zone_facts: ResMut<ZoneFacts>,
+) -> Result<(), OrderError> {
+    zones.get(zone).map_err(|_| OrderError::NoSuchZone)?;
+    if value.kind() == FactType::Target {
+        return Err(OrderError::Fact(format!(
+            "`{name}` is a target, which a zone cannot hold"
+        )));
+    }
+    let name = FactName::new(name);
+    if zone_facts.get(zone, name) == value.number() {
+        return Ok(());
+    }
+    let facts = zone_facts.0.entry(zone).or_default();
+    facts.retain(|fact| fact.0 != name);
+    facts.push((name, value.number()));
+    minds
+        .par_iter_mut()
+        .for_each(|(mut mind, mut due, position)| {
+            let facts = domains.get(mind.domain).filter(|_| position.zone == zone);
+            let fact =
+                facts.and_then(|domain| domain.facts.iter().position(|fact| fact.name == name));
+            if fact
+                .zip(mind.memory.as_ref())
+                .is_some_and(|(fact, memory)| memory.read >> fact & 1 == 1)
+            {
+                (mind.is_stale, due.0) = (true, Due::NOW);
+            }
+        });
+    Ok(())
+}
+
+pub(super) fn forget_zones(mut facts: ResMut<ZoneFacts>, zones: Query<(), With<Zone>>) {
+    facts.0.retain(|&zone, _| zones.contains(zone));
+}
