@@ -1,0 +1,205 @@
+//! Turns a model and a character's table of clips into what the GPU draws.
+
+mod baked;
+mod choice;
+mod frames;
+mod images;
+mod mesh;
+mod simplify;
+mod speck;
+mod stride;
+mod texels;
+mod tracks;
+
+use bevy::prelude::*;
+use thiserror::Error;
+
+pub use baked::{BakedCharacter, BakedClip};
+use {
+    choice::Choice,
+    images::Encoding,
+    mesh::CrowdMesh,
+    speck::Speck,
+    texels::{AnimationTexture, bounds},
+    tracks::{TrackBaker, Tracks},
+};
+pub(crate) use {
+    images::MipChain,
+    mesh::{MESH_LEVELS, MeshVertex},
+};
+
+use crate::{
+    Character, CharacterModel, Fit,
+    model::{Model, Texture},
+};
+
+/// An instance names its clip in one byte.
+const MAX_CLIPS: usize = 256;
+
+/// How large a character's textures may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BakeLimits {
+    /// The longest side of any texture. The plugin lowers it to the device's limit.
+    pub max_texture_side: u32,
+    /// The most memory that one character's animation texture may take.
+    pub max_bytes: u64,
+}
+
+impl Default for BakeLimits {
+    fn default() -> Self {
+        Self {
+            max_texture_side: 8192,
+            max_bytes: 128 << 20,
+        }
+    }
+}
+
+/// Why a model that has loaded cannot be baked.
+#[derive(Clone, Debug, Error, PartialEq)]
+#[non_exhaustive]
+pub enum BakeError {
+    /// Even coarsely sampled, the clips do not fit the [`BakeLimits`].
+    #[error(
+        "it is too large: only {frames} frames of its {vertices} vertices fit the animation \
+         texture; use a simpler mesh or fewer clips"
+    )]
+    Oversized {
+        /// The model's vertices.
+        vertices: usize,
+        /// How many frames there is room for.
+        frames: usize,
+    },
+    /// The table has more clips than an instance can name.
+    #[error("its table has {0} clips, and the limit is {MAX_CLIPS}")]
+    TooManyClips(usize),
+    /// The model is a point, or its transforms overflow.
+    #[error("its size is zero or not finite")]
+    NoSize,
+    /// The height of its [`Fit`] is not positive, or its turn is not finite.
+    #[error("{0:?} with a turn of {1} gives it no size or direction")]
+    BadFit(Fit, f32),
+}
+
+impl Character {
+    /// Bakes this character from `model` on the calling thread. [`Characters`](crate::Characters)
+    /// does so in the background, so only tools and tests need it.
+    pub fn bake(
+        &self,
+        model: &CharacterModel,
+        limits: BakeLimits,
+    ) -> Result<BakedCharacter, BakeError> {
+        let model = &*model.0;
+        let mut warnings = model.warnings.clone();
+        let choices = choice::choose(model, &self.clips, &mut warnings);
+        if choices.len() > MAX_CLIPS {
+            return Err(BakeError::TooManyClips(choices.len()));
+        }
+        let idle = choices[0].animation.map(|index| &model.animations[index]);
+        let stand = |placement| model.pose(idle, idle.map_or(0.0, |it| it.start), placement);
+        let transform = self.placement(&stand(Mat4::IDENTITY).positions)?;
+        let placement = transform.to_matrix();
+        let standing = stand(placement);
+        let tinted = self.which_are_tinted(model);
+        let speck = Speck::measure(model, &standing, &tinted);
+        // A flat model, such as a rug or a ray, is judged by its width.
+        let height = speck.height.max(speck.width / 10.0);
+        let baker = TrackBaker {
+            model,
+            choices: &choices,
+            placement,
+            height,
+        };
+        let Tracks { tracks, frames } = baker.bake(limits, &mut warnings)?;
+        if !frames
+            .iter()
+            .flat_map(|frame| &frame.pose.positions)
+            .all(|it| it.is_finite())
+        {
+            return Err(BakeError::NoSize);
+        }
+        let clip = |choice: &Choice| {
+            let track = tracks
+                .iter()
+                .find(|track| track.animation == choice.animation)?;
+            let stride = choice.stride.or(track.stride.filter(|_| choice.is_gait));
+            Some(BakedClip {
+                clip: choice.clip,
+                animation: choice
+                    .animation
+                    .map(|index| model.animations[index].name.clone()),
+                seconds: track.seconds,
+                looping: choice.looping,
+                stride: stride.filter(|stride| *stride > 0.0),
+                frames: track.frames.clone(),
+            })
+        };
+        let mesh = CrowdMesh::build(model, &standing, &tinted);
+        let mips = |texture: &Option<Texture>, encoding| {
+            texture
+                .as_ref()
+                .map(|it| MipChain::new(&it.pixels, encoding, limits.max_texture_side))
+        };
+        let part_images = mesh.parts.iter().map(|part| {
+            [
+                mips(&part.surface.color, Encoding::Srgb),
+                mips(&part.surface.emissive, Encoding::Srgb),
+                mips(&part.surface.metallic_roughness, Encoding::Linear),
+            ]
+        });
+        Ok(BakedCharacter {
+            clips: choices.iter().filter_map(clip).collect(),
+            frame_phases: frames.iter().map(|frame| frame.time).collect(),
+            animation: AnimationTexture::encode(&frames, limits.max_texture_side),
+            part_images: part_images.collect(),
+            mesh,
+            speck,
+            transform,
+            warnings,
+        })
+    }
+
+    /// From the file's space to the agent's.
+    fn placement(&self, standing: &[Vec3]) -> Result<Transform, BakeError> {
+        let (min, max) = bounds(standing);
+        let size = max - min;
+        if !size.is_finite() || size.max_element() <= 0.0 {
+            return Err(BakeError::NoSize);
+        }
+        let scale = match self.fit {
+            Fit::Cell => 1.0 / size.max_element(),
+            Fit::Height(height) => height / size.y,
+            Fit::AsAuthored => 1.0,
+        };
+        if !(scale.is_finite() && scale > 0.0 && self.turn.is_finite()) {
+            return Err(BakeError::BadFit(self.fit, self.turn));
+        }
+        // A rig's origin is between its feet, and beats the middle of a box that a tail or a spear
+        // stretches. It is only replaced if the model stands somewhere else entirely.
+        let over_origin = min.xz().cmple(Vec2::ZERO).all() && max.xz().cmpge(Vec2::ZERO).all();
+        let feet = match self.fit {
+            Fit::AsAuthored => Vec3::ZERO,
+            _ if over_origin => Vec3::Y * min.y,
+            _ => min.midpoint(max).with_y(min.y),
+        };
+        let rotation = Quat::from_rotation_y(self.turn);
+        Ok(Transform {
+            translation: rotation * -feet * scale,
+            rotation,
+            scale: Vec3::splat(scale),
+        })
+    }
+
+    fn which_are_tinted(&self, model: &Model) -> Vec<bool> {
+        let names = model
+            .materials
+            .iter()
+            .map(|material| material.name.to_lowercase());
+        let is_listed = |name: String| self.tinted_materials.iter().any(|it| name.contains(it));
+        let listed: Vec<_> = names.map(is_listed).collect();
+        if listed.contains(&true) {
+            listed
+        } else {
+            vec![true; listed.len()]
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The game's characters, and their baking in the background.
+
+use std::sync::Arc;
+
+use bevy::{
+    asset::{AssetLoadError, LoadState},
+    prelude::*,
+    render::renderer::RenderDevice,
+    tasks::{AsyncComputeTaskPool, Task, futures::check_ready},
+};
+use thiserror::Error;
+
+use crate::{BakeError, BakedCharacter, Character, CharacterId, CharacterModel, CrowdSettings};
+
+/// Every kind of character that the crowd can draw.
+#[derive(Resource, Default)]
+pub struct Characters {
+    /// Indexed by [`CharacterId`], which is never reused.
+    entries: Vec<Option<Entry>>,
+}
+
+struct Entry {
+    character: Character,
+    progress: Progress,
+    /// Stays while a changed file is baked again.
+    baked: Option<Arc<BakedCharacter>>,
+}
+
+enum Progress {
+    WaitingForModel,
+    Baking(Task<Result<BakedCharacter, BakeError>>),
+    Done,
+    Failed(CharacterError),
+}
+
+/// How far a character has come.
+#[derive(Clone, Copy)]
+pub enum CharacterStatus<'a> {
+    /// Its file is being read or baked.
+    Loading,
+    /// It can be drawn.
+    Ready(&'a BakedCharacter),
+    /// It will not be drawn until its file changes. The error has been logged.
+    Failed(&'a CharacterError),
+    /// It was removed, or comes from another app.
+    Unknown,
+}
+
+/// Why a character is not drawn. Both kinds name the file.
+#[derive(Clone, Debug, Error)]
+pub enum CharacterError {
+    /// The file is missing or broken.
+    #[error(transparent)]
+    Load(Arc<AssetLoadError>),
+    /// The file was read, and cannot be baked.
+    #[error("cannot bake {file}: {cause}")]
+    Bake {
+        /// The model's asset path.
+        file: String,
+        /// What stood in the way.
+        cause: BakeError,
+    },
+}
+
+impl Characters {
+    /// Starts baking a character as soon as its model has loaded. Agents can be given the id at
+    /// once, and appear when it is ready.
+    pub fn add(&mut self, character: Character) -> CharacterId {
+        let progress = Progress::WaitingForModel;
+        self.entries.push(Some(Entry {
+            character,
+            progress,
+            baked: None,
+        }));
+        CharacterId::from_index(self.entries.len() - 1)
+    }
+
+    /// Frees a character's memory. Agents that still have its id are no longer drawn.
+    pub fn remove(&mut self, id: CharacterId) -> Option<Character> {
+        Some(self.entries.get_mut(id.index())?.take()?.character)
+    }
+
+    /// Whether a character is ready, and if not, why.
+    pub fn status(&self, id: CharacterId) -> CharacterStatus<'_> {
+        let Some(Some(entry)) = self.entries.get(id.index()) else {
+            return CharacterStatus::Unknown;
+        };
+        match (&entry.progress, &entry.baked) {
+            (Progress::Failed(error), _) => CharacterStatus::Failed(error),
+            (Progress::Done, Some(baked)) => CharacterStatus::Ready(baked),
+            _ => CharacterStatus::Loading,
+        }
+    }
+
+    /// Every character that has not been removed, with its status.
+    pub fn iter(&self) -> impl Iterator<Item = (CharacterId, CharacterStatus<'_>)> {
+        let ids = (0..self.entries.len()).map(CharacterId::from_index);
+        let statuses = ids.map(|id| (id, self.status(id)));
+        statuses.filter(|(_, status)| !matches!(status, CharacterStatus::Unknown))
+    }
+
+    /// What to draw for each id, in order.
+    pub(crate) fn baked(&self) -> impl ExactSizeIterator<Item = Option<&Arc<BakedCharacter>>> {
+        self.entries
+            .iter()
+            .map(|entry| entry.as_ref()?.baked.as_ref())
+    }
+
+    /// The character's file and the animations in it, for a warning.
+    pub(crate) fn describe(&self, id: CharacterId, models: &Assets<CharacterModel>) -> String {
+        let Some(Some(Entry { character, .. })) = self.entries.get(id.index()) else {
+            return format!("{id:?}");
+        };
+        let names = models
+            .get(&character.model)
+            .into_iter()
+            .flat_map(|it| it.animation_names());
+        format!(
+            "{} (it has: {})",
+            file_name(character),
+            names.collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+fn file_name(character: &Character) -> String {
+    let path = character.model.path();
+    path.map_or_else(|| "a model made in memory".into(), ToString::to_string)
+}
+
+pub(crate) fn bake_characters(
+    mut characters: ResMut<Characters>,
+    mut model_events: MessageReader<AssetEvent<CharacterModel>>,
+    models: Res<Assets<CharacterModel>>,
+    server: Res<AssetServer>,
+    settings: Res<CrowdSettings>,
+    device: Option<Res<RenderDevice>>,
+) {
+    for event in model_events.read() {
+        for entry in characters.entries.iter_mut().flatten() {
+            let model = entry.character.model.id();
+            let repaired = event.is_added(model) && matches!(entry.progress, Progress::Failed(_));
+            if repaired || event.is_modified(model) {
+                entry.progress = Progress::WaitingForModel;
+            }
+        }
+    }
+    for entry in characters.entries.iter_mut().flatten() {
+        let handle = &entry.character.model;
+        match (&mut entry.progress, models.get(handle)) {
+            (Progress::WaitingForModel, Some(model)) => {
+                let mut limits = settings.bake_limits;
+                if let Some(device) = &device {
+                    let device_side = device.limits().max_texture_dimension_2d;
+                    limits.max_texture_side = limits.max_texture_side.min(device_side);
+                }
+                let (character, model) = (entry.character.clone(), model.clone());
+                let bake = async move { character.bake(&model, limits) };
+                entry.progress = Progress::Baking(AsyncComputeTaskPool::get().spawn(bake));
+            }
+            (Progress::WaitingForModel, None) => {
+                // The asset server has logged it.
+                if let LoadState::Failed(error) = server.load_state(handle) {
+                    entry.progress = Progress::Failed(CharacterError::Load(error));
+                }
+            }
+            (Progress::Baking(task), _) => {
+                if let Some(outcome) = check_ready(task) {
+                    entry.finish(outcome);
+                }
+            }
+            (Progress::Done | Progress::Failed(_), _) => {}
+        }
+    }
+}
+
+impl Entry {
+    fn finish(&mut self, outcome: Result<BakedCharacter, BakeError>) {
+        let file = file_name(&self.character);
+        (self.progress, self.baked) = match outcome {
+            Ok(baked) => {
+                for warning in baked.warnings() {
+                    warn!("{file}: {warning}");
+                }
+                (Progress::Done, Some(Arc::new(baked)))
+            }
+            Err(cause) => {
+                let error = CharacterError::Bake { file, cause };
+                error!("{error}");
+                (Progress::Failed(error), None)
+            }
+        };
+    }
+}

@@ -1,0 +1,176 @@
+//! The 36 bytes that the GPU keeps for an agent, and how a pose changes them.
+//!
+//! A clip is stored as a phase at a moment and a rate, so the GPU plays it with no further upload.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+use bevy_throng::pose::{Clip, Pose};
+use bytemuck::{Pod, Zeroable};
+
+use crate::BakedClip;
+
+/// Fixed-point steps in one unit. `types.wgsl` has the same.
+const SCALE_STEPS: f32 = 1024.0;
+const RATE_STEPS: f32 = 2048.0;
+const SPEED_STEPS: f32 = 8.0;
+const PHASE_STEPS: f32 = 65535.0;
+
+/// All zeros is an empty slot.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Instance {
+    position: [f32; 3],
+    /// When the clip began, on Bevy's wrapped clock.
+    since: f32,
+    yaw: u16,
+    level: u16,
+    zone: u16,
+    scale: u16,
+    /// The phase at `since`.
+    phase: u16,
+    /// Cycles a second.
+    rate: u16,
+    /// The pose that fades out, held where it was.
+    faded_phase: u16,
+    clip: u8,
+    faded_clip: u8,
+    /// Square roots of linear colour, which spend a byte where the eye needs it.
+    tint: [u8; 3],
+    speed: u8,
+}
+
+/// A new value for one slot of a character's instance buffer.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct SlotUpdate {
+    pub slot: u32,
+    pub instance: Instance,
+}
+
+/// The present, on the clock that shaders see.
+#[derive(Clone, Copy)]
+pub(super) struct Clock {
+    pub now: f32,
+    pub cross_fade: f32,
+}
+
+impl Instance {
+    pub(super) fn same_bytes(&self, other: &Self) -> bool {
+        bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
+    }
+
+    pub(super) fn place(&mut self, pose: &Pose, zone: u16) {
+        self.position = pose.translation().into();
+        // Wrapping in the cast is what brings the angle into one turn.
+        self.yaw = (pose.yaw() / TAU * 65536.0) as i32 as u16;
+        self.level = pose.level();
+        self.speed = (pose.speed() * SPEED_STEPS + 0.5) as u8;
+        self.zone = zone;
+    }
+
+    pub(super) fn dress(&mut self, tint: Option<Color>, scale: f32) {
+        let byte = |linear: f32| (linear.sqrt() * 255.0 + 0.5) as u8;
+        self.tint = tint.map_or([u8::MAX; 3], |it| {
+            it.to_linear().to_f32_array_no_alpha().map(byte)
+        });
+        self.scale = (scale * SCALE_STEPS + 0.5) as u16;
+    }
+
+    /// Starts the agent's first clip, with nothing to fade from.
+    pub(super) fn begin(&mut self, clips: &[BakedClip], clip: usize, clock: Clock, agent: Entity) {
+        self.clip = clip as u8;
+        self.faded_clip = self.clip;
+        self.since = clock.now - clock.cross_fade;
+        self.rate = 0;
+        self.set_phase(&clips[clip], clock.now, starting_phase(&clips[clip], agent));
+    }
+
+    /// Fades to `clip` unless it is playing, and matches the rate to `speed` without a jump.
+    pub(super) fn play(
+        &mut self,
+        clips: &[BakedClip],
+        clip: usize,
+        speed: f32,
+        clock: Clock,
+        agent: Entity,
+    ) {
+        let (playing, wanted) = (&clips[usize::from(self.clip)], &clips[clip]);
+        let rate = self.rate_of(wanted, speed);
+        let changes_clip = clip != usize::from(self.clip);
+        if !changes_clip && rate == self.rate {
+            return;
+        }
+        let mut phase = self.phase_at(playing, clock.now);
+        if changes_clip {
+            // Of a fade that is cut short, the pose that shows more is the one to keep.
+            if clock.now - self.since >= clock.cross_fade / 2.0 {
+                self.faded_clip = self.clip;
+                self.faded_phase = (phase * PHASE_STEPS) as u16;
+            }
+            // From a walk to a run, the feet stay in step.
+            if playing.stride.is_none() || wanted.stride.is_none() {
+                phase = starting_phase(wanted, agent);
+            }
+            self.clip = clip as u8;
+            self.since = clock.now;
+        }
+        self.rate = rate;
+        self.set_phase(wanted, clock.now, phase);
+    }
+
+    /// Carries the clip across a wrap of the clock, which would otherwise raise the dead.
+    pub(super) fn rebase(&mut self, clips: &[BakedClip], clock: Clock, wrap_period: f32) {
+        let playing = &clips[usize::from(self.clip)];
+        let phase = self.phase_at(playing, clock.now + wrap_period);
+        self.since = (self.since - wrap_period).max(clock.now - clock.cross_fade);
+        self.set_phase(playing, clock.now, phase);
+    }
+
+    fn rate_of(&self, clip: &BakedClip, speed: f32) -> u16 {
+        let cycles = match clip.stride {
+            Some(stride) if speed > 0.0 => speed * SCALE_STEPS / (stride * f32::from(self.scale)),
+            _ => 1.0 / clip.seconds,
+        };
+        (cycles * RATE_STEPS + 0.5) as u16
+    }
+
+    fn cycles_until(&self, now: f32) -> f32 {
+        (now - self.since) * f32::from(self.rate) / RATE_STEPS
+    }
+
+    fn phase_at(&self, clip: &BakedClip, now: f32) -> f32 {
+        keep_in_clip(
+            clip,
+            f32::from(self.phase) / PHASE_STEPS + self.cycles_until(now),
+        )
+    }
+
+    fn set_phase(&mut self, clip: &BakedClip, now: f32, phase: f32) {
+        let finished = !clip.looping && phase >= 1.0;
+        let at_start = if finished {
+            1.0
+        } else {
+            phase - self.cycles_until(now)
+        };
+        self.phase = (keep_in_clip(clip, at_start) * PHASE_STEPS + 0.5) as u16;
+    }
+}
+
+fn keep_in_clip(clip: &BakedClip, cycles: f32) -> f32 {
+    if clip.looping {
+        cycles.rem_euclid(1.0)
+    } else {
+        cycles.clamp(0.0, 1.0)
+    }
+}
+
+/// Lasting activities start anywhere, or a crowd would move in lockstep. Deeds start at their start.
+fn starting_phase(clip: &BakedClip, agent: Entity) -> f32 {
+    let lasting = [Clip::IDLE, Clip::WALK, Clip::RUN, Clip::TALK, Clip::WORK];
+    if !(clip.looping && lasting.contains(&clip.clip)) {
+        return 0.0;
+    }
+    // Multiples of the golden ratio spread evenly.
+    (agent.index_u32().wrapping_mul(0x9E37_79B9) >> 16) as f32 / 65536.0
+}

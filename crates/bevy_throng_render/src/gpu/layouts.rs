@@ -1,0 +1,55 @@
+//! The bind group layouts that the shaders share.
+
+use bevy::{
+    prelude::*,
+    render::{
+        globals::GlobalsUniform,
+        render_resource::{binding_types::*, *},
+        view::ViewUniform,
+    },
+};
+
+#[derive(Resource)]
+pub(super) struct Layouts {
+    pub scatter: BindGroupLayoutDescriptor,
+    pub cull_view: BindGroupLayoutDescriptor,
+    pub cull_crowd: BindGroupLayoutDescriptor,
+    pub draw_crowd: BindGroupLayoutDescriptor,
+    pub surface: BindGroupLayoutDescriptor,
+}
+
+impl Default for Layouts {
+    fn default() -> Self {
+        let uniform = uniform_buffer_sized(false, None);
+        let read = storage_buffer_read_only_sized(false, None);
+        let write = storage_buffer_sized(false, None);
+        let view = uniform_buffer::<ViewUniform>(true);
+        let globals = uniform_buffer::<GlobalsUniform>(false);
+        let image = texture_2d(TextureSampleType::Float { filterable: true });
+        let animation = texture_2d(TextureSampleType::Uint);
+        let filtering = sampler(SamplerBindingType::Filtering);
+        let layout = |label: &'static str, stages, entries: &[BindGroupLayoutEntryBuilder]| {
+            let entries = (0..)
+                .zip(entries)
+                .map(|(binding, entry)| entry.build(binding, stages));
+            BindGroupLayoutDescriptor::new(label, &entries.collect::<Vec<_>>())
+        };
+        let (compute, vertex) = (ShaderStages::COMPUTE, ShaderStages::VERTEX);
+        let cull_crowd = [read, read, read, write, write, write, uniform, read];
+        Self {
+            scatter: layout("crowd scatter", compute, &[read, write]),
+            cull_view: layout("crowd cull view", compute, &[view, view, globals, write]),
+            cull_crowd: layout("crowd cull", compute, &cull_crowd),
+            draw_crowd: layout(
+                "crowd draw",
+                vertex,
+                &[uniform, read, read, read, read, animation],
+            ),
+            surface: layout(
+                "crowd surface",
+                ShaderStages::FRAGMENT,
+                &[image, image, image, filtering],
+            ),
+        }
+    }
+}

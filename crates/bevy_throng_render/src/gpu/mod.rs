@@ -1,0 +1,96 @@
+//! The render world's side.
+//!
+//! ```text
+//! extract → upload changes → queue views → compute: scatter, cull → shadows, prepass, colour
+//! ```
+
+mod character;
+mod compute;
+mod crowd;
+mod draw;
+mod layouts;
+mod lists;
+mod pipelines;
+mod queue;
+mod report;
+mod transfer;
+mod uploader;
+
+use bevy::{
+    asset::embedded_asset,
+    core_pipeline::{core_3d::Opaque3d, prepass::Opaque3dPrepass, schedule::camera_driver},
+    pbr::Shadow,
+    prelude::*,
+    render::{
+        GpuResourceAppExt, Render, RenderApp, RenderSystems,
+        render_phase::AddRenderCommand,
+        render_resource::DownlevelFlags,
+        renderer::{RenderAdapter, RenderGraph, RenderGraphSystems},
+    },
+    shader::load_shader_library,
+};
+
+pub(crate) use crowd::most_slots;
+use draw::{DrawColor, DrawDepth};
+
+use crate::stats::SharedReport;
+
+/// Runs in `Plugin::finish`, when the adapter is known. Does nothing in an app with no renderer.
+pub(crate) fn install(app: &mut App) {
+    let Some(adapter) = app.world().get_resource::<RenderAdapter>() else {
+        return;
+    };
+    let needed = DownlevelFlags::COMPUTE_SHADERS
+        | DownlevelFlags::INDIRECT_EXECUTION
+        | DownlevelFlags::VERTEX_STORAGE;
+    let missing = needed - adapter.get_downlevel_capabilities().flags;
+    if !missing.is_empty() {
+        error!(
+            "crowds are not drawn: {} lacks {missing:?}",
+            adapter.get_info().name
+        );
+        return;
+    }
+    load_shader_library!(app, "types.wgsl");
+    load_shader_library!(app, "vertex.wgsl");
+    embedded_asset!(app, "cull.wgsl");
+    embedded_asset!(app, "color.wgsl");
+    embedded_asset!(app, "depth.wgsl");
+
+    let phase_entity = queue::PhaseEntity(app.world_mut().spawn(Name::new("Crowds")).id().into());
+    let report = app.world().resource::<SharedReport>().clone();
+    let Some(render_app) = app.get_sub_app_mut(RenderApp) else {
+        return;
+    };
+    let queue_views = (queue::queue_crowds, queue::request_pipelines).chain();
+    render_app
+        .insert_resource(phase_entity)
+        .insert_resource(report)
+        .init_resource::<layouts::Layouts>()
+        .init_resource::<transfer::Extracted>()
+        .init_resource::<queue::CrowdViews>()
+        .init_resource::<report::Tally>()
+        .init_gpu_resource::<transfer::GpuCrowds>()
+        .init_gpu_resource::<pipelines::RenderPipelines>()
+        .init_gpu_resource::<compute::ComputePipelines>()
+        .init_gpu_resource::<report::Totals>()
+        .add_render_command::<Opaque3d, DrawColor>()
+        .add_render_command::<Opaque3dPrepass, DrawDepth>()
+        .add_render_command::<Shadow, DrawDepth>()
+        .add_systems(ExtractSchedule, transfer::extract)
+        .add_systems(
+            Render,
+            (
+                transfer::upload_changes.in_set(RenderSystems::PrepareAssets),
+                queue_views.in_set(RenderSystems::Queue),
+                transfer::prepare_view_lists.in_set(RenderSystems::PrepareBindGroups),
+                report::report_frame.in_set(RenderSystems::Cleanup),
+            ),
+        )
+        .add_systems(
+            RenderGraph,
+            compute::update_and_cull
+                .in_set(RenderGraphSystems::Render)
+                .before(camera_driver),
+        );
+}

@@ -1,0 +1,14 @@
+//! One binary for every test, since each that links Bevy is slow to build.
+
+mod bad_files;
+mod baking;
+mod clips;
+mod cost;
+mod files;
+mod game;
+mod lighting;
+mod loading;
+mod motion;
+mod oracle;
+mod placement;
+mod studio;
