@@ -25,7 +25,7 @@ pub use lifecycle::{AgentBundle, MAX_AGENTS};
 pub use movement::{Displaced, Stranded};
 pub use orders::{OrderError, OrderRefused, Orders};
 pub use plugin::{CorePlugin, ThrongPlugins};
-pub use ron_text::parse_ron;
+pub use ron_text::{check_format_version, parse_ron};
 pub use settings::ThrongSettings;
 pub use throng_nav as nav;
 pub use tick::{ThrongSystems, ThrongTick, TickClock, run_tick};

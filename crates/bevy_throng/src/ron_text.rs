@@ -46,7 +46,7 @@ fn check_depth(text: &str) -> Result<(), FileError> {
 }
 
 /// Refuses a file that a later version of the plugin wrote.
-pub(crate) fn check_version(found: u32, newest: u32) -> Result<(), FileError> {
+pub fn check_format_version(found: u32, newest: u32) -> Result<(), FileError> {
     match (1..=newest).contains(&found) {
         true => Ok(()),
         false => Err(FileError::new(format!(

@@ -38,7 +38,7 @@ impl Domain {
         let parse = || {
             let text = decode_text(bytes)?;
             let mut domain: Self = crate::parse_ron(&text)?;
-            crate::ron_text::check_version(domain.version, FORMAT_VERSION)?;
+            crate::check_format_version(domain.version, FORMAT_VERSION)?;
             domain.source = Source::new(&text);
             domain.source.path = Some(path.as_ref().into());
             Ok(domain)

@@ -1,0 +1,140 @@
+//! `throng route`.
+
+use crate::{Report, Result, map};
+use bevy_throng::nav::{
+    Cell, Grid, Route, RouteError, RouteQuery, Searcher,
+    formats::{FileError, read_scenario},
+    route_picture,
+};
+use serde_json::json;
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    map: map::Arguments,
+    /// The start.
+    #[arg(
+        long,
+        value_name = "X,Y[,LEVEL]",
+        requires = "to",
+        required_unless_present = "scen",
+        allow_hyphen_values = true
+    )]
+    from: Option<Cell>,
+    /// The goal.
+    #[arg(
+        long,
+        value_name = "X,Y[,LEVEL]",
+        requires = "from",
+        allow_hyphen_values = true
+    )]
+    to: Option<Cell>,
+    /// Time every query of this scenario file, on one thread.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "png"])]
+    scen: Option<PathBuf>,
+    /// Draw the route on the map.
+    #[arg(long, value_name = "FILE.png")]
+    png: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments) -> Result<Report> {
+    let grid = arguments.map.read()?;
+    match (arguments.from.zip(arguments.to), &arguments.scen) {
+        (Some((from, to)), _) => one(&arguments, &grid, from, to),
+        (None, Some(path)) => scenario(&arguments.map, &grid, path),
+        (None, None) => Err("give --from and --to, or --scen".into()),
+    }
+}
+
+fn off_map(grid: &Grid, cells: [Cell; 2]) -> Option<FileError> {
+    let size = grid.size();
+    let cell = cells.into_iter().find(|&cell| !size.contains(cell))?;
+    let (width, height, levels) = (size.width(), size.height(), size.levels());
+    Some(FileError::new(format!(
+        "cell {cell} is off the map, which is {width} × {height} with {levels} level(s)"
+    )))
+}
+
+fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Report> {
+    if let Some(error) = off_map(grid, [from, to]) {
+        return Err(error.in_file(&arguments.map.map).into());
+    }
+    let query = RouteQuery::new(from, to).class(arguments.map.view(grid)?.0);
+    let mut route = Route::default();
+    let found = Searcher::default().find(grid, &query, &mut route);
+    let steps = route.spots(from).map(|spot| spot.cell);
+    let cells: Vec<_> = found.iter().map(|()| from).chain(steps).collect();
+    if let Some(path) = &arguments.png {
+        let saved = route_picture(grid, &cells).save(path);
+        saved.map_err(|error| {
+            FileError::new(format!("cannot write the picture: {error}")).in_file(path)
+        })?;
+    }
+    let axes = if grid.size().levels() > 1 { 3 } else { 2 };
+    let listed: Vec<_> = cells
+        .iter()
+        .map(|cell| [cell.x, cell.y, cell.level][..axes].to_vec())
+        .collect();
+    let length = found.map(|()| route.length(from));
+    let text = match length {
+        Ok(length) => {
+            let cells: Vec<_> = cells.iter().map(Cell::to_string).collect();
+            format!(
+                "length {length:.4} in {} steps\n{}",
+                cells.len() - 1,
+                cells.join(" ")
+            )
+        }
+        Err(reason) => format!("no route: {reason}"),
+    };
+    let reason = found.err().as_ref().map(RouteError::to_string);
+    let json = json!({ "length": length.ok(), "cells": listed, "reason": reason });
+    Ok(Report { json, text })
+}
+
+fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
+    let rows = read_scenario(path)?;
+    let off = rows
+        .iter()
+        .find_map(|row| Some(off_map(grid, [row.from, row.to])?.at_line(row.line)));
+    if let Some(error) = off {
+        return Err(error.in_file(path).into());
+    }
+    let start = Instant::now();
+    let (class, _) = map.view(grid)?;
+    let (mut searcher, mut route) = (Searcher::default(), Route::default());
+    let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
+
+    let (mut spent, progress) = (Duration::ZERO, crate::progress(rows.len() as u64));
+    let find = |row: &bevy_throng::nav::formats::ScenarioRow| {
+        let start = Instant::now();
+        let found = searcher.find(
+            grid,
+            &RouteQuery::new(row.from, row.to).class(class),
+            &mut route,
+        );
+        spent += start.elapsed();
+        found.ok().map(|()| route.length(row.from))
+    };
+    let lengths: Vec<_> = progress.wrap_iter(rows.iter()).map(find).collect();
+    let (queries, mean_us) = (
+        rows.len(),
+        spent.as_secs_f64() * 1e6 / rows.len().max(1) as f64,
+    );
+    let agreeing = rows.iter().zip(&lengths).filter(|(row, length)| {
+        length.is_some_and(|length| {
+            (length - row.length).abs() <= f64::max(0.0051, 5e-6 * row.length)
+        })
+    });
+    let agreeing = agreeing.count();
+    Ok(Report {
+        json: json!({ "queries": queries, "prepare_ms": prepare_ms, "mean_us": mean_us, "lengths": lengths }),
+        text: format!(
+            "queries     {queries}\nas in file  {agreeing}\nprepare     {prepare_ms:.2} ms\nmean query  {mean_us:.2} µs"
+        ),
+    })
+}

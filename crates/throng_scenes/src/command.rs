@@ -1,0 +1,69 @@
+//! What a player can do. Commands name agents and zones by their lasting ids, so a replay can
+//! record them.
+
+use crate::{ActiveScene, Rules, wander};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_throng::{nav::MapId, prelude::*};
+use serde::{Deserialize, Serialize};
+
+/// One thing that a player does. A command that the running scene does not know is ignored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum SceneCommand {
+    /// Wander: spawns or despawns wanderers until there are this many.
+    SetAgents(u64),
+    /// These agents run to around a cell, and then take up what they did before.
+    March(Vec<AgentId>, Cell),
+    /// Fills an area of a zone with terrain.
+    Paint(MapId, Area, Terrain),
+}
+
+/// Takes a player's commands. The next tick carries them out.
+#[derive(Resource, Default)]
+pub struct SceneCommands(Vec<SceneCommand>);
+
+impl SceneCommands {
+    /// Adds a command.
+    pub fn push(&mut self, command: SceneCommand) {
+        self.0.push(command);
+    }
+}
+
+fn carry_out(
+    mut queue: ResMut<SceneCommands>,
+    mut scene: ResMut<ActiveScene>,
+    agents: Agents,
+    zones: Res<Zones>,
+    mut orders: Orders,
+    mut commands: Commands,
+) {
+    for command in queue.0.drain(..) {
+        match command {
+            SceneCommand::SetAgents(count) if scene.config.rules == Rules::Wander => {
+                let seed = scene.rng.below(u32::MAX).into();
+                commands.run_system_cached_with(wander::resize, (count, seed));
+            }
+            SceneCommand::March(ids, goal) => {
+                // Room for everyone: each makes for a cell of their own near the goal.
+                let area = Area::around(goal, (ids.len().isqrt() * 2 / 3).min(200) as u16);
+                for agent in ids.iter().filter_map(|&id| agents.by_id(id)) {
+                    let go_to = GoTo::new(scene.rng.cell_in(area)).running().or_closest();
+                    let _ = orders.start(agent.entity, Task::new(go_to).replacing());
+                }
+            }
+            SceneCommand::Paint(map, area, terrain) => {
+                if let Some(zone) = zones.zone(map) {
+                    orders.edit(zone, MapEdit::Fill(area, terrain));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn build(app: &mut App) {
+    let carry_out = carry_out.run_if(resource_exists::<ActiveScene>);
+    app.init_resource::<SceneCommands>()
+        .add_systems(ThrongTick, carry_out.in_set(ThrongSystems::Commands));
+}

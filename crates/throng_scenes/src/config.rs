@@ -1,0 +1,131 @@
+//! Which scene to run, and with what.
+
+use bevy_throng::{
+    MAX_AGENTS,
+    nav::formats::{FileError, decode_text, read_file},
+    parse_ron,
+};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const FORMAT_VERSION: u32 = 1;
+
+/// The built-in sets of rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rules {
+    /// Everyone walks to one random cell after another.
+    Wander,
+}
+
+impl Rules {
+    /// Each with its name on the command line.
+    pub const NAMED: &[(&str, Self)] = &[("wander", Self::Wander)];
+}
+
+/// A scene. A scene file is this in RON, where only `rules` is required.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename = "Scene", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SceneConfig {
+    #[serde(default = "first_version")]
+    version: u32,
+    /// The game rules.
+    pub rules: Rules,
+    /// A map file, in place of the built-in map. In a scene file it is relative to that file.
+    #[serde(default)]
+    pub map: Option<PathBuf>,
+    /// How many wanderers, villagers or mobs there are; 5,000.
+    #[serde(default = "default_agents")]
+    pub agents: u64,
+    /// Seeds the map and the agents.
+    #[serde(default)]
+    pub seed: u64,
+}
+
+fn first_version() -> u32 {
+    1
+}
+
+fn default_agents() -> u64 {
+    5_000
+}
+
+/// Why a scene cannot be run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum SceneError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("`{0}` is no scene: name wander, village, dungeon or a scene file")]
+    Unknown(String),
+    #[error("{0} agents are too many: the limit is {MAX_AGENTS}")]
+    TooManyAgents(u64),
+    #[error("{}: the map has no open cell to stand on", .0.display())]
+    NoOpenCell(PathBuf),
+    #[error("{0}")]
+    Setting(String),
+}
+
+impl SceneConfig {
+    /// A built-in scene with its defaults.
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            rules,
+            map: None,
+            agents: default_agents(),
+            seed: 0,
+        }
+    }
+
+    /// A built-in scene by name, or a scene file by path.
+    pub fn resolve(name_or_file: &str) -> Result<Self, SceneError> {
+        let mut named = Rules::NAMED.iter();
+        let path = Path::new(name_or_file);
+        match named.find(|(name, _)| name.eq_ignore_ascii_case(name_or_file)) {
+            Some(&(_, rules)) => Ok(Self::new(rules)),
+            None if path.exists() || path.extension().is_some() => {
+                Ok(Self::read(path).map_err(|error| error.in_file(path))?)
+            }
+            None => Err(SceneError::Unknown(name_or_file.into())),
+        }
+    }
+
+    /// Overrides one value by its name in a scene file.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), SceneError> {
+        let invalid =
+            |wanted| SceneError::Setting(format!("`{key}` is `{value}`, and must be {wanted}"));
+        let whole = || {
+            value
+                .trim()
+                .parse()
+                .map_err(|_| invalid("a whole number, 0 or more"))
+        };
+        match key.trim() {
+            "agents" => self.agents = whole()?,
+            "seed" => self.seed = whole()?,
+            _ => {
+                let cause = format!("this scene has no setting `{key}`: it has agents and seed");
+                return Err(SceneError::Setting(cause));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SceneError> {
+        match self.agents <= MAX_AGENTS as u64 {
+            true => Ok(()),
+            false => Err(SceneError::TooManyAgents(self.agents)),
+        }
+    }
+
+    fn read(path: &Path) -> Result<Self, FileError> {
+        let mut scene: Self = parse_ron(&decode_text(&read_file(path)?)?)?;
+        bevy_throng::check_format_version(scene.version, FORMAT_VERSION)?;
+        scene.check().map_err(FileError::new)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        scene.map = scene.map.map(|map| folder.join(map));
+        Ok(scene)
+    }
+}

@@ -1,0 +1,44 @@
+//! An app without a window.
+
+use crate::{SceneConfig, SceneError, ScenesPlugin, start_scene};
+use bevy_app::{TaskPoolThreadAssignmentPolicy, prelude::*};
+use bevy_throng::{pose::PosePlugin, prelude::*};
+use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy, Virtual};
+use std::{num::NonZeroUsize, time::Duration};
+
+/// The number of cores.
+pub fn every_core() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// Task pools with this many compute threads, and as many for background routes. Bevy's default
+/// leaves one compute thread on two cores. The first app of a process decides for all.
+pub fn task_pools(threads: NonZeroUsize) -> TaskPoolPlugin {
+    let mut task_pool_options = TaskPoolOptions::default();
+    let exactly = TaskPoolThreadAssignmentPolicy {
+        min_threads: threads.get(),
+        max_threads: threads.get(),
+        ..task_pool_options.compute
+    };
+    task_pool_options.compute = exactly.clone();
+    task_pool_options.async_compute = exactly;
+    TaskPoolPlugin { task_pool_options }
+}
+
+/// An app that runs a scene, with one tick per `update()`.
+pub fn headless_app(config: &SceneConfig, threads: NonZeroUsize) -> Result<App, SceneError> {
+    let plugins = ThrongPlugins::new(ThrongSettings::seeded(config.seed));
+    let mut app = App::new();
+    app.add_plugins((task_pools(threads), TimePlugin))
+        .add_plugins((plugins.build().disable::<PosePlugin>(), ScenesPlugin));
+    let period = app.world().resource::<TickClock>().period();
+    app.insert_resource(Time::<Fixed>::from_duration(period))
+        .insert_resource(Time::<Virtual>::from_max_delta(Duration::MAX))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(period));
+    start_scene(app.world_mut(), config)?;
+    app.finish();
+    app.cleanup();
+    // The first update only starts Bevy's clock.
+    app.update();
+    Ok(app)
+}

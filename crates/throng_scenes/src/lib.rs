@@ -1,0 +1,90 @@
+//! The rules and maps of the demo scenes, written on the public API of `bevy_throng` alone.
+//! Nothing here draws: the demo gives each [`Role`] its looks.
+
+mod command;
+mod config;
+mod headless;
+mod maps;
+mod wander;
+
+pub use command::{SceneCommand, SceneCommands};
+pub use config::{Rules, SceneConfig, SceneError};
+pub use headless::{every_core, headless_app, task_pools};
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_throng::{ThrongRng, nav::formats::MapReader, prelude::*, state::ModelId};
+use serde::{Deserialize, Serialize};
+
+/// The rules of every scene. Add it after `ThrongPlugins`, then call [`start_scene`].
+pub struct ScenesPlugin;
+
+impl Plugin for ScenesPlugin {
+    fn build(&self, app: &mut App) {
+        command::build(app);
+    }
+}
+
+/// The scene that is running.
+#[derive(Resource, Clone, Debug, Serialize, Deserialize)]
+pub struct ActiveScene {
+    /// What it was started with.
+    pub config: SceneConfig,
+    rng: ThrongRng,
+}
+
+/// What an agent is in its scene. Plain wanderers have none.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// An inhabitant of the village.
+    Villager,
+    /// The player that the demo lets the user steer.
+    Hero,
+    /// A scripted player.
+    Player,
+    /// A player's companion.
+    Companion,
+    /// A player's summoned creature.
+    Summon,
+    /// Harmless until it is hit.
+    Grazer,
+    /// Attacks on sight.
+    Hunter,
+    /// Calls its kind when it attacks.
+    PackBeast,
+    /// Picks up what others drop.
+    Looter,
+    /// The master of the last zone.
+    Boss,
+    /// One of the boss's slaves.
+    Minion,
+}
+
+/// Despawns the running scene and sets up another. After an error the old one goes on.
+pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
+    config.check()?;
+    let map = config
+        .map
+        .as_ref()
+        .map(|path| MapReader::default().read(path));
+    let map = map.transpose()?;
+    if let (Some(path), Some(grid)) = (&config.map, &map)
+        && !grid
+            .size()
+            .cells()
+            .any(|cell| grid.is_open(MoveClass::WALKER, cell))
+    {
+        return Err(SceneError::NoOpenCell(path.clone()));
+    }
+    let mut parts = world.query_filtered::<Entity, Or<(With<Agent>, With<ModelId>)>>();
+    for part in parts.iter(world).collect::<Vec<_>>() {
+        let _ = world.try_despawn(part);
+    }
+    let mut rng = ThrongRng::new(config.seed, u64::MAX);
+    match config.rules {
+        Rules::Wander => wander::start(world, config, map, &mut rng),
+    }
+    let config = config.clone();
+    world.insert_resource(ActiveScene { config, rng });
+    Ok(())
+}

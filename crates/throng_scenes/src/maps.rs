@@ -1,0 +1,66 @@
+//! What the map generators share.
+
+use bevy_throng::{ThrongRng, prelude::*};
+
+/// Sets the part of an area that is on the grid.
+pub(crate) fn fill(grid: &mut Grid, area: Area, terrain: Terrain) {
+    for cell in grid.size().clip(area).into_iter().flat_map(Area::cells) {
+        let _ = grid.set_terrain(cell, terrain);
+    }
+}
+
+/// The area of this size whose top left cell is `corner`.
+pub(crate) fn block(corner: Cell, width: u16, height: u16) -> Area {
+    let far = Cell::new(corner.x + width - 1, corner.y + height - 1);
+    Area::new(corner, far)
+}
+
+/// Walls around a floor.
+pub(crate) fn room(grid: &mut Grid, corner: Cell, width: u16, height: u16) {
+    fill(grid, block(corner, width, height), Terrain::WALL);
+    let inside = Cell::new(corner.x + 1, corner.y + 1).on_level(corner.level);
+    fill(grid, block(inside, width - 2, height - 2), Terrain::FLOOR);
+}
+
+/// A rough disc.
+pub(crate) fn blob(grid: &mut Grid, centre: Cell, radius: u16, terrain: Terrain) {
+    let squared = |a: u16, b: u16| u32::from(a.abs_diff(b)).pow(2);
+    for cell in Area::around(centre, radius).cells() {
+        if squared(cell.x, centre.x) + squared(cell.y, centre.y) <= u32::from(radius * (radius + 1))
+        {
+            let _ = grid.set_terrain(cell, terrain);
+        }
+    }
+}
+
+/// Draws uniformly from the cells of a grid that are open to walkers.
+pub(crate) struct OpenCells<'a> {
+    grid: &'a Grid,
+    /// Only for maps so closed that guessing would take long.
+    listed: Option<Vec<Cell>>,
+}
+
+impl<'a> OpenCells<'a> {
+    pub(crate) fn new(grid: &'a Grid) -> Self {
+        let open = || {
+            grid.size()
+                .cells()
+                .filter(|&cell| grid.is_open(MoveClass::WALKER, cell))
+        };
+        let listed = (open().count() * 16 < grid.size().cell_count()).then(|| open().collect());
+        Self { grid, listed }
+    }
+
+    /// `None` if no cell is open.
+    pub(crate) fn draw(&self, rng: &mut ThrongRng) -> Option<Cell> {
+        if let Some(cells) = &self.listed {
+            return cells.get(rng.below(cells.len() as u32) as usize).copied();
+        }
+        let size = self.grid.size();
+        let mut guesses = std::iter::repeat_with(|| {
+            let level = rng.below(size.levels().into()) as u16;
+            rng.cell_in(size.area(level))
+        });
+        guesses.find(|&cell| self.grid.is_open(MoveClass::WALKER, cell))
+    }
+}
