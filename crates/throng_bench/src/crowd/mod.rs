@@ -1,0 +1,204 @@
+//! Whole crowds, each measured in a process of its own.
+
+mod bare;
+mod ours;
+mod peer;
+
+use crate::{Cli, Result, plot, table::Table};
+use serde::{Deserialize, Serialize};
+use std::{num::NonZeroUsize, path::PathBuf, process::Command, time::Instant};
+use throng_scenes::every_core;
+
+const WARM_UP_TICKS: usize = 50;
+const TIMED_TICKS: usize = 100;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Crowd {
+    Wander,
+    Standing,
+    Peer,
+    Bare,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Job {
+    crowd: Crowd,
+    map: PathBuf,
+    agents: u64,
+    threads: NonZeroUsize,
+}
+
+/// Something that ticks, and counts what it has done.
+trait Simulation {
+    fn tick(&mut self);
+    /// Running totals, which are reported per agent and tick.
+    fn totals(&mut self) -> [u64; 2];
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Measure {
+    mean_ms: f64,
+    p99_ms: f64,
+    rates: [f64; 2],
+    peak_bytes: Option<f64>,
+}
+
+/// The other side of [`measure`].
+pub fn work(job: &str) -> Result<()> {
+    let job: Job = serde_json::from_str(job)?;
+    let mut simulation: Box<dyn Simulation> = match job.crowd {
+        Crowd::Wander => Box::new(ours::wander(&job)?),
+        Crowd::Standing => Box::new(ours::standing(&job)?),
+        Crowd::Peer => Box::new(peer::Peer::new(&job)?),
+        Crowd::Bare => Box::new(bare::Bare::new(&job)?),
+    };
+    (0..WARM_UP_TICKS).for_each(|_| simulation.tick());
+    let before = simulation.totals();
+    let timed = (0..TIMED_TICKS).map(|_| {
+        let start = Instant::now();
+        simulation.tick();
+        start.elapsed().as_secs_f64() * 1e3
+    });
+    let mut times: Vec<_> = timed.collect();
+    times.sort_by(f64::total_cmp);
+    let after = simulation.totals();
+    let measure = Measure {
+        mean_ms: times.iter().sum::<f64>() / TIMED_TICKS as f64,
+        p99_ms: times[TIMED_TICKS * 99 / 100 - 1],
+        rates: [0, 1].map(|at| {
+            (after[at] - before[at]) as f64 / (job.agents.max(1) * TIMED_TICKS as u64) as f64
+        }),
+        peak_bytes: peak_resident_bytes(),
+    };
+    println!("{}", serde_json::to_string(&measure)?);
+    Ok(())
+}
+
+/// Only Linux tells.
+fn peak_resident_bytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().strip_suffix("kB")?.trim().parse::<f64>().ok()? * 1024.0)
+}
+
+/// The median run of each crowd. They take turns, so that a slow spell of the machine hits all.
+fn measure<const N: usize>(
+    cli: &Cli,
+    agents: u64,
+    crowds: [(Crowd, NonZeroUsize); N],
+) -> Result<[Measure; N]> {
+    let mut runs = [const { Vec::<Measure>::new() }; N];
+    for _ in 0..cli.repeats {
+        for (runs, (crowd, threads)) in runs.iter_mut().zip(crowds) {
+            let job = Job {
+                crowd,
+                map: cli.map("Boston_0_1024")?,
+                agents,
+                threads,
+            };
+            let mut worker = Command::new(std::env::current_exe()?);
+            let output = worker
+                .arg("--worker")
+                .arg(serde_json::to_string(&job)?)
+                .output()?;
+            if !output.status.success() {
+                return Err(String::from_utf8_lossy(&output.stderr).trim().into());
+            }
+            runs.push(serde_json::from_slice(&output.stdout)?);
+        }
+    }
+    Ok(runs.map(|mut runs| {
+        runs.sort_by(|a, b| a.mean_ms.total_cmp(&b.mean_ms));
+        runs[runs.len() / 2]
+    }))
+}
+
+pub fn wander(cli: &Cli) -> Result<Vec<Table>> {
+    let (all, one) = (every_core(), NonZeroUsize::MIN);
+    let mut times = Table::new(
+        format!("Wander on Boston_0_1024 with {all} threads, ms per tick"),
+        &[
+            "agents",
+            "throng",
+            "p99",
+            "peer",
+            "× ours",
+            "bare loop, 1 thread",
+            "throng, 1 thread",
+            "× ours",
+            "standing",
+        ],
+    );
+    let mut work = Table::new(
+        "Wander: work per agent and tick, and peak resident bytes per further agent",
+        &[
+            "agents",
+            "routes",
+            "peer's routes",
+            "steps",
+            "peer's steps",
+            "bytes",
+            "peer's bytes",
+        ],
+    );
+    let empty = measure(cli, 0, [(Crowd::Wander, all), (Crowd::Peer, all)])?;
+    let mut series = [
+        ("bevy_throng", Vec::new()),
+        ("peer", Vec::new()),
+        ("bare loop", Vec::new()),
+    ];
+    for &agents in &cli.agents {
+        let crowds = [
+            (Crowd::Wander, all),
+            (Crowd::Peer, all),
+            (Crowd::Bare, one),
+            (Crowd::Wander, one),
+            (Crowd::Standing, all),
+        ];
+        let [own, peer, bare, single, standing] = measure(cli, agents, crowds)?;
+        let [ms, peer_ms, single_ms] = [own.mean_ms, peer.mean_ms, single.mean_ms];
+        times.row(
+            agents,
+            &[
+                ms,
+                own.p99_ms,
+                peer_ms,
+                peer_ms / ms,
+                bare.mean_ms,
+                single_ms,
+                single_ms / ms,
+                standing.mean_ms,
+            ],
+        );
+        // A small crowd is lost in the memory that the map takes.
+        let bytes = |full: Measure, empty: Measure| {
+            let both = full
+                .peak_bytes
+                .zip(empty.peak_bytes)
+                .filter(|_| agents >= 100_000);
+            both.map_or(f64::NAN, |(full, empty)| (full - empty) / agents as f64)
+        };
+        work.row(
+            agents,
+            &[
+                own.rates[0],
+                peer.rates[0],
+                own.rates[1],
+                peer.rates[1],
+                bytes(own, empty[0]),
+                bytes(peer, empty[1]),
+            ],
+        );
+        for ((_, points), measure) in series.iter_mut().zip([own, peer, bare]) {
+            points.push((agents.max(1) as f64, measure.mean_ms));
+        }
+    }
+    if let Some(path) = &cli.plot {
+        std::fs::write(path, plot::svg(&series)?)?;
+    }
+    Ok(vec![times, work])
+}
+
+pub use ours::march;

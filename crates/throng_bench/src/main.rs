@@ -1,0 +1,110 @@
+//! Benchmarks of bevy_throng beside its peers. Every ratio compares figures of one run.
+
+mod crowd;
+mod peer_map;
+mod plot;
+mod routes;
+mod table;
+
+use clap::{Parser, ValueEnum};
+use std::{error::Error, path::PathBuf, process::ExitCode};
+use table::Table;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Benchmarks of bevy_throng beside its peers, printed as Markdown.
+#[derive(Parser)]
+struct Cli {
+    /// What to measure [default: everything].
+    suites: Vec<Suite>,
+    /// The folder whose `maps/` has the Moving AI maps and scenarios [default: $THRONG_DATA].
+    #[arg(long, value_name = "FOLDER")]
+    data: Option<PathBuf>,
+    /// Crowd sizes for `wander`.
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "1000,10000,100000,1000000"
+    )]
+    agents: Vec<u64>,
+    /// Maps for `long-routes`, by name, in place of the usual eight.
+    #[arg(long, value_delimiter = ',')]
+    maps: Vec<String>,
+    /// Evenly spaced scenario rows per map.
+    #[arg(long, default_value_t = 200)]
+    rows: usize,
+    /// Runs of each crowd, of which the median is reported.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    repeats: u8,
+    /// Also write the tables as JSON.
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Draw time per tick against agents, from `wander`.
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Measure one crowd in this process. Thread pools and peak memory belong to a process.
+    #[arg(long, hide = true)]
+    worker: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// The wander workload beside bevy-sequential-actions with pathfinding, and a bare loop.
+    Wander,
+    /// Scenario rows beside pathfinding, grid_pathfinding and bevy_northstar.
+    LongRoutes,
+    /// Routes within 10 cells.
+    ShortRoutes,
+    /// Preparing a map, and editing one cell.
+    Edits,
+    /// 10,000 agents ordered across a map in one tick.
+    March,
+}
+
+impl Cli {
+    fn map(&self, name: &str) -> Result<PathBuf> {
+        let data = self
+            .data
+            .clone()
+            .or_else(|| std::env::var_os("THRONG_DATA").map(Into::into));
+        let data = data.ok_or("give --data or set THRONG_DATA: see docs/performance.md")?;
+        Ok(data.join("maps").join(format!("{name}.map")))
+    }
+
+    fn run(&self) -> Result<()> {
+        if let Some(job) = &self.worker {
+            return crowd::work(job);
+        }
+        let suites = if self.suites.is_empty() {
+            Suite::value_variants()
+        } else {
+            &self.suites
+        };
+        let mut tables: Vec<Table> = Vec::new();
+        for suite in suites {
+            let measured = match suite {
+                Suite::Wander => crowd::wander(self)?,
+                Suite::LongRoutes => vec![routes::long(self)?],
+                Suite::ShortRoutes => vec![routes::short(self)?],
+                Suite::Edits => vec![routes::edits(self)?],
+                Suite::March => vec![crowd::march(self)?],
+            };
+            measured.iter().for_each(|table| println!("{table}"));
+            tables.extend(measured);
+        }
+        if let Some(path) = &self.json {
+            std::fs::write(path, serde_json::to_string_pretty(&tables)?)?;
+        }
+        Ok(())
+    }
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
