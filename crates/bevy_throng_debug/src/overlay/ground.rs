@@ -1,0 +1,59 @@
+//! Regions and costs.
+
+use super::canvas::Canvas;
+use crate::{
+    DebugUi,
+    widgets::{BAD, GOOD},
+};
+use bevy::{ecs::system::SystemParam, platform::hash::FixedHasher, prelude::*};
+use bevy_egui::egui::{Color32, ecolor::Hsva};
+use bevy_throng::{
+    movement::Motion,
+    nav::{ClassView, Cost},
+    prelude::*,
+};
+use std::hash::BuildHasher;
+
+/// The ground as the selected agent sees it, or else a walker.
+#[derive(SystemParam)]
+pub(super) struct Ground<'w, 's> {
+    debug: Res<'w, DebugUi>,
+    zones: Res<'w, Zones>,
+    motions: Query<'w, 's, &'static Motion>,
+}
+
+impl Ground<'_, '_> {
+    fn of(&self, canvas: &Canvas) -> Option<ClassView<'_>> {
+        let motion = self
+            .debug
+            .selected
+            .and_then(|agent| self.motions.get(agent).ok());
+        let class = motion.map_or(MoveClass::WALKER, Motion::class);
+        self.zones.grid(canvas.view.zone())?.view(class)
+    }
+}
+
+pub(super) fn regions(InRef(canvas): InRef<Canvas>, ground: Ground) {
+    let Some(ground) = ground.of(canvas) else {
+        return;
+    };
+    canvas.shade(1, |block| match ground.region(block.min) {
+        Some(region) => {
+            let hue = (FixedHasher.hash_one(region) % 360) as f32 / 360.0;
+            Color32::from(Hsva::new(hue, 0.9, 0.9, 1.0)).gamma_multiply(0.35)
+        }
+        None => Color32::TRANSPARENT,
+    });
+}
+
+pub(super) fn costs(InRef(canvas): InRef<Canvas>, ground: Ground) {
+    let Some(ground) = ground.of(canvas) else {
+        return;
+    };
+    canvas.shade(1, |block| match ground.cost(block.min) {
+        Cost::CLOSED => BAD.gamma_multiply(0.45),
+        Cost::NORMAL => Color32::TRANSPARENT,
+        Cost(cost) if cost < Cost::NORMAL.0 => GOOD.gamma_multiply(0.5),
+        Cost(cost) => Color32::ORANGE.gamma_multiply((0.2 + f32::from(cost) / 100.0).min(0.8)),
+    });
+}

@@ -1,0 +1,142 @@
+//! What is drawn over the world. It is painted by egui, so it needs no particular renderer.
+
+mod agents;
+mod canvas;
+mod ground;
+mod traffic;
+
+use crate::{DebugUi, ZoneViews};
+use bevy::prelude::*;
+use bevy_egui::{EguiContexts, egui};
+use bevy_throng::prelude::*;
+use canvas::Canvas;
+
+/// The most agents of one zone that get marks in a frame.
+const MOST_MARKED: usize = 600;
+
+/// Something that the debug UI can draw over the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Overlay {
+    /// A colour for each connected region.
+    Regions,
+    /// Ground that is cheap, dear or closed.
+    Costs,
+    /// Where agents have walked lately.
+    Traffic,
+    /// The steps that each agent has ahead.
+    Routes,
+    /// Each agent's model cell, joined to where it is seen.
+    ModelCells,
+}
+
+const OVERLAYS: [(Overlay, &str, &str); 5] = [
+    (Overlay::Routes, "Routes", "The steps ahead of each agent"),
+    (
+        Overlay::ModelCells,
+        "Model cells",
+        "The model's cell, joined to the visual",
+    ),
+    (
+        Overlay::Regions,
+        "Regions",
+        "One colour for cells that are connected",
+    ),
+    (
+        Overlay::Costs,
+        "Costs",
+        "Green is cheap, orange dear, red closed",
+    ),
+    (
+        Overlay::Traffic,
+        "Traffic",
+        "From blue to red, where agents walk",
+    ),
+];
+
+impl Overlay {
+    /// Every overlay, in the order of its switch.
+    pub fn all() -> impl Iterator<Item = Self> {
+        OVERLAYS.iter().map(|&(overlay, ..)| overlay)
+    }
+
+    /// The name on its switch.
+    pub fn name(self) -> &'static str {
+        let listed = OVERLAYS.iter().find(|(overlay, ..)| *overlay == self);
+        listed.map_or("", |(_, name, _)| name)
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_plugins(traffic::plugin);
+}
+
+pub(crate) fn switches(InMut(ui): InMut<egui::Ui>, mut debug: ResMut<DebugUi>) {
+    egui::Grid::new("overlays").show(ui, |ui| {
+        for (overlay, name, legend) in OVERLAYS {
+            let mut is_on = debug.overlays.contains(&overlay);
+            if ui.checkbox(&mut is_on, name).changed() && !debug.overlays.remove(&overlay) {
+                debug.overlays.insert(overlay);
+            }
+            ui.label(egui::RichText::new(legend).small().weak());
+            ui.end_row();
+        }
+    });
+    ui.separator();
+    ui.weak(format!(
+        "Marks are drawn for the {MOST_MARKED} agents nearest the middle of the screen. Regions and costs are those of the selected agent's movement class."
+    ));
+}
+
+pub(crate) fn draw(world: &mut World) {
+    let canvases = world.run_system_cached(canvases).unwrap_or_default();
+    for canvas in &canvases {
+        // As with the inspector's sections, an overlay of a plugin that is left out cannot run.
+        for overlay in world.resource::<DebugUi>().overlays.clone() {
+            let _ = match overlay {
+                Overlay::Regions => world.run_system_cached_with(ground::regions, canvas),
+                Overlay::Costs => world.run_system_cached_with(ground::costs, canvas),
+                Overlay::Traffic => world.run_system_cached_with(traffic::draw, canvas),
+                Overlay::Routes => world.run_system_cached_with(agents::routes, canvas),
+                Overlay::ModelCells => world.run_system_cached_with(agents::model_cells, canvas),
+            };
+        }
+        let _ = world.run_system_cached_with(agents::selection, canvas);
+    }
+}
+
+fn canvases(
+    mut contexts: EguiContexts,
+    debug: Res<DebugUi>,
+    views: ZoneViews,
+    agents: Query<(Entity, &Position)>,
+) -> Vec<Canvas> {
+    let selected = debug.selected.and_then(|agent| agents.get(agent).ok());
+    let Some(context) = contexts
+        .ctx_mut()
+        .ok()
+        .filter(|_| selected.is_some() || !debug.overlays.is_empty())
+    else {
+        return Vec::new();
+    };
+    let marks_agents = debug
+        .overlays
+        .iter()
+        .any(|&overlay| overlay >= Overlay::Routes);
+    let layer = egui::LayerId::new(egui::Order::Background, egui::Id::new("throng overlays"));
+    let mut canvases: Vec<_> = views
+        .iter()
+        .filter_map(|view| {
+            let here = selected.filter(|(_, position)| position.zone() == view.zone());
+            let level = view
+                .shown_level()
+                .or(here.map(|(_, position)| position.cell().level));
+            let painter = context.layer_painter(layer).with_clip_rect(view.screen());
+            Canvas::new(view, painter, level.unwrap_or(0))
+        })
+        .collect();
+    for canvas in canvases.iter_mut().filter(|_| marks_agents) {
+        canvas.choose_marked(agents.iter(), MOST_MARKED);
+    }
+    canvases
+}

@@ -1,0 +1,59 @@
+//! The window and its tabs.
+
+use crate::{DebugUi, Tab, inspector, list, overlay, profiler, time, trouble, widgets::section};
+use bevy::prelude::*;
+use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
+
+const WIDTH: f32 = 336.0;
+const MARGIN: f32 = 10.0;
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Profiler, "Profiler"),
+    (Tab::Inspector, "Inspector"),
+    (Tab::Agents, "Agents"),
+    (Tab::Trouble, "Trouble"),
+    (Tab::Overlays, "Overlays"),
+];
+
+pub(crate) fn show(
+    world: &mut World,
+    contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
+) {
+    let Ok(context) = contexts
+        .single_mut(world)
+        .map(|mut context| context.get_mut().clone())
+    else {
+        return;
+    };
+    let screen = context.content_rect().shrink(MARGIN);
+    egui::Window::new("bevy_throng")
+        .title_bar(false)
+        .resizable(false)
+        .fade_in(false)
+        .pivot(egui::Align2::RIGHT_TOP)
+        .default_pos(screen.right_top())
+        .default_width(WIDTH)
+        .constrain_to(screen)
+        .show(&context, |ui| {
+            ui.set_width(WIDTH);
+            ui.style_mut().interaction.selectable_labels = false;
+            section(world, ui, time::controls);
+            let mut debug = world.resource_mut::<DebugUi>();
+            ui.horizontal(|ui| {
+                for (tab, label) in TABS {
+                    ui.selectable_value(&mut debug.tab, tab, label);
+                }
+            });
+            ui.separator();
+            let tab = debug.tab;
+            let height = (screen.height() - ui.min_rect().height() - 24.0).max(64.0);
+            let scroll = egui::ScrollArea::vertical().id_salt(tab as u8);
+            let scroll = scroll.max_height(height).min_scrolled_height(height);
+            scroll.auto_shrink([false, true]).show(ui, |ui| match tab {
+                Tab::Profiler => section(world, ui, profiler::show),
+                Tab::Inspector => inspector::show(world, ui),
+                Tab::Agents => section(world, ui, list::show),
+                Tab::Trouble => section(world, ui, trouble::show),
+                Tab::Overlays => section(world, ui, overlay::switches),
+            });
+        });
+}

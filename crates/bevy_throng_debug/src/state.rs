@@ -1,0 +1,138 @@
+//! What the user has switched and selected.
+
+use crate::Overlay;
+use bevy::{input::InputSystems, prelude::*};
+use bevy_throng::{Agent, action::Timeline};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
+
+/// The state of the debug UI. A game may read and change any of it, at any time.
+#[derive(Resource, Clone, Debug)]
+#[non_exhaustive]
+pub struct DebugUi {
+    /// Whether it is shown. While closed it records and draws nothing.
+    pub is_open: bool,
+    /// Opens and closes it; F3.
+    pub toggle_key: Option<KeyCode>,
+    /// The page that is shown.
+    pub tab: Tab,
+    /// The agent in the inspector. It is cleared when the agent is despawned.
+    pub selected: Option<Entity>,
+    /// Whether a click on an agent selects it. Turn it off while the game needs the clicks.
+    pub selects_on_click: bool,
+    /// Whether the camera follows the selected agent.
+    pub follows: bool,
+    /// Whether following moves the camera's `Transform`. A game that writes it every frame turns
+    /// this off, and follows [`followed`](Self::followed) itself.
+    pub moves_camera: bool,
+    /// Whether time stops when an action of the selected agent fails.
+    pub pauses_on_failure: bool,
+    /// What is drawn over the world.
+    pub overlays: BTreeSet<Overlay>,
+    /// The line in the plot of frame times; a sixtieth of a second.
+    pub frame_budget: Duration,
+    /// Where the profiler writes its CSV; `throng-profile.csv`.
+    pub export_path: PathBuf,
+}
+
+/// A page of the debug UI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tab {
+    /// Times, counters and memory.
+    Profiler,
+    /// The selected agent.
+    Inspector,
+    /// Every agent, paged and filtered.
+    Agents,
+    /// Agents that keep failing or waiting.
+    Trouble,
+    /// The switches of the overlays.
+    Overlays,
+}
+
+impl Default for DebugUi {
+    fn default() -> Self {
+        Self {
+            is_open: false,
+            toggle_key: Some(KeyCode::F3),
+            tab: Tab::Profiler,
+            selected: None,
+            selects_on_click: true,
+            follows: false,
+            moves_camera: true,
+            pauses_on_failure: false,
+            overlays: BTreeSet::new(),
+            frame_budget: Duration::from_secs(1) / 60,
+            export_path: "throng-profile.csv".into(),
+        }
+    }
+}
+
+impl DebugUi {
+    /// Opens the inspector on an agent.
+    pub fn inspect(&mut self, agent: Entity) {
+        (self.is_open, self.tab, self.selected) = (true, Tab::Inspector, Some(agent));
+    }
+
+    /// The agent that the camera should be on, if any.
+    pub fn followed(&self) -> Option<Entity> {
+        self.selected.filter(|_| self.is_open && self.follows)
+    }
+}
+
+/// The agent whose timeline is being recorded.
+#[derive(Resource, Default)]
+pub(crate) struct Watched {
+    agent: Option<Entity>,
+    /// A timeline that the game inserted is left in place.
+    owns_timeline: bool,
+    /// The last selection ended because the agent was despawned.
+    pub(crate) has_vanished: bool,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<DebugUi>()
+        .init_resource::<Watched>()
+        .add_systems(
+            PreUpdate,
+            (toggle, watch_selected).chain().after(InputSystems),
+        );
+}
+
+pub(crate) fn is_open(debug: Res<DebugUi>) -> bool {
+    debug.is_open
+}
+
+fn toggle(keys: Res<ButtonInput<KeyCode>>, mut debug: ResMut<DebugUi>) {
+    if debug.toggle_key.is_some_and(|key| keys.just_pressed(key)) {
+        debug.is_open ^= true;
+    }
+}
+
+fn watch_selected(
+    mut commands: Commands,
+    mut debug: ResMut<DebugUi>,
+    mut watched: ResMut<Watched>,
+    agents: Query<Has<Timeline>, With<Agent>>,
+) {
+    if let Some(agent) = debug.selected {
+        watched.has_vanished = !agents.contains(agent);
+        if watched.has_vanished {
+            debug.selected = None;
+        }
+    }
+    let wanted = debug.selected.filter(|_| debug.is_open);
+    if wanted == watched.agent {
+        return;
+    }
+    if let Some(old) = watched.agent.filter(|_| watched.owns_timeline)
+        && let Ok(mut old) = commands.get_entity(old)
+    {
+        old.try_remove::<Timeline>();
+    }
+    watched.agent = wanted;
+    watched.owns_timeline = wanted.is_some_and(|agent| agents.get(agent) == Ok(false));
+    if let Some(agent) = wanted.filter(|_| watched.owns_timeline) {
+        commands.entity(agent).try_insert(Timeline::default());
+    }
+}
