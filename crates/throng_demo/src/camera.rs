@@ -1,0 +1,140 @@
+//! A camera that pans, zooms and orbits over the shown zone.
+
+use crate::{
+    FrameSystems, UiSystems,
+    pointer::{Keys, Pointer},
+    stage::Stage,
+};
+use KeyCode::*;
+use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
+use bevy_egui::{EguiPrimaryContextPass, egui::PointerButton};
+use bevy_throng::prelude::*;
+use bevy_throng_debug::{DebugUi, ZoneViews};
+use std::ops::RangeInclusive;
+use throng_scenes::{ActiveScene, Rules};
+
+const FIELD_OF_VIEW: f32 = 0.6;
+const PITCH: RangeInclusive<f32> = 0.45..=1.5;
+const NEAREST: f32 = 6.0;
+
+#[derive(Resource, Default)]
+pub(crate) struct Rig {
+    /// The zone that it was set up for.
+    zone: Option<Entity>,
+    /// In zone space.
+    focus: Vec3,
+    yaw: f32,
+    pitch: f32,
+    pub(crate) distance: f32,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Rig>()
+        .add_systems(Startup, spawn)
+        .add_systems(Update, place.in_set(FrameSystems::Camera))
+        .add_systems(EguiPrimaryContextPass, steer.in_set(UiSystems::Play));
+}
+
+fn spawn(mut commands: Commands) {
+    // The colours are chosen as they should appear.
+    commands.spawn((Camera3d::default(), Tonemapping::None));
+}
+
+fn steer(
+    mut rig: ResMut<Rig>,
+    (mut stage, mut debug): (ResMut<Stage>, ResMut<DebugUi>),
+    (pointer, keys, time): (Res<Pointer>, Keys, Res<Time<Real>>),
+    views: ZoneViews,
+    transforms: Query<&Transform, With<Zone>>,
+) {
+    let Some((view, zone)) = stage
+        .zone
+        .and_then(|zone| Some((views.get(zone)?, transforms.get(zone).ok()?)))
+    else {
+        return;
+    };
+    let seconds = time.delta_secs().min(0.25);
+    let across = keys.axis(&[KeyA, ArrowLeft], &[KeyD, ArrowRight]);
+    let along = keys.axis(&[KeyW, ArrowUp], &[KeyS, ArrowDown]);
+    let heading = zone.rotation.inverse() * Quat::from_rotation_y(rig.yaw);
+    let mut pan = heading * vec3(across, 0.0, along) * rig.distance * 0.8 * seconds;
+    for stroke in pointer.strokes(PointerButton::Middle) {
+        let [from, to] = [stroke.previous, stroke.now].map(|at| view.point_at(at, stage.level));
+        pan += from.zip(to).map_or(Vec3::ZERO, |(from, to)| from - to);
+    }
+    if pan != Vec3::ZERO {
+        rig.focus += pan;
+        debug.follows = false;
+    }
+    rig.yaw += keys.axis(&[KeyQ], &[KeyE]) * 1.8 * seconds;
+    for stroke in pointer
+        .strokes(PointerButton::Secondary)
+        .filter(|stroke| stroke.is_drag)
+    {
+        let moved = (stroke.now - stroke.previous) * 0.006;
+        rig.yaw -= moved.x;
+        rig.pitch = (rig.pitch + moved.y).clamp(*PITCH.start(), *PITCH.end());
+    }
+    rig.distance *= (keys.axis(&[Equal], &[Minus]) * 1.5 * seconds - pointer.scroll * 0.003).exp();
+    let climb = i16::from(keys.tapped(PageUp)) - i16::from(keys.tapped(PageDown));
+    stage.level = stage
+        .level
+        .saturating_add_signed(climb)
+        .min(stage.levels.saturating_sub(1));
+    stage.is_turning ^= keys.tapped(KeyT);
+}
+
+fn place(
+    mut rig: ResMut<Rig>,
+    (stage, zones, scene): (Res<Stage>, Res<Zones>, Res<ActiveScene>),
+    pictures: Query<(&Zone, &Transform), Without<Camera>>,
+    poses: Query<&Pose>,
+    camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
+) {
+    let Some((grid, (zone, placement))) = stage
+        .zone
+        .and_then(|zone| zones.grid(zone).zip(pictures.get(zone).ok()))
+    else {
+        return;
+    };
+    let extent = vec3(grid.size().width().into(), 0.0, grid.size().height().into());
+    if rig.zone != stage.zone {
+        let distance = opening_distance(scene.config.rules);
+        *rig = Rig {
+            zone: stage.zone,
+            focus: extent / 2.0,
+            yaw: 0.45,
+            pitch: 0.8,
+            distance,
+        };
+    }
+    rig.focus = match stage.star.and_then(|star| poses.get(star).ok()) {
+        Some(pose) => pose.translation(),
+        None => rig
+            .focus
+            .clamp(Vec3::ZERO, extent)
+            .with_y(f32::from(stage.level) * zone.level_height),
+    };
+    rig.distance = rig
+        .distance
+        .clamp(NEAREST, (extent.max_element() * 2.2).max(40.0));
+
+    let (mut transform, mut projection) = camera.into_inner();
+    let rotation = Quat::from_euler(EulerRot::YXZ, rig.yaw, -rig.pitch, 0.0);
+    let eye = placement.transform_point(rig.focus) + rotation * Vec3::Z * rig.distance;
+    transform.set_if_neq(Transform::from_translation(eye).with_rotation(rotation));
+    let (near, far) = (rig.distance * 0.1, rig.distance * 4.0);
+    if let Projection::Perspective(lens) = projection.bypass_change_detection()
+        && lens.far != far
+    {
+        (lens.fov, lens.near, lens.far) = (FIELD_OF_VIEW, near, far);
+        lens.near_clip_plane = vec4(0.0, 0.0, -1.0, -near);
+        projection.set_changed();
+    }
+}
+
+fn opening_distance(rules: Rules) -> f32 {
+    match rules {
+        Rules::Wander => 46.0,
+    }
+}

@@ -1,0 +1,137 @@
+//! The looks of each agent.
+
+use crate::{DemoError, FrameSystems, Options};
+use bevy::{asset::io::embedded::EmbeddedAssetRegistry, prelude::*};
+use bevy_throng::{diagnostics::Counters, prelude::*};
+use bevy_throng_render::{
+    AgentScale, Character, CharacterId, CharacterStatus, Characters, CrowdStats, Fit, Tint,
+};
+use std::path::{Path, PathBuf};
+use throng_scenes::Role;
+
+macro_rules! model {
+    ($name:literal) => {
+        (
+            concat!($name, ".glb"),
+            include_bytes!(concat!("../../../assets/models/", $name, ".glb")),
+        )
+    };
+}
+
+/// In the order of [`Body`]. They are part of the binary, so that it runs from anywhere.
+const MODELS: [(&str, &[u8]); 6] = [
+    model!("villager"),
+    model!("hero"),
+    model!("goblin"),
+    model!("skeleton"),
+    model!("wolf"),
+    model!("ogre"),
+];
+
+const CLOTHES: [u32; 10] = [
+    0xe2574c, 0xf29e4c, 0xf5d657, 0x3fb8a9, 0x4a90e2, 0x8e6fd8, 0xe87fb0, 0xf2efe6, 0x39558f,
+    0xa8433a,
+];
+
+#[derive(Clone, Copy)]
+enum Body {
+    Villager,
+    Hero,
+    Goblin,
+    Skeleton,
+    Wolf,
+    Ogre,
+}
+
+#[derive(Resource)]
+pub(crate) struct Cast {
+    bodies: [CharacterId; MODELS.len()],
+    /// A user's own model keeps its colours.
+    is_dyed: bool,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Startup, load)
+        .add_systems(Update, dress.before(PoseSystems))
+        .add_systems(
+            Update,
+            (stop_on_bad_model, count_drawing).in_set(FrameSystems::Scenery),
+        );
+}
+
+pub(crate) fn rgb(hex: u32) -> Color {
+    let [_, red, green, blue] = hex.to_be_bytes();
+    Color::srgb_u8(red, green, blue)
+}
+
+fn load(
+    mut commands: Commands,
+    mut characters: ResMut<Characters>,
+    (assets, embedded, options): (Res<AssetServer>, Res<EmbeddedAssetRegistry>, Res<Options>),
+) -> Result {
+    let bodies = match &options.model {
+        Some(file) => {
+            [characters.add(Character::new(assets.load(std::path::absolute(file)?))); MODELS.len()]
+        }
+        None => MODELS.map(|(name, bytes)| {
+            embedded.insert_asset(PathBuf::new(), Path::new(name), bytes);
+            let model = assets.load(format!("embedded://{name}"));
+            characters.add(Character::new(model).with_fit(Fit::AsAuthored))
+        }),
+    };
+    commands.insert_resource(Cast {
+        bodies,
+        is_dyed: options.model.is_none(),
+    });
+    Ok(())
+}
+
+fn looks(role: Option<Role>, id: AgentId) -> (Body, u32, f32) {
+    let clothes = CLOTHES[id.0 as usize % CLOTHES.len()];
+    match role {
+        None | Some(Role::Villager) => (Body::Villager, clothes, 1.0),
+        Some(Role::Hero) => (Body::Hero, 0xffffff, 1.25),
+        Some(Role::Player) => (Body::Hero, 0xb9c4d6, 1.05),
+        Some(Role::Companion) => (Body::Villager, 0x4a90e2, 1.0),
+        Some(Role::Summon) => (Body::Wolf, 0x7fd4ff, 1.15),
+        Some(Role::Grazer) => (Body::Wolf, 0xe8d9a8, 0.7),
+        Some(Role::Hunter) => (Body::Skeleton, 0xffffff, 1.0),
+        Some(Role::PackBeast) => (Body::Wolf, 0xb0a8a4, 1.0),
+        Some(Role::Looter) => (Body::Goblin, 0xffffff, 1.0),
+        Some(Role::Boss) => (Body::Ogre, 0xffffff, 1.5),
+        Some(Role::Minion) => (Body::Goblin, 0xff8f7a, 0.9),
+    }
+}
+
+fn dress(
+    mut commands: Commands,
+    cast: Res<Cast>,
+    undressed: Query<(Entity, &Agent, Option<&Role>), Without<CharacterId>>,
+) {
+    let outfits = undressed.iter().filter_map(|(entity, agent, role)| {
+        let (body, dye, scale) = looks(role.copied(), agent.id()?);
+        let tint = Tint(if cast.is_dyed { rgb(dye) } else { Color::WHITE });
+        Some((
+            entity,
+            (cast.bodies[body as usize], tint, AgentScale(scale)),
+        ))
+    });
+    let outfits: Vec<_> = outfits.collect();
+    if !outfits.is_empty() {
+        commands.try_insert_batch(outfits);
+    }
+}
+
+fn stop_on_bad_model(characters: Res<Characters>, mut exit: MessageWriter<AppExit>) {
+    for (_, status) in characters.iter() {
+        if let CharacterStatus::Failed(error) = status {
+            exit.write(DemoError::Model(error.to_string()).report());
+        }
+    }
+}
+
+fn count_drawing(stats: Res<CrowdStats>, mut counters: ResMut<Counters>) {
+    counters.set("draw_calls", stats.draw_calls.into());
+    counters.set("drawn_agents", stats.instances_drawn().into());
+    counters.set("bytes_uploaded", stats.bytes_uploaded);
+}

@@ -1,0 +1,37 @@
+//! Why the demo cannot go on.
+
+use bevy::app::AppExit;
+use std::path::PathBuf;
+use throng_scenes::SceneError;
+
+/// The same scene without a window.
+const HEADLESS: &str = "cargo run --release -p throng_cli -- run";
+
+/// Why the demo cannot start or go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DemoError {
+    /// The scene or its map is bad.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// A file cannot be read or written.
+    #[error("{0}: {1}")]
+    File(PathBuf, String),
+    /// A character cannot be drawn.
+    #[error("{0}")]
+    Model(String),
+    /// No window can be opened for this scene.
+    #[error("no display can be opened. To run without one: {HEADLESS} {0}")]
+    NoDisplay(String),
+    /// Nothing can draw this scene.
+    #[error("no graphics adapter was found. To run without one: {HEADLESS} {0}")]
+    NoAdapter(String),
+}
+
+impl DemoError {
+    /// Prints it on stderr, and gives the exit that goes with it.
+    pub fn report(&self) -> AppExit {
+        eprintln!("throng_demo: {self}");
+        AppExit::error()
+    }
+}

@@ -1,0 +1,43 @@
+//! The menu of scenes, each scene's controls, and the help.
+
+mod menu;
+mod theme;
+mod wander;
+
+use crate::{Options, UiSystems};
+use bevy::prelude::*;
+use bevy_egui::EguiPrimaryContextPass;
+use bevy_throng::prelude::*;
+use bevy_throng_debug::DebugUi;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<menu::Menu>()
+        .add_systems(Startup, set_up_debug_ui)
+        .add_systems(
+            Update,
+            inspect_at_start.run_if(|options: Res<Options>| options.inspect.is_some()),
+        )
+        .add_systems(
+            EguiPrimaryContextPass,
+            theme::apply.run_if(run_once).in_set(UiSystems::Input),
+        )
+        .add_systems(
+            EguiPrimaryContextPass,
+            (menu::keys, menu::show).chain().in_set(UiSystems::Panels),
+        )
+        .add_systems(First, menu::change_scene);
+}
+
+fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>) {
+    debug.is_open = !options.no_debug;
+    debug.overlays.extend(&options.overlays);
+    // The demo's own tools and camera do these.
+    (debug.selects_on_click, debug.moves_camera) = (false, false);
+}
+
+fn inspect_at_start(mut options: ResMut<Options>, mut debug: ResMut<DebugUi>, agents: Agents) {
+    if let Some(agent) = options.inspect.and_then(|id| agents.by_id(AgentId(id))) {
+        debug.inspect(agent.entity);
+        (debug.follows, options.inspect) = (true, None);
+    }
+}

@@ -1,0 +1,57 @@
+//! The controls of the wander scene.
+
+use super::menu::{Page, tools};
+use crate::play::{Squad, Tool};
+use bevy::prelude::*;
+use bevy_egui::egui;
+use bevy_throng::prelude::*;
+use throng_scenes::{SceneCommand, SceneCommands};
+
+const MOST_AGENTS: u64 = 1_000_000;
+
+pub(super) const PAGE: Page = Page {
+    story: "Everyone plans a walk to one random cell after another. Wall them in, and they find a new way.",
+    controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
+    help: &[
+        ("Click", "inspect an agent"),
+        ("Drag", "select, or paint"),
+        ("Right click", "march there"),
+        ("W A S D", "pan"),
+    ],
+};
+
+fn controls(
+    InMut(ui): InMut<egui::Ui>,
+    mut dragged: Local<Option<u64>>,
+    (mut commands, mut tool): (ResMut<SceneCommands>, ResMut<Tool>),
+    (agents, squad): (Agents, Res<Squad>),
+) {
+    ui.label("Agents");
+    ui.spacing_mut().slider_width = 150.0;
+    let mut count = dragged.unwrap_or(agents.len() as u64);
+    let slider = egui::Slider::new(&mut count, 1..=MOST_AGENTS).logarithmic(true);
+    let slider = ui.add(
+        slider
+            .clamping(egui::SliderClamping::Edits)
+            .update_while_editing(false),
+    );
+    if slider.changed() {
+        *dragged = Some(count);
+    }
+    // Spawning at every value on the way to a million would make the drag crawl.
+    if !slider.dragged()
+        && let Some(count) = dragged.take()
+    {
+        commands.push(SceneCommand::SetAgents(count));
+    }
+    let brushes = [
+        (Tool::Select, "Select"),
+        (Tool::Paint(Terrain::WALL), "Wall"),
+        (Tool::Paint(Terrain::MUD), "Mud"),
+        (Tool::Paint(Terrain::GROUND), "Erase"),
+    ];
+    tools(ui, &mut tool, &brushes);
+    if !squad.0.is_empty() {
+        ui.weak(format!("{} selected: right click to march", squad.0.len()));
+    }
+}

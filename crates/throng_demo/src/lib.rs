@@ -1,0 +1,87 @@
+//! The desktop demo. `throng_scenes` has the rules; this crate gives them looks and controls.
+
+mod camera;
+mod cast;
+mod engine;
+mod error;
+mod hud;
+mod light;
+mod map;
+mod options;
+mod play;
+mod pointer;
+mod screenshot;
+mod stage;
+
+pub use error::DemoError;
+pub use options::Options;
+
+use bevy::prelude::*;
+use bevy_egui::EguiPrimaryContextPass;
+use bevy_throng::prelude::*;
+use bevy_throng_debug::{DebugUiSystems, ThrongDebugPlugin};
+use bevy_throng_render::CrowdRenderPlugin;
+use throng_scenes::{ScenesPlugin, start_scene};
+
+/// The demo's work in `Update`, in order, after the poses.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum FrameSystems {
+    Stage,
+    Camera,
+    Scenery,
+}
+
+/// The demo's work in egui's pass, in order, before the debug UI.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum UiSystems {
+    Input,
+    Play,
+    Panels,
+}
+
+/// The demo, ready to run. A process can make only one.
+pub fn app(options: &Options) -> Result<App, DemoError> {
+    let scene = options.scene()?;
+    options.check_files()?;
+    let mut settings = ThrongSettings::seeded(scene.seed);
+    if options.screenshot.is_some() {
+        settings.schedule = None;
+    }
+    let mut app = App::new();
+    // The scene comes before the window, so that a bad map is reported without a display too.
+    app.add_plugins(throng_scenes::task_pools(throng_scenes::every_core()));
+    let throng = ThrongPlugins::new(settings);
+    app.add_plugins(engine::assets())
+        .add_plugins((throng, ScenesPlugin));
+    start_scene(app.world_mut(), &scene)?;
+    engine::open(&mut app, options)?;
+
+    let frame = (
+        PoseSystems,
+        FrameSystems::Stage,
+        FrameSystems::Camera,
+        FrameSystems::Scenery,
+    );
+    let ui = (
+        UiSystems::Input,
+        UiSystems::Play,
+        UiSystems::Panels,
+        DebugUiSystems,
+    );
+    app.insert_resource(options.clone())
+        .add_plugins((CrowdRenderPlugin, ThrongDebugPlugin))
+        .configure_sets(Update, frame.chain())
+        .configure_sets(EguiPrimaryContextPass, ui.chain())
+        .add_plugins((
+            stage::plugin,
+            pointer::plugin,
+            camera::plugin,
+            light::plugin,
+            map::plugin,
+            cast::plugin,
+            play::plugin,
+            hud::plugin,
+            screenshot::plugin,
+        ));
+    Ok(app)
+}

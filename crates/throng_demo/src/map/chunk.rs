@@ -1,0 +1,168 @@
+//! Turning one chunk of the map into meshes.
+
+use super::{
+    shapes::{Paint, Shapes, rim},
+    surface::{
+        Surface::{self, Glow, Masonry, Plain},
+        noise,
+    },
+    tile::{Palette, is_deep_in_forest, tile},
+};
+use bevy::prelude::*;
+use bevy_throng::{pose::cell_centre, prelude::*};
+
+const WOOD: Paint = Paint(Plain, 0x6e4a2f);
+/// How deep the edge of the map, and of an upper floor, is.
+const THICKNESS: [f32; 2] = [1.6, 0.2];
+
+pub(super) fn meshes(
+    grid: &Grid,
+    area: Area,
+    palette: Palette,
+    level_height: f32,
+) -> impl Iterator<Item = (Surface, Mesh)> + use<> {
+    let mut shapes = Shapes::default();
+    columns(&mut shapes, grid, area, palette, level_height);
+    for cell in area.cells() {
+        let foot = cell_centre(cell, level_height);
+        match grid.terrain(cell) {
+            Some(Terrain::TREE) if !is_deep_in_forest(grid, cell) => tree(&mut shapes, foot, cell),
+            Some(Terrain::DOOR) => doorway(&mut shapes, foot, grid, cell),
+            Some(Terrain::STAIRS) => stairs(&mut shapes, foot),
+            _ => {}
+        }
+    }
+    for (entrance, _) in grid
+        .portals()
+        .filter(|&(entrance, _)| area.contains(entrance))
+    {
+        portal(&mut shapes, cell_centre(entrance, level_height));
+    }
+    shapes.into_meshes()
+}
+
+/// Covers the area with rectangles of equal tiles, each as wide and then as deep as it can be.
+fn columns(shapes: &mut Shapes, grid: &Grid, area: Area, palette: Palette, level_height: f32) {
+    let tile_at = |cell| tile(grid, cell, palette, level_height);
+    let width = usize::from(area.max.x - area.min.x + 1);
+    let floor = f32::from(area.min.level) * level_height;
+    let bottom = -THICKNESS[usize::from(area.min.level > 0)];
+    let mut left: Vec<_> = area.cells().map(tile_at).collect();
+    for (index, min) in area.cells().enumerate() {
+        let Some(tile) = left[index] else {
+            continue;
+        };
+        let is_same = |other: &Option<_>| *other == Some(tile);
+        let across = left[index..]
+            .iter()
+            .take(width - index % width)
+            .take_while(|other| is_same(other))
+            .count();
+        let mut down = 0;
+        for row in left[index..]
+            .chunks_mut(width)
+            .take_while(|row| row[..across].iter().all(is_same))
+        {
+            row[..across].fill(None);
+            down += 1;
+        }
+        let max = Cell {
+            x: min.x + across as u16 - 1,
+            y: min.y + down - 1,
+            ..min
+        };
+        let rect = Rect::new(
+            min.x.into(),
+            min.y.into(),
+            f32::from(max.x + 1),
+            f32::from(max.y + 1),
+        );
+        shapes.lid(tile.top, rect, floor + tile.height);
+
+        let corners = [min, Cell { x: min.x, ..max }, max, Cell { x: max.x, ..min }];
+        for (edge, (dx, dy)) in [(-1, 0), (0, 1), (1, 0), (0, -1)].into_iter().enumerate() {
+            let next = (edge + 1) % 4;
+            let beyond = Area::new(corners[edge], corners[next])
+                .cells()
+                .map(|cell| cell.offset(dx, dy).and_then(tile_at));
+            let low = beyond
+                .map(|other| other.map_or(bottom, |other| other.height))
+                .fold(tile.height, f32::min);
+            if low < tile.height {
+                shapes.side(
+                    tile.side,
+                    [rim(rect)[edge], rim(rect)[next]],
+                    floor + low,
+                    floor + tile.height,
+                );
+            }
+        }
+    }
+}
+
+fn tree(shapes: &mut Shapes, foot: Vec3, cell: Cell) {
+    const LEAVES: [u32; 5] = [0x3c7a45, 0x4d8c43, 0x2f6b48, 0x6a9c3e, 0xc98f3a];
+    let chance = |salt: u32| noise(u32::from(cell.x) + salt * 7919, cell.y.into());
+    let (size, twist) = (0.85 + 0.45 * chance(0), chance(1));
+    let kind = (chance(2) * 4.4) as usize;
+    let rings: &[_] = match kind {
+        0 | 2 => &[(0.45, 0.62), (1.2, 0.22), (1.1, 0.44), (2.1, 0.0)],
+        _ => &[(0.55, 0.3), (0.9, 0.66), (1.4, 0.56), (1.75, 0.0)],
+    };
+    let rings: Vec<_> = rings
+        .iter()
+        .map(|(height, radius)| (height * size, radius * size))
+        .collect();
+    shapes.block(WOOD, foot, vec3(0.2, 0.7 * size, 0.2));
+    shapes.turned(Paint(Plain, LEAVES[kind]), foot, twist, &rings);
+}
+
+fn doorway(shapes: &mut Shapes, foot: Vec3, grid: &Grid, cell: Cell) {
+    let is_wall =
+        |dx| cell.offset(dx, 0).and_then(|beside| grid.terrain(beside)) == Some(Terrain::WALL);
+    let along = if is_wall(-1) || is_wall(1) {
+        Vec3::X
+    } else {
+        Vec3::Z
+    };
+    for side in [-0.46, 0.46] {
+        shapes.block(WOOD, foot + along * side, vec3(0.16, 1.4, 0.16));
+    }
+    shapes.block(WOOD, foot + Vec3::Y * 1.4, vec3(0.22, 0.14, 0.22) + along);
+}
+
+fn stairs(shapes: &mut Shapes, foot: Vec3) {
+    for step in [0.0, 1.0, 2.0, 3.0] {
+        let foot = foot + Vec3::Z * (0.36 - 0.24 * step);
+        shapes.block(
+            Paint(Plain, 0xa9794a),
+            foot,
+            vec3(0.9, 0.12 + 0.12 * step, 0.24),
+        );
+    }
+}
+
+fn portal(shapes: &mut Shapes, foot: Vec3) {
+    shapes.turned(
+        Paint(Glow, 0x8a5cff),
+        foot,
+        0.0,
+        &[(0.01, 0.95), (0.04, 0.7)],
+    );
+    shapes.turned(
+        Paint(Glow, 0xd5c4ff),
+        foot,
+        0.0,
+        &[(0.04, 0.7), (0.05, 0.0)],
+    );
+    for side in [-0.9, 0.9] {
+        let foot = foot + Vec3::X * side;
+        shapes.block(Paint(Masonry, 0x77718a), foot, vec3(0.3, 1.5, 0.3));
+        shapes.turned(
+            Paint(Glow, 0xb79cff),
+            foot,
+            0.0,
+            &[(1.55, 0.02), (1.75, 0.16), (2.05, 0.0)],
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! The shown zone's map, as a few merged meshes for each chunk.
+
+mod chunk;
+mod shapes;
+mod surface;
+mod tile;
+
+use crate::{FrameSystems, stage::Stage};
+use bevy::{platform::time::Instant, prelude::*};
+use bevy_throng::{prelude::*, zone::MapChanged};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+use surface::Surfaces;
+use throng_scenes::ActiveScene;
+use tile::Palette;
+
+const CHUNK: u16 = 64;
+/// A large map appears over several frames, and does not freeze one.
+const TIME_PER_FRAME: Duration = Duration::from_millis(25);
+
+/// A chunk's level, row and column.
+type ChunkId = (u16, u16, u16);
+
+#[derive(Resource, Default)]
+pub(crate) struct Chunks {
+    zone: Option<Entity>,
+    built: BTreeMap<ChunkId, Entity>,
+    stale: BTreeSet<ChunkId>,
+}
+
+/// Scenery that is hidden while a lower level is shown.
+#[derive(Component)]
+#[require(Transform, Visibility)]
+pub(crate) struct OnLevel(pub(crate) u16);
+
+impl Chunks {
+    pub(crate) fn are_built(&self) -> bool {
+        self.zone.is_some() && self.stale.is_empty()
+    }
+
+    /// A cell's look depends on its neighbours, and on the cells above and below it.
+    fn mark(&mut self, grid: &Grid, area: Area) {
+        let size = grid.size();
+        let span = |low: u16, high: u16, side: u16| {
+            low.saturating_sub(1) / CHUNK..=high.saturating_add(1).min(side - 1) / CHUNK
+        };
+        for level in area.min.level.saturating_sub(1)..size.levels().min(area.min.level + 2) {
+            for row in span(area.min.y, area.max.y, size.height()) {
+                let columns = span(area.min.x, area.max.x, size.width());
+                self.stale
+                    .extend(columns.map(|column| (level, row, column)));
+            }
+        }
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Chunks>()
+        .init_resource::<Surfaces>()
+        .add_systems(
+            Update,
+            (find_stale, build, hide_upper_levels)
+                .chain()
+                .in_set(FrameSystems::Scenery),
+        );
+}
+
+fn find_stale(
+    mut commands: Commands,
+    mut chunks: ResMut<Chunks>,
+    mut changes: MessageReader<MapChanged>,
+    (stage, zones): (Res<Stage>, Res<Zones>),
+) {
+    let edits: Vec<_> = changes
+        .read()
+        .filter(|change| Some(change.zone) == stage.zone)
+        .map(|change| change.area)
+        .collect();
+    let is_new = chunks.zone != stage.zone || edits.contains(&None);
+    if is_new {
+        let old = std::mem::replace(
+            &mut *chunks,
+            Chunks {
+                zone: stage.zone,
+                ..default()
+            },
+        );
+        old.built
+            .into_values()
+            .for_each(|chunk| commands.entity(chunk).try_despawn());
+    }
+    if let Some(grid) = stage.zone.and_then(|zone| zones.grid(zone)) {
+        let levels = (0..grid.size().levels()).filter(|_| is_new);
+        let areas = levels
+            .map(|level| grid.size().area(level))
+            .chain(edits.into_iter().flatten());
+        areas.for_each(|area| chunks.mark(grid, area));
+    }
+}
+
+fn build(
+    mut commands: Commands,
+    (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
+    (zones, scene, surfaces): (Res<Zones>, Res<ActiveScene>, Res<Surfaces>),
+    looks: Query<&Zone>,
+) {
+    let Some((zone, grid, look)) = chunks
+        .zone
+        .and_then(|zone| Some((zone, zones.grid(zone)?, looks.get(zone).ok()?)))
+    else {
+        return;
+    };
+    let area_of = |(level, row, column): ChunkId| {
+        let corner = Cell::new(column * CHUNK, row * CHUNK).on_level(level);
+        Area::new(
+            corner,
+            Cell::new(corner.x + CHUNK - 1, corner.y + CHUNK - 1),
+        )
+    };
+    // The camera starts over the middle.
+    let middle = Cell::new(grid.size().width() / 2, grid.size().height() / 2);
+    let mut queue: Vec<_> = chunks.stale.iter().copied().collect();
+    queue.sort_by_cached_key(|&id| area_of(id).nearest_to(middle).distance(middle));
+    let (start, palette) = (Instant::now(), Palette::of(scene.config.rules));
+    for id in queue
+        .into_iter()
+        .take_while(|_| start.elapsed() < TIME_PER_FRAME)
+    {
+        let chunk = commands.spawn((OnLevel(id.0), ChildOf(zone))).id();
+        let parts = grid
+            .size()
+            .clip(area_of(id))
+            .map(|area| chunk::meshes(grid, area, palette, look.level_height));
+        for (surface, mesh) in parts.into_iter().flatten() {
+            commands.spawn((
+                Mesh3d(meshes.add(mesh)),
+                surfaces.material(surface),
+                ChildOf(chunk),
+            ));
+        }
+        chunks.stale.remove(&id);
+        if let Some(old) = chunks.built.insert(id, chunk) {
+            commands.entity(old).try_despawn();
+        }
+    }
+}
+
+fn hide_upper_levels(stage: Res<Stage>, mut scenery: Query<(&OnLevel, &mut Visibility)>) {
+    for (level, mut visibility) in &mut scenery {
+        visibility.set_if_neq(if level.0 <= stage.level {
+            Visibility::Inherited
+        } else {
+            Visibility::Hidden
+        });
+    }
+}

@@ -1,0 +1,113 @@
+//! The command line.
+
+use crate::DemoError;
+use bevy::prelude::*;
+use bevy_throng_debug::Overlay;
+use clap::Parser;
+use std::path::{Path, PathBuf};
+use throng_scenes::SceneConfig;
+
+/// A crowd, a village and a dungeon, run by bevy_throng.
+#[derive(Parser, Resource, Clone, Debug)]
+#[command(name = "throng_demo", version)]
+pub struct Options {
+    /// wander, village, dungeon or a scene file
+    #[arg(default_value = "wander")]
+    pub(crate) scene: String,
+    /// A map file, in place of the scene's own map
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// How many wanderers, villagers or mobs there are
+    #[arg(long, value_name = "N")]
+    agents: Option<u64>,
+    /// Seeds the map and the agents
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Overrides a value of the scene
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+    /// Draws every agent as this glTF character
+    #[arg(long, value_name = "FILE.glb")]
+    pub(crate) model: Option<PathBuf>,
+    /// Saves a picture and exits
+    #[arg(long, value_name = "FILE.png")]
+    pub(crate) screenshot: Option<PathBuf>,
+    /// The tick that the picture shows
+    #[arg(long, value_name = "T", default_value_t = 60, requires = "screenshot", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) at_tick: u32,
+    /// The window's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub(crate) size: UVec2,
+    /// Opens the inspector on the agent of this id, and follows it
+    #[arg(long, value_name = "ID")]
+    pub(crate) inspect: Option<u64>,
+    /// Turns on an overlay, such as routes or traffic
+    #[arg(long = "overlay", value_name = "NAME", value_parser = overlay)]
+    pub(crate) overlays: Vec<Overlay>,
+    /// Starts with the debug UI closed
+    #[arg(long, conflicts_with_all = ["inspect", "overlays"])]
+    pub(crate) no_debug: bool,
+}
+
+impl Options {
+    pub(crate) fn scene(&self) -> Result<SceneConfig, DemoError> {
+        let mut scene = SceneConfig::resolve(&self.scene)?;
+        scene.map = self.map.clone().or(scene.map);
+        scene.agents = self.agents.unwrap_or(scene.agents);
+        scene.seed = self.seed.unwrap_or(scene.seed);
+        for (key, value) in &self.settings {
+            scene.set(key, value)?;
+        }
+        Ok(scene)
+    }
+
+    /// Finds the faults that need no window.
+    pub(crate) fn check_files(&self) -> Result<(), DemoError> {
+        let fault = |path: &Path, cause: &str| Err(DemoError::File(path.into(), cause.into()));
+        if let Some(model) = &self.model {
+            match std::fs::metadata(model) {
+                Ok(found) if found.is_file() => {}
+                Ok(_) => return fault(model, "a model must be a .glb or .gltf file"),
+                Err(cause) => return fault(model, &cause.to_string()),
+            }
+        }
+        if let Some(picture) = &self.screenshot {
+            if !picture
+                .extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
+            {
+                return fault(picture, "a screenshot's name must end in .png");
+            }
+            if picture
+                .parent()
+                .is_some_and(|folder| !Path::new(".").join(folder).is_dir())
+            {
+                return fault(picture, "its folder does not exist");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("it must be KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+fn size(text: &str) -> Result<UVec2, &'static str> {
+    let side = |side: &str| side.parse().ok().filter(|side| (320..=8192).contains(side));
+    let size = text
+        .split_once('x')
+        .and_then(|(width, height)| Some(uvec2(side(width)?, side(height)?)));
+    size.ok_or("it must be like 1920x1080, with sides from 320 to 8192")
+}
+
+fn overlay(text: &str) -> Result<Overlay, String> {
+    let name = |overlay: Overlay| overlay.name().to_lowercase().replace(' ', "-");
+    Overlay::all()
+        .find(|&overlay| name(overlay) == text)
+        .ok_or_else(|| {
+            let names: Vec<_> = Overlay::all().map(name).collect();
+            format!("the overlays are {}", names.join(", "))
+        })
+}

@@ -1,0 +1,62 @@
+//! Turning clicks into the scenes' commands.
+
+mod brush;
+mod squad;
+
+pub(crate) use squad::Squad;
+
+use crate::{UiSystems, pointer::Keys, stage::Stage};
+use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
+use bevy_throng::prelude::*;
+use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
+
+/// What the left button does.
+#[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Tool {
+    /// A click inspects an agent, and a drag picks a squad.
+    #[default]
+    Select,
+    Paint(Terrain),
+}
+
+/// The shown zone, and a painter that is over it and under the panels.
+#[derive(SystemParam)]
+pub(crate) struct Board<'w, 's> {
+    pub(crate) stage: Res<'w, Stage>,
+    views: ZoneViews<'w, 's>,
+    contexts: EguiContexts<'w, 's>,
+}
+
+impl Board<'_, '_> {
+    pub(crate) fn open(&mut self) -> Option<(ZoneView, egui::Painter)> {
+        let layer = egui::LayerId::new(egui::Order::Background, egui::Id::new("board"));
+        Some((
+            self.views.get(self.stage.zone?)?,
+            self.contexts.ctx_mut().ok()?.layer_painter(layer),
+        ))
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let systems = (keys, squad::select, squad::march, brush::paint).chain();
+    app.init_resource::<Tool>()
+        .init_resource::<Squad>()
+        .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));
+}
+
+fn keys(
+    keys: Keys,
+    mut tool: ResMut<Tool>,
+    mut squad: ResMut<Squad>,
+    mut debug: ResMut<DebugUi>,
+    mut time: ResMut<Time<Virtual>>,
+) {
+    if keys.tapped(KeyCode::Escape) {
+        (*tool, debug.selected) = (Tool::Select, None);
+        squad.0.clear();
+    }
+    if keys.tapped(KeyCode::Space) {
+        time.toggle();
+    }
+}

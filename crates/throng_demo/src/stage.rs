@@ -1,0 +1,103 @@
+//! Which zone and level are shown, and how the zone is turned.
+
+use crate::FrameSystems;
+use bevy::prelude::*;
+use bevy_throng::prelude::*;
+use bevy_throng_debug::{DebugUi, ShownLevel};
+use bevy_throng_render::TopLevel;
+use throng_scenes::Role;
+
+/// In radians a second.
+const TURN_RATE: f32 = 0.2;
+
+/// The demo shows one zone at a time.
+#[derive(Resource, Default)]
+pub(crate) struct Stage {
+    pub(crate) zone: Option<Entity>,
+    pub(crate) level: u16,
+    pub(crate) levels: u16,
+    pub(crate) is_turning: bool,
+    /// The agent that the user steers.
+    pub(crate) hero: Option<Entity>,
+    /// The agent that the view stays on.
+    pub(crate) star: Option<Entity>,
+    turn: f32,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Stage>().add_systems(
+        Update,
+        (choose, arrange).chain().in_set(FrameSystems::Stage),
+    );
+}
+
+fn choose(
+    mut stage: ResMut<Stage>,
+    (zones, debug): (Res<Zones>, Res<DebugUi>),
+    cast: Query<(Entity, &Role), Changed<Role>>,
+    positions: Query<&Position>,
+    alive: Query<(), With<Zone>>,
+) {
+    let newcomer = cast
+        .iter()
+        .find(|(_, role)| **role == Role::Hero)
+        .map(|(hero, _)| hero);
+    stage.hero = newcomer
+        .or(stage.hero)
+        .filter(|&hero| positions.contains(hero));
+    stage.star = debug.followed().or(stage.hero);
+    let star = stage.star.and_then(|star| positions.get(star).ok());
+    let candidates = star.map(Position::zone).into_iter().chain(stage.zone);
+    let mut candidates = candidates.chain(zones.iter().map(|(zone, _)| zone));
+    let zone = candidates.find(|&zone| alive.contains(zone) && zones.grid(zone).is_some());
+    if zone != stage.zone {
+        (stage.zone, stage.level, stage.turn) = (zone, 0, 0.0);
+    }
+    stage.levels = zone
+        .and_then(|zone| zones.grid(zone))
+        .map_or(1, |grid| grid.size().levels());
+    stage.level = star
+        .map_or(stage.level, |star| star.cell().level)
+        .min(stage.levels - 1);
+}
+
+fn arrange(
+    mut commands: Commands,
+    mut stage: ResMut<Stage>,
+    (zones, time): (Res<Zones>, Res<Time<Real>>),
+    mut pictures: Query<
+        (
+            Entity,
+            &mut Transform,
+            Option<&Visibility>,
+            Option<&TopLevel>,
+        ),
+        With<Zone>,
+    >,
+) {
+    if stage.is_turning {
+        stage.turn = (stage.turn + TURN_RATE * time.delta_secs()) % std::f32::consts::TAU;
+    }
+    for (zone, mut transform, visibility, top) in &mut pictures {
+        let grid = zones.grid(zone).filter(|_| stage.zone == Some(zone));
+        let wanted = if grid.is_some() {
+            Visibility::Visible
+        } else {
+            Visibility::Hidden
+        };
+        if visibility != Some(&wanted) || top != Some(&TopLevel(stage.level)) {
+            commands.entity(zone).try_insert((
+                wanted,
+                TopLevel(stage.level),
+                ShownLevel(stage.level),
+            ));
+        }
+        if let Some(size) = grid.map(Grid::size) {
+            let middle = vec3(size.width().into(), 0.0, size.height().into()) / 2.0;
+            let rotation = Quat::from_rotation_y(stage.turn);
+            transform.set_if_neq(
+                Transform::from_translation(rotation * -middle).with_rotation(rotation),
+            );
+        }
+    }
+}
