@@ -51,7 +51,15 @@ impl Character {
             ),
             (
                 Clip::ATTACK,
-                looping(&["attack", "melee", "slash", "punch", "bite", "shoot"]),
+                looping(&[
+                    "melee attack",
+                    "attack melee",
+                    "attack",
+                    "slash",
+                    "punch",
+                    "bite",
+                    "shoot",
+                ]),
             ),
             (
                 Clip::DIE,

@@ -30,17 +30,20 @@ impl CharacterId {
 
 /// Multiplies the colour of an agent's
 /// [tinted materials](crate::Character::with_tinted_materials). Insert it again to change it.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
 #[component(immutable, on_insert = note_change, on_remove = note_change)]
 pub struct Tint(pub Color);
 
 /// Scales one agent, from 0 (hidden) to 64. Insert it again to change it.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
 #[component(immutable, on_insert = note_change, on_remove = note_change)]
 pub struct AgentScale(pub f32);
 
 /// On a zone: hides the agents on the levels above this one.
 ///
 /// To hide a whole zone's crowd, give the zone Bevy's `Visibility::Hidden`.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
 pub struct TopLevel(pub u16);

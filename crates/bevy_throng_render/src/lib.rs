@@ -17,7 +17,9 @@
 //!
 //! fn spawn_fox(mut commands: Commands, mut characters: ResMut<Characters>, assets: Res<AssetServer>) {
 //!     let fox = characters.add(Character::new(assets.load("Fox.glb")));
-//!     commands.spawn((Agent::at(Cell::new(3, 4)), fox, Tint(Color::srgb(1.0, 0.8, 0.8))));
+//!     commands.spawn(Zone::new(Grid::open(16, 16).unwrap()));
+//!     commands.spawn((Agent::at(Cell::new(3, 4)), Mind::wander(), fox, Tint(Color::srgb(1.0, 0.8, 0.8))));
+//!     commands.spawn((Camera3d::default(), Transform::from_xyz(8.0, 8.0, 22.0).looking_at(vec3(8.0, 0.0, 8.0), Vec3::Y)));
 //! }
 //! ```
 //!
@@ -42,6 +44,7 @@ mod stats;
 use bevy::{
     asset::AssetEventSystems,
     camera::{CameraUpdateSystems, visibility::VisibilitySystems},
+    diagnostic::{Diagnostic, RegisterDiagnostic},
     prelude::*,
 };
 
@@ -74,6 +77,9 @@ impl Plugin for CrowdRenderPlugin {
             .init_resource::<CrowdSettings>()
             .init_resource::<CrowdStats>()
             .init_resource::<stats::SharedReport>()
+            .register_diagnostic(Diagnostic::new(CrowdStats::DRAW_CALLS))
+            .register_diagnostic(Diagnostic::new(CrowdStats::BYTES_UPLOADED))
+            .register_diagnostic(Diagnostic::new(CrowdStats::INSTANCES_DRAWN))
             .configure_sets(PostUpdate, crowd_systems)
             .add_plugins(crowd::plugin);
     }

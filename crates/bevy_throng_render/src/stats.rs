@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bevy::prelude::*;
+use bevy::{
+    diagnostic::{DiagnosticPath, Diagnostics},
+    prelude::*,
+};
 
 use crate::{CharacterStatus, Characters, crowd::Crowds};
 
@@ -28,6 +31,15 @@ pub struct CrowdStats {
 }
 
 impl CrowdStats {
+    /// [`draw_calls`](Self::draw_calls) in Bevy's diagnostics.
+    pub const DRAW_CALLS: DiagnosticPath = DiagnosticPath::const_new("throng/render/draw_calls");
+    /// [`bytes_uploaded`](Self::bytes_uploaded) in Bevy's diagnostics.
+    pub const BYTES_UPLOADED: DiagnosticPath =
+        DiagnosticPath::const_new("throng/render/bytes_uploaded");
+    /// [`instances_drawn`](Self::instances_drawn) in Bevy's diagnostics.
+    pub const INSTANCES_DRAWN: DiagnosticPath =
+        DiagnosticPath::const_new("throng/render/instances_drawn");
+
     /// Agents that passed culling, once for each camera.
     pub fn instances_drawn(&self) -> u32 {
         self.drawn_by_detail.iter().sum()
@@ -54,6 +66,7 @@ impl SharedReport {
 
 pub(crate) fn publish_stats(
     mut stats: ResMut<CrowdStats>,
+    mut diagnostics: Diagnostics,
     report: Res<SharedReport>,
     crowds: Res<Crowds>,
     characters: Res<Characters>,
@@ -66,5 +79,10 @@ pub(crate) fn publish_stats(
         agents: crowds.agents(),
         ready: !loading && report.revision_drawn == Some(crowds.revision),
         ..report.stats
+    });
+    diagnostics.add_measurement(&CrowdStats::DRAW_CALLS, || stats.draw_calls.into());
+    diagnostics.add_measurement(&CrowdStats::BYTES_UPLOADED, || stats.bytes_uploaded as f64);
+    diagnostics.add_measurement(&CrowdStats::INSTANCES_DRAWN, || {
+        stats.instances_drawn().into()
     });
 }

@@ -178,6 +178,8 @@ impl Character {
         let over_origin = min.xz().cmple(Vec2::ZERO).all() && max.xz().cmpge(Vec2::ZERO).all();
         let feet = match self.fit {
             Fit::AsAuthored => Vec3::ZERO,
+            // A blade or a toe that dips a little under the origin is not what it stands on.
+            _ if over_origin && (-0.1 * size.y..0.0).contains(&min.y) => Vec3::ZERO,
             _ if over_origin => Vec3::Y * min.y,
             _ => min.midpoint(max).with_y(min.y),
         };

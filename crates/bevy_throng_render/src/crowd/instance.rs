@@ -56,10 +56,14 @@ pub(super) struct Clock {
 }
 
 impl Instance {
-    pub(super) fn same_bytes(&self, other: &Self) -> bool {
-        bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
+    /// Compares bytes, so that a NaN is no change. Most agents that differ have moved.
+    #[inline]
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        self.position.map(f32::to_bits) == other.position.map(f32::to_bits)
+            && bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
     }
 
+    #[inline]
     pub(super) fn place(&mut self, pose: &Pose, zone: u16) {
         self.position = pose.translation().into();
         // Wrapping in the cast is what brings the angle into one turn.

@@ -6,6 +6,7 @@ use bevy::{
     ecs::{entity_disabling::Disabled, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
+use bevy_throng::pose::Clip;
 
 use super::{Instance, SlotUpdate};
 use crate::{BakedCharacter, CharacterId};
@@ -18,6 +19,8 @@ const LEAST_SLOTS_TO_PACK: u32 = 1024;
 pub(crate) struct Seat {
     pub(super) slot: Option<u32>,
     pub(super) instance: Instance,
+    /// The clip and speed that the instance's playback was worked out for.
+    pub(super) playing: Option<(Clip, f32)>,
 }
 
 /// What hooks have seen since the last frame.

@@ -203,14 +203,17 @@ impl Frame<'_> {
             .seat
             .instance
             .dress(agent.tint.map(|tint| tint.0), scale);
+        // The rate depends on the scale too.
+        agent.seat.playing = None;
         self.pose(agent, baked);
         let instance = agent.seat.instance;
-        if slot_is_new || !instance.same_bytes(&before) {
+        if slot_is_new || !instance.is_same_as(&before) {
             crowd.updates.push(SlotUpdate { slot, instance });
         }
     }
 
     /// An agent that was already sent in this frame is up to date, and so is not sent twice.
+    #[inline]
     fn follow(&self, agent: &mut DrawnItem, crowds: &[Crowd]) -> Option<SlotUpdate> {
         let slot = agent.seat.slot?;
         let before = agent.seat.instance;
@@ -219,12 +222,11 @@ impl Frame<'_> {
             crowds.get(agent.character.index())?.baked.as_deref()?,
         );
         let instance = agent.seat.instance;
-        (!instance.same_bytes(&before)).then_some(SlotUpdate { slot, instance })
+        (!instance.is_same_as(&before)).then_some(SlotUpdate { slot, instance })
     }
 
+    #[inline]
     fn pose(&self, agent: &mut DrawnItem, baked: &BakedCharacter) {
-        let clip = self.clip_index(agent, baked);
-        let instance = &mut agent.seat.bypass_change_detection().instance;
         // An agent spawned late in a frame has no pose yet, and must not flash at the zone's corner.
         let has_pose = agent.pose.translation() != Vec3::ZERO;
         let zone = if has_pose {
@@ -232,14 +234,16 @@ impl Frame<'_> {
         } else {
             NO_ZONE
         };
-        instance.place(&agent.pose, zone);
-        instance.play(
-            &baked.clips,
-            clip,
-            agent.pose.speed(),
-            self.clock,
-            agent.entity,
-        );
+        agent.seat.instance.place(&agent.pose, zone);
+        let speed = agent.pose.speed();
+        let wanted = (agent.pose.clip(), speed);
+        if agent.seat.playing.replace(wanted) != Some(wanted) {
+            let clip = self.clip_index(agent, baked);
+            agent
+                .seat
+                .instance
+                .play(&baked.clips, clip, speed, self.clock, agent.entity);
+        }
     }
 
     fn clip_index(&self, agent: &DrawnItem, baked: &BakedCharacter) -> usize {

@@ -50,7 +50,7 @@ struct CrowdUniform {
     radius: f32,
     slots: u32,
     capacity: u32,
-    padding: u32,
+    speck_area: f32,
 }
 
 pub(super) struct GpuCrowd {
@@ -157,7 +157,7 @@ impl GpuCrowd {
                 .length(),
             slots: self.slots,
             capacity: self.capacity,
-            padding: 0,
+            speck_area: speck.area,
         }
     }
 }

@@ -7,6 +7,8 @@ const MESH_LEVELS = 3u;
 // Specks come first in `lists`, so that their shader needs no offset.
 const SPECKS = 0u;
 const SHADOW_TOTAL = 4u;
+// In radii of the agent: enough for a sun 5 degrees above level ground.
+const LONGEST_SHADOW = 16.0;
 
 struct Clip {
     first_frame: u32,
@@ -61,7 +63,7 @@ fn cull(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let list = list_for(centre, max(crowd.height, crowd.width) * scale);
 #ifdef SHADOW
-    if list == SPECKS {
+    if list == SPECKS || !may_shade_camera_view(centre, crowd.radius * scale) {
         return;
     }
 #endif
@@ -96,6 +98,18 @@ fn in_view(centre: vec3<f32>, radius: f32) -> bool {
         inside &= dot(view.frustum[side], vec4(centre, 1.0)) >= -radius;
     }
     return inside;
+}
+
+// A sun's cascade covers far more than its camera sees. A lamp's map serves every camera.
+fn may_shade_camera_view(centre: vec3<f32>, radius: f32) -> bool {
+    let tip = centre - view.world_from_view[2].xyz * radius * LONGEST_SHADOW;
+    var reaches = true;
+    for (var side = 0; side < 6; side++) {
+        let plane = camera.frustum[side];
+        reaches &= max(dot(plane, vec4(centre, 1.0)), dot(plane, vec4(tip, 1.0))) >= -radius;
+    }
+    let is_lamp = view.clip_from_view[3].w != 1.0;
+    return reaches | is_lamp;
 }
 
 fn list_for(centre: vec3<f32>, size: f32) -> u32 {

@@ -46,6 +46,7 @@ struct Crowd {
     radius: f32,
     slots: u32,
     capacity: u32,
+    speck_area: f32,
 }
 
 fn scale_of(instance: Instance) -> f32 {

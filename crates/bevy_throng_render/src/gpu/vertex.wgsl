@@ -101,15 +101,18 @@ fn place(vertex: Vertex, world_from_view: mat4x4<f32>, pixel_size: vec2<f32>, de
     let backward = world_from_view[2].xyz;
     let pixel = pixel_size.x + pixel_size.y * distance(centre, world_from_view[3].xyz);
     // From straight above, an agent is as long as it is wide.
-    let seen = vec2(crowd.width, mix(crowd.height, crowd.width, abs(dot(up, backward))));
-    let size = max(seen * scale_of(instance) * zone.largest_scale * 1.2, vec2(LEAST_SPECK_PIXELS * pixel));
+    let tall = max(mix(crowd.height, crowd.width, abs(dot(up, backward))), 1e-6);
+    // Three quarters of the full mesh's area, since the coarse mesh that it takes over from is thinner.
+    let seen = vec2(1.5 * crowd.speck_area / tall, tall);
+    let size = max(seen * scale_of(instance) * zone.largest_scale, vec2(LEAST_SPECK_PIXELS * pixel));
     let offset = size * vec2(0.5 - 0.5 * f32(corner), select(-0.4, 0.6, corner == 1u));
 
     var placed: Placed;
     placed.position = centre + world_from_view[0].xyz * offset.x + world_from_view[1].xyz * offset.y;
     placed.previous_position = placed.position;
-    placed.normal = normalize(up + 0.9 * backward);
-    placed.color = vec4(crowd.speck_plain + crowd.speck_tinted * tint_of(instance), 1.0);
+    // The normals that a round body shows average two thirds of the direction to the camera.
+    placed.normal = backward;
+    placed.color = vec4((crowd.speck_plain + crowd.speck_tinted * tint_of(instance)) * (2.0 / 3.0), 1.0);
     placed.finish = vec4(1.0, 0.0, 0.0, 0.0);
     return placed;
 }

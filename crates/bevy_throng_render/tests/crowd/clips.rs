@@ -24,10 +24,13 @@ fn names_are_matched_loosely() {
         "fastSprint",
         "Death_A_Pose",
         "Death_A",
+        "Block_Attack",
+        "1H_Melee_Attack_Chop",
     ]);
     assert_eq!(played(&baked, Clip::IDLE), "IDLE");
     assert_eq!(played(&baked, Clip::WALK), "Armature|Walking_A");
     assert_eq!(played(&baked, Clip::RUN), "fastSprint");
+    assert_eq!(played(&baked, Clip::ATTACK), "1H_Melee_Attack_Chop");
     assert_eq!(played(&baked, Clip::DIE), "Death_A");
     assert!(baked.clip(Clip::WALK).looping && !baked.clip(Clip::DIE).looping);
 }

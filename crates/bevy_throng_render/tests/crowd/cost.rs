@@ -1,6 +1,6 @@
 //! Real frames: what a crowd costs, by count.
 
-use bevy::prelude::*;
+use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 use bevy_throng::{pose::PoseFocus, prelude::*};
 use bevy_throng_render::*;
 
@@ -27,7 +27,11 @@ fn draw_calls_are_fixed_and_uploads_follow_activity() {
     studio.look(vec3(50.0, 0.0, 50.0), Vec3::Y, 100.0);
     let villager = studio.villager();
     fill(&mut studio, villager, 10);
-    assert_eq!(studio.stats().draw_calls, 4);
+    let diagnostics = studio.app.world().resource::<DiagnosticsStore>();
+    assert_eq!(
+        diagnostics.get(&CrowdStats::DRAW_CALLS).unwrap().value(),
+        Some(4.0)
+    );
     let agents = fill(&mut studio, villager, 9000);
     assert_eq!(
         (studio.stats().draw_calls, studio.stats().instances_drawn()),

@@ -5,7 +5,8 @@ use std::io::Cursor;
 use base64::Engine;
 use bevy::{
     camera::visibility::RenderLayers,
-    core_pipeline::prepass::{DepthPrepass, MotionVectorPrepass, NormalPrepass},
+    core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass},
+    pbr::ScreenSpaceAmbientOcclusion,
     prelude::*,
 };
 use bevy_throng::prelude::*;
@@ -49,6 +50,16 @@ fn agents_cast_shadows_and_the_prepass_agrees_with_the_main_pass() {
     assert!(brightness_at(&sunlit, 9.1, 8.5) < brightness_at(&sunlit, 7.9, 8.5) / 2);
     assert!(studio.stats().shadows_drawn > 0);
 
+    // An agent out of view is a caster only if it stands on the sun's side.
+    studio.look(vec3(12.5, 0.0, 8.5), Vec3::Y, 4.0);
+    studio.settle();
+    assert!(studio.stats().instances_drawn() == 0 && studio.stats().shadows_drawn > 0);
+    studio.look(vec3(4.5, 0.0, 8.5), Vec3::Y, 4.0);
+    studio.settle();
+    assert_eq!(studio.stats().shadows_drawn, 0);
+    studio.look(vec3(8.5, 0.0, 8.5), Vec3::Y, 4.0);
+    studio.settle();
+
     // Depth that lay elsewhere would cut a hole into the agent or the ground.
     let calls = studio.stats().draw_calls;
     studio.entity(studio.camera).insert(DepthPrepass);
@@ -58,6 +69,17 @@ fn agents_cast_shadows_and_the_prepass_agrees_with_the_main_pass() {
         .entity(studio.camera)
         .insert((NormalPrepass, MotionVectorPrepass));
     assert_eq!(studio.picture().difference(&sunlit), 0);
+
+    studio.entity(studio.camera).insert(DeferredPrepass);
+    assert_eq!(studio.picture().difference(&sunlit), 0);
+    // Under this strong sun, ambient occlusion changes little.
+    studio
+        .entity(studio.camera)
+        .insert(ScreenSpaceAmbientOcclusion::default());
+    assert!(studio.picture().difference(&sunlit) < 200);
+    studio
+        .entity(studio.camera)
+        .remove::<(DeferredPrepass, ScreenSpaceAmbientOcclusion)>();
 
     let lamp = PointLight {
         intensity: 200_000.0,
