@@ -1,0 +1,212 @@
+//! A wandering crowd of any animated glTF character.
+//!
+//! `cargo run --release --example gltf_crowd -- [FILE.glb]`
+//!
+//! Space takes the large agent out of the crowd and gives it a real skinned model, and back.
+
+use std::path::{PathBuf, absolute};
+
+use bevy::{
+    asset::UnapprovedPathMode, core_pipeline::tonemapping::Tonemapping,
+    input::common_conditions::input_just_pressed, prelude::*,
+};
+use bevy_throng::prelude::*;
+use bevy_throng_render::*;
+
+const SIDE: u16 = 24;
+const STAR_SCALE: f32 = 2.0;
+const VILLAGER: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../assets/models/villager.glb"
+);
+
+/// The agent that can leave the crowd.
+#[derive(Component)]
+struct Star {
+    character: CharacterId,
+    gltf: Handle<Gltf>,
+}
+
+fn main() -> AppExit {
+    // The file may be anywhere, not only under `assets`.
+    let assets = AssetPlugin {
+        unapproved_path_mode: UnapprovedPathMode::Allow,
+        watch_for_changes_override: Some(false),
+        ..default()
+    };
+    App::new()
+        .add_plugins((
+            DefaultPlugins.set(assets),
+            ThrongPlugins::default(),
+            CrowdRenderPlugin,
+            register_scene_types,
+        ))
+        .add_systems(Startup, (spawn_crowd, spawn_stage))
+        .add_systems(
+            Update,
+            (
+                swap_star.run_if(input_just_pressed(KeyCode::Space)),
+                start_walking,
+            ),
+        )
+        .run()
+}
+
+fn spawn_crowd(
+    mut commands: Commands,
+    mut characters: ResMut<Characters>,
+    assets: Res<AssetServer>,
+) -> Result {
+    let file: PathBuf = absolute(std::env::args().nth(1).unwrap_or(VILLAGER.into()))?;
+    let character = characters.add(Character::new(assets.load(file.clone())));
+    commands.spawn(Zone::new(Grid::open(SIDE, SIDE)?));
+    let wanderer = |x, y| (Agent::at(Cell::new(x, y)), Mind::wander(), character);
+    for n in (0..SIDE * SIDE).step_by(5) {
+        let tint = Tint(Color::hsl(f32::from(n * 7 % 360), 0.6, 0.8));
+        commands.spawn((wanderer(n % SIDE, n / SIDE), tint));
+    }
+    let star = Star {
+        character,
+        gltf: assets.load(file),
+    };
+    commands.spawn((wanderer(SIDE / 2, SIDE / 2), AgentScale(STAR_SCALE), star));
+    Ok(())
+}
+
+fn spawn_stage(
+    mut commands: Commands,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+) {
+    let half = f32::from(SIDE) / 2.0;
+    let middle = vec3(half, 0.0, half);
+    commands.spawn((
+        Mesh3d(meshes.add(Plane3d::new(Vec3::Y, Vec2::splat(half)))),
+        MeshMaterial3d(materials.add(Color::srgb(0.42, 0.55, 0.35))),
+        Transform::from_translation(middle),
+    ));
+    commands.spawn((
+        DirectionalLight {
+            illuminance: 2800.0,
+            shadow_maps_enabled: true,
+            ..default()
+        },
+        Transform::default().looking_to(vec3(1.0, -2.0, -1.2), Vec3::Y),
+    ));
+    commands.spawn((
+        Camera3d::default(),
+        Tonemapping::None,
+        AmbientLight {
+            brightness: 400.0,
+            ..default()
+        },
+        Transform::from_translation(middle + vec3(0.0, 9.0, 18.0))
+            .looking_at(middle + 3.0 * Vec3::Z, Vec3::Y),
+    ));
+}
+
+fn swap_star(
+    mut commands: Commands,
+    star: Single<(Entity, &Star, Has<CharacterId>)>,
+    characters: Res<Characters>,
+    gltfs: Res<Assets<Gltf>>,
+) {
+    let (entity, star, is_in_crowd) = *star;
+    let mut agent = commands.entity(entity);
+    if !is_in_crowd {
+        agent
+            .despawn_children()
+            .remove::<PoseTransform>()
+            .insert(star.character);
+    } else if let CharacterStatus::Ready(baked) = characters.status(star.character)
+        && let Some(scene) = gltfs.get(&star.gltf).and_then(|gltf| gltf.scenes.first())
+    {
+        agent
+            .remove::<CharacterId>()
+            .insert((
+                PoseTransform::Upright,
+                Transform::from_scale(Vec3::splat(STAR_SCALE)),
+                Visibility::Visible,
+            ))
+            .with_child((WorldAssetRoot(scene.clone()), baked.transform()));
+    }
+}
+
+/// The star never rests, so its skinned model needs only the walk.
+fn start_walking(
+    mut commands: Commands,
+    mut players: Query<(Entity, &mut AnimationPlayer), Added<AnimationPlayer>>,
+    mut graphs: ResMut<Assets<AnimationGraph>>,
+    star: Single<(&Star, &Pose)>,
+    characters: Res<Characters>,
+    gltfs: Res<Assets<Gltf>>,
+) {
+    let (star, pose) = *star;
+    let (CharacterStatus::Ready(baked), Some(gltf)) =
+        (characters.status(star.character), gltfs.get(&star.gltf))
+    else {
+        return;
+    };
+    let walk = baked.clip(Clip::WALK);
+    let Some(animation) = walk
+        .animation
+        .as_deref()
+        .and_then(|name| gltf.named_animations.get(name))
+    else {
+        return;
+    };
+    let rate = walk.stride.map_or(1.0, |stride| {
+        pose.speed() * walk.seconds / (stride * STAR_SCALE)
+    });
+    for (entity, mut player) in &mut players {
+        info!("the large agent is now a skinned model");
+        let (graph, node) = AnimationGraph::from_clip(animation.clone());
+        player.play(node).repeat().set_speed(rate);
+        commands
+            .entity(entity)
+            .insert(AnimationGraphHandle(graphs.add(graph)));
+    }
+}
+
+/// What a spawned glTF scene holds. Bevy's `reflect_auto_register` feature would do this.
+fn register_scene_types(app: &mut App) {
+    use bevy::{
+        animation::{AnimatedBy, AnimationTargetId},
+        camera::{
+            primitives::Aabb,
+            visibility::{DynamicSkinnedMeshBounds, VisibilityClass},
+        },
+        gltf::*,
+        mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
+    };
+    app.register_type::<(
+        Name,
+        ChildOf,
+        Children,
+        Transform,
+        GlobalTransform,
+        TransformTreeChanged,
+    )>()
+    .register_type::<(
+        Visibility,
+        InheritedVisibility,
+        ViewVisibility,
+        VisibilityClass,
+        Aabb,
+    )>()
+    .register_type::<(
+        Mesh3d,
+        SkinnedMesh,
+        DynamicSkinnedMeshBounds,
+        MorphWeights,
+        MeshMorphWeights,
+    )>()
+    .register_type::<(AnimationPlayer, AnimationTargetId, AnimatedBy)>()
+    .register_type::<(GltfSceneName, GltfMeshName, GltfMaterialName)>()
+    .register_type::<(
+        GltfExtras,
+        GltfSceneExtras,
+        GltfMeshExtras,
+        GltfMaterialExtras,
+    )>();
+}
