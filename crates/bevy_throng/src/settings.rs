@@ -42,8 +42,8 @@ impl Default for ThrongSettings {
             schedule: Some(FixedUpdate.intern()),
             arrival_percent: 10,
             max_intents: crate::action::MAX_INTENTS,
-            route_budget: 1_000_000,
-            background_route_budget: 20_000_000,
+            route_budget: 400_000,
+            background_route_budget: 6_000_000,
             plan_budget: 4_000_000,
         }
     }

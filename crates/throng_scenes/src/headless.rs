@@ -2,6 +2,7 @@
 
 use crate::{SceneConfig, SceneError, ScenesPlugin, start_scene};
 use bevy_app::{TaskPoolThreadAssignmentPolicy, prelude::*};
+use bevy_ecs::schedule::{Schedules, SingleThreadedExecutor};
 use bevy_throng::{pose::PosePlugin, prelude::*};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy, Virtual};
 use std::{num::NonZeroUsize, time::Duration};
@@ -36,9 +37,18 @@ pub fn headless_app(config: &SceneConfig, threads: NonZeroUsize) -> Result<App, 
         .insert_resource(Time::<Virtual>::from_max_delta(Duration::MAX))
         .insert_resource(TimeUpdateStrategy::ManualDuration(period));
     start_scene(app.world_mut(), config)?;
-    app.finish();
-    app.cleanup();
+    finish_headless(&mut app);
     // The first update only starts Bevy's clock.
     app.update();
     Ok(app)
+}
+
+/// Finishes an app that is driven by `update()`. Its few light systems run on the calling thread,
+/// since waking other threads for them would cost more than a small crowd's tick.
+pub fn finish_headless(app: &mut App) {
+    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    app.finish();
+    app.cleanup();
 }

@@ -9,7 +9,7 @@ mod wander;
 
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
-pub use headless::{every_core, headless_app, task_pools};
+pub use headless::{every_core, finish_headless, headless_app, task_pools};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;

@@ -149,28 +149,42 @@ impl<'a> Actor<'a> {
     /// Frees the intent's slots, its place in the queue and its entry, and tells whoever waits.
     #[inline]
     pub(crate) fn end(&mut self, handle: IntentHandle, outcome: Outcome) {
-        let index = handle.index();
-        let previous = match self.slots.head == Some(index) {
-            true => None,
-            false => match self.intents().find(|(_, other)| other.next == Some(index)) {
-                Some((previous, _)) => Some(previous.index()),
-                None => return,
-            },
-        };
-        self.end_at(previous, index, outcome);
+        self.end_first(outcome, |other, _| other == handle);
     }
 
     /// Ends the move that has the legs.
     #[inline]
     pub(crate) fn end_move(&mut self, outcome: Outcome) {
-        if let Some((handle, _)) = self.active_move() {
-            self.end(handle, outcome);
+        self.end_first(outcome, |_, intent| {
+            intent.kind.is_move() && intent.state.is_running()
+        });
+    }
+
+    /// Ends the first intent that `is_meant` picks.
+    #[inline]
+    pub(crate) fn end_first(
+        &mut self,
+        outcome: Outcome,
+        is_meant: impl Fn(IntentHandle, &Intent) -> bool,
+    ) {
+        let mut previous = None;
+        for (handle, intent) in self.intents() {
+            if is_meant(handle, &intent) {
+                return self.unlink(previous, handle, &intent, outcome);
+            }
+            previous = Some(handle.index());
         }
     }
 
     #[inline]
-    fn end_at(&mut self, previous: Option<PoolIndex>, index: PoolIndex, outcome: Outcome) {
-        let (handle, intent) = self.books.pool.remove(&mut self.lane.free, index);
+    fn unlink(
+        &mut self,
+        previous: Option<PoolIndex>,
+        handle: IntentHandle,
+        intent: &Intent,
+        outcome: Outcome,
+    ) {
+        self.books.pool.release(&mut self.lane.free, handle.index());
         self.set_next(previous, intent.next);
         if intent.state.is_running() {
             self.slots.busy &= !self.books.kinds.get(intent.kind).slots;
@@ -188,9 +202,9 @@ impl<'a> Actor<'a> {
             _ => {}
         }
         if intent.owner == Owner::Plan {
-            self.tell_plan(&intent, outcome);
+            self.tell_plan(intent, outcome);
         }
-        self.record(handle, &intent, Change::Ended(outcome));
+        self.record(handle, intent, Change::Ended(outcome));
     }
 
     /// Ends every intent that `is_meant` picks.

@@ -15,7 +15,7 @@ use crate::{
     agent::{Agent, AgentId},
     tick::{
         due::{MoveDue, PoseDue, SlotDue, ThinkDue, Wanted},
-        parallel::{self, Columns, PerThread, impl_columns},
+        parallel::{self, Columns, PerThread, impl_columns, preload},
     },
 };
 use bevy_ecs::{change_detection::ContiguousMut, prelude::*, system::SystemParam};
@@ -170,6 +170,16 @@ pub(crate) struct Chunk<'a, 'b> {
 }
 
 impl Chunk<'_, '_> {
+    /// Brings these agents' slots and first intents into the cache. See [`preload`].
+    #[inline]
+    pub(crate) fn preload_intents(&self, rows: &[u32]) {
+        let slots = &*self.columns.slots;
+        preload(rows, |row| {
+            slots[row].busy + u64::from(slots[row].plan_pending) + u64::from(slots[row].held_until)
+        });
+        preload(rows, |row| self.books.pool.touch(slots[row].head));
+    }
+
     #[inline]
     pub(crate) fn actor(&mut self, row: usize) -> Actor<'_> {
         let columns = &mut self.columns;

@@ -5,7 +5,10 @@ use crate::tick::parallel::lock;
 use bevy_ecs::prelude::*;
 use std::{
     num::NonZeroU32,
-    sync::{Mutex, OnceLock},
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 const PAGE_LEN: u32 = 4096;
@@ -16,16 +19,31 @@ const BATCH: usize = 64;
 /// it is there so that threads can share the pool without `unsafe`.
 #[derive(Resource)]
 pub(crate) struct IntentPool {
-    pages: Box<[OnceLock<Box<[Mutex<Entry>]>>]>,
+    pages: Box<[OnceLock<Box<[Entry]>>]>,
     stock: Mutex<Stock>,
     limit: u32,
 }
 
-#[derive(Clone, Copy)]
+/// One cache line.
+#[repr(align(64))]
 struct Entry {
-    /// Odd while the intent is alive.
-    version: u64,
-    intent: Intent,
+    /// Odd while the intent is alive. Only the entry's owner writes it.
+    version: AtomicU64,
+    intent: Mutex<Intent>,
+}
+
+impl Entry {
+    #[inline]
+    fn handle(&self, index: PoolIndex) -> IntentHandle {
+        IntentHandle::new(index, self.version.load(Relaxed))
+    }
+
+    #[inline]
+    fn next_version(&self) -> u64 {
+        let version = self.version.load(Relaxed) + 1;
+        self.version.store(version, Relaxed);
+        version
+    }
 }
 
 #[derive(Default)]
@@ -70,14 +88,24 @@ impl IntentPool {
         free: &mut Vec<PoolIndex>,
         index: PoolIndex,
     ) -> (IntentHandle, Intent) {
-        let mut entry = lock(self.entry(index));
-        let handle = IntentHandle::new(index, entry.version);
-        entry.version += 1;
+        let removed = self.get(index);
+        self.release(free, index);
+        removed
+    }
+
+    /// Ends an intent that the caller has just read.
+    #[inline]
+    pub(crate) fn release(&self, free: &mut Vec<PoolIndex>, index: PoolIndex) {
         // An entry whose version would wrap is retired.
-        if entry.version < IntentHandle::LAST_VERSION {
+        if self.entry(index).next_version() < IntentHandle::LAST_VERSION {
             free.push(index);
         }
-        (handle, entry.intent)
+    }
+
+    /// Brings an entry into the cache.
+    #[inline]
+    pub(crate) fn touch(&self, index: Option<PoolIndex>) -> u64 {
+        index.map_or(0, |index| self.entry(index).version.load(Relaxed))
     }
 
     pub(crate) fn give_back(&self, free: &mut Vec<PoolIndex>) {
@@ -88,19 +116,20 @@ impl IntentPool {
     pub(crate) fn resolve(&self, handle: IntentHandle) -> Option<Intent> {
         let index = handle.index().0.get();
         let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
-        let entry = lock(&page[(index % PAGE_LEN) as usize]);
-        (entry.version == handle.version()).then_some(entry.intent)
+        let entry = &page[(index % PAGE_LEN) as usize];
+        let intent = *lock(&entry.intent);
+        (entry.handle(handle.index()) == handle).then_some(intent)
     }
 
     #[inline]
     pub(crate) fn get(&self, index: PoolIndex) -> (IntentHandle, Intent) {
-        let entry = lock(self.entry(index));
-        (IntentHandle::new(index, entry.version), entry.intent)
+        let entry = self.entry(index);
+        (entry.handle(index), *lock(&entry.intent))
     }
 
     #[inline]
     pub(crate) fn update(&self, index: PoolIndex, change: impl FnOnce(&mut Intent)) {
-        change(&mut lock(self.entry(index)).intent);
+        change(&mut lock(&self.entry(index).intent));
     }
 
     /// An agent's intents from `head` on. The one just yielded may be removed meanwhile.
@@ -134,15 +163,14 @@ impl IntentPool {
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.capacity().next_multiple_of(PAGE_LEN as usize) * size_of::<Mutex<Entry>>()
+        self.capacity().next_multiple_of(PAGE_LEN as usize) * size_of::<Entry>()
     }
 
     #[inline]
     fn occupy(&self, index: PoolIndex, intent: Intent) -> IntentHandle {
-        let mut entry = lock(self.entry(index));
-        entry.version += 1;
-        entry.intent = intent;
-        IntentHandle::new(index, entry.version)
+        let entry = self.entry(index);
+        *lock(&entry.intent) = intent;
+        IntentHandle::new(index, entry.next_version())
     }
 
     fn take(&self, stock: &mut Stock) -> Option<PoolIndex> {
@@ -155,12 +183,15 @@ impl IntentPool {
     }
 
     #[inline]
-    fn entry(&self, index: PoolIndex) -> &Mutex<Entry> {
+    fn entry(&self, index: PoolIndex) -> &Entry {
         let index = index.0.get();
         let page = self.pages[(index / PAGE_LEN) as usize].get_or_init(|| {
             let intent = Intent::new(KindId::WAIT, Owner::Order, 0);
-            let unused = Entry { version: 0, intent };
-            (0..PAGE_LEN).map(|_| Mutex::new(unused)).collect()
+            let unused = |_| Entry {
+                version: AtomicU64::new(0),
+                intent: Mutex::new(intent),
+            };
+            (0..PAGE_LEN).map(unused).collect()
         });
         &page[(index % PAGE_LEN) as usize]
     }

@@ -11,7 +11,7 @@ use crate::{
     agent::{Agent, Position},
     tick::{
         due::{Due, Wanted},
-        parallel::{PerThread, preload},
+        parallel::PerThread,
     },
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
@@ -33,7 +33,7 @@ impl Review<'_, '_> {
         let (select, others) = (Select::Slot(wanted), &self.positions);
         self.stage
             .visit(tables, select, &mut self.scratch, |chunk, own, rows, ()| {
-                preload(rows, |row| chunk.columns.slots[row].busy);
+                chunk.preload_intents(rows);
                 for &row in rows {
                     review(&mut chunk.actor(row as usize), &own[row as usize], others);
                 }

@@ -11,6 +11,7 @@ use throng_nav::{Cell, MoveClass, Route};
 // One cache line, since a quarter of all walkers touch it in every tick.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
+#[repr(align(64))]
 pub struct Motion {
     pub(crate) route: Route,
     pub(crate) stride: Stride,

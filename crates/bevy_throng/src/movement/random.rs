@@ -15,7 +15,7 @@ pub(crate) fn random_cell(
 ) -> Result<Cell, Failure> {
     let region = view.region(from).ok_or(Failure::Stuck)?;
     let area = view.grid().size().clip(area).ok_or(Failure::GoalOffMap)?;
-    let will_do = |cell: &Cell| view.region(*cell) == Some(region) && *cell != from;
+    let will_do = |cell: &Cell| view.is_in(*cell, region) && *cell != from;
     for _ in 0..GUESSES {
         let cell = rng.cell_in(area);
         if will_do(&cell) {

@@ -156,7 +156,15 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
         &zones,
         Select::Move(Wanted::NOW),
         |chunk, legs, rows, ground| {
-            preload(rows, |row| legs.motions[row].stride.end);
+            legs.preload(rows);
+            chunk.preload_intents(rows);
+            preload(rows, |row| {
+                let (spot, class) = (legs.positions[row].spot, legs.motions[row].class);
+                ground
+                    .zones
+                    .view(spot.map, class)
+                    .map_or(0, |view| view.preload(spot.cell))
+            });
             for &row in rows {
                 ground.route(&mut chunk.actor(row as usize), &mut legs.row(row as usize));
             }

@@ -52,6 +52,8 @@ pub struct Stepped {
 pub(crate) struct WalkScratch {
     steps: u64,
     stepped: Vec<Stepped>,
+    /// Rows of the chunk in hand.
+    arrived: Vec<u32>,
     /// Indexed agents that have left their block.
     pub(crate) crossed: Vec<Entity>,
     pub(super) routes: RouteScratch,
@@ -82,6 +84,14 @@ pub(crate) struct Legs<'a> {
 }
 
 impl LegColumns<'_> {
+    #[inline]
+    pub(super) fn preload(&self, rows: &[u32]) {
+        preload(rows, |row| {
+            let (position, changed) = (self.positions[row].cell().x, self.changed[row].get());
+            self.motions[row].stride.end + u64::from(position) + u64::from(changed)
+        });
+    }
+
     #[inline]
     pub(crate) fn row(&mut self, row: usize) -> Legs<'_> {
         Legs {
@@ -207,7 +217,7 @@ impl<'a> Ground<'a> {
 
     /// Begins every step that falls in this tick. Returns the tick of the next, or of the arrival;
     /// `None` once the agent has arrived.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, legs: &mut Legs, who: (&Entity, &Agent)) -> Option<u32> {
         while legs.motion.stride.end <= self.now {
             let step = legs.motion.route.pop_step()?;
@@ -322,11 +332,9 @@ impl<'a> Ground<'a> {
             actor.move_due.0 = Due::NOW;
             return;
         }
-        if let Some((handle, intent)) = actor.active_move()
-            && intent.kind != KindId::FOLLOW
-        {
-            actor.end(handle, Ok(()));
-        }
+        actor.end_first(Ok(()), |_, intent| {
+            intent.kind == KindId::GO_TO && intent.state.is_running()
+        });
         self.scratch.routes.recycle(&mut motion.route);
         actor.move_due.0 = Due::NEVER;
     }
@@ -336,17 +344,21 @@ pub(super) fn step(mut walkers: Walkers, zones: Res<Zones>) {
     let _span = tracing::info_span!("step").entered();
     let select = Select::Move(Wanted::at(walkers.stage.clock.tick()));
     walkers.visit(&zones, select, |chunk, legs, rows, ground| {
-        preload(rows, |row| {
-            legs.motions[row].stride.end + u64::from(legs.positions[row].cell().x)
-        });
+        legs.preload(rows);
+        let mut arrived = std::mem::take(&mut ground.scratch.arrived);
         for &row in rows {
-            let (row, columns) = (row as usize, &mut chunk.columns);
-            let who = (&columns.entities[row], &columns.agents[row]);
-            match ground.advance(&mut legs.row(row), who) {
-                Some(tick) => columns.move_due[row].0 = Due::at(tick),
-                None => ground.arrive(&mut chunk.actor(row), &mut legs.motions[row]),
+            let (at, columns) = (row as usize, &mut chunk.columns);
+            let who = (&columns.entities[at], &columns.agents[at]);
+            match ground.advance(&mut legs.row(at), who) {
+                Some(tick) => columns.move_due[at].0 = Due::at(tick),
+                None => arrived.push(row),
             }
         }
+        chunk.preload_intents(&arrived);
+        for row in arrived.drain(..).map(|row| row as usize) {
+            ground.arrive(&mut chunk.actor(row), &mut legs.motions[row]);
+        }
+        ground.scratch.arrived = arrived;
     });
 }
 

@@ -72,8 +72,15 @@ pub(super) fn think(
         |chunk, more, rows, scratch| {
             let (minds, (positions, motions)) = more;
             preload(rows, |row| {
-                u64::from(minds[row].cursor) + chunk.columns.agents[row].id.0
+                let (mind, agent) = (&minds[row], &chunk.columns.agents[row]);
+                let own = u64::from(mind.cursor)
+                    + mind.plan.len() as u64
+                    + u64::from(mind.memory.is_some());
+                own + agent.id.0
+                    + u64::from(positions[row].cell().x)
+                    + u64::from(motions[row].class.index())
             });
+            chunk.preload_intents(rows);
             for &row in rows {
                 let (actor, row) = (&mut chunk.actor(row as usize), row as usize);
                 let (mind, position) = (&mut minds[row], &positions[row]);

@@ -115,8 +115,7 @@ impl Peer {
             let agent = app.world_mut().spawn((SequentialActions, walker)).id();
             app.world_mut().actions(agent).add(Wander);
         }
-        app.finish();
-        app.cleanup();
+        throng_scenes::finish_headless(&mut app);
         Ok(Self(app))
     }
 }

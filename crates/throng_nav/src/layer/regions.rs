@@ -24,6 +24,10 @@ pub(crate) struct Regions {
     /// By label.
     cell_counts: Vec<u32>,
     free_labels: Vec<u32>,
+    /// The region that was largest at first, and one bit per cell for it. Most questions are about
+    /// that region, and the bits stay in cache where the labels do not.
+    main_label: u32,
+    is_main: Vec<u64>,
 }
 
 impl Regions {
@@ -65,7 +69,16 @@ impl Regions {
             cell_counts[*label as usize] += 1;
         }
         let unused = (1..roots.len() as u32).filter(|&label| cell_counts[label as usize] == 0);
+        let main_label = (1..roots.len()).max_by_key(|&label| cell_counts[label]);
+        let main_label = main_label.map_or(u32::MAX, |label| label as u32);
+        let bits = |labels: &[u32]| {
+            labels
+                .iter()
+                .rfold(0, |bits, &label| bits << 1 | u64::from(label == main_label))
+        };
         Self {
+            main_label,
+            is_main: labels.chunks(64).map(bits).collect(),
             size: Some(size),
             labels,
             free_labels: unused.collect(),
@@ -75,8 +88,20 @@ impl Regions {
 
     #[inline]
     pub(crate) fn at(&self, index: usize) -> Option<Region> {
+        let main = Region(self.main_label);
+        if self.contains(main, index) {
+            return Some(main);
+        }
         let label = self.labels[index];
         (label != CLOSED).then_some(Region(label))
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, Region(label): Region, index: usize) -> bool {
+        match label == self.main_label {
+            true => self.is_main[index / 64] >> (index % 64) & 1 == 1,
+            false => self.labels[index] == label,
+        }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -190,6 +215,8 @@ impl Regions {
             return;
         };
         let old = std::mem::replace(&mut self.labels[index], label);
+        self.is_main[index / 64] &= !(1 << (index % 64));
+        self.is_main[index / 64] |= u64::from(label == self.main_label) << (index % 64);
         self.cell_counts[label as usize] += 1;
         self.cell_counts[old as usize] -= 1;
         if old != CLOSED && self.cell_counts[old as usize] == 0 {

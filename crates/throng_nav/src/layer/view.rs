@@ -50,11 +50,32 @@ impl<'a> ClassView<'a> {
         self.layer.regions.at(self.layer.size.index_of(cell)?)
     }
 
+    /// Whether a cell is in this region.
+    #[inline]
+    pub fn is_in(self, cell: Cell, region: Region) -> bool {
+        let index = self.layer.size.index_of(cell);
+        index.is_some_and(|index| self.layer.regions.contains(region, index))
+    }
+
+    /// Reads what a short route from this cell will, and returns a meaningless sum of it. Calling
+    /// it for a whole batch first lets the cache misses overlap.
+    #[doc(hidden)]
+    #[inline]
+    pub fn preload(self, cell: Cell) -> u64 {
+        let (index, width) = (
+            self.layer.size.index(cell),
+            usize::from(self.layer.size.width()),
+        );
+        let rows = (0..5).map(|row| (index + row * width).wrapping_sub(2 * width));
+        rows.filter_map(|index| self.layer.moves.get(index))
+            .map(|&moves| u64::from(moves))
+            .sum()
+    }
+
     /// Whether there is a way from one cell to the other on this grid. Takes no search.
     #[inline]
     pub fn connected(self, a: Cell, b: Cell) -> bool {
-        self.region(a)
-            .is_some_and(|region| self.region(b) == Some(region))
+        self.region(a).is_some_and(|region| self.is_in(b, region))
     }
 
     /// How many regions there are.
