@@ -1,6 +1,9 @@
 //! The plugins.
 
-use crate::{ThrongSettings, pose::PosePlugin, zone::MapAssetPlugin};
+use crate::{
+    ThrongSettings, place::PlacePlugin, plan::PlanPlugin, pose::PosePlugin, social::SocialPlugin,
+    zone::MapAssetPlugin,
+};
 use bevy_app::{PluginGroupBuilder, prelude::*};
 use throng_nav::Grid;
 
@@ -32,7 +35,9 @@ impl PluginGroup for ThrongPlugins {
             .add(self.0)
             .add(MapAssetPlugin::default())
             .add(PosePlugin::default())
-            .add(crate::plan::PlanPlugin)
+            .add(PlanPlugin)
+            .add(PlacePlugin)
+            .add(SocialPlugin::default())
     }
 }
 
@@ -54,6 +59,7 @@ impl Plugin for CorePlugin {
         crate::route::build(app);
         crate::movement::build(app);
         crate::lifecycle::build(app);
+        crate::spatial::build(app);
         if let Some(grid) = &self.map {
             app.world_mut().spawn(crate::Zone::new(grid.clone()));
         }

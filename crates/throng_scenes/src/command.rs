@@ -1,10 +1,10 @@
 //! What a player can do. Commands name agents and zones by their lasting ids, so a replay can
 //! record them.
 
-use crate::{ActiveScene, Rules, wander};
+use crate::{ActiveScene, Furniture, Rules, Village, wander};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{nav::MapId, prelude::*};
+use bevy_throng::{nav::MapId, place::Place, prelude::*, state::ModelId};
 use serde::{Deserialize, Serialize};
 
 /// One thing that a player does. A command that the running scene does not know is ignored.
@@ -17,6 +17,12 @@ pub enum SceneCommand {
     March(Vec<AgentId>, Cell),
     /// Fills an area of a zone with terrain.
     Paint(MapId, Area, Terrain),
+    /// Village: rings or silences the bell. It stops by itself after 25 seconds.
+    Alarm(bool),
+    /// Village: builds a place on a cell.
+    BuildPlace(Furniture, Cell),
+    /// Village: removes the places on a cell.
+    RemovePlace(Cell),
 }
 
 /// Takes a player's commands. The next tick carries them out.
@@ -30,9 +36,11 @@ impl SceneCommands {
     }
 }
 
-fn carry_out(
+pub(crate) fn carry_out(
     mut queue: ResMut<SceneCommands>,
     mut scene: ResMut<ActiveScene>,
+    mut village: Option<ResMut<Village>>,
+    places: Query<(Entity, &Place, &ModelId)>,
     agents: Agents,
     zones: Res<Zones>,
     mut orders: Orders,
@@ -56,6 +64,22 @@ fn carry_out(
                 if let Some(zone) = zones.zone(map) {
                     orders.edit(zone, MapEdit::Fill(area, terrain));
                 }
+            }
+            SceneCommand::Alarm(rings) => {
+                village.iter_mut().for_each(|village| village.ring(rings))
+            }
+            SceneCommand::BuildPlace(kind, cell) if village.is_some() => {
+                let zones = zones.iter().filter(|(_, grid)| grid.size().contains(cell));
+                zones.for_each(|(zone, _)| _ = commands.spawn(kind.place(zone, cell)));
+            }
+            SceneCommand::RemovePlace(cell) => {
+                let mut here: Vec<_> = places
+                    .iter()
+                    .filter(|(_, place, _)| place.cell == cell)
+                    .collect();
+                here.sort_by_key(|&(.., id)| id);
+                here.into_iter()
+                    .for_each(|(place, ..)| commands.entity(place).try_despawn());
             }
             _ => {}
         }

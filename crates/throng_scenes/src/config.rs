@@ -15,11 +15,13 @@ const FORMAT_VERSION: u32 = 1;
 pub enum Rules {
     /// Everyone walks to one random cell after another.
     Wander,
+    /// Villagers work, trade, eat, talk and sleep.
+    Village,
 }
 
 impl Rules {
     /// Each with its name on the command line.
-    pub const NAMED: &[(&str, Self)] = &[("wander", Self::Wander)];
+    pub const NAMED: &[(&str, Self)] = &[("wander", Self::Wander), ("village", Self::Village)];
 }
 
 /// A scene. A scene file is this in RON, where only `rules` is required.
@@ -40,10 +42,17 @@ pub struct SceneConfig {
     /// Seeds the map and the agents.
     #[serde(default)]
     pub seed: u64,
+    /// Village: the hour of the day at the start; 12, the busiest.
+    #[serde(default = "default_hour")]
+    pub hour: u8,
 }
 
 fn first_version() -> u32 {
     1
+}
+
+fn default_hour() -> u8 {
+    12
 }
 
 fn default_agents() -> u64 {
@@ -76,6 +85,7 @@ impl SceneConfig {
             map: None,
             agents: default_agents(),
             seed: 0,
+            hour: default_hour(),
         }
     }
 
@@ -102,11 +112,16 @@ impl SceneConfig {
                 .parse()
                 .map_err(|_| invalid("a whole number, 0 or more"))
         };
-        match key.trim() {
-            "agents" => self.agents = whole()?,
-            "seed" => self.seed = whole()?,
-            _ => {
-                let cause = format!("this scene has no setting `{key}`: it has agents and seed");
+        match (key.trim(), self.rules) {
+            ("agents", _) => self.agents = whole()?,
+            ("seed", _) => self.seed = whole()?,
+            ("hour", Rules::Village) => self.hour = whole()?.min(u8::MAX.into()) as u8,
+            (_, rules) => {
+                let own = match rules {
+                    Rules::Wander => "",
+                    Rules::Village => ", hour",
+                };
+                let cause = format!("this scene has no setting `{key}`: it has agents, seed{own}");
                 return Err(SceneError::Setting(cause));
             }
         }
@@ -114,6 +129,9 @@ impl SceneConfig {
     }
 
     pub(crate) fn check(&self) -> Result<(), SceneError> {
+        if self.hour > 23 {
+            return Err(SceneError::Setting("`hour` must be from 0 to 23".into()));
+        }
         match self.agents <= MAX_AGENTS as u64 {
             true => Ok(()),
             false => Err(SceneError::TooManyAgents(self.agents)),

@@ -5,11 +5,13 @@ mod command;
 mod config;
 mod headless;
 mod maps;
+mod village;
 mod wander;
 
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
 pub use headless::{every_core, finish_headless, headless_app, task_pools};
+pub use village::{Furniture, Village};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -22,6 +24,7 @@ pub struct ScenesPlugin;
 impl Plugin for ScenesPlugin {
     fn build(&self, app: &mut App) {
         command::build(app);
+        village::build(app);
     }
 }
 
@@ -81,7 +84,9 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
         let _ = world.try_despawn(part);
     }
     let mut rng = ThrongRng::new(config.seed, u64::MAX);
+    world.remove_resource::<Village>();
     match config.rules {
+        Rules::Village => village::start(world, config, map, &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }
     let config = config.clone();

@@ -133,7 +133,7 @@ impl<'a> Actor<'a> {
     }
 
     /// Lets the plan that waits for this action go on beside it.
-    pub(super) fn hold(&mut self, handle: IntentHandle, intent: Intent) {
+    pub(crate) fn hold(&mut self, handle: IntentHandle, intent: Intent) {
         let is_awaited = intent.owner == Owner::Plan && intent.state == IntentState::Active;
         let state = if is_awaited && intent.argument > 0 {
             self.plan_step_done();

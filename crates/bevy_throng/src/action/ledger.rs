@@ -14,6 +14,7 @@ use crate::{
     TickClock,
     agent::{Agent, AgentId},
     tick::{
+        IntakeAgain,
         due::{MoveDue, PoseDue, SlotDue, ThinkDue, Wanted},
         parallel::{self, Columns, PerThread, impl_columns, preload},
     },
@@ -335,6 +336,7 @@ pub(super) fn forget_endings(mut ledger: ResMut<Ledger>) {
 pub(crate) fn deliver(world: &mut World) {
     while !world.resource::<Ledger>().events.is_empty() {
         let mut events = std::mem::take(&mut world.resource_mut::<Ledger>().events);
+        world.resource_mut::<IntakeAgain>().0 = true;
         let mut concerns_groups = false;
         for event in &events {
             let kind = world.resource::<ActionKinds>().get(event.intent.kind);

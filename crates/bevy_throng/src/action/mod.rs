@@ -64,7 +64,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_phase(Phase(CleanUp, Turn::Orders), take_in)
         .add_settling_phase(Phase(Think, Turn::First), || ledger::forget_endings)
         .add_settling_phase(Phase(Start, Turn::Action), || {
-            (take_in, review::start, ledger::deliver)
+            (take_in, review::start, take_in)
         })
         .add_phase(Phase(FirstStep, Turn::Action), settle)
         .add_closing(Turn::Action, (custom::collect_verdicts, take_in, tidy_pool))
@@ -80,7 +80,7 @@ fn settle(world: &mut World) {
         }
         world.run_schedule(Settle);
     }
-    ledger::deliver(world);
+    take_in(world);
 }
 
 fn tidy_pool(pool: Res<IntentPool>, mut ledger: ResMut<Ledger>, mut counters: ResMut<Counters>) {

@@ -77,6 +77,7 @@ pub(super) fn think(
                     + mind.plan.len() as u64
                     + u64::from(mind.memory.is_some());
                 own + agent.id.0
+                    + chunk.columns.entities[row].to_bits()
                     + u64::from(positions[row].cell().x)
                     + u64::from(motions[row].class.index())
             });

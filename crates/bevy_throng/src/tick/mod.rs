@@ -140,8 +140,18 @@ pub fn run_tick(world: &mut World) {
     });
 }
 
+/// Set by a part of [`Intake`] that has left something for an earlier part.
+#[derive(Resource, Default)]
+pub(crate) struct IntakeAgain(pub(crate) bool);
+
 pub(crate) fn take_in(world: &mut World) {
-    world.run_schedule(Intake);
+    // Each round ends intents or passes on their ends, so a few suffice; the bound is a guard.
+    for _ in 0..64 {
+        world.run_schedule(Intake);
+        if !std::mem::take(&mut world.resource_mut::<IntakeAgain>().0) {
+            return;
+        }
+    }
 }
 
 pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
@@ -173,6 +183,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
     }
     app.insert_resource(TickClock::new(settings))
         .init_resource::<TickMessages>()
+        .init_resource::<IntakeAgain>()
         .add_systems(Last, |mut kept: ResMut<TickMessages>| kept.saw_frame = true);
     if let Some(schedule) = settings.schedule {
         app.add_systems(schedule, clock::run_due_ticks);

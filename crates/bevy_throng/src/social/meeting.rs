@@ -1,0 +1,313 @@
+//! A conversation from the invitation to the last turn.
+
+use super::{
+    Aloof, Chat, Invitation, SocialPlugin, Speak, Talk, Ties,
+    conversation::{Conversation, Conversations, Seeker, Stage},
+};
+use crate::{
+    Position,
+    action::{Failure, IntentHandle, Outcome, Owner, Slot, Stopped, Target, Task, ledger::Actors},
+    diagnostics::Counters,
+    movement::GoTo,
+};
+use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
+use std::time::Duration;
+
+const INVITATION_LASTS: Duration = Duration::from_secs(3);
+const MEETING_MILLIS: u32 = 30_000;
+const TURN_MILLIS: (u32, u32) = (1_500, 3_000);
+/// Further apart than this, they are no longer talking.
+const EARSHOT: u16 = 3;
+/// Above a plan's walk, and below a mob's chase and a game's orders.
+const PRIORITY: i8 = -8;
+
+#[derive(SystemParam)]
+pub(super) struct Parlour<'w, 's> {
+    conversations: ResMut<'w, Conversations>,
+    actors: Actors<'w, 's>,
+    agents: Query<'w, 's, (&'static Position, Has<Aloof>, Option<&'static mut Ties>)>,
+    settings: Res<'w, SocialPlugin>,
+    counters: ResMut<'w, Counters>,
+}
+
+/// Ends the conversations of which one side has stopped.
+pub(super) fn part(
+    mut talks: MessageReader<Stopped<Talk>>,
+    mut invitations: MessageReader<Stopped<Invitation>>,
+    mut chats: MessageReader<Stopped<Chat>>,
+    mut parlour: Parlour,
+) {
+    let unanswered = invitations.read().map(|stop| match stop.outcome {
+        Err(Failure::TimedOut) => (stop.handle, Failure::TimedOut),
+        Err(Failure::Despawned) => (stop.handle, Failure::PartnerLeft),
+        _ => (stop.handle, Failure::Declined),
+    });
+    let left = talks
+        .read()
+        .map(|stop| stop.handle)
+        .chain(chats.read().map(|stop| stop.handle));
+    for (side, failure) in unanswered.chain(left.map(|side| (side, Failure::PartnerLeft))) {
+        let number = parlour.conversations.number_of(side);
+        if let Some(conversation) = number.and_then(|number| parlour.conversations.take(number)) {
+            parlour.close(&conversation, Err(failure));
+        }
+    }
+}
+
+/// Draws a partner for each new talk. Two who seek together get one conversation.
+pub(super) fn invite(mut parlour: Parlour) {
+    let seekers = std::mem::take(&mut parlour.conversations.seekers);
+    let mut unmatched: EntityHashMap<&Seeker> = seekers
+        .iter()
+        .map(|seeker| (seeker.agent, seeker))
+        .collect();
+    for seeker in &seekers {
+        if unmatched.remove(&seeker.agent).is_none()
+            || parlour.actors.stage.pool.resolve(seeker.handle).is_none()
+        {
+            continue;
+        }
+        let Some(guest) = parlour.draw(seeker, &unmatched) else {
+            parlour.actors.end(seeker.handle, Err(Failure::NoPartner));
+            continue;
+        };
+        let other = unmatched
+            .get(&guest)
+            .filter(|other| other.wanted.is_none_or(|wanted| wanted == seeker.agent));
+        let own_talk = other
+            .map(|other| other.handle)
+            .filter(|&talk| parlour.actors.stage.pool.resolve(talk).is_some());
+        own_talk.and_then(|_| unmatched.remove(&guest));
+        let invitation = || parlour.request(guest, Task::new(Invitation).timeout(INVITATION_LASTS));
+        match own_talk.map_or_else(invitation, Ok) {
+            Err(failure) => parlour.actors.end(seeker.handle, Err(failure)),
+            Ok(side) => {
+                let mut conversation = Conversation {
+                    agents: [seeker.agent, guest],
+                    sides: [seeker.handle, side],
+                    errand: None,
+                    stage: Stage::Invited,
+                    turns: seeker.talk.turns,
+                    due: parlour.actors.stage.clock.tick() + 1,
+                };
+                if own_talk.is_some() {
+                    parlour.set_out(&mut conversation);
+                }
+                let number = parlour.conversations.new_number();
+                parlour.conversations.put(number, conversation);
+            }
+        }
+    }
+}
+
+pub(super) fn carry_on(mut parlour: Parlour) {
+    let _span = tracing::info_span!("conversations").entered();
+    let now = parlour.actors.stage.clock.tick();
+    while let Some(number) = parlour.conversations.next_due(now)
+        && let Some(mut conversation) = parlour.conversations.take(number)
+    {
+        conversation.due = now + 1;
+        let is_over = match conversation.stage {
+            Stage::Invited => parlour.consider(&mut conversation),
+            Stage::Meeting(deadline) => parlour.meet(&mut conversation, deadline),
+            Stage::Talking(turn) => parlour.take_turn(&mut conversation, turn),
+        };
+        match is_over {
+            Ok(false) => parlour.conversations.put(number, conversation),
+            ended => parlour.close(&conversation, ended.map(drop)),
+        }
+    }
+    let open = parlour.conversations.all.len() as u64;
+    parlour.counters.set("conversations_open", open);
+}
+
+impl Parlour<'_, '_> {
+    fn draw(&mut self, seeker: &Seeker, unmatched: &EntityHashMap<&Seeker>) -> Option<Entity> {
+        if let Some(wanted) = seeker.wanted {
+            return (wanted != seeker.agent).then_some(wanted);
+        }
+        // Others of this batch may have been paired since the list was made.
+        let is_free =
+            |agent: &Entity| unmatched.contains_key(agent) || !self.is_busy(*agent, Slot::SOCIAL);
+        let free: Vec<_> = seeker
+            .candidates
+            .iter()
+            .filter(|(agent, _)| is_free(agent))
+            .collect();
+        let total = free
+            .iter()
+            .fold(0_u32, |sum, (_, weight)| sum.saturating_add(*weight));
+        let mut drawn = self
+            .actors
+            .with(seeker.agent, |actor| actor.agent.rng.below(total))?;
+        let is_drawn = |(_, weight): &&(Entity, u32)| {
+            drawn
+                .checked_sub(*weight)
+                .map(|rest| drawn = rest)
+                .is_none()
+        };
+        free.into_iter().find(is_drawn).map(|&(agent, _)| agent)
+    }
+
+    fn is_busy(&self, agent: Entity, slot: Slot) -> bool {
+        let row = self.actors.query.get(agent);
+        row.is_ok_and(|row| row.2.busy & self.actors.stage.kinds.mask(slot) != 0)
+    }
+
+    fn request(&mut self, agent: Entity, task: Task) -> Result<IntentHandle, Failure> {
+        let stage = &self.actors.stage;
+        let (intent, payload) = task.intent(Owner::Social, PRIORITY, &stage.kinds, &stage.clock);
+        let requested = self
+            .actors
+            .with(agent, |actor| actor.request(intent, payload));
+        requested.unwrap_or(Err(Failure::PartnerLeft))
+    }
+
+    fn positions(&self, conversation: &Conversation) -> Result<[Position; 2], Failure> {
+        let [host, guest] = conversation
+            .agents
+            .map(|agent| self.agents.get(agent).map(|row| *row.0));
+        host.ok()
+            .zip(guest.ok())
+            .map(Into::into)
+            .ok_or(Failure::PartnerLeft)
+    }
+
+    /// The guest answers, if the invitation has reached the front of its queue.
+    fn consider(&mut self, conversation: &mut Conversation) -> Result<bool, Failure> {
+        let (guest, invitation) = (conversation.agents[1], conversation.sides[1]);
+        let is_read = self
+            .actors
+            .stage
+            .pool
+            .resolve(invitation)
+            .is_some_and(|intent| intent.state.is_running());
+        if !is_read {
+            return Ok(false);
+        }
+        let is_aloof = self.agents.get(guest).map_or(true, |row| row.1);
+        if is_aloof || self.is_busy(guest, Slot::SOCIAL) || self.is_busy(guest, Slot::MIND) {
+            return Err(Failure::Declined);
+        }
+        if !self.is_busy(guest, Slot::LEGS) {
+            conversation.sides[1] = self.request(guest, Chat.into())?;
+            self.actors.end(invitation, Ok(()));
+            self.set_out(conversation);
+        }
+        Ok(false)
+    }
+
+    fn set_out(&mut self, conversation: &mut Conversation) {
+        let clock = &self.actors.stage.clock;
+        conversation.stage = Stage::Meeting(
+            clock
+                .tick()
+                .saturating_add(clock.ticks_in_millis(MEETING_MILLIS)),
+        );
+        if let Ok([host, guest]) = self.positions(conversation)
+            && host.distance(&guest).is_none_or(|distance| distance > 1)
+        {
+            let target = match host.zone == guest.zone {
+                true => Target::Cell(guest.cell()),
+                false => Target::InZone(guest.zone, guest.cell()),
+            };
+            conversation.errand = self
+                .request(conversation.agents[0], GoTo::new(target).within(1).into())
+                .ok();
+        }
+    }
+
+    fn meet(&mut self, conversation: &mut Conversation, deadline: u32) -> Result<bool, Failure> {
+        let (pool, clock) = (&self.actors.stage.pool, &self.actors.stage.clock);
+        let is_walking = conversation
+            .errand
+            .is_some_and(|walk| pool.resolve(walk).is_some());
+        let has_guest = pool
+            .resolve(conversation.sides[1])
+            .is_some_and(|side| side.state.is_running());
+        if clock.tick() >= deadline {
+            return Err(Failure::TimedOut);
+        } else if is_walking || !has_guest {
+            conversation.due = clock.tick() + clock.ticks_in_millis(300);
+            return Ok(false);
+        }
+        let is_over = self.take_turn(conversation, 0)?;
+        self.counters.add("conversations", 1);
+        Ok(is_over)
+    }
+
+    /// Ends the turn that is over, and begins number `turn`.
+    fn take_turn(&mut self, conversation: &mut Conversation, turn: u8) -> Result<bool, Failure> {
+        let positions = self.positions(conversation)?;
+        if positions[0]
+            .distance(&positions[1])
+            .is_none_or(|distance| distance > EARSHOT)
+        {
+            return Err(if turn == 0 {
+                Failure::Unreachable
+            } else {
+                Failure::PartnerLeft
+            });
+        }
+        if let Some(errand) = conversation.errand.take() {
+            self.actors.end(errand, Ok(()));
+        }
+        for (own, other) in [(0, 1), (1, 0)] {
+            match turn {
+                0 => self.face(conversation.sides[own], &positions[other]),
+                _ => self.strengthen(conversation.agents[own], conversation.agents[other]),
+            }
+        }
+        if turn >= conversation.turns {
+            return Ok(true);
+        }
+        let speaker = conversation.agents[usize::from(turn % 2)];
+        let millis = self.actors.with(speaker, |actor| {
+            actor.agent.rng.between(TURN_MILLIS.0, TURN_MILLIS.1)
+        });
+        let clock = &self.actors.stage.clock;
+        conversation.due = clock.tick() + clock.ticks_in_millis(millis.unwrap_or(TURN_MILLIS.0));
+        conversation.stage = Stage::Talking(turn + 1);
+        conversation.errand = Some(self.request(speaker, Speak.into())?);
+        Ok(false)
+    }
+
+    /// Aims at the partner's cell and not at the partner, which would be polled in every tick.
+    fn face(&mut self, side: IntentHandle, partner: &Position) {
+        if let Some(intent) = self.actors.stage.pool.resolve(side) {
+            let aimed = intent.aimed_at(Some(Target::Cell(partner.cell())));
+            self.actors
+                .stage
+                .pool
+                .update(side.index(), |entry| *entry = aimed);
+            self.actors.with(intent.agent, |actor| actor.wake_pose());
+        }
+    }
+
+    fn strengthen(&mut self, agent: Entity, other: Entity) {
+        let fading = self.settings.fading(&self.actors.stage.clock);
+        if let (Ok((.., Some(mut ties))), Ok(other)) =
+            (self.agents.get_mut(agent), self.actors.query.get(other))
+        {
+            let strength = ties
+                .strength(other.1.id, fading)
+                .saturating_add(self.settings.gain_per_turn);
+            ties.set(other.1.id, strength, fading);
+        }
+    }
+
+    fn close(&mut self, conversation: &Conversation, outcome: Outcome) {
+        conversation
+            .errand
+            .into_iter()
+            .for_each(|errand| self.actors.end(errand, Err(Failure::Cancelled)));
+        self.actors.end(conversation.sides[0], outcome);
+        // To decline, or to be spared an invitation, is no failure of the guest's.
+        let guests = if conversation.is_accepted() {
+            outcome
+        } else {
+            Err(Failure::Cancelled)
+        };
+        self.actors.end(conversation.sides[1], guests);
+    }
+}

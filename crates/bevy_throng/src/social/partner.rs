@@ -1,0 +1,71 @@
+//! Listing who a new talk could be with.
+
+use super::{
+    SocialPlugin, Talk, Ties,
+    conversation::{Conversations, Seeker},
+};
+use crate::{
+    Position, TickClock,
+    action::{Slot, Slots, Started, Target, kinds::ActionKinds},
+    spatial::Nearby,
+    zone::Zones,
+};
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use throng_nav::{Area, Maps};
+
+pub(super) fn choose(
+    mut started: MessageReader<Started<Talk>>,
+    mut conversations: ResMut<Conversations>,
+    nearby: Nearby,
+    agents: Query<(&Position, &Slots, Option<&Ties>)>,
+    (settings, clock, kinds, zones): (
+        Res<SocialPlugin>,
+        Res<TickClock>,
+        Res<ActionKinds>,
+        Res<Zones>,
+    ),
+) {
+    if started.is_empty() {
+        return;
+    }
+    let starts: Vec<_> = started.read().collect();
+    let seeking: EntityHashSet = starts.iter().map(|start| start.agent).collect();
+    let (social, otherwise_busy) = (
+        kinds.mask(Slot::SOCIAL),
+        kinds.mask(Slot::LEGS) | kinds.mask(Slot::MIND),
+    );
+    for start in starts {
+        let wanted = match start.target {
+            Some(Target::Agent(partner)) => Some(partner),
+            _ => None,
+        };
+        let mut found = Vec::new();
+        if let (None, Ok((position, _, ties))) = (wanted, agents.get(start.agent))
+            && let Some(grid) = zones.atlas().grid(position.spot.map)
+        {
+            let area = Area::around(position.cell(), start.action.range);
+            let others =
+                nearby.unordered(position.spot.map, area, |entry| entry.agent != start.agent);
+            found.extend(others.filter_map(|other| {
+                let (_, slots, other_ties) = agents.get(other.entity).ok()?;
+                let is_free = slots.busy & social == 0 || seeking.contains(&other.entity);
+                let will_do = is_free && slots.busy & otherwise_busy == 0 && other_ties.is_some();
+                let tie = ties.map_or(0, |ties| ties.strength(other.id, settings.fading(&clock)));
+                let weight = u32::from(settings.stranger_weight) + u32::from(tie);
+                (will_do && weight > 0 && grid.line_of_sight(position.cell(), other.cell))
+                    .then_some((other.id, other.entity, weight))
+            }));
+            found.sort_unstable_by_key(|&(id, ..)| id);
+        }
+        conversations.seekers.push(Seeker {
+            agent: start.agent,
+            handle: start.handle,
+            talk: start.action,
+            wanted,
+            candidates: found
+                .into_iter()
+                .map(|(_, entity, weight)| (entity, weight))
+                .collect(),
+        });
+    }
+}

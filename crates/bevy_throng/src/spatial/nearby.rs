@@ -1,0 +1,96 @@
+//! Questions to the spatial index.
+
+use super::{Faction, SpatialIndex, index::Entry};
+use crate::{Agent, AgentId, Position, zone::Zones};
+use bevy_ecs::{prelude::*, system::SystemParam};
+use throng_nav::{Area, Cell, MapId};
+
+/// An agent that the index has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// Its entity.
+    pub entity: Entity,
+    /// Its id.
+    pub id: AgentId,
+    /// Its model cell.
+    pub cell: Cell,
+    /// Its faction.
+    pub faction: Faction,
+}
+
+/// Finds agents by place. Ranges are [`Cell::distance`]s on one level, and no answer depends on
+/// the order of entities.
+#[derive(SystemParam)]
+pub struct Nearby<'w, 's> {
+    pub(crate) index: Res<'w, SpatialIndex>,
+    zones: Res<'w, Zones>,
+    agents: Query<'w, 's, (&'static Position, &'static Agent)>,
+}
+
+impl Nearby<'_, '_> {
+    /// The agents in an area, in order of id.
+    pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbour> {
+        let maps = self.zones.map(zone).into_iter();
+        let mut found: Vec<_> = maps
+            .flat_map(|map| self.unordered(map, area, |_| true))
+            .collect();
+        found.sort_unstable_by_key(|neighbour| neighbour.id);
+        found
+    }
+
+    /// The agents within a range of a cell, in order of id.
+    pub fn within(&self, zone: Entity, cell: Cell, range: u16) -> Vec<Neighbour> {
+        self.in_area(zone, Area::around(cell, range))
+    }
+
+    /// The nearest agent of a faction within a range; the lowest id among equals.
+    pub fn nearest(
+        &self,
+        zone: Entity,
+        cell: Cell,
+        range: u16,
+        faction: Faction,
+    ) -> Option<Neighbour> {
+        let area = Area::around(cell, range);
+        let found = self.unordered(self.zones.map(zone)?, area, |entry| {
+            entry.faction == faction
+        });
+        found.min_by_key(|other| (other.cell.distance(cell), other.id))
+    }
+
+    /// The presence grid: how many of a faction who [provoke](super::Provokes) are in the 8 × 8
+    /// block of this cell.
+    pub fn presence(&self, zone: Entity, cell: Cell, faction: Faction) -> u32 {
+        let index = self.zones.map(zone).and_then(|map| self.index.map(map));
+        let count = index.and_then(|index| {
+            let (_, bits) = index.presence.iter().find(|grid| grid.0 == faction)?;
+            Some(bits.count(index.blocks.of(cell)?))
+        });
+        count.unwrap_or(0)
+    }
+
+    pub(crate) fn unordered(
+        &self,
+        map: MapId,
+        area: Area,
+        is_wanted: impl Fn(&Entry) -> bool,
+    ) -> impl Iterator<Item = Neighbour> {
+        let entries = self
+            .index
+            .map(map)
+            .into_iter()
+            .flat_map(move |index| index.around(area));
+        entries
+            .filter(move |entry| is_wanted(entry))
+            .filter_map(move |entry| {
+                let (position, agent) = self.agents.get(entry.agent).ok()?;
+                area.contains(position.cell()).then(|| Neighbour {
+                    entity: entry.agent,
+                    id: agent.id,
+                    cell: position.cell(),
+                    faction: entry.faction,
+                })
+            })
+    }
+}
