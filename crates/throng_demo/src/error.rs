@@ -20,6 +20,9 @@ pub enum DemoError {
     /// A character cannot be drawn.
     #[error("{0}")]
     Model(String),
+    /// `--inspect` names nobody.
+    #[error("no agent has the id {0}: ids count up from 0")]
+    NoSuchAgent(u64),
     /// No window can be opened for this scene.
     #[error("no display can be opened. To run without one: {HEADLESS} {0}")]
     NoDisplay(String),

@@ -1,0 +1,109 @@
+use crate::game::Game;
+use bevy::prelude::*;
+use bevy_throng::{
+    action::Timeline,
+    plan::{Compound, Domain, Method, PlanPlugin, Step},
+    prelude::*,
+};
+use serde::{Deserialize, Serialize};
+
+const THIRST: Fact<i32> = Fact::new("thirst");
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Juggle;
+
+impl Action for Juggle {
+    const NAME: &'static str = "juggle";
+    const SLOTS: &'static [Slot] = &[Slot::new("Wrists")];
+}
+
+pub fn circus() -> Game {
+    Game::with(|app| {
+        let live = Compound::ordered("live")
+            .method(
+                Method::new("drink")
+                    .when(THIRST.at_least(70))
+                    .then(THIRST.set(0)),
+            )
+            .method(Method::new("perform").then(Step::act(Juggle)));
+        app.add_plugins((ThrongPlugins::default(), bevy_egui::EguiPlugin::default()))
+            .add_action::<Juggle>();
+        app.add_domain(Domain::new("clown").fact(THIRST).task(live))
+            .unwrap();
+    })
+}
+
+#[test]
+fn a_games_own_plan_actions_slots_and_facts_appear_by_name() {
+    let mut game = circus();
+    let agent = game.spawn(
+        Cell::new(4, 5),
+        (Name::new("Clown"), Mind::new("clown").with(THIRST, 12)),
+    );
+    game.ui().inspect(agent);
+    game.ticks(3);
+    game.order(|orders| orders.start(agent, Task::new(Juggle).priority(-20)))
+        .unwrap();
+    game.ticks(3);
+    for text in [
+        "Clown #0\nat 4,5 of zone 0",
+        "live: perform",
+        "not drink: needs thirst >= 70 (thirst is 12)",
+        "Wrists\njuggle\n",
+        "Wrists\nqueued: juggle\n",
+        "thirst\n12\n",
+        "juggle started",
+    ] {
+        game.assert_shows(text);
+    }
+}
+
+#[test]
+fn the_route_and_the_reason_of_a_failure_are_shown() {
+    let mut game = Game::with(|app| {
+        _ = app.add_plugins(ThrongPlugins::default().build().disable::<PlanPlugin>())
+    });
+    let agent = game.spawn(Cell::new(0, 0), ());
+    game.ui().inspect(agent);
+    game.order(|orders| orders.go_to(agent, Cell::new(99, 0)))
+        .unwrap();
+    game.ticks(3);
+    game.assert_shows("99,0 failed: the goal is off the map");
+    game.order(|orders| orders.go_to(agent, Cell::new(30, 0)))
+        .unwrap();
+    game.ticks(3);
+    game.assert_shows("cells, to 30,0");
+}
+
+#[test]
+fn despawning_the_selected_agent_clears_the_selection() {
+    let mut game = Game::new();
+    let agent = game.spawn(Cell::new(4, 5), Mind::wander());
+    game.ui().inspect(agent);
+    game.ui().follows = true;
+    game.ticks(5);
+    game.world().despawn(agent);
+    game.ticks(2);
+    assert_eq!(game.ui().selected, None);
+    game.assert_shows("The selected agent was despawned.");
+}
+
+#[test]
+fn closing_removes_its_own_timeline_and_leaves_the_games() {
+    let mut game = Game::new();
+    let agents = [
+        game.spawn(Cell::new(1, 1), ()),
+        game.spawn(Cell::new(2, 2), Timeline::default()),
+    ];
+    for (agent, is_the_games) in agents.into_iter().zip([false, true]) {
+        game.ui().inspect(agent);
+        game.ticks(2);
+        assert!(game.world().entity(agent).contains::<Timeline>());
+        game.key(KeyCode::F3, bevy::input::keyboard::Key::F3);
+        assert_eq!(
+            game.world().entity(agent).contains::<Timeline>(),
+            is_the_games
+        );
+        assert_eq!(game.shapes().len(), 0);
+    }
+}

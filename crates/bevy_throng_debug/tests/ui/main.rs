@@ -1,0 +1,10 @@
+//! The debug UI in a game without a window or a renderer, driven by injected input.
+
+mod game;
+mod inspector;
+mod lists;
+mod neutrality;
+mod overlays;
+mod picking;
+mod profiler;
+mod time;

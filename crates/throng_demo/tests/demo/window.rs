@@ -1,0 +1,160 @@
+//! A process can open winit's event loop once, so one test makes the whole visit.
+
+use crate::{desk::Desk, take_the_display};
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Pos2};
+use bevy_throng::{action::Owner, prelude::*};
+use bevy_throng_debug::{AgentPicker, DebugUi, ZoneViews};
+
+/// Between the panels.
+const OPEN_VIEW: egui::Rect = egui::Rect {
+    min: egui::pos2(300.0, 150.0),
+    max: egui::pos2(560.0, 450.0),
+};
+
+#[test]
+#[ignore = "needs a display, a Vulkan driver and xdotool"]
+fn a_visit_with_real_clicks_and_keys() {
+    let _turn = take_the_display();
+    let desk = Desk::open("throng_demo wander --agents 1500 --size 960x600");
+    desk.wait_until("the crowd", |clock: Res<TickClock>| clock.tick() > 3);
+    turn_the_zone(&desk);
+    pause_and_step(&desk);
+    inspect_an_agent(&desk);
+    paint_a_wall(&desk);
+    order_a_march(&desk);
+    change_the_count(&desk);
+    desk.key("F3");
+    desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
+}
+
+fn tick(desk: &Desk) -> u32 {
+    desk.look(|clock: Res<TickClock>| clock.tick())
+}
+
+fn step(desk: &Desk) {
+    let before = tick(desk);
+    desk.press("Step");
+    desk.wait_until("a tick", move |clock: Res<TickClock>| clock.tick() > before);
+    assert_eq!(tick(desk), before + 1);
+}
+
+fn cell_at(desk: &Desk, at: Pos2) -> Cell {
+    desk.wait_for("the map", move |views: ZoneViews| {
+        views.iter().next()?.cell_at(at.round(), 0)
+    })
+}
+
+fn terrains(desk: &Desk) -> Vec<Terrain> {
+    desk.look(|zones: Res<Zones>| zones.iter().next().unwrap().1.terrains().to_vec())
+}
+
+fn turn_the_zone(desk: &Desk) {
+    desk.press("Turn the zone");
+    desk.wait_until("a turn", |zone: Single<&Transform, With<Zone>>| {
+        zone.rotation.to_axis_angle().1 > 0.3
+    });
+    desk.press("Turn the zone");
+}
+
+fn pause_and_step(desk: &Desk) {
+    desk.press("Pause");
+    desk.find("Resume");
+    let paused_at = tick(desk);
+    step(desk);
+    desk.find(&format!("tick {}", paused_at + 1));
+}
+
+fn inspect_an_agent(desk: &Desk) {
+    let (agent, id, at) = desk.wait_for(
+        "an agent that stands alone",
+        |agents: Query<(Entity, &Agent, &Pose)>,
+         zone: Single<&GlobalTransform, With<Zone>>,
+         camera: Single<(&Camera, &GlobalTransform)>| {
+            let seen = agents.iter().filter_map(|(entity, agent, pose)| {
+                let chest = zone.transform_point(pose.translation() + Vec3::Y * 0.6);
+                let at = camera.0.world_to_viewport(camera.1, chest).ok()?;
+                Some((entity, agent.id()?, egui::pos2(at.x, at.y)))
+            });
+            let seen: Vec<_> = seen.collect();
+            let is_alone = |at: Pos2| {
+                seen.iter()
+                    .filter(|other| other.2.distance(at) < 25.0)
+                    .count()
+                    == 1
+            };
+            seen.iter()
+                .copied()
+                .find(|&(.., at)| OPEN_VIEW.contains(at) && is_alone(at))
+        },
+    );
+    desk.click(at, 1);
+    desk.find(&format!("Agent #{id}"));
+    assert_eq!(desk.look(|debug: Res<DebugUi>| debug.selected), Some(agent));
+    for line in desk.look(move |minds: Minds| minds.explain(agent).unwrap().lines) {
+        desk.find(&line.method.map_or(line.label.clone(), |method| {
+            format!("{}: {method}", line.label)
+        }));
+    }
+}
+
+fn paint_a_wall(desk: &Desk) {
+    desk.press("Wall");
+    let before = terrains(desk);
+    for label in ["bevy_throng", "Agent #", "Wheel"] {
+        // The map lies under each of these.
+        cell_at(desk, desk.find(label));
+        desk.press(label);
+    }
+    desk.drag(desk.find("bevy_throng"), OPEN_VIEW.center());
+    step(desk);
+    assert!(
+        terrains(desk) == before,
+        "a click on a panel has reached the world"
+    );
+
+    let (from, to) = (OPEN_VIEW.left_center(), OPEN_VIEW.right_center());
+    let ends = [from, to].map(|at| cell_at(desk, at));
+    desk.drag(from, to);
+    step(desk);
+    let painted = desk
+        .look(move |zones: Res<Zones>| ends.map(|end| zones.iter().next().unwrap().1.terrain(end)));
+    assert_eq!(painted, [Some(Terrain::WALL); 2]);
+    assert!(terrains(desk) != before);
+    desk.key("Escape");
+    desk.find("Click an agent");
+}
+
+fn order_a_march(desk: &Desk) {
+    let squad = desk.look(|picker: AgentPicker| picker.within(OPEN_VIEW));
+    desk.drag(OPEN_VIEW.min, OPEN_VIEW.max);
+    desk.find(&format!("{} selected", squad.len()));
+    desk.click(OPEN_VIEW.center_bottom(), 3);
+    step(desk);
+    let marching = desk.look(|agents: Agents| {
+        let has_order = |&agent: &Entity| {
+            agents
+                .intents(agent)
+                .any(|intent| intent.owner == Owner::Order)
+        };
+        agents
+            .iter()
+            .map(|agent| agent.entity)
+            .filter(has_order)
+            .collect::<Vec<_>>()
+    });
+    assert!(marching.len() > squad.len() / 2 && marching.iter().all(|agent| squad.contains(agent)));
+}
+
+fn change_the_count(desk: &Desk) {
+    desk.key("space");
+    desk.find("Pause");
+    let number = desk.find("1500");
+    desk.drag(
+        number - egui::vec2(100.0, 0.0),
+        number - egui::vec2(130.0, 0.0),
+    );
+    desk.wait_until("fewer agents", |agents: Agents| {
+        (1..1500).contains(&agents.len())
+    });
+}
