@@ -1,5 +1,6 @@
 //! Pieces that the tabs share.
 
+use crate::DebugUi;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::egui::{self, Color32};
 use bevy_throng::{action::Target, prelude::*};
@@ -97,6 +98,16 @@ impl Names<'_, '_> {
             Target::Agent(agent) => self.agent(agent),
             _ => target.to_string(),
         }
+    }
+
+    /// A line that ends in another agent, whom a click inspects.
+    pub(crate) fn link(&self, ui: &mut egui::Ui, debug: &mut DebugUi, lead: &str, agent: Entity) {
+        ui.horizontal(|ui| {
+            ui.label(lead);
+            if ui.link(self.agent(agent)).clicked() {
+                debug.inspect(agent);
+            }
+        });
     }
 
     /// Such as `go_to 3,4`.

@@ -8,7 +8,7 @@ use crate::{
 use KeyCode::*;
 use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use bevy_egui::{EguiPrimaryContextPass, egui::PointerButton};
-use bevy_throng::prelude::*;
+use bevy_throng::{place::Place, pose::cell_centre, prelude::*};
 use bevy_throng_debug::{DebugUi, ZoneViews};
 use std::ops::RangeInclusive;
 use throng_scenes::{ActiveScene, Rules};
@@ -88,7 +88,7 @@ fn place(
     mut rig: ResMut<Rig>,
     (stage, zones, scene): (Res<Stage>, Res<Zones>, Res<ActiveScene>),
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
-    poses: Query<&Pose>,
+    (poses, places): (Query<&Pose>, Query<&Place>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
 ) {
     let Some((grid, (zone, placement))) = stage
@@ -102,7 +102,7 @@ fn place(
         let distance = opening_distance(scene.config.rules);
         *rig = Rig {
             zone: stage.zone,
-            focus: extent / 2.0,
+            focus: market(&places, extent / 2.0).unwrap_or(extent / 2.0),
             yaw: 0.45,
             pitch: 0.8,
             distance,
@@ -133,8 +133,20 @@ fn place(
     }
 }
 
+/// The liveliest spot near a point: the stall beside the nearest tavern.
+fn market(places: &Query<&Place>, near: Vec3) -> Option<Vec3> {
+    let nearest = |kind: &str, near: Vec3| {
+        let of_kind = places.iter().filter(|place| place.kind.name() == kind);
+        of_kind
+            .map(|place| cell_centre(place.cell, 0.0))
+            .min_by_key(|at| at.distance_squared(near) as u64)
+    };
+    nearest("stall", nearest("seat", near)?)
+}
+
 fn opening_distance(rules: Rules) -> f32 {
     match rules {
-        Rules::Wander => 46.0,
+        Rules::Wander => 50.0,
+        Rules::Village => 52.0,
     }
 }

@@ -1,4 +1,4 @@
-//! The sun, the sky and the haze.
+//! The sun, the sky and the lamps.
 
 use crate::{FrameSystems, Options, camera::Rig};
 use bevy::{
@@ -6,9 +6,12 @@ use bevy::{
     prelude::*,
     render::renderer::RenderAdapterInfo,
 };
+use std::f32::consts::TAU;
+use throng_scenes::Village;
 
-/// Beyond this camera distance a shadow would be smaller than a texel of its map.
-const SHADOW_DISTANCE: f32 = 220.0;
+/// From further away a shadow would be smaller than a texel of its map, and lamps too many.
+const DETAIL_DISTANCE: f32 = 220.0;
+const LAMP_LUMENS: f32 = 110_000.0;
 
 /// Whether shadows are cast and edges smoothed.
 #[derive(Resource)]
@@ -16,7 +19,12 @@ pub(crate) struct Quality {
     pub(crate) is_fine: bool,
 }
 
-/// One mood of the light.
+/// A light that burns when it is dark.
+#[derive(Component)]
+#[require(PointLight { color: Color::srgb(1.0, 0.72, 0.4), intensity: LAMP_LUMENS, range: 8.0, ..default() })]
+#[require(Visibility::Hidden)]
+pub(crate) struct Lamp;
+
 #[derive(Clone, Copy)]
 struct Mood {
     sun: Color,
@@ -30,13 +38,56 @@ const DAY: Mood = Mood {
     sun: Color::srgb(1.0, 0.95, 0.84),
     illuminance: 2900.0,
     sky: Color::srgb(0.8, 0.88, 1.0),
-    ambient: 520.0,
+    ambient: 560.0,
     haze: Color::srgb(0.66, 0.78, 0.86),
 };
+const DUSK: Mood = Mood {
+    sun: Color::srgb(1.0, 0.66, 0.42),
+    illuminance: 2100.0,
+    sky: Color::srgb(0.76, 0.72, 0.95),
+    ambient: 400.0,
+    haze: Color::srgb(0.62, 0.45, 0.45),
+};
+const NIGHT: Mood = Mood {
+    sun: Color::srgb(0.55, 0.66, 1.0),
+    illuminance: 650.0,
+    sky: Color::srgb(0.5, 0.58, 1.0),
+    ambient: 240.0,
+    haze: Color::srgb(0.05, 0.07, 0.15),
+};
+/// The village's light, by the hour.
+const DAYLIGHT: [(f32, Mood); 8] = [
+    (0.0, NIGHT),
+    (4.5, NIGHT),
+    (6.5, DUSK),
+    (9.0, DAY),
+    (16.5, DAY),
+    (19.0, DUSK),
+    (21.0, NIGHT),
+    (24.0, NIGHT),
+];
+
+impl Mood {
+    fn at(hour: f32) -> Self {
+        let next = DAYLIGHT
+            .iter()
+            .position(|&(start, _)| start > hour)
+            .unwrap_or(1);
+        let [(start, from), (end, to)] = [DAYLIGHT[next - 1], DAYLIGHT[next]];
+        let share = (hour - start) / (end - start);
+        Self {
+            sun: from.sun.mix(&to.sun, share),
+            illuminance: from.illuminance.lerp(to.illuminance, share),
+            sky: from.sky.mix(&to.sky, share),
+            ambient: from.ambient.lerp(to.ambient, share),
+            haze: from.haze.mix(&to.haze, share),
+        }
+    }
+}
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn)
-        .add_systems(Update, shine.in_set(FrameSystems::Scenery));
+        .add_systems(Update, shine.after(FrameSystems::Scenery));
 }
 
 fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<Options>) {
@@ -49,20 +100,29 @@ fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<O
 }
 
 fn shine(
-    (rig, quality): (Res<Rig>, Res<Quality>),
+    (rig, quality, village): (Res<Rig>, Res<Quality>, Option<Res<Village>>),
     sun: Single<(
         &mut DirectionalLight,
         &mut Transform,
         &mut CascadeShadowConfig,
     )>,
     mut smoothing: Single<&mut Msaa, With<Camera>>,
+    mut lamps: Query<&mut Visibility, With<Lamp>>,
     (mut ambient, mut background): (ResMut<GlobalAmbientLight>, ResMut<ClearColor>),
 ) {
-    let (mood, bearing) = (DAY, -0.7);
+    let hour = village.map_or(12.0, |village| village.hour());
+    let (mood, is_near) = (Mood::at(hour), rig.distance < DETAIL_DISTANCE);
     let (mut light, mut transform, mut cascades) = sun.into_inner();
     (light.color, light.illuminance) = (mood.sun, mood.illuminance);
-    light.shadow_maps_enabled = quality.is_fine && rig.distance < SHADOW_DISTANCE;
-    transform.rotation = Quat::from_euler(EulerRot::YXZ, bearing, -0.9, 0.0);
+    light.shadow_maps_enabled = quality.is_fine && is_near;
+    // One light is sun and moon: it circles once a day, and is lowest at six.
+    let turn = (hour - 12.0) / 24.0 * TAU;
+    transform.rotation = Quat::from_euler(
+        EulerRot::YXZ,
+        -0.7 - turn,
+        -0.7 - 0.2 * (2.0 * turn).cos(),
+        0.0,
+    );
     let distance = rig.distance.max(1.0);
     let (minimum_distance, maximum_distance) = (distance * 0.45, distance * 1.9);
     *cascades = CascadeShadowConfigBuilder {
@@ -78,4 +138,12 @@ fn shine(
     } else {
         Msaa::Off
     });
+    let are_lit = is_near && mood.illuminance <= DUSK.illuminance;
+    for mut lamp in &mut lamps {
+        lamp.set_if_neq(if are_lit {
+            Visibility::Inherited
+        } else {
+            Visibility::Hidden
+        });
+    }
 }

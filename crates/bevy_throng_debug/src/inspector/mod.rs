@@ -2,6 +2,7 @@
 
 mod actions;
 mod mind;
+mod society;
 
 use crate::{
     DebugUi,
@@ -18,6 +19,8 @@ pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, actions::slots);
     section(world, ui, mind::facts);
     section(world, ui, actions::route);
+    section(world, ui, society::reservations);
+    section(world, ui, society::ties);
     section(world, ui, actions::timeline);
 }
 

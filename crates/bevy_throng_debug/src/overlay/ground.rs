@@ -1,9 +1,9 @@
-//! Regions and costs.
+//! Regions, costs and the presence grid.
 
 use super::canvas::Canvas;
 use crate::{
     DebugUi,
-    widgets::{BAD, GOOD},
+    widgets::{BAD, COOL, GOOD},
 };
 use bevy::{ecs::system::SystemParam, platform::hash::FixedHasher, prelude::*};
 use bevy_egui::egui::{Color32, ecolor::Hsva};
@@ -11,8 +11,9 @@ use bevy_throng::{
     movement::Motion,
     nav::{ClassView, Cost},
     prelude::*,
+    spatial::{Faction, Nearby, Provokes},
 };
-use std::hash::BuildHasher;
+use std::{collections::BTreeSet, hash::BuildHasher};
 
 /// The ground as the selected agent sees it, or else a walker.
 #[derive(SystemParam)]
@@ -55,5 +56,26 @@ pub(super) fn costs(InRef(canvas): InRef<Canvas>, ground: Ground) {
         Cost::NORMAL => Color32::TRANSPARENT,
         Cost(cost) if cost < Cost::NORMAL.0 => GOOD.gamma_multiply(0.5),
         Cost(cost) => Color32::ORANGE.gamma_multiply((0.2 + f32::from(cost) / 100.0).min(0.8)),
+    });
+}
+
+pub(super) fn presence(
+    InRef(canvas): InRef<Canvas>,
+    nearby: Nearby,
+    provokers: Query<&Faction, With<Provokes>>,
+) {
+    const BLOCK: u16 = 8;
+    let factions: BTreeSet<_> = provokers.iter().copied().collect();
+    canvas.shade(BLOCK, |block| {
+        let counts = factions
+            .iter()
+            .map(|&faction| nearby.presence(canvas.view.zone(), block.min, faction));
+        match counts.sum::<u32>() {
+            0 if (block.min.x / BLOCK + block.min.y / BLOCK).is_multiple_of(2) => {
+                Color32::from_white_alpha(8)
+            }
+            0 => Color32::TRANSPARENT,
+            count => COOL.gamma_multiply(0.2 + 0.08 * count.min(5) as f32),
+        }
     });
 }

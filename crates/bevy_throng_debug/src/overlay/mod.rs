@@ -3,6 +3,7 @@
 mod agents;
 mod canvas;
 mod ground;
+mod society;
 mod traffic;
 
 use crate::{DebugUi, ZoneViews};
@@ -24,13 +25,17 @@ pub enum Overlay {
     Costs,
     /// Where agents have walked lately.
     Traffic,
+    /// The blocks of the presence grid in which someone provokes mobs.
+    Presence,
     /// The steps that each agent has ahead.
     Routes,
     /// Each agent's model cell, joined to where it is seen.
     ModelCells,
+    /// A line for each tie, as thick as it is strong.
+    Ties,
 }
 
-const OVERLAYS: [(Overlay, &str, &str); 5] = [
+const OVERLAYS: &[(Overlay, &str, &str)] = &[
     (Overlay::Routes, "Routes", "The steps ahead of each agent"),
     (
         Overlay::ModelCells,
@@ -51,6 +56,12 @@ const OVERLAYS: [(Overlay, &str, &str); 5] = [
         Overlay::Traffic,
         "Traffic",
         "From blue to red, where agents walk",
+    ),
+    (Overlay::Ties, "Ties", "Thicker lines are stronger"),
+    (
+        Overlay::Presence,
+        "Presence grid",
+        "Blocks that make mobs scan",
     ),
 ];
 
@@ -73,7 +84,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 pub(crate) fn switches(InMut(ui): InMut<egui::Ui>, mut debug: ResMut<DebugUi>) {
     egui::Grid::new("overlays").show(ui, |ui| {
-        for (overlay, name, legend) in OVERLAYS {
+        for &(overlay, name, legend) in OVERLAYS {
             let mut is_on = debug.overlays.contains(&overlay);
             if ui.checkbox(&mut is_on, name).changed() && !debug.overlays.remove(&overlay) {
                 debug.overlays.insert(overlay);
@@ -97,6 +108,8 @@ pub(crate) fn draw(world: &mut World) {
                 Overlay::Regions => world.run_system_cached_with(ground::regions, canvas),
                 Overlay::Costs => world.run_system_cached_with(ground::costs, canvas),
                 Overlay::Traffic => world.run_system_cached_with(traffic::draw, canvas),
+                Overlay::Presence => world.run_system_cached_with(ground::presence, canvas),
+                Overlay::Ties => world.run_system_cached_with(society::ties, canvas),
                 Overlay::Routes => world.run_system_cached_with(agents::routes, canvas),
                 Overlay::ModelCells => world.run_system_cached_with(agents::model_cells, canvas),
             };

@@ -20,6 +20,7 @@ const GROUPS: [(&str, &[&str]); 4] = [
             "actions",
             "failures",
             "conversations",
+            "reservations",
             "attacks",
             "deaths",
         ],

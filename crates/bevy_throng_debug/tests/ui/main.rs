@@ -7,4 +7,5 @@ mod neutrality;
 mod overlays;
 mod picking;
 mod profiler;
+mod society;
 mod time;

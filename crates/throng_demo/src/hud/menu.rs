@@ -1,6 +1,6 @@
 //! The panel on the left.
 
-use super::{theme::GOLD, wander};
+use super::{theme::GOLD, village, wander};
 use crate::{
     light::Quality,
     play::{Squad, Tool},
@@ -40,6 +40,7 @@ pub(super) struct Menu {
 fn page(rules: Rules) -> Page {
     match rules {
         Rules::Wander => wander::PAGE,
+        Rules::Village => village::PAGE,
     }
 }
 
@@ -156,7 +157,7 @@ fn view(world: &mut World, ui: &mut egui::Ui) {
 /// A row of tools, of which one is chosen.
 pub(super) fn tools(ui: &mut egui::Ui, chosen: &mut Tool, tools: &[(Tool, &str)]) {
     ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing = egui::vec2(4.0, 4.0);
+        ui.spacing_mut().item_spacing = egui::vec2(3.0, 4.0);
         for &(tool, name) in tools {
             if ui
                 .add(egui::Button::new(name).selected(*chosen == tool))

@@ -2,6 +2,7 @@
 
 mod menu;
 mod theme;
+mod village;
 mod wander;
 
 use crate::{Options, UiSystems};

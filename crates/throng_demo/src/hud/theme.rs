@@ -36,3 +36,14 @@ pub(super) fn apply(mut contexts: EguiContexts) -> Result {
     });
     Ok(())
 }
+
+/// News in the middle of the top edge. Clicks pass through it.
+pub(super) fn banner(context: &egui::Context, text: &str) {
+    let area =
+        egui::Area::new(egui::Id::new("banner")).anchor(egui::Align2::CENTER_TOP, [-50.0, 10.0]);
+    area.interactable(false).fade_in(false).show(context, |ui| {
+        egui::Frame::window(ui.style()).show(ui, |ui| {
+            ui.add(egui::Label::new(egui::RichText::new(text).size(20.0).color(GOLD)).extend());
+        });
+    });
+}

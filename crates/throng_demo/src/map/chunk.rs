@@ -3,7 +3,7 @@
 use super::{
     shapes::{Paint, Shapes, rim},
     surface::{
-        Surface::{self, Glow, Masonry, Plain},
+        Surface::{Glow, Masonry, Plain},
         noise,
     },
     tile::{Palette, is_deep_in_forest, tile},
@@ -15,20 +15,20 @@ const WOOD: Paint = Paint(Plain, 0x6e4a2f);
 /// How deep the edge of the map, and of an upper floor, is.
 const THICKNESS: [f32; 2] = [1.6, 0.2];
 
-pub(super) fn meshes(
+pub(super) fn add(
+    shapes: &mut Shapes,
     grid: &Grid,
     area: Area,
     palette: Palette,
     level_height: f32,
-) -> impl Iterator<Item = (Surface, Mesh)> + use<> {
-    let mut shapes = Shapes::default();
-    columns(&mut shapes, grid, area, palette, level_height);
+) {
+    columns(shapes, grid, area, palette, level_height);
     for cell in area.cells() {
         let foot = cell_centre(cell, level_height);
         match grid.terrain(cell) {
-            Some(Terrain::TREE) if !is_deep_in_forest(grid, cell) => tree(&mut shapes, foot, cell),
-            Some(Terrain::DOOR) => doorway(&mut shapes, foot, grid, cell),
-            Some(Terrain::STAIRS) => stairs(&mut shapes, foot),
+            Some(Terrain::TREE) if !is_deep_in_forest(grid, cell) => tree(shapes, foot, cell),
+            Some(Terrain::DOOR) => doorway(shapes, foot, grid, cell),
+            Some(Terrain::STAIRS) => stairs(shapes, foot),
             _ => {}
         }
     }
@@ -36,9 +36,8 @@ pub(super) fn meshes(
         .portals()
         .filter(|&(entrance, _)| area.contains(entrance))
     {
-        portal(&mut shapes, cell_centre(entrance, level_height));
+        portal(shapes, cell_centre(entrance, level_height));
     }
-    shapes.into_meshes()
 }
 
 /// Covers the area with rectangles of equal tiles, each as wide and then as deep as it can be.
@@ -129,6 +128,12 @@ fn doorway(shapes: &mut Shapes, foot: Vec3, grid: &Grid, cell: Cell) {
         shapes.block(WOOD, foot + along * side, vec3(0.16, 1.4, 0.16));
     }
     shapes.block(WOOD, foot + Vec3::Y * 1.4, vec3(0.22, 0.14, 0.22) + along);
+    shapes.block(
+        Paint(Glow, 0xffd98a),
+        foot + Vec3::Y * 1.54,
+        Vec3::splat(0.16),
+    );
+    shapes.lamps.push(foot + Vec3::Y * 2.4);
 }
 
 fn stairs(shapes: &mut Shapes, foot: Vec3) {
@@ -143,6 +148,7 @@ fn stairs(shapes: &mut Shapes, foot: Vec3) {
 }
 
 fn portal(shapes: &mut Shapes, foot: Vec3) {
+    shapes.lamps.push(foot + Vec3::Y * 2.4);
     shapes.turned(
         Paint(Glow, 0x8a5cff),
         foot,

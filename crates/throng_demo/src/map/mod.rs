@@ -1,13 +1,14 @@
 //! The shown zone's map, as a few merged meshes for each chunk.
 
 mod chunk;
+mod furniture;
 mod shapes;
 mod surface;
 mod tile;
 
-use crate::{FrameSystems, stage::Stage};
+use crate::{FrameSystems, light::Lamp, stage::Stage};
 use bevy::{platform::time::Instant, prelude::*};
-use bevy_throng::{prelude::*, zone::MapChanged};
+use bevy_throng::{place::Place, prelude::*, zone::MapChanged};
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
@@ -59,6 +60,7 @@ impl Chunks {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Chunks>()
         .init_resource::<Surfaces>()
+        .add_plugins(furniture::plugin)
         .add_systems(
             Update,
             (find_stale, build, hide_upper_levels)
@@ -105,6 +107,7 @@ fn build(
     (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
     (zones, scene, surfaces): (Res<Zones>, Res<ActiveScene>, Res<Surfaces>),
     looks: Query<&Zone>,
+    (furnishing, places): (Res<furniture::Furnishing>, Query<&Place>),
 ) {
     let Some((zone, grid, look)) = chunks
         .zone
@@ -129,11 +132,17 @@ fn build(
         .take_while(|_| start.elapsed() < TIME_PER_FRAME)
     {
         let chunk = commands.spawn((OnLevel(id.0), ChildOf(zone))).id();
-        let parts = grid
-            .size()
-            .clip(area_of(id))
-            .map(|area| chunk::meshes(grid, area, palette, look.level_height));
-        for (surface, mesh) in parts.into_iter().flatten() {
+        let mut shapes = shapes::Shapes::default();
+        if let Some(area) = grid.size().clip(area_of(id)) {
+            chunk::add(&mut shapes, grid, area, palette, look.level_height);
+        }
+        for place in places.iter_many(furnishing.of(zone, id)) {
+            furniture::add(&mut shapes, place, grid, look.level_height);
+        }
+        for &at in &shapes.lamps {
+            commands.spawn((Lamp, Transform::from_translation(at), ChildOf(chunk)));
+        }
+        for (surface, mesh) in shapes.into_meshes() {
             commands.spawn((
                 Mesh3d(meshes.add(mesh)),
                 surfaces.material(surface),

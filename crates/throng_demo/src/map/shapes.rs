@@ -14,7 +14,11 @@ use std::collections::BTreeMap;
 pub(crate) struct Paint(pub(crate) Surface, pub(crate) u32);
 
 #[derive(Default)]
-pub(crate) struct Shapes(BTreeMap<Surface, Part>);
+pub(crate) struct Shapes {
+    parts: BTreeMap<Surface, Part>,
+    /// Where light should come from in the dark.
+    pub(super) lamps: Vec<Vec3>,
+}
 
 #[derive(Default)]
 struct Part {
@@ -28,7 +32,7 @@ struct Part {
 impl Shapes {
     /// A convex polygon whose corners run anticlockwise.
     pub(crate) fn face(&mut self, Paint(surface, colour): Paint, corners: &[Vec3]) {
-        let part = self.0.entry(surface).or_default();
+        let part = self.parts.entry(surface).or_default();
         let normal = (corners[1] - corners[0])
             .cross(corners[2] - corners[0])
             .normalize_or_zero();
@@ -99,7 +103,7 @@ impl Shapes {
     }
 
     pub(crate) fn into_meshes(self) -> impl Iterator<Item = (Surface, Mesh)> {
-        self.0.into_iter().map(|(surface, part)| {
+        self.parts.into_iter().map(|(surface, part)| {
             let mesh = Mesh::new(
                 PrimitiveTopology::TriangleList,
                 RenderAssetUsages::RENDER_WORLD,

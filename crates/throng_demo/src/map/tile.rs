@@ -22,6 +22,12 @@ pub(super) struct Palette {
 impl Palette {
     pub(super) fn of(rules: Rules) -> Self {
         match rules {
+            Rules::Village => Self {
+                ground: Paint(Soil, 0x7fae5a),
+                floor: Paint(Paving, 0xc79a68),
+                wall: Paint(Masonry, 0xf0e3c8),
+                coping: Paint(Paving, 0x9c4f3a),
+            },
             Rules::Wander => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xd9ccb0),

@@ -1,4 +1,4 @@
-//! Painting terrain.
+//! Painting terrain, and marking the cell that a tool would work on.
 
 use super::{Board, Tool};
 use crate::pointer::Pointer;
@@ -12,7 +12,7 @@ pub(super) fn paint(
     mut commands: ResMut<SceneCommands>,
     (pointer, tool, zones): (Res<Pointer>, Res<Tool>, Res<Zones>),
 ) {
-    let (Tool::Paint(terrain), Some((view, painter))) = (*tool, board.open()) else {
+    let Some((view, painter)) = board.open().filter(|_| *tool != Tool::Select) else {
         return;
     };
     let Some((map, grid)) = zones.map(view.zone()).zip(zones.grid(view.zone())) else {
@@ -29,6 +29,9 @@ pub(super) fn paint(
             (2.0, Color32::WHITE),
         ));
     }
+    let Tool::Paint(terrain) = *tool else {
+        return;
+    };
     for stroke in pointer.strokes(PointerButton::Primary) {
         let Some((from, to)) = cell_at(stroke.previous).zip(cell_at(stroke.now)) else {
             continue;

@@ -2,6 +2,7 @@
 
 mod brush;
 mod squad;
+mod village;
 
 pub(crate) use squad::Squad;
 
@@ -10,6 +11,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
+use throng_scenes::{Furniture, Village};
 
 /// What the left button does.
 #[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,6 +20,9 @@ pub(crate) enum Tool {
     #[default]
     Select,
     Paint(Terrain),
+    Build(Furniture),
+    /// Takes away a place, a wall or a tree.
+    Remove,
 }
 
 /// The shown zone, and a painter that is over it and under the panels.
@@ -39,7 +44,10 @@ impl Board<'_, '_> {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    let systems = (keys, squad::select, squad::march, brush::paint).chain();
+    let village = (village::build, village::ring, village::bubbles)
+        .chain()
+        .run_if(resource_exists::<Village>);
+    let systems = (keys, squad::select, squad::march, brush::paint, village).chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));

@@ -1,0 +1,53 @@
+//! The controls of the village.
+
+use super::{
+    menu::{Page, tools},
+    theme::banner,
+};
+use crate::play::Tool;
+use bevy::prelude::*;
+use bevy_egui::egui;
+use bevy_throng::prelude::*;
+use throng_scenes::{Furniture, SceneCommand, SceneCommands, Village};
+
+pub(super) const PAGE: Page = Page {
+    story: "Villagers work, trade, eat, talk and sleep as their needs rise. Change the village, and they adapt.",
+    controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
+    help: &[
+        ("Click", "inspect, or build"),
+        ("B", "ring the bell"),
+        ("Page Up, Down", "pick a level"),
+        ("W A S D", "pan"),
+    ],
+};
+
+fn controls(
+    InMut(ui): InMut<egui::Ui>,
+    village: Res<Village>,
+    mut commands: ResMut<SceneCommands>,
+    mut tool: ResMut<Tool>,
+) {
+    let minutes = (village.hour() * 60.0) as u32;
+    ui.horizontal(|ui| {
+        ui.heading(format!("{:02}:{:02}", minutes / 60, minutes % 60));
+        let label = if village.is_alarmed() {
+            "Silence the bell"
+        } else {
+            "Ring the bell"
+        };
+        if ui.button(label).clicked() {
+            commands.push(SceneCommand::Alarm(!village.is_alarmed()));
+        }
+    });
+    let builders = [
+        (Tool::Select, "Select"),
+        (Tool::Paint(Terrain::WALL), "Wall"),
+        (Tool::Build(Furniture::Bed), "Bed"),
+        (Tool::Build(Furniture::Stall), "Stall"),
+        (Tool::Remove, "Clear"),
+    ];
+    tools(ui, &mut tool, &builders);
+    if village.is_alarmed() {
+        banner(ui.ctx(), "🔔 The bell rings: everyone runs home");
+    }
+}
