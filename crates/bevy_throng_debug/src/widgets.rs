@@ -34,30 +34,57 @@ pub(crate) fn row(ui: &mut egui::Ui, name: &str, value: &str) {
 /// A name, and values that are aligned in columns from the right. It is painted and not laid out,
 /// which costs a fraction of a grid of labels.
 pub(crate) fn columns(ui: &mut egui::Ui, name: &str, values: &[&str]) -> egui::Rect {
-    const COLUMN: f32 = 62.0;
-    let font = egui::TextStyle::Body.resolve(ui.style());
-    let (_, rect) = ui.allocate_space(egui::vec2(ui.available_width(), font.size));
-    if ui.is_rect_visible(rect) {
-        let (painter, visuals) = (ui.painter(), ui.visuals());
-        painter.text(
-            rect.left_center(),
-            egui::Align2::LEFT_CENTER,
-            name,
-            font.clone(),
-            visuals.text_color(),
-        );
-        for (place, value) in values.iter().rev().enumerate() {
-            let at = rect.right_center() - egui::vec2(COLUMN * place as f32 + 8.0, 0.0);
-            painter.text(
-                at,
-                egui::Align2::RIGHT_CENTER,
-                value,
-                font.clone(),
-                visuals.strong_text_color(),
-            );
-        }
+    let line = allocate_line(ui);
+    paint_columns(ui, line, name, values);
+    line
+}
+
+/// Up to two names with their values, each on half of a line.
+pub(crate) fn side_by_side(ui: &mut egui::Ui, pairs: &[[String; 2]]) {
+    let (left, right) = allocate_line(ui).split_left_right_at_fraction(0.5);
+    for ([name, value], half) in pairs
+        .iter()
+        .zip([left.with_max_x(left.right() - 4.0), right])
+    {
+        paint_columns(ui, half, name, &[value]);
     }
-    rect
+}
+
+fn allocate_line(ui: &mut egui::Ui) -> egui::Rect {
+    let height = egui::TextStyle::Body.resolve(ui.style()).size;
+    ui.allocate_space(egui::vec2(ui.available_width(), height))
+        .1
+}
+
+fn paint_columns(ui: &egui::Ui, line: egui::Rect, name: &str, values: &[&str]) {
+    const COLUMN: f32 = 62.0;
+    if !ui.is_rect_visible(line) {
+        return;
+    }
+    let (font, visuals) = (egui::TextStyle::Body.resolve(ui.style()), ui.visuals());
+    let mut room = line;
+    for (place, value) in values.iter().rev().enumerate() {
+        let at = line.right_center() - egui::vec2(COLUMN * place as f32 + 8.0, 0.0);
+        let taken = ui.painter().text(
+            at,
+            egui::Align2::RIGHT_CENTER,
+            value,
+            font.clone(),
+            visuals.strong_text_color(),
+        );
+        room.max.x = taken.left() - 3.0;
+    }
+    // A long name is cut off, and does not run into its value.
+    let painter = ui
+        .painter()
+        .with_clip_rect(room.expand2(egui::vec2(0.0, 4.0)));
+    painter.text(
+        line.left_center(),
+        egui::Align2::LEFT_CENTER,
+        name,
+        font,
+        visuals.text_color(),
+    );
 }
 
 /// `1234567` as `1,234,567`.

@@ -1,8 +1,8 @@
-//! Measures what the open debug UI adds to the CPU time of a frame, on Linux.
+//! Measures what an open tab of the debug UI adds to the CPU time of a frame, on Linux.
 //!
-//! It runs the demo with 100,000 wanderers and a clock of 60 frames a second, and switches between
-//! the closed UI and each tab. The time is that of the main thread, the render thread and Bevy's
-//! task pools. The threads of a software driver stand in for a GPU, and are left out.
+//! It runs the demo with 100,000 wanderers and a clock of 60 frames a second, and opens and closes
+//! the UI in turns. The time is that of the main thread, the render thread and Bevy's task pools.
+//! The threads of a software driver stand in for a GPU, and are left out.
 
 use bevy::{
     prelude::*,
@@ -15,16 +15,11 @@ use bevy_throng_render::CrowdStats;
 use clap::Parser;
 use std::{fs, path::PathBuf, sync::OnceLock, time::Duration};
 
-const CASES: [Option<Tab>; 5] = [
-    None,
-    Some(Tab::Profiler),
-    Some(Tab::Inspector),
-    Some(Tab::Agents),
-    Some(Tab::Trouble),
-];
-/// A turn begins with frames that are not counted, and then spans two whole ticks.
-const FRAMES: (usize, usize) = (3, 12);
-const ROUNDS: usize = 4;
+/// The frames of a turn that are not counted, since the render thread lags.
+const SETTLING_FRAMES: usize = 2;
+/// They span one tick.
+const COUNTED_FRAMES: usize = 6;
+const PAIRS: usize = 17;
 
 static RENDER_THREAD: OnceLock<PathBuf> = OnceLock::new();
 
@@ -32,12 +27,22 @@ static RENDER_THREAD: OnceLock<PathBuf> = OnceLock::new();
 struct Tally {
     frame: usize,
     began: Duration,
-    /// By case, the milliseconds a frame of each turn.
-    turns: [Vec<f64>; CASES.len()],
+    /// The milliseconds a frame of each turn: closed, open, closed and so on.
+    turns: Vec<f64>,
 }
 
 fn main() -> AppExit {
-    let options = Parser::parse_from(["ui_cost", "--agents", "100000", "--size", "640x720"]);
+    let tab = match std::env::args().nth(1).as_deref() {
+        None | Some("profiler") => Tab::Profiler,
+        Some("inspector") => Tab::Inspector,
+        Some("trouble") => Tab::Trouble,
+        Some(other) => {
+            eprintln!("`{other}` is no tab: name profiler, inspector or trouble");
+            return AppExit::error();
+        }
+    };
+    // The narrow window spares a software driver, and still holds the whole UI.
+    let options = Parser::parse_from(["ui_cost", "--agents", "100000", "--size", "400x720"]);
     let mut app = match throng_demo::app(&options) {
         Ok(app) => app,
         Err(error) => return error.report(),
@@ -46,6 +51,7 @@ fn main() -> AppExit {
         _ = RENDER_THREAD.get_or_init(|| fs::canonicalize("/proc/thread-self").unwrap())
     };
     app.sub_app_mut(RenderApp).add_systems(Render, note_thread);
+    app.world_mut().resource_mut::<DebugUi>().tab = tab;
     for _ in 0..50 {
         bevy_throng::run_tick(app.world_mut());
     }
@@ -64,36 +70,33 @@ fn measure(
     agents: Agents,
     mut exit: MessageWriter<AppExit>,
 ) {
-    let length = FRAMES.0 + FRAMES.1;
+    let length = SETTLING_FRAMES + COUNTED_FRAMES;
     let (turn, frame) = (tally.frame / length, tally.frame % length);
     tally.frame += 1;
-    if frame == FRAMES.0 {
+    if frame == SETTLING_FRAMES {
         tally.began = cpu_time();
+    } else if frame == 0 && turn > 0 {
+        let millis = (cpu_time() - tally.began).as_secs_f64() * 1000.0;
+        tally.turns.push(millis / COUNTED_FRAMES as f64);
     }
-    if frame != 0 {
-        return;
-    }
-    if let Some(ended) = turn.checked_sub(1) {
-        let millis = (cpu_time() - tally.began).as_secs_f64() * 1000.0 / FRAMES.1 as f64;
-        tally.turns[ended % CASES.len()].push(millis);
-    }
-    let case = CASES[turn % CASES.len()];
-    (debug.is_open, debug.tab) = (case.is_some(), case.unwrap_or(Tab::Profiler));
-    debug.selected = agents.iter().next().map(|agent| agent.entity);
-    if turn == ROUNDS * CASES.len() {
-        let medians = tally.turns.each_mut().map(|turns| {
-            turns.sort_by(f64::total_cmp);
-            turns[(ROUNDS - 1) / 2].midpoint(turns[ROUNDS / 2])
-        });
-        for (case, millis) in CASES.iter().zip(medians) {
-            let name = case.map_or("Closed".into(), |tab| format!("{tab:?}"));
-            println!(
-                "{name:10} {millis:6.2} ms a frame {:+5.1}%",
-                (millis / medians[0] - 1.0) * 100.0
-            );
-        }
+    debug.is_open = turn % 2 == 1;
+    debug.selected = debug
+        .selected
+        .or_else(|| Some(agents.iter().next()?.entity));
+    if (turn, frame) == (2 * PAIRS, 0) {
+        let [low, closed, high] = quartiles(tally.turns.iter().copied().step_by(2));
+        println!("closed: {closed:.2} ms a frame (quartiles {low:.2} and {high:.2})");
+        let [low, added, high] = quartiles(tally.turns.chunks(2).map(|pair| pair[1] - pair[0]));
+        let (tab, share) = (debug.tab, added / closed * 100.0);
+        println!("{tab:?} adds {added:.2} ms (quartiles {low:.2} and {high:.2}), or {share:.1}%");
         exit.write(AppExit::Success);
     }
+}
+
+fn quartiles(samples: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut samples: Vec<_> = samples.collect();
+    samples.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarter| samples[(samples.len() - 1) * quarter / 4])
 }
 
 fn cpu_time() -> Duration {

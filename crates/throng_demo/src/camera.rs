@@ -147,6 +147,6 @@ fn market(places: &Query<&Place>, near: Vec3) -> Option<Vec3> {
 fn opening_distance(rules: Rules) -> f32 {
     match rules {
         Rules::Wander => 50.0,
-        Rules::Village => 52.0,
+        Rules::Village => 48.0,
     }
 }

@@ -50,9 +50,9 @@ const DUSK: Mood = Mood {
 };
 const NIGHT: Mood = Mood {
     sun: Color::srgb(0.55, 0.66, 1.0),
-    illuminance: 650.0,
+    illuminance: 900.0,
     sky: Color::srgb(0.5, 0.58, 1.0),
-    ambient: 240.0,
+    ambient: 330.0,
     haze: Color::srgb(0.05, 0.07, 0.15),
 };
 /// The village's light, by the hour.

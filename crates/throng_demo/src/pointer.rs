@@ -81,14 +81,16 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(EguiPrimaryContextPass, read.in_set(UiSystems::Input));
 }
 
+pub(crate) fn is_on_world(context: &egui::Context, at: Pos2) -> bool {
+    context
+        .layer_id_at(at)
+        .is_none_or(|layer| layer.order == egui::Order::Background)
+}
+
 /// Goes through the events one by one: in a slow frame the pointer may press on a panel and leave it.
 fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
     let context = contexts.ctx_mut()?;
-    let is_on_world = |at| {
-        context
-            .layer_id_at(at)
-            .is_none_or(|layer| layer.order == egui::Order::Background)
-    };
+
     pointer.strokes.retain(|stroke| !stroke.has_ended);
     pointer
         .strokes
@@ -111,7 +113,7 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
                     .strokes
                     .iter_mut()
                     .for_each(|stroke| stroke.has_ended |= stroke.button == button);
-                if pressed && is_on_world(pos) {
+                if pressed && is_on_world(context, pos) {
                     let (start, previous, now) = (pos, pos, pos);
                     pointer.strokes.push(Stroke {
                         button,
@@ -126,7 +128,9 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
             _ => {}
         }
     }
-    pointer.hover = context.pointer_hover_pos().filter(|&at| is_on_world(at));
+    pointer.hover = context
+        .pointer_hover_pos()
+        .filter(|&at| is_on_world(context, at));
     let scrolls = is_first_pass && pointer.hover.is_some();
     pointer.scroll = if scrolls {
         context.input(|input| input.smooth_scroll_delta.y)

@@ -2,7 +2,7 @@
 
 use crate::{
     DebugUi,
-    widgets::{ACCENT, Names, fold, row},
+    widgets::{ACCENT, GOOD, Names, fold, row},
 };
 use bevy::prelude::*;
 use bevy_egui::egui::{self, RichText};
@@ -41,7 +41,7 @@ pub(super) fn plan(
                 None => line.label,
             });
             let text = match line.progress {
-                Progress::Done => text.weak().strikethrough(),
+                Progress::Done => text.color(GOOD.gamma_multiply(0.8)),
                 Progress::Running => text.color(ACCENT),
                 Progress::Planned => text,
             };

@@ -8,7 +8,7 @@ mod summary;
 use crate::{
     DebugUi,
     state::is_open,
-    widgets::{ACCENT, BAD, COOL, GOOD, columns, fold, row},
+    widgets::{ACCENT, BAD, COOL, GOOD, columns, fold, row, side_by_side},
 };
 use bevy::prelude::*;
 use bevy_egui::egui;
@@ -95,15 +95,16 @@ pub(crate) fn show(
                 },
             );
         }
-        if let Some((colour, message)) = &page.exported {
-            ui.colored_label(*colour, message);
-        }
+        match &page.exported {
+            Some((colour, message)) => ui.colored_label(*colour, message),
+            None => ui.weak("Counters marked /t are per tick."),
+        };
     });
     ui.spacing_mut().item_spacing.y = 2.0;
     fold(ui, "Stages", |ui| stages(ui, &page.summary));
     for (title, rows) in &page.summary.groups {
         fold(ui, title, |ui| {
-            rows.iter().for_each(|[name, value]| row(ui, name, value))
+            rows.chunks(2).for_each(|pair| side_by_side(ui, pair))
         });
     }
 }

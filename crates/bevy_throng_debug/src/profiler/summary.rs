@@ -77,17 +77,8 @@ impl Summary {
 fn groups(history: &History, counters: &Counters) -> Vec<(&'static str, Vec<[String; 2]>)> {
     let titles = GROUPS.iter().map(|&(title, _)| title).chain(["Other"]);
     let mut groups: Vec<_> = titles.map(|title| (title, Vec::new())).collect();
-    for (name, figure) in counters
-        .iter()
-        .filter(|(name, _)| !matches!(*name, "agents" | "intent_capacity"))
-    {
-        let value = if name == "intents" {
-            format!(
-                "{} of {}",
-                grouped(figure.value),
-                grouped(counters.get("intent_capacity"))
-            )
-        } else if figure.is_gauge && name.starts_with("bytes") {
+    for (name, figure) in counters.iter().filter(|(name, _)| *name != "agents") {
+        let value = if figure.is_gauge && name.starts_with("bytes") {
             bytes(figure.value)
         } else if figure.is_gauge {
             grouped(figure.value)
@@ -98,12 +89,13 @@ fn groups(history: &History, counters: &Counters) -> Vec<(&'static str, Vec<[Str
                 .into_iter()
                 .flat_map(|series| &series.values);
             match mean_and_p99(gains.rev().take(RECENT_TICKS).map(|&gain| gain as f32)).0 {
-                mean @ ..100.0 => format!("{mean:.1} a tick"),
-                mean => format!("{} a tick", grouped(mean.round() as u64)),
+                mean @ ..100.0 => format!("{mean:.1}/t"),
+                mean => format!("{}/t", grouped(mean.round() as u64)),
             }
         };
         let label = match name {
-            "intents" => "intent pool in use".into(),
+            "intents" => "pool in use".into(),
+            "intent_capacity" => "pool capacity".into(),
             _ => name.trim_start_matches("bytes/").replace('_', " "),
         };
         let group = GROUPS

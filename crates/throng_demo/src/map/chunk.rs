@@ -6,7 +6,7 @@ use super::{
         Surface::{Glow, Masonry, Plain},
         noise,
     },
-    tile::{Palette, is_deep_in_forest, tile},
+    tile::{Palette, Trim, is_deep_in_forest, tile},
 };
 use bevy::prelude::*;
 use bevy_throng::{pose::cell_centre, prelude::*};
@@ -29,6 +29,14 @@ pub(super) fn add(
             Some(Terrain::TREE) if !is_deep_in_forest(grid, cell) => tree(shapes, foot, cell),
             Some(Terrain::DOOR) => doorway(shapes, foot, grid, cell),
             Some(Terrain::STAIRS) => stairs(shapes, foot),
+            Some(Terrain::WALL) => match palette.trim {
+                Trim::None => {}
+                Trim::Timber => {
+                    let height =
+                        tile(grid, cell, palette, level_height).map_or(0.0, |wall| wall.height);
+                    timber(shapes, foot, height, grid, cell);
+                }
+            },
             _ => {}
         }
     }
@@ -134,6 +142,41 @@ fn doorway(shapes: &mut Shapes, foot: Vec3, grid: &Grid, cell: Cell) {
         Vec3::splat(0.16),
     );
     shapes.lamps.push(foot + Vec3::Y * 2.4);
+}
+
+/// Posts, and a window between every other two, on the faces of a wall that can be seen.
+fn timber(shapes: &mut Shapes, foot: Vec3, height: f32, grid: &Grid, cell: Cell) {
+    for outward in open_faces(grid, cell) {
+        let (face, along) = (foot + outward * 0.5, outward.zyx().abs());
+        let size = |width: f32, height: f32, depth: f32| {
+            along * width + Vec3::Y * height + outward.abs() * depth
+        };
+        shapes.block(WOOD, face, size(1.0, 0.12, 0.06));
+        if (cell.x + cell.y).is_multiple_of(2) {
+            for end in [-0.46, 0.46] {
+                shapes.block(WOOD, face + along * end, size(0.1, height - 0.01, 0.08));
+            }
+        } else {
+            let sill = face + Vec3::Y * (height - 0.6);
+            shapes.block(WOOD, sill, size(0.52, 0.44, 0.05));
+            shapes.block(
+                Paint(Glow, 0xf2cf87),
+                sill + Vec3::Y * 0.06,
+                size(0.38, 0.32, 0.07),
+            );
+        }
+    }
+}
+
+fn open_faces(grid: &Grid, cell: Cell) -> impl Iterator<Item = Vec3> {
+    let is_open = move |&(dx, dy): &(i32, i32)| {
+        let beside = cell.offset(dx, dy).and_then(|beside| grid.terrain(beside));
+        beside.is_some_and(|terrain| !matches!(terrain, Terrain::WALL | Terrain::DOOR))
+    };
+    [(-1, 0), (1, 0), (0, -1), (0, 1)]
+        .into_iter()
+        .filter(is_open)
+        .map(|(dx, dy)| vec3(dx as f32, 0.0, dy as f32))
 }
 
 fn stairs(shapes: &mut Shapes, foot: Vec3) {

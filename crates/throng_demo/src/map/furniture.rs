@@ -24,9 +24,26 @@ impl Furnishing {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Furnishing>()
+    let mut furnishing = Furnishing::default();
+    // The first scene is older than the observers.
+    for (entity, place) in app
+        .world_mut()
+        .query::<(Entity, &Place)>()
+        .iter(app.world())
+    {
+        furnishing
+            .0
+            .entry((place.zone, chunk_of(place.cell)))
+            .or_default()
+            .push(entity);
+    }
+    app.insert_resource(furnishing)
         .add_observer(refile::<Insert, true>)
         .add_observer(refile::<Discard, false>);
+}
+
+fn chunk_of(cell: Cell) -> ChunkId {
+    (cell.level, cell.y / CHUNK, cell.x / CHUNK)
 }
 
 fn refile<E: EntityEvent, const IS_BUILT: bool>(
@@ -38,7 +55,7 @@ fn refile<E: EntityEvent, const IS_BUILT: bool>(
     let Ok(Place { zone, cell, .. }) = places.get(entity).copied() else {
         return;
     };
-    let chunk = (cell.level, cell.y / CHUNK, cell.x / CHUNK);
+    let chunk = chunk_of(cell);
     let here = furnishing.0.entry((zone, chunk)).or_default();
     here.retain(|&other| other != entity);
     here.extend(IS_BUILT.then_some(entity));
@@ -79,7 +96,7 @@ pub(super) fn add(shapes: &mut Shapes, place: &Place, grid: &Grid, level_height:
                 block(Paint(Plain, goods), [x, 0.5, -0.36], [0.36, 0.12, 0.32]);
             }
             for x in [-0.8, 0.8] {
-                block(DARK_WOOD, [x, 0.0, -0.62], [0.08, 1.6, 0.08]);
+                block(DARK_WOOD, [x, 0.0, -0.62], [0.08, 1.54, 0.08]);
             }
             for (stripe, paint) in (0..6u8).zip([dye, LINEN].into_iter().cycle()) {
                 let left = f32::from(stripe) * 0.3 - 0.9;

@@ -17,6 +17,14 @@ pub(super) struct Palette {
     floor: Paint,
     wall: Paint,
     coping: Paint,
+    pub(super) trim: Trim,
+}
+
+/// What adorns a wall.
+#[derive(Clone, Copy)]
+pub(super) enum Trim {
+    None,
+    Timber,
 }
 
 impl Palette {
@@ -25,14 +33,16 @@ impl Palette {
             Rules::Village => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xc79a68),
-                wall: Paint(Masonry, 0xf0e3c8),
-                coping: Paint(Paving, 0x9c4f3a),
+                wall: Paint(Soil, 0xfff0d2),
+                coping: Paint(Masonry, 0xb5583c),
+                trim: Trim::Timber,
             },
             Rules::Wander => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xd9ccb0),
                 wall: Paint(Masonry, 0xd8c3a0),
                 coping: Paint(Paving, 0xb9694b),
+                trim: Trim::None,
             },
         }
     }
@@ -75,7 +85,7 @@ pub(super) fn tile(grid: &Grid, cell: Cell, palette: Palette, level_height: f32)
         Terrain::GROUND | Terrain::TREE => flat(0.0, palette.ground),
         Terrain::FLOOR | Terrain::DOOR | Terrain::STAIRS => flat(0.0, palette.floor),
         Terrain::ROAD => flat(0.0, Paint(Masonry, 0xc9b795)),
-        Terrain::MUD => flat(-0.03, Paint(Soil, 0x77593b)),
+        Terrain::MUD => flat(-0.03, Paint(Soil, 0x8f6f4a)),
         Terrain::SHALLOWS => flat(-0.08, Paint(Soil, 0x86c5c9)),
         Terrain::WATER => flat(-0.2, Paint(Soil, 0x4695c8)),
         Terrain::CHASM => flat(-1.6, Paint(Plain, 0x07060a)),

@@ -1,7 +1,7 @@
 //! Building in the village, its bell, and speech bubbles.
 
 use super::{Board, Tool};
-use crate::pointer::{Keys, Pointer};
+use crate::pointer::{Keys, Pointer, is_on_world};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::{place::Place, prelude::*, social::Social};
@@ -99,8 +99,15 @@ pub(super) fn bubbles(mut board: Board, social: Social, bodies: Query<(&Agent, &
             tip - egui::vec2(0.0, 5.0),
             text.size() + egui::vec2(10.0, 4.0),
         );
-        if taken.iter().any(|other| other.intersects(bubble))
-            || !painter.clip_rect().contains_rect(bubble)
+        let is_covered = [bubble.left_top(), bubble.right_bottom()]
+            .into_iter()
+            .any(|corner| {
+                !painter.clip_rect().contains(corner) || !is_on_world(painter.ctx(), corner)
+            });
+        if is_covered
+            || taken
+                .iter()
+                .any(|other| other.expand(6.0).intersects(bubble))
         {
             continue;
         }

@@ -3,8 +3,9 @@
 use crate::{desk::Desk, take_the_display};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Pos2};
-use bevy_throng::{action::Owner, prelude::*};
-use bevy_throng_debug::{AgentPicker, DebugUi, ZoneViews};
+use bevy_throng::{action::Owner, place::Place, prelude::*};
+use bevy_throng_debug::{AgentPicker, DebugUi, ShownLevel, ZoneViews};
+use throng_scenes::Village;
 
 /// Between the panels.
 const OPEN_VIEW: egui::Rect = egui::Rect {
@@ -24,6 +25,7 @@ fn a_visit_with_real_clicks_and_keys() {
     paint_a_wall(&desk);
     order_a_march(&desk);
     change_the_count(&desk);
+    change_the_scene(&desk);
     desk.key("F3");
     desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
 }
@@ -157,4 +159,36 @@ fn change_the_count(desk: &Desk) {
     desk.wait_until("fewer agents", |agents: Agents| {
         (1..1500).contains(&agents.len())
     });
+}
+
+fn change_the_scene(desk: &Desk) {
+    desk.press("Village");
+    desk.press("Ring the bell");
+    desk.wait_until("the alarm", |village: Res<Village>| village.is_alarmed());
+    desk.key("Page_Up");
+    desk.wait_until("the upper floor", |shown: Single<&ShownLevel>| shown.0 == 1);
+    desk.key("Page_Down");
+    desk.wait_until("the ground floor", |shown: Single<&ShownLevel>| {
+        shown.0 == 0
+    });
+
+    let (at, cell) = desk.wait_for(
+        "a free cell",
+        |views: ZoneViews, zones: Res<Zones>, places: Query<&Place>| {
+            let (view, (_, grid)) = views.iter().zip(zones.iter()).next()?;
+            let near = Area::around(view.cell_at(OPEN_VIEW.center(), 0)?, 2);
+            let cell = near.cells().find(|&cell| {
+                grid.is_open(MoveClass::WALKER, cell)
+                    && places.iter().all(|place| place.cell != cell)
+            })?;
+            Some((view.project(view.centre(cell))?, cell))
+        },
+    );
+    for (tool, stands) in [("Stall", true), ("Clear", false)] {
+        desk.press(tool);
+        desk.click(at, 1);
+        desk.wait_until(tool, move |places: Query<&Place>| {
+            places.iter().any(|place| place.cell == cell) == stands
+        });
+    }
 }
