@@ -6,6 +6,7 @@ mod agents;
 mod assets;
 pub mod diagnostics;
 mod lifecycle;
+pub mod mob;
 pub mod movement;
 mod names;
 mod orders;
@@ -20,6 +21,7 @@ pub mod social;
 pub mod spatial;
 pub mod state;
 mod tick;
+mod written;
 pub mod zone;
 
 pub use agent::{Agent, AgentId, Position, ThrongRng};
@@ -32,6 +34,7 @@ pub use ron_text::{check_format_version, parse_ron};
 pub use settings::ThrongSettings;
 pub use throng_nav as nav;
 pub use tick::{ThrongSystems, ThrongTick, TickClock, run_tick};
+pub use written::Name;
 pub use zone::Zone;
 
 /// What most games need.

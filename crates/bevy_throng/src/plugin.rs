@@ -1,8 +1,8 @@
 //! The plugins.
 
 use crate::{
-    ThrongSettings, place::PlacePlugin, plan::PlanPlugin, pose::PosePlugin, social::SocialPlugin,
-    zone::MapAssetPlugin,
+    ThrongSettings, mob::MobPlugin, place::PlacePlugin, plan::PlanPlugin, pose::PosePlugin,
+    social::SocialPlugin, zone::MapAssetPlugin,
 };
 use bevy_app::{PluginGroupBuilder, prelude::*};
 use throng_nav::Grid;
@@ -38,6 +38,7 @@ impl PluginGroup for ThrongPlugins {
             .add(PlanPlugin)
             .add(PlacePlugin)
             .add(SocialPlugin::default())
+            .add(MobPlugin)
     }
 }
 

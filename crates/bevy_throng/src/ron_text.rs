@@ -1,8 +1,10 @@
 //! Reading the RON files that people write: scenes, domains and species.
 
+use crate::written::Source;
 use ron::{Options, extensions::Extensions};
-use serde::Deserialize;
-use throng_nav::formats::FileError;
+use serde::{Deserialize, de::DeserializeOwned};
+use std::path::Path;
+use throng_nav::formats::{FileError, decode_text};
 
 /// Deeper than any real file, and shallow enough for the stack of an asset loader.
 const MAX_DEPTH: usize = 64;
@@ -53,4 +55,27 @@ pub fn check_format_version(found: u32, newest: u32) -> Result<(), FileError> {
             "this file has format version {found}, and this build reads up to {newest}"
         ))),
     }
+}
+
+/// The version of domain, species and spawn files that name none.
+pub(crate) fn first_version() -> u32 {
+    1
+}
+
+/// Reads one of those files, with what turns its names into lines.
+pub(crate) fn read_versioned<T: DeserializeOwned>(
+    path: &Path,
+    bytes: &[u8],
+    version: fn(&T) -> u32,
+) -> Result<(T, Source), FileError> {
+    const NEWEST: u32 = 1;
+    let read = || {
+        let text = decode_text(bytes)?;
+        let value = parse_ron(&text)?;
+        check_format_version(version(&value), NEWEST)?;
+        let mut source = Source::new(&text);
+        source.path = Some(path.into());
+        Ok((value, source))
+    };
+    read().map_err(|error: FileError| error.in_file(path))
 }

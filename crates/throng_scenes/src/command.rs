@@ -1,10 +1,16 @@
 //! What a player can do. Commands name agents and zones by their lasting ids, so a replay can
 //! record them.
 
-use crate::{ActiveScene, Furniture, Rules, Village, wander};
+use crate::{ActiveScene, Furniture, HeroCommand, Rules, Village, dungeon, wander};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{nav::MapId, place::Place, prelude::*, state::ModelId};
+use bevy_throng::{
+    mob::{MobSettings, ThinkMode},
+    nav::MapId,
+    place::Place,
+    prelude::*,
+    state::ModelId,
+};
 use serde::{Deserialize, Serialize};
 
 /// One thing that a player does. A command that the running scene does not know is ignored.
@@ -23,6 +29,14 @@ pub enum SceneCommand {
     BuildPlace(Furniture, Cell),
     /// Village: removes the places on a cell.
     RemovePlace(Cell),
+    /// Dungeon: steers the hero.
+    Hero(HeroCommand),
+    /// Dungeon: switches the presence grid.
+    PresenceGrid(bool),
+    /// Dungeon: sets which mobs think hard.
+    Think(ThinkMode),
+    /// Starts the scene again.
+    Restart,
 }
 
 /// Takes a player's commands. The next tick carries them out.
@@ -41,6 +55,7 @@ pub(crate) fn carry_out(
     mut scene: ResMut<ActiveScene>,
     mut village: Option<ResMut<Village>>,
     places: Query<(Entity, &Place, &ModelId)>,
+    mut mob_settings: ResMut<MobSettings>,
     agents: Agents,
     zones: Res<Zones>,
     mut orders: Orders,
@@ -80,6 +95,16 @@ pub(crate) fn carry_out(
                 here.sort_by_key(|&(.., id)| id);
                 here.into_iter()
                     .for_each(|(place, ..)| commands.entity(place).try_despawn());
+            }
+            SceneCommand::Hero(command) if scene.config.rules == Rules::Dungeon => {
+                commands.run_system_cached_with(dungeon::steer, command);
+            }
+            SceneCommand::PresenceGrid(is_on) => mob_settings.presence_grid = is_on,
+            SceneCommand::Think(mode) => mob_settings.think = mode,
+            SceneCommand::Restart => {
+                let config = scene.config.clone();
+                // Its map file may have gone since. The old scene then goes on.
+                commands.queue(move |world: &mut World| _ = crate::start_scene(world, &config));
             }
             _ => {}
         }

@@ -2,6 +2,7 @@
 
 use bevy_throng::{
     MAX_AGENTS,
+    mob::ThinkMode,
     nav::formats::{FileError, decode_text, read_file},
     parse_ron,
 };
@@ -17,11 +18,17 @@ pub enum Rules {
     Wander,
     /// Villagers work, trade, eat, talk and sleep.
     Village,
+    /// Players fight through zones of monsters.
+    Dungeon,
 }
 
 impl Rules {
     /// Each with its name on the command line.
-    pub const NAMED: &[(&str, Self)] = &[("wander", Self::Wander), ("village", Self::Village)];
+    pub const NAMED: &[(&str, Self)] = &[
+        ("wander", Self::Wander),
+        ("village", Self::Village),
+        ("dungeon", Self::Dungeon),
+    ];
 }
 
 /// A scene. A scene file is this in RON, where only `rules` is required.
@@ -45,6 +52,15 @@ pub struct SceneConfig {
     /// Village: the hour of the day at the start; 12, the busiest.
     #[serde(default = "default_hour")]
     pub hour: u8,
+    /// Dungeon: how many players; one for every 1,000 mobs, and at least one for each zone.
+    #[serde(default)]
+    pub players: Option<u64>,
+    /// Dungeon: whether mobs use the presence grid; true.
+    #[serde(default = "yes")]
+    pub presence_grid: bool,
+    /// Dungeon: which mobs think hard; `Zone`.
+    #[serde(default)]
+    pub think: ThinkMode,
 }
 
 fn first_version() -> u32 {
@@ -53,6 +69,10 @@ fn first_version() -> u32 {
 
 fn default_hour() -> u8 {
     12
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn default_agents() -> u64 {
@@ -86,6 +106,9 @@ impl SceneConfig {
             agents: default_agents(),
             seed: 0,
             hour: default_hour(),
+            players: None,
+            presence_grid: true,
+            think: ThinkMode::Zone,
         }
     }
 
@@ -116,10 +139,22 @@ impl SceneConfig {
             ("agents", _) => self.agents = whole()?,
             ("seed", _) => self.seed = whole()?,
             ("hour", Rules::Village) => self.hour = whole()?.min(u8::MAX.into()) as u8,
+            ("players", Rules::Dungeon) => self.players = Some(whole()?),
+            ("presence_grid", Rules::Dungeon) => match value.trim().to_lowercase().as_str() {
+                "on" | "true" => self.presence_grid = true,
+                "off" | "false" => self.presence_grid = false,
+                _ => return Err(invalid("on or off")),
+            },
+            ("think", Rules::Dungeon) => match value.trim().to_lowercase().as_str() {
+                "zone" => self.think = ThinkMode::Zone,
+                "near" => self.think = ThinkMode::Near,
+                _ => return Err(invalid("near or zone")),
+            },
             (_, rules) => {
                 let own = match rules {
                     Rules::Wander => "",
                     Rules::Village => ", hour",
+                    Rules::Dungeon => ", players, presence_grid, think",
                 };
                 let cause = format!("this scene has no setting `{key}`: it has agents, seed{own}");
                 return Err(SceneError::Setting(cause));
@@ -131,6 +166,11 @@ impl SceneConfig {
     pub(crate) fn check(&self) -> Result<(), SceneError> {
         if self.hour > 23 {
             return Err(SceneError::Setting("`hour` must be from 0 to 23".into()));
+        }
+        if self.players.is_some_and(|players| players > 100_000) {
+            return Err(SceneError::Setting(
+                "`players` must be 100,000 at most".into(),
+            ));
         }
         match self.agents <= MAX_AGENTS as u64 {
             true => Ok(()),

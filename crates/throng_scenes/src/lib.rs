@@ -3,6 +3,7 @@
 
 mod command;
 mod config;
+mod dungeon;
 mod headless;
 mod maps;
 mod village;
@@ -10,6 +11,7 @@ mod wander;
 
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
+pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
 pub use headless::{every_core, finish_headless, headless_app, task_pools};
 pub use village::{Furniture, Village};
 
@@ -25,6 +27,7 @@ impl Plugin for ScenesPlugin {
     fn build(&self, app: &mut App) {
         command::build(app);
         village::build(app);
+        dungeon::build(app);
     }
 }
 
@@ -85,7 +88,9 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
     }
     let mut rng = ThrongRng::new(config.seed, u64::MAX);
     world.remove_resource::<Village>();
+    world.remove_resource::<Dungeon>();
     match config.rules {
+        Rules::Dungeon => dungeon::start(world, config, map, &mut rng),
         Rules::Village => village::start(world, config, map, &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }

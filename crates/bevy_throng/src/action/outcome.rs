@@ -52,6 +52,8 @@ pub enum Failure {
     PoolFull,
     #[error("the action needs a target and has none")]
     NoTarget,
+    #[error("the target is out of range")]
+    OutOfRange,
     #[error("no such place is free and in reach")]
     NoPlace,
     #[error("the place is gone")]

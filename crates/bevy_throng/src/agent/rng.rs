@@ -35,6 +35,20 @@ impl ThrongRng {
         Cell::new(along(min.x, max.x), along(min.y, max.y)).on_level(min.level)
     }
 
+    /// A uniformly random one of the area's cells that `will_do` accepts.
+    #[inline]
+    pub fn cell_where(&mut self, area: Area, will_do: impl Fn(Cell) -> bool) -> Option<Cell> {
+        const GUESSES: usize = 24;
+        for _ in 0..GUESSES {
+            let cell = self.cell_in(area);
+            if will_do(cell) {
+                return Some(cell);
+            }
+        }
+        let accepted = || area.cells().filter(|&cell| will_do(cell));
+        accepted().nth(self.below(accepted().count() as u32) as usize)
+    }
+
     #[inline]
     fn draw(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -3,9 +3,12 @@
 use super::{
     Aim, Argument, Compound, Condition, Domain, Fact, Method, Name, Step,
     fact::{FactType, FactValueType},
-    spec::{Choice, FactSpec, StepSpec, first_version},
+    spec::{Choice, FactSpec, StepSpec},
 };
-use crate::action::{Action, Target};
+use crate::{
+    action::{Action, Target},
+    ron_text::first_version,
+};
 use ron::value::RawValue;
 
 impl Domain {

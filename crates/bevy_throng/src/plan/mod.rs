@@ -32,7 +32,6 @@ mod domains;
 mod explain;
 mod fact;
 mod mind;
-mod name;
 mod orders;
 mod planner;
 mod record;
@@ -40,11 +39,11 @@ mod run;
 mod spec;
 mod think;
 
+pub use crate::written::{Argument, Name};
 pub use domains::{DomainAppExt, DomainRejected};
 pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
 pub use fact::{Fact, FactValue};
 pub use mind::Mind;
-pub use name::{Argument, Name};
 pub use spec::{Aim, Compound, Condition, Domain, Method, Step};
 
 use crate::{

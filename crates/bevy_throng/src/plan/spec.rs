@@ -1,14 +1,15 @@
 //! A domain as it is written, in Rust or in RON.
 
-use super::name::{Argument, Name, Source};
+use crate::{
+    ron_text::{first_version, read_versioned},
+    written::{Argument, Name, Source},
+};
 use bevy_asset::Asset;
 use bevy_reflect::TypePath;
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use throng_nav::formats::{FileError, decode_text};
-
-const FORMAT_VERSION: u32 = 1;
+use throng_nav::formats::FileError;
 
 /// Facts and tasks. The first task is the one that a mind plans.
 ///
@@ -28,22 +29,12 @@ pub struct Domain {
     pub(super) source: Source,
 }
 
-pub(super) fn first_version() -> u32 {
-    1
-}
-
 impl Domain {
     /// Reads a domain from the bytes of a RON file. `path` names it in errors.
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
-        let parse = || {
-            let text = decode_text(bytes)?;
-            let mut domain: Self = crate::parse_ron(&text)?;
-            crate::check_format_version(domain.version, FORMAT_VERSION)?;
-            domain.source = Source::new(&text);
-            domain.source.path = Some(path.as_ref().into());
-            Ok(domain)
-        };
-        parse().map_err(|error: FileError| error.in_file(&path))
+        let (domain, source) =
+            read_versioned(path.as_ref(), bytes, |domain: &Self| domain.version)?;
+        Ok(Self { source, ..domain })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{BlockBits, Blocks, Dead, Faction, Provokes};
 use crate::{
-    Agent, Position,
+    Agent, AgentId, Position,
     movement::{Motion, motion::MotionFlags, walk::Walks},
     state::{Capture, Store, ensure},
     zone::Zones,
@@ -14,6 +14,7 @@ use throng_nav::{Area, MapId, Maps};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub(crate) agent: Entity,
+    pub(crate) id: AgentId,
     pub(crate) faction: Faction,
     pub(crate) provokes: bool,
 }
@@ -122,6 +123,7 @@ fn unfile(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 }
 
 type Subject = (
+    &'static Agent,
     &'static Position,
     Option<&'static Faction>,
     Has<Provokes>,
@@ -129,7 +131,7 @@ type Subject = (
 );
 
 fn entry_of(
-    agent: Entity,
+    (agent, id): (Entity, AgentId),
     faction: Option<&Faction>,
     provokes: bool,
     is_dead: bool,
@@ -137,6 +139,7 @@ fn entry_of(
     let faction = *faction.filter(|_| !is_dead)?;
     Some(Entry {
         agent,
+        id,
         faction,
         provokes,
     })
@@ -146,9 +149,10 @@ pub(super) fn refile(
     mut index: ResMut<SpatialIndex>,
     mut walks: ResMut<Walks>,
     zones: Res<Zones>,
-    mut agents: Query<(Subject, &mut Filed), With<Agent>>,
+    mut agents: Query<(Subject, &mut Filed)>,
 ) {
-    if std::mem::replace(&mut index.zones_revision, zones.revision) != zones.revision {
+    if std::mem::replace(&mut index.zones_revision, zones.layout_revision) != zones.layout_revision
+    {
         index.follow_zones(&zones);
     }
     let mut dirty = std::mem::take(&mut index.dirty);
@@ -157,10 +161,11 @@ pub(super) fn refile(
         .iter_mut()
         .for_each(|scratch| dirty.append(&mut scratch.crossed));
     for agent in dirty.drain(..) {
-        if let Ok(((position, faction, provokes, is_dead), mut filed)) = agents.get_mut(agent) {
+        if let Ok(((own, position, faction, provokes, is_dead), mut filed)) = agents.get_mut(agent)
+        {
             let filed = &mut filed.bypass_change_detection().0;
             filed.and_then(|place| index.remove(agent, place));
-            let entry = entry_of(agent, faction, provokes, is_dead);
+            let entry = entry_of((agent, own.id), faction, provokes, is_dead);
             *filed = entry.and_then(|entry| index.insert(&zones, position, entry));
         }
     }
@@ -189,10 +194,10 @@ impl Store for FactionStore {
     }
 
     fn check(world: &mut World) -> Result<(), String> {
-        let mut agents = world.query_filtered::<(Entity, Subject), (With<Agent>, With<Filed>)>();
+        let mut agents = world.query_filtered::<(Entity, Subject), With<Filed>>();
         let (index, mut recount) = (world.resource::<SpatialIndex>(), SpatialIndex::default());
-        for (agent, (position, faction, provokes, is_dead)) in agents.iter(world) {
-            let entry = entry_of(agent, faction, provokes, is_dead);
+        for (agent, (own, position, faction, provokes, is_dead)) in agents.iter(world) {
+            let entry = entry_of((agent, own.id), faction, provokes, is_dead);
             entry.and_then(|entry| recount.insert(world.resource(), position, entry));
         }
         let summary = |index: &SpatialIndex| {

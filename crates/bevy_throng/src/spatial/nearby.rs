@@ -1,7 +1,7 @@
 //! Questions to the spatial index.
 
 use super::{Faction, SpatialIndex, index::Entry};
-use crate::{Agent, AgentId, Position, zone::Zones};
+use crate::{AgentId, Position, zone::Zones};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use throng_nav::{Area, Cell, MapId};
 
@@ -25,7 +25,7 @@ pub struct Neighbour {
 pub struct Nearby<'w, 's> {
     pub(crate) index: Res<'w, SpatialIndex>,
     zones: Res<'w, Zones>,
-    agents: Query<'w, 's, (&'static Position, &'static Agent)>,
+    agents: Query<'w, 's, &'static Position>,
 }
 
 impl Nearby<'_, '_> {
@@ -84,10 +84,10 @@ impl Nearby<'_, '_> {
         entries
             .filter(move |entry| is_wanted(entry))
             .filter_map(move |entry| {
-                let (position, agent) = self.agents.get(entry.agent).ok()?;
-                area.contains(position.cell()).then(|| Neighbour {
+                let position = self.agents.get(entry.agent).ok()?;
+                area.contains(position.cell()).then_some(Neighbour {
                     entity: entry.agent,
-                    id: agent.id,
+                    id: entry.id,
                     cell: position.cell(),
                     faction: entry.faction,
                 })

@@ -39,6 +39,7 @@ pub(crate) struct Tables {
 
 pub(crate) struct Capture {
     agents: Rc<[Entity]>,
+    others: Rc<[Entity]>,
     tables: Tables,
     entities: EntityHashMap<EntityRef>,
     names: HashMap<String, NameRef>,
@@ -48,7 +49,13 @@ pub(crate) struct Capture {
 impl Capture {
     pub(crate) fn whole(world: &World) -> Self {
         let agents = world.resource::<Roster>().iter();
+        let others = world.try_query_filtered::<(Entity, &ModelId), Without<Agent>>();
+        let mut others: Vec<_> = others
+            .map(|mut query| query.iter(world).collect())
+            .unwrap_or_default();
+        others.sort_unstable_by_key(|&(_, id)| id);
         Self {
+            others: others.into_iter().map(|(entity, _)| entity).collect(),
             agents: agents.map(|(_, entity)| entity).collect(),
             tables: Tables {
                 entities: vec![Identity::Nobody],
@@ -63,6 +70,11 @@ impl Capture {
     /// The agents that are captured, in order of id.
     pub(crate) fn agents(&self) -> Rc<[Entity]> {
         self.agents.clone()
+    }
+
+    /// The other entities of the model that are captured, in order of id.
+    pub(crate) fn others(&self) -> Rc<[Entity]> {
+        self.others.clone()
     }
 
     pub(crate) fn entity(&mut self, world: &World, entity: Entity) -> EntityRef {

@@ -15,6 +15,8 @@ pub struct Zones {
     maps: EntityHashMap<MapId>,
     /// Rises with every edit.
     pub(crate) revision: u64,
+    /// Rises when a grid comes, goes or is replaced.
+    pub(crate) layout_revision: u64,
     /// Where a route may have become illegal or dearer since agents were last checked.
     pub(crate) damage: Vec<(MapId, Area)>,
     /// Maps whose agents must all be checked, since the grid is new or gone.
@@ -111,6 +113,7 @@ impl Zones {
             }
             self.upheavals.push(map);
         }
+        self.layout_revision += 1;
         self.atlas_mut().insert(map, grid);
         true
     }
@@ -118,6 +121,7 @@ impl Zones {
     pub(super) fn remove(&mut self, zone: Entity) {
         if let Some(map) = self.maps.remove(&zone) {
             self.entries[usize::from(map.0)] = None;
+            self.layout_revision += 1;
             self.atlas_mut().remove(map);
             self.upheavals.push(map);
         }

@@ -40,7 +40,7 @@ timed_action!(
 
 /// It has no system, so a sleeper costs nothing. The plan ends it at dawn.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Sleep;
+pub(crate) struct Sleep;
 
 impl Action for Sleep {
     const NAME: &'static str = "sleep";

@@ -172,7 +172,7 @@ fn pass_time(
 }
 
 /// Whoever wakes is rested, however the sleep ended.
-fn wake_rested(mut woken: MessageReader<Stopped<actions::Sleep>>, mut orders: Orders) {
+pub(crate) fn wake_rested(mut woken: MessageReader<Stopped<actions::Sleep>>, mut orders: Orders) {
     for sleep in woken.read().filter(|sleep| sleep.had_started) {
         orders.set_fact(sleep.agent, SLEEP, 0);
     }

@@ -1,10 +1,10 @@
-//! Names in a domain, which remember where they were written.
+//! Names in domains and species, which remember where they were written.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::{fmt, panic::Location};
 use throng_nav::formats::FileError;
 
-/// The name of a task, fact or action. Inside a task, `$x` stands for its parameter `x`.
+/// The name of a task, fact, action or species. Inside a task, `$x` stands for its parameter `x`.
 #[derive(Clone, Debug)]
 pub struct Name {
     pub(crate) text: String,
@@ -47,6 +47,14 @@ impl Source {
         }
         error.path.clone_from(&self.path);
         error
+    }
+}
+
+impl Name {
+    /// The name of what was given none.
+    pub(crate) fn unwritten() -> Self {
+        let (text, origin) = (String::new(), Origin::Address(0));
+        Self { text, origin }
     }
 }
 

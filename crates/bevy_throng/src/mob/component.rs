@@ -1,0 +1,122 @@
+//! A mob's components. What every think reads is eight bytes; the rest lies apart.
+
+use super::{life::Lives, species::SpeciesName};
+use crate::{action::Owner, spatial::Faction};
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use throng_nav::Cell;
+
+/// Makes an agent a mob, with the speed of its [`Species`](super::Species). Until that has been
+/// added, it does nothing. It first thinks in the tick after it was spawned.
+#[derive(Component, Clone, Copy, Debug, Reflect)]
+#[reflect(opaque, Component, Debug)]
+#[component(on_insert = note_birth, on_discard = note_loss)]
+#[require(Temper, Quarry, Faction::MOBS)]
+pub struct Mob {
+    pub(super) species: SpeciesName,
+    /// Its tick within the second, for lazy thinks.
+    pub(super) phase: u8,
+    pub(super) mood: Mood,
+    /// When its pause ends.
+    pub(super) wake: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Mood {
+    /// Not yet taken in.
+    Unborn,
+    /// Pausing until `wake`.
+    Calm,
+    Strolling,
+    /// Has a target, an attacker, an item, a master or slaves: every think is a whole one.
+    Busy,
+}
+
+impl Mob {
+    /// A mob of the species of this name.
+    pub fn new(species: &str) -> Self {
+        Self::of(SpeciesName::new(species))
+    }
+
+    /// The name of its species.
+    pub fn species(&self) -> &'static str {
+        self.species.name()
+    }
+
+    pub(super) fn of(species: SpeciesName) -> Self {
+        Self {
+            species,
+            phase: 0,
+            mood: Mood::Unborn,
+            wake: 0,
+        }
+    }
+}
+
+/// Spawn it with a [`Mob`] to give that a master. It takes the master's faction, stays within 2
+/// cells when idle, teleports from beyond 30 or from another zone, and dies with the master.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+#[component(immutable)]
+#[non_exhaustive]
+pub enum Servant {
+    /// Takes the target of its master, which is a mob.
+    Slave(Entity),
+    /// Belongs to a player, always thinks hard, and hunts any enemy in view.
+    Summon(Entity),
+}
+
+impl Servant {
+    /// The master.
+    pub fn master(self) -> Entity {
+        let (Self::Slave(master) | Self::Summon(master)) = self;
+        master
+    }
+}
+
+/// The target. Slaves read their master's during the pass, so it changes only after it.
+#[derive(Component, Clone, Copy, Default)]
+pub(super) struct Quarry(pub(super) Option<Entity>);
+
+#[derive(Component, Clone, Copy, Default)]
+pub(super) struct Temper {
+    pub(super) attacker: Option<Entity>,
+    pub(super) item: Option<Entity>,
+    pub(super) home_zone: Option<Entity>,
+    pub(super) memo: Memo,
+}
+
+/// The part of a [`Temper`] that names no entity.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Memo {
+    pub(super) home: Cell,
+    /// Where it stood at its last think with a target.
+    pub(super) last_cell: Cell,
+    pub(super) leash: u16,
+    pub(super) next_recruit: u32,
+    pub(super) next_call: u32,
+    /// The spawn area that replaces it.
+    pub(super) origin: Option<u32>,
+}
+
+fn note_birth(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut lives) = world.get_resource_mut::<Lives>() {
+        lives.unborn.push(context.entity);
+    }
+}
+
+fn note_loss(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let origin = world
+        .get_mut::<Temper>(entity)
+        .and_then(|mut temper| temper.memo.origin.take());
+    if let Some(mut lives) = world.get_resource_mut::<Lives>() {
+        lives.lost.extend(origin);
+    }
+    if world
+        .get::<crate::action::Slots>(entity)
+        .is_some_and(|slots| !slots.is_idle())
+    {
+        crate::action::cancel_later(&mut world, entity, Owner::Mob);
+    }
+}

@@ -1,0 +1,123 @@
+//! The monster AI of a map server: aggro, leash, assist, loot, slaves, summons and respawns.
+//!
+//! Mobs move and attack through the same slots and routes as any agent. Health, damage and drops
+//! are the game's: it reads [`Attacked`], and answers with [`Orders::hit`](crate::Orders::hit) and
+//! [`Orders::kill`](crate::Orders::kill).
+
+mod attack;
+mod brain;
+mod component;
+mod decisions;
+mod life;
+mod loot;
+mod pass;
+mod read;
+mod record;
+mod spawns;
+mod species;
+mod wakefulness;
+
+pub use attack::{Attack, Attacked};
+pub use component::{Mob, Servant};
+pub use decisions::TargetChanged;
+pub use life::Died;
+pub use loot::{Loot, Looted};
+pub use read::{MobInfo, Mobs};
+pub use spawns::{SpawnArea, SpawnList, SpawnsRejected, ZoneSpawns};
+pub use species::{Species, SpeciesAppExt, SpeciesList};
+pub use wakefulness::{AlwaysAwake, Player, ThinkMode};
+
+use crate::{
+    ThrongSystems::{Act, Sense, Think},
+    action::ActionAppExt,
+    spatial::Faction,
+    state::StateAppExt,
+    tick::{Phase, TickAppExt, Turn},
+};
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// Runs [`Mob`]s, and loads `.species.ron` and `.spawns.ron` assets.
+pub struct MobPlugin;
+
+impl Plugin for MobPlugin {
+    fn build(&self, app: &mut App) {
+        species::build(app);
+        spawns::build(app);
+        app.add_action::<Attack>()
+            .add_action::<life::Die>()
+            .init_resource::<MobSettings>()
+            .init_resource::<life::Lives>()
+            .init_resource::<loot::LootIndex>()
+            .init_resource::<wakefulness::Wakefulness>()
+            .init_resource::<pass::Passes>()
+            .add_tick_message::<Attacked>()
+            .add_tick_message::<TargetChanged>()
+            .add_tick_message::<Died>()
+            .add_tick_message::<Looted>()
+            .add_intake(
+                Turn::Mob,
+                (life::take_in, spawns::note_losses, attack::strike),
+            )
+            .add_phase(Phase(Act, Turn::Mob), attack::recover)
+            .add_phase(
+                Phase(Sense, Turn::Mob),
+                (
+                    life::clear_corpses,
+                    spawns::respawn,
+                    loot::file,
+                    wakefulness::survey,
+                ),
+            )
+            .add_phase(Phase(Think, Turn::Mob), (pass::think, decisions::carry_out))
+            .add_store::<record::MobStore>();
+    }
+}
+
+/// What a game can change between ticks.
+#[derive(Resource, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MobSettings {
+    /// Who thinks hard.
+    pub think: ThinkMode,
+    /// How near a player keeps a mob awake in [`ThinkMode::Near`]; 16 cells.
+    pub near_range: u16,
+    /// Whether a mob skips its scan where the presence grid is empty. It changes only the cost.
+    #[serde(skip)]
+    pub presence_grid: bool,
+    /// Sorted, and both ways round.
+    enemies: Vec<(Faction, Faction)>,
+}
+
+impl Default for MobSettings {
+    fn default() -> Self {
+        Self {
+            think: ThinkMode::Zone,
+            near_range: 16,
+            presence_grid: true,
+            enemies: vec![
+                (Faction::PLAYERS, Faction::MOBS),
+                (Faction::MOBS, Faction::PLAYERS),
+            ],
+        }
+    }
+}
+
+impl MobSettings {
+    /// Makes two factions enemies or not. By default, players and mobs are.
+    pub fn set_enemies(&mut self, a: Faction, b: Faction, are_enemies: bool) {
+        self.enemies
+            .retain(|&pair| pair != (a, b) && pair != (b, a));
+        self.enemies
+            .extend([(a, b), (b, a)].into_iter().filter(|_| are_enemies));
+        self.enemies.sort_unstable();
+        self.enemies.dedup();
+    }
+
+    /// Whether two factions are enemies.
+    #[inline]
+    pub fn are_enemies(&self, a: Faction, b: Faction) -> bool {
+        self.enemies.contains(&(a, b))
+    }
+}

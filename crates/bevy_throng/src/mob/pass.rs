@@ -1,0 +1,200 @@
+//! The one pass that serves both cadences. Most mobs leave it after a look at their own eight
+//! bytes and at the presence grid.
+
+use super::{
+    Mob, MobSettings, Servant,
+    brain::{Brain, Living, Surroundings},
+    component::{Mood, Quarry, Temper},
+    decisions::Decided,
+    loot::LootIndex,
+    species::Bestiary,
+    wakefulness::Wakefulness,
+};
+use crate::{
+    Position,
+    action::ledger::{ActorColumns, ActorData, Select, Stage, untracked},
+    diagnostics::Counters,
+    movement::Motion,
+    spatial::{Dead, Faction, Nearby},
+    tick::{
+        due::Due,
+        parallel::{PerThread, impl_columns, preload},
+    },
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+use throng_nav::Area;
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub(super) decided: Vec<Decided>,
+    pub(super) scans: u64,
+    pub(super) scans_skipped: u64,
+    thinks: [u64; 2],
+    /// The rows that need a whole think, and whether each is a hard one.
+    rows: Vec<u32>,
+    is_hard: Vec<bool>,
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Passes(pub(super) PerThread<Scratch>);
+
+struct MobColumns<'a> {
+    mobs: &'a mut [Mob],
+    tempers: &'a mut [Temper],
+    quarries: &'a [Quarry],
+    positions: &'a [Position],
+    motions: &'a [Motion],
+    factions: &'a [Faction],
+    servants: Option<&'a [Servant]>,
+}
+impl_columns!(MobColumns {
+    mobs,
+    tempers,
+    quarries,
+    positions,
+    motions,
+    factions,
+    servants
+});
+
+type MobData = (
+    &'static mut Mob,
+    &'static mut Temper,
+    &'static Quarry,
+    &'static Position,
+    &'static Motion,
+    &'static Faction,
+    Option<&'static Servant>,
+);
+
+pub(super) fn think(
+    mut stage: Stage,
+    mut mobs: Query<(ActorData, MobData), Without<Dead>>,
+    living: Living,
+    nearby: Nearby,
+    (zones, bestiary, settings): (Res<Zones>, Res<Bestiary>, Res<MobSettings>),
+    (wakefulness, loot): (Res<Wakefulness>, Res<LootIndex>),
+    mut passes: ResMut<Passes>,
+    mut counters: ResMut<Counters>,
+) {
+    let _span = tracing::info_span!("mobs").entered();
+    let (now, tick_rate) = (stage.clock.tick(), stage.clock.rate());
+    let (lazy_phase, hard_period) = (now % tick_rate, (tick_rate + 5).max(10) / 10);
+    let attack = stage.kinds.find("attack");
+    let world = Surroundings {
+        living: &living,
+        nearby: &nearby,
+        zones: &zones,
+        settings: &settings,
+        loot: &loot,
+        attack,
+        tick_rate,
+    };
+    let tables = mobs.contiguous_iter_mut().into_iter().flatten();
+    let tables = tables.map(
+        |(actors, (mobs, tempers, quarries, positions, motions, factions, servants))| {
+            let (mobs, tempers) = (untracked(mobs), untracked(tempers));
+            (
+                ActorColumns::new(actors),
+                MobColumns {
+                    mobs,
+                    tempers,
+                    quarries,
+                    positions,
+                    motions,
+                    factions,
+                    servants,
+                },
+            )
+        },
+    );
+    stage.visit(
+        tables,
+        Select::All,
+        &mut passes.0,
+        |chunk, own, _, scratch| {
+            let (mut rows, mut hard_rows) = (
+                std::mem::take(&mut scratch.rows),
+                std::mem::take(&mut scratch.is_hard),
+            );
+            for (row, (mob, position)) in own.mobs.iter().zip(own.positions).enumerate() {
+                let is_summon = own
+                    .servants
+                    .is_some_and(|servants| matches!(servants[row], Servant::Summon(_)));
+                let is_hard = is_summon || wakefulness.is_awake(position.spot);
+                let phase = u32::from(mob.phase);
+                let is_due = if is_hard {
+                    hard_period == 1 || (now + phase) % hard_period == 0
+                } else {
+                    phase == lazy_phase
+                };
+                let Some(traits) = bestiary
+                    .get(mob.species)
+                    .filter(|_| is_due && mob.mood != Mood::Unborn)
+                else {
+                    continue;
+                };
+                scratch.thinks[usize::from(is_hard)] += 1;
+                let (species, map) = (&traits.species, position.spot.map);
+                let is_done_strolling =
+                    (mob.mood == Mood::Strolling) & (chunk.columns.move_due[row].0 == Due::NEVER);
+                let mut is_stirred =
+                    (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
+                if is_hard && !is_stirred {
+                    let view = Area::around(position.cell(), species.view_range);
+                    is_stirred = species.looter && loot.any_near(map, view)
+                        || species.aggressive && world.may_see_enemy(map, view, own.factions[row]);
+                    scratch.scans_skipped += u64::from(species.aggressive && !is_stirred);
+                }
+                if is_stirred {
+                    rows.push(row as u32);
+                    hard_rows.push(is_hard);
+                }
+            }
+            preload(&rows, |row| {
+                let cold = u64::from(own.tempers[row].memo.leash)
+                    + u64::from(own.quarries[row].0.is_some());
+                cold + chunk.columns.agents[row].id.0
+                    + chunk.columns.entities[row].to_bits()
+                    + u64::from(own.motions[row].class.index())
+            });
+            chunk.preload_intents(&rows);
+            for (row, is_hard) in rows
+                .drain(..)
+                .map(|row| row as usize)
+                .zip(hard_rows.drain(..))
+            {
+                let (mob, position) = (&mut own.mobs[row], &own.positions[row]);
+                let (Some(traits), Some(view)) = (
+                    bestiary.get(mob.species),
+                    zones.view(position.spot.map, own.motions[row].class),
+                ) else {
+                    continue;
+                };
+                let brain = Brain {
+                    actor: &mut chunk.actor(row),
+                    mob,
+                    temper: &mut own.tempers[row],
+                    target: own.quarries[row].0,
+                    position,
+                    faction: own.factions[row],
+                    servant: own.servants.map(|servants| servants[row]),
+                    traits,
+                    view,
+                    world: &world,
+                    scratch,
+                };
+                brain.think(is_hard);
+            }
+            (scratch.rows, scratch.is_hard) = (rows, hard_rows);
+        },
+    );
+    for scratch in passes.0.iter_mut() {
+        let [lazy, hard] = std::mem::take(&mut scratch.thinks);
+        counters.add("lazy_thinks", lazy);
+        counters.add("hard_thinks", hard);
+        counters.add("scans", std::mem::take(&mut scratch.scans));
+        counters.add("scans_skipped", std::mem::take(&mut scratch.scans_skipped));
+    }
+}

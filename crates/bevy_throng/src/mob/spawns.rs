@@ -1,0 +1,338 @@
+//! Areas that keep a number of mobs alive.
+
+use super::{
+    Mob,
+    component::{Memo, Temper},
+    life::Lives,
+    species::{Bestiary, SpeciesName},
+};
+use crate::{
+    Agent, Orders, ThrongRng, ThrongSettings, ThrongSystems, TickClock,
+    assets::{Loaded, add_ron_asset},
+    names::unknown,
+    ron_text::{first_version, read_versioned},
+    tick::{Phase, TickAppExt, Turn},
+    written::{Name, Source},
+    zone::Zones,
+};
+use bevy_app::App;
+use bevy_asset::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, TypePath};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, path::Path, time::Duration};
+use throng_nav::{Area, Cell, Grid, MoveClass, formats::FileError};
+
+/// Keeps `count` mobs of a species in an area.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SpawnArea {
+    species: Name,
+    /// How many.
+    pub count: u32,
+    /// One corner, as column and row.
+    pub from: (u16, u16),
+    /// The opposite corner.
+    pub to: (u16, u16),
+    /// The level; 0.
+    #[serde(default)]
+    pub level: u16,
+    /// Seconds from a death to its replacement, in place of the species' own.
+    #[serde(default)]
+    pub respawn_delay: Option<f32>,
+}
+
+impl SpawnArea {
+    /// So many of a species in an area.
+    #[track_caller]
+    pub fn new(species: &str, count: u32, Area { min, max }: Area) -> Self {
+        Self {
+            species: species.into(),
+            count,
+            from: (min.x, min.y),
+            to: (max.x, max.y),
+            level: min.level,
+            respawn_delay: None,
+        }
+    }
+}
+
+/// The spawn areas of one zone.
+#[derive(Asset, TypePath, Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpawnList {
+    #[serde(default = "first_version")]
+    version: u32,
+    areas: Vec<SpawnArea>,
+    #[serde(skip)]
+    source: Source,
+}
+
+impl SpawnList {
+    /// A list of these.
+    pub fn new(areas: impl IntoIterator<Item = SpawnArea>) -> Self {
+        Self {
+            version: first_version(),
+            areas: areas.into_iter().collect(),
+            source: Source::default(),
+        }
+    }
+
+    /// Reads the bytes of a RON file. `path` names it in errors.
+    pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
+        let (list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
+        Ok(Self { source, ..list })
+    }
+
+    fn check(
+        &self,
+        grid: &Grid,
+        bestiary: &Bestiary,
+        clock: &TickClock,
+    ) -> Result<Vec<Rule>, FileError> {
+        let mut total = 0;
+        let rules = self.areas.iter().map(|spawn| {
+            let fail = |cause: String| self.source.error(&spawn.species, cause);
+            let species = SpeciesName::new(&spawn.species.text);
+            bestiary
+                .get(species)
+                .ok_or_else(|| fail(unknown("species", &spawn.species.text, bestiary.names())))?;
+            let [from, to] =
+                [spawn.from, spawn.to].map(|(x, y)| Cell::new(x, y).on_level(spawn.level));
+            let has_room = |area: &Area| {
+                area.cells()
+                    .any(|cell| grid.is_open(MoveClass::WALKER, cell))
+            };
+            let area = grid.size().clip(Area::new(from, to)).filter(has_room);
+            let area = area.ok_or_else(|| {
+                fail(format!(
+                    "the spawn area from {from} to {to} has no open cell"
+                ))
+            })?;
+            let delay = spawn
+                .respawn_delay
+                .map(Duration::try_from_secs_f32)
+                .transpose();
+            let delay =
+                delay.map_err(|_| fail("the `respawn_delay` must be 0 seconds or more".into()))?;
+            total += u64::from(spawn.count);
+            match total <= crate::MAX_AGENTS as u64 {
+                true => Ok(Rule {
+                    species,
+                    area,
+                    count: spawn.count,
+                    delay: delay.map(|delay| clock.ticks_in(delay)),
+                }),
+                false => Err(fail(format!(
+                    "the areas hold more than {} mobs",
+                    crate::MAX_AGENTS
+                ))),
+            }
+        });
+        rules.collect()
+    }
+}
+
+/// Gives a zone its spawn areas from an asset, and again whenever the file changes.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component)]
+pub struct ZoneSpawns(pub Handle<SpawnList>);
+
+/// Sent, and logged, when spawn areas do not fit their zone or name an unknown species. The
+/// areas that were there stay.
+#[derive(Message, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SpawnsRejected {
+    /// The zone.
+    pub zone: Entity,
+    /// The file, the line and the cause.
+    pub error: FileError,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Rule {
+    species: SpeciesName,
+    area: Area,
+    count: u32,
+    delay: Option<u32>,
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Spawns {
+    pub(super) areas: BTreeMap<u32, (Entity, Rule, ThrongRng)>,
+    /// How many mobs are owed, by tick and area.
+    pub(super) owed: BTreeMap<(u32, u32), u32>,
+    pub(super) next_key: u32,
+}
+
+impl Spawns {
+    pub(super) fn count_of(&self, key: u32) -> u32 {
+        self.areas.get(&key).map_or(0, |(_, rule, _)| rule.count)
+    }
+}
+
+impl Orders<'_> {
+    /// Gives a zone its spawn areas. Any that it had are removed, and their mobs despawned.
+    pub fn set_spawns(&mut self, zone: Entity, list: SpawnList) {
+        self.push(install, (zone, list));
+    }
+}
+
+fn install(
+    In((zone, list)): In<(Entity, SpawnList)>,
+    mut spawns: ResMut<Spawns>,
+    (zones, bestiary, clock, settings): (
+        Res<Zones>,
+        Res<Bestiary>,
+        Res<TickClock>,
+        Res<ThrongSettings>,
+    ),
+    mobs: Query<(Entity, &Temper)>,
+    mut rejections: MessageWriter<SpawnsRejected>,
+    mut commands: Commands,
+) {
+    let grid = zones
+        .grid(zone)
+        .ok_or_else(|| FileError::new(crate::OrderError::NoSuchZone));
+    let rules = match grid.and_then(|grid| list.check(grid, &bestiary, &clock)) {
+        Ok(rules) => rules,
+        Err(error) => {
+            tracing::error!("{error}");
+            rejections.write(SpawnsRejected { zone, error });
+            return;
+        }
+    };
+    spawns.areas.retain(|_, area| area.0 != zone);
+    for (mob, temper) in &mobs {
+        if temper
+            .memo
+            .origin
+            .is_some_and(|key| !spawns.areas.contains_key(&key))
+        {
+            commands.entity(mob).try_despawn();
+        }
+    }
+    for rule in rules {
+        let key = spawns.next_key;
+        spawns.next_key += 1;
+        let rng = ThrongRng::new(!settings.seed, key.into());
+        spawns.areas.insert(key, (zone, rule, rng));
+        spawns.owed.insert((0, key), rule.count);
+    }
+}
+
+/// Starts the respawn timers of mobs that have died or been despawned.
+pub(super) fn note_losses(
+    mut lives: ResMut<Lives>,
+    mut spawns: ResMut<Spawns>,
+    bestiary: Res<Bestiary>,
+    clock: Res<TickClock>,
+) {
+    for key in lives.lost.drain(..) {
+        if let Some(&(_, rule, _)) = spawns.areas.get(&key) {
+            let delay = rule.delay.or(bestiary
+                .get(rule.species)
+                .map(|traits| traits.respawn_ticks));
+            *spawns
+                .owed
+                .entry((clock.tick().saturating_add(delay.unwrap_or(0)), key))
+                .or_default() += 1;
+        }
+    }
+}
+
+pub(super) fn respawn(
+    mut spawns: ResMut<Spawns>,
+    zones: Res<Zones>,
+    clock: Res<TickClock>,
+    mut commands: Commands,
+) {
+    let (Spawns { areas, owed, .. }, mut born) = (&mut *spawns, Vec::new());
+    if zones.is_changed() {
+        areas.retain(|_, area| zones.map(area.0).is_some());
+    }
+    while let Some(due) = owed.first_entry().filter(|due| due.key().0 <= clock.tick()) {
+        let ((_, key), count) = due.remove_entry();
+        let Some(((zone, rule, rng), grid)) = areas
+            .get_mut(&key)
+            .and_then(|area| Some((zones.grid(area.0)?, area)))
+            .map(|(grid, area)| (area, grid))
+        else {
+            continue;
+        };
+        for left in (1..=count).rev() {
+            let Some(cell) =
+                rng.cell_where(rule.area, |cell| grid.is_open(MoveClass::WALKER, cell))
+            else {
+                // The area has been built over. It may be opened again.
+                *owed
+                    .entry((clock.tick().saturating_add(10 * clock.rate()), key))
+                    .or_default() += left;
+                break;
+            };
+            let temper = Temper {
+                memo: Memo {
+                    origin: Some(key),
+                    ..Memo::default()
+                },
+                ..Temper::default()
+            };
+            born.push((
+                Agent::at(cell).in_zone(*zone),
+                Mob::of(rule.species),
+                temper,
+            ));
+        }
+    }
+    if !born.is_empty() {
+        commands.spawn_batch(born);
+    }
+}
+
+/// Waits for the zone's map, and for species, which may load later than the areas.
+fn install_assets(
+    mut loaded: ResMut<Loaded<SpawnList>>,
+    (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
+    sources: Query<(Entity, Ref<ZoneSpawns>)>,
+    mut rejections: MessageReader<SpawnsRejected>,
+    (mut waiting, mut rejected): (Local<Vec<Entity>>, Local<Vec<Entity>>),
+    mut orders: Orders,
+) {
+    rejected.extend(rejections.read().map(|rejection| rejection.zone));
+    if bestiary.is_changed() {
+        waiting.append(&mut rejected);
+    }
+    let loaded = loaded.take();
+    let fresh = sources
+        .iter()
+        .filter(|(_, source)| source.is_changed() || loaded.contains(&source.0.id()));
+    waiting.extend(fresh.map(|(zone, _)| zone));
+    waiting.sort_by_key(|&zone| (zones.map(zone), zone));
+    waiting.dedup();
+    waiting.retain(|&zone| {
+        let Some(list) = sources
+            .get(zone)
+            .ok()
+            .and_then(|(_, source)| assets.get(&source.0))
+        else {
+            return false;
+        };
+        let is_ready = zones.grid(zone).is_some() && bestiary.names().next().is_some();
+        if is_ready {
+            rejected.retain(|&other| other != zone);
+            orders.set_spawns(zone, list.clone());
+        }
+        !is_ready
+    });
+}
+
+pub(super) fn build(app: &mut App) {
+    app.init_resource::<Spawns>()
+        .add_tick_message::<SpawnsRejected>();
+    if add_ron_asset(app, &["spawns.ron"], |path, bytes| {
+        SpawnList::from_ron(path, bytes)
+    }) {
+        app.add_phase(Phase(ThrongSystems::Commands, Turn::Mob), install_assets);
+    }
+}

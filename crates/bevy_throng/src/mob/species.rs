@@ -1,0 +1,309 @@
+//! What the mobs of one kind have in common.
+
+use super::{Mob, attack::Attack, component::Mood, life::Lives};
+use crate::{
+    Orders,
+    ThrongSystems::Commands,
+    TickClock,
+    action::ledger::Payload,
+    assets::{Loaded, add_ron_asset},
+    movement::{Motion, Speed},
+    names::{interned_name, unknown},
+    ron_text::{first_version, read_versioned},
+    tick::{Phase, TickAppExt, Turn},
+    written::{Name, Source},
+};
+use bevy_app::App;
+use bevy_asset::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_reflect::TypePath;
+use serde::{Deserialize, Deserializer, de::Error};
+use std::{path::Path, sync::Arc, time::Duration};
+use throng_nav::formats::FileError;
+
+const LONGEST_RANGE: u16 = 1_000;
+const LONGEST_SECONDS: f32 = 1e6;
+
+interned_name! {
+    /// A species' name as a number.
+    SpeciesName, &[""]
+}
+
+/// One kind of mob. In a file, every field but the name may be left out.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Species {
+    name: Name,
+    /// How far it sees enemies, items and helpers; 10 cells.
+    #[serde(deserialize_with = "range")]
+    pub view_range: u16,
+    /// How far a target can get away, once the leash has shrunk; 12 cells.
+    #[serde(deserialize_with = "range")]
+    pub chase_range: u16,
+    /// How far it hits; 1 cell. Beyond 1 it needs a clear line.
+    #[serde(deserialize_with = "range")]
+    pub attack_range: u16,
+    /// Seconds from one attack to the next; 1.
+    pub attack_interval: f32,
+    /// Cells a second; 2.5.
+    pub speed: f32,
+    /// Seconds from its death until its spawn area replaces it; 10.
+    pub respawn_delay: f32,
+    /// Seconds from its death until it is despawned; 2.
+    pub corpse_time: f32,
+    /// It walks; true.
+    pub can_move: bool,
+    /// It attacks its target; true.
+    pub can_attack: bool,
+    /// It strolls when idle; true. Turn it off for a mob that has a mind.
+    pub wanders: bool,
+    /// It takes the nearest visible enemy as its target.
+    pub aggressive: bool,
+    /// When it attacks, idle mobs of its species in view join in.
+    pub assist: bool,
+    /// It picks up [`Loot`](super::Loot).
+    pub looter: bool,
+    /// While chasing, it switches to an enemy that is in attack range.
+    pub change_chase: bool,
+    /// When hit, it switches to the attacker if that is nearer.
+    pub retarget_when_hit: bool,
+    /// Makes it a boss, who calls this many slaves of this species, at most every 10 seconds.
+    pub slaves: Option<(Name, u8)>,
+}
+
+fn range<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
+    let cells = i64::deserialize(from)?;
+    let valid = u16::try_from(cells)
+        .ok()
+        .filter(|&cells| cells <= LONGEST_RANGE);
+    valid.ok_or_else(|| {
+        D::Error::custom(format!(
+            "a range must be from 0 to {LONGEST_RANGE}, and this is {cells}"
+        ))
+    })
+}
+
+impl Default for Species {
+    fn default() -> Self {
+        Self {
+            name: Name::unwritten(),
+            view_range: 10,
+            chase_range: 12,
+            attack_range: 1,
+            attack_interval: 1.0,
+            speed: 2.5,
+            respawn_delay: 10.0,
+            corpse_time: 2.0,
+            can_move: true,
+            can_attack: true,
+            wanders: true,
+            aggressive: false,
+            assist: false,
+            looter: false,
+            change_chase: false,
+            retarget_when_hit: false,
+            slaves: None,
+        }
+    }
+}
+
+impl Species {
+    /// A passive species with the default figures.
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Species that are added together. As an asset they are added when it loads, and again whenever
+/// the file changes; a file that fails changes nothing.
+#[derive(Asset, TypePath, Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpeciesList {
+    #[serde(default = "first_version")]
+    version: u32,
+    species: Vec<Species>,
+    #[serde(skip)]
+    source: Source,
+}
+
+impl SpeciesList {
+    /// A list of these.
+    pub fn new(species: impl IntoIterator<Item = Species>) -> Self {
+        let species = species.into_iter().collect();
+        Self {
+            version: first_version(),
+            species,
+            source: Source::default(),
+        }
+    }
+
+    /// Reads and checks the bytes of a RON file. `path` names it in errors.
+    pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
+        let (mut list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
+        list.source = source;
+        list.species
+            .iter()
+            .try_for_each(|species| list.check(species).map(drop))?;
+        Ok(list)
+    }
+
+    fn check(&self, species: &Species) -> Result<Speed, FileError> {
+        let Species {
+            name,
+            attack_interval,
+            respawn_delay,
+            corpse_time,
+            ..
+        } = species;
+        let fail = |name: &Name, cause: String| Err(self.source.error(name, cause));
+        let known = || self.species.iter().map(|other| other.name.text.as_str());
+        if name.text.is_empty() {
+            return fail(name, "a species has no `name`".into());
+        } else if known().filter(|&other| other == name.text).count() > 1 {
+            return fail(name, format!("the species `{name}` is defined twice"));
+        }
+        for (field, seconds) in [
+            ("attack_interval", attack_interval),
+            ("respawn_delay", respawn_delay),
+            ("corpse_time", corpse_time),
+        ] {
+            if !(0.0..=LONGEST_SECONDS).contains(seconds) {
+                return fail(
+                    name,
+                    format!(
+                        "the `{field}` of `{name}` is {seconds}, and must be from 0 to a million seconds"
+                    ),
+                );
+            }
+        }
+        if let Some((slave, _)) = &species.slaves
+            && !known().any(|other| other == slave.text)
+        {
+            return fail(slave, unknown("species", &slave.text, known()));
+        }
+        Speed::new(species.speed)
+            .map_err(|error| self.source.error(name, format!("`{name}`: {error}")))
+    }
+
+    fn compile(&self, clock: &TickClock) -> Result<Vec<Traits>, FileError> {
+        let millis = |seconds: f32| (f64::from(seconds) * 1000.0).round() as u32;
+        let traits = self.species.iter().map(|species| {
+            let speed = self.check(species)?;
+            let interval = Duration::from_millis(millis(species.attack_interval).into());
+            Ok(Traits {
+                name: SpeciesName::new(&species.name.text),
+                speed,
+                respawn_ticks: clock.ticks_in_millis(millis(species.respawn_delay)),
+                corpse_ticks: clock.ticks_in_millis(millis(species.corpse_time)),
+                attack: Arc::new(Attack::new(species.attack_range, interval)),
+                slaves: species
+                    .slaves
+                    .as_ref()
+                    .map(|(name, count)| (SpeciesName::new(&name.text), *count)),
+                species: species.clone(),
+            })
+        });
+        traits.collect()
+    }
+}
+
+/// A species as the pass reads it.
+pub(super) struct Traits {
+    pub(super) name: SpeciesName,
+    pub(super) species: Species,
+    pub(super) speed: Speed,
+    pub(super) respawn_ticks: u32,
+    pub(super) corpse_ticks: u32,
+    pub(super) attack: Payload,
+    pub(super) slaves: Option<(SpeciesName, u8)>,
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Bestiary(Vec<Option<Traits>>);
+
+impl Bestiary {
+    #[inline]
+    pub(super) fn get(&self, name: SpeciesName) -> Option<&Traits> {
+        self.0.get(name.index())?.as_ref()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().flatten().map(|traits| traits.name.name())
+    }
+}
+
+/// Adds [`Species`] to an app.
+pub trait SpeciesAppExt {
+    /// Checks species and adds them. Add the plugins first.
+    fn add_species(&mut self, list: SpeciesList) -> Result<&mut Self, FileError>;
+}
+
+impl SpeciesAppExt for App {
+    fn add_species(&mut self, list: SpeciesList) -> Result<&mut Self, FileError> {
+        let world = self.world_mut();
+        if !world.contains_resource::<Lives>() {
+            return Err(FileError::new("add `ThrongPlugins` before species"));
+        }
+        let traits = list.compile(world.resource::<TickClock>())?;
+        let _ = world.run_system_cached_with(install, traits);
+        Ok(self)
+    }
+}
+
+impl Orders<'_> {
+    /// Checks species and adds them, in place of any of the same names. Living mobs change too.
+    pub fn set_species(&mut self, list: &SpeciesList) -> Result<(), FileError> {
+        self.push(install, list.compile(&self.clock)?);
+        Ok(())
+    }
+}
+
+fn install(
+    In(list): In<Vec<Traits>>,
+    mut bestiary: ResMut<Bestiary>,
+    mut mobs: Query<(&mut Mob, &mut Motion)>,
+) {
+    let names: Vec<_> = list.iter().map(|traits| traits.name).collect();
+    for traits in list {
+        let (index, count) = (traits.name.index(), bestiary.0.len());
+        bestiary.0.resize_with(count.max(index + 1), || None);
+        bestiary.0[index] = Some(traits);
+    }
+    for (mut mob, mut motion) in &mut mobs {
+        if let Some(traits) = bestiary
+            .get(mob.species)
+            .filter(|_| names.contains(&mob.species))
+        {
+            motion.speed = traits.speed;
+            if mob.mood == Mood::Calm {
+                mob.mood = Mood::Busy;
+            }
+        }
+    }
+}
+
+fn install_assets(
+    mut loaded: ResMut<Loaded<SpeciesList>>,
+    assets: Res<Assets<SpeciesList>>,
+    mut orders: Orders,
+) {
+    for list in loaded.take().into_iter().filter_map(|id| assets.get(id)) {
+        if let Err(error) = orders.set_species(list) {
+            tracing::error!("{error}");
+        }
+    }
+}
+
+pub(super) fn build(app: &mut App) {
+    app.init_resource::<Bestiary>();
+    if add_ron_asset(app, &["species.ron"], |path, bytes| {
+        SpeciesList::from_ron(path, bytes)
+    }) {
+        app.add_phase(Phase(Commands, Turn::Spatial), install_assets);
+    }
+}

@@ -1,0 +1,131 @@
+//! Which mobs think hard.
+
+use super::MobSettings;
+use crate::{
+    Position,
+    spatial::{BlockBits, Blocks, Provokes},
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
+use throng_nav::{Area, Cell, Maps, Spot};
+
+/// Which mobs think hard, every 100 ms. The others think lazily, once a second: they neither
+/// search nor attack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ThinkMode {
+    /// Every mob of a zone that has a player.
+    #[default]
+    Zone,
+    /// The mobs near a player.
+    Near,
+}
+
+/// An agent that keeps mobs awake, and provokes them.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
+#[require(Provokes)]
+pub struct Player;
+
+/// On a zone: all its mobs think hard, for a game without players.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
+pub struct AlwaysAwake;
+
+#[derive(Default)]
+enum MapWakefulness {
+    #[default]
+    Asleep,
+    Awake,
+    /// The blocks that are near a player, and for each of them those players.
+    Near(Blocks, BlockBits, Vec<(usize, Cell)>),
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Wakefulness {
+    /// By map id.
+    maps: Vec<MapWakefulness>,
+    range: u16,
+}
+
+impl Wakefulness {
+    #[inline]
+    pub(super) fn is_awake(&self, Spot { map, cell }: Spot) -> bool {
+        match self.maps.get(usize::from(map.0)) {
+            None | Some(MapWakefulness::Asleep) => false,
+            Some(MapWakefulness::Awake) => true,
+            Some(MapWakefulness::Near(blocks, bits, players)) => {
+                blocks.of(cell).is_some_and(|block| {
+                    let here = || {
+                        players[players.partition_point(|entry| entry.0 < block)..]
+                            .iter()
+                            .take_while(|entry| entry.0 == block)
+                    };
+                    bits.count(block) > 0
+                        && here().any(|(_, player)| player.distance(cell) <= self.range)
+                })
+            }
+        }
+    }
+}
+
+pub(super) fn survey(
+    mut wakefulness: ResMut<Wakefulness>,
+    players: Query<&Position, With<Player>>,
+    always: Query<Entity, With<AlwaysAwake>>,
+    (zones, settings): (Res<Zones>, Res<MobSettings>),
+) {
+    let Wakefulness { maps, range } = &mut *wakefulness;
+    *range = settings.near_range;
+    maps.resize_with(
+        zones
+            .atlas()
+            .grids()
+            .last()
+            .map_or(0, |(map, _)| usize::from(map.0) + 1),
+        Default::default,
+    );
+    for state in maps.iter_mut() {
+        match state {
+            // Emptied and not dropped, so that the cost does not grow with the map.
+            MapWakefulness::Near(_, bits, near) => {
+                near.drain(..).for_each(|(block, _)| bits.remove(block))
+            }
+            _ => *state = MapWakefulness::Asleep,
+        }
+    }
+    for &Position {
+        spot: Spot { map, cell },
+        ..
+    } in &players
+    {
+        let (Some(state), Some(grid)) = (maps.get_mut(usize::from(map.0)), zones.atlas().grid(map))
+        else {
+            continue;
+        };
+        let blocks = Blocks::new(grid.size());
+        match state {
+            _ if settings.think == ThinkMode::Zone => *state = MapWakefulness::Awake,
+            MapWakefulness::Near(known, ..) if *known == blocks => {}
+            _ => *state = MapWakefulness::Near(blocks, BlockBits::default(), Vec::new()),
+        }
+        if let MapWakefulness::Near(_, bits, near) = state {
+            for block in blocks.touched_by(Area::around(cell, *range)) {
+                bits.add(blocks, block);
+                near.push((block, cell));
+            }
+        }
+    }
+    for state in maps.iter_mut() {
+        if let MapWakefulness::Near(.., near) = state {
+            near.sort_unstable();
+        }
+    }
+    for map in always.iter().filter_map(|zone| zones.map(zone)) {
+        maps.get_mut(usize::from(map.0))
+            .into_iter()
+            .for_each(|state| *state = MapWakefulness::Awake);
+    }
+}
