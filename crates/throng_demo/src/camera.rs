@@ -19,7 +19,8 @@ const NEAREST: f32 = 6.0;
 
 #[derive(Resource, Default)]
 pub(crate) struct Rig {
-    /// The zone that it was set up for.
+    /// The scene and the zone that it was set up for.
+    rules: Option<Rules>,
     zone: Option<Entity>,
     /// In zone space.
     focus: Vec3,
@@ -98,15 +99,13 @@ fn place(
         return;
     };
     let extent = vec3(grid.size().width().into(), 0.0, grid.size().height().into());
+    let rules = scene.config.rules;
+    if rig.rules.replace(rules) != Some(rules) {
+        (rig.yaw, rig.pitch, rig.distance) = (0.45, 0.8, opening_distance(rules));
+    }
     if rig.zone != stage.zone {
-        let distance = opening_distance(scene.config.rules);
-        *rig = Rig {
-            zone: stage.zone,
-            focus: market(&places, extent / 2.0).unwrap_or(extent / 2.0),
-            yaw: 0.45,
-            pitch: 0.8,
-            distance,
-        };
+        rig.zone = stage.zone;
+        rig.focus = market(&places, extent / 2.0).unwrap_or(extent / 2.0);
     }
     rig.focus = match stage.star.and_then(|star| poses.get(star).ok()) {
         Some(pose) => pose.translation(),
@@ -148,5 +147,6 @@ fn opening_distance(rules: Rules) -> f32 {
     match rules {
         Rules::Wander => 50.0,
         Rules::Village => 48.0,
+        Rules::Dungeon => 34.0,
     }
 }

@@ -119,6 +119,10 @@ fn dress(
     let outfits: Vec<_> = outfits.collect();
     if !outfits.is_empty() {
         commands.try_insert_batch(outfits);
+        let roles = undressed
+            .iter()
+            .filter_map(|(entity, _, role)| Some((entity, Name::new(format!("{:?}", role?)))));
+        commands.try_insert_batch(roles.collect::<Vec<_>>());
     }
 }
 

@@ -54,11 +54,6 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
     app.add_plugins(engine::assets())
         .add_plugins((throng, ScenesPlugin));
     start_scene(app.world_mut(), &scene)?;
-    let world = app.world_mut();
-    let agents = world.query::<&Agent>().iter(world).len() as u64;
-    if let Some(id) = options.inspect.filter(|&id| id >= agents) {
-        return Err(DemoError::NoSuchAgent(id));
-    }
     engine::open(&mut app, options)?;
 
     let frame = (

@@ -1,13 +1,14 @@
 //! The sun, the sky and the lamps.
 
-use crate::{FrameSystems, Options, camera::Rig};
+use crate::{FrameSystems, Options, camera::Rig, stage::Stage};
 use bevy::{
     light::{CascadeShadowConfig, CascadeShadowConfigBuilder},
     prelude::*,
     render::renderer::RenderAdapterInfo,
 };
+use bevy_throng::pose::Pose;
 use std::f32::consts::TAU;
-use throng_scenes::Village;
+use throng_scenes::{Dungeon, Village};
 
 /// From further away a shadow would be smaller than a texel of its map, and lamps too many.
 const DETAIL_DISTANCE: f32 = 220.0;
@@ -24,6 +25,10 @@ pub(crate) struct Quality {
 #[require(PointLight { color: Color::srgb(1.0, 0.72, 0.4), intensity: LAMP_LUMENS, range: 8.0, ..default() })]
 #[require(Visibility::Hidden)]
 pub(crate) struct Lamp;
+
+/// The light above the hero.
+#[derive(Component)]
+struct Torch;
 
 #[derive(Clone, Copy)]
 struct Mood {
@@ -54,6 +59,13 @@ const NIGHT: Mood = Mood {
     sky: Color::srgb(0.5, 0.58, 1.0),
     ambient: 330.0,
     haze: Color::srgb(0.05, 0.07, 0.15),
+};
+const UNDERGROUND: Mood = Mood {
+    sun: Color::srgb(0.72, 0.76, 1.0),
+    illuminance: 950.0,
+    sky: Color::srgb(0.7, 0.68, 1.0),
+    ambient: 300.0,
+    haze: Color::srgb(0.03, 0.03, 0.05),
 };
 /// The village's light, by the hour.
 const DAYLIGHT: [(f32, Mood); 8] = [
@@ -87,7 +99,7 @@ impl Mood {
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn)
-        .add_systems(Update, shine.after(FrameSystems::Scenery));
+        .add_systems(Update, (shine, carry_torch).after(FrameSystems::Scenery));
 }
 
 fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<Options>) {
@@ -97,10 +109,18 @@ fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<O
         is_fine: !is_software || options.screenshot.is_some(),
     });
     commands.spawn(DirectionalLight::default());
+    let glow = PointLight {
+        color: Color::srgb(1.0, 0.86, 0.66),
+        intensity: 4.0 * LAMP_LUMENS,
+        range: 14.0,
+        ..default()
+    };
+    commands.spawn((Torch, glow));
 }
 
 fn shine(
-    (rig, quality, village): (Res<Rig>, Res<Quality>, Option<Res<Village>>),
+    (rig, quality): (Res<Rig>, Res<Quality>),
+    (village, dungeon): (Option<Res<Village>>, Option<Res<Dungeon>>),
     sun: Single<(
         &mut DirectionalLight,
         &mut Transform,
@@ -111,7 +131,8 @@ fn shine(
     (mut ambient, mut background): (ResMut<GlobalAmbientLight>, ResMut<ClearColor>),
 ) {
     let hour = village.map_or(12.0, |village| village.hour());
-    let (mood, is_near) = (Mood::at(hour), rig.distance < DETAIL_DISTANCE);
+    let mood = dungeon.map_or_else(|| Mood::at(hour), |_| UNDERGROUND);
+    let is_near = rig.distance < DETAIL_DISTANCE;
     let (mut light, mut transform, mut cascades) = sun.into_inner();
     (light.color, light.illuminance) = (mood.sun, mood.illuminance);
     light.shadow_maps_enabled = quality.is_fine && is_near;
@@ -146,4 +167,26 @@ fn shine(
             Visibility::Hidden
         });
     }
+}
+
+fn carry_torch(
+    stage: Res<Stage>,
+    poses: Query<&Pose>,
+    zones: Query<&Transform, Without<Torch>>,
+    torch: Single<(&mut Transform, &mut Visibility), With<Torch>>,
+) {
+    let (mut transform, mut visibility) = torch.into_inner();
+    let hero = stage
+        .hero
+        .filter(|&hero| stage.star == Some(hero))
+        .and_then(|hero| poses.get(hero).ok());
+    let held = hero.zip(stage.zone.and_then(|zone| zones.get(zone).ok()));
+    if let Some((pose, zone)) = held {
+        transform.translation = zone.transform_point(pose.translation() + Vec3::Y * 4.5);
+    }
+    visibility.set_if_neq(if held.is_some() {
+        Visibility::Visible
+    } else {
+        Visibility::Hidden
+    });
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod mind;
+mod mob;
 mod society;
 
 use crate::{
@@ -15,6 +16,7 @@ use bevy_throng::{action::Slots, prelude::*};
 
 pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, heading);
+    section(world, ui, mob::show);
     section(world, ui, mind::plan);
     section(world, ui, actions::slots);
     section(world, ui, mind::facts);

@@ -3,6 +3,7 @@
 mod agents;
 mod canvas;
 mod ground;
+mod mobs;
 mod society;
 mod traffic;
 
@@ -16,6 +17,7 @@ use canvas::Canvas;
 const MOST_MARKED: usize = 600;
 
 /// Something that the debug UI can draw over the world.
+// They are drawn in this order: those that shade the ground, then from `Routes` on those that mark agents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Overlay {
@@ -33,6 +35,10 @@ pub enum Overlay {
     ModelCells,
     /// A line for each tie, as thick as it is strong.
     Ties,
+    /// Each mob's view and chase range, and a line to its target.
+    Ranges,
+    /// Which mobs think hard, and which lazily.
+    ThinkTiers,
 }
 
 const OVERLAYS: &[(Overlay, &str, &str)] = &[
@@ -62,6 +68,16 @@ const OVERLAYS: &[(Overlay, &str, &str)] = &[
         Overlay::Presence,
         "Presence grid",
         "Blocks that make mobs scan",
+    ),
+    (
+        Overlay::Ranges,
+        "Ranges",
+        "Yellow is the view, red the chase",
+    ),
+    (
+        Overlay::ThinkTiers,
+        "Think tiers",
+        "Red thinks hard, blue lazily",
     ),
 ];
 
@@ -110,6 +126,8 @@ pub(crate) fn draw(world: &mut World) {
                 Overlay::Traffic => world.run_system_cached_with(traffic::draw, canvas),
                 Overlay::Presence => world.run_system_cached_with(ground::presence, canvas),
                 Overlay::Ties => world.run_system_cached_with(society::ties, canvas),
+                Overlay::Ranges => world.run_system_cached_with(mobs::ranges, canvas),
+                Overlay::ThinkTiers => world.run_system_cached_with(mobs::think_tiers, canvas),
                 Overlay::Routes => world.run_system_cached_with(agents::routes, canvas),
                 Overlay::ModelCells => world.run_system_cached_with(agents::model_cells, canvas),
             };

@@ -16,7 +16,8 @@ const GROUPS: [(&str, &[&str]); 4] = [
         &[
             "plan",
             "scan",
-            "think",
+            "hard_think",
+            "lazy_think",
             "actions",
             "failures",
             "conversations",

@@ -51,7 +51,7 @@ fn a_games_own_plan_actions_slots_and_facts_appear_by_name() {
         "not drink: needs thirst >= 70 (thirst is 12)",
         "Wrists\njuggle\n",
         "Wrists\nqueued: juggle\n",
-        "thirst\n12\n",
+        "\n12\nthirst\n",
         "juggle started",
     ] {
         game.assert_shows(text);

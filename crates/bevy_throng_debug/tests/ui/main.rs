@@ -3,6 +3,7 @@
 mod game;
 mod inspector;
 mod lists;
+mod mobs;
 mod neutrality;
 mod overlays;
 mod picking;

@@ -29,7 +29,7 @@ fn reservations_and_ties_are_shown_and_a_tie_leads_to_the_friend() {
 
     game.ui().inspect(agent);
     game.settle();
-    game.assert_shows("hammock at 7,8\n1 of 2 taken");
+    game.assert_shows("1 of 2 taken\nhammock at 7,8");
     game.assert_shows("strength 640 with\nAgent #1");
     game.press("Agent #1");
     assert_eq!(game.ui().selected, Some(friend));

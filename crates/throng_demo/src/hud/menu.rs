@@ -1,6 +1,6 @@
 //! The panel on the left.
 
-use super::{theme::GOLD, village, wander};
+use super::{dungeon, theme::GOLD, village, wander};
 use crate::{
     light::Quality,
     play::{Squad, Tool},
@@ -41,6 +41,7 @@ fn page(rules: Rules) -> Page {
     match rules {
         Rules::Wander => wander::PAGE,
         Rules::Village => village::PAGE,
+        Rules::Dungeon => dungeon::PAGE,
     }
 }
 

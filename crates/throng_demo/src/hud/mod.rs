@@ -1,11 +1,12 @@
 //! The menu of scenes, each scene's controls, and the help.
 
+mod dungeon;
 mod menu;
 mod theme;
 mod village;
 mod wander;
 
-use crate::{Options, UiSystems};
+use crate::{DemoError, Options, UiSystems};
 use bevy::prelude::*;
 use bevy_egui::EguiPrimaryContextPass;
 use bevy_throng::prelude::*;
@@ -14,10 +15,7 @@ use bevy_throng_debug::DebugUi;
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<menu::Menu>()
         .add_systems(Startup, set_up_debug_ui)
-        .add_systems(
-            Update,
-            inspect_at_start.run_if(|options: Res<Options>| options.inspect.is_some()),
-        )
+        .add_systems(Update, inspect_at_start)
         .add_systems(
             EguiPrimaryContextPass,
             theme::apply.run_if(run_once).in_set(UiSystems::Input),
@@ -36,9 +34,23 @@ fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>) {
     (debug.selects_on_click, debug.moves_camera) = (false, false);
 }
 
-fn inspect_at_start(mut options: ResMut<Options>, mut debug: ResMut<DebugUi>, agents: Agents) {
-    if let Some(agent) = options.inspect.and_then(|id| agents.by_id(AgentId(id))) {
-        debug.inspect(agent.entity);
-        (debug.follows, options.inspect) = (true, None);
+fn inspect_at_start(
+    mut options: ResMut<Options>,
+    mut debug: ResMut<DebugUi>,
+    (agents, clock): (Agents, Res<TickClock>),
+    mut exit: MessageWriter<AppExit>,
+) {
+    let Some(id) = options.inspect else {
+        return;
+    };
+    match agents.by_id(AgentId(id)) {
+        Some(agent) => {
+            debug.inspect(agent.entity);
+            debug.follows = true;
+        }
+        // A scene's mobs come with its first ticks.
+        None if clock.tick() < 3 => return,
+        None => _ = exit.write(DemoError::NoSuchAgent(id).report()),
     }
+    options.inspect = None;
 }

@@ -6,7 +6,7 @@ use super::{
         Surface::{Glow, Masonry, Plain},
         noise,
     },
-    tile::{Palette, Trim, is_deep_in_forest, tile},
+    tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, tile},
 };
 use bevy::prelude::*;
 use bevy_throng::{pose::cell_centre, prelude::*};
@@ -30,7 +30,10 @@ pub(super) fn add(
             Some(Terrain::DOOR) => doorway(shapes, foot, grid, cell),
             Some(Terrain::STAIRS) => stairs(shapes, foot),
             Some(Terrain::WALL) => match palette.trim {
-                Trim::None => {}
+                Trim::Braziers if open_faces(grid, cell).count() >= 3 => {
+                    brazier(shapes, foot + Vec3::Y * WALL_HEIGHT)
+                }
+                Trim::None | Trim::Braziers => {}
                 Trim::Timber => {
                     let height =
                         tile(grid, cell, palette, level_height).map_or(0.0, |wall| wall.height);
@@ -166,6 +169,23 @@ fn timber(shapes: &mut Shapes, foot: Vec3, height: f32, grid: &Grid, cell: Cell)
             );
         }
     }
+}
+
+fn brazier(shapes: &mut Shapes, foot: Vec3) {
+    shapes.turned(
+        Paint(Plain, 0x2c2830),
+        foot,
+        0.0,
+        &[(0.0, 0.14), (0.25, 0.34), (0.2, 0.0)],
+    );
+    shapes.turned(
+        Paint(Glow, 0xff8a2b),
+        foot,
+        0.0,
+        &[(0.2, 0.2), (0.36, 0.24), (0.5, 0.14)],
+    );
+    shapes.turned(Paint(Glow, 0xffd66b), foot, 0.0, &[(0.5, 0.14), (0.8, 0.0)]);
+    shapes.lamps.push(foot + Vec3::Y * 1.6);
 }
 
 fn open_faces(grid: &Grid, cell: Cell) -> impl Iterator<Item = Vec3> {

@@ -8,7 +8,7 @@ use bevy_throng::prelude::*;
 use throng_scenes::Rules;
 
 /// Walls are low, so that those behind them can be seen.
-const WALL_HEIGHT: f32 = 1.0;
+pub(super) const WALL_HEIGHT: f32 = 1.0;
 
 /// The colours that differ between scenes.
 #[derive(Clone, Copy)]
@@ -25,11 +25,19 @@ pub(super) struct Palette {
 pub(super) enum Trim {
     None,
     Timber,
+    Braziers,
 }
 
 impl Palette {
     pub(super) fn of(rules: Rules) -> Self {
         match rules {
+            Rules::Dungeon => Self {
+                ground: Paint(Paving, 0x8f8a86),
+                floor: Paint(Paving, 0x948e8c),
+                wall: Paint(Masonry, 0x8a8494),
+                coping: Paint(Paving, 0x504b5c),
+                trim: Trim::Braziers,
+            },
             Rules::Village => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xc79a68),

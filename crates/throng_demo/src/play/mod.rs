@@ -1,6 +1,8 @@
 //! Turning clicks into the scenes' commands.
 
 mod brush;
+mod combat;
+mod dungeon;
 mod squad;
 mod village;
 
@@ -11,7 +13,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
-use throng_scenes::{Furniture, Village};
+use throng_scenes::{Dungeon, Furniture, Village};
 
 /// What the left button does.
 #[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
@@ -47,7 +49,19 @@ pub(crate) fn plugin(app: &mut App) {
     let village = (village::build, village::ring, village::bubbles)
         .chain()
         .run_if(resource_exists::<Village>);
-    let systems = (keys, squad::select, squad::march, brush::paint, village).chain();
+    let tools = (squad::select, squad::march, brush::paint)
+        .chain()
+        .run_if(not(resource_exists::<Dungeon>));
+    let dungeon = (
+        dungeon::steer,
+        combat::loot,
+        combat::spells,
+        combat::compass,
+        combat::health_bars,
+    )
+        .chain()
+        .run_if(resource_exists::<Dungeon>);
+    let systems = (keys, tools, village, dungeon).chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));

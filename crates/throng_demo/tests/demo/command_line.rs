@@ -59,10 +59,6 @@ fn bad_arguments_give_their_error_before_a_window_opens() {
         ("--model missing.glb", "missing.glb"),
         ("--screenshot shot.bmp", "must end in .png"),
         ("--screenshot missing/shot.png", "folder does not exist"),
-        (
-            "--screenshot shot.png --agents 3 --inspect 7",
-            "no agent has the id 7",
-        ),
         ("--overlay weather", "routes"),
         ("--size 0x0", "1920x1080"),
     ] {
@@ -98,7 +94,7 @@ fn without_an_adapter_it_names_the_headless_command() {
 
 #[test]
 #[ignore = "needs a display and a Vulkan driver"]
-fn a_broken_model_gives_its_error() {
+fn a_broken_model_or_a_missing_agent_gives_its_error() {
     let (_turn, folder) = (take_the_display(), tempdir().unwrap());
     fs::write(folder.path().join("broken.glb"), "no model").unwrap();
     assert_fails(
@@ -107,6 +103,10 @@ fn a_broken_model_gives_its_error() {
             "--agents 5 --size 320x320 --model broken.glb",
         ),
         &["broken.glb"],
+    );
+    assert_fails(
+        &mut demo(folder.path(), "--agents 5 --size 320x320 --inspect 7"),
+        &["no agent has the id 7"],
     );
 }
 

@@ -3,9 +3,9 @@
 use crate::{desk::Desk, take_the_display};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Pos2};
-use bevy_throng::{action::Owner, place::Place, prelude::*};
+use bevy_throng::{action::Owner, mob::MobSettings, place::Place, prelude::*};
 use bevy_throng_debug::{AgentPicker, DebugUi, ShownLevel, ZoneViews};
-use throng_scenes::Village;
+use throng_scenes::{Adventurer, Role, Village};
 
 /// Between the panels.
 const OPEN_VIEW: egui::Rect = egui::Rect {
@@ -25,7 +25,8 @@ fn a_visit_with_real_clicks_and_keys() {
     paint_a_wall(&desk);
     order_a_march(&desk);
     change_the_count(&desk);
-    change_the_scene(&desk);
+    build_in_the_village(&desk);
+    play_the_dungeon(&desk);
     desk.key("F3");
     desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
 }
@@ -161,7 +162,7 @@ fn change_the_count(desk: &Desk) {
     });
 }
 
-fn change_the_scene(desk: &Desk) {
+fn build_in_the_village(desk: &Desk) {
     desk.press("Village");
     desk.press("Ring the bell");
     desk.wait_until("the alarm", |village: Res<Village>| village.is_alarmed());
@@ -191,4 +192,31 @@ fn change_the_scene(desk: &Desk) {
             places.iter().any(|place| place.cell == cell) == stands
         });
     }
+}
+
+fn play_the_dungeon(desk: &Desk) {
+    let hero = |holds: fn(&Adventurer) -> bool| {
+        move |players: Query<(&Role, &Adventurer)>| {
+            players
+                .iter()
+                .any(|(&role, state)| role == Role::Hero && holds(state))
+        }
+    };
+    desk.key("3");
+    desk.find("The knight fights alone");
+    desk.click(OPEN_VIEW.center(), 1);
+    desk.wait_until("the hero to obey", hero(|state| state.is_steered));
+    desk.press("Presence grid");
+    desk.wait_until("the grid to go", |settings: Res<MobSettings>| {
+        !settings.presence_grid
+    });
+    desk.key("p");
+    desk.find("Zone 2 of 4");
+    desk.key("r");
+    desk.find("Zone 1 of 4");
+    desk.key("f");
+    desk.wait_until(
+        "the spell",
+        hero(|state| state.is_steered && state.last_spell.is_some()),
+    );
 }

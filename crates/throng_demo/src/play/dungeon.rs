@@ -1,0 +1,76 @@
+//! Steering the hero.
+
+use super::Board;
+use crate::pointer::{Keys, Pointer};
+use bevy::prelude::*;
+use bevy_egui::egui::PointerButton;
+use bevy_throng::{
+    prelude::*,
+    spatial::{Dead, Faction},
+};
+use bevy_throng_debug::{AgentPicker, DebugUi};
+use throng_scenes::{HeroCommand, SceneCommand, SceneCommands};
+
+const KEYS: [(KeyCode, SceneCommand); 4] = [
+    (KeyCode::KeyF, SceneCommand::Hero(HeroCommand::CastSpell)),
+    (KeyCode::KeyG, SceneCommand::Hero(HeroCommand::Summon)),
+    (KeyCode::KeyP, SceneCommand::Hero(HeroCommand::TakePortal)),
+    (KeyCode::KeyR, SceneCommand::Restart),
+];
+
+pub(super) fn steer(
+    mut board: Board,
+    (mut commands, mut debug): (ResMut<SceneCommands>, ResMut<DebugUi>),
+    (pointer, keys, zones): (Res<Pointer>, Keys, Res<Zones>),
+    picker: AgentPicker,
+    living: Query<(&Agent, &Faction), Without<Dead>>,
+    mut last_goal: Local<Option<Cell>>,
+) {
+    for (_, command) in KEYS.into_iter().filter(|&(key, _)| keys.tapped(key)) {
+        commands.push(command);
+    }
+    for agent in pointer
+        .clicks(PointerButton::Secondary)
+        .filter_map(|at| picker.at(at, |_| true))
+    {
+        debug.inspect(agent);
+    }
+    let Some((view, grid)) = board
+        .open()
+        .and_then(|(view, _)| Some((view, zones.grid(view.zone())?)))
+    else {
+        return;
+    };
+    let foe_id = |agent| {
+        living
+            .get(agent)
+            .ok()
+            .filter(|(_, faction)| **faction == Faction::MOBS)
+            .and_then(|(agent, _)| agent.id())
+    };
+    for stroke in pointer
+        .strokes(PointerButton::Primary)
+        .filter(|stroke| stroke.is_drag || stroke.has_ended)
+    {
+        let cell = view.cell_at(stroke.now, board.stage.level);
+        let is_new_goal = std::mem::replace(&mut *last_goal, cell) != cell;
+        let command = if stroke.is_drag {
+            cell.filter(|_| is_new_goal).map(HeroCommand::MoveTo)
+        } else if let Some(foe) = picker.at(stroke.now, |agent| foe_id(agent).is_some()) {
+            foe_id(foe).map(HeroCommand::Attack)
+        } else {
+            cell.map(|cell| {
+                match Area::around(cell, 1)
+                    .cells()
+                    .any(|near| grid.portal(near).is_some())
+                {
+                    true => HeroCommand::TakePortal,
+                    false => HeroCommand::MoveTo(cell),
+                }
+            })
+        };
+        command
+            .into_iter()
+            .for_each(|command| commands.push(SceneCommand::Hero(command)));
+    }
+}
