@@ -4,7 +4,7 @@ use crate::tick::parallel::lock;
 use std::sync::Mutex;
 
 /// Numbers names in the order of first use. The numbers differ between runs, so only the names
-/// are ever hashed or saved.
+/// are ever hashed.
 pub(crate) struct Interner {
     built_in: &'static [&'static str],
     added: Mutex<Vec<&'static str>>,

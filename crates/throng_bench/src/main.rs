@@ -3,8 +3,10 @@
 mod crowd;
 mod peer_map;
 mod plot;
+mod render;
 mod routes;
 mod table;
+mod think;
 
 use clap::{Parser, ValueEnum};
 use std::{error::Error, path::PathBuf, process::ExitCode};
@@ -27,6 +29,9 @@ struct Cli {
         default_value = "1000,10000,100000,1000000"
     )]
     agents: Vec<u64>,
+    /// Crowd sizes for `scenes`.
+    #[arg(long, value_delimiter = ',', default_value = "100000")]
+    scene_agents: Vec<u64>,
     /// Maps for `long-routes`, by name, in place of the usual eight.
     #[arg(long, value_delimiter = ',')]
     maps: Vec<String>,
@@ -59,6 +64,12 @@ enum Suite {
     Edits,
     /// 10,000 agents ordered across a map in one tick.
     March,
+    /// The village and the dungeon, beside the wander peer at the same size.
+    Scenes,
+    /// The mobs' think pass beside a plain one.
+    Think,
+    /// CPU time per frame beside Bevy's skinned meshes. It needs a Vulkan driver.
+    Render,
 }
 
 impl Cli {
@@ -87,6 +98,9 @@ impl Cli {
                 Suite::LongRoutes => vec![routes::long(self)?],
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::Edits => vec![routes::edits(self)?],
+                Suite::Scenes => vec![crowd::scenes(self)?],
+                Suite::Think => vec![think::compare_passes(100_000, 100)?],
+                Suite::Render => vec![render::frames()?],
                 Suite::March => vec![crowd::march(self)?],
             };
             measured.iter().for_each(|table| println!("{table}"));

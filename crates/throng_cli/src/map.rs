@@ -6,6 +6,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Arguments {
     /// A Moving AI (.map), ASCII (.txt), PNG or Tiled (.tmx) map.
     pub map: PathBuf,

@@ -18,24 +18,16 @@ use std::{collections::BTreeMap, sync::Arc};
 /// Add it with [`add_action`](ActionAppExt::add_action), and run it with ordinary systems in
 /// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`], and readers of
 /// [`Started`] and [`Stopped`]. It is serialisable so that domain files can name it and so that
-/// the state hash and saves cover it.
+/// the state hash covers it.
 pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// The stable name in domain files, saves and the inspector.
+    /// The stable name in domain files and the inspector.
     const NAME: &'static str;
     /// It starts when it can have all of these.
     const SLOTS: &'static [Slot];
     /// The name of the [`Clip`] that a standing agent plays meanwhile.
     const CLIP: Option<&'static str> = None;
-    /// Raise it when the type's fields change, and read the old form in [`Self::migrate`].
-    const VERSION: u32 = 1;
 
-    /// Reads the data of a save that has an earlier [`VERSION`](Self::VERSION).
-    fn migrate(old: crate::state::OldData) -> Option<Self> {
-        let _ = old;
-        None
-    }
-
-    /// Shows each entity in the data to the mapper, so that a save can restore the reference.
+    /// Shows each entity in the data to the mapper, so that the state hash covers its lasting id.
     fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
         let _ = mapper;
     }

@@ -67,7 +67,6 @@ fn queue_intent(
         let kinds = actor.books.kinds;
         actor.end_where(Failure::Cancelled, |other| {
             matches!(other.owner, Owner::Order | Owner::Task)
-                && other.priority >= intent.priority
                 && kinds.get(other.kind).slots & replaced_slots != 0
         });
         actor.queue_ordered(handle, intent, payload.clone())

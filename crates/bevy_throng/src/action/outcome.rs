@@ -15,7 +15,7 @@ interned_name! {
 }
 
 /// Why an action did not succeed.
-// Saves hold the position of a variant, so new ones go last.
+// The state hash holds the position of a variant, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say it")]

@@ -60,7 +60,6 @@ enum Data {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ActionData {
-    version: u32,
     bytes: Vec<u8>,
 }
 
@@ -113,8 +112,7 @@ impl Codec {
         fn data<A: Action>(world: &World, capture: &mut Capture, action: &A) -> ActionData {
             let bytes =
                 capture.game_data(world, action.clone(), |a, mapper| a.map_entities(mapper));
-            let version = A::VERSION;
-            ActionData { version, bytes }
+            ActionData { bytes }
         }
         Self {
             of_intent: |world, capture, handle| {

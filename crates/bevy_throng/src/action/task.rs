@@ -162,7 +162,7 @@ impl Task {
         Self { target, ..self }
     }
 
-    /// Cancels the game's earlier orders for the same slots, where it would queue behind them.
+    /// Cancels the game's earlier orders for the same slots, and so does not queue behind them.
     pub fn replacing(self) -> Self {
         let replaces = true;
         Self { replaces, ..self }

@@ -13,7 +13,7 @@ use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// Names an agent for good: it is the same after loading a save, and is never reused.
+/// Names an agent for good: it is the same in every run, and is never reused.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect, Serialize, Deserialize,
 )]

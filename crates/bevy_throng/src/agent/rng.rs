@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
 use throng_nav::{Area, Cell};
 
-/// SplitMix64, usable with all of `rand`. Eight bytes per agent, and saves hold its state, so the
+/// SplitMix64, usable with all of `rand`. Eight bytes per agent, and every hash follows from it, so the
 /// algorithm is fixed here and does not follow a dependency.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 pub struct ThrongRng(u64);

@@ -14,7 +14,7 @@ pub(super) const NEED_MAX: i32 = 100;
 
 pub(super) struct Compiled {
     pub(super) name: String,
-    /// Changes with anything that could make a saved plan mean something else.
+    /// Changes with anything that could make a running plan mean something else.
     pub(super) fingerprint: u64,
     pub(super) facts: Vec<FactInfo>,
     /// The first is the root.

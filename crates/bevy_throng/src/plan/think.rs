@@ -10,6 +10,7 @@ use super::{
 use crate::{
     AgentId, Position, ThrongSettings,
     action::ledger::{ActorColumns, ActorData, Select, Stage, untracked},
+    action::slot::PlanVerdict,
     diagnostics::Counters,
     movement::Motion,
     tick::{
@@ -86,6 +87,8 @@ pub(super) fn think(
                 let (actor, row) = (&mut chunk.actor(row as usize), row as usize);
                 let (mind, position) = (&mut minds[row], &positions[row]);
                 let Some(domain) = domains.get(mind.domain).filter(|_| position.is_placed()) else {
+                    // Losing its zone is no fault of the plan's, so no method cools down for it.
+                    actor.slots.plan_verdict = actor.slots.plan_verdict.min(PlanVerdict::Disturbed);
                     actor.think_due.0 = Due::NEVER;
                     continue;
                 };

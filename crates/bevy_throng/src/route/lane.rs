@@ -21,7 +21,7 @@ pub(super) struct Paused {
     pub(super) request: Request,
     /// Of the maps when it began.
     pub(super) revision: u64,
-    /// Done since it began, which is all that a save needs to bring it back.
+    /// Done since it began, which stands for its state in the hash.
     pub(super) work: u64,
     pub(super) restarts: u8,
 }

@@ -26,7 +26,7 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use serde::{Deserialize, Serialize};
 use throng_nav::{Route, RouteError, RouteQuery, SearchStats, Searcher};
 
-/// Names a request for a route in the background. It stays valid in a save.
+/// Names a request for a route in the background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RouteTicket(u64);
 

@@ -5,7 +5,7 @@ use super::{
     conversation::{Conversation, Conversations, Seeker, Stage},
 };
 use crate::{
-    Position,
+    AgentId, Position,
     action::{Failure, IntentHandle, Outcome, Owner, Slot, Stopped, Target, Task, ledger::Actors},
     diagnostics::Counters,
     movement::GoTo,
@@ -255,10 +255,17 @@ impl Parlour<'_, '_> {
         for (own, other) in [(0, 1), (1, 0)] {
             match turn {
                 0 => self.face(conversation.sides[own], &positions[other]),
-                _ => self.strengthen(conversation.agents[own], conversation.agents[other]),
+                _ => self.strengthen(
+                    conversation.agents[own],
+                    self.id(conversation.agents[other]),
+                    self.settings.gain_per_turn,
+                ),
             }
         }
         if turn >= conversation.turns {
+            let [host, guest] = conversation.agents;
+            self.introduce(host, guest);
+            self.introduce(guest, host);
             return Ok(true);
         }
         let speaker = conversation.agents[usize::from(turn % 2)];
@@ -284,16 +291,32 @@ impl Parlour<'_, '_> {
         }
     }
 
-    fn strengthen(&mut self, agent: Entity, other: Entity) {
+    fn id(&self, agent: Entity) -> Option<AgentId> {
+        self.actors.query.get(agent).ok().map(|row| row.1.id)
+    }
+
+    fn strengthen(&mut self, agent: Entity, other: Option<AgentId>, gain: u16) {
         let fading = self.settings.fading(&self.actors.stage.clock);
-        if let (Ok((.., Some(mut ties))), Ok(other)) =
-            (self.agents.get_mut(agent), self.actors.query.get(other))
-        {
-            let strength = ties
-                .strength(other.1.id, fading)
-                .saturating_add(self.settings.gain_per_turn);
-            ties.set(other.1.id, strength, fading);
+        if let (Ok((.., Some(mut ties))), Some(other)) = (self.agents.get_mut(agent), other) {
+            let strength = ties.strength(other, fading).saturating_add(gain);
+            ties.set(other, strength, fading);
         }
+    }
+
+    /// The listener hears of the speaker's best friend.
+    fn introduce(&mut self, listener: Entity, speaker: Entity) {
+        let (fading, own) = (
+            self.settings.fading(&self.actors.stage.clock),
+            self.id(listener),
+        );
+        let ties = self.agents.get(speaker).ok().and_then(|row| row.2);
+        let mut friends = ties
+            .into_iter()
+            .flat_map(|ties| ties.list(fading))
+            .map(|tie| tie.other);
+        let friend = friends.find(|&friend| Some(friend) != own);
+        drop(friends);
+        self.strengthen(listener, friend, self.settings.gain_by_hearsay);
     }
 
     fn close(&mut self, conversation: &Conversation, outcome: Outcome) {

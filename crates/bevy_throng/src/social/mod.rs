@@ -32,6 +32,9 @@ use serde::{Deserialize, Serialize};
 pub struct SocialPlugin {
     /// What each turn of talk adds to both sides' ties, whose strength is at most 1,000; 25.
     pub gain_per_turn: u16,
+    /// What a finished conversation adds to each side's tie to the other's best friend, which is
+    /// how circles close; 50.
+    pub gain_by_hearsay: u16,
     /// What a tie loses in a minute; 10.
     pub fade_per_minute: u16,
     /// The weight of a stranger when a partner is drawn. A tie adds its strength to it; 10.
@@ -42,6 +45,7 @@ impl Default for SocialPlugin {
     fn default() -> Self {
         Self {
             gain_per_turn: 25,
+            gain_by_hearsay: 50,
             fade_per_minute: 10,
             stranger_weight: 10,
         }

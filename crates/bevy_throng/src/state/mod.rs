@@ -13,7 +13,7 @@ use std::fmt;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// Names a part of the model that is no agent, such as a zone or a place. Like an
-/// [`AgentId`](crate::AgentId), it follows the order of spawning and stays the same in a save.
+/// [`AgentId`](crate::AgentId), it follows the order of spawning and is never reused.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[reflect(Component)]
 #[component(on_add = number_entity)]
@@ -38,22 +38,6 @@ fn number_entity(mut world: DeferredWorld, HookContext { entity, .. }: HookConte
         if let Some(mut id) = world.get_mut::<ModelId>(entity) {
             id.0 = number;
         }
-    }
-}
-
-/// A game's data as an earlier version saved it.
-#[derive(Clone, Copy, Debug)]
-pub struct OldData<'a> {
-    /// The version that wrote it.
-    pub version: u32,
-    pub(crate) bytes: &'a [u8],
-}
-
-impl OldData<'_> {
-    /// Reads it as `T`, which must have the fields of that version in their order.
-    pub fn read<T: DeserializeOwned>(self) -> Option<T> {
-        let (value, rest) = postcard::take_from_bytes(self.bytes).ok()?;
-        rest.is_empty().then_some(value)
     }
 }
 
@@ -96,7 +80,7 @@ impl StateAppExt for App {
     }
 }
 
-/// Empty if a game's `Serialize` fails, which a load then reports.
+/// Empty if a game's `Serialize` fails.
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).unwrap_or_default()
 }

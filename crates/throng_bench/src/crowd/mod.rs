@@ -18,6 +18,9 @@ enum Crowd {
     Standing,
     Peer,
     Bare,
+    VillageAtNoon,
+    VillageAsleep,
+    Dungeon,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +36,10 @@ trait Simulation {
     fn tick(&mut self);
     /// Running totals, which are reported per agent and tick.
     fn totals(&mut self) -> [u64; 2];
+    /// The share of agents that are on their way somewhere.
+    fn walking(&mut self) -> Option<f64> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -40,6 +47,7 @@ struct Measure {
     mean_ms: f64,
     p99_ms: f64,
     rates: [f64; 2],
+    walking: Option<f64>,
     peak_bytes: Option<f64>,
 }
 
@@ -49,6 +57,9 @@ pub fn work(job: &str) -> Result<()> {
     let mut simulation: Box<dyn Simulation> = match job.crowd {
         Crowd::Wander => Box::new(ours::wander(&job)?),
         Crowd::Standing => Box::new(ours::standing(&job)?),
+        Crowd::VillageAtNoon => Box::new(ours::village(&job, 12)?),
+        Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
+        Crowd::Dungeon => Box::new(ours::dungeon(&job)?),
         Crowd::Peer => Box::new(peer::Peer::new(&job)?),
         Crowd::Bare => Box::new(bare::Bare::new(&job)?),
     };
@@ -69,6 +80,7 @@ pub fn work(job: &str) -> Result<()> {
             (after[at] - before[at]) as f64 / (job.agents.max(1) * TIMED_TICKS as u64) as f64
         }),
         peak_bytes: peak_resident_bytes(),
+        walking: simulation.walking(),
     };
     println!("{}", serde_json::to_string(&measure)?);
     Ok(())
@@ -199,6 +211,53 @@ pub fn wander(cli: &Cli) -> Result<Vec<Table>> {
         std::fs::write(path, plot::svg(&series)?)?;
     }
     Ok(vec![times, work])
+}
+
+pub fn scenes(cli: &Cli) -> Result<Table> {
+    let all = every_core();
+    let mut table = Table::new(
+        format!("The scenes with {all} threads, beside the wander peer at the same size"),
+        &[
+            "scene",
+            "ms per tick",
+            "p99",
+            "share of the peer's tick",
+            "% walking",
+            "% of scans skipped",
+        ],
+    );
+    for &agents in &cli.scene_agents {
+        let crowds = [
+            Crowd::Peer,
+            Crowd::VillageAtNoon,
+            Crowd::VillageAsleep,
+            Crowd::Dungeon,
+        ];
+        let measures = measure(cli, agents, crowds.map(|crowd| (crowd, all)))?;
+        let names = [
+            "wander peer",
+            "village at noon",
+            "village asleep",
+            "dungeon",
+        ];
+        for (name, own) in names.into_iter().zip(measures) {
+            let [scans, skipped] = own.rates;
+            let skipped = if name == "dungeon" {
+                100.0 * skipped / (scans + skipped)
+            } else {
+                f64::NAN
+            };
+            let (share, walking) = (
+                own.mean_ms / measures[0].mean_ms,
+                100.0 * own.walking.unwrap_or(f64::NAN),
+            );
+            table.row(
+                format!("{name}, {agents}"),
+                &[own.mean_ms, own.p99_ms, share, walking, skipped],
+            );
+        }
+    }
+    Ok(table)
 }
 
 pub use ours::march;

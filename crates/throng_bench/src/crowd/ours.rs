@@ -15,6 +15,17 @@ impl Simulation for Ours {
         self.0.update();
     }
 
+    fn walking(&mut self) -> Option<f64> {
+        let (tick, mut motions) = (
+            self.0.world().resource::<TickClock>().tick(),
+            self.0.world_mut().query::<&Motion>(),
+        );
+        let stepping = motions
+            .iter(self.0.world())
+            .filter(|motion| motion.is_stepping(tick));
+        Some(stepping.count() as f64 / motions.iter(self.0.world()).len().max(1) as f64)
+    }
+
     fn totals(&mut self) -> [u64; 2] {
         self.1
             .map(|name| self.0.world().resource::<Counters>().get(name))
@@ -40,6 +51,24 @@ pub(super) fn standing(job: &Job) -> Result<Ours> {
     let rest = Compound::ordered("wander").method(Method::new("stand"));
     crowd.0.add_domain(Domain::new("wander").task(rest))?;
     Ok(crowd)
+}
+
+pub(super) fn village(job: &Job, hour: u8) -> Result<Ours> {
+    let mut config = SceneConfig::new(Rules::Village);
+    (config.agents, config.hour) = (job.agents, hour);
+    let mut app = headless_app(&config, job.threads)?;
+    // Time for everyone to get to bed.
+    (0..if hour == 12 { 0 } else { 400 }).for_each(|_| app.update());
+    Ok(Ours(app, ["routes", "steps"]))
+}
+
+pub(super) fn dungeon(job: &Job) -> Result<Ours> {
+    let mut config = SceneConfig::new(Rules::Dungeon);
+    config.agents = job.agents;
+    Ok(Ours(
+        headless_app(&config, job.threads)?,
+        ["scans", "scans_skipped"],
+    ))
 }
 
 pub fn march(cli: &Cli) -> Result<Table> {

@@ -45,7 +45,7 @@ pub(crate) fn build(app: &mut App) {
                 .in_set(ThrongSystems::Think)
                 .run_if(is_running),
         )
-        // Last in the tick, so that no message is left unread when a save is made.
+        // Last in the tick, so that no message is left unread between ticks.
         .add_systems(
             ThrongTick,
             (combat::deal_damage, combat::clear_loot)

@@ -75,7 +75,7 @@ pub(super) fn build(app: &mut App) {
             ThrongTick,
             (
                 (finish::<Work>, finish::<Eat>, finish::<Relieve>).in_set(ThrongSystems::Act),
-                // Last in the tick, so that no message is left unread when a save is made.
+                // Last in the tick, so that no message is left unread between ticks.
                 super::wake_rested.in_set(ThrongSystems::FirstStep),
             ),
         );

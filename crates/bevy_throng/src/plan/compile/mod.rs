@@ -1,25 +1,22 @@
 //! Checking a domain and turning it into numbers. A task is compiled once for each list of
 //! arguments that it is called with, so planning never looks up a parameter.
 
+mod steps;
+mod values;
+
 use super::{
-    Aim, Argument, Compound, Condition, Domain, Method, Name, Step,
+    Argument, Compound, Condition, Domain, Method, Name,
     compiled::*,
     fact::{FactName, FactType},
-    spec::{FactSpec, StepSpec},
+    spec::FactSpec,
 };
-use crate::{
-    TickClock,
-    action::kinds::{ActionKinds, KindId},
-    movement::MoveArgument,
-    names::unknown,
-};
+use crate::{TickClock, action::kinds::ActionKinds, names::unknown};
 use std::{collections::HashMap, ops::RangeInclusive};
-use throng_nav::{Cell, formats::FileError};
+use throng_nav::formats::FileError;
 
 /// One bit each in the set of facts that a plan has read.
 const MAX_FACTS: usize = 64;
 const DEFAULT_PRIORITY: i8 = -10;
-const LONGEST_SECONDS: f64 = 1e6;
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -267,161 +264,6 @@ impl<'a> Compiler<'a> {
         Ok(Test { text, ranges })
     }
 
-    fn step(&mut self, step: &Step, priority: i8) -> Result<Link> {
-        let (label, work) = match &step.0 {
-            StepSpec::Do(name) => return self.call(name, &[]).map(Link::Task),
-            StepSpec::Call(name, arguments) => return self.call(name, arguments).map(Link::Task),
-            StepSpec::Set(name, value) => {
-                let (fact, value) = (
-                    self.own_fact(name, &[FactType::Number, FactType::Bool])?,
-                    self.whole(value)?,
-                );
-                let info = &self.out.facts[usize::from(fact)];
-                let label = format!("set {} to {}", info.text, info.kind.of_number(value));
-                (label, Work::Set(fact, value))
-            }
-            StepSpec::Add(name, value) => {
-                let (fact, value) = (
-                    self.own_fact(name, &[FactType::Number])?,
-                    self.whole(value)?,
-                );
-                (
-                    format!("add {value} to {}", self.name(name)?),
-                    Work::Add(fact, value),
-                )
-            }
-            StepSpec::Together(steps) => {
-                let actions = steps.iter().map(|step| self.action(step, priority));
-                let (labels, actions): (Vec<_>, _) = actions.collect::<Result<_>>()?;
-                (labels.join(" and "), Work::Actions(actions))
-            }
-            _ => {
-                let (label, action) = self.action(step, priority)?;
-                (label, Work::Actions(vec![action]))
-            }
-        };
-        let id = self.id(self.out.operators.len())?;
-        self.out.operators.push(Operator { label, work });
-        Ok(Link::Operator(id))
-    }
-
-    fn action(&self, step: &Step, priority: i8) -> Result<(String, ActionStep)> {
-        let mut action = ActionStep {
-            kind: KindId::WAIT,
-            priority,
-            aim: None,
-            argument: (0, 0),
-            timeout: None,
-            payload: None,
-            is_held: false,
-        };
-        let (mut label, aim, timeout) = match &step.0 {
-            StepSpec::Wait(min, max) => {
-                action.argument = (self.ticks(min)?, self.ticks(max)?);
-                if action.argument.0 > action.argument.1 {
-                    return self.fail(
-                        self.place,
-                        "a wait's first time must not be over its second",
-                    );
-                }
-                (
-                    format!("wait {} to {} s", self.argument(min)?, self.argument(max)?),
-                    None,
-                    &None,
-                )
-            }
-            StepSpec::GoTo {
-                to,
-                within,
-                run,
-                timeout,
-            } => {
-                let argument = MoveArgument {
-                    runs: *run,
-                    ..MoveArgument::within(*within)
-                }
-                .pack();
-                (action.kind, action.argument) = (KindId::GO_TO, (argument, argument));
-                (
-                    if *run { "run to" } else { "walk to" }.into(),
-                    Some(to),
-                    timeout,
-                )
-            }
-            StepSpec::Act {
-                action: name,
-                with,
-                at,
-                timeout,
-                hold,
-            } => {
-                let name = self.name(name)?;
-                let typed = self
-                    .kinds
-                    .iter()
-                    .filter_map(|(id, kind)| Some((id, kind.name, kind.store?)));
-                let typed: Vec<_> = typed.collect();
-                let Some(&(kind, _, store)) = typed.iter().find(|known| known.1 == name.text)
-                else {
-                    return self.fail(
-                        &name,
-                        unknown("action", &name.text, typed.iter().map(|known| known.1)),
-                    );
-                };
-                let data = self.fill_in(with.as_ref().map_or("()", |with| with.trim().get_ron()));
-                match (store.parse)(&data) {
-                    Ok(payload) => {
-                        (action.kind, action.payload, action.is_held) = (kind, Some(payload), *hold)
-                    }
-                    Err(cause) => {
-                        return self
-                            .fail(&name, format!("the data of `{name}` does not fit: {cause}"));
-                    }
-                }
-                let shown = if data == "()" { "" } else { &data };
-                let label = format!("{name} {shown} {}", if at.is_some() { "at" } else { "" });
-                (
-                    label.split_whitespace().collect::<Vec<_>>().join(" "),
-                    at.as_ref(),
-                    timeout,
-                )
-            }
-            _ => return self.fail(self.place, "only moves, waits and actions can run together"),
-        };
-        if let Some(aim) = aim {
-            let (text, aim) = self.aim(aim)?;
-            (label, action.aim) = (format!("{label} {text}"), Some(aim));
-        }
-        action.timeout = timeout
-            .as_ref()
-            .map(|seconds| self.ticks(seconds))
-            .transpose()?;
-        Ok((label, action))
-    }
-
-    fn aim(&self, aim: &Aim) -> Result<(String, AimStep)> {
-        let target = |name| Ok((self.name(name)?.text, self.fact(name, &[FactType::Target])?));
-        Ok(match aim {
-            Aim::Random(range) => (
-                format!("anywhere within {range}"),
-                AimStep::Random(None, *range),
-            ),
-            Aim::RandomNear(name, range) => {
-                let (name, fact) = target(name)?;
-                (
-                    format!("anywhere within {range} of {name}"),
-                    AimStep::Random(Some(fact), *range),
-                )
-            }
-            Aim::Fact(name) => target(name).map(|(name, fact)| (name, AimStep::Fact(fact)))?,
-            Aim::Held => ("what is held".into(), AimStep::Held),
-            &Aim::Cell(x, y, level) => {
-                let cell = Cell { x, y, level };
-                (cell.to_string(), AimStep::Cell(cell))
-            }
-        })
-    }
-
     fn check_that_tasks_end(&self) -> Result<()> {
         let Compiled { tasks, methods, .. } = &self.out;
         let mut can_end = vec![false; tasks.len()];
@@ -446,102 +288,5 @@ impl<'a> Compiler<'a> {
                 ),
             ),
         }
-    }
-
-    fn fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
-        let name = self.name(name)?;
-        let Some(fact) = self.out.fact(&name.text) else {
-            let known = self.out.facts.iter().map(|fact| fact.text);
-            return self.fail(&name, unknown("fact", &name.text, known));
-        };
-        match self.out.facts[fact].kind {
-            kind if types.contains(&kind) => Ok(fact as u8),
-            kind => self.fail(
-                &name,
-                format!(
-                    "`{name}` is a {kind:?} fact, and a {:?} is needed here",
-                    types[0]
-                ),
-            ),
-        }
-    }
-
-    fn own_fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
-        let fact = self.fact(name, types)?;
-        match self.out.facts[usize::from(fact)].is_of_zone {
-            true => self.fail(
-                name,
-                format!("`{name}` is a fact of the zone, which a plan cannot change"),
-            ),
-            false => Ok(fact),
-        }
-    }
-
-    fn argument(&self, argument: &Argument) -> Result<Argument> {
-        if let Argument::Name(name) = argument
-            && let Some(parameter) = name.text.strip_prefix('$')
-        {
-            let known = self.bindings.iter();
-            return match known.clone().find(|binding| binding.0 == parameter) {
-                Some((_, value)) => Ok(value.clone()),
-                None => self.fail(
-                    name,
-                    unknown("parameter", parameter, known.map(|binding| binding.0)),
-                ),
-            };
-        }
-        Ok(argument.clone())
-    }
-
-    fn name(&self, name: &Name) -> Result<Name> {
-        match self.argument(&Argument::Name(name.clone()))? {
-            Argument::Name(name) => Ok(name),
-            Argument::Number(number) => self.fail(
-                name,
-                format!("`{name}` is {number}, and a name is needed here"),
-            ),
-        }
-    }
-
-    fn number(&self, argument: &Argument, range: RangeInclusive<f64>) -> Result<f64> {
-        match self.argument(argument)? {
-            Argument::Number(number) if range.contains(&number) => Ok(number),
-            Argument::Number(number) => self.fail(
-                self.place,
-                format!("{number} is not from {} to {}", range.start(), range.end()),
-            ),
-            Argument::Name(name) => self.fail(
-                &name,
-                format!("`{name}` is a name, and a number is needed here"),
-            ),
-        }
-    }
-
-    fn whole(&self, argument: &Argument) -> Result<i32> {
-        match self.number(argument, -2e9..=2e9)? {
-            number if number.fract() == 0.0 => Ok(number as i32),
-            number => self.fail(
-                self.place,
-                format!("facts hold whole numbers, and {number} is none"),
-            ),
-        }
-    }
-
-    fn ticks(&self, seconds: &Argument) -> Result<u32> {
-        let millis = (self.number(seconds, 0.0..=LONGEST_SECONDS)? * 1000.0).round();
-        Ok(self.clock.ticks_in_millis(millis as u32))
-    }
-
-    /// Replaces each string `"$parameter"` in an action's data.
-    fn fill_in(&self, data: &str) -> String {
-        self.bindings
-            .iter()
-            .fold(data.into(), |data, (name, value)| {
-                let text = match value {
-                    Argument::Number(number) => number.to_string(),
-                    Argument::Name(name) => ron::to_string(name).unwrap_or_default(),
-                };
-                data.replace(&format!("\"${name}\""), &text)
-            })
     }
 }

@@ -1,0 +1,204 @@
+//! The `throng` binary against its contract.
+
+use bevy_throng::nav::{
+    Area, Cell, MoveClass,
+    formats::{MapReader, read_scenario},
+};
+use serde_json::{Value, json};
+use std::{collections::HashMap, path::Path, process::Command};
+
+const MAP: &str = "type octile\nheight 3\nwidth 5\nmap\n..@..\n..@.@\n...@.\n";
+
+/// Runs in a folder, with arguments that hold no spaces.
+fn throng(folder: &Path, arguments: &str) -> Result<Value, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+    let output = command
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .arg("--json")
+        .output()
+        .unwrap();
+    if output.status.success() {
+        return Ok(serde_json::from_slice(&output.stdout).unwrap());
+    }
+    let error = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        matches!(output.status.code(), Some(1 | 2))
+            && error.lines().count() == 1
+            && output.stdout.is_empty(),
+        "{error}"
+    );
+    Err(error)
+}
+
+fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn map_and_route_report_as_the_contract_says() {
+    let folder = folder(&[("a.map", MAP)]);
+    let run = |arguments| throng(folder.path(), arguments).unwrap();
+    assert_eq!(
+        run("map a.map"),
+        json!({"width": 5, "height": 3, "levels": 1, "open_cells": 11, "regions": 3})
+    );
+    let route = run("route a.map --from 1,1 --to 2,2 --png a.png");
+    assert_eq!(
+        (&route["length"], &route["cells"]),
+        (&json!(2.0), &json!([[1, 1], [1, 2], [2, 2]]))
+    );
+    assert!(
+        std::fs::read(folder.path().join("a.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
+    let none = run("route a.map --from 0,0 --to 4,0");
+    assert_eq!(
+        (&none["length"], &none["cells"]),
+        (&Value::Null, &json!([]))
+    );
+}
+
+#[test]
+fn bad_input_gives_one_line_that_names_the_cause() {
+    let (ragged, deep) = (MAP.replace("..@.@", "..@"), "(".repeat(100_000));
+    let files = [
+        ("a.map", MAP),
+        ("ragged.map", &ragged),
+        ("walls.txt", "##"),
+        ("deep.ron", &deep),
+        ("s.ron", "(rules: Wander,\nagnets: 5)"),
+    ];
+    let folder = folder(&files);
+    for (arguments, expected) in [
+        ("map none.map", "none.map: cannot read the file"),
+        ("map ragged.map", "ragged.map:6: this row has 3 cells"),
+        (
+            "route a.map --from 0,0 --to 9,9",
+            "a.map: cell 9,9 is off the map",
+        ),
+        ("route a.map --from -1,0 --to 0,0", "`-1,0` is not a cell"),
+        (
+            "route a.map --scen a.map",
+            "a.map:1: a scenario begins with",
+        ),
+        ("run wonder", "`wonder` is no scene"),
+        ("run s.ron", "s.ron:2: Unexpected field named `agnets`"),
+        ("run deep.ron", "deep.ron:1: brackets nest"),
+        (
+            "run wander --map walls.txt",
+            "walls.txt: the map has no open cell",
+        ),
+        (
+            "run wander --agents 99999999999",
+            "99999999999 agents are too many",
+        ),
+        ("run wander --threads 0", "--threads"),
+        ("run wander --ticks-per-frame 0", "from 0.001 to 1000"),
+        ("run dungeon --set think=fast", "must be near or zone"),
+        (
+            "run wander --trace no/folder.csv",
+            "no/folder.csv: cannot write",
+        ),
+    ] {
+        let error = throng(folder.path(), arguments).unwrap_err();
+        assert!(error.contains(expected), "{arguments}: {error}");
+    }
+}
+
+#[test]
+fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
+    let folder = folder(&[]);
+    for scene in ["wander", "village", "dungeon"] {
+        let hash = |flags: &str| {
+            let report = throng(
+                folder.path(),
+                &format!("run {scene} --agents 9000 --warmup 20 --ticks 81 {flags}"),
+            )
+            .unwrap();
+            assert_eq!(report["tick"], 101);
+            report["state_hash"].clone()
+        };
+        let first = hash("--threads 1");
+        for flags in [
+            "--threads 2 --ticks-per-frame 0.25",
+            "--threads 8 --ticks-per-frame 3",
+            "--threads 2 --check",
+        ] {
+            assert_eq!(hash(flags), first, "{scene} {flags}");
+        }
+        assert_ne!(hash("--seed 1"), first);
+    }
+}
+
+#[test]
+fn every_scene_runs_from_a_scene_file_on_a_map_of_the_users() {
+    for rules in ["Wander", "Village", "Dungeon"] {
+        let scene = format!("Scene(rules: {rules}, map: \"a.map\", agents: 20)");
+        let folder = folder(&[("a.map", MAP), ("s.ron", &scene)]);
+        let report = throng(
+            Path::new("/"),
+            &format!("run {} --check", folder.path().join("s.ron").display()),
+        )
+        .unwrap();
+        assert!(report["counters"]["steps"].as_u64() > Some(0));
+    }
+}
+
+#[test]
+fn every_traced_step_goes_to_an_open_neighbour_and_cuts_no_corner() {
+    let pillars = |y: usize| {
+        (0..80)
+            .map(|x| if x % 5 < 2 && y % 7 < 2 { '#' } else { '.' })
+            .collect::<String>()
+    };
+    let map = (0..80).map(pillars).collect::<Vec<_>>().join("\n");
+    let (folder, grid) = (
+        folder(&[("a.txt", &map)]),
+        MapReader::default().ascii(&map).unwrap(),
+    );
+    throng(
+        folder.path(),
+        "run wander --map a.txt --agents 500 --ticks 200 --trace t.csv",
+    )
+    .unwrap();
+    let trace = std::fs::read_to_string(folder.path().join("t.csv")).unwrap();
+    assert!(
+        trace.starts_with("tick,agent,zone,x,y,level\n1,0,0,")
+            && trace.lines().count() == 1 + 500 * 200
+    );
+    let (mut cells, mut steps) = (HashMap::new(), 0.0);
+    for line in trace.lines().skip(1) {
+        let fields: Vec<u16> = line
+            .split(',')
+            .map(|field| field.parse().unwrap())
+            .collect();
+        let to = Cell::new(fields[3], fields[4]);
+        let from = cells.insert(fields[1], to).unwrap_or(to);
+        assert!(
+            from.distance(to) <= 1
+                && Area::new(from, to)
+                    .cells()
+                    .all(|cell| grid.is_open(MoveClass::WALKER, cell))
+        );
+        steps += f64::from(from != to);
+    }
+    assert!((0.22..0.29).contains(&(steps / (500.0 * 200.0))), "{steps}");
+}
+
+#[test]
+#[ignore = "needs THRONG_DATA"]
+fn a_scenario_gives_the_published_lengths() {
+    let maps = Path::new(&std::env::var_os("THRONG_DATA").unwrap()).join("maps");
+    let report = throng(&maps, "route den520d.map --scen den520d.map.scen").unwrap();
+    let rows = read_scenario(maps.join("den520d.map.scen")).unwrap();
+    assert_eq!(report["queries"], rows.len());
+    for (row, length) in rows.iter().zip(report["lengths"].as_array().unwrap()) {
+        assert!((length.as_f64().unwrap() - row.length).abs() < 0.0051);
+    }
+}

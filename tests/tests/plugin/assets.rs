@@ -1,0 +1,169 @@
+//! Maps, domains, species and spawn areas as assets that load and reload.
+
+use crate::{domains::DOMAIN, kit::*};
+use bevy_asset::{LoadState, prelude::*};
+use bevy_throng::{
+    mob::{Mob, SpawnsRejected, SpeciesList, ZoneSpawns},
+    plan::{Domain, DomainRejected},
+};
+
+struct Folder {
+    sim: Sim,
+    folder: tempfile::TempDir,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let file_path = folder.path().to_str().unwrap().into();
+        let mut app = App::new();
+        app.add_plugins(AssetPlugin {
+            file_path,
+            watch_for_changes_override: Some(false),
+            ..Default::default()
+        });
+        let mut sim = Sim::with(app, Grid::open(9, 9).unwrap(), ThrongSettings::default());
+        add_chop(&mut sim);
+        Self { sim, folder }
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.folder.path().join(name), text).unwrap();
+    }
+
+    fn load<A: Asset>(&mut self, name: &'static str, text: &str) -> Handle<A> {
+        self.write(name, text);
+        self.sim.world().resource::<AssetServer>().load(name)
+    }
+
+    /// What the file watcher does.
+    fn rewrite(&mut self, name: &'static str, text: &str) {
+        self.write(name, text);
+        self.sim.world().resource::<AssetServer>().reload(name);
+    }
+
+    fn until(&mut self, mut holds: impl FnMut(&mut Sim) -> bool) {
+        for _ in 0..20_000 {
+            self.sim.app.update();
+            self.sim.run(1);
+            if holds(&mut self.sim) {
+                return;
+            }
+            std::thread::sleep(secs(0.002));
+        }
+        panic!("it never came to hold");
+    }
+}
+
+fn width(sim: &mut Sim, zone: Entity) -> Option<u16> {
+    sim.world()
+        .resource::<Zones>()
+        .grid(zone)
+        .map(|grid| grid.size().width())
+}
+
+#[test]
+fn agents_wait_for_their_map_and_a_reload_replaces_it() {
+    let mut files = Folder::new();
+    let map = files.load("town.txt", "....");
+    let zone = files.sim.world().spawn(ZoneMap(map.clone())).id();
+    let agent = files
+        .sim
+        .world()
+        .spawn(Agent::at(at(0, 0)).in_zone(zone))
+        .id();
+    files.sim.start(agent, GoTo::new(at(3, 0)));
+    files.until(|sim| sim.cell(agent) == at(3, 0));
+    files.rewrite("town.txt", "...#.");
+    files.until(|sim| width(sim, zone) == Some(5));
+    assert_ne!(files.sim.cell(agent), at(3, 0));
+    files.rewrite("town.txt", "..\n?");
+    files.until(|sim| {
+        matches!(
+            sim.world().resource::<AssetServer>().load_state(&map),
+            LoadState::Failed(_)
+        )
+    });
+    assert_eq!(width(&mut files.sim, zone), Some(5));
+}
+
+#[test]
+fn a_tiled_map_fetches_its_tileset() {
+    let mut files = Folder::new();
+    let tile = r#"<tile id="0"><properties><property name="walkable" type="bool" value="false"/></properties></tile>"#;
+    files.write("set.tsx", &format!(r#"<tileset name="t" tilewidth="8" tileheight="8" tilecount="1" columns="0">{tile}</tileset>"#));
+    let map = files.load("a.tmx", r#"<map version="1.10" orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+        <tileset firstgid="1" source="set.tsx"/><layer id="1" name="a" width="2" height="1"><data encoding="csv">0,1</data></layer></map>"#);
+    let zone = files.sim.world().spawn(ZoneMap(map)).id();
+    files.until(|sim| width(sim, zone).is_some());
+    assert_eq!(
+        files
+            .sim
+            .world()
+            .resource::<Zones>()
+            .grid(zone)
+            .unwrap()
+            .terrains(),
+        [Terrain::GROUND, Terrain::WALL]
+    );
+}
+
+#[test]
+fn a_domain_reloads_with_its_facts_and_a_failed_reload_keeps_the_old() {
+    let mut files = Folder::new();
+    files.sim.listen::<DomainRejected>();
+    let _domain = files.load::<Domain>("a.domain.ron", DOMAIN);
+    let agent = files.sim.spawn(at(0, 0), Mind::new("woodcutter"));
+    let logs = move |sim: &mut Sim| {
+        sim.read(move |minds: Minds| minds.get(agent, Fact::<i32>::new("logs")))
+            .unwrap_or(0)
+    };
+    files.until(|sim| logs(sim) > 5);
+    files.rewrite("a.domain.ron", &DOMAIN.replace("Call(\"fell", "Call(\"fel"));
+    files.until(|sim| !sim.heard::<DomainRejected>().is_empty());
+    let before = logs(&mut files.sim);
+    files.until(|sim| logs(sim) > before);
+    files.rewrite(
+        "a.domain.ron",
+        &DOMAIN.replace("\"logs\", 1", "\"logs\", 1000000"),
+    );
+    files.until(|sim| logs(sim) > 1_000_000 + before);
+}
+
+#[test]
+fn species_and_spawn_areas_reload_and_an_area_without_room_is_refused() {
+    let mut files = Folder::new();
+    files.sim.listen::<SpawnsRejected>();
+    let areas = |count, corner| {
+        format!(
+            "(areas: [\n(species: \"wolf\", count: {count}, from: ({corner}, 0), to: ({corner}, 8)),\n])"
+        )
+    };
+    let (spawns, zone) = (files.load("a.spawns.ron", &areas(3, 0)), files.sim.zone);
+    let _species =
+        files.load::<SpeciesList>("a.species.ron", r#"(species: [(name: "wolf", speed: 1)])"#);
+    files
+        .sim
+        .world()
+        .entity_mut(zone)
+        .insert(ZoneSpawns(spawns));
+    let speeds = |sim: &mut Sim| {
+        sim.read(|mobs: Query<&bevy_throng::movement::Motion, With<Mob>>| {
+            mobs.iter()
+                .map(|mob| mob.speed().walk())
+                .collect::<Vec<_>>()
+        })
+    };
+    files.until(|sim| speeds(sim) == [1.0; 3]);
+    files.rewrite("a.species.ron", r#"(species: [(name: "wolf", speed: 4)])"#);
+    files.rewrite("a.spawns.ron", &areas(5, 2));
+    files.until(|sim| speeds(sim) == [4.0; 5]);
+    files.rewrite("a.spawns.ron", &areas(1, 50));
+    files.until(|sim| !sim.heard::<SpawnsRejected>().is_empty());
+    let message = files.sim.heard::<SpawnsRejected>()[0].1.error.to_string();
+    assert_eq!(
+        message,
+        "a.spawns.ron:2: the spawn area from 50,0 to 50,8 has no open cell"
+    );
+    assert_eq!(speeds(&mut files.sim).len(), 5);
+}

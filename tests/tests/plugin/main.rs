@@ -1,0 +1,50 @@
+//! Tests of the plugin through its public API, one module per behaviour.
+
+mod actions;
+mod assets;
+mod domains;
+mod edits;
+mod mobs;
+mod movement;
+mod places;
+mod planning;
+mod planning_oracle;
+mod poses;
+mod routes;
+mod scenes;
+mod social;
+
+/// What nearly every test uses.
+mod kit {
+    pub use bevy_app::prelude::*;
+    pub use bevy_ecs::prelude::*;
+    pub use bevy_throng::{ThrongRng, prelude::*};
+    pub use serde::{Deserialize, Serialize};
+    pub use throng_tests::*;
+
+    /// Keeps the hands busy for so many ticks.
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    pub struct Chop(pub u32);
+
+    impl Action for Chop {
+        const NAME: &'static str = "chop";
+        const SLOTS: &'static [Slot] = &[Slot::HANDS];
+        const CLIP: Option<&'static str> = Some("work");
+    }
+
+    pub fn add_chop(sim: &mut Sim) {
+        let chop = |mut chops: Running<Chop>| {
+            let done = chops.iter_mut().filter(|chop| chop.ticks() >= chop.0);
+            done.for_each(|chop| chop.succeed());
+        };
+        sim.app
+            .add_action::<Chop>()
+            .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act));
+    }
+
+    pub fn workshop() -> Sim {
+        let mut sim = Sim::open(40);
+        add_chop(&mut sim);
+        sim
+    }
+}

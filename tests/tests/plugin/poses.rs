@@ -1,0 +1,146 @@
+//! The visual, frame by frame, under Bevy's own 64 Hz `FixedUpdate` and under a 10 Hz one.
+
+use crate::kit::*;
+use bevy_math::{Quat, Vec3};
+use bevy_throng::pose::PoseChanges;
+use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
+use bevy_transform::prelude::*;
+use std::time::Duration;
+
+fn framed(frames_per_second: u32, fixed_hz: f64) -> Sim {
+    let mut sim = workshop();
+    sim.app
+        .add_plugins(TimePlugin)
+        .insert_resource(Time::<Fixed>::from_hz(fixed_hz));
+    sim.app.insert_resource(TimeUpdateStrategy::ManualDuration(
+        Duration::from_secs(1) / frames_per_second,
+    ));
+    sim
+}
+
+fn frame(sim: &mut Sim, agent: Entity) -> Pose {
+    sim.app.update();
+    *sim.world().get::<Pose>(agent).unwrap()
+}
+
+#[test]
+fn a_walker_never_stalls_jumps_or_overshoots() {
+    for (rate, fixed_hz, speed) in [30, 60, 144].into_iter().flat_map(|rate| {
+        [
+            (rate, 10.0, 3.0),
+            (rate, 64.0, 3.0),
+            (rate, 64.0, 7.0),
+            (rate, 10.0, 25.0),
+        ]
+    }) {
+        let mut sim = framed(rate, fixed_hz);
+        let agent = sim.spawn(at(0, 0), Pose::default());
+        sim.order(|orders| orders.set_speed(agent, Speed::new(speed).unwrap()));
+        // Straight on through several routes, so that every frame must cover the same distance.
+        sim.start(
+            agent,
+            Task::sequence([3, 4, 11, 20].map(|far| GoTo::new(at(far, far)).into())),
+        );
+        let poses: Vec<_> = (0..rate * 11).map(|_| frame(&mut sim, agent)).collect();
+        let moved = poses
+            .windows(2)
+            .map(|pair| (pair[1].translation().x - pair[0].translation().x) * 2_f32.sqrt());
+        let moved: Vec<_> = moved.skip_while(|&moved| moved == 0.0).collect();
+        let (walking, full) = (
+            moved.iter().take_while(|&&moved| moved != 0.0).count(),
+            speed / rate as f32,
+        );
+        let case = format!("{rate} frames a second, {fixed_hz} Hz, speed {speed}");
+        assert!(
+            moved[1..walking - 1]
+                .iter()
+                .all(|moved| (moved / full - 1.0).abs() < 0.01),
+            "{case}: {moved:?}"
+        );
+        assert!(
+            [moved[0], moved[walking - 1]]
+                .iter()
+                .all(|&moved| moved > 0.0 && moved < full * 1.01),
+            "{case}"
+        );
+        assert!(moved[walking..].iter().all(|&moved| moved == 0.0), "{case}");
+        let end = Vec3::new(20.5, 0.0, 20.5);
+        let mut under_way = poses.iter().filter(|pose| pose.translation().x > 0.5);
+        assert!(
+            under_way.all(|pose| pose.clip() == Clip::WALK || pose.translation() == end),
+            "{case}"
+        );
+        assert_eq!(
+            poses.last().map(|pose| (pose.translation(), pose.clip())),
+            Some((end, Clip::IDLE))
+        );
+    }
+}
+
+#[test]
+fn a_wanderer_moves_in_every_frame_and_turns_at_a_limited_rate() {
+    for rate in [30, 60, 144] {
+        let mut sim = framed(rate, 64.0);
+        let agent = sim.spawn(at(20, 20), (Pose::default(), Mind::wander()));
+        let poses: Vec<_> = (0..rate * 30)
+            .map(|_| frame(&mut sim, agent))
+            .skip(rate as usize)
+            .collect();
+        let (full, mut path) = (3.0 / rate as f32, 0.0);
+        for pair in poses.windows(2) {
+            let moved = pair[0].translation().distance(pair[1].translation());
+            let turned = Quat::from_rotation_y(pair[0].yaw())
+                .angle_between(Quat::from_rotation_y(pair[1].yaw()));
+            assert!(
+                moved < full * 1.01
+                    && (pair[1].speed() - 3.0).abs() < 0.01
+                    && pair[1].clip() == Clip::WALK
+            );
+            assert!(turned < 4.0 * std::f32::consts::PI / rate as f32 + 0.01);
+            path += moved;
+        }
+        // A frame that spans a corner is a little short of the path.
+        assert!(path > 0.98 * 3.0 * 29.0, "{path}");
+    }
+}
+
+#[test]
+fn a_standing_agent_is_skipped_plays_its_action_and_faces_the_target() {
+    let mut sim = framed(60, 64.0);
+    let agent = sim.spawn(at(5, 5), Pose::default());
+    sim.start(agent, Task::new(Chop(100)).target(at(9, 5)));
+    let pose = (0..60).map(|_| frame(&mut sim, agent)).last().unwrap();
+    assert_eq!(
+        (pose.clip(), pose.yaw()),
+        (Clip::WORK, std::f32::consts::FRAC_PI_2)
+    );
+    assert!(sim.world().resource::<PoseChanges>().is_empty());
+}
+
+#[test]
+fn a_driven_transform_follows_a_moved_turned_and_scaled_zone() {
+    let mut sim = framed(60, 64.0);
+    let (zone, agent) = (sim.zone, sim.spawn(at(3, 1), PoseTransform::Upright));
+    let sprite = sim.spawn(
+        at(3, 1),
+        (PoseTransform::Flat, Transform::from_xyz(0.0, 0.0, 7.0)),
+    );
+    (0..30).for_each(|_| sim.app.update());
+    assert_eq!(
+        sim.world().get::<Transform>(sprite).unwrap().translation,
+        Vec3::new(3.5, -1.5, 7.0)
+    );
+    let turn = Quat::from_rotation_y(std::f32::consts::FRAC_PI_2);
+    let placement = Transform::from_xyz(10.0, 1.0, 0.0)
+        .with_rotation(turn)
+        .with_scale(Vec3::splat(2.0));
+    sim.world().entity_mut(zone).insert(placement);
+    sim.app.update();
+    let seen = *sim.world().get::<Transform>(agent).unwrap();
+    assert!(
+        seen.translation
+            .abs_diff_eq(Vec3::new(13.0, 1.0, -7.0), 1e-4)
+            && seen.rotation.abs_diff_eq(turn, 1e-4)
+    );
+    assert_eq!(sim.cell(agent), at(3, 1));
+}
