@@ -93,13 +93,13 @@ fn looks(role: Option<Role>, id: AgentId) -> (Body, u32, f32) {
         Some(Role::Hero) => (Body::Hero, 0xffffff, 1.25),
         Some(Role::Player) => (Body::Hero, 0xb9c4d6, 1.05),
         Some(Role::Companion) => (Body::Villager, 0x4a90e2, 1.0),
-        Some(Role::Summon) => (Body::Wolf, 0x7fd4ff, 1.15),
-        Some(Role::Grazer) => (Body::Wolf, 0xe8d9a8, 0.7),
-        Some(Role::Hunter) => (Body::Skeleton, 0xffffff, 1.0),
-        Some(Role::PackBeast) => (Body::Wolf, 0xb0a8a4, 1.0),
-        Some(Role::Looter) => (Body::Goblin, 0xffffff, 1.0),
+        Some(Role::Summon) => (Body::Wolf, 0x7fd4ff, 1.5),
+        Some(Role::Grazer) => (Body::Wolf, 0xffe9a8, 1.1),
+        Some(Role::Hunter) => (Body::Skeleton, 0xffffff, 1.15),
+        Some(Role::PackBeast) => (Body::Wolf, 0xffffff, 1.45),
+        Some(Role::Looter) => (Body::Goblin, 0xffffff, 1.25),
         Some(Role::Boss) => (Body::Ogre, 0xffffff, 1.5),
-        Some(Role::Minion) => (Body::Goblin, 0xff8f7a, 0.9),
+        Some(Role::Minion) => (Body::Goblin, 0xff8f7a, 1.15),
     }
 }
 

@@ -12,7 +12,7 @@ use throng_scenes::{Dungeon, Village};
 
 /// From further away a shadow would be smaller than a texel of its map, and lamps too many.
 const DETAIL_DISTANCE: f32 = 220.0;
-const LAMP_LUMENS: f32 = 110_000.0;
+const LAMP_LUMENS: f32 = 160_000.0;
 
 /// Whether shadows are cast and edges smoothed.
 #[derive(Resource)]
@@ -61,10 +61,10 @@ const NIGHT: Mood = Mood {
     haze: Color::srgb(0.05, 0.07, 0.15),
 };
 const UNDERGROUND: Mood = Mood {
-    sun: Color::srgb(0.72, 0.76, 1.0),
-    illuminance: 950.0,
-    sky: Color::srgb(0.7, 0.68, 1.0),
-    ambient: 300.0,
+    sun: Color::srgb(0.82, 0.84, 1.0),
+    illuminance: 1900.0,
+    sky: Color::srgb(0.82, 0.8, 1.0),
+    ambient: 520.0,
     haze: Color::srgb(0.03, 0.03, 0.05),
 };
 /// The village's light, by the hour.

@@ -18,7 +18,7 @@ pub(super) fn times(ui: &mut egui::Ui, id: &str, length: usize, budget: f32, tra
         .flat_map(|trace| &trace.millis)
         .fold(budget, |a, &b| a.max(b));
     let plot = Plot::new(id)
-        .height(46.0)
+        .height(36.0)
         .show_axes(false)
         .show_grid(false)
         .show_x(false)

@@ -30,11 +30,22 @@ pub(super) struct Page {
 
 #[derive(Resource, Default)]
 pub(super) struct Menu {
-    wanted: Option<Rules>,
+    /// The scene that starts with the next frame.
+    pub(super) wanted: Option<SceneConfig>,
     /// How each scene was last set up, so that coming back gives the same.
     visited: Vec<SceneConfig>,
     hides_help: bool,
     error: Option<String>,
+}
+
+impl Menu {
+    fn choose(&mut self, rules: Rules, current: &SceneConfig) {
+        self.visited
+            .retain(|visited| visited.rules != current.rules);
+        self.visited.push(current.clone());
+        let known = self.visited.iter().find(|visited| visited.rules == rules);
+        self.wanted = Some(known.cloned().unwrap_or_else(|| SceneConfig::new(rules)));
+    }
 }
 
 fn page(rules: Rules) -> Page {
@@ -45,32 +56,22 @@ fn page(rules: Rules) -> Page {
     }
 }
 
-pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>) {
+pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>, scene: Res<ActiveScene>) {
     menu.hides_help ^= keys.tapped(KeyCode::KeyH);
     if let Some((&(_, rules), _)) = Rules::NAMED
         .iter()
         .zip(SCENE_KEYS)
         .find(|&(_, key)| keys.tapped(key))
     {
-        menu.wanted = Some(rules);
+        menu.choose(rules, &scene.config);
     }
 }
 
 pub(super) fn change_scene(world: &mut World) {
-    let Some(rules) = world.resource_mut::<Menu>().wanted.take() else {
+    let Some(scene) = world.resource_mut::<Menu>().wanted.take() else {
         return;
     };
-    let current = world.resource::<ActiveScene>().config.clone();
-    let mut menu = world.resource_mut::<Menu>();
-    menu.visited
-        .retain(|visited| visited.rules != current.rules);
-    menu.visited.push(current);
-    let known = menu
-        .visited
-        .iter()
-        .find(|visited| visited.rules == rules)
-        .cloned();
-    let started = start_scene(world, &known.unwrap_or_else(|| SceneConfig::new(rules)));
+    let started = start_scene(world, &scene);
     world.resource_mut::<Menu>().error = started.err().map(|error| error.to_string());
     world.insert_resource(Tool::default());
     world.insert_resource(Squad::default());
@@ -84,11 +85,11 @@ pub(super) fn show(
     contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
 ) -> Result {
     let context = contexts.single_mut(world)?.get_mut().clone();
-    let rules = world.resource::<ActiveScene>().config.rules;
-    let page = page(rules);
+    let scene = world.resource::<ActiveScene>().config.clone();
+    let page = page(scene.rules);
     panel(&context, "menu", egui::Align2::LEFT_TOP, |ui| {
         ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
-        scenes(ui, &mut world.resource_mut::<Menu>(), rules);
+        scenes(ui, &mut world.resource_mut::<Menu>(), &scene);
         ui.weak(page.story);
         ui.separator();
         (page.controls)(world, ui);
@@ -127,12 +128,12 @@ fn panel(
     });
 }
 
-fn scenes(ui: &mut egui::Ui, menu: &mut Menu, current: Rules) {
+fn scenes(ui: &mut egui::Ui, menu: &mut Menu, current: &SceneConfig) {
     ui.horizontal(|ui| {
         for &(_, rules) in Rules::NAMED {
-            let button = egui::Button::new(format!("{rules:?}")).selected(rules == current);
+            let button = egui::Button::new(format!("{rules:?}")).selected(rules == current.rules);
             if ui.add(button.min_size(egui::vec2(70.0, 24.0))).clicked() {
-                menu.wanted = Some(rules);
+                menu.choose(rules, current);
             }
         }
     });

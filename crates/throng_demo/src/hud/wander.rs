@@ -1,11 +1,11 @@
 //! The controls of the wander scene.
 
-use super::menu::{Page, tools};
+use super::menu::{Menu, Page, tools};
 use crate::play::{Squad, Tool};
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::prelude::*;
-use throng_scenes::{SceneCommand, SceneCommands};
+use throng_scenes::{ActiveScene, SceneCommand, SceneCommands};
 
 const MOST_AGENTS: u64 = 1_000_000;
 
@@ -25,6 +25,7 @@ fn controls(
     mut dragged: Local<Option<u64>>,
     (mut commands, mut tool): (ResMut<SceneCommands>, ResMut<Tool>),
     (agents, squad): (Agents, Res<Squad>),
+    (mut menu, scene, zones): (ResMut<Menu>, Res<ActiveScene>, Res<Zones>),
 ) {
     ui.label("Agents");
     ui.spacing_mut().slider_width = 150.0;
@@ -42,7 +43,13 @@ fn controls(
     if !slider.dragged()
         && let Some(count) = dragged.take()
     {
-        commands.push(SceneCommand::SetAgents(count));
+        let cells: usize = zones.iter().map(|(_, grid)| grid.size().cell_count()).sum();
+        // The built-in map is made for its crowd, so one that outgrows it gets a new one.
+        if scene.config.map.is_none() && count > cells as u64 {
+            menu.wanted.insert(scene.config.clone()).agents = count;
+        } else {
+            commands.push(SceneCommand::SetAgents(count));
+        }
     }
     let brushes = [
         (Tool::Select, "Select"),

@@ -32,10 +32,10 @@ impl Palette {
     pub(super) fn of(rules: Rules) -> Self {
         match rules {
             Rules::Dungeon => Self {
-                ground: Paint(Paving, 0x8f8a86),
-                floor: Paint(Paving, 0x948e8c),
+                ground: Paint(Paving, 0x5f5a5c),
+                floor: Paint(Paving, 0x625c60),
                 wall: Paint(Masonry, 0x8a8494),
-                coping: Paint(Paving, 0x504b5c),
+                coping: Paint(Paving, 0x7d7686),
                 trim: Trim::Braziers,
             },
             Rules::Village => Self {

@@ -160,6 +160,18 @@ fn change_the_count(desk: &Desk) {
     desk.wait_until("fewer agents", |agents: Agents| {
         (1..1500).contains(&agents.len())
     });
+    let cells = terrains(desk).len();
+    let end = desk.find("Erase").x - 40.0;
+    desk.drag(number - egui::vec2(100.0, 0.0), egui::pos2(end, number.y));
+    desk.wait_until(
+        "a crowd on a larger map",
+        move |agents: Agents, zones: Res<Zones>| {
+            agents.len() > cells
+                && zones
+                    .iter()
+                    .all(|(_, grid)| grid.size().cell_count() > agents.len())
+        },
+    );
 }
 
 fn build_in_the_village(desk: &Desk) {
