@@ -34,8 +34,7 @@ pub fn route_picture(grid: &Grid, cells: &[Cell]) -> RgbImage {
         paint(cell, ROUTE, margin);
     }
     for (end, colour) in [(cells.first(), START), (cells.last(), END)] {
-        end.into_iter()
-            .for_each(|&cell| paint(cell, colour, margin * 4));
+        end.into_iter().for_each(|&cell| paint(cell, colour, 4));
     }
     picture
 }

@@ -236,3 +236,42 @@ fn scripted_players_change_zones_and_leave_some_empty() {
     sim.hurry(1_800);
     assert!(sim.count("lazy_thinks") > 0 && sim.count("deaths") > 50);
 }
+
+#[test]
+fn the_hero_can_summon_beat_the_boss_die_and_start_again() {
+    use throng_scenes::{Dungeon, Health, HeroCommand, Role};
+    let mut sim = Sim::scene(&config(Rules::Dungeon, 4, 1));
+    let find = |sim: &mut Sim, wanted: Role| {
+        let mut agents = sim.agents().into_iter();
+        agents.find(|&agent| sim.world().get::<Role>(agent) == Some(&wanted))
+    };
+    let meet_boss = |sim: &mut Sim, hit_points: u16| {
+        sim.command(SceneCommand::Hero(HeroCommand::Stand));
+        sim.run(2);
+        let [hero, boss] = [Role::Hero, Role::Boss].map(|role| find(sim, role).unwrap());
+        sim.world().entity_mut(hero).insert(Health {
+            now: hit_points,
+            max: hit_points,
+        });
+        sim.order(|orders| orders.teleport(hero, boss));
+        let id = sim.world().get::<Agent>(boss).unwrap().id().unwrap();
+        sim.command(SceneCommand::Hero(HeroCommand::Attack(id)));
+        sim.command(SceneCommand::Hero(HeroCommand::Summon));
+        sim.run(600);
+        (hero, sim.world().get::<Health>(hero).unwrap().now)
+    };
+    let (hero, health) = meet_boss(&mut sim, 10_000);
+    assert!(health > 0 && sim.world().resource::<Dungeon>().is_boss_beaten);
+    assert!(
+        sim.world()
+            .get::<throng_scenes::Adventurer>(hero)
+            .unwrap()
+            .summon_ready
+            > 0
+    );
+
+    sim.command(SceneCommand::Restart);
+    sim.run(1);
+    assert!(!sim.world().resource::<Dungeon>().is_boss_beaten);
+    assert_eq!(meet_boss(&mut sim, 1).1, 0);
+}

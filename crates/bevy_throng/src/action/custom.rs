@@ -6,12 +6,12 @@ use super::{
     ledger::{Actors, Change, Event, Payload},
     record,
 };
-use crate::{TickClock, agent::AgentId, tick::TickAppExt};
+use crate::{TickClock, tick::TickAppExt};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_platform::collections::HashMap;
 use serde::{Serialize, de::DeserializeOwned};
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 /// Something that an agent can do: a type with data, and the slots that it needs.
 ///
@@ -71,13 +71,13 @@ pub struct Running<'w, A: Action> {
 }
 
 impl<A: Action> Running<'_, A> {
-    /// Every one that has not been ended, in order of [`AgentId`].
+    /// Every one that has not been ended, in an order that is the same in every run.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = RunningAction<'_, A>> {
         let Store {
             running, verdicts, ..
         } = &mut *self.store;
         let (now, verdicts) = (self.clock.tick(), &*verdicts);
-        let live = running.values_mut().filter(|entry| !entry.is_decided);
+        let live = running.iter_mut().filter(|entry| !entry.is_decided);
         live.map(move |entry| RunningAction {
             entry,
             verdicts,
@@ -88,7 +88,7 @@ impl<A: Action> Running<'_, A> {
     /// The one with this handle, for actions that wait for an event and need no work each tick.
     pub fn get_mut(&mut self, handle: IntentHandle) -> Option<RunningAction<'_, A>> {
         let store = &mut *self.store;
-        let entry = store.running.get_mut(store.keys.get(&handle)?)?;
+        let entry = &mut store.running[*store.positions.get(&handle)?];
         (!entry.is_decided).then_some(RunningAction {
             entry,
             verdicts: &store.verdicts,
@@ -224,10 +224,8 @@ pub(super) struct Entry<A> {
 #[derive(Resource)]
 pub(super) struct Store<A: Action> {
     pub(super) queued: HashMap<IntentHandle, A>,
-    /// By agent, and then by the order of starting.
-    pub(super) running: BTreeMap<(AgentId, u64), Entry<A>>,
-    pub(super) keys: HashMap<IntentHandle, (AgentId, u64)>,
-    starts: u64,
+    pub(super) running: Vec<Entry<A>>,
+    pub(super) positions: HashMap<IntentHandle, usize>,
     pub(super) verdicts: Verdicts,
 }
 
@@ -235,17 +233,21 @@ impl<A: Action> Store<A> {
     fn new() -> Self {
         Self {
             queued: HashMap::new(),
-            running: BTreeMap::new(),
-            keys: HashMap::new(),
-            starts: 0,
+            running: Vec::new(),
+            positions: HashMap::new(),
             verdicts: Verdicts::default(),
         }
     }
 
-    pub(super) fn run(&mut self, id: AgentId, entry: Entry<A>) {
-        self.starts += 1;
-        self.keys.insert(entry.handle, (id, self.starts));
-        self.running.insert((id, self.starts), entry);
+    fn take_running(&mut self, handle: IntentHandle) -> Option<A> {
+        let position = self.positions.remove(&handle)?;
+        let entry = self.running.swap_remove(position);
+        self.positions.extend(
+            self.running
+                .get(position)
+                .map(|moved| (moved.handle, position)),
+        );
+        Some(entry.action)
     }
 }
 
@@ -304,7 +306,9 @@ fn notify<A: Action>(world: &mut World, event: &Event) {
                 is_decided: false,
                 action: action.clone(),
             };
-            store.run(event.id, entry);
+            let position = store.running.len();
+            store.positions.insert(handle, position);
+            store.running.push(entry);
             world.write_message(Started {
                 agent,
                 handle,
@@ -313,16 +317,15 @@ fn notify<A: Action>(world: &mut World, event: &Event) {
             });
         }
         &Change::Ended(outcome) => {
-            let key = store.keys.remove(&handle);
-            let running = key.and_then(|key| store.running.remove(&key));
-            let action = running.map(|entry| entry.action);
+            let action = store.take_running(handle);
+            let had_started = action.is_some();
             if let Some(action) = action.or_else(|| store.queued.remove(&handle)) {
                 world.write_message(Stopped {
                     agent,
                     handle,
                     action,
                     outcome,
-                    had_started: key.is_some(),
+                    had_started,
                 });
             }
         }

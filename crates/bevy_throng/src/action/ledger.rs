@@ -176,7 +176,7 @@ impl Chunk<'_, '_> {
     pub(crate) fn preload_intents(&self, rows: &[u32]) {
         let slots = &*self.columns.slots;
         preload(rows, |row| {
-            slots[row].busy + u64::from(slots[row].plan_pending) + u64::from(slots[row].held_until)
+            slots[row].busy ^ u64::from(slots[row].plan_pending) ^ u64::from(slots[row].held_until)
         });
         preload(rows, |row| self.books.pool.touch(slots[row].head));
     }

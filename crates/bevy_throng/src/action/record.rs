@@ -118,9 +118,9 @@ impl Codec {
             of_intent: |world, capture, handle| {
                 let store = world.resource::<ActionStore<A>>();
                 let running = store
-                    .keys
+                    .positions
                     .get(&handle)
-                    .and_then(|key| store.running.get(key));
+                    .map(|&position| &store.running[position]);
                 let action = running
                     .map(|entry| &entry.action)
                     .or(store.queued.get(&handle))?;

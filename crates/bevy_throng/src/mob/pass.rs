@@ -7,7 +7,7 @@ use super::{
     component::{Mood, Quarry, Temper},
     decisions::Decided,
     loot::LootIndex,
-    species::Bestiary,
+    species::{Bestiary, Traits},
     wakefulness::Wakefulness,
 };
 use crate::{
@@ -31,9 +31,10 @@ pub(super) struct Scratch {
     pub(super) scans: u64,
     pub(super) scans_skipped: u64,
     thinks: [u64; 2],
-    /// The rows that need a whole think, and whether each is a hard one.
+    /// The rows that need a whole think.
     rows: Vec<u32>,
-    is_hard: Vec<bool>,
+    /// Calm mobs that look out for enemies or loot.
+    watchers: Vec<u32>,
 }
 
 #[derive(Resource, Default)]
@@ -114,57 +115,60 @@ pub(super) fn think(
         Select::All,
         &mut passes.0,
         |chunk, own, _, scratch| {
-            let (mut rows, mut hard_rows) = (
-                std::mem::take(&mut scratch.rows),
-                std::mem::take(&mut scratch.is_hard),
-            );
-            for (row, (mob, position)) in own.mobs.iter().zip(own.positions).enumerate() {
+            let mut rows = std::mem::take(&mut scratch.rows);
+            let watchers = &mut scratch.watchers;
+            rows.resize(own.mobs.len(), 0);
+            watchers.resize(own.mobs.len(), 0);
+            let is_hard = |row: usize| {
                 let is_summon = own
                     .servants
                     .is_some_and(|servants| matches!(servants[row], Servant::Summon(_)));
-                let is_hard = is_summon || wakefulness.is_awake(position.spot);
-                let phase = u32::from(mob.phase);
-                let is_due = if is_hard {
-                    hard_period == 1 || (now + phase) % hard_period == 0
-                } else {
-                    phase == lazy_phase
+                is_summon || wakefulness.is_awake(own.positions[row].spot)
+            };
+            // Which mob does what cannot be predicted, so the rows are sorted without a branch.
+            let (mut stirred, mut watching, mut thinks, mut hard_thinks) = (0, 0, 0, 0);
+            for (row, (mob, due)) in own.mobs.iter().zip(&*chunk.columns.move_due).enumerate() {
+                let (is_hard, phase) = (is_hard(row), u32::from(mob.phase));
+                let is_due = match is_hard {
+                    true => hard_period == 1 || (now + phase) % hard_period == 0,
+                    false => phase == lazy_phase,
                 };
-                let Some(traits) = bestiary
+                let is_due = is_due & (mob.mood != Mood::Unborn);
+                let is_done_strolling = (mob.mood == Mood::Strolling) & (due.0 == Due::NEVER);
+                let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
+                let watches = bestiary
                     .get(mob.species)
-                    .filter(|_| is_due && mob.mood != Mood::Unborn)
-                else {
+                    .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
+                (rows[stirred], watchers[watching]) = (row as u32, row as u32);
+                stirred += usize::from(is_due & is_stirred);
+                watching += usize::from(is_due & is_hard & watches & !is_stirred);
+                thinks += u64::from(is_due);
+                hard_thinks += u64::from(is_due & is_hard);
+            }
+            scratch.thinks[0] += thinks - hard_thinks;
+            scratch.thinks[1] += hard_thinks;
+            rows.truncate(stirred);
+            for &row in &watchers[..watching] {
+                let (at, row) = (row, row as usize);
+                let Some(Traits { species, .. }) = bestiary.get(own.mobs[row].species) else {
                     continue;
                 };
-                scratch.thinks[usize::from(is_hard)] += 1;
-                let (species, map) = (&traits.species, position.spot.map);
-                let is_done_strolling =
-                    (mob.mood == Mood::Strolling) & (chunk.columns.move_due[row].0 == Due::NEVER);
-                let mut is_stirred =
-                    (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
-                if is_hard && !is_stirred {
-                    let view = Area::around(position.cell(), species.view_range);
-                    is_stirred = species.looter && loot.any_near(map, view)
-                        || species.aggressive && world.may_see_enemy(map, view, own.factions[row]);
-                    scratch.scans_skipped += u64::from(species.aggressive && !is_stirred);
-                }
-                if is_stirred {
-                    rows.push(row as u32);
-                    hard_rows.push(is_hard);
-                }
+                let (map, cell) = (own.positions[row].spot.map, own.positions[row].cell());
+                let view = Area::around(cell, species.view_range);
+                let is_stirred = species.looter && loot.any_near(map, view)
+                    || species.aggressive && world.may_see_enemy(map, view, own.factions[row]);
+                scratch.scans_skipped += u64::from(species.aggressive & !is_stirred);
+                rows.extend(is_stirred.then_some(at));
             }
             preload(&rows, |row| {
                 let cold = u64::from(own.tempers[row].memo.leash)
                     + u64::from(own.quarries[row].0.is_some());
                 cold + chunk.columns.agents[row].id.0
-                    + chunk.columns.entities[row].to_bits()
+                    + u64::from(chunk.columns.entities[row].index_u32())
                     + u64::from(own.motions[row].class.index())
             });
             chunk.preload_intents(&rows);
-            for (row, is_hard) in rows
-                .drain(..)
-                .map(|row| row as usize)
-                .zip(hard_rows.drain(..))
-            {
+            for row in rows.iter().map(|&row| row as usize) {
                 let (mob, position) = (&mut own.mobs[row], &own.positions[row]);
                 let (Some(traits), Some(view)) = (
                     bestiary.get(mob.species),
@@ -185,9 +189,9 @@ pub(super) fn think(
                     world: &world,
                     scratch,
                 };
-                brain.think(is_hard);
+                brain.think(is_hard(row));
             }
-            (scratch.rows, scratch.is_hard) = (rows, hard_rows);
+            scratch.rows = rows;
         },
     );
     for scratch in passes.0.iter_mut() {

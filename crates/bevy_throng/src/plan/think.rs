@@ -78,9 +78,19 @@ pub(super) fn think(
                     + mind.plan.len() as u64
                     + u64::from(mind.memory.is_some());
                 own + agent.id.0
-                    + chunk.columns.entities[row].to_bits()
+                    + u64::from(chunk.columns.entities[row].index_u32())
                     + u64::from(positions[row].cell().x)
                     + u64::from(motions[row].class.index())
+            });
+            let memory = |row: usize| minds[row].memory.as_deref();
+            preload(rows, |row| {
+                let step = minds[row].plan.get(usize::from(minds[row].cursor));
+                memory(row).map_or(0, |memory| memory.read ^ memory.facts.len() as u64)
+                    ^ step.map_or(0, |&step| step.into())
+            });
+            preload(rows, |row| {
+                let facts = memory(row).into_iter().flat_map(|memory| &memory.facts);
+                facts.map(|fact| u64::from(fact.since)).sum()
             });
             chunk.preload_intents(rows);
             for &row in rows {

@@ -8,15 +8,19 @@ use crate::{
     Position, TickClock,
     action::{Slot, Slots, Started, Target, kinds::ActionKinds},
     spatial::Nearby,
+    tick::parallel::{self, PerThread},
     zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use throng_nav::{Area, Maps};
 
+const PER_JOB: usize = 8;
+
 pub(super) fn choose(
     mut started: MessageReader<Started<Talk>>,
     mut conversations: ResMut<Conversations>,
     nearby: Nearby,
+    mut threads: Local<PerThread<()>>,
     agents: Query<(&Position, &Slots, Option<&Ties>)>,
     (settings, clock, kinds, zones): (
         Res<SocialPlugin>,
@@ -34,7 +38,7 @@ pub(super) fn choose(
         kinds.mask(Slot::SOCIAL),
         kinds.mask(Slot::LEGS) | kinds.mask(Slot::MIND),
     );
-    for start in starts {
+    let seeker = |start: &Started<Talk>| {
         let wanted = match start.target {
             Some(Target::Agent(partner)) => Some(partner),
             _ => None,
@@ -57,7 +61,7 @@ pub(super) fn choose(
             }));
             found.sort_unstable_by_key(|&(id, ..)| id);
         }
-        conversations.seekers.push(Seeker {
+        Seeker {
             agent: start.agent,
             handle: start.handle,
             talk: start.action,
@@ -66,6 +70,19 @@ pub(super) fn choose(
                 .into_iter()
                 .map(|(_, entity, weight)| (entity, weight))
                 .collect(),
-        });
-    }
+        }
+    };
+    let mut seekers: Vec<Option<Seeker>> = starts.iter().map(|_| None).collect();
+    let jobs = starts.chunks(PER_JOB).zip(seekers.chunks_mut(PER_JOB));
+    parallel::share(
+        jobs.collect(),
+        threads.iter_mut(),
+        |(starts, seekers), _| {
+            seekers
+                .iter_mut()
+                .zip(starts)
+                .for_each(|(slot, start)| *slot = Some(seeker(start)));
+        },
+    );
+    conversations.seekers.extend(seekers.into_iter().flatten());
 }

@@ -160,6 +160,26 @@ pub(super) fn refile(
         .0
         .iter_mut()
         .for_each(|scratch| dirty.append(&mut scratch.crossed));
+    // Each move is a chain of cache misses. Taken a link at a time for all, they overlap.
+    let places = dirty.iter().filter_map(|&agent| agents.get(agent).ok());
+    let places: Vec<_> = places
+        .map(|((_, at, ..), filed)| (filed.0, at.spot))
+        .collect();
+    let lists = places.iter().flat_map(|&(filed, spot)| {
+        let old = filed.and_then(|(map, block)| index.map(map)?.entries.get(block as usize));
+        let new = index
+            .map(spot.map)
+            .and_then(|map| map.entries.get(map.blocks.of(spot.cell)?));
+        [old, new].into_iter().flatten()
+    });
+    let lists: Vec<_> = lists.collect();
+    std::hint::black_box(lists.iter().fold(0, |sum, list| sum ^ list.as_ptr().addr()));
+    std::hint::black_box(
+        lists
+            .iter()
+            .filter_map(|list| list.last())
+            .fold(0, |sum, entry| sum ^ entry.id.0),
+    );
     for agent in dirty.drain(..) {
         if let Ok(((own, position, faction, provokes, is_dead), mut filed)) = agents.get_mut(agent)
         {
