@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-const COLOURS: [&str; 3] = ["#1f6feb", "#d1242f", "#6e7781"];
+/// The colour of each line, and how far its label is lowered: the first and last end close together.
+const STYLES: [(&str, i8); 3] = [("#1f6feb", -2), ("#d1242f", 4), ("#6e7781", 12)];
 const LEFT: f64 = 70.0;
 const TOP: f64 = 20.0;
 const WIDTH: f64 = 440.0;
@@ -51,7 +52,7 @@ pub fn svg(series: &[(&str, Vec<(f64, f64)>)]) -> Result<String, std::fmt::Error
             LEFT - 6.0
         )?;
     }
-    for ((name, points), colour) in series.iter().zip(COLOURS) {
+    for ((name, points), (colour, lowered)) in series.iter().zip(STYLES) {
         let path: Vec<_> = points
             .iter()
             .map(|&(agents, ms)| format!("{:.1},{:.1}", x(agents), y(ms)))
@@ -64,7 +65,7 @@ pub fn svg(series: &[(&str, Vec<(f64, f64)>)]) -> Result<String, std::fmt::Error
         let end = points.last().map_or(bottom, |point| y(point.1));
         writeln!(
             svg,
-            r#"<text x="{}" y="{end:.0}" dy="4" fill="{colour}">{name}</text>"#,
+            r#"<text x="{}" y="{end:.0}" dy="{lowered}" fill="{colour}">{name}</text>"#,
             right + 8.0
         )?;
     }
