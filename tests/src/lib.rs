@@ -1,5 +1,8 @@
 //! A harness that steps an app by hand, and checks the invariants after every tick.
 
+pub mod fuzz_saves;
+pub mod heap;
+
 use bevy_app::prelude::*;
 use bevy_ecs::{message::MessageCursor, prelude::*, system::RunSystemOnce};
 use bevy_throng::{
@@ -12,7 +15,9 @@ use bevy_throng::{
 };
 use proptest::test_runner::{Config, RngSeed};
 use std::{num::NonZeroUsize, time::Duration};
-use throng_scenes::{Rules, SceneCommand, SceneCommands, SceneConfig, headless_app, task_pools};
+use throng_scenes::{
+    Rules, SceneCommand, SceneCommands, SceneConfig, empty_app, headless_app, task_pools,
+};
 
 const THREADS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 
@@ -89,6 +94,12 @@ impl Sim {
         Self { app, zone }
     }
 
+    /// An app for scenes, before any has been started.
+    pub fn empty() -> Self {
+        let (app, zone) = (empty_app(0, THREADS), Entity::PLACEHOLDER);
+        Self { app, zone }
+    }
+
     /// The world.
     pub fn world(&mut self) -> &mut World {
         self.app.world_mut()
@@ -125,9 +136,14 @@ impl Sim {
     pub fn run(&mut self, ticks: u32) {
         for _ in 0..ticks {
             run_tick(self.world());
-            let tick = self.tick();
-            check_invariants(self.world()).unwrap_or_else(|error| panic!("tick {tick}: {error}"));
+            self.check();
         }
+    }
+
+    /// Checks the invariants.
+    pub fn check(&mut self) {
+        let tick = self.tick();
+        check_invariants(self.world()).unwrap_or_else(|error| panic!("tick {tick}: {error}"));
     }
 
     /// Runs so many ticks without checking each.
@@ -181,6 +197,36 @@ impl Sim {
     /// The state hash.
     pub fn hash(&mut self) -> StateHash {
         state_hash(self.world())
+    }
+
+    /// A save of the world that has been through its bytes.
+    pub fn save(&mut self) -> Save {
+        Save::from_bytes(Save::of_world(self.world()).unwrap().into_bytes()).unwrap()
+    }
+
+    /// Loads a world, and returns its agents.
+    pub fn load(&mut self, save: &Save) -> Vec<Entity> {
+        let loaded = save.load_world(self.world()).unwrap();
+        self.zone = self.zones().first().copied().unwrap_or(Entity::PLACEHOLDER);
+        loaded.agents
+    }
+
+    /// Every zone that has a grid, in order of map id.
+    pub fn zones(&self) -> Vec<Entity> {
+        let zones = self.app.world().resource::<Zones>().iter();
+        zones.map(|(zone, _)| zone).collect()
+    }
+
+    /// Fails, and names the stores, unless both have one state.
+    #[track_caller]
+    pub fn assert_same(&mut self, other: &mut Self) {
+        let (own, others) = (self.hash(), other.hash());
+        let differing: Vec<_> = own.differences(&others).collect();
+        assert!(
+            differing.is_empty(),
+            "tick {}: {differing:?} differ",
+            self.tick()
+        );
     }
 
     /// Keeps the messages of a type from now on.

@@ -110,12 +110,19 @@ impl Agents<'_, '_> {
     pub fn intents(&self, agent: Entity) -> impl Iterator<Item = IntentInfo> {
         let head = self.rows.get(agent).ok().and_then(|(.., slots)| slots.head);
         let intents = self.pool.list(head);
-        intents.map(|(handle, intent)| IntentInfo::new(handle, &intent, &self.kinds))
+        intents.map(|(handle, intent)| {
+            IntentInfo::new(handle, &intent, &self.kinds, self.clock.tick())
+        })
     }
 
     /// The intent of a handle, or `None` if it has ended.
     pub fn intent(&self, handle: IntentHandle) -> Option<IntentInfo> {
         let intent = self.pool.resolve(handle)?;
-        Some(IntentInfo::new(handle, &intent, &self.kinds))
+        Some(IntentInfo::new(
+            handle,
+            &intent,
+            &self.kinds,
+            self.clock.tick(),
+        ))
     }
 }

@@ -10,25 +10,57 @@ use throng_nav::formats::FileError;
 /// The assets that have loaded or changed since a tick last asked. Bevy's own messages would
 /// expire between two ticks.
 #[derive(Resource)]
-pub(crate) struct Loaded<A: Asset>(Vec<AssetId<A>>);
+pub(crate) struct Loaded<A: Asset> {
+    pub(crate) all: Vec<AssetId<A>>,
+    reloaded: Vec<AssetId<A>>,
+}
+
+/// On a zone from a save, which holds what this asset gave it and the edits since.
+#[derive(Component)]
+pub(crate) struct Resumed<A: Asset>(pub(crate) AssetId<A>);
+
+impl<A: Asset> Default for Loaded<A> {
+    fn default() -> Self {
+        Self {
+            all: Vec::new(),
+            reloaded: Vec::new(),
+        }
+    }
+}
 
 impl<A: Asset> Loaded<A> {
     pub(crate) fn track(app: &mut App) {
         let note = |mut events: MessageReader<AssetEvent<A>>, mut loaded: ResMut<Self>| {
             for event in events.read() {
-                if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event
-                    && !loaded.0.contains(id)
-                {
-                    loaded.0.push(*id);
+                let (AssetEvent::Added { id } | AssetEvent::Modified { id }) = *event else {
+                    continue;
+                };
+                if !loaded.all.contains(&id) {
+                    loaded.all.push(id);
+                }
+                if event.is_modified(id) && !loaded.reloaded.contains(&id) {
+                    loaded.reloaded.push(id);
                 }
             }
         };
-        app.insert_resource(Self(Vec::new()))
-            .add_systems(Last, note);
+        app.init_resource::<Self>().add_systems(Last, note);
     }
 
-    pub(crate) fn take(&mut self) -> Vec<AssetId<A>> {
-        std::mem::take(&mut self.0)
+    pub(crate) fn take(&mut self) -> Self {
+        std::mem::take(self)
+    }
+
+    /// Whether a zone that names this asset, perhaps newly, is to get what the asset holds.
+    pub(crate) fn is_due(
+        &self,
+        id: AssetId<A>,
+        is_new: bool,
+        resumed: Option<&Resumed<A>>,
+    ) -> bool {
+        match resumed.is_some_and(|resumed| resumed.0 == id) {
+            true => self.reloaded.contains(&id),
+            false => is_new || self.all.contains(&id),
+        }
     }
 }
 

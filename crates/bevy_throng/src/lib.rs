@@ -51,6 +51,8 @@ mod plugin;
 pub mod pose;
 mod ron_text;
 pub mod route;
+#[cfg(feature = "save")]
+pub mod save;
 mod settings;
 pub mod social;
 pub mod spatial;
@@ -68,12 +70,15 @@ pub use plugin::{CorePlugin, ThrongPlugins};
 pub use ron_text::{check_format_version, parse_ron};
 pub use settings::ThrongSettings;
 pub use throng_nav as nav;
-pub use tick::{ThrongSystems, ThrongTick, TickClock, run_tick};
+pub use tick::{AfterTick, ThrongSystems, ThrongTick, TickClock, run_tick};
 pub use written::Name;
 pub use zone::Zone;
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "save")]
+    #[doc(no_inline)]
+    pub use crate::save::{Save, SaveAppExt, Saved};
     #[doc(no_inline)]
     pub use crate::{
         Agent, AgentId, Agents, OrderError, Orders, Position, ThrongPlugins, ThrongSettings,

@@ -61,6 +61,8 @@ impl Plugin for CorePlugin {
         crate::movement::build(app);
         crate::lifecycle::build(app);
         crate::spatial::build(app);
+        #[cfg(feature = "save")]
+        crate::save::build(app);
         if let Some(grid) = &self.map {
             app.world_mut().spawn(crate::Zone::new(grid.clone()));
         }

@@ -1,43 +1,16 @@
 //! The `throng` binary against its contract.
 
+mod common;
+
 use bevy_throng::nav::{
     Area, Cell, MoveClass,
     formats::{MapReader, read_scenario},
 };
+use common::{folder, throng};
 use serde_json::{Value, json};
-use std::{collections::HashMap, path::Path, process::Command};
+use std::{collections::HashMap, path::Path};
 
 const MAP: &str = "type octile\nheight 3\nwidth 5\nmap\n..@..\n..@.@\n...@.\n";
-
-/// Runs in a folder, with arguments that hold no spaces.
-fn throng(folder: &Path, arguments: &str) -> Result<Value, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-    let output = command
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .arg("--json")
-        .output()
-        .unwrap();
-    if output.status.success() {
-        return Ok(serde_json::from_slice(&output.stdout).unwrap());
-    }
-    let error = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        matches!(output.status.code(), Some(1 | 2))
-            && error.lines().count() == 1
-            && output.stdout.is_empty(),
-        "{error}"
-    );
-    Err(error)
-}
-
-fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
-    folder
-}
 
 #[test]
 fn map_and_route_report_as_the_contract_says() {

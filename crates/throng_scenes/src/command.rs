@@ -14,6 +14,7 @@ use bevy_throng::{
 use serde::{Deserialize, Serialize};
 
 /// One thing that a player does. A command that the running scene does not know is ignored.
+// Saves hold the position of a variant, so new ones go last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SceneCommand {
@@ -40,8 +41,13 @@ pub enum SceneCommand {
 }
 
 /// Takes a player's commands. The next tick carries them out.
-#[derive(Resource, Default)]
-pub struct SceneCommands(Vec<SceneCommand>);
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
+pub struct SceneCommands(pub(crate) Vec<SceneCommand>);
+
+impl Saved for SceneCommands {
+    const NAME: &'static str = "commands";
+    const IS_HASHED: bool = false;
+}
 
 impl SceneCommands {
     /// Adds a command.
@@ -104,7 +110,7 @@ pub(crate) fn carry_out(
             SceneCommand::Restart => {
                 let config = scene.config.clone();
                 // Its map file may have gone since. The old scene then goes on.
-                commands.queue(move |world: &mut World| _ = crate::start_scene(world, &config));
+                commands.queue(move |world: &mut World| _ = crate::set_up(world, &config));
             }
             _ => {}
         }
@@ -114,5 +120,6 @@ pub(crate) fn carry_out(
 pub(crate) fn build(app: &mut App) {
     let carry_out = carry_out.run_if(resource_exists::<ActiveScene>);
     app.init_resource::<SceneCommands>()
+        .save_resource::<SceneCommands>()
         .add_systems(ThrongTick, carry_out.in_set(ThrongSystems::Commands));
 }

@@ -28,7 +28,14 @@ pub fn task_pools(threads: NonZeroUsize) -> TaskPoolPlugin {
 
 /// An app that runs a scene, with one tick per `update()`.
 pub fn headless_app(config: &SceneConfig, threads: NonZeroUsize) -> Result<App, SceneError> {
-    let plugins = ThrongPlugins::new(ThrongSettings::seeded(config.seed));
+    let mut app = empty_app(config.seed, threads);
+    start_scene(app.world_mut(), config)?;
+    Ok(app)
+}
+
+/// The same app before any scene has been started or loaded.
+pub fn empty_app(seed: u64, threads: NonZeroUsize) -> App {
+    let plugins = ThrongPlugins::new(ThrongSettings::seeded(seed));
     let mut app = App::new();
     app.add_plugins((task_pools(threads), TimePlugin))
         .add_plugins((plugins.build().disable::<PosePlugin>(), ScenesPlugin));
@@ -36,11 +43,10 @@ pub fn headless_app(config: &SceneConfig, threads: NonZeroUsize) -> Result<App, 
     app.insert_resource(Time::<Fixed>::from_duration(period))
         .insert_resource(Time::<Virtual>::from_max_delta(Duration::MAX))
         .insert_resource(TimeUpdateStrategy::ManualDuration(period));
-    start_scene(app.world_mut(), config)?;
     finish_headless(&mut app);
     // The first update only starts Bevy's clock.
     app.update();
-    Ok(app)
+    app
 }
 
 /// Finishes an app that is driven by `update()`. Its few light systems run on the calling thread,

@@ -6,26 +6,33 @@ mod config;
 mod dungeon;
 mod headless;
 mod maps;
+mod replay;
 mod village;
 mod wander;
 
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
-pub use headless::{every_core, finish_headless, headless_app, task_pools};
+pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
+pub use replay::{Difference, Playback, Recorder};
 pub use village::{Furniture, Village};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_throng::{ThrongRng, nav::formats::MapReader, prelude::*, state::ModelId};
+use bevy_throng::{
+    ThrongRng, mob::MobSettings, nav::formats::FileError, prelude::*, state::ModelId,
+};
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 /// The rules of every scene. Add it after `ThrongPlugins`, then call [`start_scene`].
 pub struct ScenesPlugin;
 
 impl Plugin for ScenesPlugin {
     fn build(&self, app: &mut App) {
+        app.save_resource::<ActiveScene>().save_component::<Role>();
         command::build(app);
+        replay::build(app);
         village::build(app);
         dungeon::build(app);
     }
@@ -37,6 +44,12 @@ pub struct ActiveScene {
     /// What it was started with.
     pub config: SceneConfig,
     rng: ThrongRng,
+}
+
+impl Saved for ActiveScene {
+    const NAME: &'static str = "scene";
+    // The config has settings that change only the cost.
+    const IS_HASHED: bool = false;
 }
 
 /// What an agent is in its scene. Plain wanderers have none.
@@ -66,8 +79,37 @@ pub enum Role {
     Minion,
 }
 
+impl Saved for Role {
+    const NAME: &'static str = "role";
+}
+
 /// Despawns the running scene and sets up another. After an error the old one goes on.
 pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
+    set_up(world, config)?;
+    replay::note_start(world, config);
+    Ok(())
+}
+
+/// Puts a saved scene in place of the running one. After an error the old one goes on.
+pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
+    let (save, tick) = (Save::read(path)?, world.resource::<TickClock>().tick());
+    let loaded = save.load_world(world);
+    loaded.map_err(|error| FileError::new(error).in_file(path))?;
+    if let Some(scene) = world.get_resource::<ActiveScene>() {
+        let is_on = scene.config.presence_grid;
+        world.resource_mut::<MobSettings>().presence_grid = is_on;
+    }
+    replay::note_load(world, tick, &save);
+    Ok(())
+}
+
+/// Saves the running scene.
+pub fn save_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
+    let save = Save::of_world(world).map_err(|error| FileError::new(error).in_file(path))?;
+    Ok(save.write(path)?)
+}
+
+fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     config.check()?;
     let map = config
         .map

@@ -167,3 +167,40 @@ fn species_and_spawn_areas_reload_and_an_area_without_room_is_refused() {
     );
     assert_eq!(speeds(&mut files.sim).len(), 5);
 }
+
+#[test]
+fn a_loaded_zone_keeps_its_edits_until_its_file_changes_and_a_waiting_one_gets_its_map() {
+    let mut game = Folder::new();
+    let map = ZoneMap(game.load("a.txt", "...\n...\n"));
+    let zone = game.sim.world().spawn(map).id();
+    let waiting = game.sim.save();
+    game.until(|sim| sim.zones().len() == 2);
+    game.sim
+        .order(|orders| orders.edit(zone, MapEdit::Set(at(1, 1), Terrain::MUD)));
+    let edited = game.sim.save();
+    let terrain = |sim: &mut Sim| {
+        let zone = *sim.zones().get(1)?;
+        sim.world()
+            .resource::<Zones>()
+            .grid(zone)?
+            .terrain(at(1, 1))
+    };
+
+    let mut later = Folder::new();
+    later.write("a.txt", "...\n...\n");
+    later.sim.load(&edited);
+    let mut ticks_since_it_loaded = 0;
+    later.until(|sim| {
+        ticks_since_it_loaded += sim
+            .world()
+            .resource::<Assets<bevy_throng::zone::MapAsset>>()
+            .len();
+        ticks_since_it_loaded > 3
+    });
+    assert_eq!(terrain(&mut later.sim), Some(Terrain::MUD));
+    later.rewrite("a.txt", "...\n.#.\n");
+    later.until(|sim| terrain(sim) == Some(Terrain::WALL));
+    later.sim.load(&waiting);
+    assert_eq!(terrain(&mut later.sim), None);
+    later.until(|sim| terrain(sim) == Some(Terrain::WALL));
+}

@@ -10,7 +10,12 @@ mod places;
 mod planning;
 mod planning_oracle;
 mod poses;
+mod replays;
 mod routes;
+mod save_changes;
+mod save_files;
+mod save_parts;
+mod saves;
 mod scenes;
 mod social;
 

@@ -275,7 +275,7 @@ impl<'a> Actor<'a> {
     /// Notes a change, if anyone will want to hear of it. A plan's moves and waits go unheard.
     #[inline]
     fn record(&mut self, handle: IntentHandle, intent: &Intent, change: Change) {
-        let is_watched = self.slots.flags.has(SlotFlags::WATCHED);
+        let is_watched = self.slots.flags.contains(SlotFlags::WATCHED);
         if is_watched
             || matches!(intent.owner, Owner::Order | Owner::Task | Owner::Social)
             || self.books.kinds.get(intent.kind).store.is_some()

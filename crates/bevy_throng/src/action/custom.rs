@@ -4,9 +4,13 @@ use super::{
     Clip, Failure, IntentHandle, Outcome, Slot, Target,
     kinds::{ActionKinds, Kind},
     ledger::{Actors, Change, Event, Payload},
-    record,
+    typed::Codec,
 };
-use crate::{TickClock, tick::TickAppExt};
+use crate::{
+    TickClock,
+    state::{OldData, Remap},
+    tick::{TickAppExt, elapsed},
+};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_platform::collections::HashMap;
@@ -18,18 +22,25 @@ use std::sync::Arc;
 /// Add it with [`add_action`](ActionAppExt::add_action), and run it with ordinary systems in
 /// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`], and readers of
 /// [`Started`] and [`Stopped`]. It is serialisable so that domain files can name it and so that
-/// the state hash covers it.
+/// saves and the state hash cover it.
 pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
-    /// The stable name in domain files and the inspector.
+    /// The stable name in domain files, saves and the inspector.
     const NAME: &'static str;
     /// It starts when it can have all of these.
     const SLOTS: &'static [Slot];
     /// The name of the [`Clip`] that a standing agent plays meanwhile.
     const CLIP: Option<&'static str> = None;
+    /// Raise it when the fields change, and read the earlier ones in [`migrate`](Self::migrate).
+    const VERSION: u32 = 1;
 
-    /// Shows each entity in the data to the mapper, so that the state hash covers its lasting id.
-    fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
-        let _ = mapper;
+    /// Reads the action from a save of an earlier version. By default that save is refused.
+    fn migrate(old: OldData) -> Result<Self, String> {
+        old.refuse()
+    }
+
+    /// Shows each entity, handle, agent id and tick in the data to `remap`.
+    fn remap(&mut self, remap: &mut Remap) {
+        let _ = remap;
     }
 }
 
@@ -132,7 +143,7 @@ impl<A> RunningAction<'_, A> {
 
     /// Ticks since it started: 1 the first time that [`Act`](crate::ThrongSystems::Act) sees it.
     pub fn ticks(&self) -> u32 {
-        self.now - self.entry.started
+        elapsed(self.entry.started, self.now)
     }
 
     /// Ends it with success.
@@ -188,6 +199,19 @@ impl ActionAppExt for App {
         if self.world().contains_resource::<Store<A>>() {
             return self;
         }
+        #[cfg(feature = "save")]
+        super::carried::add::<A>(self);
+        self.add_own_action::<A>()
+    }
+}
+
+pub(crate) trait OwnActionAppExt {
+    /// Adds an action of the plugin's, which leaves none of its messages unread between ticks.
+    fn add_own_action<A: Action>(&mut self) -> &mut Self;
+}
+
+impl OwnActionAppExt for App {
+    fn add_own_action<A: Action>(&mut self) -> &mut Self {
         let kind = Kind {
             name: A::NAME,
             slots: 0,
@@ -259,7 +283,7 @@ pub(crate) struct StoreHooks {
     take_verdicts: fn(&mut World) -> Vec<(IntentHandle, Verdict)>,
     /// Reads the data as a domain file gives it.
     pub(crate) parse: fn(&str) -> Result<Payload, String>,
-    pub(crate) codec: record::Codec,
+    pub(crate) codec: Codec,
 }
 
 impl StoreHooks {
@@ -276,7 +300,7 @@ impl StoreHooks {
                 Ok(action) => Ok(Arc::new(action)),
                 Err(error) => Err(error.code.to_string()),
             },
-            codec: record::Codec::of::<A>(),
+            codec: Codec::of::<A>(),
         }
     }
 }

@@ -7,7 +7,10 @@ use super::{
     ledger::{Actors, Change, Event},
     task::{Group, Mode},
 };
-use crate::agent::{Agent, AgentId, Position};
+use crate::{
+    agent::{Agent, AgentId, Position},
+    tick::elapsed,
+};
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use std::collections::VecDeque;
@@ -127,7 +130,9 @@ pub(super) fn accept(
         let clock = &actors.stage.clock;
         let holds = match (until, positions.get(task.agent)) {
             (_, Err(_)) => Ok(false),
-            (Criterion::Elapsed(time), _) => Ok(clock.tick() - task.since >= clock.ticks_in(time)),
+            (Criterion::Elapsed(time), _) => {
+                Ok(elapsed(task.since, clock.tick()) >= clock.ticks_in(time))
+            }
             (Criterion::Within(target, range), Ok(own)) => {
                 let place = match target {
                     Target::Cell(cell) => Ok((own.zone, cell)),

@@ -1,5 +1,7 @@
 //! Naming an intent from outside.
 
+use bevy_reflect::Reflect;
+use serde::{Deserialize, Serialize};
 use std::{fmt, num::NonZeroU32};
 
 const INDEX_BITS: u32 = 24;
@@ -16,8 +18,11 @@ pub(crate) struct PoolIndex(pub(super) NonZeroU32);
 ///
 /// It packs a 24-bit pool index and a 40-bit version. The index depends on which thread made the
 /// intent, so handles have no order, and logic must not depend on their hash.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct IntentHandle(u64);
+///
+/// One that is kept in saved data must be shown to [`Remap::handle`](crate::state::Remap::handle).
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Debug)]
+pub struct IntentHandle(pub(crate) u64);
 
 impl IntentHandle {
     pub(crate) const LAST_VERSION: u64 = u64::MAX >> INDEX_BITS;
@@ -25,6 +30,12 @@ impl IntentHandle {
     #[inline]
     pub(crate) fn new(index: PoolIndex, version: u64) -> Self {
         Self(version << INDEX_BITS | u64::from(index.0.get()))
+    }
+
+    /// One of the handles that name no intent: a live one's version is odd.
+    #[cfg(feature = "save")]
+    pub(crate) fn stale(number: u64) -> Self {
+        Self::new(PoolIndex(NonZeroU32::MIN), number << 1)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::{
     ledger::{Change, Event},
     slot::SlotFlags,
 };
-use crate::TickClock;
+use crate::{TickClock, tick::elapsed};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use std::collections::VecDeque;
@@ -37,7 +37,12 @@ pub struct IntentInfo {
 }
 
 impl IntentInfo {
-    pub(crate) fn new(handle: IntentHandle, intent: &Intent, kinds: &ActionKinds) -> Self {
+    pub(crate) fn new(
+        handle: IntentHandle,
+        intent: &Intent,
+        kinds: &ActionKinds,
+        now: u32,
+    ) -> Self {
         let kind = kinds.get(intent.kind);
         Self {
             handle,
@@ -48,7 +53,7 @@ impl IntentInfo {
             owner: intent.owner,
             priority: intent.priority,
             target: intent.target(),
-            since: intent.since,
+            since: now.saturating_sub(elapsed(intent.since, now)),
         }
     }
 }

@@ -7,6 +7,9 @@
 //! A game adds its own by implementing [`Action`].
 
 pub(crate) mod actor;
+#[cfg(feature = "save")]
+mod carried;
+mod check;
 mod custom;
 mod group;
 mod handle;
@@ -18,10 +21,14 @@ mod orders;
 mod outcome;
 pub(crate) mod pool;
 pub(crate) mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod review;
 pub(crate) mod slot;
 pub(crate) mod task;
+mod typed;
 
+pub(crate) use custom::OwnActionAppExt;
 pub use custom::{Action, ActionAppExt, Running, RunningAction, Started, Stopped};
 pub use handle::{IntentHandle, MAX_INTENTS};
 pub use inspect::{IntentInfo, Timeline, TimelineEntry};
@@ -55,6 +62,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<ledger::GoalLists>()
         .init_resource::<group::Groups>()
         .add_tick_message::<ActionEnded>()
+        .add_opening(Turn::Action, (custom::collect_verdicts, take_in))
         .add_intake(Turn::Last, ledger::deliver)
         .add_phase(Phase(Commands, Turn::Last), take_in)
         .add_phase(
@@ -69,6 +77,8 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_phase(Phase(FirstStep, Turn::Action), settle)
         .add_closing(Turn::Action, (custom::collect_verdicts, take_in, tidy_pool))
         .add_store::<record::IntentStore>();
+    #[cfg(feature = "save")]
+    crate::save::carry::<ActionEnded>(app);
 }
 
 fn settle(world: &mut World) {

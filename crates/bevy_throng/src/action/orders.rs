@@ -5,7 +5,11 @@ use super::{
     ledger::{Actors, Payload},
     task::Body,
 };
-use crate::{OrderError, Orders, orders::OrderQueue, tick::due::Due};
+use crate::{
+    OrderError, Orders,
+    orders::OrderQueue,
+    tick::{due::Due, elapsed},
+};
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use std::time::Duration;
 
@@ -62,7 +66,8 @@ fn queue_intent(
         return;
     };
     // The timeout runs from the tick that takes the order in.
-    intent.deadline = (intent.deadline).saturating_add(actors.stage.clock.tick() - intent.since);
+    intent.deadline =
+        (intent.deadline).saturating_add(elapsed(intent.since, actors.stage.clock.tick()));
     let queued = actors.with(intent.agent, |actor| {
         let kinds = actor.books.kinds;
         actor.end_where(Failure::Cancelled, |other| {

@@ -118,7 +118,7 @@ impl IntentPool {
         let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
         let entry = &page[(index % PAGE_LEN) as usize];
         let intent = *lock(&entry.intent);
-        (entry.handle(handle.index()) == handle).then_some(intent)
+        (entry.handle(handle.index()) == handle && handle.version() % 2 == 1).then_some(intent)
     }
 
     #[inline]
@@ -156,6 +156,12 @@ impl IntentPool {
     pub(crate) fn outstanding(&self) -> usize {
         let stock = lock(&self.stock);
         stock.made as usize - stock.free.len()
+    }
+
+    /// The most that can be alive at once.
+    #[cfg(feature = "save")]
+    pub(crate) fn limit(&self) -> usize {
+        self.limit as usize
     }
 
     pub(crate) fn capacity(&self) -> usize {

@@ -1,82 +1,117 @@
 //! The record of every agent's intents, with their data and their tasks.
 
 use super::{
-    Action, Criterion, Failure, IntentHandle, IntentState, Owner, Slots, Target, Task,
-    custom::Store as ActionStore,
+    Criterion, Failure, IntentHandle, IntentState, Owner, Slots, Target, Task,
     group::Groups,
     intent::{Intent, TargetKind},
     kinds::{ActionKinds, KindId},
-    ledger::{GoalLists, Payload},
+    ledger::GoalLists,
     pool::IntentPool,
     slot::{PlanVerdict, SlotFlags},
     task::{Body, Mode},
 };
 use crate::{
-    TickClock,
-    agent::Agent,
-    state::{Capture, EntityRef, IntentRef, NameRef, Store, ensure},
-    tick::due::{Due, SlotDue, ThinkDue},
+    state::{Capture, EntityRef, IntentRef, Store, Wake},
+    tick::due::{SlotDue, ThinkDue},
 };
 use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 use throng_nav::{Cell, Spot};
 
 pub(super) struct IntentStore;
 
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    /// In order of first use.
+    pub(super) actions: Vec<ActionRecord>,
+    pub(super) agents: Vec<SlotsRecord>,
+    /// Agent by agent.
+    pub(super) intents: Vec<IntentRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ActionRecord {
+    pub(super) name: String,
+    pub(super) version: u32,
+    /// Sorted.
+    pub(super) slots: Vec<String>,
+}
+
+/// A position in [`Record::actions`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct ActionRef(pub(super) u16);
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct SlotsRecord {
-    held_until: u32,
-    last_failure: Option<Failure>,
-    failures_in_a_row: u8,
-    plan_verdict: PlanVerdict,
-    is_new_move: bool,
-    slot_due: Due,
-    think_due: Due,
+    pub(super) held_until: u32,
+    pub(super) last_failure: Option<Failure>,
+    pub(super) failures_in_a_row: u8,
+    pub(super) plan_verdict: PlanVerdict,
+    pub(super) is_new_move: bool,
+    pub(super) review: Wake,
+    pub(super) think: Wake,
     /// How many of the record's intents are this agent's.
-    intents: u8,
+    pub(super) intents: u8,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct IntentRecord {
-    action: NameRef,
-    target: (TargetKind, EntityRef, Spot),
-    since: u32,
-    deadline: u32,
-    argument: u32,
-    priority: i8,
-    state: IntentState,
-    owner: Owner,
-    data: Option<Box<Data>>,
+    pub(super) action: ActionRef,
+    pub(super) target: (TargetKind, EntityRef, Spot),
+    pub(super) since: u32,
+    pub(super) deadline: Option<u32>,
+    pub(super) argument: u32,
+    pub(super) priority: i8,
+    pub(super) state: IntentState,
+    pub(super) owner: Owner,
+    pub(super) data: Option<Box<Data>>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Data {
-    /// With the tick in which it started.
-    Action(ActionData, Option<u32>),
+pub(super) enum Data {
+    Action(ActionData, Option<Run>),
     Cells(Vec<Cell>),
-    Group(GroupRecord, Vec<IntentRef>),
+    Group(GroupRecord),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct ActionData {
-    bytes: Vec<u8>,
+pub(super) struct ActionData {
+    pub(super) bytes: Vec<u8>,
+    /// The value, once a load has read the bytes.
+    #[cfg(feature = "save")]
+    #[serde(skip)]
+    pub(super) decoded: Option<super::typed::Decoded>,
+}
+
+/// What a typed action has once it has started.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Run {
+    pub(super) started: u32,
+    /// Its place among the running actions of its type.
+    pub(super) rank: u32,
+    pub(super) target: Option<TargetRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct GroupRecord {
-    mode: Mode,
-    until: Option<CriterionRecord>,
-    waiting: Vec<TaskRecord>,
+pub(super) struct GroupRecord {
+    pub(super) mode: Mode,
+    pub(super) until: Option<CriterionRecord>,
+    /// Its place among the tasks that have a criterion.
+    pub(super) rank: u32,
+    pub(super) running: Vec<IntentRef>,
+    /// Each task comes after its parts, so that reading needs no recursion.
+    pub(super) waiting: Vec<TaskRecord>,
 }
 
-#[derive(Serialize, Deserialize)]
-enum CriterionRecord {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum CriterionRecord {
     Within(TargetRecord, u16),
     Elapsed(Duration),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum TargetRecord {
     Cell(Cell),
     InZone(EntityRef, Cell),
@@ -84,86 +119,70 @@ pub(crate) enum TargetRecord {
 }
 
 #[derive(Serialize, Deserialize)]
-struct TaskRecord {
-    body: BodyRecord,
-    target: Option<TargetRecord>,
-    priority: Option<i8>,
-    timeout: Option<Duration>,
+pub(super) struct TaskRecord {
+    pub(super) body: BodyRecord,
+    pub(super) target: Option<TargetRecord>,
+    pub(super) priority: Option<i8>,
+    pub(super) timeout: Option<Duration>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum BodyRecord {
-    Action(NameRef, u32, Option<Data>),
+pub(super) enum BodyRecord {
+    Typed(ActionRef, ActionData),
+    /// With its argument, and the cells of a move to the nearest of several.
+    Move(ActionRef, u32, Option<Vec<Cell>>),
     Wait(Duration),
-    Group(GroupRecord),
-}
-
-/// Writes the typed data of one action type.
-#[derive(Clone, Copy)]
-pub(crate) struct Codec {
-    of_intent: fn(&World, &mut Capture, IntentHandle) -> Option<(ActionData, Option<u32>)>,
-    of_payload: fn(&World, &mut Capture, &Payload) -> Option<ActionData>,
-    /// How many intents the store knows.
-    len: fn(&World) -> usize,
-}
-
-impl Codec {
-    pub(super) fn of<A: Action>() -> Self {
-        fn data<A: Action>(world: &World, capture: &mut Capture, action: &A) -> ActionData {
-            let bytes =
-                capture.game_data(world, action.clone(), |a, mapper| a.map_entities(mapper));
-            ActionData { bytes }
-        }
-        Self {
-            of_intent: |world, capture, handle| {
-                let store = world.resource::<ActionStore<A>>();
-                let running = store
-                    .positions
-                    .get(&handle)
-                    .map(|&position| &store.running[position]);
-                let action = running
-                    .map(|entry| &entry.action)
-                    .or(store.queued.get(&handle))?;
-                Some((
-                    data(world, capture, action),
-                    running.map(|entry| entry.started),
-                ))
-            },
-            of_payload: |world, capture, payload| {
-                Some(data::<A>(world, capture, payload.downcast_ref()?))
-            },
-            len: |world| {
-                let store = world.resource::<ActionStore<A>>();
-                store.queued.len() + store.running.len()
-            },
-        }
-    }
+    /// Of so many of the tasks before it.
+    Group(Mode, Option<CriterionRecord>, u32),
 }
 
 impl TargetRecord {
-    pub(crate) fn new(world: &World, capture: &mut Capture, target: Target) -> Self {
+    pub(crate) fn new(capture: &mut Capture, target: Target) -> Self {
         match target {
             Target::Cell(cell) => Self::Cell(cell),
-            Target::InZone(zone, cell) => Self::InZone(capture.entity(world, zone), cell),
-            Target::Agent(agent) => Self::Agent(capture.entity(world, agent)),
+            Target::InZone(zone, cell) => Self::InZone(capture.entity(zone), cell),
+            Target::Agent(agent) => Self::Agent(capture.entity(agent)),
         }
     }
 }
 
-struct Writer<'a> {
-    world: &'a World,
-    kinds: &'a ActionKinds,
-    capture: &'a mut Capture,
+impl ActionRecord {
+    pub(super) fn new(kinds: &ActionKinds, id: KindId) -> Self {
+        let kind = kinds.get(id);
+        let slots = kinds.slots_in(kind.slots);
+        let mut slots: Vec<String> = slots.map(|slot| slot.name().into()).collect();
+        slots.sort_unstable();
+        Self {
+            name: kind.name.into(),
+            version: kind.store.map_or(1, |store| store.codec.version),
+            slots,
+        }
+    }
 }
 
-impl Writer<'_> {
+struct Writer<'a, 'w> {
+    capture: &'a mut Capture<'w>,
+    kinds: &'w ActionKinds,
+    used: Vec<KindId>,
+    criterion_ranks: HashMap<IntentHandle, u32>,
+}
+
+impl Writer<'_, '_> {
+    fn action(&mut self, kind: KindId) -> ActionRef {
+        let known = self.used.iter().position(|&used| used == kind);
+        ActionRef(known.unwrap_or_else(|| {
+            self.used.push(kind);
+            self.used.len() - 1
+        }) as u16)
+    }
+
     fn intent(&mut self, handle: IntentHandle, intent: &Intent) -> IntentRecord {
-        let target = self.capture.entity(self.world, intent.target);
+        let target = self.capture.entity(intent.target);
         IntentRecord {
-            action: self.capture.name(self.kinds.get(intent.kind).name),
+            action: self.action(intent.kind),
             target: (intent.target_kind, target, intent.aim),
             since: intent.since,
-            deadline: intent.deadline,
+            deadline: (intent.deadline != u32::MAX).then_some(intent.deadline),
             argument: intent.argument,
             priority: intent.priority,
             state: intent.state,
@@ -173,106 +192,104 @@ impl Writer<'_> {
     }
 
     fn data(&mut self, handle: IntentHandle, intent: &Intent) -> Option<Data> {
-        let world = self.world;
+        let world = self.capture.world;
         if let Some(store) = self.kinds.get(intent.kind).store {
-            let (data, started) = (store.codec.of_intent)(world, self.capture, handle)?;
-            Some(Data::Action(data, started))
+            let (data, run) = (store.codec.of_intent)(self.capture, handle)?;
+            Some(Data::Action(data, run))
         } else if intent.kind == KindId::GROUP {
             let run = world.resource::<Groups>().runs.get(&handle)?;
-            let parts = run.running.iter();
-            let parts = parts
-                .filter_map(|&part| self.capture.intent(world, part))
-                .collect();
-            Some(Data::Group(
-                self.group(run.mode, run.until, run.waiting.iter()),
-                parts,
-            ))
+            let (parts, mut waiting) = (run.running.iter(), Vec::new());
+            run.waiting
+                .iter()
+                .for_each(|task| _ = self.task(task, &mut waiting));
+            Some(Data::Group(GroupRecord {
+                mode: run.mode,
+                until: run.until.map(|until| self.criterion(until)),
+                rank: self.criterion_ranks.get(&handle).copied().unwrap_or(0),
+                running: parts
+                    .filter_map(|&part| self.capture.intent(part))
+                    .collect(),
+                waiting,
+            }))
         } else if intent.kind.is_move() && intent.target_kind == TargetKind::None {
-            world
-                .resource::<GoalLists>()
-                .0
-                .get(&handle)
-                .cloned()
-                .map(Data::Cells)
+            let cells = world.resource::<GoalLists>().0.get(&handle);
+            cells.cloned().map(Data::Cells)
         } else {
             None
         }
     }
 
-    fn group<'t>(
-        &mut self,
-        mode: Mode,
-        until: Option<Criterion>,
-        waiting: impl Iterator<Item = &'t Task>,
-    ) -> GroupRecord {
-        let until = until.map(|until| match until {
-            Criterion::Within(target, range) => CriterionRecord::Within(self.target(target), range),
+    fn criterion(&mut self, criterion: Criterion) -> CriterionRecord {
+        match criterion {
+            Criterion::Within(target, range) => {
+                CriterionRecord::Within(TargetRecord::new(self.capture, target), range)
+            }
             Criterion::Elapsed(time) => CriterionRecord::Elapsed(time),
-        });
-        let waiting = waiting.map(|task| self.task(task)).collect();
-        GroupRecord {
-            mode,
-            until,
-            waiting,
         }
     }
 
-    fn task(&mut self, task: &Task) -> TaskRecord {
+    fn task(&mut self, task: &Task, tasks: &mut Vec<TaskRecord>) -> Option<()> {
         let body = match &task.body {
             Body::Wait(time) => BodyRecord::Wait(*time),
             Body::Group(group) => {
-                BodyRecord::Group(self.group(group.mode, group.until, group.children.iter()))
+                let parts = group.children.iter();
+                let parts = parts.filter_map(|part| self.task(part, tasks)).count();
+                let until = group.until.map(|until| self.criterion(until));
+                BodyRecord::Group(group.mode, until, parts as u32)
             }
             Body::Action {
                 name,
                 argument,
                 payload,
             } => {
-                let store = self
-                    .kinds
-                    .find(name)
-                    .and_then(|kind| self.kinds.get(kind).store);
-                let data = payload.as_ref().and_then(|payload| match store {
-                    Some(store) => Some(Data::Action(
-                        (store.codec.of_payload)(self.world, self.capture, payload)?,
-                        None,
-                    )),
-                    None => payload.downcast_ref().cloned().map(Data::Cells),
-                });
-                BodyRecord::Action(self.capture.name(name), *argument, data)
+                let kind = self.kinds.find(name)?;
+                match self.kinds.get(kind).store {
+                    Some(store) => {
+                        let data = (store.codec.of_payload)(self.capture, payload.as_ref()?)?;
+                        BodyRecord::Typed(self.action(kind), data)
+                    }
+                    None => {
+                        let cells = payload.as_ref().and_then(|cells| cells.downcast_ref());
+                        BodyRecord::Move(self.action(kind), *argument, cells.cloned())
+                    }
+                }
             }
         };
-        TaskRecord {
+        tasks.push(TaskRecord {
             body,
-            target: task.target.map(|target| self.target(target)),
+            target: task
+                .target
+                .map(|target| TargetRecord::new(self.capture, target)),
             priority: task.priority,
             timeout: task.timeout,
-        }
-    }
-
-    fn target(&mut self, target: Target) -> TargetRecord {
-        TargetRecord::new(self.world, self.capture, target)
+        });
+        Some(())
     }
 }
 
 impl Store for IntentStore {
-    const NAME: &'static str = "intents";
-    type Record = (Vec<SlotsRecord>, Vec<IntentRecord>);
+    type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record {
-        let (pool, kinds, agents) = (
-            world.resource::<IntentPool>(),
-            world.resource(),
-            capture.agents(),
-        );
+    fn name() -> Cow<'static, str> {
+        "intents".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, agents) = (capture.world, capture.agents());
+        let (pool, groups) = (world.resource::<IntentPool>(), world.resource::<Groups>());
+        let mut checked = groups.checked.clone();
+        checked.retain(|(_, handle)| groups.runs.contains_key(handle));
+        checked.sort_by_key(|&(id, _)| id);
         let mut writer = Writer {
-            world,
-            kinds,
             capture,
+            kinds: world.resource(),
+            used: Vec::new(),
+            criterion_ranks: checked.iter().map(|task| task.1).zip(0..).collect(),
         };
         let mut intents = Vec::with_capacity(agents.len());
-        let record = |&agent: &Entity| {
-            let (slots, before) = (world.get::<Slots>(agent)?, intents.len());
+        let agents = agents.iter().filter_map(|&agent| {
+            let (agent, before) = (world.get_entity(agent).ok()?, intents.len());
+            let slots = agent.get::<Slots>()?;
             let listed = pool.list(slots.head);
             intents.extend(listed.map(|(handle, intent)| writer.intent(handle, &intent)));
             Some(SlotsRecord {
@@ -280,105 +297,24 @@ impl Store for IntentStore {
                 last_failure: slots.last_failure,
                 failures_in_a_row: slots.failures_in_a_row,
                 plan_verdict: slots.plan_verdict,
-                is_new_move: slots.flags.has(SlotFlags::NEW_MOVE),
-                slot_due: world.get::<SlotDue>(agent)?.0,
-                think_due: world.get::<ThinkDue>(agent)?.0,
+                is_new_move: slots.flags.contains(SlotFlags::NEW_MOVE),
+                review: writer.capture.wake(agent.get::<SlotDue>()?.0),
+                think: writer.capture.wake(agent.get::<ThinkDue>()?.0),
                 intents: (intents.len() - before) as u8,
             })
-        };
-        (agents.iter().filter_map(record).collect(), intents)
+        });
+        let agents = agents.collect();
+        let actions = writer.used.iter();
+        Record {
+            actions: actions
+                .map(|&id| ActionRecord::new(writer.kinds, id))
+                .collect(),
+            agents,
+            intents,
+        }
     }
 
     fn check(world: &mut World) -> Result<(), String> {
-        let mut agents = world.query::<(Entity, &Agent, &Slots, &SlotDue)>();
-        let (pool, kinds) = (
-            world.resource::<IntentPool>(),
-            world.resource::<ActionKinds>(),
-        );
-        let mut listed = 0;
-        for (entity, agent, slots, due) in agents.iter(world) {
-            listed += check_agent(world, entity, slots, due.0)
-                .map_err(|cause| format!("agent {} {cause}", agent.id))?;
-        }
-        let live = || {
-            pool.live()
-                .filter(|(_, intent)| intent.state != IntentState::Ordered)
-        };
-        let count = live().count();
-        ensure!(
-            count == listed,
-            "{count} intents are alive and agents have {listed}"
-        );
-        let mut by_kind = bevy_platform::collections::HashMap::<KindId, usize>::new();
-        live().for_each(|(_, intent)| *by_kind.entry(intent.kind).or_default() += 1);
-        let groups = world.resource::<Groups>();
-        for (id, kind) in kinds.iter() {
-            let stored = kind.store.map(|store| (store.codec.len)(world));
-            let stored = stored.or((id == KindId::GROUP).then_some(groups.runs.len()));
-            let alive = by_kind.get(&id).copied().unwrap_or(0);
-            ensure!(
-                stored.unwrap_or(alive) == alive,
-                "the data of `{}` does not match its intents",
-                kind.name
-            );
-        }
-        for (handle, intent) in live().filter(|(_, intent)| intent.owner == Owner::Task) {
-            let parent = groups
-                .parents
-                .get(&handle)
-                .and_then(|&parent| pool.resolve(parent));
-            ensure!(
-                parent.is_some_and(|task| task.agent == intent.agent),
-                "a part outlived its task"
-            );
-        }
-        Ok(())
+        super::check::check(world)
     }
-}
-
-/// Returns how many intents the agent has.
-fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result<usize, String> {
-    let (pool, kinds) = (
-        world.resource::<IntentPool>(),
-        world.resource::<ActionKinds>(),
-    );
-    let now = world.resource::<TickClock>().tick();
-    let (mut busy, mut spoken_for, mut priority, mut pending, mut count) = (0, 0, i8::MAX, 0, 0);
-    for (handle, intent) in pool.list(slots.head) {
-        let (name, needs) = (kinds.get(intent.kind).name, kinds.get(intent.kind).slots);
-        count += 1;
-        ensure!(count <= super::MAX_QUEUED, "has an endless list of intents");
-        ensure!(
-            handle.version() % 2 == 1 && intent.agent == entity,
-            "lists an intent that is not its own"
-        );
-        ensure!(intent.priority <= priority, "has its intents out of order");
-        if intent.state.is_running() {
-            ensure!(
-                busy & needs == 0,
-                "runs `{name}` on a slot that another action has"
-            );
-            busy |= needs;
-        } else {
-            let has_reason = needs & spoken_for != 0 || slots.held_until > now || due == Due::NOW;
-            ensure!(has_reason, "keeps `{name}` waiting for no reason");
-        }
-        let has_timer =
-            intent.deadline != u32::MAX || intent.kind == KindId::WAIT && intent.state.is_running();
-        ensure!(
-            !has_timer || due != Due::NEVER || intent.argument == u32::MAX,
-            "will never wake for `{name}`"
-        );
-        pending += u8::from(intent.owner == Owner::Plan && intent.state != IntentState::Held);
-        (spoken_for, priority) = (spoken_for | needs, intent.priority);
-    }
-    ensure!(
-        busy == slots.busy,
-        "has a busy mask that its actions do not explain"
-    );
-    ensure!(
-        pending == slots.plan_pending,
-        "has a plan that waits for the wrong number of actions"
-    );
-    Ok(count)
 }

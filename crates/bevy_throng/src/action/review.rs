@@ -11,6 +11,7 @@ use crate::{
     agent::{Agent, Position},
     tick::{
         due::{Due, Wanted},
+        elapsed,
         parallel::PerThread,
     },
 };
@@ -48,7 +49,9 @@ pub(super) fn expire(mut review: Review) {
     review.run(Wanted::now_or_at(now), |actor, own, others| {
         let (mut next, mut has_queued) = (u32::MAX, false);
         for (handle, intent) in actor.intents() {
-            if intent.kind == KindId::WAIT && intent.state.is_running() && wait_end(&intent) <= now
+            if intent.kind == KindId::WAIT
+                && intent.state.is_running()
+                && wait_end(&intent, now) <= now
             {
                 actor.end(handle, Ok(()));
             } else if intent.deadline <= now {
@@ -108,8 +111,11 @@ pub(super) fn start(mut review: Review) {
 }
 
 #[inline]
-fn wait_end(intent: &Intent) -> u32 {
-    intent.since.saturating_add(intent.argument)
+fn wait_end(intent: &Intent, now: u32) -> u32 {
+    match intent.argument {
+        u32::MAX => u32::MAX,
+        ticks => now.saturating_add(ticks.saturating_sub(elapsed(intent.since, now))),
+    }
 }
 
 #[inline]
@@ -117,7 +123,7 @@ fn next_review(intent: &Intent, now: u32) -> u32 {
     if intent.target_kind == TargetKind::Agent {
         now
     } else if intent.kind == KindId::WAIT && intent.state.is_running() {
-        wait_end(intent).min(intent.deadline)
+        wait_end(intent, now).min(intent.deadline)
     } else {
         intent.deadline
     }

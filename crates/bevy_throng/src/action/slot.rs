@@ -98,23 +98,13 @@ pub(crate) enum PlanVerdict {
     Failed,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SlotFlags(u8);
-
-impl SlotFlags {
-    /// The agent has a [`Timeline`](super::Timeline).
-    pub(crate) const WATCHED: u8 = 1;
-    /// Whatever route the agent has or awaits is void.
-    pub(crate) const NEW_MOVE: u8 = 2;
-
-    #[inline]
-    pub(crate) fn has(self, flag: u8) -> bool {
-        self.0 & flag != 0
-    }
-
-    #[inline]
-    pub(crate) fn set(&mut self, flag: u8, on: bool) {
-        self.0 = if on { self.0 | flag } else { self.0 & !flag };
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct SlotFlags: u8 {
+        /// The agent has a [`Timeline`](super::Timeline).
+        const WATCHED = 1;
+        /// Whatever route the agent has or awaits is void.
+        const NEW_MOVE = 2;
     }
 }
 

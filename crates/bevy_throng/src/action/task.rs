@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use std::{sync::Arc, time::Duration};
 use throng_nav::Cell;
 
-const MAX_DEPTH: usize = 64;
+pub(super) const MAX_DEPTH: usize = 64;
 
 /// What an action is aimed at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -183,7 +183,11 @@ impl Task {
         }
     }
 
-    fn group(mode: Mode, tasks: impl IntoIterator<Item = Self>, until: Option<Criterion>) -> Self {
+    pub(super) fn group(
+        mode: Mode,
+        tasks: impl IntoIterator<Item = Self>,
+        until: Option<Criterion>,
+    ) -> Self {
         let mut children: Vec<_> = tasks.into_iter().collect();
         // A tree that is too deep is cut here and refused when ordered, so nothing recurses far.
         let is_too_deep = children.iter().any(|child| child.depth >= MAX_DEPTH);

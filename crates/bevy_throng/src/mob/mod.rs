@@ -6,6 +6,8 @@
 
 mod attack;
 mod brain;
+#[cfg(feature = "save")]
+mod carried;
 mod component;
 mod decisions;
 mod life;
@@ -13,6 +15,8 @@ mod loot;
 mod pass;
 mod read;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod spawns;
 mod species;
 mod wakefulness;
@@ -29,7 +33,7 @@ pub use wakefulness::{AlwaysAwake, Player, ThinkMode};
 
 use crate::{
     ThrongSystems::{Act, Sense, Think},
-    action::ActionAppExt,
+    action::OwnActionAppExt,
     spatial::Faction,
     state::StateAppExt,
     tick::{Phase, TickAppExt, Turn},
@@ -45,8 +49,8 @@ impl Plugin for MobPlugin {
     fn build(&self, app: &mut App) {
         species::build(app);
         spawns::build(app);
-        app.add_action::<Attack>()
-            .add_action::<life::Die>()
+        app.add_own_action::<Attack>()
+            .add_own_action::<life::Die>()
             .init_resource::<MobSettings>()
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()
@@ -72,6 +76,11 @@ impl Plugin for MobPlugin {
             )
             .add_phase(Phase(Think, Turn::Mob), (pass::think, decisions::carry_out))
             .add_store::<record::MobStore>();
+        #[cfg(feature = "save")]
+        {
+            restore::build(app);
+            carried::build(app);
+        }
     }
 }
 

@@ -5,119 +5,169 @@ use super::{
     component::{Memo, Mood, Quarry, Temper},
     life::Lives,
     spawns::{Rule, Spawns},
+    species::Bestiary,
 };
 use crate::{
-    Agent, AgentId, ThrongRng,
+    Agent, ThrongRng,
     action::{Owner, Slots, pool::IntentPool},
+    agent::Roster,
+    movement::Speed,
     spatial::Dead,
-    state::{Capture, EntityRef, NameRef, Store, ensure},
-    zone::Zones,
+    state::{Capture, EntityRef, NameRef, Rows, Store, ensure},
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 use throng_nav::Cell;
 
 pub(super) struct MobStore;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
-    settings: MobSettings,
-    /// Whether each agent is a player, and its mob.
-    agents: Vec<(bool, Option<Box<MobRecord>>)>,
-    awake_zones: Vec<EntityRef>,
-    /// The item, its zone and its cell.
-    loot: Vec<(EntityRef, EntityRef, Cell)>,
-    corpses: Vec<(u32, AgentId)>,
-    areas: Vec<(u32, EntityRef, Rule, ThrongRng)>,
-    owed: Vec<((u32, u32), u32)>,
-    next_area: u32,
+    pub(super) settings: MobSettings,
+    /// Of the species in use, since their mobs follow a change.
+    pub(super) speeds: Vec<(NameRef, Speed)>,
+    pub(super) mobs: Rows<MobRecord>,
+    /// Whether each is a summon, and its master.
+    pub(super) servants: Rows<(bool, EntityRef)>,
+    /// Each master's servants, oldest first.
+    pub(super) retinues: Vec<(EntityRef, Vec<EntityRef>)>,
+    pub(super) players: Rows<()>,
+    pub(super) awake_zones: Rows<()>,
+    /// The zone and the cell.
+    pub(super) loot: Rows<(EntityRef, Cell)>,
+    /// When each is despawned.
+    pub(super) corpses: Vec<(u32, EntityRef)>,
+    pub(super) areas: BTreeMap<u32, AreaRecord>,
+    pub(super) next_area: u32,
 }
 
 #[derive(Serialize, Deserialize)]
-struct MobRecord {
-    species: NameRef,
-    phase: u8,
-    mood: Mood,
-    wake: u32,
-    memo: Memo,
+pub(super) struct MobRecord {
+    pub(super) species: NameRef,
+    pub(super) phase: u8,
+    pub(super) mood: Mood,
+    pub(super) wake: u32,
+    pub(super) memo: Memo,
     /// The target, the attacker, the item and the home zone.
-    entities: [Option<EntityRef>; 4],
-    /// Whether it is a summon, and its master.
-    servant: Option<(bool, EntityRef)>,
+    pub(super) entities: [Option<EntityRef>; 4],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct AreaRecord {
+    pub(super) zone: EntityRef,
+    pub(super) rule: Rule,
+    pub(super) rng: ThrongRng,
+    /// How many mobs are owed, by tick.
+    pub(super) owed: Vec<(u32, u32)>,
 }
 
 impl MobRecord {
-    fn new(world: &World, capture: &mut Capture, entity: Entity) -> Option<Box<Self>> {
-        let (mob, temper, quarry) = (
-            world.get::<Mob>(entity)?,
-            world.get::<Temper>(entity)?,
-            world.get::<Quarry>(entity)?,
-        );
-        let servant = world.get::<Servant>(entity);
-        Some(Box::new(Self {
+    fn new(capture: &mut Capture, entity: Entity, mob: &Mob) -> Self {
+        let temper: Temper = capture.world.get(entity).copied().unwrap_or_default();
+        let quarry: Quarry = capture.world.get(entity).copied().unwrap_or_default();
+        Self {
             species: capture.interned(mob.species),
             phase: mob.phase,
             mood: mob.mood,
             wake: mob.wake,
             memo: temper.memo,
             entities: [quarry.0, temper.attacker, temper.item, temper.home_zone]
-                .map(|other| Some(capture.entity(world, other?))),
-            servant: servant.map(|servant| {
-                (
-                    matches!(servant, Servant::Summon(_)),
-                    capture.entity(world, servant.master()),
-                )
-            }),
-        }))
+                .map(|other| Some(capture.entity(other?))),
+        }
     }
 }
 
+fn areas(capture: &mut Capture) -> BTreeMap<u32, AreaRecord> {
+    let (spawns, mut areas) = (capture.world.resource::<Spawns>(), BTreeMap::new());
+    for (&key, &(zone, rule, ref rng)) in &spawns.areas {
+        if let Some(zone) = capture
+            .member(zone)
+            .or(capture.is_whole().then(Default::default))
+        {
+            let (rng, owed) = (rng.clone(), Vec::new());
+            areas.insert(
+                key,
+                AreaRecord {
+                    zone,
+                    rule,
+                    rng,
+                    owed,
+                },
+            );
+        }
+    }
+    for (&(tick, key), &count) in &spawns.owed {
+        areas
+            .entry(key)
+            .and_modify(|area| area.owed.push((tick, count)));
+    }
+    areas
+}
+
+fn retinues(capture: &mut Capture) -> Vec<(EntityRef, Vec<EntityRef>)> {
+    let all = capture.world.resource::<Lives>().retinues.iter();
+    let retinues = all.filter_map(|(&master, servants)| {
+        let servants: Vec<_> = servants
+            .iter()
+            .filter_map(|&one| capture.member(one))
+            .collect();
+        // Those of a master who is gone die by their own thinking.
+        let master = servants.first().map(|_| capture.entity(master))?;
+        (master != EntityRef::default()).then_some((master, servants))
+    });
+    let mut retinues: Vec<_> = retinues.collect();
+    retinues.sort_unstable();
+    retinues
+}
+
 impl Store for MobStore {
-    const NAME: &'static str = "mobs";
     type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Record {
-        let (spawns, agents) = (world.resource::<Spawns>(), capture.agents());
-        let agents = agents.iter().map(|&agent| {
-            (
-                world.get::<Player>(agent).is_some(),
-                MobRecord::new(world, capture, agent),
-            )
+    fn name() -> Cow<'static, str> {
+        "mobs".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, mut used) = (capture.world, Vec::new());
+        let mobs = capture.rows(|capture, entity, mob: &Mob| {
+            used.extend((!used.contains(&mob.species)).then_some(mob.species));
+            MobRecord::new(capture, entity, mob)
         });
-        let agents = agents.collect();
-        let awake = world
-            .resource::<Zones>()
+        let traits = used
+            .into_iter()
+            .filter_map(|name| world.resource::<Bestiary>().get(name));
+        let speeds = traits.map(|traits| (capture.interned(traits.name), traits.speed));
+        let speeds = speeds.collect();
+        let corpses = world
+            .resource::<Lives>()
+            .corpses
             .iter()
-            .filter(|&(zone, _)| world.get::<AlwaysAwake>(zone).is_some());
-        let awake_zones = awake.map(|(zone, _)| capture.entity(world, zone)).collect();
-        let items = capture.others();
-        let loot = items.iter().filter_map(|&item| {
-            let &Loot { zone, cell } = world.get(item)?;
-            Some((
-                capture.entity(world, item),
-                capture.entity(world, zone),
-                cell,
-            ))
-        });
-        let loot = loot.collect();
-        let areas = spawns.areas.iter().map(|(&key, (zone, rule, rng))| {
-            (key, capture.entity(world, *zone), *rule, rng.clone())
-        });
-        Record {
-            settings: world.resource::<MobSettings>().clone(),
-            agents,
-            awake_zones,
-            loot,
-            corpses: world.resource::<Lives>().corpses.iter().copied().collect(),
-            areas: areas.collect(),
-            owed: spawns
-                .owed
-                .iter()
-                .map(|(&when, &count)| (when, count))
-                .collect(),
-            next_area: spawns.next_key,
+            .filter_map(|&(tick, id)| {
+                Some((tick, capture.member(world.resource::<Roster>().get(id)?)?))
+            });
+        let mut record = Record {
+            corpses: corpses.collect(),
+            speeds,
+            mobs,
+            servants: capture.rows(|capture, _, servant: &Servant| {
+                (
+                    matches!(servant, Servant::Summon(_)),
+                    capture.entity(servant.master()),
+                )
+            }),
+            retinues: retinues(capture),
+            players: capture.marked::<Player>(),
+            awake_zones: capture.marked::<AlwaysAwake>(),
+            loot: capture.rows(|capture, _, loot: &Loot| (capture.entity(loot.zone), loot.cell)),
+            areas: areas(capture),
+            ..Record::default()
+        };
+        if capture.is_whole() {
+            record.settings = world.resource::<MobSettings>().clone();
+            record.next_area = world.resource::<Spawns>().next_key;
         }
+        record
     }
 
     fn check(world: &mut World) -> Result<(), String> {

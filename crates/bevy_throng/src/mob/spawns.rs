@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Agent, Orders, ThrongRng, ThrongSettings, ThrongSystems, TickClock,
-    assets::{Loaded, add_ron_asset},
+    assets::{Loaded, Resumed, add_ron_asset},
     names::unknown,
     ron_text::{first_version, read_versioned},
     tick::{Phase, TickAppExt, Turn},
@@ -154,7 +154,7 @@ pub struct SpawnsRejected {
 pub(super) struct Rule {
     species: SpeciesName,
     area: Area,
-    count: u32,
+    pub(super) count: u32,
     delay: Option<u32>,
 }
 
@@ -262,9 +262,9 @@ pub(super) fn respawn(
             continue;
         };
         for left in (1..=count).rev() {
-            let Some(cell) =
-                rng.cell_where(rule.area, |cell| grid.is_open(MoveClass::WALKER, cell))
-            else {
+            let is_open = |cell| grid.is_open(MoveClass::WALKER, cell);
+            let area = grid.size().clip(rule.area);
+            let Some(cell) = area.and_then(|area| rng.cell_where(area, is_open)) else {
                 // The area has been built over. It may be opened again.
                 *owed
                     .entry((clock.tick().saturating_add(10 * clock.rate()), key))
@@ -294,7 +294,7 @@ pub(super) fn respawn(
 fn install_assets(
     mut loaded: ResMut<Loaded<SpawnList>>,
     (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
-    sources: Query<(Entity, Ref<ZoneSpawns>)>,
+    sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>)>,
     mut rejections: MessageReader<SpawnsRejected>,
     (mut waiting, mut rejected): (Local<Vec<Entity>>, Local<Vec<Entity>>),
     mut orders: Orders,
@@ -306,15 +306,15 @@ fn install_assets(
     let loaded = loaded.take();
     let fresh = sources
         .iter()
-        .filter(|(_, source)| source.is_changed() || loaded.contains(&source.0.id()));
-    waiting.extend(fresh.map(|(zone, _)| zone));
+        .filter(|(_, source, resumed)| loaded.is_due(source.0.id(), source.is_changed(), *resumed));
+    waiting.extend(fresh.map(|(zone, ..)| zone));
     waiting.sort_by_key(|&zone| (zones.map(zone), zone));
     waiting.dedup();
     waiting.retain(|&zone| {
         let Some(list) = sources
             .get(zone)
             .ok()
-            .and_then(|(_, source)| assets.get(&source.0))
+            .and_then(|(_, source, _)| assets.get(&source.0))
         else {
             return false;
         };

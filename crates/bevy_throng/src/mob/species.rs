@@ -292,7 +292,12 @@ fn install_assets(
     assets: Res<Assets<SpeciesList>>,
     mut orders: Orders,
 ) {
-    for list in loaded.take().into_iter().filter_map(|id| assets.get(id)) {
+    for list in loaded
+        .take()
+        .all
+        .into_iter()
+        .filter_map(|id| assets.get(id))
+    {
         if let Err(error) = orders.set_species(list) {
             tracing::error!("{error}");
         }

@@ -4,10 +4,11 @@ use super::walk::{Ground, Legs, Walkers};
 use crate::{
     action::{Failure, actor::Actor, ledger::Select},
     agent::{AgentId, Position},
+    route::RouteService,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
-use throng_nav::{Area, Cell, MapId, Spot};
+use throng_nav::{Area, Cell, MapId, Route, Spot};
 
 /// How far an agent is moved to find an open cell.
 const FURTHEST_NUDGE: u16 = 8;
@@ -81,6 +82,7 @@ pub(crate) fn settle_on_open_cell(ground: &mut Ground, actor: &mut Actor, legs: 
 pub(super) fn check_agents(
     mut walkers: Walkers,
     mut zones: ResMut<Zones>,
+    service: Res<RouteService>,
     mut displaced: MessageWriter<Displaced>,
     mut stranded: MessageWriter<Stranded>,
 ) {
@@ -96,11 +98,19 @@ pub(super) fn check_agents(
                 if damage.covers(legs.position.spot) {
                     settle_on_open_cell(ground, actor, legs);
                 }
-                if !legs.motion.route.is_empty() && damage.spoils_route(legs, ground.zones) {
+                let route = &legs.motion.route;
+                if !route.is_empty() && damage.spoils(route, legs, ground.zones) {
                     actor.void_route();
                 }
             }
         });
+        for (agent, route) in service.agent_routes() {
+            walkers.with(&zones, agent, |actor, legs, ground| {
+                if damage.spoils(route, legs, ground.zones) {
+                    actor.void_route();
+                }
+            });
+        }
     }
     let mut news = Vec::new();
     for scratch in walkers.walks.0.iter_mut() {
@@ -132,8 +142,8 @@ impl Damage {
             || areas.any(|&(id, damaged)| id == map && damaged.intersection(area).is_some())
     }
 
-    fn spoils_route(&self, legs: &Legs, zones: &Zones) -> bool {
-        let (route, from) = (&legs.motion.route, legs.position.spot);
+    fn spoils(&self, route: &Route, legs: &Legs, zones: &Zones) -> bool {
+        let from = legs.position.spot;
         let is_dearer = |spot| self.covers(spot) && !self.maps.contains(&spot.map);
         // The cells beside a diagonal step are within its bounds too.
         route

@@ -7,6 +7,8 @@ pub(crate) mod motion;
 mod orders;
 mod random;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod routing;
 mod speed;
 pub(crate) mod walk;
@@ -45,6 +47,7 @@ pub(crate) fn build(app: &mut App) {
                 walk::publish,
             )
         })
+        .add_opening(Turn::Movement, routing::drop_void_requests)
         .add_closing(Turn::Movement, routing::drop_void_requests)
         .add_store::<record::MotionStore>();
 }

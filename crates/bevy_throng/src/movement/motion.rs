@@ -35,27 +35,17 @@ pub(crate) struct Stride {
     pub(crate) before: Cell,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct MotionFlags(pub(super) u8);
-
-impl MotionFlags {
-    pub(crate) const RUNNING: u8 = 1;
-    /// A route has been asked for and has not come.
-    pub(crate) const AWAITING: u8 = 2;
-    /// The target moved while the route was awaited.
-    pub(crate) const STALE: u8 = 4;
-    /// The agent is in the spatial index.
-    pub(crate) const INDEXED: u8 = 8;
-    pub(crate) const CLAIMS: u8 = 16;
-
-    #[inline]
-    pub(crate) fn has(self, flag: u8) -> bool {
-        self.0 & flag != 0
-    }
-
-    #[inline]
-    pub(crate) fn set(&mut self, flag: u8, on: bool) {
-        self.0 = if on { self.0 | flag } else { self.0 & !flag };
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct MotionFlags: u8 {
+        const RUNNING = 1;
+        /// A route has been asked for and has not come.
+        const AWAITING = 2;
+        /// The target moved while the route was awaited.
+        const STALE = 4;
+        /// The agent is in the spatial index.
+        const INDEXED = 8;
+        const CLAIMS = 16;
     }
 }
 
@@ -114,7 +104,7 @@ impl Motion {
 
     /// Whether it waits for a route that is being found in the background.
     pub fn is_awaiting_route(&self) -> bool {
-        self.flags.has(MotionFlags::AWAITING)
+        self.flags.contains(MotionFlags::AWAITING)
     }
 
     /// Whether it is between two cells at the end of this tick.

@@ -78,7 +78,7 @@ fn set_speed(
     zones: Res<Zones>,
 ) -> Result<(), OrderError> {
     let done = walkers.with(&zones, agent, |_, legs, ground| {
-        let is_running = legs.motion.flags.has(MotionFlags::RUNNING);
+        let is_running = legs.motion.flags.contains(MotionFlags::RUNNING);
         legs.motion.speed = speed;
         legs.motion.pace = speed.pace(is_running, ground.tick_rate);
     });

@@ -9,50 +9,65 @@ use crate::{
     action::{Slots, pool::IntentPool},
     agent::{Agent, Position},
     route::RouteService,
-    state::{Capture, Store, ensure},
+    state::{Capture, Rows, Store, Wake, ensure},
     tick::due::{Due, MoveDue},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use throng_nav::{MoveClass, Route, Spot};
 
 pub(super) struct MotionStore;
 
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) agents: Vec<MotionRecord>,
+    /// Those who claim cells, with the one that each has.
+    pub(super) claims: Rows<Option<Spot>>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct MotionRecord {
-    route: Route,
-    stride: Stride,
-    pace: u32,
-    speed: Speed,
-    class: MoveClass,
-    flags: MotionFlags,
-    due: Due,
-    claim: Option<Spot>,
+    pub(super) route: Route,
+    pub(super) stride: Stride,
+    pub(super) pace: u32,
+    pub(super) speed: Speed,
+    pub(super) class: MoveClass,
+    pub(super) is_running: bool,
+    pub(super) is_awaiting: bool,
+    pub(super) is_stale: bool,
+    pub(super) wake: Wake,
 }
 
 impl Store for MotionStore {
-    const NAME: &'static str = "motion";
-    type Record = Vec<MotionRecord>;
+    type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record {
-        let claims = world.resource::<Claims>();
-        let record = |&agent: &Entity| {
+    fn name() -> Cow<'static, str> {
+        "motion".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, claims) = (capture.world, capture.world.resource::<Claims>());
+        let agents = capture.agents().iter().filter_map(|&agent| {
             let motion = world.get::<Motion>(agent)?;
-            let mut flags = motion.flags;
-            flags.set(MotionFlags::INDEXED, false);
             Some(MotionRecord {
                 route: motion.route.clone(),
                 stride: motion.stride,
                 pace: motion.pace,
                 speed: motion.speed,
                 class: motion.class,
-                flags,
-                due: world.get::<MoveDue>(agent)?.0,
-                claim: claims.spots.get(&agent).copied(),
+                is_running: motion.flags.contains(MotionFlags::RUNNING),
+                is_awaiting: motion.flags.contains(MotionFlags::AWAITING),
+                is_stale: motion.flags.contains(MotionFlags::STALE),
+                wake: capture.wake(world.get::<MoveDue>(agent)?.0),
             })
-        };
-        capture.agents().iter().filter_map(record).collect()
+        });
+        Record {
+            agents: agents.collect(),
+            claims: capture
+                .rows(|_, agent, _: &super::ClaimsCell| claims.spots.get(&agent).copied()),
+        }
     }
 
     fn check(world: &mut World) -> Result<(), String> {

@@ -111,16 +111,16 @@ impl Ground<'_> {
 
     #[inline]
     fn route(&mut self, actor: &mut Actor, legs: &mut Legs) {
-        let is_new = actor.slots.flags.has(SlotFlags::NEW_MOVE);
+        let is_new = actor.slots.flags.contains(SlotFlags::NEW_MOVE);
         actor.slots.flags.set(SlotFlags::NEW_MOVE, false);
         actor.move_due.0 = Due::NEVER;
         let flags = &mut legs.motion.flags;
-        if flags.has(MotionFlags::AWAITING) && !is_new {
+        if flags.contains(MotionFlags::AWAITING) && !is_new {
             // Asking again each time that a far target moves would never get an answer.
             return flags.set(MotionFlags::STALE, true);
         }
         flags.set(MotionFlags::AWAITING | MotionFlags::STALE, false);
-        let claims = flags.has(MotionFlags::CLAIMS);
+        let claims = flags.contains(MotionFlags::CLAIMS);
         let Some((_, intent)) = actor.active_move() else {
             self.scratch.routes.recycle(&mut legs.motion.route);
             let claimant = claims.then_some((actor.agent.id, *actor.entity));
@@ -202,7 +202,7 @@ pub(super) fn find_other_routes(
             match ground.query(&intent, legs, goal) {
                 Err(failure) => ground.set_off(actor, legs, Err(failure)),
                 Ok(mut query) => {
-                    if legs.motion.flags.has(MotionFlags::CLAIMS) {
+                    if legs.motion.flags.contains(MotionFlags::CLAIMS) {
                         claims.choose_cell(agent, &zones, &mut query);
                     }
                     legs.motion.flags.set(MotionFlags::AWAITING, true);
@@ -223,7 +223,7 @@ pub(super) fn take_found_routes(
 ) {
     for (agent, found) in service.take_agent_routes() {
         walkers.with(&zones, agent, |actor, legs, ground| {
-            if legs.motion.is_awaiting_route() && !actor.slots.flags.has(SlotFlags::NEW_MOVE) {
+            if legs.motion.is_awaiting_route() && !actor.slots.flags.contains(SlotFlags::NEW_MOVE) {
                 let found = found.map(|route| legs.motion.route = route);
                 ground.set_off(actor, legs, found.map_err(Failure::from));
             }

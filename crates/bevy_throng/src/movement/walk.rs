@@ -291,7 +291,7 @@ impl<'a> Ground<'a> {
             let Cell { x, y, level } = cell;
             (map, x >> BLOCK_SHIFT, y >> BLOCK_SHIFT, level)
         };
-        if legs.motion.flags.has(MotionFlags::INDEXED)
+        if legs.motion.flags.contains(MotionFlags::INDEXED)
             && block(old.spot) != block(legs.position.spot)
         {
             self.scratch.crossed.push(*who.0);
@@ -328,7 +328,7 @@ impl<'a> Ground<'a> {
 
     #[inline]
     fn arrive(&mut self, actor: &mut Actor, motion: &mut Motion) {
-        if motion.flags.has(MotionFlags::STALE) {
+        if motion.flags.contains(MotionFlags::STALE) {
             actor.move_due.0 = Due::NOW;
             return;
         }

@@ -12,10 +12,12 @@ const SQUARE: u16 = 32;
 /// A level up or down counts as this many cells away.
 const CELLS_PER_LEVEL: u64 = 8;
 
+type Holders = SmallVec<[IntentHandle; 2]>;
+
 pub(super) struct Entry {
     pub(super) place: Place,
     id: ModelId,
-    pub(super) holders: SmallVec<[IntentHandle; 2]>,
+    pub(super) holders: Holders,
 }
 
 #[derive(Clone, Copy)]
@@ -41,14 +43,19 @@ fn square_of(cell: Cell) -> Cell {
 }
 
 impl Book {
-    pub(super) fn add(&mut self, entity: Entity, id: ModelId, place: Place) {
-        let holders = SmallVec::new();
+    pub(super) fn add(&mut self, entity: Entity, id: ModelId, place: Place, holders: Holders) {
+        if holders.len() < place.capacity.into() {
+            let (square, cell) = ((place.zone, place.kind, square_of(place.cell)), place.cell);
+            let vacancies = self.vacancies.entry(square).or_default();
+            vacancies.push(Vacancy { entity, id, cell });
+        }
+        self.reservations
+            .extend(holders.iter().map(|&handle| (handle, entity)));
         self.places.insert(entity, Entry { place, id, holders });
-        self.update_vacancy(entity, true);
     }
 
     /// Returns the reservations that it had.
-    pub(super) fn remove(&mut self, entity: Entity) -> SmallVec<[IntentHandle; 2]> {
+    pub(super) fn remove(&mut self, entity: Entity) -> Holders {
         self.update_vacancy(entity, false);
         let holders = self
             .places

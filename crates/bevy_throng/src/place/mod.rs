@@ -5,10 +5,12 @@
 
 mod book;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod serve;
 
 use crate::{
-    action::{Action, ActionAppExt, Slot},
+    action::{Action, OwnActionAppExt, Slot},
     names::interned_name,
     state::{ModelId, StateAppExt},
     tick::{TickAppExt, Turn},
@@ -25,10 +27,12 @@ pub struct PlacePlugin;
 
 impl Plugin for PlacePlugin {
     fn build(&self, app: &mut App) {
-        app.add_action::<Reserve>()
+        app.add_own_action::<Reserve>()
             .init_resource::<Book>()
             .add_intake(Turn::Place, serve::serve)
             .add_store::<record::PlaceStore>();
+        #[cfg(feature = "save")]
+        restore::build(app);
     }
 }
 

@@ -2,48 +2,63 @@
 
 use super::{Place, book::Book};
 use crate::{
-    action::{kinds::ActionKinds, pool::IntentPool},
-    state::{Capture, EntityRef, IntentRef, ModelId, NameRef, Store, ensure},
+    action::{Slots, kinds::ActionKinds, pool::IntentPool},
+    state::{Capture, EntityRef, IntentRef, NameRef, Rows, Store, ensure},
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use throng_nav::Cell;
 
 pub(super) struct PlaceStore;
 
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) places: Rows<PlaceRecord>,
+    /// Reservations of places that are not in the save.
+    pub(super) left_behind: Vec<IntentRef>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct PlaceRecord {
-    place: EntityRef,
-    kind: NameRef,
-    zone: EntityRef,
-    cell: Cell,
-    capacity: u16,
-    holders: Vec<IntentRef>,
+    pub(super) kind: NameRef,
+    pub(super) zone: EntityRef,
+    pub(super) cell: Cell,
+    pub(super) capacity: u16,
+    pub(super) holders: Vec<IntentRef>,
 }
 
 impl Store for PlaceStore {
-    const NAME: &'static str = "places";
-    type Record = Vec<PlaceRecord>;
+    type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record {
-        let places = world.resource::<Book>().places.iter();
-        let mut places: Vec<_> = places
-            .filter_map(|(&entity, entry)| Some((world.get::<ModelId>(entity)?, entity, entry)))
-            .collect();
-        places.sort_unstable_by_key(|&(id, ..)| id);
-        let records = places.into_iter().map(|(_, entity, entry)| PlaceRecord {
-            place: capture.entity(world, entity),
-            kind: capture.interned(entry.place.kind),
-            zone: capture.entity(world, entry.place.zone),
-            cell: entry.place.cell,
-            capacity: entry.place.capacity,
-            holders: entry
-                .holders
-                .iter()
-                .filter_map(|&handle| capture.intent(world, handle))
-                .collect(),
+    fn name() -> Cow<'static, str> {
+        "places".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, book) = (capture.world, capture.world.resource::<Book>());
+        let places = capture.rows(|capture, entity, place: &Place| {
+            let holders = book.places.get(&entity).into_iter();
+            let holders = holders.flat_map(|entry| &entry.holders);
+            PlaceRecord {
+                kind: capture.interned(place.kind),
+                zone: capture.entity(place.zone),
+                cell: place.cell,
+                capacity: place.capacity,
+                holders: holders.filter_map(|&held| capture.intent(held)).collect(),
+            }
         });
-        records.collect()
+        let travellers = capture.agents().iter().take_while(|_| !capture.is_whole());
+        let heads = travellers.filter_map(|&agent| Some(world.get::<Slots>(agent)?.head));
+        let intents = heads.flat_map(|head| world.resource::<IntentPool>().list(head));
+        let left_behind = intents.filter_map(|(handle, _)| {
+            let is_outside = capture.member(*book.reservations.get(&handle)?).is_none();
+            capture.intent(handle).filter(|_| is_outside)
+        });
+        Record {
+            places,
+            left_behind: left_behind.collect(),
+        }
     }
 
     fn check(world: &mut World) -> Result<(), String> {

@@ -29,7 +29,7 @@ pub(super) fn serve(
             actors.end(handle, Err(Failure::PlaceGone));
         }
         if let Ok((&place, &id)) = places.get(entity) {
-            book.add(entity, id, place);
+            book.add(entity, id, place, Default::default());
         }
     }
     stopped.read().for_each(|stop| book.release(stop.handle));

@@ -117,7 +117,12 @@ fn install_assets(
     mut orders: Orders,
     mut rejections: MessageWriter<DomainRejected>,
 ) {
-    for domain in loaded.take().into_iter().filter_map(|id| assets.get(id)) {
+    for domain in loaded
+        .take()
+        .all
+        .into_iter()
+        .filter_map(|id| assets.get(id))
+    {
         if let Err(error) = orders.set_domain(domain) {
             tracing::error!("{error}");
             rejections.write(DomainRejected { error });

@@ -8,7 +8,10 @@ use super::{
 };
 use crate::{
     action::Owner,
-    tick::due::{Due, ThinkDue},
+    tick::{
+        due::{Due, ThinkDue},
+        elapsed,
+    },
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
@@ -160,7 +163,7 @@ impl Mind {
         };
         match (stored, info.rise_per_tick) {
             (Some(stored), Some(rise)) if stored.since > 0 => {
-                let risen = rise * i64::from(view.now.saturating_sub(stored.since)) / NEED_UNIT;
+                let risen = rise * i64::from(elapsed(stored.since, view.now)) / NEED_UNIT;
                 let start = info.clamp(stored.value.number());
                 FactValue::Number(info.clamp(start + risen.min(NEED_MAX.into()) as i32))
             }
@@ -203,9 +206,11 @@ impl Memory {
                 &domain.facts[usize::from(fact)],
                 self.facts.get(usize::from(fact))?,
             );
-            let gap = i64::from(threshold - info.clamp(stored.value.number())) * NEED_UNIT;
+            let start = info.clamp(stored.value.number());
+            let gap = (i64::from(threshold) - i64::from(start)) * NEED_UNIT;
             let rise = info.rise_per_tick.filter(|&rise| rise > 0 && gap > 0)?;
-            u32::try_from(i64::from(stored.since) + (gap + rise - 1) / rise).ok()
+            let since = i64::from(now) - i64::from(elapsed(stored.since, now));
+            u32::try_from(since + (gap + rise - 1) / rise).ok()
         });
         let ends = self.cooldowns.iter().map(|cooldown| cooldown.until);
         crossings

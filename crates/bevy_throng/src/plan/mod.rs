@@ -31,10 +31,14 @@ mod compiled;
 mod domains;
 mod explain;
 mod fact;
+#[cfg(feature = "save")]
+mod migration;
 mod mind;
 mod orders;
 mod planner;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod run;
 mod spec;
 mod think;
@@ -43,6 +47,8 @@ pub use crate::written::{Argument, Name};
 pub use domains::{DomainAppExt, DomainRejected};
 pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
 pub use fact::{Fact, FactValue};
+#[cfg(feature = "save")]
+pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
 pub use spec::{Aim, Compound, Condition, Domain, Method, Step};
 

@@ -8,73 +8,80 @@ use super::{
     mind::Cooldown,
 };
 use crate::{
-    Agent, Position,
+    Agent, Position, Zone,
     action::{Owner, Slots, pool::IntentPool, record::TargetRecord},
-    state::{Capture, EntityRef, NameRef, Store, ensure},
+    state::{Capture, EntityRef, NameRef, Rows, Store, ensure},
     tick::due::{Due, ThinkDue},
-    zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, collections::BTreeMap};
 
 pub(super) struct MindStore;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
-    /// The fingerprints of the domains in use.
-    domains: Vec<(NameRef, u64)>,
-    zone_facts: Vec<(EntityRef, Vec<(NameRef, i32)>)>,
-    minds: Vec<Option<MindRecord>>,
+    /// The fingerprints of the domains in use. A plan means something only with its own.
+    pub(super) domains: Vec<(NameRef, u64)>,
+    /// Of the facts whose version is not 1.
+    pub(super) versions: BTreeMap<String, u32>,
+    pub(super) zone_facts: Rows<Vec<(NameRef, i32)>>,
+    pub(super) minds: Rows<MindRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct MindRecord {
-    domain: NameRef,
-    plan: Vec<u16>,
-    cursor: u16,
-    is_bound: bool,
-    is_stale: bool,
-    is_resting: bool,
-    put_off: u8,
-    memory: Option<Box<MemoryRecord>>,
+pub(super) struct MindRecord {
+    pub(super) domain: NameRef,
+    pub(super) plan: Vec<u16>,
+    pub(super) cursor: u16,
+    pub(super) is_bound: bool,
+    pub(super) is_stale: bool,
+    pub(super) is_resting: bool,
+    pub(super) put_off: u8,
+    pub(super) memory: Option<MemoryRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct MemoryRecord {
-    facts: Vec<(NameRef, ValueRecord, u32)>,
-    read: u64,
-    wake: u32,
-    zone: Option<EntityRef>,
-    cooldowns: Vec<Cooldown>,
+pub(super) struct MemoryRecord {
+    /// Each with the tick in which it was set.
+    pub(super) facts: Vec<(NameRef, ValueRecord, u32)>,
+    pub(super) read: u64,
+    pub(super) wake: u32,
+    pub(super) zone: Option<EntityRef>,
+    pub(super) cooldowns: Vec<Cooldown>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum ValueRecord {
+pub(super) enum ValueRecord {
     Bool(bool),
     Number(i32),
     Target(Option<TargetRecord>),
 }
 
+/// The facts for which the game has named a version.
+#[derive(Resource, Default)]
+pub(super) struct FactVersions(pub(super) BTreeMap<String, u32>);
+
 impl MindRecord {
-    fn new(world: &World, capture: &mut Capture, mind: &Mind) -> Self {
+    fn new(capture: &mut Capture, mind: &Mind) -> Self {
         let memory = mind.memory.as_ref().map(|memory| {
             let facts = memory.facts.iter().map(|stored| {
                 let value = match stored.value {
                     FactValue::Bool(value) => ValueRecord::Bool(value),
                     FactValue::Number(value) => ValueRecord::Number(value),
-                    FactValue::Target(target) => ValueRecord::Target(
-                        target.map(|target| TargetRecord::new(world, capture, target)),
-                    ),
+                    FactValue::Target(target) => {
+                        ValueRecord::Target(target.map(|target| TargetRecord::new(capture, target)))
+                    }
                 };
                 (capture.interned(stored.name), value, stored.since)
             });
-            Box::new(MemoryRecord {
+            MemoryRecord {
                 facts: facts.collect(),
                 read: memory.read,
                 wake: memory.wake,
-                zone: memory.zone.map(|zone| capture.entity(world, zone)),
+                zone: memory.zone.map(|zone| capture.entity(zone)),
                 cooldowns: memory.cooldowns.clone(),
-            })
+            }
         });
         Self {
             domain: capture.interned(mind.domain),
@@ -90,35 +97,42 @@ impl MindRecord {
 }
 
 impl Store for MindStore {
-    const NAME: &'static str = "minds";
     type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Record {
-        let agents = capture.agents();
-        let mut used = Vec::new();
-        let minds = agents.iter().map(|&agent| {
-            let mind = world.get::<Mind>(agent)?;
+    fn name() -> Cow<'static, str> {
+        "minds".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, mut used) = (capture.world, Vec::new());
+        let minds = capture.rows(|capture, _, mind: &Mind| {
             used.extend((!used.contains(&mind.domain)).then_some(mind.domain));
-            Some(MindRecord::new(world, capture, mind))
+            MindRecord::new(capture, mind)
         });
-        let minds = minds.collect();
-        let fingerprint = |name| {
-            Some((
-                capture.interned(name),
-                world.resource::<Domains>().get(name)?.fingerprint,
-            ))
-        };
-        let domains = used.into_iter().filter_map(fingerprint).collect();
-        let zone_facts = world.resource::<Zones>().iter().filter_map(|(zone, _)| {
-            let facts = world.resource::<ZoneFacts>().0.get(&zone)?.iter();
-            let facts = facts
+        let domains = used.into_iter().filter_map(|name| {
+            let fingerprint = world.resource::<Domains>().get(name)?.fingerprint;
+            Some((capture.interned(name), fingerprint))
+        });
+        let domains = domains.collect();
+        let mut zone_facts: Rows<Vec<_>> = capture.rows(|capture, zone, _: &Zone| {
+            let facts = world
+                .resource::<ZoneFacts>()
+                .0
+                .get(&zone)
+                .into_iter()
+                .flatten();
+            facts
                 .map(|&(name, value)| (capture.interned(name), value))
-                .collect();
-            Some((capture.entity(world, zone), facts))
+                .collect()
         });
+        zone_facts.retain(|(_, facts)| !facts.is_empty());
+        let versions = world.get_resource::<FactVersions>();
         Record {
             domains,
-            zone_facts: zone_facts.collect(),
+            versions: versions
+                .map(|versions| versions.0.clone())
+                .unwrap_or_default(),
+            zone_facts,
             minds,
         }
     }
@@ -157,7 +171,7 @@ impl Store for MindStore {
     }
 }
 
-fn is_well_formed(plan: &[u16], domain: &Compiled) -> bool {
+pub(super) fn is_well_formed(plan: &[u16], domain: &Compiled) -> bool {
     let depth = plan
         .iter()
         .try_fold(0_usize, |depth, &bits| match Node::unpack(bits) {

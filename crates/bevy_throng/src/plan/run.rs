@@ -298,7 +298,9 @@ impl Thinker<'_, '_> {
             let earlier = cooldowns
                 .iter()
                 .position(|cooldown| cooldown.method == method);
-            let strikes = earlier.map_or(0, |position| cooldowns.remove(position).strikes + 1);
+            let strikes = earlier.map_or(0, |position| {
+                cooldowns.remove(position).strikes.saturating_add(1)
+            });
             let strikes = strikes.min(MOST_DOUBLINGS);
             let pause = ((BACK_OFF_MILLIS << strikes) * self.tick_rate).div_ceil(1000);
             // Up to half as long again, so that a crowd that failed together does not retry together.

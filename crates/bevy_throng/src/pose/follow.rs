@@ -245,7 +245,7 @@ impl Frame<'_> {
         let facing = if left > 0.0 && duration > 0.0 {
             pose.translation = end.lerp(start, (left / duration).min(1.0));
             pose.speed = start.distance(end) / duration * self.subticks_per_second;
-            let is_running = motion.flags.has(MotionFlags::RUNNING);
+            let is_running = motion.flags.contains(MotionFlags::RUNNING);
             pose.clip = if is_running { Clip::RUN } else { Clip::WALK };
             (end - start).xz()
         } else {

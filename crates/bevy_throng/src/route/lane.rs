@@ -58,7 +58,9 @@ impl Lane {
             let (mut search, mut poll) = match self.paused.take() {
                 Some(paused) if paused.revision == revision => (paused, Poll::Pending),
                 stale => {
-                    let restarts = stale.as_ref().map_or(0, |stale| stale.restarts + 1);
+                    let restarts = stale
+                        .as_ref()
+                        .map_or(0, |stale| stale.restarts.saturating_add(1));
                     let next = || self.queue.pop_first().map(|(_, request)| request);
                     let Some(request) = stale.map(|stale| stale.request).or_else(next) else {
                         return;
@@ -80,7 +82,9 @@ impl Lane {
                     false => u64::MAX,
                 };
                 poll = self.searcher.resume(atlas, budget, &mut route);
-                search.work += self.searcher.stats().work - before;
+                search.work = search
+                    .work
+                    .saturating_add(self.searcher.stats().work - before);
             }
             match poll {
                 Poll::Ready(found) => self.answers.push((search.request, found.map(|()| route))),

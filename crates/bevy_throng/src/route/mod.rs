@@ -5,6 +5,8 @@
 
 mod lane;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod service;
 
 pub(crate) use service::RouteService;
@@ -105,15 +107,12 @@ pub(crate) fn count_searches(counters: &mut Counters, now: SearchStats, counted:
 }
 
 /// Waits for the background work, whose results then keep until the next tick.
-pub(crate) fn join_background(world: &mut World) {
-    if let Some(mut service) = world.get_resource_mut::<RouteService>() {
-        service.join();
-    }
+fn join(mut service: ResMut<RouteService>) {
+    let _span = tracing::info_span!("await_background_routes").entered();
+    service.join();
 }
 
 fn collect(mut service: ResMut<RouteService>, mut found: MessageWriter<RouteFound>) {
-    let _span = tracing::info_span!("await_background_routes").entered();
-    service.join();
     found.write_batch(service.take_game_routes());
 }
 
@@ -133,6 +132,7 @@ pub(crate) fn build(app: &mut App) {
     let tick_rate = app.world().resource::<TickClock>().rate();
     app.insert_resource(RouteService::new(tick_rate))
         .add_tick_message::<RouteFound>()
+        .add_opening(Turn::First, join)
         .add_phase(Phase(Commands, Turn::First), collect)
         .add_closing(Turn::Last, dispatch)
         .add_store::<record::RouteStore>();

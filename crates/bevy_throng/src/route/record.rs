@@ -7,28 +7,28 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 use throng_nav::{Route, RouteError, RouteQuery};
 
 pub(super) struct RouteStore;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
-    next_ticket: u64,
-    requests: Vec<RequestRecord>,
+    pub(super) next_ticket: u64,
+    pub(super) requests: Vec<RequestRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct RequestRecord {
-    ticket: RouteTicket,
-    rank: i64,
-    agent: Option<EntityRef>,
-    query: RouteQuery,
-    progress: Progress,
+pub(super) struct RequestRecord {
+    pub(super) ticket: RouteTicket,
+    pub(super) rank: i64,
+    pub(super) agent: Option<EntityRef>,
+    pub(super) query: RouteQuery,
+    pub(super) progress: Progress,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Progress {
+pub(super) enum Progress {
     Queued,
     Paused {
         work: u64,
@@ -44,8 +44,10 @@ fn requests(world: &World) -> impl Iterator<Item = (&Request, Progress)> {
         world.resource::<Zones>().revision,
     );
     let queued = service.lanes.iter().flat_map(|lane| lane.queue.values());
+    let mut queued: Vec<_> = queued.chain(&service.incoming).collect();
+    queued.sort_unstable_by_key(|request| request.ticket);
     let queued = queued
-        .chain(&service.incoming)
+        .into_iter()
         .map(|request| (request, Progress::Queued));
     let paused = service.lanes.iter().filter_map(move |lane| {
         let paused = lane.paused.as_ref()?;
@@ -66,16 +68,23 @@ fn requests(world: &World) -> impl Iterator<Item = (&Request, Progress)> {
 }
 
 impl Store for RouteStore {
-    const NAME: &'static str = "routes";
     type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Record {
-        let service = world.resource::<RouteService>();
+    fn name() -> Cow<'static, str> {
+        "routes".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        // The walkers of a zone or an agent ask again.
+        if !capture.is_whole() {
+            return Record::default();
+        }
+        let (world, service) = (capture.world, capture.world.resource::<RouteService>());
         let wanted = requests(world).filter(|(request, _)| service.is_wanted(request));
         let records = wanted.map(|(request, progress)| RequestRecord {
             ticket: request.ticket,
             rank: request.rank,
-            agent: request.agent.map(|agent| capture.entity(world, agent)),
+            agent: request.agent.map(|agent| capture.entity(agent)),
             query: request.query.clone(),
             progress,
         });
@@ -86,6 +95,7 @@ impl Store for RouteStore {
     }
 
     fn check(world: &mut World) -> Result<(), String> {
+        world.resource_mut::<RouteService>().join();
         let service = world.resource::<RouteService>();
         let known: BTreeSet<_> = requests(world).map(|(request, _)| request.ticket).collect();
         for ticket in service.agent_tickets.values().chain(&service.game_tickets) {

@@ -160,6 +160,15 @@ impl RouteService {
         self.found_in_background += self.gather() as u64;
     }
 
+    /// The routes that have been found for agents and not yet handed over.
+    pub(crate) fn agent_routes(&self) -> impl Iterator<Item = (Entity, &Route)> {
+        let wanted = self
+            .answers
+            .iter()
+            .filter(|answer| self.is_wanted(&answer.0));
+        wanted.filter_map(|(request, route)| Some((request.agent?, route.as_ref().ok()?)))
+    }
+
     pub(crate) fn take_agent_routes(&mut self) -> Vec<(Entity, Result<Route, RouteError>)> {
         let answers = self
             .answers

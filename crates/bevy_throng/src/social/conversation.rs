@@ -62,7 +62,7 @@ pub(super) struct Seeker {
 #[derive(Resource, Default)]
 pub(super) struct Conversations {
     pub(super) all: BTreeMap<u64, Conversation>,
-    pub(super) next_number: u64,
+    next_number: u64,
     by_side: HashMap<IntentHandle, u64>,
     agenda: BTreeSet<(u32, u64)>,
     pub(super) seekers: Vec<Seeker>,

@@ -10,6 +10,8 @@ mod conversation;
 mod meeting;
 mod partner;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod ties;
 
 pub use ties::{MAX_TIES, Tie, Ties};
@@ -17,7 +19,7 @@ pub use ties::{MAX_TIES, Tie, Ties};
 use crate::{
     ThrongSystems::Think,
     TickClock,
-    action::{Action, ActionAppExt, Slot, Slots, pool::IntentPool},
+    action::{Action, OwnActionAppExt, Slot, Slots, pool::IntentPool},
     state::StateAppExt,
     tick::{Phase, TickAppExt, Turn},
 };
@@ -54,10 +56,10 @@ impl Default for SocialPlugin {
 
 impl Plugin for SocialPlugin {
     fn build(&self, app: &mut App) {
-        app.add_action::<Talk>()
-            .add_action::<Invitation>()
-            .add_action::<Chat>()
-            .add_action::<Speak>()
+        app.add_own_action::<Talk>()
+            .add_own_action::<Invitation>()
+            .add_own_action::<Chat>()
+            .add_own_action::<Speak>()
             .insert_resource(*self)
             .init_resource::<Conversations>()
             .add_intake(

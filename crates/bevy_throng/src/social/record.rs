@@ -3,61 +3,62 @@
 use super::{
     Aloof, MAX_TIES, Ties,
     conversation::{Conversations, Stage},
+    ties::Stored,
 };
 use crate::{
     action::{Owner, kinds::ActionKinds, pool::IntentPool},
-    state::{Capture, IntentRef, Store, ensure},
+    state::{Capture, IntentRef, Rows, Store, ensure},
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 pub(super) struct SocialStore;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
-    /// Each agent's ties, and whether it is aloof.
-    agents: Vec<(Option<Ties>, bool)>,
-    next_number: u64,
-    conversations: Vec<ConversationRecord>,
+    pub(super) ties: Rows<Vec<Stored>>,
+    pub(super) aloof: Rows<()>,
+    /// Oldest first.
+    pub(super) conversations: Vec<ConversationRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct ConversationRecord {
-    number: u64,
-    sides: [Option<IntentRef>; 2],
-    errand: Option<IntentRef>,
-    stage: Stage,
-    turns: u8,
-    due: u32,
+pub(super) struct ConversationRecord {
+    /// `None` for one who is not in the save.
+    pub(super) sides: [Option<IntentRef>; 2],
+    pub(super) errand: Option<IntentRef>,
+    pub(super) stage: Stage,
+    pub(super) turns: u8,
+    pub(super) due: u32,
 }
 
 impl Store for SocialStore {
-    const NAME: &'static str = "social";
     type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Record {
-        let (conversations, agents) = (world.resource::<Conversations>(), capture.agents());
-        let records = conversations
-            .all
-            .iter()
-            .map(|(&number, conversation)| ConversationRecord {
-                number,
-                sides: conversation.sides.map(|side| capture.intent(world, side)),
+    fn name() -> Cow<'static, str> {
+        "social".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let conversations = capture.world.resource::<Conversations>().all.values();
+        let is_member = |&agent: &Entity| capture.member(agent).is_some();
+        let conversations = conversations
+            .filter(|conversation| conversation.agents.iter().any(is_member))
+            .map(|conversation| ConversationRecord {
+                sides: conversation.sides.map(|side| capture.intent(side)),
                 errand: conversation
                     .errand
-                    .and_then(|errand| capture.intent(world, errand)),
+                    .and_then(|errand| capture.intent(errand)),
                 stage: conversation.stage,
                 turns: conversation.turns,
                 due: conversation.due,
             });
-        let agents = agents.iter().map(|&agent| world.entity(agent));
         Record {
-            agents: agents
-                .map(|agent| (agent.get::<Ties>().cloned(), agent.contains::<Aloof>()))
-                .collect(),
-            next_number: conversations.next_number,
-            conversations: records.collect(),
+            conversations: conversations.collect(),
+            ties: capture.rows(|_, _, ties: &Ties| ties.0.clone()),
+            aloof: capture.marked::<Aloof>(),
         }
     }
 

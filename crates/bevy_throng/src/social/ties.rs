@@ -1,7 +1,7 @@
 //! The social graph: each agent's few strongest ties.
 
 use super::SocialPlugin;
-use crate::{Agent, AgentId, OrderError, Orders, TickClock, spatial::Faction};
+use crate::{Agent, AgentId, OrderError, Orders, TickClock, spatial::Faction, tick::elapsed};
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ pub const MAX_TIES: usize = 8;
 const STRONGEST: u16 = 1_000;
 
 /// Lets an agent be chosen as a partner, and keeps its ties. [`Social`](super::Social) reads them.
-#[derive(Component, Clone, Debug, Default, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[require(Faction)]
 pub struct Ties(pub(super) Vec<Stored>);
@@ -54,7 +54,7 @@ impl SocialPlugin {
 impl Fading {
     fn apply(self, tie: &Stored) -> u16 {
         let lost =
-            u64::from(self.now.saturating_sub(tie.since)) * self.per_minute / self.ticks_per_minute;
+            u64::from(elapsed(tie.since, self.now)) * self.per_minute / self.ticks_per_minute;
         u64::from(tie.strength).saturating_sub(lost) as u16
     }
 }

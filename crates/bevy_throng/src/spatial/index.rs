@@ -4,7 +4,7 @@ use super::{BlockBits, Blocks, Dead, Faction, Provokes};
 use crate::{
     Agent, AgentId, Position,
     movement::{Motion, motion::MotionFlags, walk::Walks},
-    state::{Capture, Store, ensure},
+    state::ensure,
     zone::Zones,
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
@@ -192,68 +192,47 @@ pub(super) fn refile(
     index.dirty = dirty;
 }
 
-pub(super) struct FactionStore;
-
-impl Store for FactionStore {
-    const NAME: &'static str = "factions";
-    /// Each agent's faction, whether it provokes, and whether it is dead.
-    type Record = Vec<(Option<Faction>, bool, bool)>;
-
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record {
-        let agents = capture.agents();
-        let agents = agents.iter().map(|&agent| world.entity(agent));
-        agents
-            .map(|agent| {
-                (
-                    agent.get().copied(),
-                    agent.contains::<Provokes>(),
-                    agent.contains::<Dead>(),
-                )
-            })
-            .collect()
+/// Compares the index with one that is made afresh.
+pub(super) fn check(world: &mut World) -> Result<(), String> {
+    let mut agents = world.query_filtered::<(Entity, Subject), With<Filed>>();
+    let (index, mut recount) = (world.resource::<SpatialIndex>(), SpatialIndex::default());
+    for (agent, (own, position, faction, provokes, is_dead)) in agents.iter(world) {
+        let entry = entry_of((agent, own.id), faction, provokes, is_dead);
+        entry.and_then(|entry| recount.insert(world.resource(), position, entry));
     }
-
-    fn check(world: &mut World) -> Result<(), String> {
-        let mut agents = world.query_filtered::<(Entity, Subject), With<Filed>>();
-        let (index, mut recount) = (world.resource::<SpatialIndex>(), SpatialIndex::default());
-        for (agent, (own, position, faction, provokes, is_dead)) in agents.iter(world) {
-            let entry = entry_of((agent, own.id), faction, provokes, is_dead);
-            entry.and_then(|entry| recount.insert(world.resource(), position, entry));
-        }
-        let summary = |index: &SpatialIndex| {
-            let (mut entries, mut counts) = (Vec::new(), Vec::new());
-            for (map, index) in index
-                .maps
-                .iter()
-                .enumerate()
-                .filter_map(|(map, index)| Some((map, index.as_ref()?)))
-            {
-                for (block, filed) in index.entries.iter().enumerate() {
-                    entries.extend(
-                        filed
-                            .iter()
-                            .map(|entry| (entry.agent, map, block, entry.faction, entry.provokes)),
-                    );
-                    let present = index
-                        .presence
+    let summary = |index: &SpatialIndex| {
+        let (mut entries, mut counts) = (Vec::new(), Vec::new());
+        for (map, index) in index
+            .maps
+            .iter()
+            .enumerate()
+            .filter_map(|(map, index)| Some((map, index.as_ref()?)))
+        {
+            for (block, filed) in index.entries.iter().enumerate() {
+                entries.extend(
+                    filed
                         .iter()
-                        .map(|(faction, bits)| (map, block, *faction, bits.count(block)));
-                    counts.extend(present.filter(|count| count.3 > 0));
-                }
+                        .map(|entry| (entry.agent, map, block, entry.faction, entry.provokes)),
+                );
+                let present = index
+                    .presence
+                    .iter()
+                    .map(|(faction, bits)| (map, block, *faction, bits.count(block)));
+                counts.extend(present.filter(|count| count.3 > 0));
             }
-            entries.sort_unstable();
-            counts.sort_unstable();
-            (entries, counts)
-        };
-        let (kept, counted) = (summary(index), summary(&recount));
-        ensure!(
-            kept.0 == counted.0,
-            "an agent is filed under the wrong block"
-        );
-        ensure!(
-            kept.1 == counted.1,
-            "the presence grid differs from a recount"
-        );
-        Ok(())
-    }
+        }
+        entries.sort_unstable();
+        counts.sort_unstable();
+        (entries, counts)
+    };
+    let (kept, counted) = (summary(index), summary(&recount));
+    ensure!(
+        kept.0 == counted.0,
+        "an agent is filed under the wrong block"
+    );
+    ensure!(
+        kept.1 == counted.1,
+        "the presence grid differs from a recount"
+    );
+    Ok(())
 }

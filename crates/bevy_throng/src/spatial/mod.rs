@@ -6,6 +6,7 @@
 mod blocks;
 mod index;
 mod nearby;
+mod record;
 
 pub(crate) use blocks::{BlockBits, Blocks};
 pub(crate) use index::SpatialIndex;
@@ -74,5 +75,5 @@ pub struct Dead;
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<SpatialIndex>()
         .add_intake(Turn::Spatial, index::refile)
-        .add_store::<index::FactionStore>();
+        .add_store::<record::FactionStore>();
 }

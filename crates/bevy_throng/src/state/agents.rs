@@ -1,39 +1,66 @@
 //! The record of who exists and where.
 
-use super::{Capture, NextModelId, Store, ensure};
+use super::{Capture, EntityRef, ModelId, NextModelId, Rows, Store, ensure};
 use crate::{
     TickClock,
     agent::{Agent, AgentId, Position, Roster, ThrongRng},
+    lifecycle::Comings,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
-use throng_nav::Spot;
+use std::borrow::Cow;
+use throng_nav::Cell;
 
-pub(super) struct AgentStore;
+pub(crate) struct AgentStore;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) tick: u32,
+    pub(crate) next_agent_id: u64,
+    pub(crate) next_model_id: u64,
+    pub(crate) agents: Vec<AgentRecord>,
+    pub(crate) model_ids: Rows<ModelId>,
+    /// Agents whose zone has no grid yet.
+    pub(crate) waiting: Vec<EntityRef>,
+}
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
-    tick: u32,
-    next_agent_id: u64,
-    next_model_id: u64,
-    agents: Vec<(AgentId, ThrongRng, Spot)>,
+pub(crate) struct AgentRecord {
+    pub(crate) id: AgentId,
+    pub(crate) rng: ThrongRng,
+    pub(crate) zone: EntityRef,
+    pub(crate) cell: Cell,
+    pub(crate) is_placed: bool,
 }
 
 impl Store for AgentStore {
-    const NAME: &'static str = "agents";
     type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Record {
-        let row = |&entity: &Entity| {
+    fn name() -> Cow<'static, str> {
+        "agents".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let world = capture.world;
+        let agents = capture.agents().iter().filter_map(|&entity| {
             let (agent, position) = (world.get::<Agent>(entity)?, world.get::<Position>(entity)?);
-            Some((agent.id, agent.rng.clone(), position.spot))
-        };
+            Some(AgentRecord {
+                id: agent.id,
+                rng: agent.rng.clone(),
+                zone: capture.entity(position.zone),
+                cell: position.cell(),
+                is_placed: position.is_placed(),
+            })
+        });
+        let waiting = world.resource::<Comings>().arrived.iter();
         Record {
             tick: world.resource::<TickClock>().tick(),
             next_agent_id: world.resource::<Roster>().next_id,
             next_model_id: world.resource::<NextModelId>().0,
-            agents: capture.agents().iter().filter_map(row).collect(),
+            agents: agents.collect(),
+            model_ids: capture.rows(|_, _, &id: &ModelId| id),
+            waiting: waiting.filter_map(|&agent| capture.member(agent)).collect(),
         }
     }
 

@@ -1,9 +1,15 @@
 //! The model as a whole: its hash and its invariants.
 
-mod agents;
+pub(crate) mod agents;
 mod capture;
+mod remap;
+mod store;
 
-pub(crate) use capture::{Capture, EntityRef, IntentRef, NameRef};
+pub(crate) use capture::{Capture, EntityRef, IntentRef, Members, NameRef, Rows, Wake};
+pub use remap::{OldData, Remap};
+pub(crate) use store::{StateAppExt, Store, Stores};
+#[cfg(feature = "save")]
+pub(crate) use {capture::Identity, remap::Translate};
 
 use bevy_app::App;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
@@ -14,7 +20,22 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// Names a part of the model that is no agent, such as a zone or a place. Like an
 /// [`AgentId`](crate::AgentId), it follows the order of spawning and is never reused.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+///
+/// Add the default to an entity of the game's own to have it saved.
+#[derive(
+    Component,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Reflect,
+    Serialize,
+    Deserialize,
+)]
 #[reflect(Component)]
 #[component(on_add = number_entity)]
 pub struct ModelId(pub(crate) u64);
@@ -41,53 +62,30 @@ fn number_entity(mut world: DeferredWorld, HookContext { entity, .. }: HookConte
     }
 }
 
-/// One subsystem's share of the model. Its record is logical: it holds ids and names, and nothing
-/// that depends on threads, entities, registration order or cost settings.
-pub(crate) trait Store: 'static {
-    const NAME: &'static str;
-    type Record: Serialize + DeserializeOwned;
-
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record;
-
-    fn check(world: &mut World) -> Result<(), String>;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct StoreEntry {
-    pub(crate) name: &'static str,
-    pub(crate) encode: fn(&World, &mut Capture) -> Vec<u8>,
-    check: fn(&mut World) -> Result<(), String>,
-}
-
-/// In order of name.
-#[derive(Resource, Clone, Default)]
-pub(crate) struct Stores(pub(crate) Vec<StoreEntry>);
-
-pub(crate) trait StateAppExt {
-    fn add_store<S: Store>(&mut self) -> &mut Self;
-}
-
-impl StateAppExt for App {
-    fn add_store<S: Store>(&mut self) -> &mut Self {
-        let mut stores = self.world_mut().get_resource_or_init::<Stores>();
-        stores.0.push(StoreEntry {
-            name: S::NAME,
-            encode: |world, capture| encode(&S::capture(world, capture)),
-            check: S::check,
-        });
-        stores.0.sort_by_key(|store| store.name);
-        self
-    }
-}
-
-/// Empty if a game's `Serialize` fails.
+/// For the plugin's own records, whose `Serialize` cannot fail.
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).unwrap_or_default()
+}
+
+/// Reads a value that fills the bytes exactly.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, [])) => Ok(value),
+        Ok(_) => Err("there is more data than the type has".into()),
+        Err(postcard::Error::DeserializeUnexpectedEnd) => {
+            Err("there is less data than the type has".into())
+        }
+        Err(postcard::Error::WontImplement) => {
+            Err("the type needs a format that names its fields, as `untagged` does".into())
+        }
+        Err(error) => Err(format!("the data does not fit the type ({error})")),
+    }
 }
 
 /// A hash of the model, and of each store in it. One seed and one list of orders give one hash,
 /// whatever the thread count or frame rate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct StateHash(Vec<(String, u64)>);
 
 impl StateHash {
@@ -102,8 +100,10 @@ impl StateHash {
 
     /// The names of the stores that differ from `other`'s.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
-        let differing = self.0.iter().filter(|store| !other.0.contains(store));
-        differing.map(|(name, _)| name.as_str())
+        let changed = self.0.iter().filter(|store| !other.0.contains(store));
+        let is_new = |(name, _): &&(String, u64)| self.0.iter().all(|own| own.0 != *name);
+        let added = other.0.iter().filter(is_new);
+        changed.chain(added).map(|(name, _)| name.as_str())
     }
 }
 
@@ -113,17 +113,19 @@ impl fmt::Display for StateHash {
     }
 }
 
-/// Hashes the model between two ticks. It reads every agent, so it costs many ticks.
+/// Hashes the model between two ticks, with whatever has been spawned or ordered since the last.
+/// It reads every agent, so it costs many ticks.
 pub fn state_hash(world: &mut World) -> StateHash {
-    let Some(stores) = world.get_resource::<Stores>().cloned() else {
+    if !world.contains_resource::<NextModelId>() {
         return StateHash(Vec::new());
-    };
-    crate::route::join_background(world);
-    let hashes = stores.0.iter().map(|store| {
-        let mut capture = Capture::whole(world);
-        let mut bytes = (store.encode)(world, &mut capture);
-        bytes.extend(encode(&capture.tables()));
-        (store.name.to_owned(), xxh3_64(&bytes))
+    }
+    crate::tick::open_early(world);
+    let members = Members::whole(world);
+    let mut capture = Capture::new(world, &members);
+    let stores = world.resource::<Stores>().0.iter();
+    let hashes = stores.filter(|store| store.is_hashed).filter_map(|store| {
+        let bytes = (store.encode)(&mut capture)?;
+        Some((store.name.to_string(), xxh3_64(&bytes)))
     });
     StateHash(hashes.collect())
 }
@@ -134,7 +136,7 @@ pub fn state_hash(world: &mut World) -> StateHash {
 #[non_exhaustive]
 pub struct Violation {
     /// The store that found it.
-    pub store: &'static str,
+    pub store: String,
     /// What is wrong.
     pub cause: String,
 }
@@ -143,10 +145,9 @@ pub struct Violation {
 /// despawned or ordered since is not yet taken in.
 pub fn check_invariants(world: &mut World) -> Result<(), Violation> {
     let stores = world.get_resource::<Stores>().cloned().unwrap_or_default();
-    crate::route::join_background(world);
     stores.0.iter().try_for_each(|store| {
         (store.check)(world).map_err(|cause| Violation {
-            store: store.name,
+            store: store.name.to_string(),
             cause,
         })
     })

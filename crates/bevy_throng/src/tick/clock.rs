@@ -9,6 +9,13 @@ use std::time::Duration;
 /// Steps begin and end between ticks. This many units of time make one tick.
 pub(crate) const SUBTICKS: u64 = 4096;
 
+/// The ticks from `since` to `now`; 0 if that is ahead. What is loaded from an older world into a
+/// younger one may have begun before tick 0, so the difference wraps.
+#[inline]
+pub(crate) fn elapsed(since: u32, now: u32) -> u32 {
+    (now.wrapping_sub(since) as i32).max(0) as u32
+}
+
 /// The logic's clock.
 #[derive(Resource, Debug)]
 pub struct TickClock {
@@ -65,8 +72,8 @@ impl TickClock {
         ticks.min(u32::MAX.into()) as u32
     }
 
-    pub(super) fn advance(&mut self) {
-        self.tick = self.tick.saturating_add(1);
+    pub(crate) fn set(&mut self, tick: u32) {
+        self.tick = tick;
     }
 
     /// The moment that a frame shows, in ticks. It trails the logic, which has by then decided

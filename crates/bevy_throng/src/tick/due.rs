@@ -8,9 +8,7 @@ use bevy_ecs::prelude::*;
 use bytemuck::{Pod, Zeroable};
 
 /// A spoke of the wheel, or one of two marks.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Due(u8);
 
@@ -22,6 +20,11 @@ impl Due {
     #[inline]
     pub(crate) fn at(tick: u32) -> Self {
         Self((tick % 254) as u8 + 1)
+    }
+
+    /// How many ticks after `now` this spoke comes round: 1 to 254.
+    pub(crate) fn ticks_after(self, now: u32) -> u8 {
+        ((u32::from(self.0) + 2 * 254 - 2 - now % 254) % 254) as u8 + 1
     }
 
     /// The spoke of `tick`, but no sooner than the next tick; never for `u32::MAX`.

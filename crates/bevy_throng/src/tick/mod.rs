@@ -2,10 +2,11 @@
 
 mod clock;
 pub(crate) mod due;
+pub(crate) mod messages;
 pub(crate) mod parallel;
 
-pub(crate) use clock::SUBTICKS;
 pub use clock::TickClock;
+pub(crate) use clock::{SUBTICKS, elapsed};
 
 use crate::{ThrongSettings, diagnostics};
 use bevy_app::prelude::*;
@@ -20,13 +21,19 @@ use bevy_ecs::{
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ThrongTick;
 
+/// The schedule that runs after every tick, however many a frame has. It is the place to save,
+/// hash or check the model.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AfterTick;
+
 /// The stages of a tick, in order.
 ///
 /// A game's systems in a set run after the plugin's own work for that stage, except in
-/// [`Commands`](Self::Commands), where they run before it.
+/// [`Commands`](Self::Commands), where they run before it. What was spawned, despawned or ordered
+/// since the last tick has taken effect before the first stage.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ThrongSystems {
-    /// Spawns, despawns, orders and map edits from outside the tick take effect.
+    /// A game turns its player's input into orders here. They take effect, and so do loaded files.
     Commands,
     /// Walkers step. A game runs its own actions here.
     Act,
@@ -77,7 +84,7 @@ impl ThrongSystems {
 }
 
 /// The order in which the plugin's parts take their turns within one stage.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Turn {
     First,
     Zone,
@@ -127,17 +134,43 @@ pub(crate) struct Intake;
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Settle;
 
+/// Takes in what was done between two ticks, before any system of the game sees the second.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Opening;
+
 /// Runs one tick now, whatever the time. For tests, servers with their own loop, and stepping
 /// while paused. Inside a tick, or without the plugin, it does nothing.
 pub fn run_tick(world: &mut World) {
-    let _ = world.try_schedule_scope(ThrongTick, |world, schedule| {
+    let ticked = world.try_schedule_scope(ThrongTick, |world, schedule| {
         let _span = tracing::info_span!("throng_tick").entered();
-        world.resource_mut::<TickClock>().advance();
+        let mut clock = world.resource_mut::<TickClock>();
+        let tick = clock.tick().saturating_add(1);
+        clock.set(tick);
         diagnostics::begin_tick(world);
-        age_messages(world);
+        messages::age(world);
+        world.run_schedule(Opening);
         schedule.run(world);
         diagnostics::end_tick(world);
     });
+    if ticked.is_ok() {
+        let _ = world.try_run_schedule(AfterTick);
+    }
+}
+
+/// Opens the next tick ahead of time, so that the model holds all that has been ordered. The tick
+/// then runs as it would have. Returns false, and does nothing, while a tick is running.
+pub(crate) fn open_early(world: &mut World) -> bool {
+    let is_idle = |all: &Schedules| all.contains(ThrongTick) && all.contains(Opening);
+    let is_between_ticks = world.get_resource::<Schedules>().is_some_and(is_idle);
+    if is_between_ticks {
+        let tick = world.resource::<TickClock>().tick();
+        world
+            .resource_mut::<TickClock>()
+            .set(tick.saturating_add(1));
+        world.run_schedule(Opening);
+        world.resource_mut::<TickClock>().set(tick);
+    }
+    is_between_ticks
 }
 
 /// Set by a part of [`Intake`] that has left something for an earlier part.
@@ -155,7 +188,13 @@ pub(crate) fn take_in(world: &mut World) {
 }
 
 pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
-    for label in [ThrongTick.intern(), Intake.intern(), Settle.intern()] {
+    for label in [
+        ThrongTick.intern(),
+        AfterTick.intern(),
+        Opening.intern(),
+        Intake.intern(),
+        Settle.intern(),
+    ] {
         // The heavy systems are parallel inside; handing the light ones to threads only costs.
         app.edit_schedule(label, |schedule| {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -180,36 +219,14 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
     }
     for pair in Turn::ALL.windows(2) {
         app.configure_sets(Intake, pair[0].before(pair[1]));
+        app.configure_sets(Opening, pair[0].before(pair[1]));
     }
     app.insert_resource(TickClock::new(settings))
-        .init_resource::<TickMessages>()
-        .init_resource::<IntakeAgain>()
-        .add_systems(Last, |mut kept: ResMut<TickMessages>| kept.saw_frame = true);
+        .init_resource::<IntakeAgain>();
+    messages::build(app);
     if let Some(schedule) = settings.schedule {
         app.add_systems(schedule, clock::run_due_ticks);
     }
-}
-
-/// Bevy would drop a message after two runs of `FixedUpdate`, which at 64 Hz is before the next
-/// tick. These are kept until both a tick and a frame have passed.
-#[derive(Resource, Default)]
-struct TickMessages {
-    swaps: Vec<fn(&mut World)>,
-    saw_frame: bool,
-    ticks_kept: u32,
-}
-
-/// A loop that runs ticks and no frames must not hoard messages.
-const MOST_TICKS_KEPT: u32 = 256;
-
-fn age_messages(world: &mut World) {
-    world.resource_scope(|world, mut kept: Mut<TickMessages>| {
-        kept.ticks_kept += 1;
-        if std::mem::take(&mut kept.saw_frame) || kept.ticks_kept >= MOST_TICKS_KEPT {
-            kept.ticks_kept = 0;
-            kept.swaps.iter().for_each(|swap| swap(world));
-        }
-    });
 }
 
 pub(crate) trait TickAppExt {
@@ -234,6 +251,12 @@ pub(crate) trait TickAppExt {
         systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
     ) -> &mut Self;
 
+    fn add_opening<M>(
+        &mut self,
+        turn: Turn,
+        systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    ) -> &mut Self;
+
     fn add_closing<M>(
         &mut self,
         turn: Turn,
@@ -243,10 +266,7 @@ pub(crate) trait TickAppExt {
 
 impl TickAppExt for App {
     fn add_tick_message<M: Message>(&mut self) -> &mut Self {
-        self.init_resource::<Messages<M>>();
-        let mut kept = self.world_mut().get_resource_or_init::<TickMessages>();
-        kept.swaps
-            .push(|world| world.resource_mut::<Messages<M>>().update());
+        messages::add::<M>(self);
         self
     }
 
@@ -273,6 +293,14 @@ impl TickAppExt for App {
         systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
     ) -> &mut Self {
         self.add_systems(Intake, systems.chain().in_set(turn))
+    }
+
+    fn add_opening<M>(
+        &mut self,
+        turn: Turn,
+        systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    ) -> &mut Self {
+        self.add_systems(Opening, systems.chain().in_set(turn))
     }
 
     fn add_closing<M>(

@@ -3,7 +3,7 @@
 use super::{MapEdit, Zone};
 use crate::{
     Orders, ThrongSystems,
-    assets::Loaded,
+    assets::{Loaded, Resumed},
     tick::{Phase, TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
@@ -32,6 +32,24 @@ pub struct MapAsset(pub Grid);
 #[require(Zone)]
 pub struct ZoneMap(pub Handle<MapAsset>);
 
+#[cfg(feature = "save")]
+impl crate::save::AssetLink for ZoneMap {
+    const NAME: &'static str = "map_files";
+    type Asset = MapAsset;
+
+    fn new(handle: Handle<MapAsset>) -> Self {
+        Self(handle)
+    }
+
+    fn handle(&self) -> &Handle<MapAsset> {
+        &self.0
+    }
+
+    fn is_applied(world: &World, zone: Entity) -> bool {
+        world.resource::<super::Zones>().grid(zone).is_some()
+    }
+}
+
 /// Loads [`MapAsset`]s. Does nothing in an app without Bevy's `AssetPlugin`.
 #[derive(Default)]
 pub struct MapAssetPlugin {
@@ -41,6 +59,8 @@ pub struct MapAssetPlugin {
 
 impl Plugin for MapAssetPlugin {
     fn build(&self, app: &mut App) {
+        #[cfg(feature = "save")]
+        crate::save::keep_link::<ZoneMap>(app);
         if app.world().contains_resource::<AssetServer>() {
             app.init_asset::<MapAsset>()
                 .register_asset_loader(MapLoader(self.reader.clone()));
@@ -53,12 +73,12 @@ impl Plugin for MapAssetPlugin {
 fn apply_maps(
     mut loaded: ResMut<Loaded<MapAsset>>,
     maps: Res<Assets<MapAsset>>,
-    zones: Query<(Entity, Ref<ZoneMap>)>,
+    zones: Query<(Entity, Ref<ZoneMap>, Option<&Resumed<MapAsset>>)>,
     mut orders: Orders,
 ) {
     let loaded = loaded.take();
-    for (zone, source) in &zones {
-        if (source.is_changed() || loaded.contains(&source.0.id()))
+    for (zone, source, resumed) in &zones {
+        if loaded.is_due(source.0.id(), source.is_changed(), resumed)
             && let Some(MapAsset(grid)) = maps.get(&source.0)
         {
             orders.edit(zone, MapEdit::Replace(Box::new(grid.clone())));

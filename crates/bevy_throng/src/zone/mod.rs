@@ -3,6 +3,8 @@
 mod asset;
 mod edit;
 mod record;
+#[cfg(feature = "save")]
+mod restore;
 mod store;
 
 pub use asset::{MapAsset, MapAssetPlugin, ZoneMap};

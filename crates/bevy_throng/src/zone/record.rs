@@ -1,54 +1,95 @@
 //! The record of the zones.
 
-use super::Zones;
-use crate::state::{Capture, EntityRef, Store, ensure};
+use super::{Zone, Zones};
+use crate::state::{Capture, ModelId, Rows, Store, ensure};
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
-use throng_nav::{Cell, Grid, MapId, Spot, Terrain, TerrainTable};
+use std::borrow::Cow;
+use throng_nav::{Cell, Grid, MapId, Terrain, TerrainTable};
 
 pub(super) struct ZoneStore;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct ZoneRecord {
-    zone: EntityRef,
-    map: MapId,
-    size: [u16; 3],
-    table: TerrainTable,
-    /// Runs of equal cells.
-    terrain: Vec<(Terrain, u32)>,
-    links: Vec<(Cell, Cell)>,
-    portals: Vec<(Cell, Spot)>,
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) zones: Rows<ZoneRecord>,
+    /// Out of these zones and into them, sorted.
+    pub(super) portals: Vec<Portal>,
 }
 
-impl ZoneRecord {
-    fn new(zone: EntityRef, map: MapId, grid: &Grid) -> Self {
+#[derive(Serialize, Deserialize)]
+pub(super) struct ZoneRecord {
+    pub(super) map: Option<MapId>,
+    pub(super) reports_steps: bool,
+    pub(super) grid: Option<GridRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct GridRecord {
+    pub(super) size: [u16; 3],
+    pub(super) table: TerrainTable,
+    /// Runs of equal cells. They are short, so that a small file cannot ask for a vast map.
+    pub(super) terrain: Vec<(Terrain, u8)>,
+    pub(super) links: Vec<(Cell, Cell)>,
+}
+
+/// By lasting ids, since the zone at one end may be streamed out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Portal {
+    pub(super) entrance: (ModelId, Cell),
+    pub(super) exit: (ModelId, Cell),
+}
+
+impl GridRecord {
+    fn new(grid: &Grid) -> Self {
         let (size, runs) = (grid.size(), grid.terrains().chunk_by(Terrain::eq));
+        let runs = runs.flat_map(|run| run.chunks(u8::MAX.into()));
         Self {
-            zone,
-            map,
             size: [size.width(), size.height(), size.levels()],
             table: grid.table().clone(),
-            terrain: runs.map(|run| (run[0], run.len() as u32)).collect(),
+            terrain: runs.map(|run| (run[0], run.len() as u8)).collect(),
             links: grid.links().collect(),
-            portals: grid.portals().collect(),
         }
     }
 }
 
 impl Store for ZoneStore {
-    const NAME: &'static str = "zones";
-    type Record = Vec<ZoneRecord>;
+    type Record = Record;
 
-    fn capture(world: &World, capture: &mut Capture) -> Self::Record {
-        let zones = world.resource::<Zones>();
-        let record = |(zone, grid)| {
-            Some(ZoneRecord::new(
-                capture.entity(world, zone),
-                zones.map(zone)?,
-                grid,
-            ))
-        };
-        zones.iter().filter_map(record).collect()
+    fn name() -> Cow<'static, str> {
+        "zones".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, zones) = (capture.world, capture.world.resource::<Zones>());
+        let id = |zone| world.get::<ModelId>(zone).copied();
+        let mut own = Vec::new();
+        let records = capture.rows(|_, entity, zone: &Zone| {
+            own.extend(id(entity));
+            ZoneRecord {
+                map: zones.map(entity),
+                reports_steps: zone.reports_steps,
+                grid: zones.grid(entity).map(GridRecord::new),
+            }
+        });
+        let open = zones.iter().flat_map(|(zone, grid)| {
+            grid.portals().filter_map(move |(entrance, exit)| {
+                Some(Portal {
+                    entrance: (id(zone)?, entrance),
+                    exit: (id(zones.zone(exit.map)?)?, exit.cell),
+                })
+            })
+        });
+        own.sort_unstable();
+        let is_own = |(zone, _)| own.binary_search(&zone).is_ok();
+        let portals = open.chain(zones.dormant_portals.iter().copied());
+        let mut portals: Vec<_> = portals
+            .filter(|portal| is_own(portal.entrance) || is_own(portal.exit))
+            .collect();
+        portals.sort_unstable();
+        Record {
+            zones: records,
+            portals,
+        }
     }
 
     fn check(world: &mut World) -> Result<(), String> {

@@ -1,5 +1,6 @@
 //! The grids of all zones.
 
+use super::record::Portal;
 use crate::agent::Position;
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub struct Zones {
     pub(crate) damage: Vec<(MapId, Area)>,
     /// Maps whose agents must all be checked, since the grid is new or gone.
     pub(crate) upheavals: Vec<MapId>,
+    /// Loaded portals whose other zone is streamed out.
+    pub(super) dormant_portals: Vec<Portal>,
     pub(super) arrived: Vec<Entity>,
     pub(super) departed: Vec<Entity>,
 }
@@ -80,6 +83,11 @@ impl Zones {
     /// The zone of agents that name none.
     pub(crate) fn first(&self) -> Option<Entity> {
         self.entries.iter().flatten().next().map(|entry| entry.zone)
+    }
+
+    #[cfg(feature = "save")]
+    pub(super) fn is_full(&self) -> bool {
+        self.maps.len() >= Position::NO_MAP.0.into()
     }
 
     pub(crate) fn register(&mut self, zone: Entity, reports_steps: bool) {

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_throng::{
     mob::{Attacked, Loot, Looted, Mob},
     prelude::*,
-    state::ModelId,
+    state::{ModelId, Remap},
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,9 +21,21 @@ pub struct Health {
     pub max: u16,
 }
 
+impl Saved for Health {
+    const NAME: &'static str = "health";
+}
+
 /// The tick in which a dropped item disappears.
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub(crate) struct Decay(u32);
+
+impl Saved for Decay {
+    const NAME: &'static str = "decay";
+
+    fn remap(&mut self, remap: &mut Remap) {
+        remap.tick(&mut self.0);
+    }
+}
 
 impl Role {
     /// Hit points and the damage of a blow.

@@ -28,6 +28,10 @@ pub struct Dungeon {
     rng: ThrongRng,
 }
 
+impl Saved for Dungeon {
+    const NAME: &'static str = "dungeon";
+}
+
 pub(crate) fn build(app: &mut App) {
     let species = SpeciesList::from_ron(
         "dungeon.species.ron",
@@ -37,7 +41,13 @@ pub(crate) fn build(app: &mut App) {
         .and_then(|species| app.add_species(species))
         .expect("the built-in species are valid");
     let is_running = resource_exists::<Dungeon>;
-    app.add_observer(combat::equip_mob)
+    app.save_resource::<Dungeon>()
+        .save_component::<Health>()
+        .save_component::<combat::Decay>()
+        .save_component::<Adventurer>()
+        .save_component::<party::Escort>()
+        .save_component::<party::Downtime>()
+        .add_observer(combat::equip_mob)
         .add_systems(
             ThrongTick,
             (party::play, party::guard)
@@ -45,7 +55,7 @@ pub(crate) fn build(app: &mut App) {
                 .in_set(ThrongSystems::Think)
                 .run_if(is_running),
         )
-        // Last in the tick, so that no message is left unread between ticks.
+        // Last in the tick, so that a blow hurts in the tick in which it falls.
         .add_systems(
             ThrongTick,
             (combat::deal_damage, combat::clear_loot)

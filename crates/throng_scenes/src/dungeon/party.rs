@@ -8,6 +8,7 @@ use bevy_throng::{
     mob::{Attack, Mob, Player, Servant},
     prelude::*,
     spatial::{Dead, Faction, Nearby, Provokes},
+    state::Remap,
 };
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -54,13 +55,39 @@ pub struct Adventurer {
     rng: ThrongRng,
 }
 
-/// Marks a companion. Its player is the agent spawned just before it.
+impl Saved for Adventurer {
+    const NAME: &'static str = "adventurer";
+
+    fn remap(&mut self, remap: &mut Remap) {
+        let ticks = [
+            &mut self.spell_ready,
+            &mut self.summon_ready,
+            &mut self.leaves_at,
+        ];
+        let last_spell = self.last_spell.as_mut().map(|(tick, _)| tick);
+        ticks
+            .into_iter()
+            .chain(last_spell)
+            .for_each(|tick| remap.tick(tick));
+        self.foe.iter_mut().for_each(|foe| remap.agent_id(foe));
+    }
+}
+
+/// A companion of this player.
 #[derive(Component, Clone, Serialize, Deserialize)]
-pub(crate) struct Escort;
+pub(crate) struct Escort(#[entities] Entity);
+
+impl Saved for Escort {
+    const NAME: &'static str = "escort";
+}
 
 /// For how many ticks it has lain dead.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Downtime(u32);
+
+impl Saved for Downtime {
+    const NAME: &'static str = "downtime";
+}
 
 pub(super) fn spawn(world: &mut World, zone: Entity, cell: Cell, role: Role, rng: &mut ThrongRng) {
     let (now, rate) = (
@@ -77,8 +104,15 @@ pub(super) fn spawn(world: &mut World, zone: Entity, cell: Cell, role: Role, rng
         rng: ThrongRng::new(rng.below(u32::MAX).into(), 0),
     };
     let agent = || (Agent::at(cell).in_zone(zone), Downtime::default());
-    world.spawn((agent(), Player, adventurer, role.with_health()));
-    world.spawn((agent(), Provokes, Escort, Role::Companion.with_health()));
+    let player = world
+        .spawn((agent(), Player, adventurer, role.with_health()))
+        .id();
+    world.spawn((
+        agent(),
+        Provokes,
+        Escort(player),
+        Role::Companion.with_health(),
+    ));
 }
 
 #[derive(SystemParam)]
@@ -169,7 +203,11 @@ impl Deeds<'_, '_> {
     /// Brings the dead back after a while, and mends the living. Returns whether it can act.
     fn recover(&mut self, agent: Entity, downtime: &mut Downtime, may_revive: bool) -> bool {
         let (is_dead, rate) = (self.dead.contains(agent), self.wounds.clock.rate());
-        downtime.0 = if is_dead { downtime.0 + 1 } else { 0 };
+        downtime.0 = if is_dead {
+            downtime.0.saturating_add(1)
+        } else {
+            0
+        };
         if downtime.0 == REVIVAL_SECONDS * rate && may_revive {
             self.wounds.orders.revive(agent);
             self.wounds.heal(agent, u16::MAX);
@@ -230,19 +268,18 @@ pub(super) fn play(
 }
 
 pub(super) fn guard(
-    mut companions: Query<(Entity, &Agent, &Position, &mut Downtime), With<Escort>>,
+    mut companions: Query<(Entity, &Agent, &Position, &mut Downtime, &Escort)>,
     mut deeds: Deeds,
 ) {
-    for (id, (agent, _, at, mut downtime)) in
+    for (id, (agent, _, at, mut downtime, &Escort(leader))) in
         by_id(companions.iter_mut().map(|row| (row.1.id(), row)))
     {
-        let leader = AgentId(id.0.wrapping_sub(1));
         if deeds.recover(agent, &mut downtime, true) && (u64::from(deeds.after(0)) + id.0) % 3 == 0
         {
             deeds.strike(agent, at, None);
             if let Some(leader) = deeds
                 .agents
-                .by_id(leader)
+                .get(leader)
                 .filter(|_| !deeds.agents.is_busy(agent, Slot::LEGS))
             {
                 let _ = deeds

@@ -75,7 +75,7 @@ pub(super) fn build(app: &mut App) {
             ThrongTick,
             (
                 (finish::<Work>, finish::<Eat>, finish::<Relieve>).in_set(ThrongSystems::Act),
-                // Last in the tick, so that no message is left unread between ticks.
+                // Last in the tick, so that the sleeper is rested by its next think.
                 super::wake_rested.in_set(ThrongSystems::FirstStep),
             ),
         );

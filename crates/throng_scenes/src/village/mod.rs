@@ -8,6 +8,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{ThrongRng, place::Place, plan::Domain, prelude::*, social::Ties};
 use serde::{Deserialize, Serialize};
+use std::num::NonZeroU16;
 
 const SECONDS_PER_HOUR: u32 = 30;
 const ALARM_SECONDS: u32 = 25;
@@ -31,14 +32,18 @@ const EVENING: Fact<bool> = Fact::new("evening");
 pub struct Village {
     /// Since the midnight before the start.
     ticks: u32,
-    ticks_per_hour: u32,
+    ticks_per_hour: NonZeroU16,
     alarm_ticks_left: u32,
+}
+
+impl Saved for Village {
+    const NAME: &'static str = "village";
 }
 
 impl Village {
     /// The time of day, from 0 to 24. An hour takes 30 seconds.
     pub fn hour(&self) -> f32 {
-        (self.ticks % (24 * self.ticks_per_hour)) as f32 / self.ticks_per_hour as f32
+        (self.ticks % self.ticks_in(24)) as f32 / self.ticks_in(1) as f32
     }
 
     /// Whether the bell is ringing.
@@ -47,8 +52,11 @@ impl Village {
     }
 
     pub(crate) fn ring(&mut self, rings: bool) {
-        self.alarm_ticks_left =
-            u32::from(rings) * ALARM_SECONDS * self.ticks_per_hour / SECONDS_PER_HOUR;
+        self.alarm_ticks_left = u32::from(rings) * self.ticks_in(ALARM_SECONDS) / SECONDS_PER_HOUR;
+    }
+
+    fn ticks_in(&self, hours: u32) -> u32 {
+        hours * u32::from(self.ticks_per_hour.get())
     }
 }
 
@@ -86,7 +94,7 @@ pub(crate) fn build(app: &mut App) {
         .and_then(|domain| app.add_domain(domain))
         .expect("the built-in domain is valid");
     let pass_time = pass_time.run_if(resource_exists::<Village>);
-    app.add_systems(
+    app.save_resource::<Village>().add_systems(
         ThrongTick,
         pass_time
             .in_set(ThrongSystems::Commands)
@@ -140,7 +148,7 @@ pub(crate) fn start(
     let ticks_per_hour = world.resource::<TickClock>().rate() * SECONDS_PER_HOUR;
     world.insert_resource(Village {
         ticks: u32::from(config.hour) * ticks_per_hour,
-        ticks_per_hour,
+        ticks_per_hour: NonZeroU16::new(ticks_per_hour as u16).unwrap_or(NonZeroU16::MIN),
         alarm_ticks_left: 0,
     });
 }
@@ -151,12 +159,12 @@ fn pass_time(
     minds: Minds,
     mut orders: Orders,
 ) {
-    village.ticks = (village.ticks + 1) % (24 * village.ticks_per_hour);
+    village.ticks = village.ticks.wrapping_add(1) % village.ticks_in(24);
     village.alarm_ticks_left = village.alarm_ticks_left.saturating_sub(1);
-    if village.ticks == ALARM_HOUR * village.ticks_per_hour {
+    if village.ticks == village.ticks_in(ALARM_HOUR) {
         village.ring(true);
     }
-    let hour = village.ticks / village.ticks_per_hour;
+    let hour = village.ticks / village.ticks_in(1);
     let facts = [
         (NIGHT, !(6..22).contains(&hour)),
         (EVENING, (18..22).contains(&hour)),

@@ -1,0 +1,104 @@
+//! The messages about actions that a save carries over.
+
+use super::{
+    Action, ActionEnded, IntentHandle, Outcome, Started, Stopped, kinds::ActionKinds,
+    record::TargetRecord,
+};
+use crate::{
+    save::{Carried, LoadError, Revive, Source, carry, read_game_data},
+    state::{Capture, EntityRef, Translate},
+};
+use bevy_app::App;
+
+pub(super) fn add<A: Action>(app: &mut App) {
+    carry::<Started<A>>(app);
+    carry::<Stopped<A>>(app);
+}
+
+fn read<A: Action>(bytes: &[u8], source: &Source) -> Result<A, LoadError> {
+    read_game_data((A::NAME, A::VERSION), A::migrate, source.version, bytes)
+}
+
+impl Carried for ActionEnded {
+    type Record = (EntityRef, IntentHandle, String, Outcome);
+
+    fn name() -> String {
+        "action_ended".into()
+    }
+
+    fn capture(&self, capture: &mut Capture) -> Self::Record {
+        let (agent, handle) = (capture.entity(self.agent), capture.handle(self.handle));
+        (agent, handle, self.action.into(), self.outcome)
+    }
+
+    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+        let (agent, handle, name, outcome) = record;
+        let kinds = source.world.resource::<ActionKinds>();
+        let kind = kinds.find(&name).ok_or(LoadError::UnknownAction(name))?;
+        let action = kinds.get(kind).name;
+        Ok(Box::new(move |restore| Self {
+            agent: restore.entity(agent),
+            handle: restore.handle(handle),
+            action,
+            outcome,
+        }))
+    }
+}
+
+impl<A: Action> Carried for Started<A> {
+    const VERSION: u32 = A::VERSION;
+    type Record = (EntityRef, IntentHandle, Vec<u8>, Option<TargetRecord>);
+
+    fn name() -> String {
+        format!("started/{}", A::NAME)
+    }
+
+    fn capture(&self, capture: &mut Capture) -> Self::Record {
+        let (agent, handle) = (capture.entity(self.agent), capture.handle(self.handle));
+        let target = self.target.map(|target| TargetRecord::new(capture, target));
+        (
+            agent,
+            handle,
+            capture.game_data(A::NAME, &self.action, A::remap),
+            target,
+        )
+    }
+
+    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+        let (agent, handle, bytes, target) = record;
+        let action = read::<A>(&bytes, source)?;
+        Ok(Box::new(move |restore| Self {
+            agent: restore.entity(agent),
+            handle: restore.handle(handle),
+            action: restore.remapped(action, A::remap),
+            target: target.map(|target| restore.target(target)),
+        }))
+    }
+}
+
+impl<A: Action> Carried for Stopped<A> {
+    const VERSION: u32 = A::VERSION;
+    type Record = (EntityRef, IntentHandle, Vec<u8>, Outcome, bool);
+
+    fn name() -> String {
+        format!("stopped/{}", A::NAME)
+    }
+
+    fn capture(&self, capture: &mut Capture) -> Self::Record {
+        let (agent, handle) = (capture.entity(self.agent), capture.handle(self.handle));
+        let action = capture.game_data(A::NAME, &self.action, A::remap);
+        (agent, handle, action, self.outcome, self.had_started)
+    }
+
+    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+        let (agent, handle, bytes, outcome, had_started) = record;
+        let action = read::<A>(&bytes, source)?;
+        Ok(Box::new(move |restore| Self {
+            agent: restore.entity(agent),
+            handle: restore.handle(handle),
+            action: restore.remapped(action, A::remap),
+            outcome,
+            had_started,
+        }))
+    }
+}

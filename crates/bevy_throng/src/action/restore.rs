@@ -1,0 +1,319 @@
+//! Putting intents and tasks back.
+
+use super::{
+    Criterion, IntentHandle, IntentState, MAX_QUEUED, Owner, Slots, Target, Task,
+    group::{Groups, Run},
+    intent::Intent,
+    kinds::{ActionKinds, KindId},
+    ledger::{GoalLists, Payload},
+    pool::IntentPool,
+    record::{
+        ActionData, ActionRecord, ActionRef, BodyRecord, CriterionRecord, Data, GroupRecord,
+        IntentRecord, IntentStore, Record, SlotsRecord, TargetRecord, TaskRecord,
+    },
+    slot::SlotFlags,
+    task::{Body, MAX_DEPTH},
+    typed::Revived,
+};
+use crate::{
+    AgentId,
+    save::{Apply, LoadError, Restorable, Restore, Source, expect},
+    state::Wake,
+    tick::{
+        Turn,
+        due::{SlotDue, ThinkDue},
+    },
+};
+use bevy_ecs::prelude::*;
+use std::{collections::VecDeque, sync::Arc};
+
+impl Restore<'_> {
+    pub(crate) fn target(&self, target: TargetRecord) -> Target {
+        match target {
+            TargetRecord::Cell(cell) => Target::Cell(cell),
+            TargetRecord::InZone(zone, cell) => Target::InZone(self.entity(zone), cell),
+            TargetRecord::Agent(agent) => Target::Agent(self.entity(agent)),
+        }
+    }
+
+    fn criterion(&self, criterion: CriterionRecord) -> Criterion {
+        match criterion {
+            CriterionRecord::Within(target, range) => Criterion::Within(self.target(target), range),
+            CriterionRecord::Elapsed(time) => Criterion::Elapsed(time),
+        }
+    }
+}
+
+/// The saved actions as this app knows them.
+struct Actions<'a> {
+    kinds: &'a ActionKinds,
+    /// With the version that each was saved in.
+    found: Vec<(KindId, u32)>,
+}
+
+impl Actions<'_> {
+    fn get(&self, action: ActionRef) -> Result<(KindId, u32), LoadError> {
+        let found = self.found.get(usize::from(action.0)).copied();
+        found.ok_or_else(|| LoadError::malformed("an action has no name"))
+    }
+
+    fn decode(&self, action: ActionRef, data: &mut ActionData) -> Result<(), LoadError> {
+        let (kind, version) = self.get(action)?;
+        let store = self.kinds.get(kind).store;
+        let store = store.ok_or_else(|| LoadError::malformed("a built-in action has data"))?;
+        let bytes = std::mem::take(&mut data.bytes);
+        data.decoded = Some((store.codec.reader.decode)(&bytes, version)?);
+        Ok(())
+    }
+
+    fn prepare(&self, intent: &mut IntentRecord) -> Result<(), LoadError> {
+        let kind = self.get(intent.action)?.0;
+        let fits = match intent.data.as_deref_mut() {
+            Some(Data::Action(data, run)) => {
+                self.decode(intent.action, data)?;
+                run.is_some() == intent.state.is_running()
+            }
+            Some(Data::Group(group)) => {
+                self.prepare_tasks(&mut group.waiting)?;
+                kind == KindId::GROUP
+            }
+            Some(Data::Cells(_)) => kind.is_move(),
+            None => kind.is_move() || kind == KindId::WAIT,
+        };
+        let is_taken_in = intent.state != IntentState::Ordered;
+        expect(fits && is_taken_in, "an intent does not fit its data")
+    }
+
+    fn prepare_tasks(&self, tasks: &mut [TaskRecord]) -> Result<(), LoadError> {
+        let mut depths = Vec::new();
+        for task in tasks {
+            let mut depth = 0;
+            match &mut task.body {
+                BodyRecord::Typed(action, data) => self.decode(*action, data)?,
+                BodyRecord::Move(action, ..) => {
+                    expect(self.get(*action)?.0.is_move(), "a task lacks its data")?;
+                }
+                BodyRecord::Wait(_) => {}
+                BodyRecord::Group(.., parts) => {
+                    expect(*parts as usize <= depths.len(), "a task lacks its parts")?;
+                    let parts = depths.drain(depths.len() - *parts as usize..);
+                    depth = parts.max().map_or(0, |deepest| deepest + 1);
+                }
+            }
+            expect(depth <= MAX_DEPTH, "a task nests too deep")?;
+            depths.push(depth);
+        }
+        Ok(())
+    }
+}
+
+impl Restorable for IntentStore {
+    const TURN: Turn = Turn::Action;
+
+    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
+        let (kinds, pool): (&ActionKinds, &IntentPool) =
+            (source.world.resource(), source.world.resource());
+        let (mut found, mut is_reshaped) = (Vec::new(), false);
+        for action in &record.actions {
+            let kind = kinds.find(&action.name);
+            let kind = kind.ok_or_else(|| LoadError::UnknownAction(action.name.clone()))?;
+            is_reshaped |= ActionRecord::new(kinds, kind).slots != action.slots;
+            found.push((kind, action.version));
+        }
+        let actions = Actions { kinds, found };
+        record
+            .intents
+            .iter_mut()
+            .try_for_each(|intent| actions.prepare(intent))?;
+        let counts = || record.agents.iter().map(|agent| usize::from(agent.intents));
+        let is_counted = record.agents.len() == source.agents()
+            && counts().all(|count| count <= MAX_QUEUED)
+            && counts().sum::<usize>() == record.intents.len();
+        expect(is_counted, "the intents do not match the agents")?;
+        let staying = if source.is_whole() {
+            0
+        } else {
+            pool.outstanding()
+        };
+        if staying + record.intents.len() > pool.limit() {
+            return Err(LoadError::PoolFull);
+        }
+        let kinds: Vec<_> = actions.found.into_iter().map(|(kind, _)| kind).collect();
+        Ok(Box::new(move |restore| {
+            // What was waiting for a slot may be able to start now.
+            if is_reshaped || !restore.is_whole() {
+                record
+                    .agents
+                    .iter_mut()
+                    .for_each(|agent| agent.review = Wake::Now);
+            }
+            queue_intents(restore, &mut record, &kinds);
+            install_data(restore, record.intents, &kinds);
+            restore.finally(move |restore| set_alarms(restore, &record.agents));
+        }))
+    }
+}
+
+/// Fills the pool and each agent's [`Slots`].
+fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
+    let mut rest = &mut record.intents[..];
+    let mut handles = Vec::with_capacity(rest.len());
+    let (pool, known): (&IntentPool, &ActionKinds) =
+        (restore.world.resource(), restore.world.resource());
+    for (row, saved) in record.agents.iter().enumerate() {
+        let mut slots = Slots {
+            held_until: restore.future(saved.held_until),
+            last_failure: saved.last_failure,
+            failures_in_a_row: saved.failures_in_a_row,
+            plan_verdict: saved.plan_verdict,
+            ..Slots::default()
+        };
+        let first = handles.len();
+        restore.first_handles.push(first as u32);
+        for saved in rest
+            .split_off_mut(..saved.intents.into())
+            .into_iter()
+            .flatten()
+        {
+            let kind = kinds[usize::from(saved.action.0)];
+            // The game has given it a slot that an action of higher priority has.
+            if known.get(kind).slots & slots.busy != 0 {
+                saved.state = IntentState::Queued;
+            }
+            slots.busy |= known.get(kind).slots * u64::from(saved.state.is_running());
+            let is_awaited = saved.owner == Owner::Plan && saved.state != IntentState::Held;
+            slots.plan_pending += u8::from(is_awaited);
+            let handle = pool.insert_one(Intent {
+                agent: restore.agent(row),
+                target: restore.entity(saved.target.1),
+                aim: restore.spot(saved.target.2),
+                next: None,
+                since: restore.past(saved.since),
+                deadline: restore.future(saved.deadline.unwrap_or(u32::MAX)),
+                argument: saved.argument,
+                kind,
+                priority: saved.priority,
+                state: saved.state,
+                owner: saved.owner,
+                target_kind: saved.target.0,
+            });
+            handles.extend(handle);
+        }
+        slots.head = handles.get(first).map(|handle| handle.index());
+        for pair in handles[first..].windows(2) {
+            pool.update(pair[0].index(), |intent| {
+                intent.next = Some(pair[1].index())
+            });
+        }
+        restore.bundles[row].slots = slots;
+    }
+    restore.first_handles.push(handles.len() as u32);
+    restore.handles = handles;
+}
+
+fn install_data(restore: &mut Restore, intents: Vec<IntentRecord>, kinds: &[KindId]) {
+    let mut typed: Vec<Vec<Revived>> = kinds.iter().map(|_| Vec::new()).collect();
+    let mut groups = Vec::new();
+    let mut row = 0;
+    for (number, (saved, &handle)) in (0..).zip(intents.into_iter().zip(&restore.handles)) {
+        while restore.first_handles[row + 1] <= number {
+            row += 1;
+        }
+        match saved.data.map(|data| *data) {
+            Some(Data::Action(ActionData { decoded, .. }, run)) => {
+                typed[usize::from(saved.action.0)].extend(decoded.map(|action| Revived {
+                    agent: restore.agent(row),
+                    handle,
+                    action,
+                    run: run.filter(|_| saved.state.is_running()),
+                }));
+            }
+            Some(Data::Cells(cells)) => {
+                restore
+                    .world
+                    .resource_mut::<GoalLists>()
+                    .0
+                    .insert(handle, cells);
+            }
+            Some(Data::Group(group)) => groups.push((restore.bundles[row].agent.id, handle, group)),
+            None => {}
+        }
+    }
+    for (&kind, revived) in kinds.iter().zip(typed) {
+        if let Some(store) = restore.world.resource::<ActionKinds>().get(kind).store {
+            (store.codec.reader.install)(restore, revived);
+        }
+    }
+    groups.sort_by_key(|(.., group)| group.rank);
+    groups
+        .into_iter()
+        .for_each(|group| install_group(restore, group, kinds));
+}
+
+fn install_group(
+    restore: &mut Restore,
+    (id, handle, group): (AgentId, IntentHandle, GroupRecord),
+    kinds: &[KindId],
+) {
+    let running = group.running.iter();
+    let run = Run {
+        mode: group.mode,
+        running: running.filter_map(|&part| restore.intent(part)).collect(),
+        until: group.until.map(|until| restore.criterion(until)),
+        waiting: tasks(restore, group.waiting, kinds),
+    };
+    restore
+        .world
+        .resource_mut::<Groups>()
+        .insert(id, handle, run);
+}
+
+fn tasks(restore: &mut Restore, saved: Vec<TaskRecord>, kinds: &[KindId]) -> VecDeque<Task> {
+    let mut tasks = VecDeque::new();
+    for saved in saved {
+        let known = restore.world.resource::<ActionKinds>();
+        let kind = |action: ActionRef| known.get(kinds[usize::from(action.0)]);
+        let mut task = match saved.body {
+            BodyRecord::Wait(time) => Task::of(Body::Wait(time)),
+            BodyRecord::Move(action, argument, cells) => Task::of(Body::Action {
+                name: kind(action).name,
+                argument,
+                payload: cells.map(|cells| Arc::new(cells) as Payload),
+            }),
+            BodyRecord::Typed(action, data) => {
+                let (name, typed) = (kind(action).name, kind(action).store.zip(data.decoded));
+                let payload =
+                    typed.and_then(|(store, data)| (store.codec.reader.payload)(restore, data));
+                Task::of(Body::Action {
+                    name,
+                    argument: 0,
+                    payload,
+                })
+            }
+            BodyRecord::Group(mode, until, parts) => {
+                let parts = tasks.split_off(tasks.len() - parts as usize);
+                Task::group(mode, parts, until.map(|until| restore.criterion(until)))
+            }
+        };
+        task.target = saved.target.map(|target| restore.target(target));
+        (task.priority, task.timeout) = (saved.priority, saved.timeout);
+        tasks.push_back(task);
+    }
+    tasks
+}
+
+/// Last, since adding a mind or a claim sets these too.
+fn set_alarms(restore: &mut Restore, agents: &[SlotsRecord]) {
+    let mut columns = restore
+        .world
+        .query::<(&mut Slots, &mut SlotDue, &mut ThinkDue)>();
+    for (row, saved) in agents.iter().enumerate() {
+        let (review, think) = (restore.due(saved.review), restore.due(saved.think));
+        let agent = restore.agent(row);
+        if let Ok((mut slots, mut slot_due, mut think_due)) = columns.get_mut(restore.world, agent)
+        {
+            slots.flags.set(SlotFlags::NEW_MOVE, saved.is_new_move);
+            (slot_due.0, think_due.0) = (review, think);
+        }
+    }
+}

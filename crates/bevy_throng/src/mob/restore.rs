@@ -1,0 +1,193 @@
+//! Putting mobs, loot and spawn areas back.
+
+use super::{
+    AlwaysAwake, Loot, Mob, MobSettings, Player, Servant, SpawnList, ZoneSpawns,
+    component::{Mood, Quarry, Temper},
+    life::Lives,
+    record::{AreaRecord, MobRecord, MobStore, Record},
+    spawns::Spawns,
+    species::{Bestiary, SpeciesName},
+};
+use crate::{
+    MAX_AGENTS,
+    save::{Apply, AssetLink, Belongings, LoadError, Restorable, Restore, Source, expect},
+    state::EntityRef,
+    tick::Turn,
+};
+use bevy_app::App;
+use bevy_asset::Handle;
+use bevy_ecs::prelude::*;
+use std::collections::BTreeMap;
+
+impl Restorable for MobStore {
+    const TURN: Turn = Turn::Mob;
+
+    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
+        source.expect_members(&record.mobs)?;
+        source.expect_members(&record.servants)?;
+        source.expect_members(&record.players)?;
+        source.expect_members(&record.awake_zones)?;
+        source.expect_members(&record.loot)?;
+        let mut alive = BTreeMap::<u32, u64>::new();
+        let origins = record.mobs.iter().filter_map(|(_, mob)| mob.memo.origin);
+        origins.for_each(|key| *alive.entry(key).or_default() += 1);
+        for (key, area) in &mut record.areas {
+            let owed: u64 = area.owed.iter().map(|&(_, count)| u64::from(count)).sum();
+            let found = owed + alive.get(key).unwrap_or(&0);
+            let missing = u64::from(area.rule.count).checked_sub(found);
+            let is_possible = missing.is_some_and(|missing| missing == 0 || !source.is_whole());
+            let is_small = area.rule.count as usize <= MAX_AGENTS;
+            expect(is_possible && is_small, "a spawn area is miscounted")?;
+            // Those that were in another zone are replaced.
+            let missing = missing.filter(|&missing| missing > 0);
+            area.owed.extend(missing.map(|missing| (0, missing as u32)));
+        }
+        expect(record.next_area < 1 << 31, "there are too many spawn areas")?;
+        Ok(Box::new(|restore| apply(restore, record)))
+    }
+}
+
+fn apply(restore: &mut Restore, mut record: Record) {
+    if restore.is_whole() {
+        record.settings.presence_grid = restore.world.resource::<MobSettings>().presence_grid;
+        restore.world.insert_resource(record.settings);
+        let next_key = record.next_area;
+        restore.world.insert_resource(Spawns {
+            next_key,
+            ..Spawns::default()
+        });
+        restore.world.insert_resource(Lives::default());
+    }
+    let keys = install_areas(restore, record.areas);
+    for (master, servants) in record.retinues {
+        let servants: Vec<_> = servants.iter().map(|&one| restore.entity(one)).collect();
+        let master = restore.entity(master);
+        let mut lives = restore.world.resource_mut::<Lives>();
+        lives.retinues.entry(master).or_default().extend(servants);
+    }
+    for (tick, corpse) in record.corpses {
+        let tick = restore.future(tick);
+        let id = restore.bundle(corpse).map(|bundle| (tick, bundle.agent.id));
+        restore.world.resource_mut::<Lives>().corpses.extend(id);
+    }
+    // Before the mobs, which are taken in with their masters.
+    restore.attach(
+        record.servants,
+        |restore, (is_summon, master)| match is_summon {
+            true => Servant::Summon(restore.entity(master)),
+            false => Servant::Slave(restore.entity(master)),
+        },
+    );
+    let rows = record.mobs.into_iter().map(|(at, saved)| (at, (at, saved)));
+    restore.attach(rows, |restore, (at, mut saved)| {
+        let (species, origin) = (saved.species, saved.memo.origin);
+        let name = restore.name(species, SpeciesName::new);
+        let speed = restore
+            .world
+            .resource::<Bestiary>()
+            .get(name)
+            .map(|traits| traits.speed);
+        let changed = speed.filter(|&speed| !record.speeds.contains(&(species, speed)));
+        if let (Some(speed), Some(bundle)) = (changed, restore.bundle(at)) {
+            bundle.motion.speed = speed;
+        }
+        if !restore.is_whole() {
+            saved.memo.origin = origin.and_then(|key| keys.get(&key).copied());
+        }
+        mob(restore, at, saved)
+    });
+    restore.attach(record.players, |_, ()| Player);
+    restore.attach(record.awake_zones, |_, ()| AlwaysAwake);
+    restore.attach(record.loot, |restore, (zone, cell)| Loot {
+        zone: restore.entity(zone),
+        cell,
+    });
+}
+
+/// Returns the key that each saved one now has.
+fn install_areas(restore: &mut Restore, areas: BTreeMap<u32, AreaRecord>) -> BTreeMap<u32, u32> {
+    let (is_whole, mut keys) = (restore.is_whole(), BTreeMap::new());
+    for (old, area) in areas {
+        let owed = area
+            .owed
+            .iter()
+            .map(|&(tick, count)| (restore.future(tick), count));
+        let (owed, zone): (Vec<_>, _) = (owed.collect(), restore.entity(area.zone));
+        let mut spawns = restore.world.resource_mut::<Spawns>();
+        let key = if is_whole { old } else { spawns.next_key };
+        spawns.next_key += u32::from(!is_whole);
+        spawns.areas.insert(key, (zone, area.rule, area.rng));
+        for (tick, count) in owed {
+            *spawns.owed.entry((tick, key)).or_default() += count;
+        }
+        keys.insert(old, key);
+    }
+    keys
+}
+
+fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, Quarry) {
+    let [target, attacker, item, mut home_zone] = saved
+        .entities
+        .map(|other| other.map(|other| restore.entity(other)));
+    let mut memo = saved.memo;
+    memo.next_recruit = restore.future(memo.next_recruit);
+    memo.next_call = restore.future(memo.next_call);
+    let is_homeless = home_zone == Some(Entity::PLACEHOLDER) && !restore.is_whole();
+    if let Some(bundle) = restore
+        .bundle(at)
+        .filter(|_| is_homeless && saved.mood != Mood::Unborn)
+    {
+        (home_zone, memo.home) = (Some(bundle.position.zone), bundle.position.cell());
+    }
+    let mob = Mob {
+        species: restore.name(saved.species, SpeciesName::new),
+        phase: saved.phase,
+        mood: saved.mood,
+        wake: restore.future(saved.wake),
+    };
+    (
+        mob,
+        Temper {
+            attacker,
+            item,
+            home_zone,
+            memo,
+        },
+        Quarry(target),
+    )
+}
+
+impl AssetLink for ZoneSpawns {
+    const NAME: &'static str = "spawn_files";
+    type Asset = SpawnList;
+
+    fn new(handle: Handle<SpawnList>) -> Self {
+        Self(handle)
+    }
+
+    fn handle(&self) -> &Handle<SpawnList> {
+        &self.0
+    }
+
+    fn is_applied(world: &World, zone: Entity) -> bool {
+        world
+            .resource::<Spawns>()
+            .areas
+            .values()
+            .any(|area| area.0 == zone)
+    }
+}
+
+pub(super) fn build(app: &mut App) {
+    crate::save::keep_link::<ZoneSpawns>(app);
+    let mut belongings = app.world_mut().get_resource_or_init::<Belongings>();
+    belongings.of_zone.push(|world, zone| {
+        let mut items = world.query::<(Entity, &Loot)>();
+        let inside = items.iter(world).filter(|(_, loot)| loot.zone == zone);
+        inside.map(|(item, _)| item).collect()
+    });
+    belongings.of_agent.push(|world, master| {
+        let servants = world.resource::<Lives>().retinues.get(&master);
+        servants.cloned().unwrap_or_default()
+    });
+}

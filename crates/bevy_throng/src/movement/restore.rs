@@ -1,0 +1,95 @@
+//! Putting walkers back.
+
+use super::{
+    ClaimsCell, Motion,
+    claims::Claims,
+    motion::{MotionFlags, Stride},
+    record::{MotionStore, Record},
+    settle_on_open_cell,
+    walk::Walkers,
+};
+use crate::{
+    action::Failure,
+    save::{Apply, LoadError, Restorable, Restore, Source, expect},
+    tick::{SUBTICKS, Turn, due::MoveDue},
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+
+impl Restorable for MotionStore {
+    const TURN: Turn = Turn::Movement;
+
+    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
+        let is_counted = record.agents.len() == source.agents();
+        expect(is_counted, "the walkers do not match the agents")?;
+        source.expect_members(&record.claims)?;
+        Ok(Box::new(|restore| apply(restore, record)))
+    }
+}
+
+fn apply(restore: &mut Restore, Record { agents, claims }: Record) {
+    let (is_whole, shift) = (restore.is_whole(), restore.shift() * SUBTICKS as i64);
+    let wakes: Vec<_> = agents.iter().map(|saved| restore.due(saved.wake)).collect();
+    for (bundle, mut saved) in restore.bundles.iter_mut().zip(agents) {
+        let mut flags = MotionFlags::empty();
+        flags.set(MotionFlags::RUNNING, saved.is_running);
+        flags.set(MotionFlags::AWAITING, saved.is_awaiting && is_whole);
+        flags.set(MotionFlags::STALE, saved.is_stale && is_whole);
+        saved.stride.end = { saved.stride.end }.saturating_add_signed(shift);
+        bundle.motion = Motion {
+            // It may name maps by the ids of another world.
+            route: if is_whole {
+                saved.route
+            } else {
+                Default::default()
+            },
+            stride: match restore.is_moved {
+                true => Stride::standing(bundle.position.cell()),
+                false => saved.stride,
+            },
+            pace: saved.pace,
+            speed: saved.speed,
+            class: saved.class,
+            flags,
+        };
+    }
+    for &(agent, spot) in claims.iter().filter(|_| is_whole) {
+        if let (agent, Some(spot)) = (restore.entity(agent), spot) {
+            restore.world.resource_mut::<Claims>().stand(agent, spot);
+        }
+    }
+    restore.attach(claims, |_, _| ClaimsCell);
+    restore.finally(move |restore| {
+        let agents: Vec<_> = (0..wakes.len()).map(|row| restore.agent(row)).collect();
+        if !is_whole {
+            let _ = restore
+                .world
+                .run_system_cached_with(set_out_again, (agents, restore.is_moved));
+            return;
+        }
+        let mut dues = restore.world.query::<&mut MoveDue>();
+        for (agent, wake) in agents.into_iter().zip(wakes) {
+            let due = dues.get_mut(restore.world, agent);
+            due.into_iter().for_each(|mut due| due.0 = wake);
+        }
+    });
+}
+
+fn set_out_again(
+    In((agents, is_moved)): In<(Vec<Entity>, bool)>,
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+) {
+    for agent in agents {
+        walkers.with(&zones, agent, |actor, legs, ground| {
+            actor.void_route();
+            if is_moved {
+                actor.end_move(Err(Failure::Teleported));
+                actor.wake_mind();
+            }
+            if legs.position.is_placed() {
+                settle_on_open_cell(ground, actor, legs);
+            }
+        });
+    }
+}

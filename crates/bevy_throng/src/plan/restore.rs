@@ -1,0 +1,150 @@
+//! Putting minds and facts back.
+
+use super::{
+    FactValue, Mind,
+    domains::{DomainName, Domains},
+    fact::{FactName, ZoneFacts},
+    migration::Migrations,
+    mind::{Memory, Stored},
+    record::{MemoryRecord, MindRecord, MindStore, Record, ValueRecord, is_well_formed},
+    think::Thinking,
+};
+use crate::{
+    save::{Apply, LoadError, Restorable, Restore, Source},
+    state::NameRef,
+    tick::{
+        Turn,
+        due::{Due, ThinkDue},
+    },
+};
+
+impl Restorable for MindStore {
+    const TURN: Turn = Turn::Plan;
+
+    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
+        source.expect_members(&record.minds)?;
+        source.expect_members(&record.zone_facts)?;
+        let migrations = Migrations::new(source.world, &record.versions)?;
+        Ok(Box::new(move |restore| apply(restore, record, &migrations)))
+    }
+}
+
+fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
+    if restore.is_whole() {
+        restore.world.insert_resource(Thinking::default());
+    }
+    let mut is_any_zone_migrated = false;
+    for (zone, facts) in record.zone_facts {
+        let stored = facts.into_iter().map(|(name, number)| Stored {
+            name: restore.name(name, FactName::new),
+            value: FactValue::Number(number),
+            since: 0,
+        });
+        let mut stored: Vec<_> = stored.collect();
+        for new in migrations.of(&stored) {
+            stored.retain(|old| old.name != new.name);
+            stored.push(new);
+            is_any_zone_migrated = true;
+        }
+        let facts = stored.iter().map(|fact| (fact.name, fact.value.number()));
+        let zone = restore.entity(zone);
+        restore
+            .world
+            .resource_mut::<ZoneFacts>()
+            .0
+            .insert(zone, facts.collect());
+    }
+    let mut unchanged = record.domains;
+    unchanged.retain(|&(name, fingerprint)| {
+        let name = restore.name(name, DomainName::new);
+        let domain = restore.world.resource::<Domains>().get(name);
+        domain.is_some_and(|domain| domain.fingerprint == fingerprint) && !is_any_zone_migrated
+    });
+    let unchanged: Vec<NameRef> = unchanged.into_iter().map(|(name, _)| name).collect();
+    let mut replanning = Vec::new();
+    let rows = record
+        .minds
+        .into_iter()
+        .map(|(at, saved)| (at, (at, saved)));
+    restore.attach(rows, |restore, (at, saved)| {
+        let (was_bound, is_unchanged) = (saved.is_bound, unchanged.contains(&saved.domain));
+        let mut mind = mind(restore, saved);
+        let migrated = migrations.of(mind.memory.as_ref().map_or(&[], |memory| &memory.facts));
+        mind.is_bound &= is_unchanged && migrated.is_empty() && fits_domain(restore, &mind);
+        for Stored { name, value, since } in migrated {
+            mind.store_by_name(name, value, since);
+        }
+        // One that was saved unbound may have waited for a domain that this app has.
+        if !mind.is_bound && (was_bound || !is_unchanged && has_domain(restore, &mind)) {
+            replanning.push(restore.entity(at));
+        }
+        mind
+    });
+    restore.finally(|restore| {
+        for agent in replanning {
+            let due = restore.world.get_mut::<ThinkDue>(agent);
+            due.into_iter().for_each(|mut due| due.0 = Due::NOW);
+        }
+    });
+}
+
+fn has_domain(restore: &Restore, mind: &Mind) -> bool {
+    restore
+        .world
+        .resource::<Domains>()
+        .get(mind.domain)
+        .is_some()
+}
+
+fn fits_domain(restore: &Restore, mind: &Mind) -> bool {
+    let facts = mind.memory.as_ref().map_or(&[][..], |memory| &memory.facts);
+    let domain = restore.world.resource::<Domains>().get(mind.domain);
+    domain.is_some_and(|domain| {
+        let mut pairs = domain.facts.iter().zip(facts);
+        facts.len() >= domain.facts.len()
+            && pairs.all(|(info, stored)| info.name == stored.name)
+            && mind.plan.len() < usize::from(u16::MAX)
+            && is_well_formed(&mind.plan, domain)
+    })
+}
+
+fn mind(restore: &mut Restore, saved: MindRecord) -> Mind {
+    Mind {
+        plan: saved.plan.as_slice().into(),
+        memory: saved.memory.map(|saved| Box::new(memory(restore, saved))),
+        domain: restore.name(saved.domain, DomainName::new),
+        cursor: saved.cursor,
+        is_bound: saved.is_bound,
+        is_stale: saved.is_stale,
+        is_resting: saved.is_resting,
+        put_off: saved.put_off,
+    }
+}
+
+fn memory(restore: &mut Restore, mut saved: MemoryRecord) -> Memory {
+    let facts = saved.facts.iter().map(|&(name, ref value, since)| Stored {
+        name: restore.name(name, FactName::new),
+        value: match *value {
+            ValueRecord::Bool(value) => FactValue::Bool(value),
+            ValueRecord::Number(value) => FactValue::Number(value),
+            ValueRecord::Target(target) => FactValue::Target(target.map(|to| restore.target(to))),
+        },
+        // 0 stands for a fact that has yet to begin rising.
+        since: if since == 0 {
+            0
+        } else {
+            restore.past(since).max(1)
+        },
+    });
+    let facts = facts.collect();
+    for cooldown in &mut saved.cooldowns {
+        cooldown.until = restore.future(cooldown.until);
+    }
+    Memory {
+        facts,
+        read: saved.read,
+        wake: restore.future(saved.wake),
+        zone: saved.zone.map(|zone| restore.entity(zone)),
+        cooldowns: saved.cooldowns,
+    }
+}

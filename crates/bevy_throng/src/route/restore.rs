@@ -1,0 +1,75 @@
+//! Putting route requests back.
+
+use super::{
+    RouteService,
+    lane::{Paused, Request},
+    record::{Progress, Record, RouteStore},
+    service::LANES,
+};
+use crate::{
+    TickClock,
+    save::{Apply, LoadError, Restorable, Restore, Source, expect},
+    tick::Turn,
+    zone::Zones,
+};
+use throng_nav::Route;
+
+impl Restorable for RouteStore {
+    const TURN: Turn = Turn::Movement;
+
+    fn prepare(record: Record, _: &Source) -> Result<Apply, LoadError> {
+        let is_given = |ticket: u64| ticket < record.next_ticket;
+        let are_given = record.requests.iter().all(|saved| is_given(saved.ticket.0));
+        expect(
+            are_given && record.next_ticket < 1 << 62,
+            "a ticket is impossible",
+        )?;
+        Ok(Box::new(|restore| {
+            if restore.is_whole() {
+                // After the portals, which a search must see.
+                restore.finally(|restore| apply(restore, record));
+            }
+        }))
+    }
+}
+
+fn apply(restore: &mut Restore, record: Record) {
+    let zones = restore.world.resource::<Zones>();
+    let mut service = RouteService::new(restore.world.resource::<TickClock>().rate());
+    service.next_ticket = record.next_ticket;
+    for saved in record.requests {
+        let request = Request {
+            ticket: saved.ticket,
+            rank: saved.rank,
+            agent: saved.agent.map(|agent| restore.entity(agent)),
+            query: saved.query,
+        };
+        service.note_ticket(&request);
+        let lane = &mut service.lanes[saved.ticket.0 as usize % LANES];
+        match saved.progress {
+            Progress::Answered(route) => service.answers.push((request, route)),
+            Progress::Paused {
+                work,
+                restarts,
+                is_stale,
+            } if lane.paused.is_none() => {
+                // However a search is sliced, the same work brings it to the same state.
+                let (search, atlas, route) =
+                    (&mut lane.searcher, zones.atlas(), &mut Route::default());
+                let is_resumed = !is_stale
+                    && search.start(atlas, &request.query, 0, route).is_pending()
+                    && search.resume(atlas, work, route).is_pending();
+                lane.counted = lane.searcher.stats();
+                let revision = zones.revision.wrapping_sub((!is_resumed).into());
+                lane.paused = Some(Paused {
+                    request,
+                    revision,
+                    work,
+                    restarts,
+                });
+            }
+            _ => lane.push(request),
+        }
+    }
+    restore.world.insert_resource(service);
+}

@@ -1,0 +1,170 @@
+//! A game's own components and resources.
+
+use super::{Apply, LoadError, Restorable, Source};
+use crate::{
+    state::{Capture, OldData, Remap, Rows, StateAppExt, Store},
+    tick::Turn,
+};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+use std::{borrow::Cow, marker::PhantomData};
+
+/// A component or resource that goes into saves. Register it with [`SaveAppExt`].
+///
+/// Its fields and variants are stored by position, so `flatten`, `untagged` and
+/// `skip_serializing_if` do not work; saving such a value is an error.
+pub trait Saved: Component + Clone + Serialize + DeserializeOwned {
+    /// The stable name in saves.
+    const NAME: &'static str;
+    /// Raise it when the fields change, and read the earlier ones in [`migrate`](Self::migrate).
+    const VERSION: u32 = 1;
+    /// Whether the state hash covers it. Turn it off for what frames or the camera change.
+    const IS_HASHED: bool = true;
+
+    /// Reads it from a save of an earlier version. By default that save is refused.
+    fn migrate(old: OldData) -> Result<Self, String> {
+        old.refuse()
+    }
+
+    /// Shows each entity, handle, agent id and tick in the data to `remap`. By default it shows the
+    /// fields that are marked `#[entities]`.
+    fn remap(&mut self, remap: &mut Remap) {
+        Self::map_entities(self, remap);
+    }
+}
+
+/// Adds a game's own data to saves, before or after the plugin is added.
+pub trait SaveAppExt {
+    /// Saves this component on agents, and on entities that have a
+    /// [`ModelId`](crate::state::ModelId).
+    fn save_component<C: Saved>(&mut self) -> &mut Self;
+
+    /// Saves this resource with the whole world. Loading removes it if it did not exist then, and
+    /// leaves it alone if the game did not save it then.
+    fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self;
+}
+
+impl SaveAppExt for App {
+    fn save_component<C: Saved>(&mut self) -> &mut Self {
+        self.add_store::<ComponentStore<C>>()
+    }
+
+    fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self {
+        self.add_store::<ResourceStore<R>>()
+    }
+}
+
+/// Reads a value of the name and newest version, which was saved in version `found`.
+pub(crate) fn read_game_data<T: DeserializeOwned>(
+    (name, newest): (&str, u32),
+    migrate: fn(OldData) -> Result<T, String>,
+    found: u32,
+    bytes: &[u8],
+) -> Result<T, LoadError> {
+    let old = OldData {
+        version: found,
+        bytes,
+    };
+    let read = match found.cmp(&newest) {
+        std::cmp::Ordering::Less => migrate(old),
+        std::cmp::Ordering::Equal => old.read().map_err(|cause| {
+            format!("{cause}; if the type has changed, raise its `VERSION` and migrate it")
+        }),
+        std::cmp::Ordering::Greater => {
+            let name = name.into();
+            return Err(LoadError::Newer {
+                name,
+                found,
+                newest,
+            });
+        }
+    };
+    read.map_err(|cause| LoadError::GameData {
+        name: name.into(),
+        cause,
+    })
+}
+
+fn read<T: Saved>(bytes: &[u8], source: &Source) -> Result<T, LoadError> {
+    read_game_data((T::NAME, T::VERSION), T::migrate, source.version, bytes)
+}
+
+struct ComponentStore<C>(PhantomData<C>);
+
+impl<C: Saved> Store for ComponentStore<C> {
+    const VERSION: u32 = C::VERSION;
+    const IS_HASHED: bool = C::IS_HASHED;
+    type Record = Rows<Vec<u8>>;
+
+    fn name() -> Cow<'static, str> {
+        format!("component/{}", C::NAME).into()
+    }
+
+    fn capture(capture: &mut Capture) -> Self::Record {
+        capture.rows(|capture, _, value: &C| capture.game_data(C::NAME, value, C::remap))
+    }
+}
+
+impl<C: Saved> Restorable for ComponentStore<C> {
+    const TURN: Turn = Turn::Last;
+
+    fn prepare(record: Self::Record, source: &Source) -> Result<Apply, LoadError> {
+        source.expect_members(&record)?;
+        let rows = record
+            .into_iter()
+            .map(|(at, bytes)| Ok((at, read(&bytes, source)?)));
+        let rows = rows.collect::<Result<Rows<C>, _>>()?;
+        Ok(Box::new(|restore| {
+            restore.attach(rows, |restore, value| restore.remapped(value, C::remap));
+        }))
+    }
+}
+
+struct ResourceStore<R>(PhantomData<R>);
+
+#[derive(Default, Serialize, serde::Deserialize)]
+enum ResourceRecord {
+    #[default]
+    NotSaved,
+    Absent,
+    Present(Vec<u8>),
+}
+
+impl<R: Saved + Resource> Store for ResourceStore<R> {
+    const VERSION: u32 = R::VERSION;
+    const IS_HASHED: bool = R::IS_HASHED;
+    type Record = ResourceRecord;
+
+    fn name() -> Cow<'static, str> {
+        format!("resource/{}", R::NAME).into()
+    }
+
+    fn capture(capture: &mut Capture) -> ResourceRecord {
+        match capture.world.get_resource::<R>() {
+            _ if !capture.is_whole() => ResourceRecord::NotSaved,
+            None => ResourceRecord::Absent,
+            Some(value) => ResourceRecord::Present(capture.game_data(R::NAME, value, R::remap)),
+        }
+    }
+}
+
+impl<R: Saved + Resource> Restorable for ResourceStore<R> {
+    const TURN: Turn = Turn::Last;
+
+    fn prepare(record: ResourceRecord, source: &Source) -> Result<Apply, LoadError> {
+        Ok(match record {
+            ResourceRecord::Absent if source.is_whole() => {
+                Box::new(|restore| drop(restore.world.remove_resource::<R>()))
+            }
+            ResourceRecord::Present(bytes) if source.is_whole() => {
+                let value: R = read(&bytes, source)?;
+                Box::new(|restore| {
+                    let value = restore.remapped(value, R::remap);
+                    restore.finally(|restore| restore.world.insert_resource(value));
+                })
+            }
+            _ => Box::new(|_| {}),
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Putting zones back.
+
+use super::{
+    MapChanged, Zone, Zones,
+    record::{GridRecord, Portal, Record, ZoneStore},
+};
+use crate::{
+    Position,
+    save::{Apply, LoadError, Restorable, Restore, Source, expect},
+    state::ModelId,
+    tick::Turn,
+};
+use bevy_ecs::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use throng_nav::{Area, Grid, GridSize};
+
+impl GridRecord {
+    fn build(self) -> Result<Grid, LoadError> {
+        let malformed = |error: throng_nav::GridError| LoadError::malformed(error.to_string());
+        let [width, height, levels] = self.size.map(u64::from);
+        let size = GridSize::new(width, height, levels).map_err(malformed)?;
+        let runs = || {
+            self.terrain
+                .iter()
+                .map(|&(kind, run)| (kind, usize::from(run)))
+        };
+        let count: usize = runs().map(|(_, run)| run).sum();
+        expect(count == size.cell_count(), "a map's cells do not fill it")?;
+        let mut cells = runs().flat_map(|(kind, run)| std::iter::repeat_n(kind, run));
+        let grid = Grid::from_fn(size, |_| cells.next().unwrap_or_default());
+        drop(cells);
+        let mut grid = grid.with_table(self.table);
+        for (a, b) in self.links {
+            grid.link(a, b).map_err(malformed)?;
+        }
+        Ok(grid)
+    }
+}
+
+impl Restorable for ZoneStore {
+    const TURN: Turn = Turn::Zone;
+
+    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
+        source.expect_members(&record.zones)?;
+        let (mut maps, mut taken) = (record.zones.iter(), BTreeSet::from([Position::NO_MAP]));
+        let are_apart = maps.all(|(_, zone)| zone.map.is_none_or(|map| taken.insert(map)));
+        expect(are_apart, "two zones have one id")?;
+        let is_adding = !source.is_whole() && !record.zones.is_empty();
+        if is_adding && source.world.resource::<Zones>().is_full() {
+            return Err(LoadError::TooManyZones);
+        }
+        let grids = record.zones.iter_mut().map(|(_, zone)| zone.grid.take());
+        let grids = grids.map(|grid| grid.map(GridRecord::build).transpose());
+        let grids = grids.collect::<Result<_, _>>()?;
+        Ok(Box::new(|restore| apply(restore, record, grids)))
+    }
+}
+
+fn apply(restore: &mut Restore, record: Record, grids: Vec<Option<Grid>>) {
+    let is_whole = restore.is_whole();
+    for ((zone, saved), grid) in record.zones.iter().zip(grids) {
+        let zone = restore.entity(*zone);
+        let mut zones = restore.world.resource_mut::<Zones>();
+        match saved.map.filter(|_| is_whole) {
+            Some(map) => zones.register_as(map, zone, saved.reports_steps),
+            None => zones.register(zone, saved.reports_steps),
+        }
+        if grid.is_some_and(|grid| zones.set_grid(zone, grid)) {
+            restore.world.write_message(MapChanged { zone, area: None });
+        }
+    }
+    if is_whole {
+        restore
+            .world
+            .resource_mut::<Zones>()
+            .dormant_portals
+            .clear();
+    } else if record.zones.is_empty() {
+        return;
+    }
+    restore.attach(record.zones, |_, saved| Zone {
+        reports_steps: saved.reports_steps,
+        ..Zone::default()
+    });
+    restore.finally(|restore| open_portals(restore, record.portals));
+}
+
+/// Opens the portals whose two zones are here, and keeps the others for a later load.
+fn open_portals(restore: &mut Restore, saved: Vec<Portal>) {
+    let end = |(zone, cell)| Some((restore.model_id(zone)?, cell));
+    let portals = saved.into_iter().filter_map(|portal| {
+        Some(Portal {
+            entrance: end(portal.entrance)?,
+            exit: end(portal.exit)?,
+        })
+    });
+    let mut portals: BTreeSet<_> = portals.collect();
+    let mut by_id = restore
+        .world
+        .query_filtered::<(&ModelId, Entity), With<Zone>>();
+    let by_id = by_id.iter(restore.world).map(|(&id, zone)| (id, zone));
+    let by_id: BTreeMap<_, _> = by_id.collect();
+    let (mut zones, mut changes) = (restore.world.resource_mut::<Zones>(), Vec::new());
+    portals.extend(std::mem::take(&mut zones.dormant_portals));
+    for portal in portals {
+        let [from, to] = [portal.entrance, portal.exit].map(|(id, cell)| {
+            let zone = *by_id.get(&id)?;
+            Some((zone, zones.spot(zone, cell)?))
+        });
+        match (from, to) {
+            (Some((zone, from)), Some((_, exit))) => {
+                // One that the game has opened on that cell meanwhile stays.
+                if let Some(grid) = zones.atlas_mut().grid_mut(from.map)
+                    && grid.portal(from.cell).is_none()
+                    && grid.open_portal(from.cell, exit).is_ok()
+                {
+                    let area = Some(Area::around(from.cell, 0));
+                    changes.push(MapChanged { zone, area });
+                }
+            }
+            (None, None) => {}
+            _ => zones.dormant_portals.push(portal),
+        }
+    }
+    restore.world.write_message_batch(changes);
+}
