@@ -18,10 +18,14 @@ mod tmx;
 mod tmx_check;
 
 pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
-pub use text::{FileError, decode_text, read_file};
+pub use text::{FileError, check_memory, decode_text, read_file};
 
-use crate::{Grid, Terrain, TerrainTable};
+use crate::{Cell, Grid, Terrain, TerrainTable};
 use std::{io, path::Path};
+use text::read_plain_file;
+
+/// A link costs a hundred times what a cell does, and a few bytes of Tiled can ask for millions.
+const MAX_STAIRS: usize = 100_000;
 
 /// Letter and colour of each built-in terrain kind, by index.
 const LOOKS: [(char, [u8; 3]); 12] = [
@@ -105,7 +109,9 @@ impl MapReader {
     /// Reads a map file, in the format that its extension names.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Grid, FileError> {
         let path = path.as_ref();
-        self.parse(path, &read_file(path)?, &|beside| std::fs::read(beside))
+        let open =
+            |beside: &Path| read_plain_file(beside).map_err(|error| io::Error::other(error.cause));
+        self.parse(path, &read_plain_file(path)?, &open)
     }
 
     /// Reads a map from memory. `path` gives the format and the name in errors, and `open` fetches
@@ -136,7 +142,7 @@ impl MapReader {
 
     /// Reads an ASCII map from a string.
     pub fn ascii(&self, text: &str) -> Result<Grid, FileError> {
-        Ok(ascii::parse(self, text)?.with_table(self.table.clone()))
+        Ok(ascii::parse(self, &decode_text(text.as_bytes())?)?.with_table(self.table.clone()))
     }
 }
 
@@ -146,11 +152,15 @@ pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
 /// Links each cell of stairs to stairs directly above it.
 fn link_stairs(grid: &mut Grid) -> Result<(), FileError> {
     let size = grid.size();
-    for lower in (0..size.levels() - 1).flat_map(|level| size.area(level).cells()) {
-        let upper = lower.on_level(lower.level + 1);
-        if [lower, upper].map(|cell| grid.terrain(cell)) == [Some(Terrain::STAIRS); 2] {
-            grid.link(lower, upper).map_err(FileError::new)?;
-        }
+    let above = |cell: Cell| cell.on_level(cell.level + 1);
+    let is_stairs = |cell| grid.terrain(cell) == Some(Terrain::STAIRS);
+    let cells = (0..size.levels() - 1).flat_map(|level| size.area(level).cells());
+    let stairs = cells.filter(|&cell| is_stairs(cell) && is_stairs(above(cell)));
+    let stairs: Vec<_> = stairs.take(MAX_STAIRS + 1).collect();
+    if stairs.len() > MAX_STAIRS {
+        let cause = format!("the map has more than {MAX_STAIRS} pairs of stairs");
+        return Err(FileError::new(cause));
     }
-    Ok(())
+    let link = |lower| grid.link(lower, above(lower)).map_err(FileError::new);
+    stairs.into_iter().try_for_each(link)
 }

@@ -110,7 +110,7 @@ pub fn parse_scenario(bytes: &[u8]) -> Result<Vec<ScenarioRow>, FileError> {
     let text = decode_text(bytes)?;
     let mut lines = content_lines(&text);
     let (number, header) = lines.next().unwrap_or((1, ""));
-    let words: Vec<_> = header.split_whitespace().collect();
+    let words: Vec<_> = header.split_whitespace().take(3).collect();
     if !matches!(words[..], [key, "1" | "1.0"] if key.eq_ignore_ascii_case("version")) {
         let found = excerpt(header);
         let cause = format!("a scenario begins with `version 1`, and this has `{found}`");
@@ -122,8 +122,8 @@ pub fn parse_scenario(bytes: &[u8]) -> Result<Vec<ScenarioRow>, FileError> {
 
 fn parse_row(line: usize, text: &str) -> Result<ScenarioRow, FileError> {
     // Counted from the end, because a map's name may hold spaces.
-    let fields: Vec<_> = text.split_whitespace().collect();
-    let [_, _, .., width, height, from_x, from_y, to_x, to_y, length] = fields[..] else {
+    let fields: Vec<_> = text.split_whitespace().rev().take(9).collect();
+    let [length, to_y, to_x, from_y, from_x, height, width, _, _] = fields[..] else {
         return Err(FileError::new(format!(
             "this row has {} fields and needs 9: bucket, map, width, height, start x, start y, \
              goal x, goal y, length",

@@ -8,6 +8,7 @@ use std::{
 };
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_SHOWN_BYTES: usize = 1_000;
 
 /// A file that could not be used. Prints as `file:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,19 +47,27 @@ impl FileError {
 
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A name or a cause may quote a file, and must still be one harmless line on a terminal.
+        let write = |f: &mut fmt::Formatter<'_>, text: &str| {
+            let shown = &text[..text.floor_char_boundary(MAX_SHOWN_BYTES)];
+            for letter in shown.chars() {
+                match letter.is_control() {
+                    true => write!(f, "{}", letter.escape_default())?,
+                    false => write!(f, "{letter}")?,
+                }
+            }
+            f.write_str(if shown.len() < text.len() { "…" } else { "" })
+        };
+        if let Some(path) = &self.path {
+            write(f, &path.to_string_lossy())?;
+        }
         match (&self.path, self.line) {
-            (Some(path), Some(line)) => write!(f, "{}:{line}: ", path.display())?,
-            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (Some(_), Some(line)) => write!(f, ":{line}: ")?,
+            (Some(_), None) => f.write_str(": ")?,
             (None, Some(line)) => write!(f, "line {line}: ")?,
             (None, None) => {}
         }
-        // A cause may quote the file, and must still be one harmless line on a terminal.
-        self.cause
-            .chars()
-            .try_for_each(|letter| match letter.is_control() {
-                true => write!(f, "{}", letter.escape_default()),
-                false => write!(f, "{letter}"),
-            })
+        write(f, &self.cause)
     }
 }
 
@@ -80,26 +89,58 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
     read().map_err(|error| FileError::new(format!("cannot read the file: {error}")).in_file(path))
 }
 
+/// Refuses work for which the system would not grant this much memory now. A failed allocation
+/// later on would end the process. `what` names the work.
+pub fn check_memory(bytes: u64, what: impl fmt::Display) -> Result<(), FileError> {
+    let mut room = Vec::<u8>::new();
+    let granted = room.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
+    // Or the optimiser would leave the request out.
+    std::hint::black_box(&room);
+    granted.map_err(|_| {
+        let megabytes = bytes / 1_000_000;
+        FileError::new(format!(
+            "there is not enough memory for {what}: about {megabytes} MB"
+        ))
+    })
+}
+
+/// Reads a file that another file may have named. A device or a pipe might never end.
+pub(super) fn read_plain_file(path: &Path) -> Result<Vec<u8>, FileError> {
+    match path.metadata().is_ok_and(|found| !found.is_file()) {
+        true => Err(FileError::new("this is a folder or a device, and no file").in_file(path)),
+        false => read_file(path),
+    }
+}
+
 /// Decodes UTF-8, or UTF-16 with a byte order mark. Drops the mark, and turns lone carriage
 /// returns into line feeds.
 pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = rest.as_chunks::<2>().0.iter().map(|&pair| unit(pair));
+        let (pairs, odd) = rest.as_chunks::<2>();
+        let units = pairs.iter().map(|&pair| unit(pair));
         let text: Result<String, _> = char::decode_utf16(units).collect();
-        text.map_err(|_| FileError::new("the text is broken UTF-16: save it as UTF-8"))
+        let text = text.ok().filter(|_| odd.is_empty());
+        text.ok_or_else(|| FileError::new("the text is broken UTF-16: save it as UTF-8"))
     };
     let text = match bytes {
+        [0, ..] | [_, 0, ..] | [0xff, 0xfe, 0, 0, ..] => {
+            let cause =
+                "this is binary, UTF-32, or UTF-16 with no byte order mark: save it as UTF-8";
+            return Err(FileError::new(cause).at_line(1));
+        }
         [0xff, 0xfe, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
         [0xfe, 0xff, rest @ ..] => Cow::Owned(utf16(rest, u16::from_be_bytes)?),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            Cow::Borrowed(str::from_utf8(rest).map_err(|error| {
-                let line = line_at(rest, error.valid_up_to());
+        _ => {
+            let text = str::from_utf8(bytes).map_err(|error| {
+                let line = line_at(bytes, error.valid_up_to());
                 FileError::new("this is not UTF-8 text: save it as UTF-8").at_line(line)
-            })?)
+            })?;
+            Cow::Borrowed(text.trim_start_matches('\u{feff}'))
         }
     };
-    Ok(match text.contains('\r') && !text.contains('\n') {
-        true => Cow::Owned(text.replace('\r', "\n")),
+    let is_lone = |(at, _)| !text[at..].starts_with("\r\n") && !text[at..].starts_with("\r\r\n");
+    Ok(match text.match_indices('\r').any(is_lone) {
+        true => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")),
         false => text,
     })
 }

@@ -2,8 +2,16 @@
 
 use super::{FileError, MapReader, OpenFile, decode_text, link_stairs, tmx_check};
 use crate::{Cell, Cost, Grid, GridSize, Terrain, TerrainTable};
-use std::{io, path::Path};
-use tiled::{ChunkData, LayerType, ObjectShape, Properties, PropertyValue, TileLayer};
+use std::{cell::RefCell, collections::HashMap, io, path::Path};
+use tiled::{ChunkData, LayerTile, LayerType, ObjectShape, Properties, PropertyValue, TileLayer};
+
+/// A template can name itself, and the loader would follow it for ever.
+const MAX_FILES: usize = 128;
+/// By all rectangles together, each of which is a few bytes and may cover the map.
+const MAX_COVERED: usize = 1 << 28;
+
+/// A tileset's index and a tile's id.
+type TileKey = (usize, u32);
 
 pub(super) fn parse(
     reader: &MapReader,
@@ -23,6 +31,8 @@ pub(super) fn parse(
         reader,
         table: reader.table.clone(),
         sheets: Vec::new(),
+        tile_meanings: HashMap::new(),
+        covered: 0,
         says_what_is_closed: false,
     };
     painter.collect(map.layers(), None, 0)?;
@@ -46,19 +56,22 @@ pub(super) fn parse(
 }
 
 fn load(path: &Path, bytes: &[u8], open: &OpenFile) -> Result<tiled::Map, FileError> {
-    let checked = |bytes: &[u8]| {
+    let mut checker = tmx_check::Checker::default();
+    let mut checked = |bytes: &[u8]| {
         let xml = decode_text(bytes)?.into_owned();
-        tmx_check::check(&xml).map(|()| xml.into_bytes())
+        checker.check(&xml).map(|()| xml.into_bytes())
     };
-    let root = checked(bytes)?;
-    // A template can name itself, and the loader would follow it for ever.
-    let opened = std::cell::Cell::new(0);
+    let root = Some(checked(bytes)?);
+    let state = RefCell::new((root, checked, 0));
     let mut loader = tiled::Loader::with_reader(|wanted: &Path| {
-        opened.set(opened.get() + 1);
-        let xml = match opened.get() {
-            1 => root.clone(),
-            ..=128 => checked(&open(wanted)?).map_err(io::Error::other)?,
-            _ => return Err(io::Error::other("the map refers to too many files")),
+        let (root, checked, opened) = &mut *state.borrow_mut();
+        *opened += 1;
+        let xml = match root.take() {
+            Some(root) => root,
+            None if *opened > MAX_FILES => {
+                return Err(io::Error::other("the map refers to too many files"));
+            }
+            None => checked(&open(wanted)?).map_err(io::Error::other)?,
         };
         Ok(io::Cursor::new(xml))
     });
@@ -76,6 +89,8 @@ struct Painter<'a> {
     reader: &'a MapReader,
     table: TerrainTable,
     sheets: Vec<Sheet<'a>>,
+    tile_meanings: HashMap<TileKey, Option<Terrain>>,
+    covered: usize,
     says_what_is_closed: bool,
 }
 
@@ -117,16 +132,25 @@ impl<'a> Painter<'a> {
         size: GridSize,
         terrain: &mut [Terrain],
     ) -> Result<(), FileError> {
-        let cells = size.area(sheet.level).cells();
-        let at = |cell: Cell| (left + i32::from(cell.x), top + i32::from(cell.y));
         if let Some(tiles) = sheet.layer.as_tile_layer() {
-            for cell in cells {
-                let Some(tile) = tiles.get_tile(at(cell).0, at(cell).1) else {
+            let mut last = None;
+            for (x, y) in places(&tiles) {
+                let cell = u16::try_from(x - left)
+                    .ok()
+                    .zip(u16::try_from(y - top).ok());
+                let cell = cell.map(|(x, y)| Cell::new(x, y).on_level(sheet.level));
+                let index = cell.and_then(|cell| size.index_of(cell));
+                let Some((index, tile)) = index.zip(tiles.get_tile(x, y)) else {
                     continue;
                 };
-                let own = tile.get_tile().map(|tile| self.meaning(&tile.properties));
-                let slot = &mut terrain[size.index(cell)];
-                match own.transpose()?.flatten().or(sheet.terrain) {
+                let key = (tile.tileset_index(), tile.id());
+                let own = match last {
+                    Some((same, own)) if same == key => own,
+                    _ => self.tile_meaning(key, &tile)?,
+                };
+                last = Some((key, own));
+                let slot = &mut terrain[index];
+                match own.or(sheet.terrain) {
                     Some(marked) => *slot = marked,
                     None if *slot == Terrain::VOID && sheet.level > 0 => *slot = Terrain::FLOOR,
                     None => {}
@@ -142,14 +166,38 @@ impl<'a> Painter<'a> {
                     let clamp = |at: i32| at.saturating_sub(first).clamp(0, count.into()) as u16;
                     clamp(span.start)..clamp(span.end)
                 };
-                for y in inside(rows, top, size.height()) {
-                    for x in inside(columns.clone(), left, size.width()) {
-                        terrain[size.index(Cell::new(x, y).on_level(sheet.level))] = marked;
-                    }
+                let (columns, rows) = (
+                    inside(columns, left, size.width()),
+                    inside(rows, top, size.height()),
+                );
+                self.covered += columns.len().max(16) * rows.len();
+                if self.covered > MAX_COVERED {
+                    let cause =
+                        format!("the rectangles cover more than {MAX_COVERED} cells in all");
+                    return Err(FileError::new(cause));
+                }
+                for y in rows {
+                    let first = size.index(Cell::new(columns.start, y).on_level(sheet.level));
+                    terrain[first..][..columns.len()].fill(marked);
                 }
             }
         }
         Ok(())
+    }
+
+    fn tile_meaning(
+        &mut self,
+        key: TileKey,
+        tile: &LayerTile,
+    ) -> Result<Option<Terrain>, FileError> {
+        let Some(tile) = tile.get_tile() else {
+            return Ok(None);
+        };
+        if !self.tile_meanings.contains_key(&key) {
+            let meaning = self.meaning(&tile.properties)?;
+            self.tile_meanings.insert(key, meaning);
+        }
+        Ok(self.tile_meanings[&key])
     }
 
     /// The terrain that the properties of a layer, tile or object ask for.
@@ -188,6 +236,24 @@ impl<'a> Painter<'a> {
         self.says_what_is_closed |= terrain.is_some();
         Ok(terrain)
     }
+}
+
+/// Where a layer stores tiles, which may be far fewer places than the map has.
+fn places(layer: &TileLayer) -> impl Iterator<Item = (i32, i32)> + use<> {
+    let (mut corners, width, height) = match layer {
+        TileLayer::Finite(layer) => (vec![(0, 0)], layer.width(), layer.height()),
+        TileLayer::Infinite(layer) => {
+            let corners = layer.chunks().map(|(corner, _)| corner).collect();
+            (corners, ChunkData::WIDTH, ChunkData::HEIGHT)
+        }
+    };
+    // They come in any order, and costs are numbered in the order in which they are met.
+    corners.sort_unstable();
+    let (width, height) = (width as i32, height as i32);
+    corners.into_iter().flat_map(move |(column, row)| {
+        let rows = row * height..(row + 1) * height;
+        rows.flat_map(move |y| (column * width..(column + 1) * width).map(move |x| (x, y)))
+    })
 }
 
 /// The columns and rows whose centres a rectangle covers.
@@ -236,7 +302,14 @@ fn extent(map: &tiled::Map, sheets: &[Sheet]) -> Result<((i32, i32), GridSize), 
     let side = |min: i32, max: i32| u64::from(max.abs_diff(min)) + 1;
     let levels = sheets.iter().map(|sheet| u64::from(sheet.level) + 1).max();
     let size = GridSize::new(side(min.0, max.0), side(min.1, max.1), levels.unwrap_or(1));
-    Ok((min, size.map_err(FileError::new)?))
+    match size.map_err(FileError::new)? {
+        size if size.cell_count() <= tmx_check::MAX_TILES => Ok((min, size)),
+        size => Err(FileError::new(format!(
+            "the map has {} cells, and a Tiled map may have {}",
+            size.cell_count(),
+            tmx_check::MAX_TILES
+        ))),
+    }
 }
 
 /// A property as text, whatever its type in Tiled and the case of its name.

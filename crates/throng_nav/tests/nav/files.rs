@@ -21,12 +21,12 @@ const TMX: &str = r#"<?xml version="1.0"?>
  <objectgroup id="2" name="Collision"><object id="1" x="16" y="8" width="8" height="8"/></objectgroup>
 </map>"#;
 
-fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Grid, FileError> {
+pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Grid, FileError> {
     let no_files = |_: &Path| Err(std::io::ErrorKind::NotFound.into());
     MapReader::default().parse(Path::new(name), bytes.as_ref(), &no_files)
 }
 
-fn as_people_save(text: &str) -> Vec<Vec<u8>> {
+pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let utf16 = format!("\u{feff}{text}");
     let texts = [
         format!("\u{feff}{text}"),
@@ -66,6 +66,11 @@ fn text_files_read_the_same_however_they_were_saved() {
             (Cell::new(0, 0), Cell::new(2, 1), 2.5)
         );
     }
+}
+
+#[test]
+fn a_map_that_is_included_as_a_string_may_have_a_byte_order_mark() {
+    assert_eq!(ascii("\u{feff}.#\r").terrains(), ascii(".#").terrains());
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Tests of the public API, one module per behaviour.
 
 mod files;
+mod generated;
 mod goals;
 mod oracle;
 mod published;
 mod random_maps;
+mod tiled_traps;
 
 use proptest::test_runner::{Config, RngSeed};
 use throng_nav::{Grid, formats::MapReader};
