@@ -1,45 +1,62 @@
 //! Names that are stored as small numbers, and help for misspelt ones.
 
 use crate::tick::parallel::lock;
-use std::sync::Mutex;
+use std::{collections::BTreeMap, sync::Mutex};
+
+/// Names are never freed, so this bounds what files can leave behind.
+const MAX_NAME_BYTES: usize = 255;
 
 /// Numbers names in the order of first use. The numbers differ between runs, so only the names
 /// are ever hashed.
 pub(crate) struct Interner {
     built_in: &'static [&'static str],
-    added: Mutex<Vec<&'static str>>,
+    added: Mutex<(Vec<&'static str>, BTreeMap<&'static str, u16>)>,
 }
 
 impl Interner {
     pub(crate) const fn new(built_in: &'static [&'static str]) -> Self {
-        let added = Mutex::new(Vec::new());
+        let added = Mutex::new((Vec::new(), BTreeMap::new()));
         Self { built_in, added }
     }
 
-    /// Past 65,535 names, every new one is the first.
+    /// For callers that cannot fail: a name that is refused is logged, and becomes the first.
     pub(crate) fn number(&self, name: &str) -> u16 {
-        let mut added = lock(&self.added);
-        let count = self.built_in.len() + added.len();
-        let known = self
-            .built_in
-            .iter()
-            .chain(&*added)
-            .position(|&known| known == name);
-        let Ok(number) = u16::try_from(known.unwrap_or(count)) else {
-            return 0;
-        };
-        if known.is_none() {
-            added.push(String::leak(name.into()));
+        let logged = |cause: &String| tracing::error!("{cause}");
+        self.try_number(name).inspect_err(logged).unwrap_or(0)
+    }
+
+    pub(crate) fn try_number(&self, name: &str) -> Result<u16, String> {
+        if let Some(number) = self.built_in.iter().position(|&known| known == name) {
+            return Ok(number as u16);
+        } else if name.len() > MAX_NAME_BYTES {
+            let start = start_of(name);
+            return Err(format!(
+                "the name `{start}…` is over {MAX_NAME_BYTES} bytes long"
+            ));
         }
-        number
+        let (names, numbers) = &mut *lock(&self.added);
+        if let Some(&number) = numbers.get(name) {
+            return Ok(number);
+        }
+        let number = u16::try_from(self.built_in.len() + names.len())
+            .map_err(|_| format!("`{name}` is one name too many: 65,536 of its kind are in use"))?;
+        let name: &str = String::leak(name.into());
+        names.push(name);
+        numbers.insert(name, number);
+        Ok(number)
     }
 
     pub(crate) fn name(&self, number: u16) -> &'static str {
         match usize::from(number).checked_sub(self.built_in.len()) {
             None => self.built_in[usize::from(number)],
-            Some(index) => lock(&self.added)[index],
+            Some(index) => lock(&self.added).0[index],
         }
     }
+}
+
+/// As much of a name as is worth quoting or comparing.
+fn start_of(name: &str) -> &str {
+    &name[..name.floor_char_boundary(48)]
 }
 
 /// A name from any [`Interner`].
@@ -63,6 +80,11 @@ macro_rules! interned_name {
                 /// The one of this name. The lookup takes a lock, so keep the result.
                 pub fn new(name: &str) -> Self {
                     Self(NAMES.number(name))
+                }
+
+                /// For names from files, which may be too long or too many.
+                pub(crate) fn try_new(name: &str) -> Result<Self, String> {
+                    NAMES.try_number(name).map(Self)
                 }
 
                 /// Its name.
@@ -107,7 +129,8 @@ macro_rules! interned_name {
 
             impl<'de> serde::Deserialize<'de> for $name {
                 fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                    Ok(Self::new(&<String as serde::Deserialize>::deserialize(from)?))
+                    let name = <String as serde::Deserialize>::deserialize(from)?;
+                    Self::try_new(&name).map_err(serde::de::Error::custom)
                 }
             }
         };
@@ -117,7 +140,9 @@ pub(crate) use interned_name;
 
 /// "unknown task `x`", with the nearest known name.
 pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let nearest = known.min_by_key(|known| (strsim::damerau_levenshtein(name, known), *known));
+    // The distance takes time and memory by the product of the lengths.
+    let distance = |known| strsim::damerau_levenshtein(start_of(name), start_of(known));
+    let nearest = known.min_by_key(|&known| (distance(known), known));
     match nearest {
         Some(nearest) => format!("unknown {what} `{name}`; the nearest known is `{nearest}`"),
         None => format!("unknown {what} `{name}`; none is known"),

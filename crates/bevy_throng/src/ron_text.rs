@@ -8,6 +8,8 @@ use throng_nav::formats::{FileError, decode_text};
 
 /// Deeper than any real file, and shallow enough for the stack of an asset loader.
 const MAX_DEPTH: usize = 64;
+/// Parsed, a list of empty entries takes fifty times its bytes.
+const MAX_BYTES: usize = 4 << 20;
 
 pub(crate) fn options() -> Options {
     let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_NEWTYPES;
@@ -25,26 +27,51 @@ pub fn parse_ron<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, FileError> 
 
 /// The parser's own limit comes too late: it first scans ahead, in quadratic time.
 fn check_depth(text: &str) -> Result<(), FileError> {
-    let mut depth = 0_usize;
-    for (line, content) in (1..).zip(text.lines()) {
-        let (mut is_quoted, mut previous) = (false, b' ');
-        for byte in content.bytes() {
-            match byte {
-                b'"' if previous != b'\\' => is_quoted = !is_quoted,
-                _ if is_quoted => {}
-                b'/' if previous == b'/' => break,
-                b'(' | b'[' | b'{' => depth += 1,
-                b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-                _ => {}
+    let (mut rest, mut brackets, mut comments) = (text, 0_usize, 0_usize);
+    while !rest.is_empty() {
+        let past = |end: &str, from: usize| {
+            let found = rest[from..].find(end);
+            found.map_or(rest.len(), |at| from + at + end.len())
+        };
+        let mut length = rest.ceil_char_boundary(1);
+        match rest.as_bytes() {
+            [b'/', b'*', ..] => (comments, length) = (comments + 1, 2),
+            [b'*', b'/', ..] if comments > 0 => (comments, length) = (comments - 1, 2),
+            _ if comments > 0 => {}
+            [b'/', b'/', ..] => length = past("\n", 2),
+            // A quote may stand unescaped between two others.
+            [b'\'', b'\'', b'\'', ..] => length = 3,
+            [quote @ (b'"' | b'\''), inside @ ..] => length = 1 + quoted_length(inside, *quote),
+            [b'r', after @ ..] => {
+                let hashes = after.iter().take_while(|&&byte| byte == b'#').count();
+                if after.get(hashes) == Some(&b'"') {
+                    length = past(&format!("\"{}", "#".repeat(hashes)), hashes + 2);
+                }
             }
-            if depth > MAX_DEPTH {
-                let cause = format!("brackets nest more than {MAX_DEPTH} deep");
-                return Err(FileError::new(cause).at_line(line));
-            }
-            previous = byte;
+            [b'(' | b'[' | b'{', ..] => brackets += 1,
+            [b')' | b']' | b'}', ..] => brackets = brackets.saturating_sub(1),
+            _ => {}
         }
+        if brackets.max(comments) > MAX_DEPTH {
+            let what = if comments > 0 { "comments" } else { "brackets" };
+            let line = 1 + text[..text.len() - rest.len()].matches('\n').count();
+            let cause = format!("{what} nest more than {MAX_DEPTH} deep");
+            return Err(FileError::new(cause).at_line(line));
+        }
+        rest = &rest[length..];
     }
     Ok(())
+}
+
+/// The bytes up to and with the first `quote` that is not escaped, or all of them.
+fn quoted_length(inside: &[u8], quote: u8) -> usize {
+    let mut is_escaped = false;
+    let end = inside.iter().position(|&byte| {
+        let is_end = byte == quote && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_end
+    });
+    end.map_or(inside.len(), |end| end + 1)
 }
 
 /// Refuses a file that a later version of the plugin wrote.
@@ -70,6 +97,11 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(
 ) -> Result<(T, Source), FileError> {
     const NEWEST: u32 = 1;
     let read = || {
+        if bytes.len() > MAX_BYTES {
+            return Err(FileError::new(
+                "the file is over the limit of 4 MiB: split it",
+            ));
+        }
         let text = decode_text(bytes)?;
         let value = parse_ron(&text)?;
         check_format_version(version(&value), NEWEST)?;

@@ -38,15 +38,24 @@ impl ThrongRng {
     /// A uniformly random one of the area's cells that `will_do` accepts.
     #[inline]
     pub fn cell_where(&mut self, area: Area, will_do: impl Fn(Cell) -> bool) -> Option<Cell> {
-        const GUESSES: usize = 24;
-        for _ in 0..GUESSES {
-            let cell = self.cell_in(area);
-            if will_do(cell) {
-                return Some(cell);
-            }
+        if let Some(cell) = self.guess_cell(area, &will_do) {
+            return Some(cell);
         }
         let accepted = || area.cells().filter(|&cell| will_do(cell));
         accepted().nth(self.below(accepted().count() as u32) as usize)
+    }
+
+    /// The same, but it gives up where it would have to search.
+    #[inline]
+    pub(crate) fn guess_cell(
+        &mut self,
+        area: Area,
+        will_do: impl Fn(Cell) -> bool,
+    ) -> Option<Cell> {
+        const GUESSES: usize = 24;
+        (0..GUESSES)
+            .map(|_| self.cell_in(area))
+            .find(|&cell| will_do(cell))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use super::{
     Mob,
     component::{Memo, Temper},
     life::Lives,
-    species::{Bestiary, SpeciesName},
+    species::{Bestiary, LONGEST_SECONDS, SpeciesName},
 };
 use crate::{
     Agent, Orders, ThrongRng, ThrongSettings, ThrongSystems, TickClock,
@@ -20,8 +20,11 @@ use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, TypePath};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{cell::LazyCell, collections::BTreeMap, path::Path, time::Duration};
 use throng_nav::{Area, Cell, Grid, MoveClass, formats::FileError};
+
+/// Over the areas of one zone, each of which may have to be searched for an open cell.
+const MAX_AREA_CELLS: u64 = 1 << 30;
 
 /// Keeps `count` mobs of a species in an area.
 #[derive(Clone, Debug, Deserialize)]
@@ -79,10 +82,29 @@ impl SpawnList {
         }
     }
 
-    /// Reads the bytes of a RON file. `path` names it in errors.
+    /// Reads and checks the bytes of a RON file. `path` names it in errors.
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
         let (list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
-        Ok(Self { source, ..list })
+        let list = Self { source, ..list };
+        list.check_numbers()?;
+        Ok(list)
+    }
+
+    /// What can be checked without a zone.
+    fn check_numbers(&self) -> Result<(), FileError> {
+        let mut total = 0;
+        for spawn in &self.areas {
+            total += u64::from(spawn.count);
+            let cause = if total > crate::MAX_AGENTS as u64 {
+                format!("the areas hold more than {} mobs", crate::MAX_AGENTS)
+            } else if !(0.0..=LONGEST_SECONDS).contains(&spawn.respawn_delay.unwrap_or(0.0)) {
+                "the `respawn_delay` must be from 0 to a million seconds".into()
+            } else {
+                continue;
+            };
+            return Err(self.source.error(&spawn.species, cause));
+        }
+        Ok(())
     }
 
     fn check(
@@ -91,44 +113,49 @@ impl SpawnList {
         bestiary: &Bestiary,
         clock: &TickClock,
     ) -> Result<Vec<Rule>, FileError> {
-        let mut total = 0;
+        self.check_numbers()?;
+        let (known, mut total, mut cells) = (bestiary.by_text(), 0, 0);
         let rules = self.areas.iter().map(|spawn| {
             let fail = |cause: String| self.source.error(&spawn.species, cause);
-            let species = SpeciesName::new(&spawn.species.text);
-            bestiary
-                .get(species)
+            let species = *known
+                .get(spawn.species.text.as_str())
                 .ok_or_else(|| fail(unknown("species", &spawn.species.text, bestiary.names())))?;
+            let slaves = bestiary.get(species).and_then(|traits| traits.slaves);
+            total += u64::from(spawn.count) * (1 + slaves.map_or(0, |(_, count)| u64::from(count)));
+            if total > crate::MAX_AGENTS as u64 {
+                let limit = crate::MAX_AGENTS;
+                return Err(fail(format!(
+                    "with their slaves, the areas hold more than {limit} mobs"
+                )));
+            }
             let [from, to] =
                 [spawn.from, spawn.to].map(|(x, y)| Cell::new(x, y).on_level(spawn.level));
             let has_room = |area: &Area| {
                 area.cells()
                     .any(|cell| grid.is_open(MoveClass::WALKER, cell))
             };
-            let area = grid.size().clip(Area::new(from, to)).filter(has_room);
-            let area = area.ok_or_else(|| {
+            let area = grid.size().clip(Area::new(from, to));
+            let side = |min: u16, max: u16| u64::from(max - min) + 1;
+            cells += area.map_or(0, |Area { min, max }| {
+                side(min.x, max.x) * side(min.y, max.y)
+            });
+            if cells > MAX_AREA_CELLS {
+                return Err(fail(format!(
+                    "the areas cover more than {MAX_AREA_CELLS} cells in all"
+                )));
+            }
+            let area = area.filter(has_room).ok_or_else(|| {
                 fail(format!(
                     "the spawn area from {from} to {to} has no open cell"
                 ))
             })?;
-            let delay = spawn
-                .respawn_delay
-                .map(Duration::try_from_secs_f32)
-                .transpose();
-            let delay =
-                delay.map_err(|_| fail("the `respawn_delay` must be 0 seconds or more".into()))?;
-            total += u64::from(spawn.count);
-            match total <= crate::MAX_AGENTS as u64 {
-                true => Ok(Rule {
-                    species,
-                    area,
-                    count: spawn.count,
-                    delay: delay.map(|delay| clock.ticks_in(delay)),
-                }),
-                false => Err(fail(format!(
-                    "the areas hold more than {} mobs",
-                    crate::MAX_AGENTS
-                ))),
-            }
+            let delay = spawn.respawn_delay.map(Duration::from_secs_f32);
+            Ok(Rule {
+                species,
+                area,
+                count: spawn.count,
+                delay: delay.map(|delay| clock.ticks_in(delay)),
+            })
         });
         rules.collect()
     }
@@ -261,9 +288,14 @@ pub(super) fn respawn(
         else {
             continue;
         };
+        let is_open = |cell| grid.is_open(MoveClass::WALKER, cell);
+        // Listed once, or a nearly closed area would be searched again for each mob.
+        let open =
+            LazyCell::new(|| Vec::from_iter(rule.area.cells().filter(|&cell| is_open(cell))));
         for left in (1..=count).rev() {
+            let guess = rng.guess_cell(rule.area, is_open);
             let Some(cell) =
-                rng.cell_where(rule.area, |cell| grid.is_open(MoveClass::WALKER, cell))
+                guess.or_else(|| open.get(rng.below(open.len() as u32) as usize).copied())
             else {
                 // The area has been built over. It may be opened again.
                 *owed
@@ -330,7 +362,7 @@ fn install_assets(
 pub(super) fn build(app: &mut App) {
     app.init_resource::<Spawns>()
         .add_tick_message::<SpawnsRejected>();
-    if add_ron_asset(app, &["spawns.ron"], |path, bytes| {
+    if add_ron_asset(app, &["spawns.ron", "SPAWNS.RON"], |path, bytes| {
         SpawnList::from_ron(path, bytes)
     }) {
         app.add_phase(Phase(ThrongSystems::Commands, Turn::Mob), install_assets);

@@ -18,11 +18,18 @@ use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer, de::Error};
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
 use throng_nav::formats::FileError;
 
 const LONGEST_RANGE: u16 = 1_000;
-const LONGEST_SECONDS: f32 = 1e6;
+pub(super) const LONGEST_SECONDS: f32 = 1e6;
+/// In one list. Names are never freed, and one file must not use them all up.
+const MAX_SPECIES: usize = 10_000;
 
 interned_name! {
     /// A species' name as a number.
@@ -146,13 +153,30 @@ impl SpeciesList {
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
         let (mut list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
         list.source = source;
-        list.species
-            .iter()
-            .try_for_each(|species| list.check(species).map(drop))?;
+        list.check()?;
         Ok(list)
     }
 
-    fn check(&self, species: &Species) -> Result<Speed, FileError> {
+    /// The speed of each, if all are valid.
+    fn check(&self) -> Result<Vec<Speed>, FileError> {
+        let mut known = HashSet::new();
+        for Species { name, .. } in &self.species {
+            let cause = if name.text.is_empty() {
+                format!("species number {} has no `name`", known.len() + 1)
+            } else if !known.insert(name.text.as_str()) {
+                format!("the species `{name}` is defined twice")
+            } else if known.len() > MAX_SPECIES {
+                format!("a list may have {MAX_SPECIES} species")
+            } else {
+                continue;
+            };
+            return Err(self.source.error(name, cause));
+        }
+        let check = |species| self.check_one(species, &known);
+        self.species.iter().map(check).collect()
+    }
+
+    fn check_one(&self, species: &Species, known: &HashSet<&str>) -> Result<Speed, FileError> {
         let Species {
             name,
             attack_interval,
@@ -161,12 +185,6 @@ impl SpeciesList {
             ..
         } = species;
         let fail = |name: &Name, cause: String| Err(self.source.error(name, cause));
-        let known = || self.species.iter().map(|other| other.name.text.as_str());
-        if name.text.is_empty() {
-            return fail(name, "a species has no `name`".into());
-        } else if known().filter(|&other| other == name.text).count() > 1 {
-            return fail(name, format!("the species `{name}` is defined twice"));
-        }
         for (field, seconds) in [
             ("attack_interval", attack_interval),
             ("respawn_delay", respawn_delay),
@@ -182,9 +200,12 @@ impl SpeciesList {
             }
         }
         if let Some((slave, _)) = &species.slaves
-            && !known().any(|other| other == slave.text)
+            && !known.contains(slave.text.as_str())
         {
-            return fail(slave, unknown("species", &slave.text, known()));
+            return fail(
+                slave,
+                unknown("species", &slave.text, known.iter().copied()),
+            );
         }
         Speed::new(species.speed)
             .map_err(|error| self.source.error(name, format!("`{name}`: {error}")))
@@ -192,22 +213,29 @@ impl SpeciesList {
 
     fn compile(&self, clock: &TickClock) -> Result<Vec<Traits>, FileError> {
         let millis = |seconds: f32| (f64::from(seconds) * 1000.0).round() as u32;
-        let traits = self.species.iter().map(|species| {
-            let speed = self.check(species)?;
-            let interval = Duration::from_millis(millis(species.attack_interval).into());
-            Ok(Traits {
-                name: SpeciesName::new(&species.name.text),
-                speed,
-                respawn_ticks: clock.ticks_in_millis(millis(species.respawn_delay)),
-                corpse_ticks: clock.ticks_in_millis(millis(species.corpse_time)),
-                attack: Arc::new(Attack::new(species.attack_range, interval)),
-                slaves: species
-                    .slaves
-                    .as_ref()
-                    .map(|(name, count)| (SpeciesName::new(&name.text), *count)),
-                species: species.clone(),
-            })
-        });
+        let number = |name: &Name| {
+            SpeciesName::try_new(&name.text).map_err(|cause| self.source.error(name, cause))
+        };
+        let traits = self
+            .species
+            .iter()
+            .zip(self.check()?)
+            .map(|(species, speed)| {
+                let interval = Duration::from_millis(millis(species.attack_interval).into());
+                Ok(Traits {
+                    name: number(&species.name)?,
+                    speed,
+                    respawn_ticks: clock.ticks_in_millis(millis(species.respawn_delay)),
+                    corpse_ticks: clock.ticks_in_millis(millis(species.corpse_time)),
+                    attack: Arc::new(Attack::new(species.attack_range, interval)),
+                    slaves: species
+                        .slaves
+                        .as_ref()
+                        .map(|(name, count)| number(name).map(|name| (name, *count)))
+                        .transpose()?,
+                    species: species.clone(),
+                })
+            });
         traits.collect()
     }
 }
@@ -230,6 +258,12 @@ impl Bestiary {
     #[inline]
     pub(super) fn get(&self, name: SpeciesName) -> Option<&Traits> {
         self.0.get(name.index())?.as_ref()
+    }
+
+    /// Unlike [`SpeciesName::new`], this does not keep a name that is unknown.
+    pub(super) fn by_text(&self) -> HashMap<&'static str, SpeciesName> {
+        let names = self.0.iter().flatten().map(|traits| traits.name);
+        names.map(|name| (name.name(), name)).collect()
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
@@ -268,7 +302,7 @@ fn install(
     mut bestiary: ResMut<Bestiary>,
     mut mobs: Query<(&mut Mob, &mut Motion)>,
 ) {
-    let names: Vec<_> = list.iter().map(|traits| traits.name).collect();
+    let names: HashSet<_> = list.iter().map(|traits| traits.name).collect();
     for traits in list {
         let (index, count) = (traits.name.index(), bestiary.0.len());
         bestiary.0.resize_with(count.max(index + 1), || None);
@@ -301,7 +335,7 @@ fn install_assets(
 
 pub(super) fn build(app: &mut App) {
     app.init_resource::<Bestiary>();
-    if add_ron_asset(app, &["species.ron"], |path, bytes| {
+    if add_ron_asset(app, &["species.ron", "SPECIES.RON"], |path, bytes| {
         SpeciesList::from_ron(path, bytes)
     }) {
         app.add_phase(Phase(Commands, Turn::Spatial), install_assets);

@@ -128,7 +128,7 @@ fn install_assets(
 pub(super) fn build(app: &mut App) {
     app.init_resource::<Domains>()
         .add_tick_message::<DomainRejected>();
-    if add_ron_asset(app, &["domain.ron"], |path, bytes| {
+    if add_ron_asset(app, &["domain.ron", "DOMAIN.RON"], |path, bytes| {
         Domain::from_ron(path, bytes)
     }) {
         app.add_phase(Phase(Commands, Turn::Plan), install_assets);

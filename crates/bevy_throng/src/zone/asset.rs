@@ -113,6 +113,6 @@ impl AssetLoader for MapLoader {
     // A `.png` or `.txt` map is found by the type of its handle, and stays an image or a text for
     // everyone else.
     fn extensions(&self) -> &[&str] {
-        &["map", "tmx"]
+        &["map", "MAP", "tmx", "TMX"]
     }
 }

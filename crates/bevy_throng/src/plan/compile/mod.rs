@@ -1,12 +1,14 @@
 //! Checking a domain and turning it into numbers. A task is compiled once for each list of
 //! arguments that it is called with, so planning never looks up a parameter.
 
+mod size;
 mod steps;
 mod values;
 
 use super::{
     Argument, Compound, Condition, Domain, Method, Name,
     compiled::*,
+    domains::DomainName,
     fact::{FactName, FactType},
     spec::FactSpec,
 };
@@ -21,13 +23,16 @@ const DEFAULT_PRIORITY: i8 = -10;
 type Result<T> = std::result::Result<T, FileError>;
 
 pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> Result<Compiled> {
-    let written = crate::ron_text::options()
-        .to_string(spec)
-        .unwrap_or_default();
+    let fail = |cause: String| spec.source.error(&spec.name, cause);
+    let written = crate::ron_text::options().to_string(spec);
+    let written = written.map_err(|_| fail("the domain nests too deep".into()))?;
+    DomainName::try_new(&spec.name.text).map_err(fail)?;
     let mut compiler = Compiler {
         spec,
         kinds,
         clock,
+        tasks: HashMap::new(),
+        expanded_bytes: 0,
         calls: Vec::new(),
         known_calls: HashMap::new(),
         bindings: Vec::new(),
@@ -48,21 +53,19 @@ pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> 
     let Some(root) = spec.tasks.first() else {
         return compiler.fail(&spec.name, "the domain has no task");
     };
-    compiler.call(&root.name, &[])?;
-    // Tasks that nothing calls yet are checked too.
-    for (position, task) in spec.tasks.iter().enumerate() {
-        if position > Node::MAX_ID
-            || spec.tasks[..position]
-                .iter()
-                .any(|other| other.name.text == task.name.text)
-        {
+    for task in &spec.tasks {
+        compiler.check_size(task)?;
+        if compiler.tasks.insert(&task.name.text, task).is_some() {
             return compiler.fail(
                 &task.name,
                 format!("the task `{}` is defined twice", task.name),
             );
-        } else if task.parameters.is_empty() {
-            compiler.call(&task.name, &[])?;
         }
+    }
+    compiler.call(&root.name, &[])?;
+    // Tasks that nothing calls yet are checked too.
+    for task in spec.tasks.iter().filter(|task| task.parameters.is_empty()) {
+        compiler.call(&task.name, &[])?;
     }
     while let Some((task, arguments)) = compiler.calls.get(compiler.out.tasks.len()).cloned() {
         compiler.task(task, arguments)?;
@@ -77,6 +80,8 @@ struct Compiler<'a> {
     spec: &'a Domain,
     kinds: &'a ActionKinds,
     clock: &'a TickClock,
+    tasks: HashMap<&'a str, &'a Compound>,
+    expanded_bytes: usize,
     /// By task id. Those past the end of `out.tasks` are yet to be compiled.
     calls: Vec<(&'a Compound, Vec<Argument>)>,
     known_calls: HashMap<String, u16>,
@@ -105,7 +110,7 @@ impl<'a> Compiler<'a> {
             true => Ok(count as u16),
             false => self.fail(
                 self.place,
-                "the domain is too large: 32,000 methods or steps is the limit",
+                "the domain is too large: 32,766 tasks, methods or steps is the limit",
             ),
         }
     }
@@ -130,7 +135,7 @@ impl<'a> Compiler<'a> {
             );
         }
         let ticks_per_minute = f64::from(60 * self.clock.rate());
-        let name = FactName::new(&name.text);
+        let name = FactName::try_new(&name.text).or_else(|cause| self.fail(name, cause))?;
         self.out.facts.push(FactInfo {
             name,
             text: name.name(),
@@ -144,9 +149,8 @@ impl<'a> Compiler<'a> {
 
     fn call(&mut self, name: &Name, arguments: &[Argument]) -> Result<u16> {
         let name = self.name(name)?;
-        let mut tasks = self.spec.tasks.iter();
-        let Some(task) = tasks.clone().find(|task| task.name.text == name.text) else {
-            let known = tasks.by_ref().map(|task| task.name.text.as_str());
+        let Some(&task) = self.tasks.get(name.text.as_str()) else {
+            let known = self.tasks.keys().copied();
             return self.fail(&name, unknown("task", &name.text, known));
         };
         if task.parameters.len() != arguments.len() {
@@ -171,6 +175,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn task(&mut self, task: &'a Compound, arguments: Vec<Argument>) -> Result<()> {
+        self.count_expansion(task, &arguments)?;
         let (id, first) = (self.out.tasks.len() as u16, self.out.methods.len() as u16);
         self.out.tasks.push(TaskInfo {
             label: label(&task.name.text, &arguments),
@@ -266,15 +271,26 @@ impl<'a> Compiler<'a> {
 
     fn check_that_tasks_end(&self) -> Result<()> {
         let Compiled { tasks, methods, .. } = &self.out;
-        let mut can_end = vec![false; tasks.len()];
-        let mut has_learnt = true;
-        while std::mem::take(&mut has_learnt) {
-            for method in methods.iter().rev() {
-                let ends =
-                    |link: &Link| !matches!(link, &Link::Task(task) if !can_end[usize::from(task)]);
-                if method.steps.iter().all(ends) {
-                    has_learnt |= !std::mem::replace(&mut can_end[usize::from(method.task)], true);
+        // A method ends once every task that it calls is known to.
+        let (mut callers, mut waits_for) = (vec![Vec::new(); tasks.len()], vec![0; methods.len()]);
+        for (id, method) in methods.iter().enumerate() {
+            for link in &method.steps {
+                if let &Link::Task(task) = link {
+                    callers[usize::from(task)].push(id);
+                    waits_for[id] += 1;
                 }
+            }
+        }
+        let mut ending: Vec<_> = (0..methods.len())
+            .filter(|&id| waits_for[id] == 0)
+            .collect();
+        let mut can_end = vec![false; tasks.len()];
+        while let Some(id) = ending.pop() {
+            let task = usize::from(methods[id].task);
+            can_end[task] = true;
+            for caller in std::mem::take(&mut callers[task]) {
+                waits_for[caller] -= 1;
+                ending.extend((waits_for[caller] == 0).then_some(caller));
             }
         }
         // Callers come before what they call, so the last is nearest to the cause.
