@@ -3,13 +3,16 @@
 use bevy_throng::{
     MAX_AGENTS,
     mob::ThinkMode,
-    nav::formats::{FileError, decode_text, read_file},
+    nav::Grid,
+    nav::formats::{FileError, check_memory, decode_text, read_file},
     parse_ron,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use std::path::{Path, PathBuf};
 
 const FORMAT_VERSION: u32 = 1;
+/// While a zone is prepared on the worst map, a chessboard.
+const PEAK_BYTES_PER_CELL: u64 = 24;
 
 /// The built-in sets of rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,16 +47,16 @@ pub struct SceneConfig {
     #[serde(default)]
     pub map: Option<PathBuf>,
     /// How many wanderers, villagers or mobs there are; 5,000.
-    #[serde(default = "default_agents")]
+    #[serde(default = "default_agents", deserialize_with = "agents")]
     pub agents: u64,
     /// Seeds the map and the agents.
     #[serde(default)]
     pub seed: u64,
     /// Village: the hour of the day at the start; 12, the busiest.
-    #[serde(default = "default_hour")]
+    #[serde(default = "default_hour", deserialize_with = "hour")]
     pub hour: u8,
     /// Dungeon: how many players; one for every 1,000 mobs, and at least one for each zone.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "players")]
     pub players: Option<u64>,
     /// Dungeon: whether mobs use the presence grid; true.
     #[serde(default = "yes")]
@@ -119,7 +122,7 @@ impl SceneConfig {
         match named.find(|(name, _)| name.eq_ignore_ascii_case(name_or_file)) {
             Some(&(_, rules)) => Ok(Self::new(rules)),
             None if path.exists() || path.extension().is_some() => {
-                Ok(Self::read(path).map_err(|error| error.in_file(path))?)
+                Ok(Self::from_ron(path, &read_file(path)?)?)
             }
             None => Err(SceneError::Unknown(name_or_file.into())),
         }
@@ -164,26 +167,75 @@ impl SceneConfig {
     }
 
     pub(crate) fn check(&self) -> Result<(), SceneError> {
-        if self.hour > 23 {
-            return Err(SceneError::Setting("`hour` must be from 0 to 23".into()));
-        }
-        if self.players.is_some_and(|players| players > 100_000) {
-            return Err(SceneError::Setting(
-                "`players` must be 100,000 at most".into(),
-            ));
-        }
-        match self.agents <= MAX_AGENTS as u64 {
-            true => Ok(()),
-            false => Err(SceneError::TooManyAgents(self.agents)),
-        }
+        check_hour(self.hour)?;
+        check_players(self.players)?;
+        check_agents(self.agents).map(drop)
     }
 
-    fn read(path: &Path) -> Result<Self, FileError> {
-        let mut scene: Self = parse_ron(&decode_text(&read_file(path)?)?)?;
-        bevy_throng::check_format_version(scene.version, FORMAT_VERSION)?;
-        scene.check().map_err(FileError::new)?;
-        let folder = path.parent().unwrap_or(Path::new(""));
-        scene.map = scene.map.map(|map| folder.join(map));
-        Ok(scene)
+    /// A few bytes of scene or of map can ask for gigabytes.
+    pub(crate) fn check_memory(&self, map: Option<&Grid>) -> Result<(), FileError> {
+        let (bytes_per_agent, zones) = match self.rules {
+            Rules::Wander => (600, 1),
+            Rules::Village => (1_200, 1),
+            Rules::Dungeon => (1_200, crate::dungeon::ZONES),
+        };
+        let cells = map.map_or(0, |grid| grid.size().cell_count() as u64) * zones;
+        let what = match cells {
+            0 => format!("{} agents", self.agents),
+            _ => format!("{} agents on {cells} cells", self.agents),
+        };
+        check_memory(
+            self.agents * bytes_per_agent + cells * PEAK_BYTES_PER_CELL,
+            what,
+        )
     }
+
+    /// Reads the bytes of a scene file. `path` names it in errors, and says where its map lies.
+    pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let read = || {
+            let mut scene: Self = parse_ron(&decode_text(bytes)?)?;
+            bevy_throng::check_format_version(scene.version, FORMAT_VERSION)?;
+            let folder = path.parent().unwrap_or(Path::new(""));
+            scene.map = scene.map.map(|map| folder.join(map));
+            Ok(scene)
+        };
+        read().map_err(|error: FileError| error.in_file(path))
+    }
+}
+
+fn check_hour(hour: u8) -> Result<u8, SceneError> {
+    match hour <= 23 {
+        true => Ok(hour),
+        false => Err(SceneError::Setting("`hour` must be from 0 to 23".into())),
+    }
+}
+
+fn check_players(players: Option<u64>) -> Result<Option<u64>, SceneError> {
+    match players <= Some(100_000) {
+        true => Ok(players),
+        false => Err(SceneError::Setting(
+            "`players` must be 100,000 at most".into(),
+        )),
+    }
+}
+
+fn check_agents(agents: u64) -> Result<u64, SceneError> {
+    match agents <= MAX_AGENTS as u64 {
+        true => Ok(agents),
+        false => Err(SceneError::TooManyAgents(agents)),
+    }
+}
+
+// Checked as they are read, so that an error has its line.
+fn hour<'de, D: Deserializer<'de>>(from: D) -> Result<u8, D::Error> {
+    check_hour(Deserialize::deserialize(from)?).map_err(D::Error::custom)
+}
+
+fn players<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    check_players(Deserialize::deserialize(from)?).map_err(D::Error::custom)
+}
+
+fn agents<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+    check_agents(Deserialize::deserialize(from)?).map_err(D::Error::custom)
 }

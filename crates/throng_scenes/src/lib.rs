@@ -74,6 +74,7 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
         .as_ref()
         .map(|path| MapReader::default().read(path));
     let map = map.transpose()?;
+    config.check_memory(map.as_ref())?;
     if let (Some(path), Some(grid)) = (&config.map, &map)
         && !grid
             .size()

@@ -18,7 +18,7 @@ use bevy_throng::{
 };
 use serde::{Deserialize, Serialize};
 
-const ZONES: u64 = 4;
+pub(crate) const ZONES: u64 = 4;
 
 /// How the game stands. It exists while the dungeon runs.
 #[derive(Resource, Clone, Debug, Serialize, Deserialize)]
