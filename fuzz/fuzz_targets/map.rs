@@ -1,2 +1,2 @@
 #![no_main]
-libfuzzer_sys::fuzz_target!(|_bytes: &[u8]| {});
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| throng_tests::fuzz::map(bytes));

@@ -1,5 +1,7 @@
 //! A harness that steps an app by hand, and checks the invariants after every tick.
 
+pub mod fuzz;
+
 use bevy_app::prelude::*;
 use bevy_ecs::{message::MessageCursor, prelude::*, system::RunSystemOnce};
 use bevy_throng::{
