@@ -1,5 +1,6 @@
 //! A harness that steps an app by hand, and checks the invariants after every tick.
 
+pub mod fuzz;
 pub mod fuzz_saves;
 pub mod heap;
 

@@ -1,6 +1,7 @@
 //! Why the demo cannot go on.
 
 use bevy::app::AppExit;
+use bevy_throng::nav::formats::FileError;
 use std::path::PathBuf;
 use throng_scenes::SceneError;
 
@@ -14,6 +15,12 @@ pub enum DemoError {
     /// The scene or its map is bad.
     #[error(transparent)]
     Scene(#[from] SceneError),
+    /// A replay cannot be read or written.
+    #[error(transparent)]
+    Replay(#[from] FileError),
+    /// The save is of another game.
+    #[error("the save holds none of the demo's scenes")]
+    NoScene,
     /// A file cannot be read or written.
     #[error("{0}: {1}")]
     File(PathBuf, String),

@@ -10,6 +10,7 @@ mod map;
 mod options;
 mod play;
 mod pointer;
+mod saving;
 mod screenshot;
 mod stage;
 
@@ -21,7 +22,7 @@ use bevy_egui::EguiPrimaryContextPass;
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUiSystems, ThrongDebugPlugin};
 use bevy_throng_render::CrowdRenderPlugin;
-use throng_scenes::{ScenesPlugin, start_scene};
+use throng_scenes::{Playback, ScenesPlugin};
 
 /// The demo's work in `Update`, in order, after the poses.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +44,8 @@ enum UiSystems {
 pub fn app(options: &Options) -> Result<App, DemoError> {
     let scene = options.scene()?;
     options.check_files()?;
-    let mut settings = ThrongSettings::seeded(scene.seed);
+    let playback = options.replay.as_deref().map(Playback::read).transpose()?;
+    let mut settings = ThrongSettings::seeded(playback.as_ref().map_or(scene.seed, Playback::seed));
     if options.screenshot.is_some() {
         settings.schedule = None;
     }
@@ -53,7 +55,16 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
     let throng = ThrongPlugins::new(settings);
     app.add_plugins(engine::assets())
         .add_plugins((throng, ScenesPlugin));
-    start_scene(app.world_mut(), &scene)?;
+    match playback {
+        Some(playback) => playback.begin(app.world_mut())?,
+        None => options.begin(app.world_mut(), &scene)?,
+    }
+    if !app
+        .world()
+        .contains_resource::<throng_scenes::ActiveScene>()
+    {
+        return Err(DemoError::NoScene);
+    }
     engine::open(&mut app, options)?;
 
     let frame = (
@@ -81,6 +92,7 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
             cast::plugin,
             play::plugin,
             hud::plugin,
+            saving::plugin,
             screenshot::plugin,
         ));
     Ok(app)

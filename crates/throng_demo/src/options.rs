@@ -4,8 +4,14 @@ use crate::DemoError;
 use bevy::prelude::*;
 use bevy_throng_debug::Overlay;
 use clap::Parser;
-use std::path::{Path, PathBuf};
-use throng_scenes::SceneConfig;
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+};
+use throng_scenes::{Recorder, SceneConfig, load_scene, start_scene};
+
+/// What a save or a replay settles.
+const SCENE_FLAGS: [&str; 5] = ["scene", "map", "agents", "seed", "settings"];
 
 /// A crowd, a village and a dungeon, run by bevy_throng.
 #[derive(Parser, Resource, Clone, Debug)]
@@ -26,6 +32,21 @@ pub struct Options {
     /// Overrides a value of the scene
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    /// The file for quick saves and quick loads
+    #[arg(long, value_name = "FILE", default_value = "throng_demo.save")]
+    pub(crate) save: PathBuf,
+    /// Goes on from a save
+    #[arg(long, value_name = "FILE", conflicts_with_all = SCENE_FLAGS)]
+    load: Option<PathBuf>,
+    /// Records a replay
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Records a state hash after every so many ticks
+    #[arg(long, value_name = "N", default_value = "10", requires = "record")]
+    hash_every: NonZeroU32,
+    /// Plays a replay back
+    #[arg(long, value_name = "FILE", conflicts_with_all = SCENE_FLAGS, conflicts_with_all = ["load", "record"])]
+    pub(crate) replay: Option<PathBuf>,
     /// Draws every agent as this glTF character
     #[arg(long, value_name = "FILE.glb")]
     pub(crate) model: Option<PathBuf>,
@@ -59,6 +80,17 @@ impl Options {
             scene.set(key, value)?;
         }
         Ok(scene)
+    }
+
+    /// Starts the scene or loads the save, and records from there if asked to.
+    pub(crate) fn begin(&self, world: &mut World, scene: &SceneConfig) -> Result<(), DemoError> {
+        if let Some(path) = &self.record {
+            world.insert_resource(Recorder::create(path, scene.seed, self.hash_every)?);
+        }
+        Ok(match &self.load {
+            Some(path) => load_scene(world, path),
+            None => start_scene(world, scene),
+        }?)
     }
 
     /// Finds the faults that need no window.

@@ -24,7 +24,7 @@ fn advance(world: &mut World) {
         world.resource::<Options>().at_tick,
         world.resource::<TickClock>().tick(),
     );
-    for _ in 0..(goal - now).min(goal.div_ceil(FRAMES)) {
+    for _ in 0..goal.saturating_sub(now).min(goal.div_ceil(FRAMES)) {
         run_tick(world);
     }
 }
@@ -36,7 +36,7 @@ fn shoot(
     (stats, chunks): (Res<CrowdStats>, Res<Chunks>),
 ) {
     let is_drawn = stats.ready && stats.pipelines_waiting == 0 && chunks.are_built();
-    let is_calm = is_drawn && clock.tick() == options.at_tick;
+    let is_calm = is_drawn && clock.tick() >= options.at_tick;
     *calm_frames = if is_calm || *calm_frames >= CALM_FRAMES {
         calm_frames.saturating_add(1)
     } else {

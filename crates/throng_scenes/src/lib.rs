@@ -116,6 +116,7 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
         .as_ref()
         .map(|path| MapReader::default().read(path));
     let map = map.transpose()?;
+    config.check_memory(map.as_ref())?;
     if let (Some(path), Some(grid)) = (&config.map, &map)
         && !grid
             .size()

@@ -9,7 +9,7 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
-use throng_scenes::{ActiveScene, Rules, SceneConfig, start_scene};
+use throng_scenes::{ActiveScene, Playback, Rules, SceneConfig, start_scene};
 
 const WIDTH: f32 = 226.0;
 const SCENE_KEYS: [KeyCode; 3] = [KeyCode::Digit1, KeyCode::Digit2, KeyCode::Digit3];
@@ -73,11 +73,17 @@ pub(super) fn change_scene(world: &mut World) {
     };
     let started = start_scene(world, &scene);
     world.resource_mut::<Menu>().error = started.err().map(|error| error.to_string());
-    world.insert_resource(Tool::default());
-    world.insert_resource(Squad::default());
-    world.resource_mut::<bevy_throng_debug::DebugUi>().selected = None;
+    forget_scene(world);
     // The new scene appears with its first tick.
     world.resource_mut::<Time<Virtual>>().unpause();
+}
+
+/// Drops what belonged to a scene that the user has replaced.
+pub(crate) fn forget_scene(world: &mut World) {
+    world.insert_resource(Tool::default());
+    world.insert_resource(Squad::default());
+    world.remove_resource::<Playback>();
+    world.resource_mut::<bevy_throng_debug::DebugUi>().selected = None;
 }
 
 pub(super) fn show(
@@ -95,6 +101,7 @@ pub(super) fn show(
         (page.controls)(world, ui);
         ui.separator();
         view(world, ui);
+        crate::saving::show(world, ui);
     });
     if !world.resource::<Menu>().hides_help {
         panel(&context, "help", egui::Align2::LEFT_BOTTOM, |ui| {

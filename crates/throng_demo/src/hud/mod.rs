@@ -6,6 +6,8 @@ mod theme;
 mod village;
 mod wander;
 
+pub(crate) use menu::forget_scene;
+
 use crate::{DemoError, Options, UiSystems};
 use bevy::prelude::*;
 use bevy_egui::EguiPrimaryContextPass;
