@@ -6,7 +6,7 @@ use bevy_throng::{
     run_tick,
     save::{Ids, Scope},
 };
-use std::path::Path;
+use std::{cell::RefCell, path::Path};
 use throng_scenes::{Playback, Rules};
 
 /// Gives the bytes of a save the length and the checksum that they should have.
@@ -38,7 +38,7 @@ pub fn sample_saves() -> Vec<Save> {
 }
 
 /// Loads saves into one app, which is too slow to make for each.
-pub struct SaveLoader {
+struct SaveLoader {
     sim: Sim,
     clean: Save,
 }
@@ -56,9 +56,7 @@ impl Default for SaveLoader {
 }
 
 impl SaveLoader {
-    /// Whatever passes the checksum is refused and changes nothing, or runs without a panic.
-    /// Returns whether it ran.
-    pub fn try_bytes(&mut self, bytes: &[u8]) -> bool {
+    fn try_bytes(&mut self, bytes: &[u8]) -> bool {
         let Ok(save) = Save::from_bytes(resealed(bytes)) else {
             return false;
         };
@@ -78,6 +76,17 @@ impl SaveLoader {
         self.sim.run(1);
         true
     }
+}
+
+/// Whatever passes the checksum is refused and changes nothing, or runs without a panic. Returns
+/// whether it ran.
+pub fn save(bytes: &[u8]) -> bool {
+    thread_local!(static LOADER: RefCell<Option<SaveLoader>> = const { RefCell::new(None) });
+    // Taken out, so that one that has panicked is not used again.
+    let mut loader = LOADER.take().unwrap_or_default();
+    let has_run = loader.try_bytes(bytes);
+    LOADER.set(Some(loader));
+    has_run
 }
 
 /// Reads a replay. Its commands run in the scenes, which the soak test covers.

@@ -3,6 +3,7 @@
 mod crowd;
 mod peer_map;
 mod plot;
+#[cfg(feature = "render")]
 mod render;
 mod routes;
 mod table;
@@ -29,8 +30,8 @@ struct Cli {
         default_value = "1000,10000,100000,1000000"
     )]
     agents: Vec<u64>,
-    /// Crowd sizes for `scenes`.
-    #[arg(long, value_delimiter = ',', default_value = "100000")]
+    /// Crowd sizes for `scenes` and `saves`.
+    #[arg(long, value_delimiter = ',', default_value = "100000,1000000")]
     scene_agents: Vec<u64>,
     /// Maps for `long-routes`, by name, in place of the usual eight.
     #[arg(long, value_delimiter = ',')]
@@ -66,9 +67,12 @@ enum Suite {
     March,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
+    /// Saving and loading the village, in ticks of the wander peer at the same size.
+    Saves,
     /// The mobs' think pass beside a plain one.
     Think,
     /// CPU time per frame beside Bevy's skinned meshes. It needs a Vulkan driver.
+    #[cfg(feature = "render")]
     Render,
 }
 
@@ -99,7 +103,9 @@ impl Cli {
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
+                Suite::Saves => vec![crowd::saves(self)?],
                 Suite::Think => vec![think::compare_passes(100_000, 100)?],
+                #[cfg(feature = "render")]
                 Suite::Render => vec![render::frames()?],
                 Suite::March => vec![crowd::march(self)?],
             };

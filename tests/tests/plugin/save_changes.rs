@@ -229,9 +229,9 @@ fn components_are_migrated_and_none_is_dropped_in_silence() {
 fn minds_of_a_changed_domain_plan_again_with_their_migrated_facts() {
     const FULLNESS: Fact<i32> = Fact::new("fullness");
     const HUNGER: Fact<i32> = Fact::new("hunger");
-    let with_domain = |fact, goal| {
+    let with_domain = |fact, goal: Cell| {
         let walk = Method::new("walk")
-            .then(Step::go_to(Aim::Cell(goal)))
+            .then(Step::go_to(Aim::Cell(goal.x, goal.y, 0)))
             .then(Step::wait(99.0, 99.0));
         let domain = Domain::new("walker")
             .fact(fact)

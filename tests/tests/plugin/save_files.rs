@@ -3,8 +3,8 @@
 use crate::kit::*;
 use bevy_throng::save::LoadError;
 use proptest::prelude::*;
-use std::cell::RefCell;
-use throng_tests::fuzz_saves::{SaveLoader, resealed, sample_saves};
+use std::{cell::RefCell, path::PathBuf};
+use throng_tests::fuzz_saves::{resealed, sample_saves};
 
 fn small_save() -> Save {
     let mut sim = Sim::open(6);
@@ -59,24 +59,31 @@ fn every_cut_and_every_flipped_bit_is_refused() {
 
 #[test]
 fn a_save_that_is_wrong_under_a_right_checksum_never_panics() {
-    let (samples, state) = (
-        sample_saves(),
-        RefCell::new((SaveLoader::default(), [0; 2])),
-    );
+    let (samples, outcomes) = (sample_saves(), RefCell::new([0; 2]));
     let changes = prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4);
     proptest!(seeded(1_500), |(sample in 0..samples.len(), changes in changes)| {
         let mut bytes = samples[sample].as_bytes().to_vec();
         for (place, byte) in changes {
             *place.get_mut(&mut bytes) = byte;
         }
-        let (loader, outcomes) = &mut *state.borrow_mut();
-        outcomes[usize::from(loader.try_bytes(&bytes))] += 1;
+        outcomes.borrow_mut()[usize::from(fuzz_saves::save(&bytes))] += 1;
     });
-    let outcomes = state.borrow().1;
+    let outcomes = outcomes.take();
     assert!(
         outcomes.iter().all(|&count| count > 100),
         "refused and run: {outcomes:?}"
     );
+}
+
+#[test]
+#[ignore = "only `fuzz/seed` needs it"]
+fn the_samples_can_seed_the_fuzzer() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = std::env::var_os("SAVE_CORPUS").map_or(scratch.path().into(), PathBuf::from);
+    for (number, save) in sample_saves().iter().enumerate() {
+        assert!(fuzz_saves::save(save.as_bytes()));
+        save.write(folder.join(number.to_string())).unwrap();
+    }
 }
 
 #[test]

@@ -56,7 +56,7 @@ impl<L: AssetLink> Restorable for LinkStore<L> {
 
     fn prepare(record: Self::Record, source: &Source) -> Result<Apply, LoadError> {
         source.expect_members(&record)?;
-        Ok(Box::new(|restore| {
+        Ok(Box::new(move |restore| {
             let has_assets = restore.world.contains_resource::<Assets<L::Asset>>();
             let Some(server) = restore
                 .world

@@ -76,14 +76,7 @@ impl Restorer {
                     |_| LoadError::malformed(format!("`{}` cannot be read", S::name()));
                 let (names, record): (Vec<String>, _) =
                     decoded.map_err(unreadable)?.unwrap_or_default();
-                let apply = S::prepare(
-                    record,
-                    &Source {
-                        names: &names,
-                        ..source
-                    },
-                )?;
-                Ok((names, apply))
+                Ok((names, S::prepare(record, &source)?))
             },
         }
     }
@@ -95,7 +88,6 @@ pub(crate) struct Source<'a> {
     pub(crate) world: &'a World,
     /// Of the section.
     pub(crate) version: u32,
-    pub(crate) names: &'a [String],
     pub(super) header: &'a Header,
     pub(super) ids: Ids,
 }
@@ -109,21 +101,13 @@ impl Source<'_> {
         self.header.agents as usize
     }
 
-    /// Rows must be in order, and of agents.
-    pub(crate) fn expect_agents<T>(&self, rows: &Rows<T>) -> Result<(), LoadError> {
-        expect_rows(rows, self.header.agents)
-    }
-
     /// Rows must be in order, and of members.
     pub(crate) fn expect_members<T>(&self, rows: &Rows<T>) -> Result<(), LoadError> {
-        expect_rows(rows, self.header.agents.saturating_add(self.header.others))
+        let last = self.header.agents.saturating_add(self.header.others);
+        let is_inside = |row: &(EntityRef, T)| (1..=last).contains(&row.0.0);
+        let is_valid = rows.is_sorted_by(|a, b| a.0 < b.0) && rows.iter().all(is_inside);
+        expect(is_valid, "a row belongs to no entity")
     }
-}
-
-fn expect_rows<T>(rows: &Rows<T>, last: u32) -> Result<(), LoadError> {
-    let is_inside = |row: &(EntityRef, T)| (1..=last).contains(&row.0.0);
-    let is_valid = rows.is_sorted_by(|a, b| a.0 < b.0) && rows.iter().all(is_inside);
-    expect(is_valid, "a row belongs to no entity")
 }
 
 impl Save {
@@ -209,7 +193,6 @@ impl Save {
             let source = Source {
                 world,
                 version: found,
-                names: &[],
                 header: &self.header,
                 ids,
             };

@@ -3,6 +3,10 @@
 mod bare;
 mod ours;
 mod peer;
+mod saves;
+
+pub use ours::march;
+pub use saves::saves;
 
 use crate::{Cli, Result, plot, table::Table};
 use serde::{Deserialize, Serialize};
@@ -259,5 +263,3 @@ pub fn scenes(cli: &Cli) -> Result<Table> {
     }
     Ok(table)
 }
-
-pub use ours::march;

@@ -1,5 +1,7 @@
 //! Single routes on one thread. Each query is timed through to a route that can be walked.
 
+#[cfg(feature = "northstar")]
+mod northstar;
 mod peers;
 
 use crate::{Cli, Result, peer_map::PeerMap, table::Table};
@@ -89,18 +91,10 @@ pub fn long(cli: &Cli) -> Result<Table> {
         let astar = astar(&PeerMap::new(&grid), &queries);
         let own = ours(&grid, &queries);
         let jps = time(&queries, peers::grid_pathfinding(&grid));
-        let northstar = peers::northstar(&grid);
-        let hierarchical = time(&queries, &northstar);
-        let found = queries.iter().zip(&optimal);
-        let found = found
-            .filter_map(|(&query, best)| Some((peers::length(query.0, &northstar(query)?), best)));
-        let (count, sum, best) = found.fold((0.0, 0.0, 0.0), |sums, (length, best)| {
-            (sums.0 + 1.0, sums.1 + length, sums.2 + best)
-        });
-        let (longer, missed) = (
-            (sum / best - 1.0) * 100.0,
-            (1.0 - count / queries.len() as f64) * 100.0,
-        );
+        #[cfg(feature = "northstar")]
+        let [hierarchical, longer, missed] = northstar::figures(&grid, &queries, &optimal);
+        #[cfg(not(feature = "northstar"))]
+        let ([hierarchical, longer, missed], _) = ([f64::NAN; 3], optimal);
         table.row(
             name,
             &[

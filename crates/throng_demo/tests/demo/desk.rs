@@ -30,7 +30,7 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn open(arguments: &'static str) -> Self {
+    pub fn open(arguments: String) -> Self {
         let (looks, waiting) = channel::<Look>();
         let title = format!("throng test {}", std::process::id());
         let own_title = title.clone();

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Pos2};
 use bevy_throng::{action::Owner, mob::MobSettings, place::Place, prelude::*};
 use bevy_throng_debug::{AgentPicker, DebugUi, ShownLevel, ZoneViews};
-use throng_scenes::{Adventurer, Role, Village};
+use throng_scenes::{Adventurer, Dungeon, Playback, Role, Village, empty_app, every_core};
 
 /// Between the panels.
 const OPEN_VIEW: egui::Rect = egui::Rect {
@@ -17,18 +17,48 @@ const OPEN_VIEW: egui::Rect = egui::Rect {
 #[ignore = "needs a display, a Vulkan driver and xdotool"]
 fn a_visit_with_real_clicks_and_keys() {
     let _turn = take_the_display();
-    let desk = Desk::open("throng_demo wander --agents 1500 --size 960x600");
+    let folder = tempfile::tempdir().unwrap();
+    let [save, replay] = ["quick.save", "visit.replay"].map(|name| folder.path().join(name));
+    let files = format!("--save {} --record {}", save.display(), replay.display());
+    let desk = Desk::open(format!(
+        "throng_demo wander --agents 1500 --size 960x600 {files}"
+    ));
     desk.wait_until("the crowd", |clock: Res<TickClock>| clock.tick() > 3);
     turn_the_zone(&desk);
     pause_and_step(&desk);
     inspect_an_agent(&desk);
     paint_a_wall(&desk);
     order_a_march(&desk);
+    save_and_load(&desk);
     change_the_count(&desk);
     build_in_the_village(&desk);
     play_the_dungeon(&desk);
     desk.key("F3");
     desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
+    drop(desk);
+    play_back_without_a_window(&replay);
+}
+
+fn save_and_load(desk: &Desk) {
+    let (saved_at, saved_map) = (tick(desk), terrains(desk));
+    desk.key("F5");
+    desk.find(&format!("Saved tick {saved_at}"));
+    step(desk);
+    desk.press("Load (F9)");
+    desk.find(&format!("Loaded tick {saved_at}"));
+    assert_eq!((tick(desk), terrains(desk)), (saved_at, saved_map));
+}
+
+fn play_back_without_a_window(replay: &std::path::Path) {
+    let playback = Playback::read(replay).unwrap();
+    let mut app = empty_app(playback.seed(), every_core());
+    playback.begin(app.world_mut()).unwrap();
+    while !app.world().resource::<Playback>().is_over() {
+        app.update();
+    }
+    let playback = app.world().resource::<Playback>();
+    assert_eq!((playback.error(), playback.difference()), (None, None));
+    assert!(app.world().contains_resource::<Dungeon>());
 }
 
 fn tick(desk: &Desk) -> u32 {
