@@ -57,6 +57,8 @@ struct Cli {
 enum Suite {
     /// The wander workload beside bevy-sequential-actions with pathfinding, and a bare loop.
     Wander,
+    /// Poses per frame, and spawning and despawning, for the largest crowd of `--agents`.
+    Upkeep,
     /// Scenario rows beside pathfinding, grid_pathfinding and bevy_northstar.
     LongRoutes,
     /// Routes within 10 cells.
@@ -99,6 +101,7 @@ impl Cli {
         for suite in suites {
             let measured = match suite {
                 Suite::Wander => crowd::wander(self)?,
+                Suite::Upkeep => crowd::upkeep(self)?,
                 Suite::LongRoutes => vec![routes::long(self)?],
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::Edits => vec![routes::edits(self)?],

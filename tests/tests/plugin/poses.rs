@@ -1,8 +1,8 @@
 //! The visual, frame by frame, under Bevy's own 64 Hz `FixedUpdate` and under a 10 Hz one.
 
 use crate::kit::*;
-use bevy_math::{Quat, Vec3};
-use bevy_throng::pose::PoseChanges;
+use bevy_math::{Quat, Vec2, Vec3};
+use bevy_throng::pose::{PoseChanges, PoseFocus};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
 use std::time::Duration;
@@ -143,4 +143,42 @@ fn a_driven_transform_follows_a_moved_turned_and_scaled_zone() {
             && seen.rotation.abs_diff_eq(turn, 1e-4)
     );
     assert_eq!(sim.cell(agent), at(3, 1));
+}
+
+#[test]
+fn a_walker_out_of_focus_keeps_its_pose_until_it_stops_or_either_comes_near() {
+    let [mut focused, mut plain] = [(); 2].map(|()| {
+        let mut sim = framed(30, 10.0);
+        let (zone, road) = (sim.zone, Grid::open(200, 3).unwrap());
+        sim.order(|orders| orders.edit(zone, MapEdit::Replace(road.into())));
+        let agent = sim.spawn(at(1, 1), Pose::default());
+        sim.start(agent, GoTo::new(at(190, 1)).running());
+        (sim, agent)
+    });
+    let mut unchanged = 0;
+    for number in 0..1_000 {
+        // The view pans towards the walker, passes it, and later jumps back onto it.
+        let left = if (600..650).contains(&number) {
+            115.0
+        } else {
+            110.0 - number as f32 / 9.0
+        };
+        let focus = PoseFocus {
+            min: Vec2::new(left, 0.0),
+            max: Vec2::new(left + 20.0, 3.0),
+        };
+        let zone = focused.0.zone;
+        focused.0.world().entity_mut(zone).insert(focus);
+        let [shown, exact] =
+            [&mut focused, &mut plain].map(|(sim, agent)| frame(sim, *agent).translation());
+        let is_seen = |at: Vec3| (focus.min.x..focus.max.x).contains(&at.x);
+        assert!(
+            shown == exact || !is_seen(shown) && !is_seen(exact),
+            "frame {number}"
+        );
+        unchanged +=
+            u32::from(focused.0.world().resource::<PoseChanges>().is_empty() && exact.x < 60.0);
+    }
+    assert!(unchanged > 280, "{unchanged}");
+    assert_eq!(frame(&mut focused.0, focused.1).translation().x, 190.5);
 }

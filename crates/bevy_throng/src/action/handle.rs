@@ -4,7 +4,7 @@ use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 use std::{fmt, num::NonZeroU32};
 
-const INDEX_BITS: u32 = 24;
+pub(super) const INDEX_BITS: u32 = 24;
 
 /// The most intents that can be alive at once.
 pub const MAX_INTENTS: u32 = (1 << INDEX_BITS) - 1;

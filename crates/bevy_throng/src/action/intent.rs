@@ -1,4 +1,4 @@
-//! The entry of the intent pool.
+//! What the pool holds of an intent.
 
 use super::{Target, handle::PoolIndex, kinds::KindId};
 use crate::agent::Position;

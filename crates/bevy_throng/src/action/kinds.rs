@@ -22,7 +22,7 @@ impl Clip {
 
 /// An action type's position in the register, which depends on the order of registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct KindId(u16);
+pub(crate) struct KindId(pub(super) u16);
 
 impl KindId {
     pub(crate) const WAIT: Self = Self(0);

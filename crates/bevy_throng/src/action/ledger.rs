@@ -16,7 +16,8 @@ use crate::{
     tick::{
         IntakeAgain,
         due::{MoveDue, PoseDue, SlotDue, ThinkDue, Wanted},
-        parallel::{self, Columns, PerThread, impl_columns, preload},
+        parallel::{self, Columns, PerThread, impl_columns},
+        prefetch::{prefetch, prefetch_both_ends},
     },
 };
 use bevy_ecs::{change_detection::ContiguousMut, prelude::*, system::SystemParam};
@@ -49,7 +50,7 @@ pub(crate) struct Lane {
     pub(super) is_unsettled: bool,
     pub(super) started: u64,
     pub(super) failed: u64,
-    rows: Vec<u32>,
+    rows: Vec<usize>,
 }
 
 #[derive(Resource, Default)]
@@ -150,6 +151,8 @@ pub(crate) enum Select {
     Move(Wanted),
     Think(Wanted),
     All,
+    /// Every chunk, for a pass that picks its own rows.
+    Chunks,
 }
 
 impl Select {
@@ -158,7 +161,7 @@ impl Select {
             Self::Slot(wanted) => Some((wanted, bytemuck::cast_slice(columns.slot_due))),
             Self::Move(wanted) => Some((wanted, bytemuck::cast_slice(columns.move_due))),
             Self::Think(wanted) => Some((wanted, bytemuck::cast_slice(columns.think_due))),
-            Self::All => None,
+            Self::All | Self::Chunks => None,
         }
     }
 }
@@ -171,14 +174,32 @@ pub(crate) struct Chunk<'a, 'b> {
 }
 
 impl Chunk<'_, '_> {
-    /// Brings these agents' slots and first intents into the cache. See [`preload`].
-    #[inline]
-    pub(crate) fn preload_intents(&self, rows: &[u32]) {
-        let slots = &*self.columns.slots;
-        preload(rows, |row| {
-            slots[row].busy ^ u64::from(slots[row].plan_pending) ^ u64::from(slots[row].held_until)
-        });
-        preload(rows, |row| self.books.pool.touch(slots[row].head));
+    #[inline(always)]
+    pub(crate) fn prefetch_slots(&self, row: usize) {
+        prefetch_both_ends(self.columns.slots, row);
+    }
+
+    /// What making an intent reads of the agent.
+    #[inline(always)]
+    pub(crate) fn prefetch_agent(&self, row: usize) {
+        self.prefetch_slots(row);
+        prefetch(&self.columns.agents[row]);
+        prefetch(&self.columns.entities[row]);
+    }
+
+    /// Reads the slots, so ask for those first.
+    #[inline(always)]
+    pub(crate) fn prefetch_first_intent(&self, row: usize) {
+        self.books.pool.prefetch(self.columns.slots[row].head);
+    }
+
+    /// Reads the first intent.
+    #[inline(always)]
+    pub(crate) fn prefetch_second_intent(&self, row: usize) {
+        let first = self.columns.slots[row].head;
+        self.books
+            .pool
+            .prefetch(first.and_then(|first| self.books.pool.next(first)));
     }
 
     #[inline]
@@ -267,7 +288,7 @@ impl Stage<'_> {
         tables: impl Iterator<Item = (ActorColumns<'a>, C)>,
         select: Select,
         scratch: &mut PerThread<S>,
-        work: impl Fn(&mut Chunk<'a, '_>, &mut C, &[u32], &mut S) + Sync,
+        work: impl Fn(&mut Chunk<'a, '_>, &mut C, &[usize], &mut S) + Sync,
     ) {
         let chunks = tables.flat_map(|table| {
             let rows = table.0.entities.len();
@@ -288,7 +309,8 @@ impl Stage<'_> {
             let mut rows = std::mem::take(&mut lane.rows);
             match select.column(&columns) {
                 Some((wanted, column)) => wanted.find(column, &mut rows),
-                None => drop(rows.splice(.., 0..columns.entities.len() as u32)),
+                None if matches!(select, Select::Chunks) => rows.clear(),
+                None => drop(rows.splice(.., 0..columns.entities.len())),
             }
             let mut chunk = Chunk {
                 columns,

@@ -11,6 +11,7 @@ pub(crate) mod actor;
 mod carried;
 mod check;
 mod custom;
+mod entry;
 mod group;
 mod handle;
 mod inspect;

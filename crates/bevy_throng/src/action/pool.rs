@@ -1,49 +1,24 @@
 //! Where intents live. Memory follows the most that were alive at once.
 
-use super::{IntentHandle, MAX_INTENTS, Owner, handle::PoolIndex, intent::Intent, kinds::KindId};
+use super::{IntentHandle, MAX_INTENTS, entry::Entry, handle::PoolIndex, intent::Intent};
 use crate::tick::parallel::lock;
 use bevy_ecs::prelude::*;
 use std::{
     num::NonZeroU32,
-    sync::{
-        Mutex, OnceLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::{Mutex, OnceLock},
 };
+use throng_nav::Spot;
 
-const PAGE_LEN: u32 = 4096;
+const PAGE_LEN: u32 = 1024;
 /// How many free entries a thread takes at a time.
 const BATCH: usize = 64;
 
-/// Every entry belongs to one agent and so to one thread at a time. Its lock is never contended;
-/// it is there so that threads can share the pool without `unsafe`.
+/// Every entry belongs to one agent, and so to one thread at a time.
 #[derive(Resource)]
 pub(crate) struct IntentPool {
-    pages: Box<[OnceLock<Box<[Entry]>>]>,
+    pages: Box<[OnceLock<Box<[Entry; PAGE_LEN as usize]>>]>,
     stock: Mutex<Stock>,
     limit: u32,
-}
-
-/// One cache line.
-#[repr(align(64))]
-struct Entry {
-    /// Odd while the intent is alive. Only the entry's owner writes it.
-    version: AtomicU64,
-    intent: Mutex<Intent>,
-}
-
-impl Entry {
-    #[inline]
-    fn handle(&self, index: PoolIndex) -> IntentHandle {
-        IntentHandle::new(index, self.version.load(Relaxed))
-    }
-
-    #[inline]
-    fn next_version(&self) -> u64 {
-        let version = self.version.load(Relaxed) + 1;
-        self.version.store(version, Relaxed);
-        version
-    }
 }
 
 #[derive(Default)]
@@ -68,7 +43,7 @@ impl IntentPool {
         if free.is_empty() {
             let mut stock = lock(&self.stock);
             // Near the limit, no thread may sit on entries that another needs.
-            let batch = BATCH.min(1 + (self.limit - stock.made) as usize / PAGE_LEN as usize);
+            let batch = BATCH.min(1 + (self.limit - stock.made) as usize / (BATCH * BATCH));
             free.extend((0..batch).map_while(|_| self.take(&mut stock)));
             free.reverse();
         }
@@ -102,10 +77,9 @@ impl IntentPool {
         }
     }
 
-    /// Brings an entry into the cache.
-    #[inline]
-    pub(crate) fn touch(&self, index: Option<PoolIndex>) -> u64 {
-        index.map_or(0, |index| self.entry(index).version.load(Relaxed))
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, index: Option<PoolIndex>) {
+        index.inspect(|&index| self.entry(index).prefetch());
     }
 
     pub(crate) fn give_back(&self, free: &mut Vec<PoolIndex>) {
@@ -117,19 +91,32 @@ impl IntentPool {
         let index = handle.index().0.get();
         let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
         let entry = &page[(index % PAGE_LEN) as usize];
-        let intent = *lock(&entry.intent);
-        (entry.handle(handle.index()) == handle && handle.version() % 2 == 1).then_some(intent)
+        let is_live = entry.version() == handle.version() && handle.version() % 2 == 1;
+        is_live.then(|| entry.read())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: PoolIndex) -> (IntentHandle, Intent) {
         let entry = self.entry(index);
-        (entry.handle(index), *lock(&entry.intent))
+        (IntentHandle::new(index, entry.version()), entry.read())
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn next(&self, index: PoolIndex) -> Option<PoolIndex> {
+        self.entry(index).next()
+    }
+
+    #[inline(always)]
+    pub(crate) fn aim(&self, index: PoolIndex) -> Spot {
+        self.entry(index).aim()
+    }
+
+    #[inline(always)]
     pub(crate) fn update(&self, index: PoolIndex, change: impl FnOnce(&mut Intent)) {
-        change(&mut lock(&self.entry(index).intent));
+        let entry = self.entry(index);
+        let mut intent = entry.read();
+        change(&mut intent);
+        entry.write(&intent);
     }
 
     /// An agent's intents from `head` on. The one just yielded may be removed meanwhile.
@@ -175,7 +162,7 @@ impl IntentPool {
     #[inline]
     fn occupy(&self, index: PoolIndex, intent: Intent) -> IntentHandle {
         let entry = self.entry(index);
-        *lock(&entry.intent) = intent;
+        entry.write(&intent);
         IntentHandle::new(index, entry.next_version())
     }
 
@@ -183,22 +170,16 @@ impl IntentPool {
         stock.free.pop().or_else(|| {
             let index = NonZeroU32::new(stock.made + 1).filter(|_| stock.made < self.limit)?;
             stock.made += 1;
-            self.entry(PoolIndex(index));
+            let page = &self.pages[(index.get() / PAGE_LEN) as usize];
+            page.get_or_init(|| Box::new([const { Entry::unused() }; PAGE_LEN as usize]));
             Some(PoolIndex(index))
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&self, index: PoolIndex) -> &Entry {
         let index = index.0.get();
-        let page = self.pages[(index / PAGE_LEN) as usize].get_or_init(|| {
-            let intent = Intent::new(KindId::WAIT, Owner::Order, 0);
-            let unused = |_| Entry {
-                version: AtomicU64::new(0),
-                intent: Mutex::new(intent),
-            };
-            (0..PAGE_LEN).map(unused).collect()
-        });
-        &page[(index % PAGE_LEN) as usize]
+        let page = self.pages[(index / PAGE_LEN) as usize].get();
+        &page.expect("an index comes with its page")[(index % PAGE_LEN) as usize]
     }
 }

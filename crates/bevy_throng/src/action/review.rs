@@ -13,6 +13,7 @@ use crate::{
         due::{Due, Wanted},
         elapsed,
         parallel::PerThread,
+        prefetch::staggered,
     },
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
@@ -34,9 +35,13 @@ impl Review<'_, '_> {
         let (select, others) = (Select::Slot(wanted), &self.positions);
         self.stage
             .visit(tables, select, &mut self.scratch, |chunk, own, rows, ()| {
-                chunk.preload_intents(rows);
-                for &row in rows {
-                    review(&mut chunk.actor(row as usize), &own[row as usize], others);
+                for [first, second, third, last] in staggered(rows) {
+                    first.inspect(|&row| chunk.prefetch_slots(row));
+                    second.inspect(|&row| chunk.prefetch_first_intent(row));
+                    third.inspect(|&row| chunk.prefetch_second_intent(row));
+                    if let Some(row) = last {
+                        review(&mut chunk.actor(row), &own[row], others);
+                    }
                 }
             });
     }

@@ -18,7 +18,8 @@ use crate::{
     spatial::{Dead, Faction, Nearby},
     tick::{
         due::Due,
-        parallel::{PerThread, impl_columns, preload},
+        parallel::{PerThread, impl_columns},
+        prefetch::{prefetch, prefetch_both_ends, staggered},
     },
     zone::Zones,
 };
@@ -32,9 +33,9 @@ pub(super) struct Scratch {
     pub(super) scans_skipped: u64,
     thinks: [u64; 2],
     /// The rows that need a whole think.
-    rows: Vec<u32>,
+    rows: Vec<usize>,
     /// Calm mobs that look out for enemies or loot.
-    watchers: Vec<u32>,
+    watchers: Vec<usize>,
 }
 
 #[derive(Resource, Default)]
@@ -112,7 +113,7 @@ pub(super) fn think(
     );
     stage.visit(
         tables,
-        Select::All,
+        Select::Chunks,
         &mut passes.0,
         |chunk, own, _, scratch| {
             let mut rows = std::mem::take(&mut scratch.rows);
@@ -139,7 +140,7 @@ pub(super) fn think(
                 let watches = bestiary
                     .get(mob.species)
                     .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
-                (rows[stirred], watchers[watching]) = (row as u32, row as u32);
+                (rows[stirred], watchers[watching]) = (row, row);
                 stirred += usize::from(is_due & is_stirred);
                 watching += usize::from(is_due & is_hard & watches & !is_stirred);
                 thinks += u64::from(is_due);
@@ -149,7 +150,6 @@ pub(super) fn think(
             scratch.thinks[1] += hard_thinks;
             rows.truncate(stirred);
             for &row in &watchers[..watching] {
-                let (at, row) = (row, row as usize);
                 let Some(Traits { species, .. }) = bestiary.get(own.mobs[row].species) else {
                     continue;
                 };
@@ -158,17 +158,17 @@ pub(super) fn think(
                 let is_stirred = species.looter && loot.any_near(map, view)
                     || species.aggressive && world.may_see_enemy(map, view, own.factions[row]);
                 scratch.scans_skipped += u64::from(species.aggressive & !is_stirred);
-                rows.extend(is_stirred.then_some(at));
+                rows.extend(is_stirred.then_some(row));
             }
-            preload(&rows, |row| {
-                let cold = u64::from(own.tempers[row].memo.leash)
-                    + u64::from(own.quarries[row].0.is_some());
-                cold + chunk.columns.agents[row].id.0
-                    + u64::from(chunk.columns.entities[row].index_u32())
-                    + u64::from(own.motions[row].class.index())
-            });
-            chunk.preload_intents(&rows);
-            for row in rows.iter().map(|&row| row as usize) {
+            for [first, second, last] in staggered(&rows) {
+                if let Some(row) = first {
+                    chunk.prefetch_agent(row);
+                    prefetch_both_ends(own.tempers, row);
+                    prefetch(&own.quarries[row]);
+                    prefetch(&own.motions[row]);
+                }
+                second.inspect(|&row| chunk.prefetch_first_intent(row));
+                let Some(row) = last else { continue };
                 let (mob, position) = (&mut own.mobs[row], &own.positions[row]);
                 let (Some(traits), Some(view)) = (
                     bestiary.get(mob.species),

@@ -94,7 +94,7 @@ pub(super) fn check_agents(
         };
         walkers.visit(&zones, Select::All, |chunk, legs, rows, ground| {
             for &row in rows {
-                let (actor, legs) = (&mut chunk.actor(row as usize), &mut legs.row(row as usize));
+                let (actor, legs) = (&mut chunk.actor(row), &mut legs.row(row));
                 if damage.covers(legs.position.spot) {
                     settle_on_open_cell(ground, actor, legs);
                 }

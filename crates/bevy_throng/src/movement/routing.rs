@@ -22,7 +22,7 @@ use crate::{
     route::{RouteService, count_searches},
     tick::{
         due::{Due, Wanted},
-        parallel::preload,
+        prefetch::{prefetch, staggered},
     },
     zone::Zones,
 };
@@ -156,17 +156,26 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
         &zones,
         Select::Move(Wanted::NOW),
         |chunk, legs, rows, ground| {
-            legs.preload(rows);
-            chunk.preload_intents(rows);
-            preload(rows, |row| {
-                let (spot, class) = (legs.positions[row].spot, legs.motions[row].class);
-                ground
-                    .zones
-                    .view(spot.map, class)
-                    .map_or(0, |view| view.preload(spot.cell))
-            });
-            for &row in rows {
-                ground.route(&mut chunk.actor(row as usize), &mut legs.row(row as usize));
+            for [first, second, third, last] in staggered(rows) {
+                if let Some(row) = first {
+                    legs.prefetch(row);
+                    chunk.prefetch_slots(row);
+                }
+                second.inspect(|&row| chunk.prefetch_first_intent(row));
+                if let Some(row) = third {
+                    chunk.prefetch_second_intent(row);
+                    let (from, class) = (legs.positions[row].spot, legs.motions[row].class);
+                    let aim = chunk.columns.slots[row]
+                        .head
+                        .map(|head| chunk.books.pool.aim(head));
+                    if let Some((aim, (view, _))) = aim.zip(ground.surface(from.map, class)) {
+                        view.bytes_on_the_way(from.cell, aim.cell)
+                            .for_each(prefetch);
+                    }
+                }
+                if let Some(row) = last {
+                    ground.route(&mut chunk.actor(row), &mut legs.row(row));
+                }
             }
         },
     );

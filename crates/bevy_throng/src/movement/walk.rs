@@ -13,7 +13,8 @@ use crate::{
     tick::{
         SUBTICKS,
         due::{Due, Wanted},
-        parallel::{PerThread, impl_columns, preload},
+        parallel::{PerThread, impl_columns},
+        prefetch::{prefetch, staggered},
     },
     zone::Zones,
 };
@@ -53,7 +54,7 @@ pub(crate) struct WalkScratch {
     steps: u64,
     stepped: Vec<Stepped>,
     /// Rows of the chunk in hand.
-    arrived: Vec<u32>,
+    arrived: Vec<usize>,
     /// Indexed agents that have left their block.
     pub(crate) crossed: Vec<Entity>,
     pub(super) routes: RouteScratch,
@@ -85,11 +86,10 @@ pub(crate) struct Legs<'a> {
 
 impl LegColumns<'_> {
     #[inline]
-    pub(super) fn preload(&self, rows: &[u32]) {
-        preload(rows, |row| {
-            let (position, changed) = (self.positions[row].cell().x, self.changed[row].get());
-            self.motions[row].stride.end + u64::from(position) + u64::from(changed)
-        });
+    pub(super) fn prefetch(&self, row: usize) {
+        prefetch(&self.motions[row]);
+        prefetch(&self.positions[row]);
+        prefetch(&self.changed[row]);
     }
 
     #[inline]
@@ -147,7 +147,7 @@ impl Walkers<'_, '_> {
         &mut self,
         zones: &Zones,
         select: Select,
-        work: impl Fn(&mut Chunk, &mut LegColumns, &[u32], &mut Ground) + Sync,
+        work: impl Fn(&mut Chunk, &mut LegColumns, &[usize], &mut Ground) + Sync,
     ) {
         let ground = self.ground();
         let tables = self.query.contiguous_iter_mut().into_iter().flatten();
@@ -206,7 +206,11 @@ impl Walkers<'_, '_> {
 
 impl<'a> Ground<'a> {
     #[inline]
-    fn surface(&mut self, map: MapId, class: MoveClass) -> Option<(ClassView<'a>, bool)> {
+    pub(super) fn surface(
+        &mut self,
+        map: MapId,
+        class: MoveClass,
+    ) -> Option<(ClassView<'a>, bool)> {
         if !matches!(self.last, Some((known, by, ..)) if known == map && by == class) {
             let reports_steps = self.zones.entry(map)?.reports_steps;
             self.last = Some((map, class, self.zones.view(map, class)?, reports_steps));
@@ -344,20 +348,27 @@ pub(super) fn step(mut walkers: Walkers, zones: Res<Zones>) {
     let _span = tracing::info_span!("step").entered();
     let select = Select::Move(Wanted::at(walkers.stage.clock.tick()));
     walkers.visit(&zones, select, |chunk, legs, rows, ground| {
-        legs.preload(rows);
         let mut arrived = std::mem::take(&mut ground.scratch.arrived);
-        for &row in rows {
-            let (at, columns) = (row as usize, &mut chunk.columns);
-            let who = (&columns.entities[at], &columns.agents[at]);
-            match ground.advance(&mut legs.row(at), who) {
-                Some(tick) => columns.move_due[at].0 = Due::at(tick),
-                None => arrived.push(row),
+        for [first, _, _, last] in staggered(rows) {
+            first.inspect(|&row| legs.prefetch(row));
+            let Some(row) = last else { continue };
+            let who = (&chunk.columns.entities[row], &chunk.columns.agents[row]);
+            match ground.advance(&mut legs.row(row), who) {
+                Some(tick) => chunk.columns.move_due[row].0 = Due::at(tick),
+                None => {
+                    chunk.prefetch_slots(row);
+                    arrived.push(row);
+                }
             }
         }
-        chunk.preload_intents(&arrived);
-        for row in arrived.drain(..).map(|row| row as usize) {
-            ground.arrive(&mut chunk.actor(row), &mut legs.motions[row]);
+        for [first, second, last] in staggered(&arrived) {
+            first.inspect(|&row| chunk.prefetch_first_intent(row));
+            second.inspect(|&row| chunk.prefetch_second_intent(row));
+            if let Some(row) = last {
+                ground.arrive(&mut chunk.actor(row), &mut legs.motions[row]);
+            }
         }
+        arrived.clear();
         ground.scratch.arrived = arrived;
     });
 }

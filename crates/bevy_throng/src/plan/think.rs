@@ -15,7 +15,8 @@ use crate::{
     movement::Motion,
     tick::{
         due::{Due, Wanted},
-        parallel::{PerThread, preload},
+        parallel::PerThread,
+        prefetch::{prefetch, prefetch_both_ends, staggered},
     },
     zone::Zones,
 };
@@ -72,29 +73,23 @@ pub(super) fn think(
         &mut thinking.scratch,
         |chunk, more, rows, scratch| {
             let (minds, (positions, motions)) = more;
-            preload(rows, |row| {
-                let (mind, agent) = (&minds[row], &chunk.columns.agents[row]);
-                let own = u64::from(mind.cursor)
-                    + mind.plan.len() as u64
-                    + u64::from(mind.memory.is_some());
-                own + agent.id.0
-                    + u64::from(chunk.columns.entities[row].index_u32())
-                    + u64::from(positions[row].cell().x)
-                    + u64::from(motions[row].class.index())
-            });
-            let memory = |row: usize| minds[row].memory.as_deref();
-            preload(rows, |row| {
-                let step = minds[row].plan.get(usize::from(minds[row].cursor));
-                memory(row).map_or(0, |memory| memory.read ^ memory.facts.len() as u64)
-                    ^ step.map_or(0, |&step| step.into())
-            });
-            preload(rows, |row| {
-                let facts = memory(row).into_iter().flat_map(|memory| &memory.facts);
-                facts.map(|fact| u64::from(fact.since)).sum()
-            });
-            chunk.preload_intents(rows);
-            for &row in rows {
-                let (actor, row) = (&mut chunk.actor(row as usize), row as usize);
+            for [first, second, third, last] in staggered(rows) {
+                if let Some(row) = first {
+                    chunk.prefetch_agent(row);
+                    prefetch_both_ends(minds, row);
+                    prefetch(&positions[row]);
+                    prefetch(&motions[row]);
+                }
+                if let Some(row) = second {
+                    chunk.prefetch_first_intent(row);
+                    minds[row].memory.as_deref().into_iter().for_each(prefetch);
+                    minds[row].plan.first().into_iter().for_each(prefetch);
+                }
+                if let Some(memory) = third.and_then(|row| minds[row].memory.as_deref()) {
+                    memory.facts.iter().step_by(2).for_each(prefetch);
+                }
+                let Some(row) = last else { continue };
+                let actor = &mut chunk.actor(row);
                 let (mind, position) = (&mut minds[row], &positions[row]);
                 let Some(domain) = domains.get(mind.domain).filter(|_| position.is_placed()) else {
                     // Losing its zone is no fault of the plan's, so no method cools down for it.
@@ -157,7 +152,7 @@ fn first_over_budget(
     for (columns, (minds, _)) in tables {
         wanted.find(columns.think_due, &mut rows);
         due.extend(rows.iter().filter_map(|&row| {
-            let (mind, agent) = (&minds[row as usize], &columns.agents[row as usize]);
+            let (mind, agent) = (&minds[row], &columns.agents[row]);
             Some((
                 (Reverse(mind.put_off), agent.id),
                 domains.get(mind.domain)?.weight(),

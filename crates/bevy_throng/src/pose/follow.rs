@@ -58,13 +58,20 @@ pub(super) struct View {
     focus: Option<Rect>,
 }
 
+impl View {
+    #[inline]
+    fn hides(self, point: Vec3) -> bool {
+        self.focus.is_some_and(|focus| !focus.contains(point.xz()))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memory {
     /// By map id.
     views: Vec<View>,
     tick: u32,
     shown: f64,
-    rows: PerThread<Vec<u32>>,
+    rows: PerThread<Vec<usize>>,
 }
 
 struct Frame<'a> {
@@ -155,28 +162,32 @@ pub(super) fn update_poses(
         match wanted {
             Some(wanted) => wanted.find(chunk.due, rows),
             None => {
-                let is_due = |&row: &u32| is_restacked || chunk.due[row as usize].0 != Due::NEVER;
+                let is_due = |&row: &usize| is_restacked || chunk.due[row].0 != Due::NEVER;
                 rows.clear();
-                rows.extend((0..chunk.due.len() as u32).filter(is_due));
+                rows.extend((0..chunk.due.len()).filter(is_due));
             }
         }
         for &row in rows.iter() {
-            let (spoke, row) = (row % PARKING_SPOKES, row as usize);
+            let parked = Due::at(row as u32 % PARKING_SPOKES);
             let position = &chunk.positions[row];
             let view = views
                 .get(usize::from(position.spot.map.0))
                 .copied()
                 .unwrap_or_default();
             let old = chunk.poses[row];
+            let is_walking = chunk.move_due[row].0 != Due::NEVER;
+            // A new pose is at the origin, and must be worked out once wherever it belongs.
+            let is_hidden = view.hides(old.translation) && old.translation != Vec3::ZERO;
+            if is_walking && is_hidden && view.hides(cell_centre(position.cell(), 0.0)) {
+                chunk.due[row].0 = parked;
+                continue;
+            }
             let (pose, is_still) =
                 frame.pose(old, position, &chunk.motions[row], &chunk.slots[row], view);
-            chunk.due[row].0 = if is_still && chunk.move_due[row].0 == Due::NEVER {
+            chunk.due[row].0 = if is_still && !is_walking {
                 Due::NEVER
-            } else if view
-                .focus
-                .is_some_and(|focus| !focus.contains(pose.translation.xz()))
-            {
-                Due::at(spoke)
+            } else if view.hides(pose.translation) {
+                parked
             } else {
                 Due::NOW
             };
@@ -202,17 +213,24 @@ fn refresh_views(
         };
         views.resize(views.len().max(map + 1), View::default());
         let focus = focus.map(|&PoseFocus { min, max }| Rect { min, max });
-        has_jumped |= views[map]
-            .focus
-            .is_some_and(|old| focus.is_none_or(|new| !new.is_empty() && old.union(new) != old));
+        let widened = |by: f32| {
+            focus.map(|Rect { min, max }| Rect {
+                min: min - by,
+                max: max + by,
+            })
+        };
+        // The margin stays where it is while the view moves inside it, and may only shrink.
+        let (old, needed) = (views[map].focus, widened(FOCUS_MARGIN / 2.0));
+        let covers = |old: Rect| needed.is_some_and(|new| new.is_empty() || old.union(new) == old);
+        has_jumped |= old.is_some_and(|old| !covers(old));
         is_restacked |= views[map].level_height != zone.level_height;
-        let widened = |Rect { min, max }| Rect {
-            min: min - FOCUS_MARGIN,
-            max: max + FOCUS_MARGIN,
+        let focus = match old.filter(|&old| covers(old)) {
+            Some(old) => widened(FOCUS_MARGIN).map(|new| old.intersect(new)),
+            None => widened(FOCUS_MARGIN),
         };
         views[map] = View {
             level_height: zone.level_height,
-            focus: focus.map(widened),
+            focus,
         };
     }
     (has_jumped || is_restacked, is_restacked)

@@ -37,6 +37,7 @@ impl Plugin for PosePlugin {
         let systems = (follow::update_poses, transform::drive_transforms).chain();
         app.insert_resource(follow::TurnRate(self.turn_rate))
             .init_resource::<PoseChanges>()
+            .init_resource::<transform::NewlyDriven>()
             .add_systems(Update, systems.in_set(PoseSystems));
     }
 }
@@ -111,8 +112,8 @@ pub fn cell_centre(cell: Cell, level_height: f32) -> Vec3 {
     Vec3::new(f32::from(cell.x) + 0.5, height, f32::from(cell.y) + 0.5)
 }
 
-/// On a zone: the part of it that can be seen, as X and Z of zone space. Agents more than 16 cells
-/// outside get a new pose only every eighth tick. A renderer sets it from its cameras.
+/// On a zone: the part of it that can be seen, as X and Z of zone space. Walkers more than 16 cells
+/// outside keep their last pose until they stop or come near. A renderer sets it from its cameras.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 pub struct PoseFocus {

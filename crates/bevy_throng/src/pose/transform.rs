@@ -2,7 +2,7 @@
 
 use super::{Pose, PoseChanges};
 use crate::{agent::Position, zone::Zone};
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_math::{Quat, Vec3};
 use bevy_reflect::Reflect;
 use bevy_transform::{helper::TransformHelper, prelude::*};
@@ -12,6 +12,7 @@ use bevy_transform::{helper::TransformHelper, prelude::*};
 /// The scale stays the game's. An agent that is a child of its zone inherits the zone's.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
+#[component(immutable, on_insert = note_new)]
 #[require(Pose, Transform)]
 pub enum PoseTransform {
     /// Stands on the XZ plane and turns about Y.
@@ -19,6 +20,16 @@ pub enum PoseTransform {
     Upright,
     /// For 2D: columns run along +X and rows along −Y. Z and the rotation stay the game's.
     Flat,
+}
+
+/// Spares a look at every agent in every frame, which `Changed` would take.
+#[derive(Resource, Default)]
+pub(super) struct NewlyDriven(Vec<Entity>);
+
+fn note_new(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut new) = world.get_resource_mut::<NewlyDriven>() {
+        new.0.push(context.entity);
+    }
 }
 
 type Driven = (
@@ -32,11 +43,12 @@ type Driven = (
 pub(super) fn drive_transforms(
     mut transforms: ParamSet<(TransformHelper, Query<Driven>)>,
     driven: Query<Entity, With<PoseTransform>>,
-    newly_driven: Query<Entity, Changed<PoseTransform>>,
+    mut newly_driven: ResMut<NewlyDriven>,
     zones: Query<Entity, With<Zone>>,
     changes: Res<PoseChanges>,
     mut placements: Local<EntityHashMap<GlobalTransform>>,
 ) {
+    let newly_driven = std::mem::take(&mut newly_driven.0);
     if driven.is_empty() {
         return;
     }
@@ -71,6 +83,6 @@ pub(super) fn drive_transforms(
     };
     match has_moved {
         true => driven.iter().for_each(&mut drive),
-        false => changes.iter().chain(&newly_driven).for_each(&mut drive),
+        false => changes.iter().chain(newly_driven).for_each(&mut drive),
     }
 }

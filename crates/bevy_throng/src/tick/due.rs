@@ -94,11 +94,11 @@ impl Wanted {
 
     /// Replaces `rows` with those that match.
     #[inline]
-    pub(crate) fn find(self, column: &[impl Pod], rows: &mut Vec<u32>) {
+    pub(crate) fn find(self, column: &[impl Pod], rows: &mut Vec<usize>) {
         rows.clear();
         for (block, mut mask) in (0..).zip(self.masks(column)) {
             rows.extend((0..mask.count_ones()).map(|_| {
-                let row = block * 64 + mask.trailing_zeros();
+                let row = block * 64 + mask.trailing_zeros() as usize;
                 mask &= mask - 1;
                 row
             }));

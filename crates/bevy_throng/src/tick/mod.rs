@@ -4,6 +4,7 @@ mod clock;
 pub(crate) mod due;
 pub(crate) mod messages;
 pub(crate) mod parallel;
+pub(crate) mod prefetch;
 
 pub use clock::TickClock;
 pub(crate) use clock::{SUBTICKS, elapsed};

@@ -118,13 +118,6 @@ pub(crate) fn share<J: Send, W: Send>(
     });
 }
 
-/// Reads one word of each row in a loop with no dependencies, so that the cache misses overlap
-/// and the real work finds the rows loaded.
-#[inline]
-pub(crate) fn preload(rows: &[u32], word: impl Fn(usize) -> u64) {
-    std::hint::black_box(rows.iter().fold(0, |sum, &row| sum ^ word(row as usize)));
-}
-
 /// Nothing here is left half-written by a panic, so a poisoned lock is still good.
 #[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,9 +4,11 @@ mod bare;
 mod ours;
 mod peer;
 mod saves;
+mod upkeep;
 
 pub use ours::march;
 pub use saves::saves;
+pub use upkeep::upkeep;
 
 use crate::{Cli, Result, plot, table::Table};
 use serde::{Deserialize, Serialize};

@@ -57,19 +57,18 @@ impl<'a> ClassView<'a> {
         index.is_some_and(|index| self.layer.regions.contains(region, index))
     }
 
-    /// Reads what a short route from this cell will, and returns a meaningless sum of it. Calling
-    /// it for a whole batch first lets the cache misses overlap.
+    /// A byte of each row that a short route between two cells reads, for a caller to prefetch.
     #[doc(hidden)]
     #[inline]
-    pub fn preload(self, cell: Cell) -> u64 {
-        let (index, width) = (
-            self.layer.size.index(cell),
-            usize::from(self.layer.size.width()),
-        );
-        let rows = (0..5).map(|row| (index + row * width).wrapping_sub(2 * width));
-        rows.filter_map(|index| self.layer.moves.get(index))
-            .map(|&moves| u64::from(moves))
-            .sum()
+    pub fn bytes_on_the_way(self, from: Cell, to: Cell) -> impl Iterator<Item = &'a u8> {
+        const ROWS: usize = 11;
+        let (size, first) = (self.layer.size, self.layer.size.index(from));
+        let rise = (isize::from(to.y as i16) - isize::from(from.y as i16)).clamp(-10, 10);
+        // Always as many, since the end of a loop whose length varies cannot be predicted.
+        let offsets = (0..ROWS as isize).map(move |row| row.min(rise.abs()) * rise.signum());
+        let indices =
+            offsets.map(move |rows| first.wrapping_add_signed(rows * size.width() as isize));
+        indices.filter_map(|index| self.layer.moves.get(index))
     }
 
     /// Whether there is a way from one cell to the other on this grid. Takes no search.

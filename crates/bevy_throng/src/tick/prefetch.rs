@@ -1,0 +1,43 @@
+//! Asking for memory a few rows before it is needed. A pass visits rows too sparsely for the
+//! processor to guess them, and would spend most of its time waiting.
+
+/// How many rows lie between asking for something and using it.
+const LEAD: usize = 6;
+
+/// Starts to bring the first byte of a value into the cache, and does not wait for it. On other
+/// processors than x86-64 it does nothing.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    #[expect(
+        unsafe_code,
+        reason = "a plain read would stall; see docs/performance.md"
+    )]
+    // SAFETY: the instruction exists on this target, never faults, and changes nothing visible.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
+
+/// The same for a value that may lie across two cache lines.
+#[inline(always)]
+pub(crate) fn prefetch_both_ends<T>(values: &[T], index: usize) {
+    values.iter().skip(index).take(2).for_each(prefetch);
+}
+
+/// Shows each item `N` times, some turns apart: to ask for its memory, then for what that points
+/// to, and last to work on it.
+#[inline(always)]
+pub(crate) fn staggered<T: Copy, const N: usize>(
+    items: &[T],
+) -> impl Iterator<Item = [Option<T>; N]> {
+    let turns = if items.is_empty() {
+        0
+    } else {
+        items.len() + (N - 1) * LEAD
+    };
+    (0..turns)
+        .map(|turn| std::array::from_fn(|lag| items.get(turn.wrapping_sub(lag * LEAD)).copied()))
+}
