@@ -137,6 +137,28 @@ fn searches_that_are_queued_paused_or_answered_end_in_the_same_ticks() {
     assert!(motions.all(|motion| !motion.route().is_empty()));
 }
 
+#[test]
+fn zones_that_are_gone_stay_gone_and_stay_apart() {
+    let mut sim = Sim::open(4);
+    let doomed = [(); 2].map(|()| sim.world().spawn(Zone::new(Grid::open(3, 3).unwrap())).id());
+    sim.world()
+        .spawn_batch(doomed.map(|zone| Agent::at(at(1, 1)).in_zone(zone)));
+    sim.run(1);
+    doomed
+        .into_iter()
+        .for_each(|zone| _ = sim.world().despawn(zone));
+    let save = sim.save();
+    let agents = sim.load(&save);
+    let [a, b] = [0, 1].map(|row| sim.position(agents[row]));
+    assert_eq!(a.distance(&b), None);
+    let companion = sim
+        .world()
+        .spawn(Agent::at(a.cell()).in_zone(a.zone()))
+        .id();
+    sim.run(1);
+    assert_ne!(sim.position(companion).zone(), sim.zone);
+}
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Job {
     tool: Entity,

@@ -113,12 +113,15 @@ fn retinues(capture: &mut Capture) -> Vec<(EntityRef, Vec<EntityRef>)> {
             .filter_map(|&one| capture.member(one))
             .collect();
         // Those of a master who is gone die by their own thinking.
-        let master = servants.first().map(|_| capture.entity(master))?;
-        (master != EntityRef::default()).then_some((master, servants))
+        let is_kept = !servants.is_empty() && capture.world.get_entity(master).is_ok();
+        is_kept.then_some((master, servants))
     });
     let mut retinues: Vec<_> = retinues.collect();
-    retinues.sort_unstable();
-    retinues
+    retinues.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+    let named = retinues.into_iter();
+    named
+        .map(|(master, servants)| (capture.entity(master), servants))
+        .collect()
 }
 
 impl Store for MobStore {

@@ -132,7 +132,8 @@ fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, 
     let mut memo = saved.memo;
     memo.next_recruit = restore.future(memo.next_recruit);
     memo.next_call = restore.future(memo.next_call);
-    let is_homeless = home_zone == Some(Entity::PLACEHOLDER) && !restore.is_whole();
+    let is_gone = |zone| restore.world.get_entity(zone).is_err();
+    let is_homeless = home_zone.is_some_and(is_gone) && !restore.is_whole();
     if let Some(bundle) = restore
         .bundle(at)
         .filter(|_| is_homeless && saved.mood != Mood::Unborn)

@@ -56,15 +56,7 @@ impl<'w> Restore<'w> {
         let count = header.agents as usize + header.others as usize;
         let mut entities = vec![Entity::PLACEHOLDER];
         entities.extend(world.spawn_batch(std::iter::repeat_n((), count)));
-        if ids == Ids::Keep && !header.outsiders.is_empty() {
-            let mut others = world.query::<(&ModelId, Entity)>();
-            let others: BTreeMap<_, _> = others.iter(world).collect();
-            let found = header.outsiders.iter().map(|outsider| match outsider {
-                Identity::Agent(id) => world.resource::<Roster>().get(*id),
-                Identity::Other(id) => others.get(id).copied(),
-            });
-            entities.extend(found.map(|found| found.unwrap_or(Entity::PLACEHOLDER)));
-        }
+        entities.extend(find_outsiders(world, &header.outsiders, ids));
         Self {
             now: world.resource::<TickClock>().tick(),
             world,
@@ -239,6 +231,31 @@ impl<'w> Restore<'w> {
             others,
         }
     }
+}
+
+/// Each that this world lacks gets a despawned entity of its own.
+fn find_outsiders(world: &mut World, outsiders: &[Identity], ids: Ids) -> Vec<Entity> {
+    let mut others = BTreeMap::new();
+    if outsiders
+        .iter()
+        .any(|one| matches!(one, Identity::Other(_)))
+    {
+        let mut all = world.query::<(&ModelId, Entity)>();
+        others.extend(all.iter(world).map(|(&id, entity)| (id, entity)));
+    }
+    let found = outsiders.iter().map(|outsider| {
+        let found = match outsider {
+            Identity::Agent(id) if ids == Ids::Keep => world.resource::<Roster>().get(*id),
+            Identity::Other(id) if ids == Ids::Keep => others.get(id).copied(),
+            _ => None,
+        };
+        found.unwrap_or_else(|| {
+            let gone = world.spawn_empty().id();
+            world.despawn(gone);
+            gone
+        })
+    });
+    found.collect()
 }
 
 fn column<B: Bundle<Effect: NoBundleEffect>>(

@@ -20,6 +20,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub(crate) enum Identity {
     Agent(AgentId),
     Other(ModelId),
+    /// Despawned. Each has its own entry, since a game can still tell two such entities apart.
+    Gone,
 }
 
 /// An entity by its position: the agents from 1, then the other members, then the outsiders that
@@ -168,17 +170,22 @@ impl<'w> Capture<'w> {
         (found == Some(&entity)).then_some(position)
     }
 
-    /// Nobody, if the entity is gone or no part of the model.
+    /// Nobody for the placeholder, and for an entity that is no part of the model.
     pub(crate) fn entity(&mut self, entity: Entity) -> EntityRef {
         let member = self.member(entity);
         member.or_else(|| self.outsider(entity)).unwrap_or_default()
     }
 
     fn outsider(&mut self, entity: Entity) -> Option<EntityRef> {
-        let found = self.world.get_entity(entity).ok()?;
-        let agent = found.get::<Agent>().and_then(Agent::id);
-        let other = || found.get().copied().map(Identity::Other);
-        let identity = agent.map(Identity::Agent).or_else(other)?;
+        let identity = match self.world.get_entity(entity) {
+            _ if entity == Entity::PLACEHOLDER => return None,
+            Err(_) => Identity::Gone,
+            Ok(found) => {
+                let agent = found.get::<Agent>().and_then(Agent::id);
+                let other = || found.get().copied().map(Identity::Other);
+                agent.map(Identity::Agent).or_else(other)?
+            }
+        };
         Some(*self.outsider_refs.entry(entity).or_insert_with(|| {
             self.outsiders.push(identity);
             EntityRef((self.members.entities.len() + self.outsiders.len()) as u32)

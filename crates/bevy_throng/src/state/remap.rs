@@ -17,8 +17,8 @@ pub(crate) trait Translate {
 }
 
 impl Remap<'_> {
-    /// An entity that is gone, or is no agent and has no [`ModelId`](super::ModelId), comes back
-    /// as `Entity::PLACEHOLDER`.
+    /// An entity that is gone stays so. One that is no agent and has no
+    /// [`ModelId`](super::ModelId) comes back as `Entity::PLACEHOLDER`.
     pub fn entity(&mut self, entity: &mut Entity) {
         *entity = self.0.map_entity(*entity);
     }
