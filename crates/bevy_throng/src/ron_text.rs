@@ -20,6 +20,9 @@ pub(crate) fn options() -> Options {
 /// to 64, and an error has its line. Decode a file first with
 /// [`decode_text`](throng_nav::formats::decode_text).
 pub fn parse_ron<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, FileError> {
+    if text.trim().is_empty() {
+        return Err(FileError::new("the file is empty"));
+    }
     check_depth(text)?;
     let parsed = options().from_str(text);
     parsed.map_err(|error| FileError::new(error.code).at_line(error.span.start.line))

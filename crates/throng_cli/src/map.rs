@@ -1,15 +1,9 @@
 //! `throng map`, and the map arguments that `throng route` shares.
 
 use crate::{Report, Result};
-use bevy_throng::nav::{
-    ClassView, Grid, MoveClass,
-    formats::{MapReader, check_memory},
-};
+use bevy_throng::nav::{ClassView, Grid, MoveClass, formats::MapReader};
 use serde_json::json;
 use std::path::PathBuf;
-
-/// While a class is prepared on the worst map, a chessboard.
-const PEAK_BYTES_PER_CELL: u64 = 22;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -28,11 +22,7 @@ impl Arguments {
     pub fn read(&self) -> Result<Grid> {
         let layers = self.wall_layer.iter();
         let reader = layers.fold(MapReader::default(), |reader, name| reader.wall_layer(name));
-        let grid = reader.read(&self.map)?;
-        let cells = grid.size().cell_count() as u64;
-        check_memory(cells * PEAK_BYTES_PER_CELL, format_args!("{cells} cells"))
-            .map_err(|error| error.in_file(&self.map))?;
-        Ok(grid)
+        Ok(reader.read(&self.map)?)
     }
 
     /// Prepares the grid for the chosen class.

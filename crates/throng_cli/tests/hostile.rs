@@ -100,7 +100,8 @@ fn a_map_that_claims_a_huge_or_negative_size_is_refused() {
         png(16_384, 8_192, 9),
         "a.png: the file is too short",
     );
-    assert_map_refused("a.png", png(16_384, 8_192, 20_000), "not a readable PNG");
+    assert_map_refused("a.png", png(8_192, 4_096, 20_000), "not a readable PNG");
+    assert_map_refused("a.png", png(16_384, 8_192, 20_000), "not enough memory");
     assert_map_refused(
         "a.tmx",
         tmx(1, 2_000_000_000, ""),
@@ -186,6 +187,7 @@ fn a_scene_that_asks_for_too_much_is_refused() {
             "99999999999 agents are too many",
         ),
         ("run wander --agents -1", "-1"),
+        ("run /dev/zero", "over the limit of 64 MiB"),
         ("run wander --agents 99999999999999999999", "--agents"),
         (
             "run wander --agents 8000000",

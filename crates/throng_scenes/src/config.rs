@@ -174,10 +174,11 @@ impl SceneConfig {
 
     /// A few bytes of scene or of map can ask for gigabytes.
     pub(crate) fn check_memory(&self, map: Option<&Grid>) -> Result<(), FileError> {
+        // Peak resident bytes for each further agent, rounded up.
         let (bytes_per_agent, zones) = match self.rules {
             Rules::Wander => (600, 1),
-            Rules::Village => (1_200, 1),
-            Rules::Dungeon => (1_200, crate::dungeon::ZONES),
+            Rules::Village => (2_600, 1),
+            Rules::Dungeon => (1_500, crate::dungeon::ZONES),
         };
         let cells = map.map_or(0, |grid| grid.size().cell_count() as u64) * zones;
         let what = match cells {

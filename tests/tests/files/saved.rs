@@ -84,6 +84,12 @@ fn text_in_an_encoding_that_cannot_be_told_is_refused_with_the_cure() {
 }
 
 #[test]
+fn an_empty_ron_file_is_called_empty() {
+    let message = read("a.domain.ron", b"\xef\xbb\xbf\r\n").unwrap_err();
+    assert_eq!(message, "a.domain.ron: the file is empty");
+}
+
+#[test]
 fn assets_load_under_upper_case_and_non_ascii_names() {
     let folder = tempfile::tempdir().unwrap();
     let mut app = App::new();

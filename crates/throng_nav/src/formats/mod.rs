@@ -20,12 +20,14 @@ mod tmx_check;
 pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
 pub use text::{FileError, check_memory, decode_text, read_file};
 
-use crate::{Cell, Grid, Terrain, TerrainTable};
+use crate::{Cell, Grid, GridSize, Terrain, TerrainTable};
 use std::{io, path::Path};
 use text::read_plain_file;
 
 /// A link costs a hundred times what a cell does, and a few bytes of Tiled can ask for millions.
 const MAX_STAIRS: usize = 100_000;
+/// While a class is prepared on the worst map, a chessboard.
+const PEAK_BYTES_PER_CELL: u64 = 22;
 
 /// Letter and colour of each built-in terrain kind, by index.
 const LOOKS: [(char, [u8; 3]); 12] = [
@@ -136,6 +138,7 @@ impl MapReader {
                 "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png or .tmx",
             )),
         };
+        let grid = grid.and_then(|grid| check_room(grid.size()).map(|()| grid));
         let grid = grid.map_err(|error| error.in_file(path))?;
         Ok(grid.with_table(self.table.clone()))
     }
@@ -148,6 +151,12 @@ impl MapReader {
 
 /// Fetches a file that a map refers to.
 pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
+
+/// Refuses a map that could be read, and then not be prepared for routes.
+fn check_room(size: GridSize) -> Result<(), FileError> {
+    let cells = size.cell_count() as u64;
+    check_memory(cells * PEAK_BYTES_PER_CELL, format_args!("{cells} cells"))
+}
 
 /// Links each cell of stairs to stairs directly above it.
 fn link_stairs(grid: &mut Grid) -> Result<(), FileError> {

@@ -1,6 +1,6 @@
 //! Maps of one pixel per cell.
 
-use super::{FileError, MapReader, check_memory};
+use super::{FileError, MapReader, check_room};
 use crate::{Grid, GridSize, Terrain};
 use image::{ImageDecoder, Limits, codecs::png::PngDecoder};
 
@@ -24,8 +24,8 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
     }
     let pixel_bytes = usize::from(decoder.color_type().bytes_per_pixel());
     let is_wide = pixel_bytes > decoder.color_type().channel_count().into();
-    let needed = size.cell_count() as u64 * (pixel_bytes as u64 + 1);
-    check_memory(needed, format_args!("{width} × {height} pixels"))?;
+    // Before the pixels are unpacked, which takes seconds. They need less than the map will.
+    check_room(size)?;
     let mut pixels = vec![0; size.cell_count() * pixel_bytes];
     decoder.read_image(&mut pixels).map_err(unreadable)?;
 

@@ -8,6 +8,8 @@ use std::{
 };
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Its length is known only once it has all been read.
+const MAX_STREAM_BYTES: u64 = 64 << 20;
 const MAX_SHOWN_BYTES: usize = 1_000;
 
 /// A file that could not be used. Prints as `file:line: cause`.
@@ -71,19 +73,25 @@ impl fmt::Display for FileError {
     }
 }
 
-/// Reads a whole file of at most 1 GiB.
+/// Reads a whole file of at most 1 GiB, or at most 64 MiB from a pipe or a device.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
     let read = || {
         let file = std::fs::File::open(path)?;
-        let mut bytes = Vec::new();
-        let mut length = file.metadata()?.len();
-        if length <= MAX_FILE_BYTES {
+        let found = file.metadata()?;
+        let (limit, shown) = match found.is_file() {
+            true => (MAX_FILE_BYTES, "1 GiB"),
+            false => (MAX_STREAM_BYTES, "64 MiB for a pipe or a device"),
+        };
+        let (mut bytes, mut length) = (Vec::new(), found.len());
+        if length <= limit {
             bytes.try_reserve_exact(length as usize)?;
-            length = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64;
+            length = file.take(limit + 1).read_to_end(&mut bytes)? as u64;
         }
-        match length <= MAX_FILE_BYTES {
+        match length <= limit {
             true => Ok(bytes),
-            false => Err(std::io::Error::other("it is over the limit of 1 GiB")),
+            false => Err(std::io::Error::other(format!(
+                "it is over the limit of {shown}"
+            ))),
         }
     };
     read().map_err(|error| FileError::new(format!("cannot read the file: {error}")).in_file(path))

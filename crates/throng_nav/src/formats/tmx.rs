@@ -37,6 +37,7 @@ pub(super) fn parse(
     };
     painter.collect(map.layers(), None, 0)?;
     let (origin, size) = extent(&map, &painter.sheets)?;
+    super::check_room(size)?;
     let mut terrain = vec![Terrain::VOID; size.cell_count()];
     terrain[..size.cell_count() / usize::from(size.levels())].fill(Terrain::GROUND);
     for sheet in std::mem::take(&mut painter.sheets) {
