@@ -42,21 +42,23 @@ fn tmx(width: u32, height: u32, inside: &str) -> String {
     )
 }
 
+/// A PNG chunk, from its name and data.
+fn chunk(body: &[u8]) -> Vec<u8> {
+    let crc = body.iter().fold(u32::MAX, |crc, &byte| {
+        (0..8).fold(crc ^ u32::from(byte), |crc, _| {
+            (crc >> 1) ^ ((crc & 1) * 0xedb8_8320)
+        })
+    });
+    [
+        &(body.len() as u32 - 4).to_be_bytes(),
+        body,
+        &(!crc).to_be_bytes(),
+    ]
+    .concat()
+}
+
 /// The header of a picture of 16-bit RGBA, and so many bytes that are no pixels.
 fn png(width: u32, height: u32, padding: usize) -> Vec<u8> {
-    let chunk = |body: &[u8]| {
-        let crc = body.iter().fold(u32::MAX, |crc, &byte| {
-            (0..8).fold(crc ^ u32::from(byte), |crc, _| {
-                (crc >> 1) ^ ((crc & 1) * 0xedb8_8320)
-            })
-        });
-        [
-            &(body.len() as u32 - 4).to_be_bytes(),
-            body,
-            &(!crc).to_be_bytes(),
-        ]
-        .concat()
-    };
     let header = [
         &b"IHDR"[..],
         &width.to_be_bytes(),
@@ -109,6 +111,17 @@ fn a_map_that_claims_a_huge_or_negative_size_is_refused() {
     );
     let negative = tmx(3, 7, "").replace('7', "-7");
     assert_map_refused("a.tmx", negative, "a.tmx:1: the height is `-7`");
+}
+
+#[test]
+fn a_picture_whose_palette_is_not_up_to_256_whole_colours_is_refused() {
+    let sample = include_bytes!("../../../tests/samples/room.png");
+    let (header, after_palette) = (&sample[..33], &sample[57..]);
+    for length in [4, 5, 13, 767, 769, 771] {
+        let palette = chunk(&[&b"PLTE"[..], &vec![0; length]].concat());
+        let file = [header, &palette, after_palette].concat();
+        assert_map_refused("a.png", file, "a.png: this is not a readable PNG");
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
     limits.max_alloc = Some(MAX_EXTRA_BYTES);
     let decoder = PngDecoder::with_limits(std::io::Cursor::new(bytes), limits);
     let decoder = decoder.map_err(unreadable)?;
+    check_palette(bytes)?;
     let (width, height) = decoder.dimensions();
     let size = GridSize::new(width.into(), height.into(), 1).map_err(FileError::new)?;
     // Deflate shrinks by 1,032 at best, and a pixel is at least a bit.
@@ -46,6 +47,21 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
         terrain.push(last.1);
     }
     Ok(Grid::from_terrain(size, terrain))
+}
+
+/// The decoder panics on a palette that is not a whole number of colours, 256 at most.
+fn check_palette(bytes: &[u8]) -> Result<(), FileError> {
+    // After the signature, each chunk is a length, a name, its data and a checksum.
+    let mut rest = bytes.get(8..).unwrap_or_default();
+    while let Some((length, after)) = rest.split_first_chunk() {
+        let length = u32::from_be_bytes(*length) as usize;
+        if after.starts_with(b"PLTE") && (!length.is_multiple_of(3) || length > 3 * 256) {
+            let cause = format!("this is not a readable PNG: its palette has {length} bytes");
+            return Err(FileError::new(cause));
+        }
+        rest = after.get(length.saturating_add(8)..).unwrap_or_default();
+    }
+    Ok(())
 }
 
 /// A grey or coloured pixel, of 8 or 16 bits a channel, with or without alpha.
