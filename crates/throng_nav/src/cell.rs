@@ -54,6 +54,12 @@ impl Cell {
     pub fn distance(self, other: Self) -> u16 {
         self.x.abs_diff(other.x).max(self.y.abs_diff(other.y))
     }
+
+    /// The square of the distance as the crow flies. Levels are ignored.
+    #[inline]
+    pub fn squared_distance(self, other: Self) -> u64 {
+        u64::from(self.x.abs_diff(other.x)).pow(2) + u64::from(self.y.abs_diff(other.y)).pow(2)
+    }
 }
 
 impl fmt::Display for Cell {

@@ -24,10 +24,8 @@ pub(crate) fn room(grid: &mut Grid, corner: Cell, width: u16, height: u16) {
 
 /// A rough disc.
 pub(crate) fn blob(grid: &mut Grid, centre: Cell, radius: u16, terrain: Terrain) {
-    let squared = |a: u16, b: u16| u32::from(a.abs_diff(b)).pow(2);
     for cell in Area::around(centre, radius).cells() {
-        if squared(cell.x, centre.x) + squared(cell.y, centre.y) <= u32::from(radius * (radius + 1))
-        {
+        if cell.squared_distance(centre) <= u64::from(radius * (radius + 1)) {
             let _ = grid.set_terrain(cell, terrain);
         }
     }

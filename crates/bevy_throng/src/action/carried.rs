@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     save::{Carried, LoadError, Revive, Source, carry, read_game_data},
-    state::{Capture, EntityRef, Translate},
+    state::{Capture, EntityRef, GameBytes, Translate},
 };
 use bevy_app::App;
 
@@ -47,7 +47,7 @@ impl Carried for ActionEnded {
 
 impl<A: Action> Carried for Started<A> {
     const VERSION: u32 = A::VERSION;
-    type Record = (EntityRef, IntentHandle, Vec<u8>, Option<TargetRecord>);
+    type Record = (EntityRef, IntentHandle, GameBytes, Option<TargetRecord>);
 
     fn name() -> String {
         format!("started/{}", A::NAME)
@@ -78,7 +78,7 @@ impl<A: Action> Carried for Started<A> {
 
 impl<A: Action> Carried for Stopped<A> {
     const VERSION: u32 = A::VERSION;
-    type Record = (EntityRef, IntentHandle, Vec<u8>, Outcome, bool);
+    type Record = (EntityRef, IntentHandle, GameBytes, Outcome, bool);
 
     fn name() -> String {
         format!("stopped/{}", A::NAME)

@@ -7,7 +7,6 @@ use super::{
     intent::{Intent, TargetKind},
     kinds::KindId,
 };
-use crate::tick::prefetch::prefetch;
 use bevy_ecs::prelude::*;
 use std::{
     num::NonZeroU32,
@@ -39,12 +38,6 @@ impl Entry {
             agent: AtomicU64::new(Entity::PLACEHOLDER.to_bits()),
             target: AtomicU64::new(Entity::PLACEHOLDER.to_bits()),
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch(&self) {
-        prefetch(&self.status);
-        prefetch(&self.target);
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ use crate::{
         IntakeAgain,
         due::{MoveDue, PoseDue, SlotDue, ThinkDue, Wanted},
         parallel::{self, Columns, PerThread, impl_columns},
-        prefetch::{prefetch, prefetch_both_ends},
+        prefetch::{prefetch, prefetch_ends},
     },
 };
 use bevy_ecs::{change_detection::ContiguousMut, prelude::*, system::SystemParam};
@@ -176,7 +176,7 @@ pub(crate) struct Chunk<'a, 'b> {
 impl Chunk<'_, '_> {
     #[inline(always)]
     pub(crate) fn prefetch_slots(&self, row: usize) {
-        prefetch_both_ends(self.columns.slots, row);
+        prefetch_ends(&self.columns.slots[row]);
     }
 
     /// What making an intent reads of the agent.

@@ -83,6 +83,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
 }
 
 fn settle(world: &mut World) {
+    let _span = tracing::info_span!("settle").entered();
     for _ in 0..SETTLE_ROUNDS {
         custom::collect_verdicts(world);
         take_in(world);

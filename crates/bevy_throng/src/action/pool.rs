@@ -1,7 +1,7 @@
 //! Where intents live. Memory follows the most that were alive at once.
 
 use super::{IntentHandle, MAX_INTENTS, entry::Entry, handle::PoolIndex, intent::Intent};
-use crate::tick::parallel::lock;
+use crate::tick::{parallel::lock, prefetch::prefetch_ends};
 use bevy_ecs::prelude::*;
 use std::{
     num::NonZeroU32,
@@ -47,6 +47,7 @@ impl IntentPool {
             free.extend((0..batch).map_while(|_| self.take(&mut stock)));
             free.reverse();
         }
+        self.prefetch(free.get(free.len().wrapping_sub(4)).copied());
         Some(self.occupy(free.pop()?, intent))
     }
 
@@ -79,7 +80,7 @@ impl IntentPool {
 
     #[inline(always)]
     pub(crate) fn prefetch(&self, index: Option<PoolIndex>) {
-        index.inspect(|&index| self.entry(index).prefetch());
+        index.inspect(|&index| prefetch_ends(self.entry(index)));
     }
 
     pub(crate) fn give_back(&self, free: &mut Vec<PoolIndex>) {

@@ -11,7 +11,7 @@ use super::{
     task::{Body, Mode},
 };
 use crate::{
-    state::{Capture, EntityRef, IntentRef, Store, Wake},
+    state::{Capture, EntityRef, GameBytes, IntentRef, Store, Wake},
     tick::due::{SlotDue, ThinkDue},
 };
 use bevy_ecs::prelude::*;
@@ -66,19 +66,19 @@ pub(super) struct IntentRecord {
     pub(super) priority: i8,
     pub(super) state: IntentState,
     pub(super) owner: Owner,
-    pub(super) data: Option<Box<Data>>,
+    pub(super) data: Option<Data>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Data {
     Action(ActionData, Option<Run>),
     Cells(Vec<Cell>),
-    Group(GroupRecord),
+    Group(Box<GroupRecord>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ActionData {
-    pub(super) bytes: Vec<u8>,
+    pub(super) bytes: GameBytes,
     /// The value, once a load has read the bytes.
     #[cfg(feature = "save")]
     #[serde(skip)]
@@ -187,7 +187,7 @@ impl Writer<'_, '_> {
             priority: intent.priority,
             state: intent.state,
             owner: intent.owner,
-            data: self.data(handle, intent).map(Box::new),
+            data: self.data(handle, intent),
         }
     }
 
@@ -202,7 +202,7 @@ impl Writer<'_, '_> {
             run.waiting
                 .iter()
                 .for_each(|task| _ = self.task(task, &mut waiting));
-            Some(Data::Group(GroupRecord {
+            Some(Data::Group(Box::new(GroupRecord {
                 mode: run.mode,
                 until: run.until.map(|until| self.criterion(until)),
                 rank: self.criterion_ranks.get(&handle).copied().unwrap_or(0),
@@ -210,7 +210,7 @@ impl Writer<'_, '_> {
                     .filter_map(|&part| self.capture.intent(part))
                     .collect(),
                 waiting,
-            }))
+            })))
         } else if intent.kind.is_move() && intent.target_kind == TargetKind::None {
             let cells = world.resource::<GoalLists>().0.get(&handle);
             cells.cloned().map(Data::Cells)

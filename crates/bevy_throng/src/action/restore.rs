@@ -61,14 +61,13 @@ impl Actions<'_> {
         let (kind, version) = self.get(action)?;
         let store = self.kinds.get(kind).store;
         let store = store.ok_or_else(|| LoadError::malformed("a built-in action has data"))?;
-        let bytes = std::mem::take(&mut data.bytes);
-        data.decoded = Some((store.codec.reader.decode)(&bytes, version)?);
+        data.decoded = Some((store.codec.reader.decode)(&data.bytes, version)?);
         Ok(())
     }
 
     fn prepare(&self, intent: &mut IntentRecord) -> Result<(), LoadError> {
         let kind = self.get(intent.action)?.0;
-        let fits = match intent.data.as_deref_mut() {
+        let fits = match &mut intent.data {
             Some(Data::Action(data, run)) => {
                 self.decode(intent.action, data)?;
                 run.is_some() == intent.state.is_running()
@@ -219,7 +218,7 @@ fn install_data(restore: &mut Restore, intents: Vec<IntentRecord>, kinds: &[Kind
         while restore.first_handles[row + 1] <= number {
             row += 1;
         }
-        match saved.data.map(|data| *data) {
+        match saved.data {
             Some(Data::Action(ActionData { decoded, .. }, run)) => {
                 typed[usize::from(saved.action.0)].extend(decoded.map(|action| Revived {
                     agent: restore.agent(row),
@@ -235,7 +234,9 @@ fn install_data(restore: &mut Restore, intents: Vec<IntentRecord>, kinds: &[Kind
                     .0
                     .insert(handle, cells);
             }
-            Some(Data::Group(group)) => groups.push((restore.bundles[row].agent.id, handle, group)),
+            Some(Data::Group(group)) => {
+                groups.push((restore.bundles[row].agent.id, handle, *group))
+            }
             None => {}
         }
     }

@@ -76,7 +76,7 @@ mod reading {
     use std::{any::Any, sync::Arc};
 
     /// An action whose references are still those of the save.
-    pub(in crate::action) type Decoded = Box<dyn Any>;
+    pub(in crate::action) type Decoded = Box<dyn Any + Send>;
 
     pub(in crate::action) struct Revived {
         pub(in crate::action) agent: Entity,

@@ -19,7 +19,7 @@ use crate::{
     tick::{
         due::Due,
         parallel::{PerThread, impl_columns},
-        prefetch::{prefetch, prefetch_both_ends, staggered},
+        prefetch::{prefetch, prefetch_ends, staggered},
     },
     zone::Zones,
 };
@@ -163,7 +163,7 @@ pub(super) fn think(
             for [first, second, last] in staggered(&rows) {
                 if let Some(row) = first {
                     chunk.prefetch_agent(row);
-                    prefetch_both_ends(own.tempers, row);
+                    prefetch_ends(&own.tempers[row]);
                     prefetch(&own.quarries[row]);
                     prefetch(&own.motions[row]);
                 }

@@ -51,23 +51,23 @@ pub(super) struct Wakefulness {
 }
 
 impl Wakefulness {
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_awake(&self, Spot { map, cell }: Spot) -> bool {
         match self.maps.get(usize::from(map.0)) {
             None | Some(MapWakefulness::Asleep) => false,
             Some(MapWakefulness::Awake) => true,
             Some(MapWakefulness::Near(blocks, bits, players)) => {
-                blocks.of(cell).is_some_and(|block| {
-                    let here = || {
-                        players[players.partition_point(|entry| entry.0 < block)..]
-                            .iter()
-                            .take_while(|entry| entry.0 == block)
-                    };
-                    bits.count(block) > 0
-                        && here().any(|(_, player)| player.distance(cell) <= self.range)
-                })
+                let near = blocks.of(cell).filter(|&block| bits.count(block) > 0);
+                near.is_some_and(|block| self.is_near_any(players, block, cell))
             }
         }
+    }
+
+    #[inline(never)]
+    fn is_near_any(&self, players: &[(usize, Cell)], block: usize, cell: Cell) -> bool {
+        let from_here = players[players.partition_point(|entry| entry.0 < block)..].iter();
+        let mut here = from_here.take_while(|entry| entry.0 == block);
+        here.any(|(_, player)| player.distance(cell) <= self.range)
     }
 }
 
@@ -77,6 +77,7 @@ pub(super) fn survey(
     always: Query<Entity, With<AlwaysAwake>>,
     (zones, settings): (Res<Zones>, Res<MobSettings>),
 ) {
+    let _span = tracing::info_span!("wakefulness").entered();
     let Wakefulness { maps, range } = &mut *wakefulness;
     *range = settings.near_range;
     maps.resize_with(

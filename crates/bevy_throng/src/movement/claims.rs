@@ -60,10 +60,7 @@ impl Claims {
             let is_occupied = cell == centre && goal.range() > 0;
             is_in_reach && !is_occupied && !self.holders.contains_key(&Spot { map, cell })
         });
-        let squared = |a: u16, b: u16| u32::from(a.abs_diff(b)).pow(2);
-        let apart =
-            |cell: &throng_nav::Cell| squared(cell.x, from.cell.x) + squared(cell.y, from.cell.y);
-        if let Some(cell) = free.min_by_key(apart) {
+        if let Some(cell) = free.min_by_key(|cell| cell.squared_distance(from.cell)) {
             self.stand(agent, Spot { map, cell });
             let exact = Goal::cell(cell);
             query.goal = goal.map().map_or(exact.clone(), |map| exact.on_map(map));

@@ -113,7 +113,7 @@ pub(super) fn check_agents(
         }
     }
     let mut news = Vec::new();
-    for scratch in walkers.walks.0.iter_mut() {
+    for scratch in walkers.walks.threads.iter_mut() {
         news.append(&mut scratch.unhoused);
     }
     news.sort_by_key(|&(id, _)| id);

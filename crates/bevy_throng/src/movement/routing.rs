@@ -192,7 +192,7 @@ pub(super) fn find_other_routes(
     mut deferred: Local<Vec<(AgentId, Entity)>>,
 ) {
     let _span = tracing::info_span!("far_routes").entered();
-    for scratch in walkers.walks.0.iter_mut() {
+    for scratch in walkers.walks.threads.iter_mut() {
         let routes = &mut scratch.routes;
         deferred.append(&mut routes.deferred);
         count_searches(&mut counters, routes.searcher.stats(), &mut routes.counted);
@@ -238,7 +238,7 @@ pub(super) fn take_found_routes(
             }
         });
     }
-    for scratch in walkers.walks.0.iter_mut() {
+    for scratch in walkers.walks.threads.iter_mut() {
         counters.add("routes", std::mem::take(&mut scratch.routes.routes));
     }
 }

@@ -48,6 +48,14 @@ pub struct Stepped {
     pub duration: Duration,
 }
 
+/// An indexed agent has left its block.
+#[derive(Clone, Copy)]
+pub(crate) struct Crossing {
+    pub(crate) agent: Entity,
+    pub(crate) from: Spot,
+    pub(crate) to: Spot,
+}
+
 /// What one thread gathers while it moves agents.
 #[derive(Default)]
 pub(crate) struct WalkScratch {
@@ -55,14 +63,27 @@ pub(crate) struct WalkScratch {
     stepped: Vec<Stepped>,
     /// Rows of the chunk in hand.
     arrived: Vec<usize>,
-    /// Indexed agents that have left their block.
-    pub(crate) crossed: Vec<Entity>,
+    crossings: Vec<Crossing>,
     pub(super) routes: RouteScratch,
     pub(super) unhoused: Vec<super::damage::Unhoused>,
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Walks(pub(crate) PerThread<WalkScratch>);
+pub(crate) struct Walks {
+    pub(super) threads: PerThread<WalkScratch>,
+    /// Pass by pass, so that each agent's are in order.
+    crossings: Vec<Crossing>,
+}
+
+impl Walks {
+    /// Those that the spatial index has yet to follow.
+    pub(crate) fn crossings(&mut self) -> &mut Vec<Crossing> {
+        for scratch in self.threads.iter_mut() {
+            self.crossings.append(&mut scratch.crossings);
+        }
+        &mut self.crossings
+    }
+}
 
 /// Some rows of the components that moving changes.
 pub(crate) struct LegColumns<'a> {
@@ -150,6 +171,7 @@ impl Walkers<'_, '_> {
         work: impl Fn(&mut Chunk, &mut LegColumns, &[usize], &mut Ground) + Sync,
     ) {
         let ground = self.ground();
+        self.walks.crossings();
         let tables = self.query.contiguous_iter_mut().into_iter().flatten();
         let (tables, mut ticks): (Vec<_>, Vec<_>) = tables
             .map(|(actors, motions, positions)| {
@@ -172,11 +194,12 @@ impl Walkers<'_, '_> {
         self.stage.visit(
             tables,
             select,
-            &mut self.walks.0,
+            &mut self.walks.threads,
             |chunk, legs, rows, scratch| {
                 work(chunk, legs, rows, &mut ground(zones, scratch));
             },
         );
+        self.walks.crossings();
     }
 
     /// Works on one agent, if it exists.
@@ -186,7 +209,7 @@ impl Walkers<'_, '_> {
         agent: Entity,
         work: impl FnOnce(&mut Actor, &mut Legs, &mut Ground) -> R,
     ) -> Option<R> {
-        let mut ground = self.ground()(zones, self.walks.0.first());
+        let mut ground = self.ground()(zones, self.walks.threads.first());
         let (item, mut motion, mut position) = self.query.get_mut(agent).ok()?;
         let mut changed = position.last_changed();
         let mut legs = Legs {
@@ -298,7 +321,8 @@ impl<'a> Ground<'a> {
         if legs.motion.flags.contains(MotionFlags::INDEXED)
             && block(old.spot) != block(legs.position.spot)
         {
-            self.scratch.crossed.push(*who.0);
+            let (agent, from, to) = (*who.0, old.spot, legs.position.spot);
+            self.scratch.crossings.push(Crossing { agent, from, to });
         }
         if let Some(subticks) = report {
             self.report(old, *legs.position, who, subticks);
@@ -380,7 +404,7 @@ pub(crate) fn publish(
     mut messages: MessageWriter<Stepped>,
     mut sorted: Local<Vec<Stepped>>,
 ) {
-    for scratch in walks.0.iter_mut() {
+    for scratch in walks.threads.iter_mut() {
         counters.add("steps", std::mem::take(&mut scratch.steps));
         sorted.append(&mut scratch.stepped);
     }

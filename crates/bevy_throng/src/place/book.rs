@@ -104,11 +104,9 @@ impl Book {
         within: Area,
         accepts: impl Fn(Cell) -> bool,
     ) -> Option<(Entity, Cell)> {
-        let squared = |a: u16, b: u16| u64::from(a.abs_diff(b)).pow(2);
         let apart = |cell: Cell| {
-            squared(cell.x, centre.x)
-                + squared(cell.y, centre.y)
-                + squared(cell.level, centre.level) * CELLS_PER_LEVEL.pow(2)
+            let climb = u64::from(cell.level.abs_diff(centre.level)) * CELLS_PER_LEVEL;
+            cell.squared_distance(centre) + climb.pow(2)
         };
         let (squares, home) = (
             Area::new(square_of(within.min), square_of(within.max)),
@@ -116,7 +114,7 @@ impl Book {
         );
         let mut best: Option<((u64, ModelId), Vacancy)> = None;
         for ring in 0..=home.distance(squares.min).max(home.distance(squares.max)) {
-            let nearest_in_ring = squared(ring.saturating_sub(1) * SQUARE, 0);
+            let nearest_in_ring = u64::from(ring.saturating_sub(1) * SQUARE).pow(2);
             if best.is_some_and(|((distance, _), _)| distance <= nearest_in_ring && ring > 0) {
                 break;
             }

@@ -3,7 +3,7 @@
 use super::{Place, book::Book};
 use crate::{
     action::{Slots, kinds::ActionKinds, pool::IntentPool},
-    state::{Capture, EntityRef, IntentRef, NameRef, Rows, Store, ensure},
+    state::{Capture, EntityRef, Few, IntentRef, NameRef, Rows, Store, ensure},
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ pub(super) struct PlaceRecord {
     pub(super) zone: EntityRef,
     pub(super) cell: Cell,
     pub(super) capacity: u16,
-    pub(super) holders: Vec<IntentRef>,
+    pub(super) holders: Few<IntentRef, 4>,
 }
 
 impl Store for PlaceStore {

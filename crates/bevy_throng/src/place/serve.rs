@@ -24,6 +24,7 @@ pub(super) fn serve(
     mut actors: Actors,
     mut counters: ResMut<Counters>,
 ) {
+    let _span = tracing::info_span!("reservations").entered();
     for entity in std::mem::take(&mut book.changed) {
         for handle in book.remove(entity) {
             actors.end(handle, Err(Failure::PlaceGone));

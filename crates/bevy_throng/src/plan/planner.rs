@@ -131,16 +131,8 @@ impl<'a> Planner<'a> {
         while !left.is_empty() {
             let weight = |&(_, weight): &(u16, i64)| weight.min(100_000) as u32;
             let position = left.iter().position(|(method, _)| Some(method) == kept);
-            let position = position.unwrap_or_else(|| {
-                let mut drawn = self.rng.below(left.iter().map(weight).sum());
-                let passed = |entry: &&(u16, i64)| {
-                    drawn
-                        .checked_sub(weight(entry))
-                        .map(|rest| drawn = rest)
-                        .is_some()
-                };
-                left.iter().take_while(passed).count()
-            });
+            let drawn = || self.rng.weighted(left.iter().map(weight));
+            let position = position.or_else(drawn).unwrap_or(0);
             if self.method(left.remove(position).0, after) {
                 return true;
             }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Agent, Position, Zone,
     action::{Owner, Slots, pool::IntentPool, record::TargetRecord},
-    state::{Capture, EntityRef, NameRef, Rows, Store, ensure},
+    state::{Capture, EntityRef, Few, NameRef, Rows, Store, ensure},
     tick::due::{Due, ThinkDue},
 };
 use bevy_ecs::prelude::*;
@@ -32,7 +32,7 @@ pub(super) struct Record {
 #[derive(Serialize, Deserialize)]
 pub(super) struct MindRecord {
     pub(super) domain: NameRef,
-    pub(super) plan: Vec<u16>,
+    pub(super) plan: Few<u16, 20>,
     pub(super) cursor: u16,
     pub(super) is_bound: bool,
     pub(super) is_stale: bool,
@@ -44,7 +44,7 @@ pub(super) struct MindRecord {
 #[derive(Serialize, Deserialize)]
 pub(super) struct MemoryRecord {
     /// Each with the tick in which it was set.
-    pub(super) facts: Vec<(NameRef, ValueRecord, u32)>,
+    pub(super) facts: Few<(NameRef, ValueRecord, u32), 10>,
     pub(super) read: u64,
     pub(super) wake: u32,
     pub(super) zone: Option<EntityRef>,
@@ -85,7 +85,7 @@ impl MindRecord {
         });
         Self {
             domain: capture.interned(mind.domain),
-            plan: mind.plan.to_vec(),
+            plan: mind.plan.iter().copied().collect(),
             cursor: mind.cursor,
             is_bound: mind.is_bound,
             is_stale: mind.is_stale,

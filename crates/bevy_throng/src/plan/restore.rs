@@ -110,7 +110,7 @@ fn fits_domain(restore: &Restore, mind: &Mind) -> bool {
 
 fn mind(restore: &mut Restore, saved: MindRecord) -> Mind {
     Mind {
-        plan: saved.plan.as_slice().into(),
+        plan: smallvec::SmallVec::from_slice(&saved.plan),
         memory: saved.memory.map(|saved| Box::new(memory(restore, saved))),
         domain: restore.name(saved.domain, DomainName::new),
         cursor: saved.cursor,

@@ -16,7 +16,7 @@ use crate::{
     tick::{
         due::{Due, Wanted},
         parallel::PerThread,
-        prefetch::{prefetch, prefetch_both_ends, staggered},
+        prefetch::{prefetch, prefetch_ends, staggered},
     },
     zone::Zones,
 };
@@ -76,7 +76,7 @@ pub(super) fn think(
             for [first, second, third, last] in staggered(rows) {
                 if let Some(row) = first {
                     chunk.prefetch_agent(row);
-                    prefetch_both_ends(minds, row);
+                    prefetch_ends(&minds[row]);
                     prefetch(&positions[row]);
                     prefetch(&motions[row]);
                 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{diagnostics::Counters, tick::parallel, zone::Zones};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use bevy_tasks::{AsyncComputeTaskPool, ComputeTaskPool, Task, TaskPool};
+use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool};
 use std::collections::BTreeSet;
 use throng_nav::{Route, RouteError, RouteQuery};
 
@@ -124,10 +124,7 @@ impl RouteService {
         let busy = self.deal();
         let budget = (budget >> (3 * u32::from(is_again))).div_ceil(busy.max(1) as u64);
         let jobs = self.lanes.iter_mut().filter(|lane| lane.len() > 0);
-        let threads = 0..ComputeTaskPool::get_or_init(TaskPool::default)
-            .thread_num()
-            .max(1);
-        parallel::share(jobs.collect(), threads, |lane, _| {
+        parallel::share(jobs.collect(), 0..parallel::threads(), |lane, _| {
             lane.work(zones.atlas(), zones.revision, budget);
         });
         self.gather();

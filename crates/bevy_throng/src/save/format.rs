@@ -31,6 +31,9 @@ pub(super) struct Section {
     pub(super) name: String,
     pub(super) version: u32,
     pub(super) length: u64,
+    /// The number that the whole save has for each of those that the section numbers by itself.
+    pub(super) outsiders: Vec<u32>,
+    pub(super) stale_handles: Vec<u32>,
 }
 
 pub(super) fn seal(header: &Header, sections: Vec<Vec<u8>>) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use super::{Apply, LoadError, Restorable, Source};
 use crate::{
-    state::{Capture, OldData, Remap, Rows, StateAppExt, Store},
+    state::{Capture, GameBytes, OldData, Remap, Rows, StateAppExt, Store},
     tick::Turn,
 };
 use bevy_app::App;
@@ -95,7 +95,7 @@ struct ComponentStore<C>(PhantomData<C>);
 impl<C: Saved> Store for ComponentStore<C> {
     const VERSION: u32 = C::VERSION;
     const IS_HASHED: bool = C::IS_HASHED;
-    type Record = Rows<Vec<u8>>;
+    type Record = Rows<GameBytes>;
 
     fn name() -> Cow<'static, str> {
         format!("component/{}", C::NAME).into()
@@ -128,7 +128,7 @@ enum ResourceRecord {
     #[default]
     NotSaved,
     Absent,
-    Present(Vec<u8>),
+    Present(GameBytes),
 }
 
 impl<R: Saved + Resource> Store for ResourceStore<R> {

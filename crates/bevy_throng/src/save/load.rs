@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Agent, ThrongSettings, TickClock,
     state::{EntityRef, ModelId, Rows, Store, Stores},
-    tick::{Turn, messages, open_early},
+    tick::{Turn, messages, open_early, parallel},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -46,7 +46,10 @@ pub struct Loaded {
 pub struct Loading;
 
 /// What a store has read and checked, and will put into the world.
-pub(crate) type Apply = Box<dyn FnOnce(&mut Restore)>;
+pub(crate) type Apply = Box<dyn FnOnce(&mut Restore) + Send>;
+
+/// With its section's names.
+type Prepared = (Vec<String>, Apply);
 
 pub(crate) trait Restorable: Store {
     /// Stores are put back in this order.
@@ -62,7 +65,7 @@ pub(crate) struct Restorer {
     pub(super) version: u32,
     turn: Turn,
     /// Gets no bytes for a section that was left out.
-    prepare: fn(Option<&[u8]>, Source) -> Result<(Vec<String>, Apply), LoadError>,
+    prepare: fn(Option<&[u8]>, Source) -> Result<Prepared, LoadError>,
 }
 
 impl Restorer {
@@ -163,8 +166,8 @@ impl Save {
         }
         world.insert_resource(Loading);
         let mut restore = Restore::new(world, header, ids, landing);
-        for (names, apply) in prepared {
-            restore.begin_section(names);
+        for (section, (names, apply)) in prepared {
+            restore.begin_section(section, names);
             apply(&mut restore);
         }
         let loaded = restore.finish();
@@ -173,13 +176,19 @@ impl Save {
         Ok(loaded)
     }
 
-    fn prepare(&self, world: &World, ids: Ids) -> Result<Vec<(Vec<String>, Apply)>, LoadError> {
+    fn prepare(
+        &self,
+        world: &World,
+        ids: Ids,
+    ) -> Result<Vec<(Option<&Section>, Prepared)>, LoadError> {
         let mut sections: Vec<_> = format::sections(&self.header, &self.bytes).collect();
         let mut stores: Vec<_> = world.resource::<Stores>().0.iter().collect();
         stores.sort_by_key(|store| store.restorer.turn);
-        let prepared = stores.into_iter().map(|store| {
+        let jobs = stores.into_iter().map(|store| {
             let is_own = |(section, _): &mut (&Section, _)| section.name == store.name;
-            let own = sections.extract_if(.., is_own).next();
+            (store, sections.extract_if(.., is_own).next())
+        });
+        let prepared = parallel::map(jobs.collect(), |(store, own)| {
             let newest = store.restorer.version;
             let found = own.map_or(newest, |(section, _)| section.version);
             if found > newest {
@@ -196,7 +205,8 @@ impl Save {
                 header: &self.header,
                 ids,
             };
-            (store.restorer.prepare)(own.map(|(_, bytes)| bytes), source)
+            let (section, bytes) = own.unzip();
+            Ok((section, (store.restorer.prepare)(bytes, source)?))
         });
         let prepared = prepared.collect::<Result<_, _>>()?;
         match sections.last() {

@@ -53,7 +53,7 @@ pub(crate) use unread::{Carried, Revive, carry};
 
 use crate::{
     ThrongSettings, TickClock,
-    state::{Capture, Members, StateAppExt, Stores},
+    state::{Identity, Members, Numbering, StateAppExt, Stores, encode_all},
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -132,36 +132,43 @@ fn capture(
     subject: Entity,
 ) -> Result<(Header, Vec<Vec<u8>>), SaveError> {
     let (stores, clock) = (&world.resource::<Stores>().0, world.resource::<TickClock>());
-    let mut capture = Capture::new(world, members);
-    capture.reads_back = true;
-    let sections = stores.iter().filter_map(|store| {
-        let bytes = (store.encode)(&mut capture)?;
-        let section = Section {
-            name: store.name.to_string(),
-            version: store.restorer.version,
-            length: bytes.len() as u64,
-        };
-        Some((section, bytes))
-    });
-    let (sections, bytes) = sections.unzip();
+    let mut encoded = encode_all(world, members, stores.iter(), true);
     let twins = stores.windows(2).find(|pair| pair[0].name == pair[1].name);
     let twins = twins.map(|pair| (&*pair[0].name, "two types have this name".into()));
-    if let Some((name, cause)) = twins.or(capture.fault.take()) {
+    if let Some((name, cause)) = twins.or(encoded.iter_mut().find_map(|one| one.fault.take())) {
         let name = name.into();
         return Err(SaveError::GameData { name, cause });
     }
+    let (mut outsiders, mut stale_handles) = (Numbering::default(), Numbering::default());
+    let sections = encoded.iter().map(|one| Section {
+        name: one.store.name.to_string(),
+        version: one.store.restorer.version,
+        length: one.bytes.len() as u64,
+        outsiders: one
+            .outsiders
+            .iter()
+            .map(|&one| outsiders.number(one))
+            .collect(),
+        stale_handles: one
+            .stale_handles
+            .iter()
+            .map(|&one| stale_handles.number(one))
+            .collect(),
+    });
+    let sections = sections.collect();
+    let identity = |&outsider| Identity::of(world, outsider).unwrap_or(Identity::Gone);
     let header = Header {
         scope,
         tick: clock.tick(),
         tick_rate: clock.rate(),
         seed: world.resource::<ThrongSettings>().seed,
-        agents: capture.agents().len() as u32,
-        others: capture.others().len() as u32,
-        subject: capture.member(subject).unwrap_or_default(),
-        outsiders: capture.outsiders,
+        agents: members.agents as u32,
+        others: (members.entities.len() - members.agents) as u32,
+        subject: members.position(subject).unwrap_or_default(),
+        outsiders: outsiders.all.iter().map(identity).collect(),
         sections,
     };
-    Ok((header, bytes))
+    Ok((header, encoded.into_iter().map(|one| one.bytes).collect()))
 }
 
 impl fmt::Debug for Save {

@@ -1,6 +1,9 @@
 //! What the stores share while they put their records back.
 
-use super::{Ids, Loaded, Scope, format::Header};
+use super::{
+    Ids, Loaded, Scope,
+    format::{Header, Section},
+};
 use crate::{
     Agent, AgentBundle, AgentId, Position, TickClock,
     action::{Failure, IntentHandle, ledger::Actors},
@@ -16,8 +19,8 @@ use throng_nav::{Cell, Spot};
 /// through stay small.
 const BATCH: u32 = 2048;
 
-/// Inserts a store's components on the entities up to a position.
-type Column = Box<dyn FnMut(&mut World, &[Entity], u32)>;
+/// Inserts a store's components on the entities up to a position, backwards if the flag says so.
+type Column = Box<dyn FnMut(&mut World, &[Entity], u32, &mut bool)>;
 
 pub(crate) struct Restore<'w> {
     pub(crate) world: &'w mut World,
@@ -27,8 +30,10 @@ pub(crate) struct Restore<'w> {
     pub(super) landing: Option<(Entity, Cell)>,
     /// Whether that is not where it stood.
     pub(crate) is_moved: bool,
-    /// By [`EntityRef`].
+    /// Nobody and the members, by [`EntityRef`].
     entities: Vec<Entity>,
+    outsiders: Vec<Entity>,
+    section: Option<&'w Section>,
     /// One for each agent, which the core stores fill in.
     pub(crate) bundles: Vec<AgentBundle>,
     /// With [`Ids::New`]: the saved ids in order, and the first that replaces them.
@@ -42,7 +47,7 @@ pub(crate) struct Restore<'w> {
     /// The section's names, each with what was last made of it.
     names: Vec<(String, Option<Box<dyn Any>>)>,
     columns: Vec<Column>,
-    finishers: Vec<Box<dyn FnOnce(&mut Restore)>>,
+    finishers: Vec<Box<dyn FnOnce(&mut Restore<'w>) + 'w>>,
     endings: Vec<(IntentHandle, Failure)>,
 }
 
@@ -56,9 +61,10 @@ impl<'w> Restore<'w> {
         let count = header.agents as usize + header.others as usize;
         let mut entities = vec![Entity::PLACEHOLDER];
         entities.extend(world.spawn_batch(std::iter::repeat_n((), count)));
-        entities.extend(find_outsiders(world, &header.outsiders, ids));
         Self {
             now: world.resource::<TickClock>().tick(),
+            outsiders: find_outsiders(world, &header.outsiders, ids),
+            section: None,
             world,
             header,
             ids,
@@ -77,7 +83,8 @@ impl<'w> Restore<'w> {
         }
     }
 
-    pub(super) fn begin_section(&mut self, names: Vec<String>) {
+    pub(super) fn begin_section(&mut self, section: Option<&'w Section>, names: Vec<String>) {
+        self.section = section;
         self.names = names.into_iter().map(|name| (name, None)).collect();
     }
 
@@ -96,7 +103,13 @@ impl<'w> Restore<'w> {
 
     /// The placeholder for nobody.
     pub(crate) fn entity(&self, reference: EntityRef) -> Entity {
-        let found = self.entities.get(reference.0 as usize);
+        let found = self.entities.get(reference.0 as usize).or_else(|| {
+            let own = self
+                .section?
+                .outsiders
+                .get(reference.0 as usize - self.entities.len())?;
+            self.outsiders.get(*own as usize)
+        });
         found.copied().unwrap_or(Entity::PLACEHOLDER)
     }
 
@@ -196,7 +209,11 @@ impl<'w> Restore<'w> {
 
     /// Has something done once every entity has its components.
     pub(crate) fn finally(&mut self, finisher: impl FnOnce(&mut Restore) + 'static) {
-        self.finishers.push(Box::new(finisher));
+        let section = self.section;
+        self.finishers.push(Box::new(move |restore| {
+            restore.section = section;
+            finisher(restore);
+        }));
     }
 
     /// Ends an intent that cannot go on without what the save has left behind.
@@ -210,8 +227,14 @@ impl<'w> Restore<'w> {
         let mut columns = std::mem::take(&mut self.columns);
         columns.insert(0, column(bundles));
         for batch in 1..=members.div_ceil(BATCH) {
+            let mut is_backwards = false;
             for column in &mut columns {
-                column(self.world, &self.entities, batch.saturating_mul(BATCH));
+                column(
+                    self.world,
+                    &self.entities,
+                    batch.saturating_mul(BATCH),
+                    &mut is_backwards,
+                );
                 // What a game's observers insert must not come after what was saved.
                 self.world.flush();
             }
@@ -222,7 +245,6 @@ impl<'w> Restore<'w> {
         }
         let subject = Some(self.entity(self.subject())).filter(|_| !self.is_whole());
         let _ = self.world.run_system_cached_with(end_intents, self.endings);
-        self.entities.truncate(members as usize + 1);
         let others = self.entities.split_off(agents as usize + 1);
         self.entities.remove(0);
         Loaded {
@@ -262,9 +284,15 @@ fn column<B: Bundle<Effect: NoBundleEffect>>(
     rows: impl Iterator<Item = (EntityRef, B)> + 'static,
 ) -> Column {
     let mut rows = rows.peekable();
-    Box::new(move |world, entities, last| {
+    let mut batch = Vec::new();
+    Box::new(move |world, entities, last, is_backwards| {
         let due = std::iter::from_fn(|| rows.next_if(|(at, _)| at.0 <= last));
-        let _ = world.try_insert_batch(due.map(|(at, bundle)| (entities[at.0 as usize], bundle)));
+        batch.extend(due.map(|(at, bundle)| (entities[at.0 as usize], bundle)));
+        // An entity leaves a table most cheaply from its last row.
+        if !batch.is_empty() && std::mem::replace(is_backwards, !*is_backwards) {
+            batch.reverse();
+        }
+        let _ = world.try_insert_batch(batch.drain(..));
     })
 }
 
@@ -284,7 +312,13 @@ impl Translate for Restore<'_> {
     fn handle(&mut self, IntentHandle(bits): IntentHandle) -> IntentHandle {
         let intent = IntentRef(EntityRef((bits >> 9) as u32), (bits >> 1) as u8);
         let live = self.intent(intent).filter(|_| bits & 1 == 1);
-        live.unwrap_or(IntentHandle::stale(bits >> 1))
+        let stale = || {
+            self.section?
+                .stale_handles
+                .get((bits >> 1) as usize)
+                .copied()
+        };
+        live.unwrap_or_else(|| IntentHandle::stale(stale().unwrap_or(u32::MAX).into()))
     }
 
     fn agent_id(&self, id: AgentId) -> AgentId {

@@ -75,14 +75,7 @@ impl Scope {
             let children = entity.get::<Children>().into_iter().flatten();
             found.extend(children.filter(|&&child| world.get::<Agent>(child).is_none()));
         }
-        agents.sort_unstable();
-        others.sort_unstable();
-        let others = others.iter().map(|other| other.1);
-        Ok(Members {
-            entities: agents.iter().map(|agent| agent.1).chain(others).collect(),
-            agents: agents.len(),
-            is_whole: false,
-        })
+        Ok(Members::part(agents, others))
     }
 }
 

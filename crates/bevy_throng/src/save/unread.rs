@@ -16,7 +16,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use std::{borrow::Cow, marker::PhantomData};
 
 /// Makes a message once the entities exist.
-pub(crate) type Revive<M> = Box<dyn FnOnce(&mut Restore) -> M>;
+pub(crate) type Revive<M> = Box<dyn FnOnce(&mut Restore) -> M + Send>;
 
 pub(crate) trait Carried: Message + Clone {
     const VERSION: u32 = 1;

@@ -5,7 +5,7 @@ use crate::action::IntentHandle;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Stage {
@@ -16,6 +16,7 @@ pub(super) enum Stage {
     Talking(u8),
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Conversation {
     /// Host and guest.
     pub(super) agents: [Entity; 2],
@@ -61,33 +62,57 @@ pub(super) struct Seeker {
 
 #[derive(Resource, Default)]
 pub(super) struct Conversations {
-    pub(super) all: BTreeMap<u64, Conversation>,
+    /// By a number that follows the order of their beginning.
+    all: HashMap<u64, Conversation>,
     next_number: u64,
     by_side: HashMap<IntentHandle, u64>,
-    agenda: BTreeSet<(u32, u64)>,
+    /// Which need a look in which tick. Some have ended since.
+    agenda: BTreeMap<u32, Vec<u64>>,
     pub(super) seekers: Vec<Seeker>,
 }
 
 impl Conversations {
-    pub(super) fn new_number(&mut self) -> u64 {
+    pub(super) fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub(super) fn oldest_first(&self) -> impl Iterator<Item = &Conversation> {
+        let mut all: Vec<_> = self
+            .all
+            .iter()
+            .map(|(&number, one)| (number, one))
+            .collect();
+        all.sort_unstable_by_key(|&(number, _)| number);
+        all.into_iter().map(|(_, conversation)| conversation)
+    }
+
+    pub(super) fn begin(&mut self, conversation: Conversation) {
         self.next_number += 1;
-        self.next_number
+        self.put(self.next_number, conversation);
     }
 
+    /// Stores a conversation that is new, or that [`take_due`](Self::take_due) has given.
     pub(super) fn put(&mut self, number: u64, conversation: Conversation) {
-        self.by_side
-            .extend(conversation.sides.map(|side| (side, number)));
-        self.agenda.insert((conversation.due, number));
-        self.all.insert(number, conversation);
+        let old = self.all.insert(number, conversation).map(|old| old.sides);
+        if old != Some(conversation.sides) {
+            old.iter()
+                .flatten()
+                .for_each(|side| _ = self.by_side.remove(side));
+            self.by_side
+                .extend(conversation.sides.map(|side| (side, number)));
+        }
+        self.agenda
+            .entry(conversation.due)
+            .or_default()
+            .push(number);
     }
 
-    pub(super) fn take(&mut self, number: u64) -> Option<Conversation> {
+    pub(super) fn remove(&mut self, number: u64) -> Option<Conversation> {
         let conversation = self.all.remove(&number)?;
         conversation
             .sides
             .iter()
             .for_each(|side| _ = self.by_side.remove(side));
-        self.agenda.remove(&(conversation.due, number));
         Some(conversation)
     }
 
@@ -99,10 +124,22 @@ impl Conversations {
         self.all.get(&self.number_of(side)?)
     }
 
-    pub(super) fn next_due(&self, now: u32) -> Option<u64> {
-        self.agenda
-            .first()
-            .filter(|&&(due, _)| due <= now)
-            .map(|&(_, number)| number)
+    /// Copies of those that need a look, by tick and then by age. Each must be put or removed.
+    pub(super) fn take_due(&mut self, now: u32) -> Vec<(u64, Conversation)> {
+        let mut due = Vec::new();
+        while let Some(first) = self
+            .agenda
+            .first_entry()
+            .filter(|first| *first.key() <= now)
+        {
+            let mut numbers = first.remove();
+            numbers.sort_unstable();
+            due.extend(
+                numbers
+                    .iter()
+                    .filter_map(|number| Some((*number, *self.all.get(number)?))),
+            );
+        }
+        due
     }
 }

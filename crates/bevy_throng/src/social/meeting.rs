@@ -9,6 +9,7 @@ use crate::{
     action::{Failure, IntentHandle, Outcome, Owner, Slot, Stopped, Target, Task, ledger::Actors},
     diagnostics::Counters,
     movement::GoTo,
+    tick::prefetch::{prefetch, staggered},
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 use std::time::Duration;
@@ -48,7 +49,7 @@ pub(super) fn part(
         .chain(chats.read().map(|stop| stop.handle));
     for (side, failure) in unanswered.chain(left.map(|side| (side, Failure::PartnerLeft))) {
         let number = parlour.conversations.number_of(side);
-        if let Some(conversation) = number.and_then(|number| parlour.conversations.take(number)) {
+        if let Some(conversation) = number.and_then(|number| parlour.conversations.remove(number)) {
             parlour.close(&conversation, Err(failure));
         }
     }
@@ -93,8 +94,7 @@ pub(super) fn invite(mut parlour: Parlour) {
                 if own_talk.is_some() {
                     parlour.set_out(&mut conversation);
                 }
-                let number = parlour.conversations.new_number();
-                parlour.conversations.put(number, conversation);
+                parlour.conversations.begin(conversation);
             }
         }
     }
@@ -103,9 +103,12 @@ pub(super) fn invite(mut parlour: Parlour) {
 pub(super) fn carry_on(mut parlour: Parlour) {
     let _span = tracing::info_span!("conversations").entered();
     let now = parlour.actors.stage.clock.tick();
-    while let Some(number) = parlour.conversations.next_due(now)
-        && let Some(mut conversation) = parlour.conversations.take(number)
-    {
+    let due = parlour.conversations.take_due(now);
+    for [first, last] in staggered(&due) {
+        first.inspect(|(_, conversation)| parlour.prefetch(conversation));
+        let Some((number, mut conversation)) = last else {
+            continue;
+        };
         conversation.due = now + 1;
         let is_over = match conversation.stage {
             Stage::Invited => parlour.consider(&mut conversation),
@@ -114,14 +117,30 @@ pub(super) fn carry_on(mut parlour: Parlour) {
         };
         match is_over {
             Ok(false) => parlour.conversations.put(number, conversation),
-            ended => parlour.close(&conversation, ended.map(drop)),
+            ended => {
+                parlour.conversations.remove(number);
+                parlour.close(&conversation, ended.map(drop));
+            }
         }
     }
-    let open = parlour.conversations.all.len() as u64;
+    let open = parlour.conversations.len() as u64;
     parlour.counters.set("conversations_open", open);
 }
 
 impl Parlour<'_, '_> {
+    fn prefetch(&self, conversation: &Conversation) {
+        let handles = conversation.sides.iter().chain(&conversation.errand);
+        handles.for_each(|handle| self.actors.stage.pool.prefetch(Some(handle.index())));
+        for row in self.actors.query.iter_many(conversation.agents) {
+            prefetch(row.1);
+            prefetch(row.2);
+        }
+        for (position, _, ties) in self.agents.iter_many(conversation.agents) {
+            prefetch(position);
+            ties.into_iter().for_each(prefetch);
+        }
+    }
+
     fn draw(&mut self, seeker: &Seeker, unmatched: &EntityHashMap<&Seeker>) -> Option<Entity> {
         if let Some(wanted) = seeker.wanted {
             return (wanted != seeker.agent).then_some(wanted);
@@ -134,19 +153,11 @@ impl Parlour<'_, '_> {
             .iter()
             .filter(|(agent, _)| is_free(agent))
             .collect();
-        let total = free
-            .iter()
-            .fold(0_u32, |sum, (_, weight)| sum.saturating_add(*weight));
-        let mut drawn = self
+        let weights = free.iter().map(|(_, weight)| *weight);
+        let drawn = self
             .actors
-            .with(seeker.agent, |actor| actor.agent.rng.below(total))?;
-        let is_drawn = |(_, weight): &&(Entity, u32)| {
-            drawn
-                .checked_sub(*weight)
-                .map(|rest| drawn = rest)
-                .is_none()
-        };
-        free.into_iter().find(is_drawn).map(|&(agent, _)| agent)
+            .with(seeker.agent, |actor| actor.agent.rng.weighted(weights))??;
+        Some(free[drawn].0)
     }
 
     fn is_busy(&self, agent: Entity, slot: Slot) -> bool {

@@ -177,8 +177,7 @@ impl Social<'_, '_> {
     pub fn conversations(&self) -> impl Iterator<Item = ConversationInfo> {
         let accepted = self
             .conversations
-            .all
-            .values()
+            .oldest_first()
             .filter(|conversation| conversation.is_accepted());
         accepted.map(|conversation| conversation.info())
     }

@@ -8,7 +8,7 @@ use crate::{
     Position, TickClock,
     action::{Slot, Slots, Started, Target, kinds::ActionKinds},
     spatial::Nearby,
-    tick::parallel::{self, PerThread},
+    tick::parallel,
     zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
@@ -20,7 +20,6 @@ pub(super) fn choose(
     mut started: MessageReader<Started<Talk>>,
     mut conversations: ResMut<Conversations>,
     nearby: Nearby,
-    mut threads: Local<PerThread<()>>,
     agents: Query<(&Position, &Slots, Option<&Ties>)>,
     (settings, clock, kinds, zones): (
         Res<SocialPlugin>,
@@ -72,17 +71,8 @@ pub(super) fn choose(
                 .collect(),
         }
     };
-    let mut seekers: Vec<Option<Seeker>> = starts.iter().map(|_| None).collect();
-    let jobs = starts.chunks(PER_JOB).zip(seekers.chunks_mut(PER_JOB));
-    parallel::share(
-        jobs.collect(),
-        threads.iter_mut(),
-        |(starts, seekers), _| {
-            seekers
-                .iter_mut()
-                .zip(starts)
-                .for_each(|(slot, start)| *slot = Some(seeker(start)));
-        },
-    );
-    conversations.seekers.extend(seekers.into_iter().flatten());
+    let batches = parallel::map(starts.chunks(PER_JOB).collect(), |starts| {
+        Vec::from_iter(starts.iter().map(|start| seeker(start)))
+    });
+    conversations.seekers.extend(batches.flatten());
 }

@@ -42,7 +42,7 @@ impl Store for SocialStore {
     }
 
     fn capture(capture: &mut Capture) -> Record {
-        let conversations = capture.world.resource::<Conversations>().all.values();
+        let conversations = capture.world.resource::<Conversations>().oldest_first();
         let is_member = |&agent: &Entity| capture.member(agent).is_some();
         let conversations = conversations
             .filter(|conversation| conversation.agents.iter().any(is_member))
@@ -73,7 +73,7 @@ impl Store for SocialStore {
             world.resource::<IntentPool>(),
         );
         let mut known = HashSet::new();
-        for (number, conversation) in &conversations.all {
+        for (number, conversation) in conversations.oldest_first().enumerate() {
             for (agent, side) in conversation.agents.into_iter().zip(conversation.sides) {
                 let is_there = pool
                     .resolve(side)

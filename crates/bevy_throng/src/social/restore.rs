@@ -61,7 +61,8 @@ fn resume(restore: &mut Restore, saved: &ConversationRecord) {
         turns: saved.turns,
         due: restore.future(saved.due),
     };
-    let mut conversations = restore.world.resource_mut::<Conversations>();
-    let number = conversations.new_number();
-    conversations.put(number, conversation);
+    restore
+        .world
+        .resource_mut::<Conversations>()
+        .begin(conversation);
 }

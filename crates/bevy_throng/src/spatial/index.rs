@@ -3,13 +3,18 @@
 use super::{BlockBits, Blocks, Dead, Faction, Provokes};
 use crate::{
     Agent, AgentId, Position,
-    movement::{Motion, motion::MotionFlags, walk::Walks},
+    movement::{
+        Motion,
+        motion::MotionFlags,
+        walk::{Crossing, Walks},
+    },
     state::ensure,
+    tick::prefetch::{prefetch, prefetch_ends, staggered},
     zone::Zones,
 };
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_ecs::{lifecycle::HookContext, prelude::*, query::QueryItem, world::DeferredWorld};
 use smallvec::SmallVec;
-use throng_nav::{Area, MapId, Maps};
+use throng_nav::{Area, MapId, Maps, Spot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -47,17 +52,16 @@ impl MapIndex {
     }
 }
 
+/// An agent is filed under the block of its position, once the walkers' crossings are followed.
 #[derive(Resource, Default)]
 pub(crate) struct SpatialIndex {
     maps: Vec<Option<MapIndex>>,
+    /// To be filed afresh.
     dirty: Vec<Entity>,
+    /// Agents that have lost their faction or are gone, and where they were then.
+    departed: Vec<(Entity, Spot)>,
     zones_revision: u64,
 }
-
-/// Where an agent is filed.
-#[derive(Component, Default)]
-#[component(on_remove = unfile)]
-pub(crate) struct Filed(Option<(MapId, u32)>);
 
 impl SpatialIndex {
     #[inline]
@@ -65,32 +69,64 @@ impl SpatialIndex {
         self.maps.get(usize::from(map.0))?.as_ref()
     }
 
-    fn insert(&mut self, zones: &Zones, position: &Position, entry: Entry) -> Option<(MapId, u32)> {
-        let (map, slot) = (position.spot.map, usize::from(position.spot.map.0));
-        let blocks = Blocks::new(zones.atlas().grid(map)?.size());
-        let block = blocks.of(position.cell())?;
-        self.maps
-            .resize_with(self.maps.len().max(slot + 1), || None);
-        let index = self.maps[slot].get_or_insert_with(|| MapIndex {
-            blocks,
-            entries: vec![SmallVec::new(); blocks.len()],
-            presence: Vec::new(),
-        });
+    #[inline]
+    fn list_at(&self, Spot { map, cell }: Spot) -> Option<&SmallVec<[Entry; 2]>> {
+        let index = self.map(map)?;
+        index.entries.get(index.blocks.of(cell)?)
+    }
+
+    #[inline]
+    fn insert(&mut self, zones: &Zones, Spot { map, cell }: Spot, entry: Entry) -> Option<()> {
+        let slot = usize::from(map.0);
+        if self.map(map).is_none() {
+            let blocks = Blocks::new(zones.atlas().grid(map)?.size());
+            self.maps
+                .resize_with(self.maps.len().max(slot + 1), || None);
+            self.maps[slot] = Some(MapIndex {
+                blocks,
+                entries: vec![SmallVec::new(); blocks.len()],
+                presence: Vec::new(),
+            });
+        }
+        let index = self.maps[slot].as_mut()?;
+        let (blocks, block) = (index.blocks, index.blocks.of(cell)?);
         index.entries[block].push(entry);
         if entry.provokes {
             index.presence_of(entry.faction).add(blocks, block);
         }
-        Some((map, block as u32))
+        Some(())
     }
 
-    fn remove(&mut self, agent: Entity, (map, block): (MapId, u32)) -> Option<()> {
+    #[inline]
+    fn remove(&mut self, agent: Entity, Spot { map, cell }: Spot) -> Option<Entry> {
         let index = self.maps.get_mut(usize::from(map.0))?.as_mut()?;
-        let entries = index.entries.get_mut(block as usize)?;
+        let block = index.blocks.of(cell)?;
+        let entries = &mut index.entries[block];
         let entry = entries.swap_remove(entries.iter().position(|entry| entry.agent == agent)?);
         if entry.provokes {
-            index.presence_of(entry.faction).remove(block as usize);
+            index.presence_of(entry.faction).remove(block);
         }
-        Some(())
+        Some(entry)
+    }
+
+    fn follow_walkers(&mut self, zones: &Zones, crossings: &[Crossing]) {
+        for [first, second, last] in staggered(crossings) {
+            let lists = |crossing: Option<Crossing>| {
+                let ends = crossing.into_iter().flat_map(|one| [one.from, one.to]);
+                ends.filter_map(|spot| self.list_at(spot))
+            };
+            lists(first).for_each(prefetch_ends);
+            lists(second).for_each(|list| list.iter().step_by(2).take(4).for_each(prefetch));
+            if let Some(Crossing { agent, from, to }) = last {
+                let entry = self.remove(agent, from);
+                if entry
+                    .and_then(|entry| self.insert(zones, to, entry))
+                    .is_none()
+                {
+                    self.dirty.push(agent);
+                }
+            }
+        }
     }
 
     /// Forgets the maps that are gone or have another size, and has their agents filed again.
@@ -105,100 +141,81 @@ impl SpatialIndex {
     }
 }
 
-pub(super) fn refile_later(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(mut motion) = world.get_mut::<Motion>(entity) {
+pub(super) fn file_later(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut motion) = world.get_mut::<Motion>(context.entity) {
         motion.flags.set(MotionFlags::INDEXED, true);
     }
+    refile_later(world, context);
+}
+
+pub(super) fn refile_later(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut index) = world.get_resource_mut::<SpatialIndex>() {
         index.dirty.push(entity);
     }
 }
 
-fn unfile(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(&Filed(Some(place))) = world.get(entity)
+pub(super) fn unfile_later(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(mut motion) = world.get_mut::<Motion>(entity) {
+        motion.flags.set(MotionFlags::INDEXED, false);
+    }
+    if let Some(&Position { spot, .. }) = world.get(entity)
         && let Some(mut index) = world.get_resource_mut::<SpatialIndex>()
     {
-        index.remove(entity, place);
+        index.departed.push((entity, spot));
     }
 }
 
 type Subject = (
+    Entity,
     &'static Agent,
     &'static Position,
-    Option<&'static Faction>,
+    &'static Faction,
     Has<Provokes>,
     Has<Dead>,
 );
 
-fn entry_of(
-    (agent, id): (Entity, AgentId),
-    faction: Option<&Faction>,
-    provokes: bool,
-    is_dead: bool,
-) -> Option<Entry> {
-    let faction = *faction.filter(|_| !is_dead)?;
-    Some(Entry {
+/// The dead have no entry.
+fn entry_of(subject: QueryItem<Subject>) -> (Spot, Option<Entry>) {
+    let (agent, &Agent { id, .. }, position, &faction, provokes, is_dead) = subject;
+    let entry = Entry {
         agent,
         id,
         faction,
         provokes,
-    })
+    };
+    (position.spot, (!is_dead).then_some(entry))
 }
 
 pub(super) fn refile(
     mut index: ResMut<SpatialIndex>,
     mut walks: ResMut<Walks>,
     zones: Res<Zones>,
-    mut agents: Query<(Subject, &mut Filed)>,
+    agents: Query<Subject>,
 ) {
+    let _span = tracing::info_span!("spatial_index").entered();
+    let crossings = walks.crossings();
+    index.follow_walkers(&zones, crossings);
+    crossings.clear();
+    for (agent, spot) in std::mem::take(&mut index.departed) {
+        index.remove(agent, spot);
+    }
     if std::mem::replace(&mut index.zones_revision, zones.layout_revision) != zones.layout_revision
     {
         index.follow_zones(&zones);
     }
-    let mut dirty = std::mem::take(&mut index.dirty);
-    walks
-        .0
-        .iter_mut()
-        .for_each(|scratch| dirty.append(&mut scratch.crossed));
-    // Each move is a chain of cache misses. Taken a link at a time for all, they overlap.
-    let places = dirty.iter().filter_map(|&agent| agents.get(agent).ok());
-    let places: Vec<_> = places
-        .map(|((_, at, ..), filed)| (filed.0, at.spot))
-        .collect();
-    let lists = places.iter().flat_map(|&(filed, spot)| {
-        let old = filed.and_then(|(map, block)| index.map(map)?.entries.get(block as usize));
-        let new = index
-            .map(spot.map)
-            .and_then(|map| map.entries.get(map.blocks.of(spot.cell)?));
-        [old, new].into_iter().flatten()
-    });
-    let lists: Vec<_> = lists.collect();
-    std::hint::black_box(lists.iter().fold(0, |sum, list| sum ^ list.as_ptr().addr()));
-    std::hint::black_box(
-        lists
-            .iter()
-            .filter_map(|list| list.last())
-            .fold(0, |sum, entry| sum ^ entry.id.0),
-    );
-    for agent in dirty.drain(..) {
-        if let Ok(((own, position, faction, provokes, is_dead), mut filed)) = agents.get_mut(agent)
-        {
-            let filed = &mut filed.bypass_change_detection().0;
-            filed.and_then(|place| index.remove(agent, place));
-            let entry = entry_of((agent, own.id), faction, provokes, is_dead);
-            *filed = entry.and_then(|entry| index.insert(&zones, position, entry));
-        }
+    for subject in agents.iter_many(std::mem::take(&mut index.dirty)) {
+        let (agent, (spot, entry)) = (subject.0, entry_of(subject));
+        index.remove(agent, spot);
+        entry.and_then(|entry| index.insert(&zones, spot, entry));
     }
-    index.dirty = dirty;
 }
 
 /// Compares the index with one that is made afresh.
 pub(super) fn check(world: &mut World) -> Result<(), String> {
-    let mut agents = world.query_filtered::<(Entity, Subject), With<Filed>>();
+    let mut agents = world.query::<Subject>();
     let (index, mut recount) = (world.resource::<SpatialIndex>(), SpatialIndex::default());
-    for (agent, (own, position, faction, provokes, is_dead)) in agents.iter(world) {
-        let entry = entry_of((agent, own.id), faction, provokes, is_dead);
-        entry.and_then(|entry| recount.insert(world.resource(), position, entry));
+    for (spot, entry) in agents.iter(world).map(entry_of) {
+        entry.and_then(|entry| recount.insert(world.resource(), spot, entry));
     }
     let summary = |index: &SpatialIndex| {
         let (mut entries, mut counts) = (Vec::new(), Vec::new());

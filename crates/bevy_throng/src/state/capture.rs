@@ -1,31 +1,24 @@
 //! What the stores share while they write their records.
 
 use super::{
-    ModelId,
+    Few, GameBytes, Members,
+    members::Identity,
     remap::{Remap, Translate},
 };
 use crate::{
     TickClock,
     action::{IntentHandle, Slots, pool::IntentPool},
-    agent::{Agent, AgentId, Roster},
+    agent::AgentId,
     names::Interned,
     tick::due::Due,
 };
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-
-/// An entity by its lasting id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Identity {
-    Agent(AgentId),
-    Other(ModelId),
-    /// Despawned. Each has its own entry, since a game can still tell two such entities apart.
-    Gone,
-}
+use smallvec::SmallVec;
 
 /// An entity by its position: the agents from 1, then the other members, then the outsiders that
-/// they name. 0 is nobody.
+/// the section names. 0 is nobody.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct EntityRef(pub(crate) u32);
 
@@ -49,66 +42,58 @@ pub(crate) enum Wake {
 /// A value for some of the members, in their order.
 pub(crate) type Rows<T> = Vec<(EntityRef, T)>;
 
-/// The entities that a record covers.
-pub(crate) struct Members {
-    /// The agents and then the others, each in order of id.
-    pub(crate) entities: Vec<Entity>,
-    pub(crate) agents: usize,
-    /// Whether that is all of the model.
-    pub(crate) is_whole: bool,
+pub(crate) struct Capture<'w> {
+    pub(crate) world: &'w World,
+    members: &'w Members,
+    /// What the section names besides its members and their intents, in order of first use.
+    pub(super) outsiders: Numbering<Entity>,
+    pub(super) stale_handles: Numbering<IntentHandle>,
+    pub(super) names: Vec<&'static str>,
+    interned: HashMap<(usize, usize), NameRef>,
+    pool: &'w IntentPool,
+    now: u32,
+    /// Whether a game's value is read back, so that no save is made that could not be loaded.
+    reads_back: bool,
+    /// The name of the first value that failed, and why.
+    pub(super) fault: Option<(&'static str, String)>,
 }
 
-impl Members {
-    pub(crate) fn whole(world: &mut World) -> Self {
-        let mut others = world.query_filtered::<(&ModelId, Entity), Without<Agent>>();
-        let mut others: Vec<_> = others.iter(world).map(|(&id, other)| (id, other)).collect();
-        others.sort_unstable();
-        let roster = world.resource::<Roster>();
-        let agents = roster.iter().map(|(_, agent)| agent);
+/// Numbers things from 0, in the order of first use.
+pub(crate) struct Numbering<T> {
+    pub(crate) all: Vec<T>,
+    numbers: HashMap<T, u32>,
+}
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
         Self {
-            entities: agents.chain(others.iter().map(|other| other.1)).collect(),
-            agents: roster.len(),
-            is_whole: true,
+            all: Vec::new(),
+            numbers: HashMap::new(),
         }
     }
 }
 
-pub(crate) struct Capture<'w> {
-    pub(crate) world: &'w World,
-    members: &'w Members,
-    /// By entity index.
-    positions: Vec<EntityRef>,
-    outsider_refs: EntityHashMap<EntityRef>,
-    pub(crate) outsiders: Vec<Identity>,
-    stale_handles: HashMap<IntentHandle, u64>,
-    /// Of the section in hand.
-    names: Vec<&'static str>,
-    interned: HashMap<(usize, usize), NameRef>,
-    now: u32,
-    /// Whether a game's value is read back, so that no save is made that could not be loaded.
-    pub(crate) reads_back: bool,
-    /// The name of the first value that failed, and why.
-    pub(crate) fault: Option<(&'static str, String)>,
+impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
+    pub(crate) fn number(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with(|| {
+            self.all.push(item);
+            self.all.len() as u32 - 1
+        })
+    }
 }
 
 impl<'w> Capture<'w> {
-    pub(crate) fn new(world: &'w World, members: &'w Members) -> Self {
-        let indices = || members.entities.iter().map(|one| one.index_u32() as usize);
-        let mut positions = vec![EntityRef(0); indices().max().map_or(0, |last| last + 1)];
-        for (position, index) in (1..).zip(indices()) {
-            positions[index] = EntityRef(position);
-        }
+    pub(super) fn new(world: &'w World, members: &'w Members, reads_back: bool) -> Self {
         Self {
             world,
             members,
-            positions,
-            outsider_refs: EntityHashMap::new(),
-            outsiders: Vec::new(),
-            stale_handles: HashMap::new(),
+            outsiders: Numbering::default(),
+            stale_handles: Numbering::default(),
             names: Vec::new(),
             interned: HashMap::new(),
+            pool: world.resource(),
             now: world.resource::<TickClock>().tick(),
-            reads_back: false,
+            reads_back,
             fault: None,
         }
     }
@@ -121,37 +106,31 @@ impl<'w> Capture<'w> {
         &self.members.entities[..self.members.agents]
     }
 
-    pub(crate) fn others(&self) -> &'w [Entity] {
-        &self.members.entities[self.members.agents..]
-    }
-
     /// A row for each member that has this component.
     pub(crate) fn rows<C: Component, T>(
         &mut self,
         mut row: impl FnMut(&mut Self, Entity, &'w C) -> T,
     ) -> Rows<T> {
-        let world = self.world;
-        let Some(mut query) = world.try_query::<&C>() else {
+        let (world, members) = (self.world, &self.members.entities);
+        let Some(mut owners) = world.try_query::<(Entity, &C)>() else {
             return Vec::new();
         };
-        // Whichever is the shorter way: most components are on all agents or on next to none.
-        let mut found: Vec<_> = if query.iter(world).len() < self.members.entities.len() / 2 {
-            let mut owners = world.try_query::<(Entity, &C)>().into_iter();
-            let owners = owners
-                .by_ref()
-                .flat_map(|mut all| all.iter(world).collect::<Vec<_>>());
-            let owners = owners.filter_map(|(owner, value)| Some((self.member(owner)?, value)));
-            owners.collect()
+        // Whichever is the shorter way.
+        let mut found: Vec<_> = if owners.iter(world).len() <= members.len() {
+            let owners = owners.iter(world);
+            owners
+                .filter_map(|(owner, value)| Some((self.member(owner)?, owner, value)))
+                .collect()
         } else {
-            let members = (1..).map(EntityRef).zip(&self.members.entities);
-            let owners = members.map(|(at, &one)| Some((at, query.get_manual(world, one).ok()?)));
-            owners.flatten().collect()
+            let members = (1..).map(EntityRef).zip(members);
+            members
+                .filter_map(|(at, &one)| Some((at, one, world.get(one)?)))
+                .collect()
         };
-        found.sort_unstable_by_key(|&(position, _)| position);
-        let entities = &self.members.entities;
+        found.sort_by_key(|&(position, ..)| position);
         let found = found.into_iter();
         found
-            .map(|(at, value)| (at, row(self, entities[at.0 as usize - 1], value)))
+            .map(|(at, owner, value)| (at, row(self, owner, value)))
             .collect()
     }
 
@@ -162,12 +141,7 @@ impl<'w> Capture<'w> {
 
     /// `None` for an outsider.
     pub(crate) fn member(&self, entity: Entity) -> Option<EntityRef> {
-        let position = *self.positions.get(entity.index_u32() as usize)?;
-        let found = self
-            .members
-            .entities
-            .get(position.0.checked_sub(1)? as usize);
-        (found == Some(&entity)).then_some(position)
+        self.members.position(entity)
     }
 
     /// Nobody for the placeholder, and for an entity that is no part of the model.
@@ -177,19 +151,9 @@ impl<'w> Capture<'w> {
     }
 
     fn outsider(&mut self, entity: Entity) -> Option<EntityRef> {
-        let identity = match self.world.get_entity(entity) {
-            _ if entity == Entity::PLACEHOLDER => return None,
-            Err(_) => Identity::Gone,
-            Ok(found) => {
-                let agent = found.get::<Agent>().and_then(Agent::id);
-                let other = || found.get().copied().map(Identity::Other);
-                agent.map(Identity::Agent).or_else(other)?
-            }
-        };
-        Some(*self.outsider_refs.entry(entity).or_insert_with(|| {
-            self.outsiders.push(identity);
-            EntityRef((self.members.entities.len() + self.outsiders.len()) as u32)
-        }))
+        Identity::of(self.world, entity)?;
+        let members = self.members.entities.len() as u32;
+        Some(EntityRef(members + 1 + self.outsiders.number(entity)))
     }
 
     pub(crate) fn name(&mut self, name: &'static str) -> NameRef {
@@ -209,15 +173,9 @@ impl<'w> Capture<'w> {
         reference
     }
 
-    /// Ends a section.
-    pub(super) fn take_names(&mut self) -> Vec<&'static str> {
-        self.interned.clear();
-        std::mem::take(&mut self.names)
-    }
-
     /// `None` for a stale handle, and for an outsider's.
     pub(crate) fn intent(&self, handle: IntentHandle) -> Option<IntentRef> {
-        let pool = self.world.resource::<IntentPool>();
+        let pool = self.pool;
         let agent = pool.resolve(handle)?.agent;
         let head = self.world.get::<Slots>(agent)?.head;
         let position = pool.list(head).position(|(other, _)| other == handle)?;
@@ -238,17 +196,19 @@ impl<'w> Capture<'w> {
         name: &'static str,
         value: &T,
         remap: impl FnOnce(&mut T, &mut Remap),
-    ) -> Vec<u8> {
+    ) -> GameBytes {
         let mut value = value.clone();
         remap(&mut value, &mut Remap(self));
-        let encoded = postcard::to_allocvec(&value).map_err(|error| error.to_string());
+        let encoded =
+            postcard::to_extend(&value, SmallVec::new()).map_err(|error| error.to_string());
+        let encoded = encoded.map(Few);
         let checked = encoded.and_then(|bytes| match self.reads_back {
             true => super::decode::<T>(&bytes).map(|_| bytes),
             false => Ok(bytes),
         });
         checked.unwrap_or_else(|cause| {
             self.fault.get_or_insert((name, cause));
-            Vec::new()
+            Few::default()
         })
     }
 }
@@ -266,10 +226,7 @@ impl Translate for Capture<'_> {
             Some(IntentRef(agent, position)) => {
                 u64::from(agent.0) << 9 | u64::from(position) << 1 | 1
             }
-            None => {
-                let next = self.stale_handles.len() as u64;
-                *self.stale_handles.entry(handle).or_insert(next) << 1
-            }
+            None => u64::from(self.stale_handles.number(handle)) << 1,
         })
     }
 

@@ -2,14 +2,18 @@
 
 pub(crate) mod agents;
 mod capture;
+mod few;
+mod members;
 mod remap;
 mod store;
 
-pub(crate) use capture::{Capture, EntityRef, IntentRef, Members, NameRef, Rows, Wake};
+pub(crate) use capture::{Capture, EntityRef, IntentRef, NameRef, Rows, Wake};
+pub(crate) use few::{Few, GameBytes};
+pub(crate) use members::Members;
 pub use remap::{OldData, Remap};
 pub(crate) use store::{StateAppExt, Store, Stores};
 #[cfg(feature = "save")]
-pub(crate) use {capture::Identity, remap::Translate};
+pub(crate) use {capture::Numbering, members::Identity, remap::Translate, store::encode_all};
 
 use bevy_app::App;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
@@ -121,12 +125,16 @@ pub fn state_hash(world: &mut World) -> StateHash {
     }
     crate::tick::open_early(world);
     let members = Members::whole(world);
-    let mut capture = Capture::new(world, &members);
     let stores = world.resource::<Stores>().0.iter();
-    let hashes = stores.filter(|store| store.is_hashed).filter_map(|store| {
-        let bytes = (store.encode)(&mut capture)?;
-        Some((store.name.to_string(), xxh3_64(&bytes)))
-    });
+    let sections = store::encode_all(
+        world,
+        &members,
+        stores.filter(|store| store.is_hashed),
+        false,
+    );
+    let hashes = sections
+        .iter()
+        .map(|section| (section.store.name.to_string(), xxh3_64(&section.bytes)));
     StateHash(hashes.collect())
 }
 

@@ -1,8 +1,9 @@
 //! The register of the stores that make up the model.
 
-use super::Capture;
+use super::{Capture, Members};
 #[cfg(feature = "save")]
 use crate::save::{Restorable, Restorer};
+use crate::{action::IntentHandle, tick::parallel};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
@@ -39,7 +40,7 @@ pub(crate) struct StoreEntry {
     pub(crate) name: Cow<'static, str>,
     pub(crate) is_hashed: bool,
     /// The table of names and then the record; `None` for the default record.
-    pub(crate) encode: fn(&mut Capture) -> Option<Vec<u8>>,
+    encode: fn(&mut Capture) -> Option<Vec<u8>>,
     pub(super) check: fn(&mut World) -> Result<(), String>,
     #[cfg(feature = "save")]
     pub(crate) restorer: Restorer,
@@ -81,7 +82,41 @@ impl StateAppExt for App {
 
 fn encode<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
     let record = S::capture(capture);
-    let bytes = super::encode(&(capture.take_names(), record));
+    let bytes = super::encode(&(&capture.names, record));
     let nothing: (Vec<&str>, S::Record) = Default::default();
     (bytes != super::encode(&nothing)).then_some(bytes)
+}
+
+/// One store's record, encoded.
+#[cfg_attr(
+    not(feature = "save"),
+    expect(dead_code, reason = "a hash needs only the bytes")
+)]
+pub(crate) struct Encoded<'a> {
+    pub(crate) store: &'a StoreEntry,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) outsiders: Vec<Entity>,
+    pub(crate) stale_handles: Vec<IntentHandle>,
+    /// The name of a game's value that failed, and why.
+    pub(crate) fault: Option<(&'static str, String)>,
+}
+
+/// Encodes side by side the stores that have something to say.
+pub(crate) fn encode_all<'a>(
+    world: &World,
+    members: &Members,
+    stores: impl Iterator<Item = &'a StoreEntry>,
+    reads_back: bool,
+) -> Vec<Encoded<'a>> {
+    let encoded = parallel::map(stores.collect(), |store| {
+        let mut capture = Capture::new(world, members, reads_back);
+        Some(Encoded {
+            store,
+            bytes: (store.encode)(&mut capture)?,
+            outsiders: capture.outsiders.all,
+            stale_handles: capture.stale_handles.all,
+            fault: capture.fault,
+        })
+    });
+    encoded.flatten().collect()
 }

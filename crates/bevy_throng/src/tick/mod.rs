@@ -179,6 +179,7 @@ pub(crate) fn open_early(world: &mut World) -> bool {
 pub(crate) struct IntakeAgain(pub(crate) bool);
 
 pub(crate) fn take_in(world: &mut World) {
+    let _span = tracing::info_span!("intake").entered();
     // Each round ends intents or passes on their ends, so a few suffice; the bound is a guard.
     for _ in 0..64 {
         world.run_schedule(Intake);

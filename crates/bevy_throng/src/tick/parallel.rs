@@ -70,8 +70,7 @@ struct Padded<T>(T);
 
 impl<T: Default> Default for PerThread<T> {
     fn default() -> Self {
-        let threads = ComputeTaskPool::get_or_init(TaskPool::default).thread_num();
-        Self((0..threads.max(1)).map(|_| Padded::default()).collect())
+        Self((0..threads()).map(|_| Padded::default()).collect())
     }
 }
 
@@ -116,6 +115,25 @@ pub(crate) fn share<J: Send, W: Send>(
         }
         std::iter::from_fn(front).for_each(|job| work(job, &mut own));
     });
+}
+
+/// What `work` makes of each item, in their order, with the items shared among all threads.
+pub(crate) fn map<T: Send, R: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> R + Sync,
+) -> impl Iterator<Item = R> {
+    let mut results: Vec<_> = items.iter().map(|_| None).collect();
+    let jobs = items.into_iter().zip(&mut results).collect();
+    share(jobs, 0..threads(), |(item, result), _| {
+        *result = Some(work(item))
+    });
+    results.into_iter().flatten()
+}
+
+pub(crate) fn threads() -> usize {
+    ComputeTaskPool::get_or_init(TaskPool::default)
+        .thread_num()
+        .max(1)
 }
 
 /// Nothing here is left half-written by a panic, so a poisoned lock is still good.

@@ -8,6 +8,11 @@ const LEAD: usize = 6;
 /// processors than x86-64 it does nothing.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast());
+}
+
+#[inline(always)]
+fn prefetch_at(address: *const i8) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     #[expect(
         unsafe_code,
@@ -16,15 +21,17 @@ pub(crate) fn prefetch<T>(value: &T) {
     // SAFETY: the instruction exists on this target, never faults, and changes nothing visible.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address);
     }
-    let _ = value;
+    let _ = address;
 }
 
 /// The same for a value that may lie across two cache lines.
 #[inline(always)]
-pub(crate) fn prefetch_both_ends<T>(values: &[T], index: usize) {
-    values.iter().skip(index).take(2).for_each(prefetch);
+pub(crate) fn prefetch_ends<T>(value: &T) {
+    prefetch(value);
+    let end = std::ptr::from_ref(value).wrapping_add(1);
+    prefetch_at(end.cast::<i8>().wrapping_sub(1));
 }
 
 /// Shows each item `N` times, some turns apart: to ask for its memory, then for what that points

@@ -75,20 +75,19 @@ fn closest(
     accept: &mut impl FnMut(Cell) -> bool,
 ) -> Option<((u16, u64), Cell)> {
     let size = view.grid.size();
-    let squared = |a: u16, b: u16| u64::from(a.abs_diff(b)).pow(2);
     let mut best: Option<((u16, u64), Cell)> = None;
     let mut levels: Vec<u16> = (0..size.levels()).collect();
     levels.sort_by_key(|level| level.abs_diff(goal.level));
     for level in levels {
         let (area, climb) = (size.area(level), level.abs_diff(goal.level));
         let centre = area.nearest_to(goal);
-        let outside = squared(centre.x, goal.x) + squared(centre.y, goal.y);
+        let outside = centre.squared_distance(goal);
         for radius in 0..size.width().max(size.height()) {
-            if best.is_some_and(|(apart, _)| apart < (climb, outside + squared(radius, 0))) {
+            if best.is_some_and(|(apart, _)| apart < (climb, outside + u64::from(radius).pow(2))) {
                 break;
             }
             for cell in area.ring(centre, radius).filter(|&cell| accept(cell)) {
-                let apart = (climb, squared(cell.x, goal.x) + squared(cell.y, goal.y));
+                let apart = (climb, cell.squared_distance(goal));
                 best = Some(best.map_or((apart, cell), |best| best.min((apart, cell))));
             }
         }
