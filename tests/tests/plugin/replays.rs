@@ -142,3 +142,11 @@ fn a_replay_that_is_cut_off_or_changed_anywhere_never_panics() {
         bytes[end] = old;
     }
 }
+
+#[test]
+fn the_sample_replay_plays_to_its_end() {
+    let text = include_bytes!("../../samples/visit.replay");
+    let mut played = play(Path::new("visit.replay"), text);
+    assert_eq!(played.world().resource::<Playback>().error(), None);
+    assert_eq!(played.tick(), 21);
+}
