@@ -38,6 +38,18 @@ fn the_nearest_reachable_free_place_is_taken_up_to_its_capacity() {
 }
 
 #[test]
+fn one_agent_can_get_one_place_and_miss_another_in_the_same_tick() {
+    let mut sim = Sim::open(9);
+    let (zone, agent) = (sim.zone, sim.spawn(at(1, 1), ()));
+    sim.world().spawn(Place::new("bed", zone, at(3, 3), 2));
+    let kinds = ["bed", "throne", "bed", "bed"];
+    let handles = kinds.map(|kind| sim.start(agent, Reserve::nearest(kind)));
+    sim.run(2);
+    let failed = handles.map(|handle| sim.ended(handle).is_some());
+    assert_eq!(failed, [false, true, false, true]);
+}
+
+#[test]
 fn the_search_agrees_with_a_look_at_every_place() {
     let (mut sim, mut rng) = (Sim::open(200), ThrongRng::new(2, 0));
     let whole = Area::new(at(0, 0), at(199, 199));

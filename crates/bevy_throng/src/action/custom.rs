@@ -376,6 +376,10 @@ pub(crate) fn collect_verdicts(world: &mut World) {
 }
 
 fn apply_verdicts(In(verdicts): In<Vec<(IntentHandle, Verdict)>>, mut actors: Actors) {
+    let intents = verdicts
+        .iter()
+        .filter_map(|&(handle, _)| actors.stage.pool.resolve(handle));
+    actors.prefetch(intents.map(|intent| intent.agent).collect::<Vec<_>>());
     for (handle, verdict) in verdicts {
         match (verdict, actors.stage.pool.resolve(handle)) {
             (Verdict::End(outcome), _) => actors.end(handle, outcome),

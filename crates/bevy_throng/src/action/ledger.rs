@@ -342,6 +342,15 @@ impl Actors<'_, '_> {
         Some(self.stage.with(item, work))
     }
 
+    /// Asks for what [`with`](Self::with) will read of these agents.
+    pub(crate) fn prefetch(&self, agents: impl IntoIterator<Item = Entity>) {
+        for (_, agent, slots, slot_due, ..) in self.query.iter_many(agents) {
+            prefetch(agent);
+            prefetch_ends(slots);
+            prefetch(slot_due);
+        }
+    }
+
     /// Ends an intent, unless its handle is stale.
     pub(crate) fn end(&mut self, handle: IntentHandle, outcome: Outcome) {
         if let Some(intent) = self.stage.pool.resolve(handle) {

@@ -111,7 +111,7 @@ mod reading {
     }
 
     fn install<A: Action>(restore: &mut Restore, mut all: Vec<Revived>) {
-        all.sort_by_key(|revived| revived.run.as_ref().map(|run| run.rank));
+        all.sort_by_cached_key(|revived| revived.run.as_ref().map(|run| run.rank));
         let (mut queued, mut running) = (Vec::new(), Vec::new());
         for Revived {
             agent,

@@ -89,6 +89,11 @@ impl Book {
         }
     }
 
+    pub(super) fn has_room(&self, place: Entity) -> bool {
+        let entry = self.places.get(&place);
+        entry.is_some_and(|entry| entry.holders.len() < entry.place.capacity.into())
+    }
+
     pub(super) fn is_listed_as_free(&self, entity: Entity, place: &Place) -> bool {
         let square = self
             .vacancies

@@ -3,14 +3,19 @@
 use super::{Place, Reserve, book::Book};
 use crate::{
     Position,
-    action::{Failure, Started, Stopped, Target, ledger::Actors},
+    action::{Failure, Started, Stopped, Target, intent::Intent, ledger::Actors},
     diagnostics::Counters,
     movement::Motion,
     state::ModelId,
+    tick::parallel,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use throng_nav::{Area, Cell};
+
+const PER_JOB: usize = 32;
+
+type Request<'a> = (&'a Started<Reserve>, Intent, (&'a Position, &'a Motion));
 
 pub(super) fn serve(
     mut book: ResMut<Book>,
@@ -34,38 +39,45 @@ pub(super) fn serve(
         }
     }
     stopped.read().for_each(|stop| book.release(stop.handle));
-    for start in started.read() {
-        let (Some(intent), Ok((position, motion))) = (
-            actors.stage.pool.resolve(start.handle),
-            walkers.get(start.agent),
-        ) else {
-            continue;
-        };
+    let requests = started.read().filter_map(|start| {
+        let intent = actors.stage.pool.resolve(start.handle)?;
+        Some((start, intent, walkers.get(start.agent).ok()?))
+    });
+    let requests: Vec<_> = requests.collect();
+    let search = |book: &Book, (start, intent, (position, motion)): &Request| {
         let centre = start.target.map_or(position.cell(), |_| intent.aim.cell);
-        let found = zones
-            .view(position.spot.map, motion.class)
-            .and_then(|view| {
-                let region = view.region(position.cell())?;
-                let is_in_reach = |cell: Cell| {
-                    let mut beside = Area::around(cell, 1).cells();
-                    view.is_in(cell, region)
-                        || !view.is_open(cell) && beside.any(|cell| view.is_in(cell, region))
-                };
-                let within = view
-                    .grid()
-                    .size()
-                    .clip(Area::around(centre.on_level(0), start.action.range))?;
-                book.nearest(
-                    (position.zone, start.action.kind),
-                    centre,
-                    within,
-                    is_in_reach,
-                )
-            });
+        let view = zones.view(position.spot.map, motion.class)?;
+        let region = view.region(position.cell())?;
+        let is_in_reach = |cell: Cell| {
+            let mut beside = Area::around(cell, 1).cells();
+            view.is_in(cell, region)
+                || !view.is_open(cell) && beside.any(|cell| view.is_in(cell, region))
+        };
+        let within = Area::around(centre.on_level(0), start.action.range);
+        let within = view.grid().size().clip(within)?;
+        book.nearest(
+            (position.zone, start.action.kind),
+            centre,
+            within,
+            is_in_reach,
+        )
+    };
+    // Places only fill up from here on, so the nearest now is the nearest for as long as it is free.
+    let nearest = parallel::map(requests.chunks(PER_JOB).collect(), |requests| {
+        Vec::from_iter(requests.iter().map(|request| search(&book, request)))
+    });
+    let nearest: Vec<_> = nearest.flatten().collect();
+    actors.prefetch(requests.iter().map(|request| request.0.agent));
+    for (request @ &(start, ..), mut found) in requests.iter().zip(nearest) {
+        if found.is_some_and(|(place, _)| !book.has_room(place)) {
+            found = search(&book, request);
+        }
         match found {
             None => actors.end(start.handle, Err(Failure::NoPlace)),
             Some((place, cell)) => {
                 book.reserve(place, start.handle);
+                // Read afresh, since an earlier request may have changed the agent's list.
+                let intent = actors.stage.pool.get(start.handle.index()).1;
                 let aimed = intent.aimed_at(Some(Target::Cell(cell)));
                 actors.with(start.agent, |actor| actor.hold(start.handle, aimed));
             }

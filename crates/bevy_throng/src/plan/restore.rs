@@ -66,7 +66,7 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
         .minds
         .into_iter()
         .map(|(at, saved)| (at, (at, saved)));
-    restore.attach(rows, |restore, (at, saved)| {
+    restore.attach_early(rows, |restore, (at, saved)| {
         let (was_bound, is_unchanged) = (saved.is_bound, unchanged.contains(&saved.domain));
         let mut mind = mind(restore, saved);
         let migrated = migrations.of(mind.memory.as_ref().map_or(&[], |memory| &memory.facts));

@@ -88,7 +88,8 @@ fn apply(restore: &mut Restore, mut record: Record) {
         let (id, agent) = (restore.bundles[row].agent.id, restore.agent(row));
         restore.world.resource_mut::<Roster>().insert(id, agent);
     }
-    restore.attach_first(record.model_ids);
+    // Before any component that requires an id, and would take a new one.
+    restore.attach_early(record.model_ids, |_, id| id);
     // In a part, the intake places whoever was in no zone. A whole world keeps the stranded so.
     if restore.is_whole() {
         let waiting = record

@@ -8,7 +8,7 @@ use crate::{
     Agent, AgentBundle, AgentId, Position, TickClock,
     action::{Failure, IntentHandle, ledger::Actors},
     agent::Roster,
-    state::{EntityRef, Identity, IntentRef, ModelId, NameRef, Remap, Rows, Translate, Wake},
+    state::{EntityRef, Identity, IntentRef, ModelId, NameRef, Remap, Translate, Wake},
     tick::due::Due,
 };
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
@@ -46,6 +46,7 @@ pub(crate) struct Restore<'w> {
     now: u32,
     /// The section's names, each with what was last made of it.
     names: Vec<(String, Option<Box<dyn Any>>)>,
+    early_columns: Vec<Column>,
     columns: Vec<Column>,
     finishers: Vec<Box<dyn FnOnce(&mut Restore<'w>) + 'w>>,
     endings: Vec<(IntentHandle, Failure)>,
@@ -77,6 +78,7 @@ impl<'w> Restore<'w> {
             handles: Vec::new(),
             first_handles: Vec::new(),
             names: Vec::new(),
+            early_columns: Vec::new(),
             columns: Vec::new(),
             finishers: Vec::new(),
             endings: Vec::new(),
@@ -202,9 +204,14 @@ impl<'w> Restore<'w> {
         self.columns.push(column(made.into_iter()));
     }
 
-    /// Has ids inserted before any component that requires one, and would take a new one.
-    pub(super) fn attach_first(&mut self, ids: Rows<ModelId>) {
-        self.columns.insert(0, column(ids.into_iter()));
+    /// The same, before the agent's own components, which then need not be moved for it.
+    pub(crate) fn attach_early<T, B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        rows: impl IntoIterator<Item = (EntityRef, T)>,
+        make: impl FnMut(&mut Self, T) -> B,
+    ) {
+        self.attach(rows, make);
+        self.early_columns.extend(self.columns.pop());
     }
 
     /// Has something done once every entity has its components.
@@ -224,8 +231,9 @@ impl<'w> Restore<'w> {
     pub(super) fn finish(mut self) -> Loaded {
         let (agents, members) = (self.header.agents, self.header.agents + self.header.others);
         let bundles = (1..).map(EntityRef).zip(std::mem::take(&mut self.bundles));
-        let mut columns = std::mem::take(&mut self.columns);
-        columns.insert(0, column(bundles));
+        let mut columns = std::mem::take(&mut self.early_columns);
+        columns.push(column(bundles));
+        columns.append(&mut self.columns);
         for batch in 1..=members.div_ceil(BATCH) {
             let mut is_backwards = false;
             for column in &mut columns {

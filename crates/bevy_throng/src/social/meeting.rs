@@ -62,6 +62,9 @@ pub(super) fn invite(mut parlour: Parlour) {
         .iter()
         .map(|seeker| (seeker.agent, seeker))
         .collect();
+    parlour
+        .actors
+        .prefetch(seekers.iter().map(|seeker| seeker.agent));
     for seeker in &seekers {
         if unmatched.remove(&seeker.agent).is_none()
             || parlour.actors.stage.pool.resolve(seeker.handle).is_none()
@@ -131,10 +134,7 @@ impl Parlour<'_, '_> {
     fn prefetch(&self, conversation: &Conversation) {
         let handles = conversation.sides.iter().chain(&conversation.errand);
         handles.for_each(|handle| self.actors.stage.pool.prefetch(Some(handle.index())));
-        for row in self.actors.query.iter_many(conversation.agents) {
-            prefetch(row.1);
-            prefetch(row.2);
-        }
+        self.actors.prefetch(conversation.agents);
         for (position, _, ties) in self.agents.iter_many(conversation.agents) {
             prefetch(position);
             ties.into_iter().for_each(prefetch);

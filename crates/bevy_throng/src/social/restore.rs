@@ -22,7 +22,7 @@ impl Restorable for SocialStore {
         let are_few = record.ties.iter().all(|(_, ties)| ties.len() <= MAX_TIES);
         expect(are_few, "an agent has too many ties")?;
         Ok(Box::new(move |restore| {
-            restore.attach(record.ties, |restore, mut ties| {
+            restore.attach_early(record.ties, |restore, mut ties| {
                 ties.retain_mut(|tie| {
                     (tie.other, tie.since) = (restore.agent_id(tie.other), restore.past(tie.since));
                     tie.other != Agent::NO_ID

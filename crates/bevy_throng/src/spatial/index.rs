@@ -141,13 +141,6 @@ impl SpatialIndex {
     }
 }
 
-pub(super) fn file_later(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut motion) = world.get_mut::<Motion>(context.entity) {
-        motion.flags.set(MotionFlags::INDEXED, true);
-    }
-    refile_later(world, context);
-}
-
 pub(super) fn refile_later(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut index) = world.get_resource_mut::<SpatialIndex>() {
         index.dirty.push(entity);
@@ -190,7 +183,7 @@ pub(super) fn refile(
     mut index: ResMut<SpatialIndex>,
     mut walks: ResMut<Walks>,
     zones: Res<Zones>,
-    agents: Query<Subject>,
+    mut agents: Query<(Subject, &mut Motion)>,
 ) {
     let _span = tracing::info_span!("spatial_index").entered();
     let crossings = walks.crossings();
@@ -203,7 +196,12 @@ pub(super) fn refile(
     {
         index.follow_zones(&zones);
     }
-    for subject in agents.iter_many(std::mem::take(&mut index.dirty)) {
+    let mut dirty = agents.iter_many_mut(std::mem::take(&mut index.dirty));
+    while let Some((subject, mut motion)) = dirty.fetch_next() {
+        motion
+            .bypass_change_detection()
+            .flags
+            .insert(MotionFlags::INDEXED);
         let (agent, (spot, entry)) = (subject.0, entry_of(subject));
         index.remove(agent, spot);
         entry.and_then(|entry| index.insert(&zones, spot, entry));

@@ -19,7 +19,7 @@ use crate::{
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use index::{file_later, refile_later, unfile_later};
+use index::{refile_later, unfile_later};
 use serde::{Deserialize, Serialize};
 
 /// The side that an agent is on. It puts the agent in the spatial index.
@@ -38,7 +38,7 @@ use serde::{Deserialize, Serialize};
     Deserialize,
 )]
 #[reflect(Component)]
-#[component(immutable, on_insert = file_later, on_remove = unfile_later)]
+#[component(immutable, on_insert = refile_later, on_remove = unfile_later)]
 pub struct Faction(pub u8);
 
 impl Faction {

@@ -51,7 +51,7 @@ mod restore {
             source.expect_members(&record.provoking)?;
             source.expect_members(&record.dead)?;
             Ok(Box::new(|restore| {
-                restore.attach(record.factions, |_, faction| faction);
+                restore.attach_early(record.factions, |_, faction| faction);
                 restore.attach(record.provoking, |_, ()| Provokes);
                 restore.attach(record.dead, |_, ()| Dead);
             }))

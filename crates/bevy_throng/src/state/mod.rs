@@ -2,12 +2,14 @@
 
 pub(crate) mod agents;
 mod capture;
+mod encoding;
 mod few;
 mod members;
 mod remap;
 mod store;
 
 pub(crate) use capture::{Capture, EntityRef, IntentRef, NameRef, Rows, Wake};
+pub(crate) use encoding::{decode, encode};
 pub(crate) use few::{Few, GameBytes};
 pub(crate) use members::Members;
 pub use remap::{OldData, Remap};
@@ -18,7 +20,7 @@ pub(crate) use {capture::Numbering, members::Identity, remap::Translate, store::
 use bevy_app::App;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -63,26 +65,6 @@ fn number_entity(mut world: DeferredWorld, HookContext { entity, .. }: HookConte
         if let Some(mut id) = world.get_mut::<ModelId>(entity) {
             id.0 = number;
         }
-    }
-}
-
-/// For the plugin's own records, whose `Serialize` cannot fail.
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).unwrap_or_default()
-}
-
-/// Reads a value that fills the bytes exactly.
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        Ok(_) => Err("there is more data than the type has".into()),
-        Err(postcard::Error::DeserializeUnexpectedEnd) => {
-            Err("there is less data than the type has".into())
-        }
-        Err(postcard::Error::WontImplement) => {
-            Err("the type needs a format that names its fields, as `untagged` does".into())
-        }
-        Err(error) => Err(format!("the data does not fit the type ({error})")),
     }
 }
 

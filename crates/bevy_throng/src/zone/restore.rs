@@ -26,9 +26,10 @@ impl GridRecord {
         };
         let count: usize = runs().map(|(_, run)| run).sum();
         expect(count == size.cell_count(), "a map's cells do not fill it")?;
-        let mut cells = runs().flat_map(|(kind, run)| std::iter::repeat_n(kind, run));
+        let mut cells = Vec::with_capacity(count);
+        runs().for_each(|(kind, run)| cells.resize(cells.len() + run, kind));
+        let mut cells = cells.into_iter();
         let grid = Grid::from_fn(size, |_| cells.next().unwrap_or_default());
-        drop(cells);
         let mut grid = grid.with_table(self.table);
         for (a, b) in self.links {
             grid.link(a, b).map_err(malformed)?;
