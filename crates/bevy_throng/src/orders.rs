@@ -71,28 +71,18 @@ pub struct OrderRefused {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct OrderQueue(Vec<Box<dyn FnOnce(&mut World) + Send + Sync>>);
+struct OrderQueue(Vec<Box<dyn FnOnce(&mut World) + Send + Sync>>);
 
-impl OrderQueue {
+impl Orders<'_> {
     /// Queues a run of `system`, which must be a plain function.
     pub(crate) fn push<I: Send + Sync + 'static, M>(
         &mut self,
         system: impl IntoSystem<In<I>, (), M> + Send + Sync + 'static,
         input: I,
     ) {
-        self.0.push(Box::new(move |world| {
+        self.queue.0.push(Box::new(move |world| {
             let _ = world.run_system_cached_with(system, input);
         }));
-    }
-}
-
-impl Orders<'_> {
-    pub(crate) fn push<I: Send + Sync + 'static, M>(
-        &mut self,
-        system: impl IntoSystem<In<I>, (), M> + Send + Sync + 'static,
-        input: I,
-    ) {
-        self.queue.push(system, input);
     }
 
     pub(crate) fn push_fallible<I: Send + Sync + 'static, M>(

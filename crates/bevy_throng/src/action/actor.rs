@@ -272,14 +272,11 @@ impl<'a> Actor<'a> {
         }
     }
 
-    /// Notes a change, if anyone will want to hear of it. A plan's moves and waits go unheard.
+    /// Notes a change, if anyone will want to hear of it.
     #[inline]
     fn record(&mut self, handle: IntentHandle, intent: &Intent, change: Change) {
         let is_watched = self.slots.flags.contains(SlotFlags::WATCHED);
-        if is_watched
-            || matches!(intent.owner, Owner::Order | Owner::Task | Owner::Social)
-            || self.books.kinds.get(intent.kind).store.is_some()
-        {
+        if is_watched || intent.is_heard_of(self.books.kinds) {
             self.lane.events.push(Event {
                 id: self.agent.id,
                 handle,

@@ -1,6 +1,10 @@
 //! What the pool holds of an intent.
 
-use super::{Target, handle::PoolIndex, kinds::KindId};
+use super::{
+    Target,
+    handle::PoolIndex,
+    kinds::{ActionKinds, KindId},
+};
 use crate::agent::Position;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -115,6 +119,13 @@ impl Intent {
             TargetKind::Zone => Some(Target::InZone(self.target, self.aim.cell)),
             TargetKind::Agent => Some(Target::Agent(self.target)),
         }
+    }
+
+    /// Whether anything follows its changes. The moves and waits of a plan or a mob go unheard.
+    #[inline]
+    pub(super) fn is_heard_of(&self, kinds: &ActionKinds) -> bool {
+        matches!(self.owner, Owner::Order | Owner::Task | Owner::Social)
+            || kinds.get(self.kind).store.is_some()
     }
 
     /// How near a move must come, which its argument holds in the low half.

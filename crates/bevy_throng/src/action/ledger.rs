@@ -257,13 +257,13 @@ impl Stage<'_> {
             let Ledger { lanes, events, .. } = &mut *self.ledger;
             let (_, intent) = self.pool.remove(&mut lanes.first().free, handle.index());
             debug_assert_eq!(intent.agent, entity);
-            events.push(Event {
+            events.extend(intent.is_heard_of(&self.kinds).then_some(Event {
                 id,
                 handle,
                 intent,
                 change: Change::Ended(Err(Failure::Despawned)),
                 is_watched: false,
-            });
+            }));
         }
     }
 

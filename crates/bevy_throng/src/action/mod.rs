@@ -64,6 +64,8 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<group::Groups>()
         .add_tick_message::<ActionEnded>()
         .add_opening(Turn::Action, (custom::collect_verdicts, take_in))
+        .init_resource::<orders::Disowned>()
+        .add_intake(Turn::First, orders::cancel_disowned)
         .add_intake(Turn::Last, ledger::deliver)
         .add_phase(Phase(Commands, Turn::Last), take_in)
         .add_phase(

@@ -7,7 +7,6 @@ use super::{
 };
 use crate::{
     OrderError, Orders,
-    orders::OrderQueue,
     tick::{due::Due, elapsed},
 };
 use bevy_ecs::{prelude::*, world::DeferredWorld};
@@ -106,14 +105,22 @@ fn stun_agent(
     stunned.ok_or(OrderError::NoSuchAgent)
 }
 
+/// Agents that have lost a mind or a mob's behaviour. A list and not an order each, since a whole
+/// crowd may be despawned at once.
+#[derive(Resource, Default)]
+pub(super) struct Disowned(Vec<(Entity, Owner)>);
+
 /// Cancels what one owner has started, from a hook: its component is going away.
 pub(crate) fn cancel_later(world: &mut DeferredWorld, agent: Entity, owner: Owner) {
-    fn cancel(In((agent, owner)): In<(Entity, Owner)>, mut actors: Actors) {
+    if let Some(mut disowned) = world.get_resource_mut::<Disowned>() {
+        disowned.0.push((agent, owner));
+    }
+}
+
+pub(super) fn cancel_disowned(mut disowned: ResMut<Disowned>, mut actors: Actors) {
+    for (agent, owner) in std::mem::take(&mut disowned.0) {
         actors.with(agent, |actor| {
             actor.end_where(Failure::Cancelled, |intent| intent.owner == owner)
         });
-    }
-    if let Some(mut queue) = world.get_resource_mut::<OrderQueue>() {
-        queue.push(cancel, (agent, owner));
     }
 }
