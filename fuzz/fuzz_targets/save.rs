@@ -1,2 +1,4 @@
 #![no_main]
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = throng_tests::fuzz_saves::save(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    throng_tests::fuzz_saves::save(bytes);
+});
