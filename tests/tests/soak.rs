@@ -1,5 +1,5 @@
 //! Random orders, edits, reloads, despawns, saves and loads in every scene, with the invariants
-//! checked after every tick. `SOAK_TICKS` makes it longer and `SOAK_SEED` different.
+//! checked after every tick. `SOAK_TICKS`, `SOAK_SEED` and `SOAK_SCENE` change it.
 //!
 //! Two worlds get the same treatment. One is often replaced by a load of its own save, and must
 //! still match the one that never is.
@@ -198,7 +198,12 @@ fn soak(rules: Rules, ticks: u32, seed: u64) {
 #[test]
 fn every_scene_bears_random_treatment_with_flat_memory() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    for &(_, rules) in Rules::NAMED {
+    let is_wanted = |name| {
+        std::env::var("SOAK_SCENE")
+            .ok()
+            .is_none_or(|only| only == name)
+    };
+    for &(_, rules) in Rules::NAMED.iter().filter(|scene| is_wanted(scene.0)) {
         soak(
             rules,
             number("SOAK_TICKS", 4 * LIFETIME),

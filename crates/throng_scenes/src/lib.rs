@@ -93,8 +93,13 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
 /// Puts a saved scene in place of the running one. After an error the old one goes on.
 pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
     let (save, tick) = (Save::read(path)?, world.resource::<TickClock>().tick());
+    let previous = world.get_resource::<ActiveScene>().cloned();
     let loaded = save.load_world(world);
     loaded.map_err(|error| FileError::new(error).in_file(path))?;
+    // A save that was made before any scene leaves one to go back to.
+    if let Some(previous) = previous.filter(|_| !world.contains_resource::<ActiveScene>()) {
+        world.insert_resource(previous);
+    }
     if let Some(scene) = world.get_resource::<ActiveScene>() {
         let is_on = scene.config.presence_grid;
         world.resource_mut::<MobSettings>().presence_grid = is_on;

@@ -3,7 +3,7 @@
 use crate::kit::*;
 use bevy_throng::{
     action::Slots,
-    mob::{Mob, Player, Servant},
+    mob::{Mob, Player, Servant, Species, SpeciesAppExt, SpeciesList},
     place::Places,
     plan::{Compound, Domain, Method, Step},
     save::{Ids, LoadError, Scope, despawn_zone},
@@ -206,4 +206,24 @@ fn no_time_passes_for_an_agent_whether_the_other_clock_is_ahead_or_behind() {
             .unwrap();
         assert_eq!(story(&mut abroad, loaded.agents[0]), expected);
     }
+}
+
+#[test]
+fn a_corpse_that_was_away_lies_for_the_rest_of_its_time() {
+    let mut sim = Sim::open(5);
+    sim.app
+        .add_species(SpeciesList::new([Species::new("rat")]))
+        .unwrap();
+    let (zone, rat) = (sim.zone, sim.spawn(at(1, 1), Mob::new("rat")));
+    sim.run(1);
+    sim.order(|orders| orders.kill(rat));
+    sim.run(5);
+    let save = Save::of_zone(sim.world(), zone).unwrap();
+    despawn_zone(sim.world(), zone).unwrap();
+    sim.run(10);
+    save.load_zone(sim.world(), Ids::Keep).unwrap();
+    sim.run(15);
+    assert_eq!(sim.agents().len(), 1);
+    sim.run(1);
+    assert_eq!(sim.agents().len(), 0);
 }

@@ -8,14 +8,13 @@ use super::{
 use crate::{
     Agent, AgentId, OrderError, Orders, Position, TickClock,
     action::{Action, Failure, Owner, Slot, Task, ledger::Actors},
-    agent::Roster,
     diagnostics::Counters,
     movement::Motion,
     spatial::{Dead, Faction},
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 /// Sent once for each agent that is killed, or that dies with its master.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +50,8 @@ pub(super) struct Lives {
     pub(super) lost: Vec<u32>,
     /// Each master's servants, oldest first. Some may be gone.
     pub(super) retinues: EntityHashMap<Vec<Entity>>,
-    /// When each is despawned.
-    pub(super) corpses: BTreeSet<(u32, AgentId)>,
+    /// When each is despawned. By entity, since one that is saved and loaded has a timer of its own.
+    pub(super) corpses: BTreeMap<(u32, AgentId), Entity>,
 }
 
 impl Orders<'_> {
@@ -114,9 +113,10 @@ fn kill(
             let corpse_ticks = bestiary
                 .get(mob.species)
                 .map_or(0, |traits| traits.corpse_ticks);
-            lives
-                .corpses
-                .insert((actors.stage.clock.tick().saturating_add(corpse_ticks), id));
+            lives.corpses.insert(
+                (actors.stage.clock.tick().saturating_add(corpse_ticks), id),
+                agent,
+            );
             lives.lost.extend(temper.memo.origin.take());
             changes.write_batch(quarry.0.take().map(|_| TargetChanged {
                 mob: agent,
@@ -204,20 +204,16 @@ pub(super) fn take_in(
 
 pub(super) fn clear_corpses(
     mut lives: ResMut<Lives>,
-    (roster, clock): (Res<Roster>, Res<TickClock>),
+    clock: Res<TickClock>,
     agents: Query<(), With<Agent>>,
     mut commands: Commands,
 ) {
-    while let Some(&(_, id)) = lives
+    while let Some(due) = lives
         .corpses
-        .first()
-        .filter(|corpse| corpse.0 <= clock.tick())
+        .first_entry()
+        .filter(|due| due.key().0 <= clock.tick())
     {
-        lives.corpses.pop_first();
-        roster
-            .get(id)
-            .into_iter()
-            .for_each(|corpse| commands.entity(corpse).try_despawn());
+        commands.entity(due.remove()).try_despawn();
     }
     lives.retinues.retain(|&master, _| agents.contains(master));
 }

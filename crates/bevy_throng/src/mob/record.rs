@@ -10,7 +10,6 @@ use super::{
 use crate::{
     Agent, ThrongRng,
     action::{Owner, Slots, pool::IntentPool},
-    agent::Roster,
     movement::Speed,
     spatial::Dead,
     state::{Capture, EntityRef, NameRef, Rows, Store, ensure},
@@ -142,13 +141,9 @@ impl Store for MobStore {
             .filter_map(|name| world.resource::<Bestiary>().get(name));
         let speeds = traits.map(|traits| (capture.interned(traits.name), traits.speed));
         let speeds = speeds.collect();
-        let corpses = world
-            .resource::<Lives>()
-            .corpses
-            .iter()
-            .filter_map(|&(tick, id)| {
-                Some((tick, capture.member(world.resource::<Roster>().get(id)?)?))
-            });
+        let corpses = world.resource::<Lives>().corpses.iter();
+        let corpses =
+            corpses.filter_map(|(&(tick, _), &corpse)| Some((tick, capture.member(corpse)?)));
         let mut record = Record {
             corpses: corpses.collect(),
             speeds,

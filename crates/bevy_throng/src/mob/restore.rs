@@ -66,9 +66,11 @@ fn apply(restore: &mut Restore, mut record: Record) {
         lives.retinues.entry(master).or_default().extend(servants);
     }
     for (tick, corpse) in record.corpses {
-        let tick = restore.future(tick);
-        let id = restore.bundle(corpse).map(|bundle| (tick, bundle.agent.id));
-        restore.world.resource_mut::<Lives>().corpses.extend(id);
+        let (tick, entity) = (restore.future(tick), restore.entity(corpse));
+        let timer = restore
+            .bundle(corpse)
+            .map(|bundle| ((tick, bundle.agent.id), entity));
+        restore.world.resource_mut::<Lives>().corpses.extend(timer);
     }
     // Before the mobs, which are taken in with their masters.
     restore.attach(

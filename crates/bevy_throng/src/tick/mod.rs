@@ -142,7 +142,10 @@ struct Opening;
 /// Runs one tick now, whatever the time. For tests, servers with their own loop, and stepping
 /// while paused. Inside a tick, or without the plugin, it does nothing.
 pub fn run_tick(world: &mut World) {
-    let ticked = world.try_schedule_scope(ThrongTick, |world, schedule| {
+    if !is_between_ticks(world) {
+        return;
+    }
+    world.schedule_scope(ThrongTick, |world, schedule| {
         let _span = tracing::info_span!("throng_tick").entered();
         let mut clock = world.resource_mut::<TickClock>();
         let tick = clock.tick().saturating_add(1);
@@ -153,16 +156,19 @@ pub fn run_tick(world: &mut World) {
         schedule.run(world);
         diagnostics::end_tick(world);
     });
-    if ticked.is_ok() {
-        let _ = world.try_run_schedule(AfterTick);
-    }
+    let _ = world.try_run_schedule(AfterTick);
+}
+
+/// A schedule that is running is missing from the world.
+fn is_between_ticks(world: &World) -> bool {
+    let is_idle = |all: &Schedules| all.contains(ThrongTick) && all.contains(Opening);
+    world.get_resource().is_some_and(is_idle)
 }
 
 /// Opens the next tick ahead of time, so that the model holds all that has been ordered. The tick
 /// then runs as it would have. Returns false, and does nothing, while a tick is running.
 pub(crate) fn open_early(world: &mut World) -> bool {
-    let is_idle = |all: &Schedules| all.contains(ThrongTick) && all.contains(Opening);
-    let is_between_ticks = world.get_resource::<Schedules>().is_some_and(is_idle);
+    let is_between_ticks = is_between_ticks(world);
     if is_between_ticks {
         let tick = world.resource::<TickClock>().tick();
         world
