@@ -114,7 +114,12 @@ impl Playback {
                 "this entry is for tick {}, and comes after tick {now}",
                 entry.tick()
             ))),
-            Entry::Start(_, config) => start_scene(world, &config).map_err(FileError::new),
+            Entry::Start(_, config) => {
+                start_scene(world, &config).map_err(FileError::new)?;
+                // Hashing takes the scene in, as it did for the recording.
+                state_hash(world);
+                Ok(())
+            }
             Entry::Load(_, name) if Path::new(&name).file_name() == Some(name.as_ref()) => {
                 load_scene(world, &self.path.with_file_name(name)).map_err(FileError::new)
             }
