@@ -1,7 +1,7 @@
 //! A map and a domain as assets. Edit the files in `examples/assets` while this runs.
 
 use bevy::prelude::*;
-use bevy_throng::{plan::Domain, prelude::*};
+use bevy_throng::prelude::*;
 
 const PIXELS_PER_CELL: f32 = 40.0;
 
@@ -35,7 +35,7 @@ fn draw(mut gizmos: Gizmos, zones: Res<Zones>, poses: Query<&Pose>) {
             .cells()
             .filter(|&cell| !grid.is_open(MoveClass::WALKER, cell))
         {
-            let centre = on_screen(bevy_throng::pose::cell_centre(wall, 0.0));
+            let centre = on_screen(bevy_throng::pose::cell_center(wall, 0.0));
             gizmos.rect_2d(centre, Vec2::splat(PIXELS_PER_CELL), Color::WHITE);
         }
     }

@@ -1,11 +1,7 @@
 //! A villager who plans: it strolls until it is hungry, then finds a stall and eats.
 
 use bevy::prelude::*;
-use bevy_throng::{
-    place::{Place, Reserve},
-    plan::{Aim, Compound, Domain, Method, Step},
-    prelude::*,
-};
+use bevy_throng::prelude::*;
 
 const HUNGER: Fact<i32> = Fact::new("hunger");
 const MEALS: Fact<i32> = Fact::new("meals");
@@ -14,17 +10,17 @@ const RAIN: Fact<bool> = Fact::new("rain");
 fn villager() -> Domain {
     let shelter = Method::new("shelter")
         .during(RAIN.is_true())
-        .then(Step::travel(Aim::Cell(0, 0, 0), 0, true))
+        .then(Step::go_to(Aim::cell(Cell::new(0, 0))).running())
         .then(Step::wait(60, 60));
     let eat = Method::new("eat")
         .when(HUNGER.at_least(60))
         // The stall stays reserved until this method ends, however it ends.
         .then(Step::hold(Reserve::nearest("stall")))
-        .then(Step::go_to(Aim::Held))
+        .then(Step::go_to(Aim::held()))
         .then(Step::wait(0.5, 1.0))
         .then(HUNGER.set(0))
         .then(MEALS.increase(1));
-    let stroll = Method::new("stroll").then(Step::go_to(Aim::Random(3)));
+    let stroll = Method::new("stroll").then(Step::go_to(Aim::random(3)));
     let live = Compound::ordered("live")
         .method(shelter)
         .method(eat)

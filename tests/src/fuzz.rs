@@ -4,14 +4,13 @@
 use crate::{Sim, ascii, at};
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    mob::{Mob, Player, SpawnArea, SpawnList, SpeciesAppExt, SpeciesList},
+    mob::{Player, SpawnArea, SpawnList},
     nav::{
         Route, RouteQuery, Searcher,
         formats::{FileError, decode_text, parse_scenario},
     },
-    parse_ron,
-    plan::Domain,
     prelude::*,
+    ron_text::parse_ron,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use std::{cell::RefCell, path::Path, thread::LocalKey};
@@ -27,7 +26,9 @@ pub fn map(bytes: &[u8]) {
         ("a.png", bytes),
         ("a.tmx", first),
     ] {
-        if let Some(grid) = accepted(MapReader::default().parse(Path::new(name), bytes, &open)) {
+        if let Some(map) = accepted(MapReader::default().parse(Path::new(name), bytes, &open)) {
+            let (grid, mut marked) = (map.grid, map.markers.iter().flat_map(|one| &one.cells));
+            assert!(marked.all(|&cell| grid.size().contains(cell)));
             assert_eq!(grid.terrains().len(), grid.size().cell_count());
             if grid.size().cell_count() <= 4_096 {
                 let is_open = |cell: &Cell| grid.is_open(MoveClass::WALKER, *cell);

@@ -97,7 +97,12 @@ impl Sim {
 
     /// An app for scenes, before any has been started.
     pub fn empty() -> Self {
-        let (app, zone) = (empty_app(0, THREADS), Entity::PLACEHOLDER);
+        Self::empty_seeded(0)
+    }
+
+    /// The same with another seed.
+    pub fn empty_seeded(seed: u64) -> Self {
+        let (app, zone) = (empty_app(seed, THREADS), Entity::PLACEHOLDER);
         Self { app, zone }
     }
 

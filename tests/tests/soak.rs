@@ -7,13 +7,10 @@
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     ThrongRng,
-    mob::{SpeciesList, ThinkMode},
+    mob::ThinkMode,
     movement::ClaimsCell,
-    place::Place,
-    plan::Domain,
     prelude::*,
     save::{Ids, despawn_zone},
-    social::Talk,
     state::ModelId,
 };
 use throng_scenes::{Furniture, HeroCommand, Rules, SceneCommand};

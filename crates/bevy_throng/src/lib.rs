@@ -1,96 +1,237 @@
 //! Very many NPCs that walk, plan, talk and fight on a grid.
 //!
+//! # Agents and orders
+//!
+//! A [`Zone`](zone::Zone) is one map, and an [`Agent`] is an entity that stands in it. Systems read
+//! agents through [`Agents`] and their components, and change them through [`Orders`].
+//!
 //! ```
-//! use bevy_throng::prelude::*;
-//! # use bevy_app::App;
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*};
+//! use bevy_throng::{prelude::*, run_tick};
+//!
+//! fn send_scout(mut commands: Commands, mut orders: Orders) -> Result {
+//!     let scout = commands.spawn(Agent::at(Cell::new(0, 0))).id();
+//!     orders.go_to(scout, Cell::new(4, 0))?;
+//!     Ok(())
+//! }
+//!
+//! let map = MapReader::default().ascii("..#..\n..#..\n.....")?;
+//! let mut app = App::new();
+//! app.add_plugins(ThrongPlugins::default().with_map(map))
+//!     .add_systems(Startup, send_scout)
+//!     .update();
+//!
+//! // A game lets Bevy's clock do this, ten times a second.
+//! let world = app.world_mut();
+//! (0..30).for_each(|_| run_tick(world));
+//! let position = world.query::<&Position>().single(world)?;
+//! assert_eq!(position.cell(), Cell::new(4, 0));
+//! # Ok::<(), BevyError>(())
+//! ```
+//!
+//! Logic ticks at 10 Hz inside `FixedUpdate`, whatever that schedule's own rate is. A game's rules go
+//! in the schedule [`ThrongTick`], in one of the [`ThrongSystems`], and then share its determinism.
+//!
+//! # Your own action
+//!
+//! An agent does one action per [`Slot`](action::Slot), so this one chops while it walks. Every order
+//! ends with one [`ActionEnded`](action::ActionEnded) message.
+//!
+//! ```
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_throng::prelude::*};
+//! #[derive(Clone, serde::Serialize, serde::Deserialize)]
+//! struct Chop;
+//!
+//! impl Action for Chop {
+//!     const NAME: &'static str = "chop";
+//!     const SLOTS: &'static [Slot] = &[Slot::HANDS];
+//! }
+//!
+//! fn chop(mut chops: Running<Chop>) {
+//!     for chop in chops.iter_mut().filter(|chop| chop.ticks() >= 20) {
+//!         chop.succeed();
+//!     }
+//! }
+//!
+//! fn clear_a_path(agent: Entity, orders: &mut Orders) -> Result<IntentHandle, OrderError> {
+//!     orders.start(agent, Task::all([GoTo::new(Cell::new(9, 0)).into(), Chop.into()]))
+//! }
+//!
+//! App::new()
+//!     .add_plugins(ThrongPlugins::default())
+//!     .add_action::<Chop>()
+//!     .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act));
+//! ```
+//!
+//! # Letting agents decide
+//!
+//! A [`Mind`](plan::Mind) plans with a domain of facts and tasks. The game sets facts, and the mind
+//! plans again when one that it has read changes.
+//!
+//! ```
+//! # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_throng::prelude::*};
+//! const NOISE: Fact<Option<Target>> = Fact::new("noise");
+//!
+//! let look = Method::new("look")
+//!     .during(NOISE.is_set())
+//!     .then(Step::go_to(NOISE.aim()).running())
+//!     .then(NOISE.clear());
+//! let stroll = Method::new("stroll").then(Step::go_to(Aim::random(5)));
+//! let watch = Compound::ordered("watch").method(look).method(stroll);
 //!
 //! let mut app = App::new();
-//! app.add_plugins(ThrongPlugins::default().with_map(Grid::open(64, 64)?));
-//! app.world_mut().spawn((Agent::at(Cell::new(8, 8)), Mind::wander()));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! app.add_plugins(ThrongPlugins::default().with_map(Grid::open(32, 32)?))
+//!     .add_domain(Domain::new("guard").fact(NOISE).task(watch))?;
+//! app.world_mut().spawn((Agent::at(Cell::new(1, 1)), Mind::new("guard")));
+//!
+//! fn drop_a_plate(guard: Single<Entity, With<Mind>>, minds: Minds, mut orders: Orders) {
+//!     orders.set_fact(*guard, NOISE, Some(Cell::new(20, 20).into()));
+//!     if let Some(plan) = minds.explain(*guard) {
+//!         println!("{plan}");
+//!     }
+//! }
+//! # Ok::<(), BevyError>(())
 //! ```
 //!
-//! Logic ticks at 10 Hz inside `FixedUpdate`, in the schedule [`ThrongTick`], whose stages are the
-//! [`ThrongSystems`]. Systems read agents through [`Agents`] and change them through [`Orders`].
+//! # Drawing
 //!
-//! | To | See |
-//! |---|---|
-//! | Load and edit maps | [`zone`], [`nav`] |
-//! | Walk, run and follow | [`movement`] |
-//! | Add actions and slots | [`action`] |
-//! | Let agents decide | [`plan`], [`place`], [`social`] |
-//! | Run monsters | [`mob`], [`spatial`] |
-//! | Draw agents | [`pose`] |
-//! | Measure and verify | [`diagnostics`], [`state`] |
+//! The model jumps from cell to cell. [`PoseTransform`](pose::PoseTransform) moves an agent's
+//! `Transform` smoothly behind it, for a sprite or a mesh of your own. The crate `bevy_throng_render`
+//! draws animated crowds, and `bevy_throng_debug` adds a profiler and an inspector.
+//!
+//! ```
+//! # use {bevy_ecs::prelude::*, bevy_throng::prelude::*};
+//! /// As an observer, this dresses agents that are spawned and agents that are loaded from a save.
+//! fn dress(added: On<Add, Agent>, mut commands: Commands) {
+//!     commands.entity(added.entity).insert(PoseTransform::Flat); // And a `Sprite`.
+//! }
+//! ```
+//!
+//! # Modules and cargo features
+//!
+//! Every feature is on by default. With none, a game has zones, agents, actions, routes, the spatial
+//! index and poses, and reads ASCII and Moving AI maps.
+//!
+//! | To | See | Feature |
+//! |---|---|---|
+//! | Make and edit maps | [`zone`], [`nav`] | |
+//! | Read PNG and Tiled maps | [`nav::formats`] | `png`, `tiled` |
+//! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`] | `asset` |
+//! | Walk, run, follow and find routes | [`movement`], [`route`] | |
+//! | Add actions and slots | [`action`] | |
+//! | Let agents decide | [`plan`] | `plan` |
+//! | Reserve beds and seats | [`place`] | `place` |
+//! | Talk and make friends | [`social`] | `social` |
+//! | Run monsters | [`mob`] | `mob` |
+//! | Find who is near | [`spatial`] | |
+//! | Draw agents | [`pose`] | |
+//! | Save and load | [`save`] | `save` |
+//! | Measure and verify | [`diagnostics`], [`state`] | |
 //!
 //! # Why is my agent not moving?
 //!
-//! - [`Slots::last_failure`](action::Slots::last_failure) and [`ActionEnded`](action::ActionEnded)
-//!   give the reason of a failed move; [`OrderRefused`] and [`Stranded`] give the others.
-//! - [`Agents::intents`] shows whether something of higher priority has its legs.
-//! - [`Minds::explain`](plan::Minds::explain) shows its plan and what it passed over. `None` means
-//!   that no domain of that name has been added.
-//! - Its zone's map may still be loading, or the app may lack Bevy's `TimePlugin`, without which no
-//!   tick runs.
-//! - If its [`Position`] changes and its picture does not, it lacks a
-//!   [`PoseTransform`](pose::PoseTransform).
+//! | Sign | Cause |
+//! |---|---|
+//! | [`TickClock::tick`] stays 0 | The app lacks Bevy's `TimePlugin`, or `Time<Virtual>` is paused. |
+//! | [`Zones::grid`](zone::Zones::grid) is `None` | There is no zone, or its map is loading or has failed to load. Agents wait for it. |
+//! | An [`OrderRefused`] message | The order could not be carried out, and the message says why. |
+//! | [`Slots::last_failure`](action::Slots::last_failure) is set | The move failed, most often with `GoalClosed` or `Unreachable`. [`GoTo::or_closest`](movement::GoTo::or_closest) goes as near as it can. |
+//! | A [`Stranded`](movement::Stranded) message | It stands in a wall or off the map, or its zone is gone. Teleport it. |
+//! | [`Agents::intents`] shows the move as queued | Something older or of higher priority has its legs, or it [is stunned](Agents::is_stunned). |
+//! | [`Motion::is_awaiting_route`](movement::Motion::is_awaiting_route) | A long route is being found in the background. |
+//! | [`Minds::explain`](plan::Minds::explain) is `None` | No domain of that name has been added. |
+//! | `Minds::explain` shows another method | It also says why each of the others was passed over. |
+//! | Its [`Position`] changes and its picture does not | It lacks a `PoseTransform`. Or the zone's `Transform` has no scale, and a cell is one pixel. |
+
+#![cfg_attr(
+    not(all(
+        feature = "plan",
+        feature = "place",
+        feature = "social",
+        feature = "mob",
+        feature = "save",
+        feature = "asset"
+    )),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "the core keeps what the parts that are left out would call"
+    )
+)]
 
 pub mod action;
 mod agent;
 mod agents;
+#[cfg(feature = "asset")]
 mod assets;
 pub mod diagnostics;
 mod lifecycle;
+#[cfg(feature = "mob")]
 pub mod mob;
 pub mod movement;
 mod names;
 mod orders;
+#[cfg(feature = "place")]
 pub mod place;
+#[cfg(feature = "plan")]
 pub mod plan;
 mod plugin;
 pub mod pose;
-mod ron_text;
+#[cfg(any(feature = "plan", feature = "mob"))]
+pub mod ron_text;
 pub mod route;
 #[cfg(feature = "save")]
 pub mod save;
 mod settings;
+#[cfg(feature = "social")]
 pub mod social;
 pub mod spatial;
 pub mod state;
 mod tick;
+#[cfg(any(feature = "plan", feature = "mob"))]
 mod written;
 pub mod zone;
 
 pub use agent::{Agent, AgentId, Position, ThrongRng};
 pub use agents::{AgentInfo, Agents, Page};
 pub use lifecycle::{AgentBundle, MAX_AGENTS};
-pub use movement::{Displaced, Stranded};
 pub use orders::{OrderError, OrderRefused, Orders};
 pub use plugin::{CorePlugin, ThrongPlugins};
-pub use ron_text::{check_format_version, parse_ron};
 pub use settings::ThrongSettings;
 pub use throng_nav as nav;
 pub use tick::{AfterTick, ThrongSystems, ThrongTick, TickClock, run_tick};
-pub use written::Name;
-pub use zone::Zone;
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "mob")]
+    #[doc(no_inline)]
+    pub use crate::mob::{Mob, Species, SpeciesAppExt, SpeciesList};
+    #[cfg(feature = "place")]
+    #[doc(no_inline)]
+    pub use crate::place::{Place, Reserve};
+    #[cfg(feature = "plan")]
+    #[doc(no_inline)]
+    pub use crate::plan::{Aim, Compound, Domain, DomainAppExt, Fact, Method, Mind, Minds, Step};
     #[cfg(feature = "save")]
     #[doc(no_inline)]
     pub use crate::save::{Save, SaveAppExt, Saved};
+    #[cfg(feature = "social")]
+    #[doc(no_inline)]
+    pub use crate::social::{Talk, Ties};
+    #[cfg(feature = "asset")]
+    #[doc(no_inline)]
+    pub use crate::zone::{MapAsset, ZoneMap};
     #[doc(no_inline)]
     pub use crate::{
-        Agent, AgentId, Agents, OrderError, Orders, Position, ThrongPlugins, ThrongSettings,
-        ThrongSystems, ThrongTick, TickClock,
+        AfterTick, Agent, AgentId, Agents, OrderError, OrderRefused, Orders, Position,
+        ThrongPlugins, ThrongSettings, ThrongSystems, ThrongTick, TickClock,
         action::{
-            Action, ActionAppExt, ActionEnded, Criterion, Failure, IntentHandle, Running, Slot,
-            Started, Stopped, Target, Task, Wait,
+            Action, ActionAppExt, ActionEnded, Clip, Criterion, Failure, IntentHandle, Running,
+            Slot, Started, Stopped, Target, Task, Wait,
         },
-        movement::{Follow, GoTo, Speed},
+        movement::{Follow, GoTo, Motion, Speed},
         nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
-        plan::{DomainAppExt, Fact, Mind, Minds},
-        pose::{Clip, Pose, PoseSystems, PoseTransform},
-        zone::{MapEdit, Zone, ZoneMap, Zones},
+        pose::{Pose, PoseSystems, PoseTransform},
+        zone::{MapChanged, MapEdit, Zone, Zones},
     };
 }

@@ -139,6 +139,7 @@ macro_rules! interned_name {
 pub(crate) use interned_name;
 
 /// "unknown task `x`", with the nearest known name.
+#[cfg(any(feature = "plan", feature = "mob"))]
 pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
     // The distance takes time and memory by the product of the lengths.
     let distance = |known| strsim::damerau_levenshtein(start_of(name), start_of(known));

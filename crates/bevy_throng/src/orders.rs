@@ -25,28 +25,35 @@ pub struct Orders<'w> {
 /// Why an order was not accepted.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum OrderError {
+    /// The entity is no agent.
     #[error("the entity is no agent")]
     NoSuchAgent,
+    /// The entity is no zone, or its map has not loaded.
     #[error("the entity is no zone, or its map has not loaded")]
     NoSuchZone,
+    /// The cell is off the map.
     #[error("cell {0} is off the map")]
     OffMap(Cell),
+    /// The cell is closed to this agent.
     #[error("cell {0} is closed to this agent")]
     Closed(Cell),
+    /// The grid has refused an edit.
     #[error(transparent)]
     Grid(GridError),
+    /// The intent of this handle has ended.
     #[error("the intent of this handle has ended")]
     StaleHandle,
+    /// The intent pool is full.
     #[error("the intent pool is full")]
     PoolFull,
+    /// The action of this name has not been added to the app.
     #[error("the action `{0}` has not been added to the app")]
     UnknownAction(&'static str),
+    /// The task nests more than 64 deep.
     #[error("a task may nest 64 deep")]
     TooDeep,
-    #[error("a speed of {0} is not allowed: it must be from 0.01 to 600 cells a second")]
-    Speed(f32),
+    /// The domain has no such fact, or it has another type or owner.
     #[error("{0}")]
     Fact(String),
 }

@@ -1,9 +1,6 @@
 //! The plugins.
 
-use crate::{
-    ThrongSettings, mob::MobPlugin, place::PlacePlugin, plan::PlanPlugin, pose::PosePlugin,
-    social::SocialPlugin, zone::MapAssetPlugin,
-};
+use crate::{ThrongSettings, pose::PosePlugin, zone::Zone};
 use bevy_app::{PluginGroupBuilder, prelude::*};
 use throng_nav::Grid;
 
@@ -31,14 +28,20 @@ impl ThrongPlugins {
 
 impl PluginGroup for ThrongPlugins {
     fn build(self) -> PluginGroupBuilder {
-        PluginGroupBuilder::start::<Self>()
+        let group = PluginGroupBuilder::start::<Self>()
             .add(self.0)
-            .add(MapAssetPlugin::default())
-            .add(PosePlugin::default())
-            .add(PlanPlugin)
-            .add(PlacePlugin)
-            .add(SocialPlugin::default())
-            .add(MobPlugin)
+            .add(PosePlugin);
+        #[cfg(feature = "asset")]
+        let group = group.add(crate::zone::MapAssetPlugin::default());
+        #[cfg(feature = "plan")]
+        let group = group.add(crate::plan::PlanPlugin);
+        #[cfg(feature = "place")]
+        let group = group.add(crate::place::PlacePlugin);
+        #[cfg(feature = "social")]
+        let group = group.add(crate::social::SocialPlugin);
+        #[cfg(feature = "mob")]
+        let group = group.add(crate::mob::MobPlugin);
+        group
     }
 }
 
@@ -64,7 +67,7 @@ impl Plugin for CorePlugin {
         #[cfg(feature = "save")]
         crate::save::build(app);
         if let Some(grid) = &self.map {
-            app.world_mut().spawn(crate::Zone::new(grid.clone()));
+            app.world_mut().spawn(Zone::new(grid.clone()));
         }
     }
 }

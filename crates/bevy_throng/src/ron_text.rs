@@ -1,4 +1,4 @@
-//! Reading the RON files that people write: scenes, domains and species.
+//! Reading RON files as the plugin reads its domains and species, for a game's own files too.
 
 use crate::written::Source;
 use ron::{Options, extensions::Extensions};
@@ -18,7 +18,7 @@ pub(crate) fn options() -> Options {
 
 /// Parses RON as the plugin's own files are parsed: `Some(…)` may be left out, nesting is limited
 /// to 64, and an error has its line. Decode a file first with
-/// [`decode_text`](throng_nav::formats::decode_text).
+/// [`decode_text`].
 pub fn parse_ron<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, FileError> {
     if text.trim().is_empty() {
         return Err(FileError::new("the file is empty"));

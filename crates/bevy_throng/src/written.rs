@@ -6,7 +6,7 @@ use throng_nav::formats::FileError;
 
 /// The name of a task, fact, action or species. Inside a task, `$x` stands for its parameter `x`.
 #[derive(Clone, Debug)]
-pub struct Name {
+pub(crate) struct Symbol {
     pub(crate) text: String,
     origin: Origin,
 }
@@ -34,7 +34,7 @@ impl Source {
     }
 
     /// An error at the place where the name was written.
-    pub(crate) fn error(&self, name: &Name, cause: impl fmt::Display) -> FileError {
+    pub(crate) fn error(&self, name: &Symbol, cause: impl fmt::Display) -> FileError {
         let mut error = FileError::new(cause);
         match name.origin {
             Origin::Code(place) => {
@@ -50,7 +50,7 @@ impl Source {
     }
 }
 
-impl Name {
+impl Symbol {
     /// The name of what was given none.
     pub(crate) fn unwritten() -> Self {
         let (text, origin) = (String::new(), Origin::Address(0));
@@ -58,7 +58,7 @@ impl Name {
     }
 }
 
-impl From<&str> for Name {
+impl From<&str> for Symbol {
     #[track_caller]
     fn from(text: &str) -> Self {
         Self {
@@ -68,23 +68,23 @@ impl From<&str> for Name {
     }
 }
 
-impl fmt::Display for Name {
+impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }
 }
 
-impl Serialize for Name {
+impl Serialize for Symbol {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(&self.text)
     }
 }
 
-impl<'de> Deserialize<'de> for Name {
+impl<'de> Deserialize<'de> for Symbol {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match from.deserialize_str(ArgumentVisitor)? {
-            Argument::Name(name) => Ok(name),
-            Argument::Number(_) => Err(de::Error::custom("expected a name in quotes")),
+        match from.deserialize_str(ValueVisitor)? {
+            Value::Name(name) => Ok(name),
+            Value::Number(_) => Err(de::Error::custom("expected a name in quotes")),
         }
     }
 }
@@ -93,14 +93,12 @@ impl<'de> Deserialize<'de> for Name {
 /// parameter may stand. `true` is 1 and `false` is 0.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
-pub enum Argument {
-    /// A number.
+pub(crate) enum Value {
     Number(f64),
-    /// A name.
-    Name(Name),
+    Name(Symbol),
 }
 
-impl fmt::Display for Argument {
+impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
@@ -109,59 +107,40 @@ impl fmt::Display for Argument {
     }
 }
 
-impl From<i32> for Argument {
-    fn from(number: i32) -> Self {
-        Self::Number(number.into())
-    }
-}
-
-impl From<f64> for Argument {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<&str> for Argument {
-    #[track_caller]
-    fn from(name: &str) -> Self {
-        Self::Name(name.into())
-    }
-}
-
-impl<'de> Deserialize<'de> for Argument {
+impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_any(ArgumentVisitor)
+        from.deserialize_any(ValueVisitor)
     }
 }
 
-struct ArgumentVisitor;
+struct ValueVisitor;
 
-impl de::Visitor<'_> for ArgumentVisitor {
-    type Value = Argument;
+impl de::Visitor<'_> for ValueVisitor {
+    type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a number, or a name in quotes")
     }
 
-    fn visit_bool<E>(self, value: bool) -> Result<Argument, E> {
-        Ok(i32::from(value).into())
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(Value::Number(value.into()))
     }
 
-    fn visit_i64<E>(self, value: i64) -> Result<Argument, E> {
-        Ok(Argument::Number(value as f64))
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(Value::Number(value as f64))
     }
 
-    fn visit_u64<E>(self, value: u64) -> Result<Argument, E> {
-        Ok(Argument::Number(value as f64))
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(Value::Number(value as f64))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Argument, E> {
-        Ok(Argument::Number(value))
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(Value::Number(value))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Argument, E> {
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
         let origin = Origin::Address(text.as_ptr().addr());
         let text = text.into();
-        Ok(Argument::Name(Name { text, origin }))
+        Ok(Value::Name(Symbol { text, origin }))
     }
 }

@@ -30,7 +30,7 @@ mod widgets;
 pub use overlay::Overlay;
 pub use picking::AgentPicker;
 pub use state::{DebugUi, Tab};
-pub use view::{DebugCamera, ShownLevel, ZoneView, ZoneViews};
+pub use view::{DebugCamera, ZoneView, ZoneViews};
 
 use bevy::prelude::*;
 use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};

@@ -9,7 +9,6 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_egui::egui;
 use bevy_throng::{
     action::{IntentState, Slots},
-    movement::Motion,
     prelude::*,
 };
 use std::{collections::HashMap, fmt, time::Duration};

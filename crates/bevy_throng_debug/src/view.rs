@@ -10,19 +10,15 @@ use bevy::{
 use bevy_egui::{EguiZoomFactor, PrimaryEguiContext, egui};
 use bevy_throng::{
     nav::{Area, Cell, GridSize},
-    pose::{Pose, cell_centre},
+    pose::{Pose, TopLevel, cell_center},
     prelude::{Position, Zone, Zones},
 };
 
 /// Marks the camera through which the debug UI sees the world. Without it, that is the active
 /// window camera of the lowest order.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
 pub struct DebugCamera;
-
-/// On a zone: the level that the user is looking at. Overlays are drawn on it, and agents above it
-/// cannot be picked.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ShownLevel(pub u16);
 
 /// Gives the [`ZoneView`] of each zone that is not hidden.
 #[derive(SystemParam)]
@@ -44,7 +40,7 @@ pub struct ZoneViews<'w, 's> {
         (
             &'static Zone,
             Option<&'static InheritedVisibility>,
-            Option<&'static ShownLevel>,
+            Option<&'static TopLevel>,
         ),
     >,
     zoom: Query<'w, 's, &'static EguiZoomFactor, With<PrimaryEguiContext>>,
@@ -61,7 +57,7 @@ pub struct ZoneView {
     zone: Entity,
     size: GridSize,
     level_height: f32,
-    shown_level: Option<u16>,
+    top_level: Option<u16>,
     world_from_zone: Mat4,
     clip_from_zone: Mat4,
     /// In single precision a ray through the near plane misses by whole cells on a large map.
@@ -72,7 +68,7 @@ pub struct ZoneView {
 impl ZoneViews<'_, '_> {
     /// The view of a zone, unless it is hidden, has no grid yet, or no camera is active.
     pub fn get(&self, zone: Entity) -> Option<ZoneView> {
-        let (look, visibility, shown_level) = self.looks.get(zone).ok()?;
+        let (look, visibility, top_level) = self.looks.get(zone).ok()?;
         if visibility.is_some_and(|visibility| !visibility.get()) {
             return None;
         }
@@ -99,7 +95,7 @@ impl ZoneViews<'_, '_> {
             zone,
             size: self.zones.grid(zone)?.size(),
             level_height: look.level_height,
-            shown_level: shown_level.map(|level| level.0),
+            top_level: top_level.map(|level| level.0),
             world_from_zone,
             clip_from_zone: clip_from_zone.as_mat4(),
             zone_from_clip: clip_from_zone.inverse(),
@@ -155,14 +151,14 @@ impl ZoneView {
     }
 
     /// The centre of a cell's floor, in zone space.
-    pub fn centre(&self, cell: Cell) -> Vec3 {
-        cell_centre(cell, self.level_height)
+    pub fn center(&self, cell: Cell) -> Vec3 {
+        cell_center(cell, self.level_height)
     }
 
     /// The screen outline of an area's floor, unless a corner is behind the camera.
     pub fn outline(&self, area: Area) -> Option<[egui::Pos2; 4]> {
         let half = Vec3::new(0.5, 0.0, 0.5);
-        let (min, max) = (self.centre(area.min) - half, self.centre(area.max) + half);
+        let (min, max) = (self.center(area.min) - half, self.center(area.max) + half);
         let corner = |x, z| self.project(Vec3::new(x, min.y, z));
         Some([
             corner(min.x, min.z)?,
@@ -196,13 +192,13 @@ impl ZoneView {
             .fold(0.0, f32::max)
     }
 
-    /// Whether a level is at or below the [`ShownLevel`].
+    /// Whether a level is at or below the [`TopLevel`].
     pub fn shows(&self, level: u16) -> bool {
-        self.shown_level.is_none_or(|shown| level <= shown)
+        self.top_level.is_none_or(|shown| level <= shown)
     }
 
-    pub(crate) fn shown_level(&self) -> Option<u16> {
-        self.shown_level
+    pub(crate) fn top_level(&self) -> Option<u16> {
+        self.top_level
     }
 
     pub(crate) fn screen(&self) -> egui::Rect {
@@ -211,7 +207,7 @@ impl ZoneView {
 
     /// Where an agent is seen, or its model cell if it has no pose.
     pub(crate) fn feet(&self, position: &Position, pose: Option<&Pose>) -> Vec3 {
-        pose.map_or_else(|| self.centre(position.cell()), Pose::translation)
+        pose.map_or_else(|| self.center(position.cell()), Pose::translation)
     }
 
     pub(crate) fn to_world(self, point: Vec3) -> Vec3 {

@@ -1,7 +1,7 @@
 //! What a game says about one kind of character.
 
 use bevy::prelude::*;
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 
 use crate::CharacterModel;
 
@@ -9,7 +9,7 @@ use crate::CharacterModel;
 ///
 /// ```
 /// # use bevy::prelude::*;
-/// # use bevy_throng::pose::Clip;
+/// # use bevy_throng::action::Clip;
 /// # use bevy_throng_render::*;
 /// fn setup(assets: Res<AssetServer>, mut characters: ResMut<Characters>) {
 ///     let miner = Character::new(assets.load("miner.glb"))
@@ -114,6 +114,7 @@ impl Character {
 
 /// How a model is scaled. It is measured in the first frame of its idle clip.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Fit {
     /// Its longest side is one cell, and it stands on the ground.
     Cell,

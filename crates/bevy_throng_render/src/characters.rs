@@ -35,6 +35,7 @@ enum Progress {
 
 /// How far a character has come.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub enum CharacterStatus<'a> {
     /// Its file is being read or baked.
     Loading,
@@ -48,6 +49,7 @@ pub enum CharacterStatus<'a> {
 
 /// Why a character is not drawn. Both kinds name the file.
 #[derive(Clone, Debug, Error)]
+#[non_exhaustive]
 pub enum CharacterError {
     /// The file is missing or broken.
     #[error(transparent)]

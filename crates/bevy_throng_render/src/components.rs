@@ -13,7 +13,8 @@ use crate::crowd::{Seat, leave_seat, note_change};
 ///
 /// Insert another to change the character. Remove it to draw the agent yourself, for example with a
 /// skinned model under [`PoseTransform`](bevy_throng::pose::PoseTransform).
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[reflect(opaque, Component, Debug)]
 #[component(immutable, on_insert = note_change, on_discard = leave_seat)]
 #[require(Pose, Seat)]
 pub struct CharacterId(u32);
@@ -40,10 +41,3 @@ pub struct Tint(pub Color);
 #[reflect(Component)]
 #[component(immutable, on_insert = note_change, on_remove = note_change)]
 pub struct AgentScale(pub f32);
-
-/// On a zone: hides the agents on the levels above this one.
-///
-/// To hide a whole zone's crowd, give the zone Bevy's `Visibility::Hidden`.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(Component)]
-pub struct TopLevel(pub u16);

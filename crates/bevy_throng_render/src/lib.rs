@@ -27,7 +27,7 @@
 //!
 //! - [`Characters::status`] says whether the file is still loading, or why it has failed.
 //! - [`CrowdStats`] says whether the shaders are compiled, and how many agents passed culling.
-//! - The zone may be hidden, or have a [`TopLevel`] under the agents.
+//! - The zone may be hidden, or have a [`TopLevel`](bevy_throng::pose::TopLevel) under the agents.
 //! - Crowds need a `Camera3d` on one of [`CrowdSettings::layers`], and compute shaders, which WebGL2
 //!   lacks.
 
@@ -51,7 +51,7 @@ use bevy::{
 pub use bake::{BakeError, BakeLimits, BakedCharacter, BakedClip};
 pub use character::{Character, Fit, Playback};
 pub use characters::{CharacterError, CharacterStatus, Characters};
-pub use components::{AgentScale, CharacterId, Tint, TopLevel};
+pub use components::{AgentScale, CharacterId, Tint};
 pub use model::{CharacterModel, ModelError};
 pub use settings::{CrowdSettings, DetailThresholds};
 pub use stats::CrowdStats;

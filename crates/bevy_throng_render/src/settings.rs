@@ -4,6 +4,7 @@ use crate::BakeLimits;
 
 /// Settings for every crowd. They can be changed at any time.
 #[derive(Resource, Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct CrowdSettings {
     /// How large an agent must be on screen for each level of detail.
     pub detail: DetailThresholds,
@@ -40,6 +41,7 @@ impl Default for CrowdSettings {
 /// The least size on screen, in pixels, at which each mesh is used. An agent that is smaller than
 /// all three is a speck: one triangle of its average colour, which casts no shadow.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct DetailThresholds {
     /// The model as it is.
     pub full: f32,

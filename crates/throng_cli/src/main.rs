@@ -1,6 +1,7 @@
 //! `throng`: headless runs, routes and map checks.
 
 mod map;
+mod picture;
 mod route;
 mod run;
 mod trace;

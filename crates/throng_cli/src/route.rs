@@ -1,10 +1,9 @@
 //! `throng route`.
 
-use crate::{Report, Result, map};
+use crate::{Report, Result, map, picture::route_picture};
 use bevy_throng::nav::{
     Cell, Grid, Route, RouteError, RouteQuery, Searcher,
     formats::{FileError, read_scenario},
-    route_picture,
 };
 use serde_json::json;
 use std::{

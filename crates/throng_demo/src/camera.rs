@@ -8,7 +8,7 @@ use crate::{
 use KeyCode::*;
 use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use bevy_egui::{EguiPrimaryContextPass, egui::PointerButton};
-use bevy_throng::{place::Place, pose::cell_centre, prelude::*};
+use bevy_throng::{pose::cell_center, prelude::*};
 use bevy_throng_debug::{DebugUi, ZoneViews};
 use std::ops::RangeInclusive;
 use throng_scenes::{ActiveScene, Rules};
@@ -137,7 +137,7 @@ fn market(places: &Query<&Place>, near: Vec3) -> Option<Vec3> {
     let nearest = |kind: &str, near: Vec3| {
         let of_kind = places.iter().filter(|place| place.kind.name() == kind);
         of_kind
-            .map(|place| cell_centre(place.cell, 0.0))
+            .map(|place| cell_center(place.cell, 0.0))
             .min_by_key(|at| at.distance_squared(near) as u64)
     };
     nearest("stall", nearest("seat", near)?)

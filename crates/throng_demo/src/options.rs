@@ -8,10 +8,10 @@ use std::{
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
-use throng_scenes::{Recorder, SceneConfig, load_scene, start_scene};
+use throng_scenes::{Recorder, SceneConfig, SceneFlags, load_scene, start_scene};
 
 /// What a save or a replay settles.
-const SCENE_FLAGS: [&str; 5] = ["scene", "map", "agents", "seed", "settings"];
+const SCENE_FLAGS: [&str; 2] = ["scene", SceneFlags::GROUP];
 
 /// A crowd, a village and a dungeon, run by bevy_throng.
 #[derive(Parser, Resource, Clone, Debug)]
@@ -20,18 +20,8 @@ pub struct Options {
     /// wander, village, dungeon or a scene file
     #[arg(default_value = "wander")]
     pub(crate) scene: String,
-    /// A map file, in place of the scene's own map
-    #[arg(long, value_name = "FILE")]
-    map: Option<PathBuf>,
-    /// How many wanderers, villagers or mobs there are
-    #[arg(long, value_name = "N")]
-    agents: Option<u64>,
-    /// Seeds the map and the agents
-    #[arg(long, value_name = "S")]
-    seed: Option<u64>,
-    /// Overrides a value of the scene
-    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
-    settings: Vec<(String, String)>,
+    #[command(flatten)]
+    flags: SceneFlags,
     /// The file for quick saves and quick loads
     #[arg(long, value_name = "FILE", default_value = "throng_demo.save")]
     pub(crate) save: PathBuf,
@@ -72,14 +62,7 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn scene(&self) -> Result<SceneConfig, DemoError> {
-        let mut scene = SceneConfig::resolve(&self.scene)?;
-        scene.map = self.map.clone().or(scene.map);
-        scene.agents = self.agents.unwrap_or(scene.agents);
-        scene.seed = self.seed.unwrap_or(scene.seed);
-        for (key, value) in &self.settings {
-            scene.set(key, value)?;
-        }
-        Ok(scene)
+        Ok(self.flags.apply(SceneConfig::resolve(&self.scene)?)?)
     }
 
     /// Starts the scene or loads the save, and records from there if asked to.
@@ -119,11 +102,6 @@ impl Options {
         }
         Ok(())
     }
-}
-
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("it must be KEY=VALUE")?;
-    Ok((key.into(), value.into()))
 }
 
 fn size(text: &str) -> Result<UVec2, &'static str> {

@@ -2,9 +2,8 @@
 
 use crate::FrameSystems;
 use bevy::prelude::*;
-use bevy_throng::prelude::*;
-use bevy_throng_debug::{DebugUi, ShownLevel};
-use bevy_throng_render::TopLevel;
+use bevy_throng::{pose::TopLevel, prelude::*};
+use bevy_throng_debug::DebugUi;
 use throng_scenes::Role;
 
 /// In radians a second.
@@ -86,11 +85,9 @@ fn arrange(
             Visibility::Hidden
         };
         if visibility != Some(&wanted) || top != Some(&TopLevel(stage.level)) {
-            commands.entity(zone).try_insert((
-                wanted,
-                TopLevel(stage.level),
-                ShownLevel(stage.level),
-            ));
+            commands
+                .entity(zone)
+                .try_insert((wanted, TopLevel(stage.level)));
         }
         if let Some(size) = grid.map(Grid::size) {
             let middle = vec3(size.width().into(), 0.0, size.height().into()) / 2.0;

@@ -7,6 +7,7 @@ use std::{fmt, str::FromStr};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect))]
 pub struct Cell {
     /// Column, growing to the east.
     pub x: u16,
@@ -88,15 +89,23 @@ impl FromStr for Cell {
 
 /// One of the eight ways from a cell to a neighbour. North is towards row 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "compass points explain themselves")]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect))]
 pub enum Direction {
+    /// +x
     East,
+    /// +x, +y
     SouthEast,
+    /// +y
     South,
+    /// −x, +y
     SouthWest,
+    /// −x
     West,
+    /// −x, −y
     NorthWest,
+    /// −y
     North,
+    /// +x, −y
     NorthEast,
 }
 
@@ -154,6 +163,7 @@ impl Direction {
 
 /// A rectangle of cells on one level, edges included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect))]
 pub struct Area {
     /// The top left cell. Its level is the area's.
     pub min: Cell,

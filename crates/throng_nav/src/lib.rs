@@ -21,8 +21,6 @@ mod cell;
 pub mod formats;
 mod grid;
 mod layer;
-#[cfg(feature = "png")]
-mod picture;
 mod query;
 mod route;
 mod search;
@@ -33,9 +31,7 @@ pub use atlas::{Atlas, MapId, Maps, Spot};
 pub use cell::{Area, Cell, Direction};
 pub use grid::{Grid, GridError, GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
 pub use layer::{ClassView, Region};
-#[cfg(feature = "png")]
-pub use picture::route_picture;
 pub use query::{Goal, RouteError, RouteQuery};
-pub use route::{Route, Step};
+pub use route::{Route, RouteStep};
 pub use search::{SearchStats, Searcher};
 pub use terrain::{Cost, Directions, MoveClass, Terrain, TerrainError, TerrainTable};

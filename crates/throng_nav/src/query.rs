@@ -114,20 +114,26 @@ impl RouteQuery {
 /// Why there is no route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum RouteError {
+    /// The map does not exist.
     #[error("the map does not exist")]
     NoSuchMap,
+    /// The map has no such movement class.
     #[error("the map has no such movement class")]
     NoSuchClass,
+    /// The start is off the map.
     #[error("the start is off the map")]
     StartOffMap,
+    /// The start is a closed cell.
     #[error("the start is a closed cell")]
     StartClosed,
+    /// The goal is off the map.
     #[error("the goal is off the map")]
     GoalOffMap,
+    /// The goal is a closed cell.
     #[error("the goal is a closed cell")]
     GoalClosed,
+    /// No way leads to the goal.
     #[error("no way leads to the goal")]
     Unreachable,
 }

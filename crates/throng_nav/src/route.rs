@@ -7,7 +7,8 @@ use std::{f64::consts::SQRT_2, fmt};
 
 /// One move of a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
+#[non_exhaustive]
+pub enum RouteStep {
     /// To a neighbour.
     Walk(Direction),
     /// Along a link, to this cell.
@@ -16,7 +17,7 @@ pub enum Step {
     Portal(Spot),
 }
 
-impl Step {
+impl RouteStep {
     /// Where the step leads from `from`.
     #[inline]
     pub fn destination(self, from: Spot) -> Spot {
@@ -80,18 +81,21 @@ impl Route {
 
     /// Bytes held outside the value itself.
     #[inline]
+    #[doc(hidden)]
     pub fn heap_bytes(&self) -> usize {
         usize::from(self.bytes.spilled()) * self.bytes.capacity()
     }
 
     /// Whether the steps would fit in a route that holds no memory of its own.
     #[inline]
+    #[doc(hidden)]
     pub fn fits_inline(&self) -> bool {
         self.bytes.len() <= self.bytes.inline_size()
     }
 
     /// Becomes a copy of `other`, in the memory that it has.
     #[inline]
+    #[doc(hidden)]
     pub fn copy_from(&mut self, other: &Self) {
         self.bytes.clear();
         self.bytes.extend_from_slice(&other.bytes);
@@ -99,7 +103,7 @@ impl Route {
 
     /// Removes and returns the next step.
     #[inline]
-    pub fn pop_step(&mut self) -> Option<Step> {
+    pub fn pop_step(&mut self) -> Option<RouteStep> {
         let last = self.bytes.last_mut()?;
         let direction = Direction::from_bits(*last >> 5);
         if *last & LONGEST_RUN == 0 {
@@ -111,11 +115,11 @@ impl Route {
         let is_spent = *last & LONGEST_RUN == 0;
         self.bytes
             .truncate(self.bytes.len() - usize::from(is_spent));
-        Some(Step::Walk(direction))
+        Some(RouteStep::Walk(direction))
     }
 
     /// The steps that are left, in order.
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
+    pub fn steps(&self) -> impl Iterator<Item = RouteStep> {
         self.runs()
             .flat_map(|(step, count)| std::iter::repeat_n(step, count.into()))
     }
@@ -141,10 +145,12 @@ impl Route {
         let view = |map| maps.grid(map).and_then(|grid| grid.view(class));
         self.placed_runs(from).all(|(at, step, count)| {
             view(at.map).is_some_and(|here| match step {
-                Step::Walk(direction) => (0..count.into())
+                RouteStep::Walk(direction) => (0..count.into())
                     .all(|taken| here.can_step(at.cell.toward(direction, taken), direction)),
-                Step::Link(to) => here.is_open(to) && here.grid.links_from(at.cell).contains(&to),
-                Step::Portal(exit) => {
+                RouteStep::Link(to) => {
+                    here.is_open(to) && here.grid.links_from(at.cell).contains(&to)
+                }
+                RouteStep::Portal(exit) => {
                     here.grid.portal(at.cell) == Some(exit)
                         && view(exit.map).is_some_and(|there| there.is_open(exit.cell))
                 }
@@ -159,7 +165,7 @@ impl Route {
             let end = run_end(at, step, count);
             let point = |spot: Spot| (spot.map, Area::around(spot.cell, 0));
             match step {
-                Step::Walk(_) => [Some((at.map, Area::new(at.cell, end.cell))), None],
+                RouteStep::Walk(_) => [Some((at.map, Area::new(at.cell, end.cell))), None],
                 _ => [Some(point(at)), Some(point(end))],
             }
             .into_iter()
@@ -169,11 +175,11 @@ impl Route {
 
     /// Puts `count` times the same step in front of those that the route has.
     #[inline]
-    pub fn prepend(&mut self, step: Step, mut count: u16) {
+    pub(crate) fn prepend(&mut self, step: RouteStep, mut count: u16) {
         let (Spot { map, cell }, mark) = match step {
-            Step::Link(cell) => (cell.into(), LINK),
-            Step::Portal(exit) => (exit, PORTAL),
-            Step::Walk(direction) => {
+            RouteStep::Link(cell) => (cell.into(), LINK),
+            RouteStep::Portal(exit) => (exit, PORTAL),
+            RouteStep::Walk(direction) => {
                 if let Some(last) = self.bytes.last_mut()
                     && *last >> 5 == direction as u8
                     && *last & LONGEST_RUN != 0
@@ -198,7 +204,7 @@ impl Route {
         }
     }
 
-    fn runs(&self) -> impl Iterator<Item = (Step, u8)> {
+    fn runs(&self) -> impl Iterator<Item = (RouteStep, u8)> {
         let mut bytes = &self.bytes[..];
         std::iter::from_fn(move || {
             let (step, count, rest) = split_run(bytes)?;
@@ -207,7 +213,7 @@ impl Route {
         })
     }
 
-    fn placed_runs(&self, from: Spot) -> impl Iterator<Item = (Spot, Step, u8)> {
+    fn placed_runs(&self, from: Spot) -> impl Iterator<Item = (Spot, RouteStep, u8)> {
         self.runs().scan(from, |at, (step, count)| {
             let start = std::mem::replace(at, run_end(*at, step, count));
             Some((start, step, count))
@@ -215,9 +221,9 @@ impl Route {
     }
 }
 
-fn run_end(from: Spot, step: Step, count: u8) -> Spot {
+fn run_end(from: Spot, step: RouteStep, count: u8) -> Spot {
     match step {
-        Step::Walk(direction) => Spot {
+        RouteStep::Walk(direction) => Spot {
             cell: from.cell.toward(direction, count.into()),
             ..from
         },
@@ -226,18 +232,18 @@ fn run_end(from: Spot, step: Step, count: u8) -> Spot {
 }
 
 /// The first run of a route, and the bytes of the others.
-fn split_run(bytes: &[u8]) -> Option<(Step, u8, &[u8])> {
+fn split_run(bytes: &[u8]) -> Option<(RouteStep, u8, &[u8])> {
     let (&last, rest) = bytes.split_last()?;
     if last & LONGEST_RUN != 0 {
-        let step = Step::Walk(Direction::from_bits(last >> 5));
+        let step = RouteStep::Walk(Direction::from_bits(last >> 5));
         return Some((step, last & LONGEST_RUN, rest));
     }
     let (rest, words) = rest.split_last_chunk::<8>()?;
     let [map, x, y, level] = [0, 2, 4, 6].map(|at| u16::from_le_bytes([words[at], words[at + 1]]));
     let (map, cell) = (MapId(map), Cell { x, y, level });
     let step = match last {
-        LINK => Step::Link(cell),
-        _ => Step::Portal(Spot { map, cell }),
+        LINK => RouteStep::Link(cell),
+        _ => RouteStep::Portal(Spot { map, cell }),
     };
     Some((step, 1, rest))
 }

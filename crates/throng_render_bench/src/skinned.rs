@@ -13,7 +13,7 @@ pub fn dress(
     character: CharacterId,
 ) -> Result<(), BenchError> {
     let unusable = || BenchError::Model(format!("{file} has no scene with a named walk"));
-    register_scene_types(app);
+    crate::scene_types::plugin(app);
     let gltf: Handle<Gltf> = app.world().load_asset(file);
     run_until(app, "Bevy's glTF", |world| {
         let server = world.resource::<AssetServer>();
@@ -85,47 +85,4 @@ pub fn count_drawn(world: &mut World) -> usize {
         }
     }
     visible.intersection(&animated).count()
-}
-
-/// What a spawned glTF scene holds. Bevy's `reflect_auto_register` feature would do this.
-fn register_scene_types(app: &mut App) {
-    use bevy::{
-        animation::{AnimatedBy, AnimationTargetId},
-        camera::{
-            primitives::Aabb,
-            visibility::{DynamicSkinnedMeshBounds, VisibilityClass},
-        },
-        gltf::*,
-        mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
-    };
-    app.register_type::<(
-        Name,
-        ChildOf,
-        Children,
-        Transform,
-        GlobalTransform,
-        TransformTreeChanged,
-    )>()
-    .register_type::<(
-        Visibility,
-        InheritedVisibility,
-        ViewVisibility,
-        VisibilityClass,
-        Aabb,
-    )>()
-    .register_type::<(
-        Mesh3d,
-        SkinnedMesh,
-        DynamicSkinnedMeshBounds,
-        MorphWeights,
-        MeshMorphWeights,
-    )>()
-    .register_type::<(AnimationPlayer, AnimationTargetId, AnimatedBy)>()
-    .register_type::<(GltfSceneName, GltfMeshName, GltfMaterialName)>()
-    .register_type::<(
-        GltfExtras,
-        GltfSceneExtras,
-        GltfMeshExtras,
-        GltfMaterialExtras,
-    )>();
 }

@@ -7,7 +7,6 @@ use bevy_ecs::prelude::*;
 use bevy_throng::{
     mob::{MobSettings, ThinkMode},
     nav::MapId,
-    place::Place,
     prelude::*,
     state::ModelId,
 };

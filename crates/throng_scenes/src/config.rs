@@ -5,7 +5,7 @@ use bevy_throng::{
     mob::ThinkMode,
     nav::Grid,
     nav::formats::{FileError, check_memory, decode_text, read_file},
-    parse_ron,
+    ron_text::{check_format_version, parse_ron},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use std::path::{Path, PathBuf};
@@ -196,7 +196,7 @@ impl SceneConfig {
         let path = path.as_ref();
         let read = || {
             let mut scene: Self = parse_ron(&decode_text(bytes)?)?;
-            bevy_throng::check_format_version(scene.version, FORMAT_VERSION)?;
+            check_format_version(scene.version, FORMAT_VERSION)?;
             let folder = path.parent().unwrap_or(Path::new(""));
             scene.map = scene.map.map(|map| folder.join(map));
             Ok(scene)

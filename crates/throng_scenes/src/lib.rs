@@ -1,9 +1,12 @@
 //! The rules and maps of the demo scenes, written on the public API of `bevy_throng` alone.
 //! Nothing here draws: the demo gives each [`Role`] its looks.
+//!
+//! It serves the two binaries and is not published, so its Rust API may change in any version.
 
 mod command;
 mod config;
 mod dungeon;
+mod flags;
 mod headless;
 mod maps;
 mod replay;
@@ -13,6 +16,7 @@ mod wander;
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
+pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
 pub use replay::{Difference, Playback, Recorder};
 pub use village::{Furniture, Village};

@@ -3,7 +3,7 @@
 use crate::add_domain;
 use bevy_throng::{
     mob::{SpawnArea, Species, SpeciesList, ThinkMode},
-    parse_ron,
+    ron_text::parse_ron,
 };
 use proptest::prelude::*;
 use serde::de::IgnoredAny;

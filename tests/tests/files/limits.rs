@@ -3,9 +3,9 @@
 use crate::add_domain;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    mob::{Mob, SpawnList, SpawnsRejected, SpeciesAppExt, SpeciesList},
+    mob::{SpawnList, SpawnsRefused},
     nav::GridSize,
-    plan::{Compound, Condition, Domain, Method},
+    plan::Condition,
     prelude::*,
 };
 use throng_tests::{Sim, at};
@@ -119,9 +119,7 @@ fn a_chain_of_thirty_thousand_tasks_compiles_and_its_plan_stops_at_the_depth_lim
 
 #[test]
 fn a_domain_that_is_too_deep_to_fingerprint_is_refused() {
-    let deep = (0..200).fold(Condition::Any(Vec::new()), |inner, _| {
-        Condition::Any(vec![inner])
-    });
+    let deep = (0..200).fold(Condition::any([]), |inner, _| Condition::any([inner]));
     let task = Compound::ordered("t").method(Method::new("m").when(deep));
     let error = Sim::open(4)
         .app
@@ -151,12 +149,12 @@ fn spawn(areas: &str) -> Result<usize, String> {
     sim.app
         .add_species(SpeciesList::from_ron("a.ron", species).unwrap())
         .unwrap();
-    sim.listen::<SpawnsRejected>();
+    sim.listen::<SpawnsRefused>();
     let list = SpawnList::from_ron("a.ron", format!("(areas: [\n{areas}])").as_bytes());
     let (list, zone) = (list.map_err(|error| error.to_string())?, sim.zone);
     sim.order(|orders| orders.set_spawns(zone, list));
     sim.hurry(2);
-    match sim.heard::<SpawnsRejected>().pop() {
+    match sim.heard::<SpawnsRefused>().pop() {
         Some((_, rejection)) => Err(rejection.error.to_string()),
         None => Ok(sim.read(|mobs: Query<&Mob>| mobs.iter().len())),
     }

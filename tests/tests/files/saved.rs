@@ -3,11 +3,7 @@
 use crate::sample;
 use bevy_app::App;
 use bevy_asset::{LoadState, prelude::*};
-use bevy_throng::{
-    mob::{SpawnList, SpeciesList},
-    plan::Domain,
-    prelude::*,
-};
+use bevy_throng::{mob::SpawnList, prelude::*};
 use throng_scenes::SceneConfig;
 use throng_tests::{Sim, secs};
 

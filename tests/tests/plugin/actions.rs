@@ -196,7 +196,8 @@ fn bad_orders_get_typed_errors() {
         Err(OrderError::TooDeep)
     );
     for speed in [0.0, -1.0, f32::INFINITY] {
-        assert_eq!(Speed::new(speed), Err(OrderError::Speed(speed)));
+        let error = Speed::new(speed).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("a speed of {speed} is not allowed")));
     }
     let lost = sim.start(nobody, Wait(secs(1.0)));
     let waits: Vec<_> = (0..=MAX_QUEUED)

@@ -3,8 +3,8 @@
 use crate::{domains::DOMAIN, kit::*};
 use bevy_asset::{LoadState, prelude::*};
 use bevy_throng::{
-    mob::{Mob, SpawnsRejected, SpeciesList, ZoneSpawns},
-    plan::{Domain, DomainRejected},
+    mob::{Mob, SpawnsRefused, SpeciesList, ZoneSpawns},
+    plan::{Domain, DomainRefused},
 };
 
 struct Folder {
@@ -111,7 +111,7 @@ fn a_tiled_map_fetches_its_tileset() {
 #[test]
 fn a_domain_reloads_with_its_facts_and_a_failed_reload_keeps_the_old() {
     let mut files = Folder::new();
-    files.sim.listen::<DomainRejected>();
+    files.sim.listen::<DomainRefused>();
     let _domain = files.load::<Domain>("a.domain.ron", DOMAIN);
     let agent = files.sim.spawn(at(0, 0), Mind::new("woodcutter"));
     let logs = move |sim: &mut Sim| {
@@ -120,7 +120,7 @@ fn a_domain_reloads_with_its_facts_and_a_failed_reload_keeps_the_old() {
     };
     files.until(|sim| logs(sim) > 5);
     files.rewrite("a.domain.ron", &DOMAIN.replace("Call(\"fell", "Call(\"fel"));
-    files.until(|sim| !sim.heard::<DomainRejected>().is_empty());
+    files.until(|sim| !sim.heard::<DomainRefused>().is_empty());
     let before = logs(&mut files.sim);
     files.until(|sim| logs(sim) > before);
     files.rewrite(
@@ -133,7 +133,7 @@ fn a_domain_reloads_with_its_facts_and_a_failed_reload_keeps_the_old() {
 #[test]
 fn species_and_spawn_areas_reload_and_an_area_without_room_is_refused() {
     let mut files = Folder::new();
-    files.sim.listen::<SpawnsRejected>();
+    files.sim.listen::<SpawnsRefused>();
     let areas = |count, corner| {
         format!(
             "(areas: [\n(species: \"wolf\", count: {count}, from: ({corner}, 0), to: ({corner}, 8)),\n])"
@@ -159,8 +159,8 @@ fn species_and_spawn_areas_reload_and_an_area_without_room_is_refused() {
     files.rewrite("a.spawns.ron", &areas(5, 2));
     files.until(|sim| speeds(sim) == [4.0; 5]);
     files.rewrite("a.spawns.ron", &areas(1, 50));
-    files.until(|sim| !sim.heard::<SpawnsRejected>().is_empty());
-    let message = files.sim.heard::<SpawnsRejected>()[0].1.error.to_string();
+    files.until(|sim| !sim.heard::<SpawnsRefused>().is_empty());
+    let message = files.sim.heard::<SpawnsRefused>()[0].1.error.to_string();
     assert_eq!(
         message,
         "a.spawns.ron:2: the spawn area from 50,0 to 50,8 has no open cell"

@@ -1,10 +1,6 @@
 //! Domain and species files, and what is said about bad ones.
 
 use crate::kit::*;
-use bevy_throng::{
-    mob::SpeciesList,
-    plan::{Compound, Domain, Method, Step},
-};
 use proptest::prelude::*;
 
 pub const DOMAIN: &str = r#"Domain(

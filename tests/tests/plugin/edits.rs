@@ -1,7 +1,7 @@
 //! Changing the map under walking agents.
 
 use crate::kit::*;
-use bevy_throng::{Displaced, Stranded, movement::Stepped};
+use bevy_throng::movement::{Displaced, Stepped, Stranded};
 
 fn wall(sim: &mut Sim, area: Area) {
     let zone = sim.zone;

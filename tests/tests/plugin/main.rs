@@ -4,6 +4,7 @@ mod actions;
 mod assets;
 mod domains;
 mod edits;
+mod format_1;
 mod mobs;
 mod movement;
 mod places;
@@ -18,6 +19,7 @@ mod save_parts;
 mod saves;
 mod scenes;
 mod social;
+mod targets;
 
 /// What nearly every test uses.
 mod kit {

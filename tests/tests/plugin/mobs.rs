@@ -8,9 +8,9 @@ use bevy_throng::{
 
 /// `wolf` is the given species and does not stroll. `pup` is passive, and `boss` calls three.
 fn lair(side: u16, change: impl FnOnce(&mut Species)) -> Sim {
-    let [mut wolf, mut pup, mut boss] = ["wolf", "pup", "boss"].map(Species::new);
-    (wolf.wanders, pup.wanders, boss.wanders, boss.slaves) =
-        (false, false, false, Some(("pup".into(), 3)));
+    let [mut wolf, mut pup] = ["wolf", "pup"].map(Species::new);
+    let mut boss = Species::new("boss").with_slaves("pup", 3);
+    (wolf.wanders, pup.wanders, boss.wanders) = (false, false, false);
     change(&mut wolf);
     let mut sim = Sim::open(side);
     sim.app
@@ -162,13 +162,7 @@ fn loot_outranks_aggression_and_is_taken_once() {
     sim.listen::<Looted>();
     let (zone, player) = (sim.zone, sim.spawn(at(0, 3), Player));
     let [mob, _rival] = [(); 2].map(|()| wolf(&mut sim, at(0, 0)));
-    let item = sim
-        .world()
-        .spawn(Loot {
-            zone,
-            cell: at(6, 0),
-        })
-        .id();
+    let item = sim.world().spawn(Loot::new(zone, at(6, 0))).id();
     sim.run(10);
     assert_eq!(target(&mut sim, mob), None);
     sim.run(15);
@@ -326,4 +320,19 @@ fn the_spatial_index_agrees_with_a_look_at_everyone() {
             );
         });
     }
+}
+
+#[test]
+fn factions_fight_only_while_they_are_enemies() {
+    let mut sim = hunters(20);
+    let hunter = wolf(&mut sim, at(2, 2));
+    sim.spawn(at(19, 19), Player);
+    let bystander = sim.spawn(at(5, 2), (Provokes, Faction::NEUTRAL));
+    sim.run(5);
+    assert_eq!(target(&mut sim, hunter), None);
+    let mut settings = sim.world().resource_mut::<MobSettings>();
+    settings.set_enemies(Faction::NEUTRAL, Faction::MOBS, true);
+    assert!(settings.are_enemies(Faction::MOBS, Faction::NEUTRAL));
+    sim.run(2);
+    assert_eq!(target(&mut sim, hunter), Some(bystander));
 }

@@ -1,10 +1,7 @@
 //! Walking, and the orders that change it.
 
 use crate::kit::*;
-use bevy_throng::{
-    OrderRefused, Stranded,
-    movement::{ClaimsCell, Stepped},
-};
+use bevy_throng::movement::{ClaimsCell, Stepped, Stranded};
 
 fn ticks_to_walk(grid: Grid, go_to: GoTo) -> u32 {
     let mut settings = ThrongSettings::default();

@@ -1,10 +1,7 @@
 //! Reserving places.
 
 use crate::kit::*;
-use bevy_throng::{
-    place::{Place, Places, Reserve},
-    plan::{Aim, Compound, Domain, Method, Step},
-};
+use bevy_throng::place::Places;
 
 fn bed(sim: &mut Sim, cell: Cell, capacity: u16) -> Entity {
     let place = Place::new("bed", sim.zone, cell, capacity);
@@ -75,7 +72,7 @@ fn a_plan_holds_its_place_until_the_method_ends_or_the_place_vanishes() {
     let mut sim = workshop();
     let nap = Method::new("nap")
         .then(Step::hold(Reserve::nearest("bed")))
-        .then(Step::go_to(Aim::Held))
+        .then(Step::go_to(Aim::held()))
         .then(Step::act(Chop(10)));
     let day = Method::new("day")
         .then(Step::task("nap"))

@@ -1,7 +1,6 @@
 //! When a mind plans, what it does, and how it explains itself.
 
 use crate::kit::*;
-use bevy_throng::plan::{Aim, Compound, Domain, Method, Step};
 
 const HUNGER: Fact<i32> = Fact::new("hunger");
 const COINS: Fact<i32> = Fact::new("coins");
@@ -50,7 +49,7 @@ fn a_need_wakes_the_mind_when_it_crosses_a_threshold_and_not_before() {
 fn only_a_fact_that_was_read_causes_planning_and_only_a_higher_rank_replaces() {
     let fight = Method::new("fight")
         .when(ARMED.is_true())
-        .then(Step::go_to(Aim::Cell(39, 39, 0)));
+        .then(Step::go_to(Aim::cell(Cell::new(39, 39))));
     let (mut sim, agent) = minded([Compound::ordered("live").method(fight).method(idle())]);
     sim.run(1);
     sim.order(|orders| orders.set_fact(agent, COINS, 5));
@@ -80,7 +79,7 @@ fn a_plan_is_dropped_when_its_running_condition_fails() {
 
 #[test]
 fn parameters_recursion_and_steps_side_by_side() {
-    let both = Step::together([Step::act(Chop(2)), Step::go_to(Aim::Random(3))]);
+    let both = Step::together([Step::act(Chop(2)), Step::go_to(Aim::random(3))]);
     let again = Method::new("more")
         .when(COINS.below("$goal"))
         .then(both)
@@ -134,7 +133,7 @@ fn random_choice_follows_the_weights_and_utility_takes_the_best() {
 
 #[test]
 fn a_failing_method_backs_off_and_says_so() {
-    let doomed = Method::new("leave").then(Step::go_to(Aim::Cell(99, 99, 0)));
+    let doomed = Method::new("leave").then(Step::go_to(Aim::cell(Cell::new(99, 99))));
     let eat = chop("eat").when(COINS.at_least(3));
     let (mut sim, agent) = minded([Compound::ordered("live")
         .method(eat)
@@ -159,7 +158,7 @@ fn a_failing_method_backs_off_and_says_so() {
 fn a_plan_that_takes_no_time_does_not_hang_the_tick() {
     let (mut sim, agent) = minded([Compound::ordered("live").method(
         Method::new("spin")
-            .then(Step::go_to(Aim::Cell(0, 0, 0)))
+            .then(Step::go_to(Aim::cell(Cell::new(0, 0))))
             .then(COINS.increase(1)),
     )]);
     sim.run(10);

@@ -1,7 +1,6 @@
 //! The planner against a plain recursive one, on random domains.
 
 use crate::kit::*;
-use bevy_throng::plan::{Compound, Domain, Method, Step};
 use proptest::{collection::vec, prelude::*};
 
 const FACTS: [Fact<i32>; 3] = [Fact::new("a"), Fact::new("b"), Fact::new("c")];

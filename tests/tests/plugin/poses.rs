@@ -2,7 +2,7 @@
 
 use crate::kit::*;
 use bevy_math::{Quat, Vec2, Vec3};
-use bevy_throng::pose::{PoseChanges, PoseFocus};
+use bevy_throng::pose::{PoseChanges, PoseFocus, flat_cell_at, flat_cell_center};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
 use std::time::Duration;
@@ -181,4 +181,29 @@ fn a_walker_out_of_focus_keeps_its_pose_until_it_stops_or_either_comes_near() {
     }
     assert!(unchanged > 280, "{unchanged}");
     assert_eq!(frame(&mut focused.0, focused.1).translation().x, 190.5);
+}
+
+#[test]
+fn a_flat_agent_stands_where_the_cursor_finds_its_cell() {
+    let mut sim = framed(10, 10.0);
+    let agent = sim.spawn(at(3, 5), PoseTransform::Flat);
+    (0..4).for_each(|_| sim.app.update());
+    let point = sim
+        .world()
+        .get::<Transform>(agent)
+        .unwrap()
+        .translation
+        .truncate();
+    assert_eq!(point, flat_cell_center(at(3, 5)));
+    for corner in [Vec2::splat(0.49), Vec2::splat(-0.49)] {
+        assert_eq!(flat_cell_at(point + corner), Some(at(3, 5)));
+    }
+    for outside in [
+        Vec2::new(-0.1, -1.0),
+        Vec2::ONE,
+        Vec2::NAN,
+        Vec2::new(1e9, -1.0),
+    ] {
+        assert_eq!(flat_cell_at(outside), None);
+    }
 }

@@ -3,9 +3,7 @@
 use crate::kit::*;
 use bevy_throng::{
     action::IntentState,
-    mob::{Mob, Species, SpeciesAppExt, SpeciesList},
-    movement::Motion,
-    plan::{Aim, Compound, Domain, FactAppExt, Method, Step},
+    plan::FactAppExt,
     save::{LoadError, SaveError},
     state::OldData,
 };
@@ -231,7 +229,7 @@ fn minds_of_a_changed_domain_plan_again_with_their_migrated_facts() {
     const HUNGER: Fact<i32> = Fact::new("hunger");
     let with_domain = |fact, goal: Cell| {
         let walk = Method::new("walk")
-            .then(Step::go_to(Aim::Cell(goal.x, goal.y, 0)))
+            .then(Step::go_to(Aim::cell(goal)))
             .then(Step::wait(99.0, 99.0));
         let domain = Domain::new("walker")
             .fact(fact)

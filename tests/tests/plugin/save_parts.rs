@@ -3,9 +3,8 @@
 use crate::kit::*;
 use bevy_throng::{
     action::Slots,
-    mob::{Mob, Player, Servant, Species, SpeciesAppExt, SpeciesList},
+    mob::{Player, Servant},
     place::Places,
-    plan::{Compound, Domain, Method, Step},
     save::{Ids, LoadError, Scope, despawn_zone},
     social::Social,
 };

@@ -3,7 +3,7 @@
 use crate::kit::*;
 use bevy_throng::{
     mob::Loot,
-    movement::{ClaimsCell, Motion},
+    movement::ClaimsCell,
     nav::RouteQuery,
     route::{RouteFound, Routes},
     save::{Loading, SaveError},
@@ -275,10 +275,7 @@ fn saved_values_win_over_what_observers_give_to_new_agents() {
             .entity(added.entity)
             .insert(Owner(Entity::PLACEHOLDER));
         if loading.is_none() {
-            commands.spawn(Loot {
-                zone: Entity::PLACEHOLDER,
-                cell: at(0, 0),
-            });
+            commands.spawn(Loot::new(Entity::PLACEHOLDER, at(0, 0)));
         }
     };
     sim.app.save_component::<Owner>().add_observer(equip);

@@ -2,7 +2,7 @@
 
 use crate::kit::*;
 use bevy_ecs::schedule::{LogLevel, ScheduleBuildSettings};
-use bevy_throng::{action::Slots, mob::ThinkMode, movement::Motion, place::Place, social::Social};
+use bevy_throng::{action::Slots, mob::ThinkMode, social::Social};
 use std::collections::{HashMap, HashSet};
 use throng_scenes::{Rules, SceneCommand};
 

@@ -1,7 +1,7 @@
 //! Conversations and ties.
 
 use crate::kit::*;
-use bevy_throng::social::{Aloof, MAX_TIES, Social, Talk, Ties};
+use bevy_throng::social::{Aloof, MAX_TIES, Social};
 
 fn pair(sim: &mut Sim) -> [Entity; 2] {
     [at(0, 0), at(5, 0)].map(|cell| sim.spawn(cell, Ties::default()))

@@ -1,6 +1,6 @@
 //! The register of action types.
 
-use super::{Slot, custom::StoreHooks};
+use super::{Slot, store::StoreHooks};
 use crate::names::interned_name;
 use bevy_ecs::prelude::*;
 
@@ -9,14 +9,20 @@ interned_name! {
     Clip, &["idle", "walk", "run", "talk", "work", "attack", "die"]
 }
 
-#[expect(missing_docs, reason = "the names say it")]
 impl Clip {
+    /// Standing with nothing else to play.
     pub const IDLE: Self = Self(0);
+    /// Walking.
     pub const WALK: Self = Self(1);
+    /// Running.
     pub const RUN: Self = Self(2);
+    /// Speaking in a conversation.
     pub const TALK: Self = Self(3);
+    /// For a game's own actions.
     pub const WORK: Self = Self(4);
+    /// A mob's attack.
     pub const ATTACK: Self = Self(5);
+    /// Falling, and lying dead.
     pub const DIE: Self = Self(6);
 }
 

@@ -26,6 +26,7 @@ pub(crate) mod record;
 mod restore;
 mod review;
 pub(crate) mod slot;
+mod store;
 pub(crate) mod task;
 mod typed;
 
@@ -63,14 +64,14 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<ledger::GoalLists>()
         .init_resource::<group::Groups>()
         .add_tick_message::<ActionEnded>()
-        .add_opening(Turn::Action, (custom::collect_verdicts, take_in))
+        .add_opening(Turn::Action, (store::collect_verdicts, take_in))
         .init_resource::<orders::Disowned>()
         .add_intake(Turn::First, orders::cancel_disowned)
         .add_intake(Turn::Last, ledger::deliver)
         .add_phase(Phase(Commands, Turn::Last), take_in)
         .add_phase(
             Phase(Accept, Turn::Action),
-            (custom::collect_verdicts, review::expire, group::accept),
+            (store::collect_verdicts, review::expire, group::accept),
         )
         .add_phase(Phase(CleanUp, Turn::Orders), take_in)
         .add_settling_phase(Phase(Think, Turn::First), || ledger::forget_endings)
@@ -78,7 +79,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
             (take_in, review::start, take_in)
         })
         .add_phase(Phase(FirstStep, Turn::Action), settle)
-        .add_closing(Turn::Action, (custom::collect_verdicts, take_in, tidy_pool))
+        .add_closing(Turn::Action, (store::collect_verdicts, take_in, tidy_pool))
         .add_store::<record::IntentStore>();
     #[cfg(feature = "save")]
     crate::save::carry::<ActionEnded>(app);
@@ -87,7 +88,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
 fn settle(world: &mut World) {
     let _span = tracing::info_span!("settle").entered();
     for _ in 0..SETTLE_ROUNDS {
-        custom::collect_verdicts(world);
+        store::collect_verdicts(world);
         take_in(world);
         if !world.resource::<Ledger>().is_unsettled {
             return;

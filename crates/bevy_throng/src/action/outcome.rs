@@ -18,54 +18,77 @@ interned_name! {
 // The state hash holds the position of a variant, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum Failure {
+    /// It was stopped by an order, or by the task or plan that started it.
     #[error("it was stopped")]
     Cancelled,
+    /// An intent of higher priority took its slot.
     #[error("an intent of higher priority took its slot")]
     Interrupted,
+    /// The agent was stunned.
     #[error("the agent was stunned")]
     Stunned,
+    /// The agent was teleported.
     #[error("the agent was teleported")]
     Teleported,
+    /// Its timeout has passed.
     #[error("it timed out")]
     TimedOut,
+    /// The agent is gone.
     #[error("the agent is gone")]
     Despawned,
+    /// The target is gone.
     #[error("the target is gone")]
     TargetGone,
+    /// The zone is gone.
     #[error("the zone is gone")]
     ZoneGone,
+    /// The goal is off the map.
     #[error("the goal is off the map")]
     GoalOffMap,
+    /// The goal is a closed cell.
     #[error("the goal is a closed cell")]
     GoalClosed,
+    /// No way leads to the goal.
     #[error("no way leads to the goal")]
     Unreachable,
+    /// The agent stands on a closed cell or off the map.
     #[error("the agent stands on a closed cell or off the map")]
     Stuck,
+    /// The zone has no such movement class.
     #[error("the zone has no such movement class")]
     NoSuchClass,
+    /// The agent has too many intents.
     #[error("the agent has too many intents")]
     QueueFull,
+    /// The intent pool is full.
     #[error("the intent pool is full")]
     PoolFull,
+    /// The action needs a target and has none.
     #[error("the action needs a target and has none")]
     NoTarget,
+    /// The target is out of range.
     #[error("the target is out of range")]
     OutOfRange,
+    /// No such place is free and in reach.
     #[error("no such place is free and in reach")]
     NoPlace,
+    /// The place is gone.
     #[error("the place is gone")]
     PlaceGone,
+    /// Nobody near is free to talk.
     #[error("nobody near is free to talk")]
     NoPartner,
+    /// The invitation was declined.
     #[error("the invitation was declined")]
     Declined,
+    /// The partner left.
     #[error("the partner left")]
     PartnerLeft,
+    /// No method of the plan applies.
     #[error("no method of the plan applies")]
     NoPlan,
+    /// A reason of the game's own. See [`Failure::game`].
     #[error("{0}")]
     Game(Reason),
 }

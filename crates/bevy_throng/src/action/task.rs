@@ -7,7 +7,8 @@ use super::{
     ledger::Payload,
 };
 use crate::{OrderError, TickClock};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::MapEntities, prelude::*};
+use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 use std::{sync::Arc, time::Duration};
 use throng_nav::Cell;
@@ -15,7 +16,12 @@ use throng_nav::Cell;
 pub(super) const MAX_DEPTH: usize = 64;
 
 /// What an action is aimed at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// In data that is saved, mark it `#[entities]` or show it to [`Remap::target`].
+///
+/// [`Remap::target`]: crate::state::Remap::target
+// Games store it by the position of its variants, so new ones go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Target {
     /// A cell of the agent's own zone. A move to it takes no portal.
@@ -33,6 +39,14 @@ impl std::fmt::Display for Target {
             Self::Cell(cell) => cell.fmt(f),
             Self::InZone(zone, cell) => write!(f, "{cell} of zone {zone}"),
             Self::Agent(agent) => write!(f, "entity {agent}"),
+        }
+    }
+}
+
+impl MapEntities for Target {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        if let Self::InZone(entity, _) | Self::Agent(entity) = self {
+            *entity = mapper.get_mapped(*entity);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{
     Action, IntentHandle,
-    custom::Store,
     ledger::Payload,
     record::{ActionData, Run, TargetRecord},
+    store::Store,
 };
 use crate::state::Capture;
 use bevy_ecs::prelude::*;
@@ -69,7 +69,7 @@ fn of_intent<A: Action>(
 mod reading {
     use super::{Action, IntentHandle, Payload, Run, Store};
     use crate::{
-        action::custom::Entry,
+        action::store::Entry,
         save::{LoadError, Restore, read_game_data},
     };
     use bevy_ecs::prelude::*;

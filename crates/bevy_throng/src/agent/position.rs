@@ -29,7 +29,7 @@ impl Position {
         self.spot.cell
     }
 
-    /// The [distance](Cell::distance) to another agent on the same level of the same zone.
+    /// The larger of the column and row differences to an agent on the same level of the same zone.
     #[inline]
     pub fn distance(&self, other: &Self) -> Option<u16> {
         let is_near = self.zone == other.zone && self.cell().level == other.cell().level;

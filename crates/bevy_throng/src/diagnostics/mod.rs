@@ -78,7 +78,7 @@ pub struct TickTimes {
 
 impl Default for TickTimes {
     fn default() -> Self {
-        let names = ThrongSystems::ALL.map(ThrongSystems::name).into_iter();
+        let names = ThrongSystems::ALL.iter().map(|stage| stage.name());
         let names = names.chain(["tick"]);
         Self {
             stages: Default::default(),

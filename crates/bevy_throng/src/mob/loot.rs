@@ -12,14 +12,22 @@ use throng_nav::{Area, Cell, MapId};
 
 /// An item that looters go for.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[reflect(opaque, Component, Debug)]
+#[reflect(Component, Debug)]
 #[component(immutable, on_insert = note_change, on_remove = note_change)]
 #[require(ModelId)]
+#[non_exhaustive]
 pub struct Loot {
     /// Its zone.
     pub zone: Entity,
     /// Its cell.
     pub cell: Cell,
+}
+
+impl Loot {
+    /// An item on this cell of a zone.
+    pub fn new(zone: Entity, cell: Cell) -> Self {
+        Self { zone, cell }
+    }
 }
 
 /// A mob has picked up an item. The item has lost its [`Loot`]; the entity is the game's.

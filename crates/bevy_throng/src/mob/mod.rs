@@ -4,6 +4,8 @@
 //! are the game's: it reads [`Attacked`], and answers with [`Orders::hit`](crate::Orders::hit) and
 //! [`Orders::kill`](crate::Orders::kill).
 
+#[cfg(feature = "asset")]
+mod asset;
 mod attack;
 mod brain;
 #[cfg(feature = "save")]
@@ -21,13 +23,15 @@ mod spawns;
 mod species;
 mod wakefulness;
 
+#[cfg(feature = "asset")]
+pub use asset::ZoneSpawns;
 pub use attack::{Attack, Attacked};
 pub use component::{Mob, Servant};
 pub use decisions::TargetChanged;
 pub use life::Died;
 pub use loot::{Loot, Looted};
 pub use read::{MobInfo, Mobs};
-pub use spawns::{SpawnArea, SpawnList, SpawnsRejected, ZoneSpawns};
+pub use spawns::{SpawnArea, SpawnList, SpawnsRefused};
 pub use species::{Species, SpeciesAppExt, SpeciesList};
 pub use wakefulness::{AlwaysAwake, Player, ThinkMode};
 
@@ -47,11 +51,13 @@ pub struct MobPlugin;
 
 impl Plugin for MobPlugin {
     fn build(&self, app: &mut App) {
-        species::build(app);
-        spawns::build(app);
+        #[cfg(feature = "asset")]
+        asset::build(app);
         app.add_own_action::<Attack>()
             .add_own_action::<life::Die>()
             .init_resource::<MobSettings>()
+            .init_resource::<species::Bestiary>()
+            .init_resource::<spawns::Spawns>()
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()
             .init_resource::<wakefulness::Wakefulness>()
@@ -60,6 +66,7 @@ impl Plugin for MobPlugin {
             .add_tick_message::<TargetChanged>()
             .add_tick_message::<Died>()
             .add_tick_message::<Looted>()
+            .add_tick_message::<SpawnsRefused>()
             .add_intake(
                 Turn::Mob,
                 (life::take_in, spawns::note_losses, attack::strike),

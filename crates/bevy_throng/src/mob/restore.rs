@@ -1,7 +1,7 @@
 //! Putting mobs, loot and spawn areas back.
 
 use super::{
-    AlwaysAwake, Loot, Mob, MobSettings, Player, Servant, SpawnList, ZoneSpawns,
+    AlwaysAwake, Loot, Mob, MobSettings, Player, Servant,
     component::{Mood, Quarry, Temper},
     life::Lives,
     record::{AreaRecord, MobRecord, MobStore, Record},
@@ -10,12 +10,11 @@ use super::{
 };
 use crate::{
     MAX_AGENTS,
-    save::{Apply, AssetLink, Belongings, LoadError, Restorable, Restore, Source, expect},
+    save::{Apply, Belongings, LoadError, Restorable, Restore, Source, expect},
     state::EntityRef,
     tick::Turn,
 };
 use bevy_app::App;
-use bevy_asset::Handle;
 use bevy_ecs::prelude::*;
 use std::collections::BTreeMap;
 
@@ -160,29 +159,7 @@ fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, 
     )
 }
 
-impl AssetLink for ZoneSpawns {
-    const NAME: &'static str = "spawn_files";
-    type Asset = SpawnList;
-
-    fn new(handle: Handle<SpawnList>) -> Self {
-        Self(handle)
-    }
-
-    fn handle(&self) -> &Handle<SpawnList> {
-        &self.0
-    }
-
-    fn is_applied(world: &World, zone: Entity) -> bool {
-        world
-            .resource::<Spawns>()
-            .areas
-            .values()
-            .any(|area| area.0 == zone)
-    }
-}
-
 pub(super) fn build(app: &mut App) {
-    crate::save::keep_link::<ZoneSpawns>(app);
     let mut belongings = app.world_mut().get_resource_or_init::<Belongings>();
     belongings.of_zone.push(|world, zone| {
         let mut items = world.query::<(Entity, &Loot)>();

@@ -7,18 +7,14 @@ use super::{
     species::{Bestiary, LONGEST_SECONDS, SpeciesName},
 };
 use crate::{
-    Agent, Orders, ThrongRng, ThrongSettings, ThrongSystems, TickClock,
-    assets::{Loaded, Resumed, add_ron_asset},
+    Agent, Orders, ThrongRng, ThrongSettings, TickClock,
     names::unknown,
     ron_text::{first_version, read_versioned},
-    tick::{Phase, TickAppExt, Turn},
-    written::{Name, Source},
+    written::{Source, Symbol},
     zone::Zones,
 };
-use bevy_app::App;
-use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_reflect::{Reflect, TypePath};
+use bevy_reflect::TypePath;
 use serde::{Deserialize, Serialize};
 use std::{cell::LazyCell, collections::BTreeMap, path::Path, time::Duration};
 use throng_nav::{Area, Cell, Grid, MoveClass, formats::FileError};
@@ -31,7 +27,7 @@ const MAX_AREA_CELLS: u64 = 1 << 30;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SpawnArea {
-    species: Name,
+    species: Symbol,
     /// How many.
     pub count: u32,
     /// One corner, as column and row.
@@ -62,7 +58,8 @@ impl SpawnArea {
 }
 
 /// The spawn areas of one zone.
-#[derive(Asset, TypePath, Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "asset", derive(bevy_asset::Asset))]
+#[derive(TypePath, Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SpawnList {
     #[serde(default = "first_version")]
@@ -161,16 +158,11 @@ impl SpawnList {
     }
 }
 
-/// Gives a zone its spawn areas from an asset, and again whenever the file changes.
-#[derive(Component, Clone, Debug, Reflect)]
-#[reflect(Component)]
-pub struct ZoneSpawns(pub Handle<SpawnList>);
-
 /// Sent, and logged, when spawn areas do not fit their zone or name an unknown species. The
 /// areas that were there stay.
 #[derive(Message, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct SpawnsRejected {
+pub struct SpawnsRefused {
     /// The zone.
     pub zone: Entity,
     /// The file, the line and the cause.
@@ -216,7 +208,7 @@ fn install(
         Res<ThrongSettings>,
     ),
     mobs: Query<(Entity, &Temper)>,
-    mut rejections: MessageWriter<SpawnsRejected>,
+    mut refusals: MessageWriter<SpawnsRefused>,
     mut commands: Commands,
 ) {
     let grid = zones
@@ -226,7 +218,7 @@ fn install(
         Ok(rules) => rules,
         Err(error) => {
             tracing::error!("{error}");
-            rejections.write(SpawnsRejected { zone, error });
+            refusals.write(SpawnsRefused { zone, error });
             return;
         }
     };
@@ -324,52 +316,5 @@ pub(super) fn respawn(
     }
     if !born.is_empty() {
         commands.spawn_batch(born);
-    }
-}
-
-/// Waits for the zone's map, and for species, which may load later than the areas.
-fn install_assets(
-    mut loaded: ResMut<Loaded<SpawnList>>,
-    (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
-    sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>)>,
-    mut rejections: MessageReader<SpawnsRejected>,
-    (mut waiting, mut rejected): (Local<Vec<Entity>>, Local<Vec<Entity>>),
-    mut orders: Orders,
-) {
-    rejected.extend(rejections.read().map(|rejection| rejection.zone));
-    if bestiary.is_changed() {
-        waiting.append(&mut rejected);
-    }
-    let loaded = loaded.take();
-    let fresh = sources
-        .iter()
-        .filter(|(_, source, resumed)| loaded.is_due(source.0.id(), source.is_changed(), *resumed));
-    waiting.extend(fresh.map(|(zone, ..)| zone));
-    waiting.sort_by_key(|&zone| (zones.map(zone), zone));
-    waiting.dedup();
-    waiting.retain(|&zone| {
-        let Some(list) = sources
-            .get(zone)
-            .ok()
-            .and_then(|(_, source, _)| assets.get(&source.0))
-        else {
-            return false;
-        };
-        let is_ready = zones.grid(zone).is_some() && bestiary.names().next().is_some();
-        if is_ready {
-            rejected.retain(|&other| other != zone);
-            orders.set_spawns(zone, list.clone());
-        }
-        !is_ready
-    });
-}
-
-pub(super) fn build(app: &mut App) {
-    app.init_resource::<Spawns>()
-        .add_tick_message::<SpawnsRejected>();
-    if add_ron_asset(app, &["spawns.ron", "SPAWNS.RON"], |path, bytes| {
-        SpawnList::from_ron(path, bytes)
-    }) {
-        app.add_phase(Phase(ThrongSystems::Commands, Turn::Mob), install_assets);
     }
 }

@@ -2,19 +2,14 @@
 
 use super::{Mob, attack::Attack, component::Mood, life::Lives};
 use crate::{
-    Orders,
-    ThrongSystems::Commands,
-    TickClock,
+    Orders, TickClock,
     action::ledger::Payload,
-    assets::{Loaded, add_ron_asset},
     movement::{Motion, Speed},
     names::{interned_name, unknown},
     ron_text::{first_version, read_versioned},
-    tick::{Phase, TickAppExt, Turn},
-    written::{Name, Source},
+    written::{Source, Symbol},
 };
 use bevy_app::App;
-use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer, de::Error};
@@ -41,7 +36,7 @@ interned_name! {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Species {
-    name: Name,
+    name: Symbol,
     /// How far it sees enemies, items and helpers; 10 cells.
     #[serde(deserialize_with = "range")]
     pub view_range: u16,
@@ -75,8 +70,7 @@ pub struct Species {
     pub change_chase: bool,
     /// When hit, it switches to the attacker if that is nearer.
     pub retarget_when_hit: bool,
-    /// Makes it a boss, who calls this many slaves of this species, at most every 10 seconds.
-    pub slaves: Option<(Name, u8)>,
+    slaves: Option<(Symbol, u8)>,
 }
 
 fn range<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
@@ -94,7 +88,7 @@ fn range<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
 impl Default for Species {
     fn default() -> Self {
         Self {
-            name: Name::unwritten(),
+            name: Symbol::unwritten(),
             view_range: 10,
             chase_range: 12,
             attack_range: 1,
@@ -124,11 +118,24 @@ impl Species {
             ..Self::default()
         }
     }
+
+    /// Makes it a boss, who calls this many slaves of a species, at most every 10 seconds.
+    #[track_caller]
+    pub fn with_slaves(self, species: &str, count: u8) -> Self {
+        let slaves = Some((species.into(), count));
+        Self { slaves, ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name.text
+    }
 }
 
 /// Species that are added together. As an asset they are added when it loads, and again whenever
 /// the file changes; a file that fails changes nothing.
-#[derive(Asset, TypePath, Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "asset", derive(bevy_asset::Asset))]
+#[derive(TypePath, Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SpeciesList {
     #[serde(default = "first_version")]
@@ -184,7 +191,7 @@ impl SpeciesList {
             corpse_time,
             ..
         } = species;
-        let fail = |name: &Name, cause: String| Err(self.source.error(name, cause));
+        let fail = |name: &Symbol, cause: String| Err(self.source.error(name, cause));
         for (field, seconds) in [
             ("attack_interval", attack_interval),
             ("respawn_delay", respawn_delay),
@@ -213,7 +220,7 @@ impl SpeciesList {
 
     fn compile(&self, clock: &TickClock) -> Result<Vec<Traits>, FileError> {
         let millis = |seconds: f32| (f64::from(seconds) * 1000.0).round() as u32;
-        let number = |name: &Name| {
+        let number = |name: &Symbol| {
             SpeciesName::try_new(&name.text).map_err(|cause| self.source.error(name, cause))
         };
         let traits = self
@@ -318,31 +325,5 @@ fn install(
                 mob.mood = Mood::Busy;
             }
         }
-    }
-}
-
-fn install_assets(
-    mut loaded: ResMut<Loaded<SpeciesList>>,
-    assets: Res<Assets<SpeciesList>>,
-    mut orders: Orders,
-) {
-    for list in loaded
-        .take()
-        .all
-        .into_iter()
-        .filter_map(|id| assets.get(id))
-    {
-        if let Err(error) = orders.set_species(list) {
-            tracing::error!("{error}");
-        }
-    }
-}
-
-pub(super) fn build(app: &mut App) {
-    app.init_resource::<Bestiary>();
-    if add_ron_asset(app, &["species.ron", "SPECIES.RON"], |path, bytes| {
-        SpeciesList::from_ron(path, bytes)
-    }) {
-        app.add_phase(Phase(Commands, Turn::Spatial), install_assets);
     }
 }

@@ -20,7 +20,7 @@ pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
 pub use motion::Motion;
 pub(crate) use random::random_cell;
-pub use speed::Speed;
+pub use speed::{Speed, SpeedError};
 pub use walk::Stepped;
 
 use crate::{

@@ -102,12 +102,19 @@ impl Motion {
         self.class
     }
 
+    /// Whether its latest move is a run. It stays so after the move has ended.
+    pub fn is_running(&self) -> bool {
+        self.flags.contains(MotionFlags::RUNNING)
+    }
+
     /// Whether it waits for a route that is being found in the background.
     pub fn is_awaiting_route(&self) -> bool {
         self.flags.contains(MotionFlags::AWAITING)
     }
 
-    /// Whether it is between two cells at the end of this tick.
+    /// Whether it is between two cells at the end of a tick, such as [`TickClock::tick`].
+    ///
+    /// [`TickClock::tick`]: crate::TickClock::tick
     pub fn is_stepping(&self, tick: u32) -> bool {
         self.stride.end > u64::from(tick) * SUBTICKS
     }

@@ -10,8 +10,9 @@ use bevy_ecs::prelude::*;
 use throng_nav::Cell;
 
 impl Orders<'_> {
-    /// Walks to a target, in place of any earlier order to move. To queue, run or stop short,
-    /// [`start`](Self::start) a [`GoTo`].
+    /// Walks to a target, in place of any earlier order to move. It is short for
+    /// `start(agent, Task::new(GoTo::new(target)).replacing())`; change that [`GoTo`] to run or to
+    /// stop short, and leave out `replacing` to queue.
     pub fn go_to(
         &mut self,
         agent: Entity,

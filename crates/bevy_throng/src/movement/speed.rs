@@ -1,6 +1,6 @@
 //! How fast an agent moves.
 
-use crate::{OrderError, tick::SUBTICKS};
+use crate::tick::SUBTICKS;
 use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,11 @@ pub struct Speed {
     walk: u16,
     run: u16,
 }
+
+/// A speed is not from 0.01 to 600 cells a second.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("a speed of {0} is not allowed: it must be from 0.01 to 600 cells a second")]
+pub struct SpeedError(f32);
 
 impl Default for Speed {
     fn default() -> Self {
@@ -25,14 +30,14 @@ impl Speed {
     const FASTEST: u16 = 60_000;
 
     /// Walks at so many cells a second, and runs at twice that.
-    pub fn new(walk: f32) -> Result<Self, OrderError> {
+    pub fn new(walk: f32) -> Result<Self, SpeedError> {
         let walk = Self::hundredths(walk)?;
         let run = walk.saturating_mul(2).min(Self::FASTEST);
         Ok(Self { walk, run })
     }
 
     /// The same walk with another run.
-    pub fn with_run(self, run: f32) -> Result<Self, OrderError> {
+    pub fn with_run(self, run: f32) -> Result<Self, SpeedError> {
         Self::hundredths(run).map(|run| Self { run, ..self })
     }
 
@@ -53,11 +58,11 @@ impl Speed {
         SUBTICKS as u32 * 100 * tick_rate / u32::from(speed.max(1))
     }
 
-    fn hundredths(speed: f32) -> Result<u16, OrderError> {
+    fn hundredths(speed: f32) -> Result<u16, SpeedError> {
         let hundredths = (speed * 100.0).round();
         match (1.0..=f32::from(Self::FASTEST)).contains(&hundredths) {
             true => Ok(hundredths as u16),
-            false => Err(OrderError::Speed(speed)),
+            false => Err(SpeedError(speed)),
         }
     }
 }

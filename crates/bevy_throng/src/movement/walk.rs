@@ -24,7 +24,7 @@ use bevy_ecs::{
     system::{SystemChangeTick, SystemParam},
 };
 use std::time::Duration;
-use throng_nav::{Cell, ClassView, Cost, MapId, MoveClass, Spot, Step};
+use throng_nav::{Cell, ClassView, Cost, MapId, MoveClass, RouteStep, Spot};
 
 /// The side of the spatial index's blocks, as a power of two.
 pub(crate) const BLOCK_SHIFT: u16 = 3;
@@ -32,7 +32,7 @@ pub(crate) const BLOCK_SHIFT: u16 = 3;
 const DIAGONAL: u64 = 92_682;
 
 /// A step that has begun, or a teleport, in a zone that is
-/// [`reporting_steps`](crate::Zone::reporting_steps): what a server sends to its clients.
+/// [`reporting_steps`](crate::zone::Zone::reporting_steps): what a server sends to its clients.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stepped {
@@ -259,22 +259,22 @@ impl<'a> Ground<'a> {
     }
 
     #[inline]
-    fn take(&mut self, step: Step, legs: &mut Legs, who: (&Entity, &Agent)) {
+    fn take(&mut self, step: RouteStep, legs: &mut Legs, who: (&Entity, &Agent)) {
         let (old, motion) = (*legs.position, &mut *legs.motion);
         let to = step.destination(old.spot);
         let (view, reports_steps) = self.surface(to.map, motion.class).unzip();
         let cost = view.map(|view| view.uniform_cost().unwrap_or_else(|| view.cost(to.cell)));
         let length = match step {
-            Step::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
-            Step::Link(cell) => u64::from(Step::link_length(old.cell(), cell)) << 16,
-            Step::Portal(_) => 1 << 16,
+            RouteStep::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
+            RouteStep::Link(cell) => u64::from(RouteStep::link_length(old.cell(), cell)) << 16,
+            _ => 1 << 16,
         };
         let on_normal_ground = (u64::from(motion.pace) * length) >> 16;
         let duration = on_normal_ground * u64::from(cost.unwrap_or(Cost::NORMAL).0) / 10;
         let duration = duration.clamp(1, u32::MAX.into()) as u32;
         motion.stride.begin(old.cell(), duration, self.now);
         legs.position.spot = to;
-        if let Step::Portal(_) = step {
+        if let RouteStep::Portal(_) = step {
             legs.position.zone = self.zones.zone(to.map).unwrap_or(old.zone);
             (motion.stride.from, motion.stride.before) = (to.cell, to.cell);
         }

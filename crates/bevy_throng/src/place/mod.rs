@@ -1,7 +1,7 @@
 //! Places that hold a limited number of agents: beds, seats, stalls, workbenches.
 //!
 //! A reservation is a running [`Reserve`] action, so it ends however that action ends. In a plan,
-//! [hold](crate::plan::Step::hold) it and walk to [`Aim::Held`](crate::plan::Aim::Held).
+//! [hold](crate::plan::Step::hold) it and walk to [`Aim::held`](crate::plan::Aim::held).
 
 mod book;
 mod record;

@@ -1,14 +1,11 @@
 //! Writing a domain in Rust.
 
 use super::{
-    Aim, Argument, Compound, Condition, Domain, Fact, Method, Name, Step,
+    Aim, Argument, Compound, Condition, Domain, Fact, Method, Step,
     fact::{FactType, FactValueType},
     spec::{Choice, FactSpec, StepSpec},
 };
-use crate::{
-    action::{Action, Target},
-    ron_text::first_version,
-};
+use crate::{action::Action, ron_text::first_version, written::Symbol};
 use ron::value::RawValue;
 
 impl Domain {
@@ -97,7 +94,7 @@ impl Compound {
         self
     }
 
-    fn new(name: Name, choice: Choice) -> Self {
+    fn new(name: Symbol, choice: Choice) -> Self {
         Self {
             name,
             parameters: Vec::new(),
@@ -124,13 +121,13 @@ impl Method {
 
     /// Must hold when planning, and again when the method begins.
     pub fn when(mut self, condition: Condition) -> Self {
-        self.when.push(condition);
+        self.when.push(condition.0);
         self
     }
 
     /// Must hold when planning and for as long as the method runs, or the plan is dropped.
     pub fn during(mut self, condition: Condition) -> Self {
-        self.during.push(condition);
+        self.during.push(condition.0);
         self
     }
 
@@ -170,20 +167,16 @@ impl Step {
     /// Does a task that has parameters.
     #[track_caller]
     pub fn call(name: &str, arguments: impl IntoIterator<Item = Argument>) -> Self {
-        Self(StepSpec::Call(name.into(), arguments.into_iter().collect()))
+        let values = arguments.into_iter().map(|argument| argument.0);
+        Self(StepSpec::Call(name.into(), values.collect()))
     }
 
-    /// Walks there.
+    /// Walks there. A move that is aimed at a fact turns when the fact gets another target.
     pub fn go_to(to: Aim) -> Self {
-        Self::travel(to, 0, false)
-    }
-
-    /// Walks or runs to within a range.
-    pub fn travel(to: Aim, within: u16, run: bool) -> Self {
         Self(StepSpec::GoTo {
-            to,
-            within,
-            run,
+            to: to.0,
+            within: 0,
+            run: false,
             timeout: None,
         })
     }
@@ -191,7 +184,7 @@ impl Step {
     /// Waits for a random time between two numbers of seconds.
     #[track_caller]
     pub fn wait(min: impl Into<Argument>, max: impl Into<Argument>) -> Self {
-        Self(StepSpec::Wait(min.into(), max.into()))
+        Self(StepSpec::Wait(min.into().0, max.into().0))
     }
 
     /// Runs an action to its end.
@@ -201,7 +194,7 @@ impl Step {
     }
 
     /// Runs an action until it is [`ready`](crate::action::RunningAction::ready), and keeps it
-    /// running until the method ends, however that is. [`Aim::Held`] names what it found.
+    /// running until the method ends, however that is. [`Aim::held`] names what it found.
     #[track_caller]
     pub fn hold<A: Action>(action: A) -> Self {
         Self::action(&action, true)
@@ -212,10 +205,26 @@ impl Step {
         Self(StepSpec::Together(steps.into_iter().collect()))
     }
 
+    /// Ends a move within this many cells. It changes no other kind of step.
+    pub fn within(mut self, range: u16) -> Self {
+        if let StepSpec::GoTo { within, .. } = &mut self.0 {
+            *within = range;
+        }
+        self
+    }
+
+    /// Makes a move run. It changes no other kind of step.
+    pub fn running(mut self) -> Self {
+        if let StepSpec::GoTo { run, .. } = &mut self.0 {
+            *run = true;
+        }
+        self
+    }
+
     /// Aims an action. It changes no other kind of step.
     pub fn at(mut self, aim: Aim) -> Self {
         if let StepSpec::Act { at, .. } = &mut self.0 {
-            *at = Some(aim);
+            *at = Some(aim.0);
         }
         self
     }
@@ -224,7 +233,7 @@ impl Step {
     #[track_caller]
     pub fn timeout(mut self, seconds: impl Into<Argument>) -> Self {
         if let StepSpec::Act { timeout, .. } | StepSpec::GoTo { timeout, .. } = &mut self.0 {
-            *timeout = Some(seconds.into());
+            *timeout = Some(seconds.into().0);
         }
         self
     }
@@ -239,71 +248,5 @@ impl Step {
             timeout: None,
             hold,
         })
-    }
-}
-
-impl Fact<bool> {
-    /// The condition that it is true.
-    #[track_caller]
-    pub fn is_true(self) -> Condition {
-        Condition::Is(self.named())
-    }
-
-    /// The condition that it is false.
-    #[track_caller]
-    pub fn is_false(self) -> Condition {
-        Condition::Not(self.named())
-    }
-
-    /// The effect of setting it.
-    #[track_caller]
-    pub fn set(self, value: bool) -> Step {
-        Step(StepSpec::Set(self.named(), i32::from(value).into()))
-    }
-}
-
-impl Fact<i32> {
-    /// The condition that it is `value` or more.
-    #[track_caller]
-    pub fn at_least(self, value: impl Into<Argument>) -> Condition {
-        Condition::AtLeast(self.named(), value.into())
-    }
-
-    /// The condition that it is less than `value`.
-    #[track_caller]
-    pub fn below(self, value: impl Into<Argument>) -> Condition {
-        Condition::Below(self.named(), value.into())
-    }
-
-    /// The condition that it is `value`.
-    #[track_caller]
-    pub fn equals(self, value: impl Into<Argument>) -> Condition {
-        Condition::Equals(self.named(), value.into())
-    }
-
-    /// The effect of setting it.
-    #[track_caller]
-    pub fn set(self, value: impl Into<Argument>) -> Step {
-        Step(StepSpec::Set(self.named(), value.into()))
-    }
-
-    /// The effect of adding to it.
-    #[track_caller]
-    pub fn increase(self, amount: impl Into<Argument>) -> Step {
-        Step(StepSpec::Add(self.named(), amount.into()))
-    }
-}
-
-impl Fact<Option<Target>> {
-    /// The condition that there is a target.
-    #[track_caller]
-    pub fn is_set(self) -> Condition {
-        Condition::Is(self.named())
-    }
-
-    /// Aims at the target.
-    #[track_caller]
-    pub fn aim(self) -> Aim {
-        Aim::Fact(self.named())
     }
 }

@@ -31,6 +31,22 @@ impl Compiled {
         (self.methods.len() + self.operators.len()) as u64
     }
 
+    /// The facts that an operator's steps are aimed at, one bit each.
+    pub(super) fn aims(&self, operator: u16) -> u64 {
+        let actions = self.actions(operator).iter();
+        actions.fold(0, |facts, action| match action.aim {
+            Some(AimStep::Fact(fact) | AimStep::Random(Some(fact), _)) => facts | 1 << fact,
+            _ => facts,
+        })
+    }
+
+    pub(super) fn actions(&self, operator: u16) -> &[ActionStep] {
+        match &self.operators[usize::from(operator)].work {
+            Work::Actions(actions) => actions,
+            _ => &[],
+        }
+    }
+
     pub(super) fn fact(&self, name: &str) -> Option<usize> {
         self.facts.iter().position(|fact| fact.text == name)
     }

@@ -2,19 +2,12 @@
 
 use super::{Aim, Compound, Domain, Method, Mind, Step, compile::compile, compiled::Compiled};
 use crate::{
-    Orders,
-    ThrongSystems::Commands,
-    TickClock,
+    Orders, TickClock,
     action::kinds::ActionKinds,
-    assets::{Loaded, add_ron_asset},
     names::interned_name,
-    tick::{
-        Phase, TickAppExt, Turn,
-        due::{Due, ThinkDue},
-    },
+    tick::due::{Due, ThinkDue},
 };
 use bevy_app::App;
-use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
 use throng_nav::formats::FileError;
 
@@ -43,14 +36,6 @@ impl Domains {
     pub(super) fn iter(&self) -> impl Iterator<Item = &Compiled> {
         self.by_name.iter().flatten()
     }
-}
-
-/// Sent, and logged, when a domain asset fails its checks. The domain that was there stays.
-#[derive(Message, Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DomainRejected {
-    /// The file, the line and the cause.
-    pub error: FileError,
 }
 
 /// Adds [`Domain`]s to an app.
@@ -111,34 +96,9 @@ fn install(
     }
 }
 
-fn install_assets(
-    mut loaded: ResMut<Loaded<Domain>>,
-    assets: Res<Assets<Domain>>,
-    mut orders: Orders,
-    mut rejections: MessageWriter<DomainRejected>,
-) {
-    for domain in loaded
-        .take()
-        .all
-        .into_iter()
-        .filter_map(|id| assets.get(id))
-    {
-        if let Err(error) = orders.set_domain(domain) {
-            tracing::error!("{error}");
-            rejections.write(DomainRejected { error });
-        }
-    }
-}
-
 pub(super) fn build(app: &mut App) {
-    app.init_resource::<Domains>()
-        .add_tick_message::<DomainRejected>();
-    if add_ron_asset(app, &["domain.ron", "DOMAIN.RON"], |path, bytes| {
-        Domain::from_ron(path, bytes)
-    }) {
-        app.add_phase(Phase(Commands, Turn::Plan), install_assets);
-    }
-    let roam = Method::new("roam").then(Step::go_to(Aim::Random(10)));
+    app.init_resource::<Domains>();
+    let roam = Method::new("roam").then(Step::go_to(Aim::random(10)));
     let wander = Domain::new("wander").task(Compound::ordered("wander").method(roam));
     if let Err(error) = app.add_domain(wander) {
         tracing::error!("{error}");

@@ -48,6 +48,7 @@ pub struct PlanLine {
 
 /// How far a part of a plan has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Progress {
     /// It is over.
     Done,
@@ -162,9 +163,15 @@ impl Minds<'_, '_> {
                     if progress == Progress::Planned {
                         apply_effect(domain, operator, &mut values);
                     }
+                    let mut label = domain.operators[usize::from(operator)].label.clone();
+                    let aims = domain.aims(operator);
+                    if progress == Progress::Running && aims.count_ones() == 1 {
+                        let fact = aims.trailing_zeros() as usize;
+                        label += &format!(" ({})", mind.value(&domain.facts[fact], fact, &view));
+                    }
                     lines.push(PlanLine {
                         depth,
-                        label: domain.operators[usize::from(operator)].label.clone(),
+                        label,
                         method: None,
                         progress,
                         rejected: Vec::new(),
@@ -202,9 +209,7 @@ impl Minds<'_, '_> {
         };
         if planner.plan_method(method) {
             return match domain.tasks[usize::from(info.task)].choice {
-                Choice::Ordered => {
-                    "it would apply, but was not the first that led to a whole plan".into()
-                }
+                Choice::Ordered => "it would apply, but another was chosen first".into(),
                 Choice::Random => format!("it was not drawn (weight {})", planner.score(info)),
                 Choice::Utility => format!("it scores {}", planner.score(info)),
             };

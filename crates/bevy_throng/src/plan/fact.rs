@@ -1,6 +1,6 @@
 //! Facts: what a mind knows.
 
-use super::Name;
+use crate::written::Symbol;
 use crate::{action::Target, names::interned_name};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::{fmt, marker::PhantomData};
@@ -21,7 +21,7 @@ impl<T> Fact<T> {
     }
 
     #[track_caller]
-    pub(super) fn named(self) -> Name {
+    pub(super) fn named(self) -> Symbol {
         self.name.into()
     }
 }
@@ -87,10 +87,13 @@ impl FactType {
     }
 }
 
-/// `bool`, `i32` or `Option<Target>`.
+/// `bool`, `i32` or `Option<Target>`. No other type can implement it.
 pub trait FactValueType: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
     const TYPE: FactType;
+    #[doc(hidden)]
     fn wrap(self) -> FactValue;
+    #[doc(hidden)]
     fn unwrap(value: FactValue) -> Option<Self>;
 }
 

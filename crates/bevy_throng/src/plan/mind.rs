@@ -2,7 +2,7 @@
 
 use super::{
     Fact, FactValue,
-    compiled::{Compiled, FactInfo, NEED_MAX, NEED_UNIT, Node},
+    compiled::{Compiled, FactInfo, Link, NEED_MAX, NEED_UNIT, Node},
     domains::DomainName,
     fact::{FactName, FactValueType, ZoneFacts},
 };
@@ -178,6 +178,31 @@ impl Mind {
         values.clear();
         let facts = domain.facts.iter().enumerate();
         values.extend(facts.map(|(position, info)| self.value(info, position, view).number()));
+    }
+
+    /// The step that the plan began last.
+    pub(super) fn current_operator(&self) -> Option<u16> {
+        match Node::unpack(*self.plan.get(usize::from(self.cursor.checked_sub(1)?))?) {
+            Node::Operator(operator) => Some(operator),
+            _ => None,
+        }
+    }
+
+    /// Lets the methods that failed on a target fact try its new target at once. Returns whether
+    /// there was one, or the current step is aimed at the fact.
+    pub(super) fn note_new_target(&mut self, domain: &Compiled, fact: usize) -> bool {
+        let is_aimed = |operator: u16| domain.aims(operator) >> fact & 1 == 1;
+        if !self.is_bound {
+            return false;
+        }
+        let is_current = self.current_operator().is_some_and(is_aimed);
+        let cooldowns = &mut self.memory.get_or_insert_default().cooldowns;
+        let resting = cooldowns.len();
+        cooldowns.retain(|cooldown| {
+            let mut steps = domain.methods[usize::from(cooldown.method)].steps.iter();
+            !steps.any(|link| matches!(*link, Link::Operator(operator) if is_aimed(operator)))
+        });
+        is_current || cooldowns.len() < resting
     }
 
     /// The methods that the plan is inside, outermost first, each with its place in the plan.

@@ -5,7 +5,7 @@
 //! carries the plan out, and plans it again.
 //!
 //! ```
-//! # use bevy_throng::{plan::*, prelude::*};
+//! # use bevy_throng::prelude::*;
 //! const HUNGER: Fact<i32> = Fact::new("hunger");
 //!
 //! let domain = Domain::new("grazer").need(HUNGER, 20.0).task(
@@ -16,7 +16,7 @@
 //!                 .then(Step::wait(3.0, 5.0))
 //!                 .then(HUNGER.set(0)),
 //!         )
-//!         .method(Method::new("roam").then(Step::go_to(Aim::Random(8)))),
+//!         .method(Method::new("roam").then(Step::go_to(Aim::random(8)))),
 //! );
 //! # let mut app = bevy_app::App::new();
 //! # app.add_plugins(ThrongPlugins::default());
@@ -25,6 +25,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "asset")]
+mod asset;
 mod builder;
 mod compile;
 mod compiled;
@@ -41,16 +43,19 @@ mod record;
 mod restore;
 mod run;
 mod spec;
+mod terms;
 mod think;
 
-pub use crate::written::{Argument, Name};
-pub use domains::{DomainAppExt, DomainRejected};
+#[cfg(feature = "asset")]
+pub use asset::DomainRefused;
+pub use domains::DomainAppExt;
 pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
-pub use fact::{Fact, FactValue};
+pub use fact::{Fact, FactValue, FactValueType};
 #[cfg(feature = "save")]
 pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
-pub use spec::{Aim, Compound, Condition, Domain, Method, Step};
+pub use spec::{Compound, Domain, Method, Step};
+pub use terms::{Aim, Argument, Condition};
 
 use crate::{
     ThrongSystems::Think,
@@ -65,6 +70,8 @@ pub struct PlanPlugin;
 impl Plugin for PlanPlugin {
     fn build(&self, app: &mut App) {
         domains::build(app);
+        #[cfg(feature = "asset")]
+        asset::build(app);
         app.init_resource::<fact::ZoneFacts>()
             .init_resource::<think::Thinking>()
             .add_settling_phase(Phase(Think, Turn::Plan), || think::think)

@@ -7,14 +7,16 @@ use super::{
     mind::FactView,
 };
 use crate::{
-    OrderError, Orders, Position, TickClock, Zone,
+    OrderError, Orders, Position, TickClock,
     names::unknown,
     tick::due::{Due, ThinkDue},
+    zone::Zone,
 };
 use bevy_ecs::prelude::*;
 
 impl Orders<'_> {
-    /// Sets one of an agent's facts. It plans again only if its plan read the fact.
+    /// Sets one of an agent's facts. It plans again only if its plan read the fact. A move that is
+    /// aimed at the fact turns to the new target.
     pub fn set_fact<T: FactValueType>(&mut self, agent: Entity, fact: Fact<T>, value: T) {
         self.push_fallible(agent, set_fact, (agent, fact.name, value.wrap()));
     }
@@ -60,6 +62,10 @@ fn set_fact(
     };
     let has_changed = mind.value(info, fact, &view) != value;
     mind.store_by_name(info.name, value, now);
+    let is_new_target = has_changed && matches!(value, FactValue::Target(Some(_)));
+    if is_new_target && mind.note_new_target(domain, fact) {
+        (mind.is_stale, due.0) = (true, Due::NOW);
+    }
     if mind
         .memory
         .as_ref()

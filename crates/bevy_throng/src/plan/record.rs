@@ -8,10 +8,11 @@ use super::{
     mind::Cooldown,
 };
 use crate::{
-    Agent, Position, Zone,
+    Agent, Position,
     action::{Owner, Slots, pool::IntentPool, record::TargetRecord},
     state::{Capture, EntityRef, Few, NameRef, Rows, Store, ensure},
     tick::due::{Due, ThinkDue},
+    zone::Zone,
 };
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -148,6 +148,28 @@ impl Thinker<'_, '_> {
             self.drop_plan();
         } else if self.may_plan {
             self.search(|planner| planner.outranks_previous());
+            self.follow_target();
+        }
+    }
+
+    /// Begins the current step again if it is a move to a fact that has another target by now.
+    fn follow_target(&mut self) {
+        let (domain, operator) = (self.domain, self.mind.current_operator());
+        let steps = operator.into_iter().flat_map(|at| domain.actions(at));
+        let mut moves = steps.filter(|step| step.kind.is_move());
+        // Of two moves in one step, there is no telling which intent is whose.
+        let only = moves.next().filter(|_| moves.next().is_none());
+        let Some(aim @ AimStep::Fact(_)) = only.and_then(|step| step.aim) else {
+            return;
+        };
+        let Ok(target) = self.aim(aim) else { return };
+        let is_outdated = self.actor.intents().any(|(_, intent)| {
+            intent.owner == Owner::Plan && intent.kind.is_move() && intent.target() != Some(target)
+        });
+        if is_outdated {
+            let place = u32::from(self.mind.cursor);
+            self.cancel(|intent| intent.state != IntentState::Held || intent.argument == place);
+            self.mind.cursor -= 1;
         }
     }
 

@@ -2,9 +2,8 @@
 
 use crate::{
     ron_text::{first_version, read_versioned},
-    written::{Argument, Name, Source},
+    written::{Source, Symbol, Value},
 };
-use bevy_asset::Asset;
 use bevy_reflect::TypePath;
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
@@ -15,13 +14,14 @@ use throng_nav::formats::FileError;
 ///
 /// It is checked when it is added: see [`add_domain`](super::DomainAppExt::add_domain). As an asset
 /// it is added when it loads, and again whenever the file changes.
-#[derive(Asset, TypePath, Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "asset", derive(bevy_asset::Asset))]
+#[derive(TypePath, Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Domain {
     #[serde(default = "first_version")]
     pub(super) version: u32,
-    pub(super) name: Name,
+    pub(super) name: Symbol,
     #[serde(default)]
     pub(super) facts: Vec<FactSpec>,
     pub(super) tasks: Vec<Compound>,
@@ -41,13 +41,13 @@ impl Domain {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename = "Fact")]
 pub(super) enum FactSpec {
-    Bool(Name),
-    Number(Name),
-    Target(Name),
+    Bool(Symbol),
+    Number(Symbol),
+    Target(Symbol),
     /// With its rise per minute.
-    Need(Name, f32),
-    ZoneBool(Name),
-    ZoneNumber(Name),
+    Need(Symbol, f32),
+    ZoneBool(Symbol),
+    ZoneNumber(Symbol),
 }
 
 /// A task that is done by one of its methods.
@@ -55,9 +55,9 @@ pub(super) enum FactSpec {
 #[serde(rename = "Task", deny_unknown_fields)]
 #[must_use]
 pub struct Compound {
-    pub(super) name: Name,
+    pub(super) name: Symbol,
     #[serde(default)]
-    pub(super) parameters: Vec<Name>,
+    pub(super) parameters: Vec<Symbol>,
     #[serde(default)]
     pub(super) choice: Choice,
     pub(super) methods: Vec<Method>,
@@ -76,52 +76,39 @@ pub(super) enum Choice {
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Method {
-    pub(super) name: Name,
+    pub(super) name: Symbol,
     #[serde(default)]
-    pub(super) when: Vec<Condition>,
+    pub(super) when: Vec<ConditionSpec>,
     #[serde(default)]
-    pub(super) during: Vec<Condition>,
+    pub(super) during: Vec<ConditionSpec>,
     #[serde(default)]
     pub(super) score: Option<i32>,
     #[serde(default)]
-    pub(super) score_per: Vec<(Name, i32)>,
+    pub(super) score_per: Vec<(Symbol, i32)>,
     #[serde(default)]
     pub(super) priority: Option<i8>,
     #[serde(default)]
     pub(super) steps: Vec<Step>,
 }
 
-/// A test of facts. [`Fact`](super::Fact) makes them with types checked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Condition {
-    /// The fact is true, or the target is set.
-    Is(Name),
-    /// The fact is false, or the target is not set.
-    Not(Name),
-    /// The number or need is this or more.
-    AtLeast(Name, Argument),
-    /// The number or need is less than this.
-    Below(Name, Argument),
-    /// The number or need is exactly this.
-    Equals(Name, Argument),
-    /// One of these holds.
-    Any(Vec<Condition>),
+#[serde(rename = "Condition")]
+pub(super) enum ConditionSpec {
+    Is(Symbol),
+    Not(Symbol),
+    AtLeast(Symbol, Value),
+    Below(Symbol, Value),
+    Equals(Symbol, Value),
+    Any(Vec<ConditionSpec>),
 }
 
-/// How a step finds its target, at the moment when it starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Aim {
-    /// A uniformly random other cell within this range that the agent can reach.
+#[serde(rename = "Aim")]
+pub(super) enum AimSpec {
     Random(u16),
-    /// The same, around the cell in a target fact.
-    RandomNear(Name, u16),
-    /// What a target fact holds.
-    Fact(Name),
-    /// What the innermost held action has found, such as a reserved place.
+    RandomNear(Symbol, u16),
+    Fact(Symbol),
     Held,
-    /// This column, row and level.
     Cell(u16, u16, u16),
 }
 
@@ -134,30 +121,31 @@ pub struct Step(pub(super) StepSpec);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename = "Step", deny_unknown_fields)]
 pub(super) enum StepSpec {
-    Do(Name),
-    Call(Name, Vec<Argument>),
+    Do(Symbol),
+    Call(Symbol, Vec<Value>),
     GoTo {
-        to: Aim,
+        to: AimSpec,
         #[serde(default)]
         within: u16,
         #[serde(default)]
         run: bool,
         #[serde(default)]
-        timeout: Option<Argument>,
+        timeout: Option<Value>,
     },
-    Wait(Argument, Argument),
+    Wait(Value, Value),
     Act {
-        action: Name,
+        action: Symbol,
         #[serde(default)]
         with: Option<Box<RawValue>>,
         #[serde(default)]
-        at: Option<Aim>,
+        at: Option<AimSpec>,
         #[serde(default)]
-        timeout: Option<Argument>,
+        timeout: Option<Value>,
         #[serde(default)]
         hold: bool,
     },
     Together(Vec<Step>),
-    Set(Name, Argument),
-    Add(Name, Argument),
+    Set(Symbol, Value),
+    Add(Symbol, Value),
+    Clear(Symbol),
 }

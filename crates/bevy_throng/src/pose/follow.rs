@@ -1,6 +1,6 @@
 //! Moving and turning each visual after its model.
 
-use super::{Clip, Pose, PoseChanges, PoseFocus, cell_centre};
+use super::{Clip, Pose, PoseChanges, PoseFocus, PoseSettings, cell_center};
 use crate::{
     TickClock,
     action::{Slots, intent::TargetKind, kinds::ActionKinds, ledger::untracked, pool::IntentPool},
@@ -25,9 +25,6 @@ use std::f32::consts::{PI, TAU};
 /// Agents out of focus are spread over this many spokes, of which a tick turns one.
 const PARKING_SPOKES: u32 = 8;
 const FOCUS_MARGIN: f32 = 16.0;
-
-#[derive(Resource)]
-pub(super) struct TurnRate(pub(super) f32);
 
 struct PoseColumns<'a> {
     entities: &'a [Entity],
@@ -100,7 +97,7 @@ pub(super) fn update_poses(
         Res<IntentPool>,
         Res<ActionKinds>,
     ),
-    (fixed, turn_rate): (Option<Res<Time<Fixed>>>, Res<TurnRate>),
+    (fixed, settings): (Option<Res<Time<Fixed>>>, Res<PoseSettings>),
     mut changes: ResMut<PoseChanges>,
     mut memory: Local<Memory>,
     change_tick: SystemChangeTick,
@@ -120,7 +117,7 @@ pub(super) fn update_poses(
         kinds: &kinds,
         shown: shown * SUBTICKS as f64,
         subticks_per_second: (SUBTICKS * u64::from(clock.rate())) as f32,
-        turn: (turn_rate.0 * elapsed / clock.rate() as f32).max(0.0),
+        turn: (settings.turn_rate * elapsed / clock.rate() as f32).max(0.0),
     };
     let tables = agents.contiguous_iter_mut().into_iter().flatten();
     let mut tables: Vec<_> = tables
@@ -178,7 +175,7 @@ pub(super) fn update_poses(
             let is_walking = chunk.move_due[row].0 != Due::NEVER;
             // A new pose is at the origin, and must be worked out once wherever it belongs.
             let is_hidden = view.hides(old.translation) && old.translation != Vec3::ZERO;
-            if is_walking && is_hidden && view.hides(cell_centre(position.cell(), 0.0)) {
+            if is_walking && is_hidden && view.hides(cell_center(position.cell(), 0.0)) {
                 chunk.due[row].0 = parked;
                 continue;
             }
@@ -249,7 +246,7 @@ impl Frame<'_> {
     ) -> (Pose, bool) {
         let stride = motion.stride;
         let [before, from, to] = [stride.before, stride.from, at.cell()]
-            .map(|cell| cell_centre(cell, view.level_height));
+            .map(|cell| cell_center(cell, view.level_height));
         let left = (stride.end as f64 - self.shown) as f32;
         let (duration, lead) = (stride.duration as f32, stride.lead as f32);
         let (start, end, left, duration) = match left > duration && lead > 0.0 {
@@ -296,7 +293,7 @@ impl Frame<'_> {
                     TargetKind::Agent => intent.aim.map == at.spot.map,
                 };
                 clip = clip.or(kind.clip);
-                aim = aim.or(is_here.then(|| cell_centre(intent.aim.cell, 0.0)));
+                aim = aim.or(is_here.then(|| cell_center(intent.aim.cell, 0.0)));
             }
         }
         (clip.unwrap_or(Clip::IDLE), aim)

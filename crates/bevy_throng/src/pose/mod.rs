@@ -6,12 +6,14 @@
 mod follow;
 mod transform;
 
-pub use crate::action::Clip;
 pub use transform::PoseTransform;
 
-use crate::tick::{
-    due::{Due, PoseDue},
-    parallel::PerThread,
+use crate::{
+    action::Clip,
+    tick::{
+        due::{Due, PoseDue},
+        parallel::PerThread,
+    },
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -20,12 +22,18 @@ use bevy_reflect::Reflect;
 use throng_nav::Cell;
 
 /// Works out [`Pose`]s. Leave it out on a server.
-pub struct PosePlugin {
+pub struct PosePlugin;
+
+/// How poses follow the model. It can be changed at any time.
+#[derive(Resource, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Resource)]
+#[non_exhaustive]
+pub struct PoseSettings {
     /// How fast an agent turns, in radians a second; 4π.
     pub turn_rate: f32,
 }
 
-impl Default for PosePlugin {
+impl Default for PoseSettings {
     fn default() -> Self {
         let turn_rate = 4.0 * std::f32::consts::PI;
         Self { turn_rate }
@@ -35,14 +43,15 @@ impl Default for PosePlugin {
 impl Plugin for PosePlugin {
     fn build(&self, app: &mut App) {
         let systems = (follow::update_poses, transform::drive_transforms).chain();
-        app.insert_resource(follow::TurnRate(self.turn_rate))
+        app.init_resource::<PoseSettings>()
             .init_resource::<PoseChanges>()
             .init_resource::<transform::NewlyDriven>()
             .add_systems(Update, systems.in_set(PoseSystems));
     }
 }
 
-/// In `Update`. Order the systems that read [`Pose`] after it.
+/// In `Update`. Order the systems that read [`Pose`] after it. Spawn and load agents before it, or
+/// they are drawn at the origin for one frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PoseSystems;
 
@@ -107,9 +116,23 @@ impl Pose {
 
 /// The centre of a cell's floor, in zone space.
 #[inline]
-pub fn cell_centre(cell: Cell, level_height: f32) -> Vec3 {
+pub fn cell_center(cell: Cell, level_height: f32) -> Vec3 {
     let height = f32::from(cell.level) * level_height;
     Vec3::new(f32::from(cell.x) + 0.5, height, f32::from(cell.y) + 0.5)
+}
+
+/// The centre of a cell in the space of a zone that is drawn [`Flat`](PoseTransform::Flat).
+#[inline]
+pub fn flat_cell_center(cell: Cell) -> Vec2 {
+    Vec2::new(f32::from(cell.x) + 0.5, -f32::from(cell.y) - 0.5)
+}
+
+/// The cell of level 0 under a point of that space, such as the cursor. `None` above the map or to
+/// its left; on the other two sides the cell can be off the map.
+#[inline]
+pub fn flat_cell_at(point: Vec2) -> Option<Cell> {
+    let index = |at: f32| (0.0..65_536.0).contains(&at).then_some(at as u16);
+    Some(Cell::new(index(point.x)?, index(-point.y)?))
 }
 
 /// On a zone: the part of it that can be seen, as X and Z of zone space. Walkers more than 16 cells
@@ -122,6 +145,12 @@ pub struct PoseFocus {
     /// The opposite corner.
     pub max: Vec2,
 }
+
+/// On a zone: the highest level that is shown. The crowd renderer hides the agents above it, and the
+/// debug UI draws its overlays on it and picks no agent above.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+pub struct TopLevel(pub u16);
 
 /// The agents whose [`Pose`] changed in this frame. Cheaper than `Changed<Pose>`, which looks at
 /// every agent.

@@ -14,6 +14,7 @@ use bevy_transform::{helper::TransformHelper, prelude::*};
 #[reflect(Component)]
 #[component(immutable, on_insert = note_new)]
 #[require(Pose, Transform)]
+#[non_exhaustive]
 pub enum PoseTransform {
     /// Stands on the XZ plane and turns about Y.
     #[default]

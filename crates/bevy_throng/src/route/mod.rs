@@ -45,8 +45,7 @@ pub struct RouteFound {
 /// Finds routes. [`Zones::spot`] gives the start of a [`RouteQuery`].
 #[derive(SystemParam)]
 pub struct Routes<'w, 's> {
-    /// The maps that are searched.
-    pub zones: Res<'w, Zones>,
+    zones: Res<'w, Zones>,
     clock: Res<'w, TickClock>,
     service: ResMut<'w, RouteService>,
     searchers: Local<'s, PerThread<Searcher>>,

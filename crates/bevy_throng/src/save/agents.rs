@@ -33,6 +33,7 @@ impl Restorable for AgentStore {
         let is_counted =
             agents.len() == source.agents() && others.count() == source.header.others as usize;
         expect(is_counted, "the entities do not match the header")?;
+        expect(record.tick == source.header.tick, "it has two clocks")?;
         let known: BTreeSet<_> = model_ids.iter().map(|(_, id)| id).collect();
         let are_ids_valid = agents.is_sorted_by(|a, b| a.id < b.id)
             && agents

@@ -2,9 +2,9 @@
 
 use super::{Apply, LoadError, Restorable, Source};
 use crate::{
-    Zone,
     state::{Capture, EntityRef, Rows, Store},
     tick::Turn,
+    zone::Zone,
 };
 use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};

@@ -25,7 +25,8 @@
 //!
 //! A save holds agents, and entities that have a [`ModelId`](crate::state::ModelId), with the
 //! plugin's components and those that are [`Saved`]. It does not hold domains, species or looks:
-//! the app adds the first two as it always does, and dresses the agents that appear.
+//! the app adds the first two as it always does, and dresses the agents that appear, for which an
+//! observer of `On<Add, Agent>` serves both spawning and loading.
 
 mod agents;
 mod error;
@@ -33,6 +34,7 @@ mod file;
 mod format;
 mod game;
 mod layout;
+#[cfg(feature = "asset")]
 mod links;
 mod load;
 mod restore;
@@ -43,6 +45,7 @@ pub(crate) use error::expect;
 pub use error::{LoadError, SaveError};
 pub(crate) use game::read_game_data;
 pub use game::{SaveAppExt, Saved};
+#[cfg(feature = "asset")]
 pub(crate) use links::{AssetLink, keep_link};
 pub(crate) use load::{Apply, Restorable, Restorer, Source};
 pub use load::{Ids, Loaded, Loading};
@@ -62,7 +65,7 @@ use std::fmt;
 
 /// The bytes of a save, whose checksum has been verified.
 ///
-/// Make and load one between two ticks: in `Update`, in a command, or in
+/// Make and load one between two ticks: in `PreUpdate`, in a command, or in
 /// [`AfterTick`](crate::AfterTick). Whatever has been spawned or ordered by then is in it, also
 /// while the game is paused.
 #[derive(Clone)]

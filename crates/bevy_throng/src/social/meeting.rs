@@ -1,7 +1,7 @@
 //! A conversation from the invitation to the last turn.
 
 use super::{
-    Aloof, Chat, Invitation, SocialPlugin, Speak, Talk, Ties,
+    Aloof, Chat, Invitation, SocialSettings, Speak, Talk, Ties,
     conversation::{Conversation, Conversations, Seeker, Stage},
 };
 use crate::{
@@ -27,7 +27,7 @@ pub(super) struct Parlour<'w, 's> {
     conversations: ResMut<'w, Conversations>,
     actors: Actors<'w, 's>,
     agents: Query<'w, 's, (&'static Position, Has<Aloof>, Option<&'static mut Ties>)>,
-    settings: Res<'w, SocialPlugin>,
+    settings: Res<'w, SocialSettings>,
     counters: ResMut<'w, Counters>,
 }
 

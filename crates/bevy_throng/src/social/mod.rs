@@ -30,8 +30,13 @@ use conversation::Conversations;
 use serde::{Deserialize, Serialize};
 
 /// Runs conversations and keeps ties.
-#[derive(Resource, Clone, Copy, Debug)]
-pub struct SocialPlugin {
+pub struct SocialPlugin;
+
+/// How ties grow and fade. It is not saved, so set it before the first tick.
+#[derive(Resource, Clone, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource)]
+#[non_exhaustive]
+pub struct SocialSettings {
     /// What each turn of talk adds to both sides' ties, whose strength is at most 1,000; 25.
     pub gain_per_turn: u16,
     /// What a finished conversation adds to each side's tie to the other's best friend, which is
@@ -43,7 +48,7 @@ pub struct SocialPlugin {
     pub stranger_weight: u16,
 }
 
-impl Default for SocialPlugin {
+impl Default for SocialSettings {
     fn default() -> Self {
         Self {
             gain_per_turn: 25,
@@ -60,7 +65,7 @@ impl Plugin for SocialPlugin {
             .add_own_action::<Invitation>()
             .add_own_action::<Chat>()
             .add_own_action::<Speak>()
-            .insert_resource(*self)
+            .init_resource::<SocialSettings>()
             .init_resource::<Conversations>()
             .add_intake(
                 Turn::Social,
@@ -148,7 +153,7 @@ pub struct ConversationInfo {
 #[derive(SystemParam)]
 pub struct Social<'w, 's> {
     conversations: Res<'w, Conversations>,
-    settings: Res<'w, SocialPlugin>,
+    settings: Res<'w, SocialSettings>,
     clock: Res<'w, TickClock>,
     pool: Res<'w, IntentPool>,
     agents: Query<'w, 's, (&'static Slots, Option<&'static Ties>)>,

@@ -1,7 +1,7 @@
 //! Listing who a new talk could be with.
 
 use super::{
-    SocialPlugin, Talk, Ties,
+    SocialSettings, Talk, Ties,
     conversation::{Conversations, Seeker},
 };
 use crate::{
@@ -22,7 +22,7 @@ pub(super) fn choose(
     index: Res<SpatialIndex>,
     agents: Query<(&Position, &Slots, Option<&Ties>)>,
     (settings, clock, kinds, zones): (
-        Res<SocialPlugin>,
+        Res<SocialSettings>,
         Res<TickClock>,
         Res<ActionKinds>,
         Res<Zones>,

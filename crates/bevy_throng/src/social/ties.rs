@@ -1,6 +1,6 @@
 //! The social graph: each agent's few strongest ties.
 
-use super::SocialPlugin;
+use super::SocialSettings;
 use crate::{Agent, AgentId, OrderError, Orders, TickClock, spatial::Faction, tick::elapsed};
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
@@ -41,7 +41,7 @@ pub(super) struct Fading {
     ticks_per_minute: u64,
 }
 
-impl SocialPlugin {
+impl SocialSettings {
     pub(super) fn fading(&self, clock: &TickClock) -> Fading {
         Fading {
             now: clock.tick(),
@@ -108,7 +108,7 @@ fn set_tie(
     In((agent, other, strength)): In<(Entity, Entity, u16)>,
     mut ties: Query<&mut Ties>,
     agents: Query<&Agent>,
-    (settings, clock): (Res<SocialPlugin>, Res<TickClock>),
+    (settings, clock): (Res<SocialSettings>, Res<TickClock>),
 ) -> Result<(), OrderError> {
     let other = agents.get(other).ok().and_then(Agent::id);
     let (mut ties, other) = ties

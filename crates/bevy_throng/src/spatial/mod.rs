@@ -10,7 +10,7 @@ mod record;
 
 pub(crate) use blocks::{BlockBits, Blocks};
 pub(crate) use index::SpatialIndex;
-pub use nearby::{Nearby, Neighbour};
+pub use nearby::{Nearby, Neighbor};
 
 use crate::{
     state::StateAppExt,

@@ -8,7 +8,7 @@ use throng_nav::{Area, Cell, MapId};
 /// An agent that the index has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Neighbour {
+pub struct Neighbor {
     /// Its entity.
     pub entity: Entity,
     /// Its id.
@@ -30,7 +30,7 @@ pub struct Nearby<'w, 's> {
 
 impl Nearby<'_, '_> {
     /// The agents in an area, in order of id.
-    pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbour> {
+    pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbor> {
         let maps = self.zones.map(zone).into_iter();
         let mut found: Vec<_> = maps
             .flat_map(|map| self.unordered(map, area, |_| true))
@@ -40,7 +40,7 @@ impl Nearby<'_, '_> {
     }
 
     /// The agents within a range of a cell, in order of id.
-    pub fn within(&self, zone: Entity, cell: Cell, range: u16) -> Vec<Neighbour> {
+    pub fn within(&self, zone: Entity, cell: Cell, range: u16) -> Vec<Neighbor> {
         self.in_area(zone, Area::around(cell, range))
     }
 
@@ -51,7 +51,7 @@ impl Nearby<'_, '_> {
         cell: Cell,
         range: u16,
         faction: Faction,
-    ) -> Option<Neighbour> {
+    ) -> Option<Neighbor> {
         let area = Area::around(cell, range);
         let found = self.unordered(self.zones.map(zone)?, area, |entry| {
             entry.faction == faction
@@ -75,7 +75,7 @@ impl Nearby<'_, '_> {
         map: MapId,
         area: Area,
         is_wanted: impl Fn(&Entry) -> bool,
-    ) -> impl Iterator<Item = Neighbour> {
+    ) -> impl Iterator<Item = Neighbor> {
         let entries = self
             .index
             .map(map)
@@ -85,7 +85,7 @@ impl Nearby<'_, '_> {
             .filter(move |entry| is_wanted(entry))
             .filter_map(move |entry| {
                 let position = self.agents.get(entry.agent).ok()?;
-                area.contains(position.cell()).then_some(Neighbour {
+                area.contains(position.cell()).then_some(Neighbor {
                     entity: entry.agent,
                     id: entry.id,
                     cell: position.cell(),

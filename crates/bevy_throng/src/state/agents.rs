@@ -16,6 +16,7 @@ pub(crate) struct AgentStore;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Record {
+    /// For the hash. A load sets the clock from the header, which must agree.
     pub(crate) tick: u32,
     pub(crate) next_agent_id: u64,
     pub(crate) next_model_id: u64,

@@ -1,8 +1,11 @@
 //! What a game's own data needs in order to be stored: references that are translated, and old
 //! versions that are read.
 
-use crate::{AgentId, action::IntentHandle};
-use bevy_ecs::prelude::*;
+use crate::{
+    AgentId,
+    action::{IntentHandle, Target},
+};
+use bevy_ecs::{entity::MapEntities, prelude::*};
 use serde::de::DeserializeOwned;
 
 /// Translates the references in a game's data when it is hashed, saved or loaded. Show it each one
@@ -21,6 +24,11 @@ impl Remap<'_> {
     /// [`ModelId`](super::ModelId) comes back as `Entity::PLACEHOLDER`.
     pub fn entity(&mut self, entity: &mut Entity) {
         *entity = self.0.map_entity(*entity);
+    }
+
+    /// The zone or the agent that a target names, as [`entity`](Self::entity) does.
+    pub fn target(&mut self, target: &mut Target) {
+        target.map_entities(self);
     }
 
     /// A handle names the same intent after loading, or is still stale.

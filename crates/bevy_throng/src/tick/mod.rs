@@ -33,6 +33,7 @@ pub struct AfterTick;
 /// [`Commands`](Self::Commands), where they run before it. What was spawned, despawned or ordered
 /// since the last tick has taken effect before the first stage.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ThrongSystems {
     /// A game turns its player's input into orders here. They take effect, and so do loaded files.
     Commands,
@@ -56,7 +57,7 @@ pub enum ThrongSystems {
 
 impl ThrongSystems {
     /// Every stage, in order.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: &[Self] = &[
         Self::Commands,
         Self::Act,
         Self::Accept,
@@ -209,7 +210,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         });
     }
     let mut order = Vec::new();
-    for stage in ThrongSystems::ALL {
+    for &stage in ThrongSystems::ALL {
         let first = order.len();
         order.extend(Turn::ALL.map(|turn| Phase(stage, turn).intern()));
         match stage {

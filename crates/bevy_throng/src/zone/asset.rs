@@ -16,14 +16,11 @@ use std::{
     io,
     path::{Path, PathBuf},
 };
-use throng_nav::{
-    Grid,
-    formats::{FileError, MapReader},
-};
+use throng_nav::formats::{FileError, MapFile, MapReader};
 
-/// A grid loaded from a file in any of the [`formats`](throng_nav::formats).
+/// A map file in any of the [`formats`](throng_nav::formats), with its grid and its markers.
 #[derive(Asset, TypePath, Clone, Debug)]
-pub struct MapAsset(pub Grid);
+pub struct MapAsset(pub MapFile);
 
 /// Gives a zone its grid from an asset, and again whenever the file changes. A reload replaces
 /// the edits made since; one that fails leaves the zone as it is.
@@ -53,8 +50,14 @@ impl crate::save::AssetLink for ZoneMap {
 /// Loads [`MapAsset`]s. Does nothing in an app without Bevy's `AssetPlugin`.
 #[derive(Default)]
 pub struct MapAssetPlugin {
-    /// Knows the game's own terrain, letters, colours and layers.
-    pub reader: MapReader,
+    reader: MapReader,
+}
+
+impl MapAssetPlugin {
+    /// With a reader that knows the game's own terrain, letters, colours and layers.
+    pub fn new(reader: MapReader) -> Self {
+        Self { reader }
+    }
 }
 
 impl Plugin for MapAssetPlugin {
@@ -79,9 +82,9 @@ fn apply_maps(
     let loaded = loaded.take();
     for (zone, source, resumed) in &zones {
         if loaded.is_due(source.0.id(), source.is_changed(), resumed)
-            && let Some(MapAsset(grid)) = maps.get(&source.0)
+            && let Some(MapAsset(map)) = maps.get(&source.0)
         {
-            orders.edit(zone, MapEdit::Replace(Box::new(grid.clone())));
+            orders.edit(zone, MapEdit::Replace(Box::new(map.grid.clone())));
         }
     }
 }

@@ -37,7 +37,7 @@ impl Orders<'_> {
     ///
     /// An agent whose route becomes illegal or dearer finds a new one, or fails with the reason.
     /// Other routes are kept, even if a shorter one has opened. An agent that is built over is
-    /// [`Displaced`](crate::Displaced), or [`Stranded`](crate::Stranded) if no cell near is open.
+    /// [`Displaced`](crate::movement::Displaced), or [`Stranded`](crate::movement::Stranded) if no cell near is open.
     pub fn edit(&mut self, zone: Entity, edit: MapEdit) {
         self.push_fallible(zone, apply_edit, (zone, edit));
     }

@@ -1,5 +1,6 @@
 //! Zones: the maps of a world, and edits to them.
 
+#[cfg(feature = "asset")]
 mod asset;
 mod edit;
 mod record;
@@ -7,6 +8,7 @@ mod record;
 mod restore;
 mod store;
 
+#[cfg(feature = "asset")]
 pub use asset::{MapAsset, MapAssetPlugin, ZoneMap};
 pub use edit::MapEdit;
 pub use store::Zones;
@@ -25,7 +27,7 @@ use throng_nav::{Area, Grid};
 /// model. Read its grid through [`Zones`], and change it with
 /// [`Orders::edit`](crate::Orders::edit).
 ///
-/// If the zone is despawned, its agents are [`Stranded`](crate::Stranded).
+/// If the zone is despawned, its agents are [`Stranded`](crate::movement::Stranded).
 #[derive(Component, Debug, Reflect)]
 #[reflect(Component, from_reflect = false)]
 #[component(on_insert = note_arrival, on_remove = note_departure)]
@@ -70,7 +72,7 @@ impl Zone {
     }
 }
 
-/// Sent when a zone gets its grid, and after each edit.
+/// Sent when a zone gets its grid, also from a save, and after each edit.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MapChanged {

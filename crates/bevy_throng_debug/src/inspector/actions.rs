@@ -8,7 +8,6 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, RichText};
 use bevy_throng::{
     action::{Slots, Timeline},
-    movement::Motion,
     prelude::*,
 };
 

@@ -43,7 +43,7 @@ pub(super) fn plan(
             let text = match line.progress {
                 Progress::Done => text.color(GOOD.gamma_multiply(0.8)),
                 Progress::Running => text.color(ACCENT),
-                Progress::Planned => text,
+                _ => text,
             };
             indented(ui, line.depth, text);
             for rejection in line.rejected {

@@ -7,7 +7,7 @@ use crate::{
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::{
-    mob::{Loot, Mob, Mobs, Servant},
+    mob::{Loot, Mobs, Servant},
     prelude::*,
     spatial::Dead,
 };

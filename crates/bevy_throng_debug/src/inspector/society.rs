@@ -6,11 +6,7 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_egui::egui;
-use bevy_throng::{
-    place::{Place, Places},
-    prelude::*,
-    social::Social,
-};
+use bevy_throng::{place::Places, prelude::*, social::Social};
 
 pub(super) fn reservations(
     InMut(ui): InMut<egui::Ui>,

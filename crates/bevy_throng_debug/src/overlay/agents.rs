@@ -7,7 +7,7 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_egui::egui::{Color32, Stroke};
-use bevy_throng::{movement::Motion, prelude::*};
+use bevy_throng::prelude::*;
 
 type Walker<'a> = (&'a Position, Option<&'a Pose>, &'a Motion);
 
@@ -22,7 +22,7 @@ pub(super) fn model_cells(InRef(canvas): InRef<Canvas>, walkers: Query<Walker>) 
     for (position, pose, _) in walkers.iter_many(&canvas.marked) {
         let feet = canvas.view.feet(position, pose);
         canvas.frame(Area::around(position.cell(), 0), stroke);
-        canvas.line([feet, canvas.view.centre(position.cell())], stroke);
+        canvas.line([feet, canvas.view.center(position.cell())], stroke);
         canvas.dot(feet, 2.5, ACCENT);
     }
 }
@@ -62,7 +62,7 @@ fn route(canvas: &Canvas, zones: &Zones, (position, pose, motion): Walker, strok
     for point in [start]
         .into_iter()
         .chain(ahead)
-        .map(|spot| canvas.view.centre(spot.cell))
+        .map(|spot| canvas.view.center(spot.cell))
     {
         match &mut corners[..] {
             [.., last] if *last == point => {}

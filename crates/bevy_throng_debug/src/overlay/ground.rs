@@ -8,7 +8,6 @@ use crate::{
 use bevy::{ecs::system::SystemParam, platform::hash::FixedHasher, prelude::*};
 use bevy_egui::egui::{Color32, ecolor::Hsva};
 use bevy_throng::{
-    movement::Motion,
     nav::{ClassView, Cost},
     prelude::*,
     spatial::{Faction, Nearby, Provokes},

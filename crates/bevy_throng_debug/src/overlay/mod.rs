@@ -160,7 +160,7 @@ fn canvases(
         .filter_map(|view| {
             let here = selected.filter(|(_, position)| position.zone() == view.zone());
             let level = view
-                .shown_level()
+                .top_level()
                 .or(here.map(|(_, position)| position.cell().level));
             let painter = context.layer_painter(layer).with_clip_rect(view.screen());
             Canvas::new(view, painter, level.unwrap_or(0))

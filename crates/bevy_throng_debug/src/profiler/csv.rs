@@ -5,7 +5,9 @@ use bevy_throng::ThrongSystems;
 
 /// One row per tick: its times in milliseconds, then every counter's gain and every gauge's level.
 pub(super) fn table(history: &History) -> String {
-    let stages = ThrongSystems::ALL.map(|stage| format!("{}_ms", stage.name()));
+    let stages = ThrongSystems::ALL
+        .iter()
+        .map(|stage| format!("{}_ms", stage.name()));
     let figures = history.figures.keys().map(|name| text_field(name));
     let header = ["tick".into(), "tick_ms".into()]
         .into_iter()

@@ -60,7 +60,7 @@ impl History {
         // After a gap the counters' gains span many ticks, so this one is only a baseline.
         let follows = previous.is_some_and(|previous| previous.checked_add(1) == Some(tick));
         if follows {
-            let stages = ThrongSystems::ALL.map(|stage| millis(times.stage(stage)));
+            let stages = std::array::from_fn(|at| millis(times.stage(ThrongSystems::ALL[at])));
             push(&mut self.ticks, TickSample { tick, stages }, TICKS_KEPT);
         } else {
             self.ticks.clear();

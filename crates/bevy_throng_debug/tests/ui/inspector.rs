@@ -1,10 +1,6 @@
 use crate::game::Game;
 use bevy::prelude::*;
-use bevy_throng::{
-    action::Timeline,
-    plan::{Compound, Domain, Method, PlanPlugin, Step},
-    prelude::*,
-};
+use bevy_throng::{action::Timeline, plan::PlanPlugin, prelude::*};
 use serde::{Deserialize, Serialize};
 
 const THIRST: Fact<i32> = Fact::new("thirst");

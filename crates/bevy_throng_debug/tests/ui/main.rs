@@ -1,6 +1,7 @@
 //! The debug UI in a game without a window or a renderer, driven by injected input.
 
 mod game;
+mod host;
 mod inspector;
 mod lists;
 mod mobs;

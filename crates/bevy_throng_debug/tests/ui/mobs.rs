@@ -5,7 +5,7 @@ use crate::{
 use bevy::prelude::*;
 use bevy_egui::egui::Shape;
 use bevy_throng::{
-    mob::{Mob, MobSettings, Player, Species, SpeciesAppExt, SpeciesList, ThinkMode},
+    mob::{MobSettings, Player, ThinkMode},
     prelude::*,
 };
 use bevy_throng_debug::Overlay;

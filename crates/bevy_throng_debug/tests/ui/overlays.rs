@@ -1,12 +1,12 @@
 use crate::game::Game;
 use bevy::prelude::*;
 use bevy_egui::egui::{Color32, Rect, Shape};
-use bevy_throng::{pose::cell_centre, prelude::*};
+use bevy_throng::{pose::cell_center, prelude::*};
 use bevy_throng_debug::{Overlay, Tab};
 
 /// The colour that is laid over a cell. The camera looks along Z, so rows do not overlap on screen.
 pub fn shade(game: &Game, cell: Cell) -> Option<Color32> {
-    let at = game.on_screen(cell_centre(cell, 2.0));
+    let at = game.on_screen(cell_center(cell, 2.0));
     let meshes = game.shapes().iter().filter_map(|shape| {
         if let Shape::Mesh(mesh) = shape {
             Some(mesh)
@@ -70,10 +70,10 @@ fn a_walker_shows_its_route_its_model_cell_and_its_trail() {
     game.ticks(20);
     assert!(shade(&game, Cell::new(10, 13)).is_some());
     assert!(shade(&game, Cell::new(10, 25)).is_none());
-    assert!(!has_corner_at(&game, cell_centre(goal, 2.0)));
+    assert!(!has_corner_at(&game, cell_center(goal, 2.0)));
 
     show_only(&mut game, Overlay::Routes);
-    assert!(has_corner_at(&game, cell_centre(goal, 2.0)));
+    assert!(has_corner_at(&game, cell_center(goal, 2.0)));
 
     show_only(&mut game, Overlay::ModelCells);
     let cell = game.world().get::<Position>(agent).unwrap().cell();

@@ -1,11 +1,12 @@
 use crate::game::Game;
 use bevy::prelude::*;
 use bevy_egui::egui;
-use bevy_throng::{pose::cell_centre, prelude::*};
-use bevy_throng_debug::{AgentPicker, ShownLevel, Tab, ZoneViews};
+use bevy_throng::pose::TopLevel;
+use bevy_throng::{pose::cell_center, prelude::*};
+use bevy_throng_debug::{AgentPicker, Tab, ZoneViews};
 
 fn chest(cell: Cell) -> Vec3 {
-    cell_centre(cell, 2.0) + Vec3::Y * 0.6
+    cell_center(cell, 2.0) + Vec3::Y * 0.6
 }
 
 fn turn_zone(game: &mut Game) {
@@ -49,7 +50,7 @@ fn the_cell_under_the_pointer_is_right_under_a_turned_zone() {
         Cell::new(31, 7),
         Cell::new(9, 22).on_level(1),
     ] {
-        let near_its_corner = cell_centre(cell, 2.0) + vec3(0.45, 0.0, -0.45);
+        let near_its_corner = cell_center(cell, 2.0) + vec3(0.45, 0.0, -0.45);
         assert_eq!(
             view.cell_at(game.on_screen(near_its_corner), cell.level),
             Some(cell)
@@ -59,7 +60,7 @@ fn the_cell_under_the_pointer_is_right_under_a_turned_zone() {
 }
 
 #[test]
-fn agents_above_the_shown_level_and_in_hidden_zones_are_not_picked() {
+fn agents_above_the_top_level_and_in_hidden_zones_are_not_picked() {
     let mut game = Game::new();
     let (zone, cell) = (game.zone, Cell::new(8, 8));
     let below = game.spawn(cell, ());
@@ -68,7 +69,7 @@ fn agents_above_the_shown_level_and_in_hidden_zones_are_not_picked() {
     let picked =
         |game: &mut Game| game.run(|picker: AgentPicker| picker.within(egui::Rect::EVERYTHING));
     assert_eq!(picked(&mut game).len(), 2);
-    game.world().entity_mut(zone).insert(ShownLevel(0));
+    game.world().entity_mut(zone).insert(TopLevel(0));
     assert_eq!(picked(&mut game), [below]);
     game.world().entity_mut(zone).insert(Visibility::Hidden);
     game.settle();

@@ -3,13 +3,7 @@ use crate::{
     overlays::{has_corner_at, shade, show_only},
 };
 use bevy::prelude::*;
-use bevy_throng::{
-    place::{Place, Reserve},
-    pose::cell_centre,
-    prelude::*,
-    social::Ties,
-    spatial::Provokes,
-};
+use bevy_throng::{pose::cell_center, prelude::*, spatial::Provokes};
 use bevy_throng_debug::Overlay;
 
 #[test]
@@ -25,7 +19,7 @@ fn reservations_and_ties_are_shown_and_a_tie_leads_to_the_friend() {
     game.order(|orders| orders.set_tie(agent, friend, 640));
     game.ticks(3);
     show_only(&mut game, Overlay::Ties);
-    assert!(has_corner_at(&game, cell_centre(far, 2.0) + Vec3::Y * 0.6));
+    assert!(has_corner_at(&game, cell_center(far, 2.0) + Vec3::Y * 0.6));
 
     game.ui().inspect(agent);
     game.settle();

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use bevy::prelude::*;
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 
 use super::{
     MESH_LEVELS, MipChain,
@@ -27,6 +27,7 @@ pub struct BakedCharacter {
 
 /// What one clip of a [`BakedCharacter`] plays.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct BakedClip {
     /// The clip.
     pub clip: Clip,

@@ -1,6 +1,6 @@
 //! Decides which animation each clip of a character's table plays.
 
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 
 use crate::{Playback, model::Model};
 

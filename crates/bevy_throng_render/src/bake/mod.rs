@@ -38,6 +38,7 @@ const MAX_CLIPS: usize = 256;
 
 /// How large a character's textures may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BakeLimits {
     /// The longest side of any texture. The plugin lowers it to the device's limit.
     pub max_texture_side: u32,

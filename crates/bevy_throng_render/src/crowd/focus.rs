@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 use bevy_throng::{
-    pose::PoseFocus,
+    pose::{PoseFocus, TopLevel},
     zone::{Zone, Zones},
 };
 
-use crate::{CrowdSettings, TopLevel};
+use crate::CrowdSettings;
 
 /// How far above its level an agent may reach, in cells.
 const HEADROOM: f32 = 3.0;

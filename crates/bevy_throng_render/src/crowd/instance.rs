@@ -5,7 +5,7 @@
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
-use bevy_throng::pose::{Clip, Pose};
+use bevy_throng::{action::Clip, pose::Pose};
 use bytemuck::{Pod, Zeroable};
 
 use crate::BakedClip;

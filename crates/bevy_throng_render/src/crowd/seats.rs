@@ -6,7 +6,7 @@ use bevy::{
     ecs::{entity_disabling::Disabled, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 
 use super::{Instance, SlotUpdate};
 use crate::{BakedCharacter, CharacterId};

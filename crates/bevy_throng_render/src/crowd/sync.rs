@@ -11,7 +11,8 @@ use bevy::{
 };
 use bevy_throng::{
     Position,
-    pose::{Clip, Pose, PoseChanges},
+    action::Clip,
+    pose::{Pose, PoseChanges},
 };
 
 use super::{

@@ -1,12 +1,10 @@
 //! The table of zones that instances point into, so that turning a zone uploads one row.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
-use bevy_throng::Zone;
+use bevy_throng::{pose::TopLevel, zone::Zone};
 use bytemuck::{Pod, Zeroable};
 
 use super::Crowds;
-use crate::TopLevel;
-
 /// The row of agents whose zone is gone. It shows nothing.
 pub(super) const NO_ZONE: u16 = 0;
 
@@ -19,7 +17,7 @@ pub(crate) struct ZoneRow {
     /// The three rows of the matrix from the zone's space to the world's.
     world_from_zone: [[f32; 4]; 3],
     /// Levels from this one up are hidden.
-    shown_levels: u32,
+    top_levels: u32,
     largest_scale: f32,
     /// -1 if the zone is mirrored, and otherwise 1.
     handedness: f32,
@@ -86,7 +84,7 @@ pub(super) fn update_zone_table(
         let matrix = transform.to_matrix();
         rows[usize::from(row)] = ZoneRow {
             world_from_zone: [0, 1, 2].map(|row| matrix.row(row).into()),
-            shown_levels: top.map_or(u32::MAX, |top| u32::from(top.0) + 1),
+            top_levels: top.map_or(u32::MAX, |top| u32::from(top.0) + 1),
             largest_scale: transform.scale().abs().max_element(),
             handedness: matrix.determinant().signum(),
             padding: 0,

@@ -108,16 +108,14 @@ fn any_number_may_be_wrong_and_the_outcome_is_an_error_or_finite_vertices() {
             let mut file = whole.clone();
             *file.json.pointer_mut(&pointer).unwrap() = wrong;
             let model = CharacterModel::from_bytes(&file.glb()).ok();
-            let limits = BakeLimits {
-                max_texture_side: 128,
-                ..Default::default()
-            };
+            let mut limits = BakeLimits::default();
+            limits.max_texture_side = 128;
             let Some(baked) = model.and_then(|model| character().bake(&model, limits).ok()) else {
                 refused += 1;
                 continue;
             };
             let corners = baked
-                .triangles(bevy_throng::pose::Clip::WALK, 0.4)
+                .triangles(bevy_throng::action::Clip::WALK, 0.4)
                 .into_flattened();
             assert!(corners.iter().all(|corner| corner.is_finite()), "{pointer}");
             baked_count += 1;

@@ -1,7 +1,7 @@
 //! Baked vertices against plain skinning, and the limits of the texture.
 
 use bevy::prelude::*;
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 use bevy_throng_render::{BakeError, BakeLimits, BakedCharacter, CharacterModel, Fit, Playback};
 
 use crate::{files::*, oracle::Oracle};
@@ -122,13 +122,9 @@ fn a_small_texture_limit_costs_accuracy_first_and_then_fails() {
     let glb = demo_model("villager");
     let model = CharacterModel::from_bytes(&glb).unwrap();
     let within = |max_texture_side| {
-        character().bake(
-            &model,
-            BakeLimits {
-                max_texture_side,
-                ..default()
-            },
-        )
+        let mut limits = BakeLimits::default();
+        limits.max_texture_side = max_texture_side;
+        character().bake(&model, limits)
     };
 
     let coarse = within(400).unwrap();

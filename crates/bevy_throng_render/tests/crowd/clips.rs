@@ -1,6 +1,6 @@
 //! Which animation a clip plays, and how far a gait carries.
 
-use bevy_throng::pose::Clip;
+use bevy_throng::action::Clip;
 use bevy_throng_render::{BakedCharacter, Playback};
 
 use crate::files::*;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, f32::consts::FRAC_PI_2};
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use bevy_throng::prelude::*;
+use bevy_throng::{pose::TopLevel, prelude::*};
 use bevy_throng_render::*;
 
 use crate::{game::two_floors, studio::Studio};

@@ -4,7 +4,7 @@ use super::{Job, Simulation};
 use crate::{Result, peer_map::PeerMap};
 use bevy_throng::{
     ThrongRng,
-    nav::{Cell, Grid, Route, RouteQuery, Searcher, Step, formats::MapReader},
+    nav::{Cell, Grid, Route, RouteQuery, RouteStep, Searcher, formats::MapReader},
 };
 
 struct Walker {
@@ -62,7 +62,7 @@ impl Simulation for Bare {
                         .is_ok(),
                 );
             }
-            if let Some(Step::Walk(direction)) = walker.route.pop_step() {
+            if let Some(RouteStep::Walk(direction)) = walker.route.pop_step() {
                 walker.cell = walker.cell.toward(direction, 1);
                 *left += if direction.is_diagonal() { 1414 } else { 1000 };
                 self.totals[1] += 1;

@@ -4,7 +4,7 @@ use super::{Crowd, Job, Simulation};
 use crate::{Cli, Result, table::Table};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{diagnostics::Counters, movement::Motion, prelude::*};
+use bevy_throng::{diagnostics::Counters, prelude::*};
 use std::time::{Duration, Instant};
 use throng_scenes::{Rules, SceneConfig, every_core, headless_app};
 

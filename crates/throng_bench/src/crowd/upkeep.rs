@@ -61,7 +61,7 @@ fn frames(mut app: App, focus: Option<PoseFocus>) -> [f64; 2] {
         );
     };
     (0..WARM_UP_TICKS).for_each(|_| app.update());
-    PosePlugin::default().build(&mut app);
+    PosePlugin.build(&mut app);
     app.add_systems(Update, (start.before(PoseSystems), stop.after(PoseSystems)))
         .insert_resource(TimeUpdateStrategy::ManualDuration(
             Duration::from_secs(1) / 60,

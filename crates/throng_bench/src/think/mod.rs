@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use bevy_throng::{
     ThrongRng,
     diagnostics::TickTimes,
-    mob::{Mob, Mobs, Player, Species, SpeciesAppExt, SpeciesList},
+    mob::{Mobs, Player},
     nav::GridSize,
     prelude::*,
     run_tick,

@@ -8,7 +8,8 @@ use std::{
     path::PathBuf,
 };
 use throng_scenes::{
-    ActiveScene, Playback, Recorder, SceneConfig, empty_app, every_core, load_scene, start_scene,
+    ActiveScene, Playback, Recorder, SceneConfig, SceneFlags, empty_app, every_core, load_scene,
+    start_scene,
 };
 
 #[derive(clap::Args)]
@@ -16,15 +17,8 @@ pub struct Arguments {
     /// wander, village, dungeon or a scene file.
     #[arg(required_unless_present_any = ["load", "replay"])]
     scene: Option<String>,
-    /// A map file, in place of the scene's own.
-    #[arg(long, value_name = "FILE")]
-    map: Option<PathBuf>,
-    /// How many agents.
-    #[arg(long, value_name = "N")]
-    agents: Option<u64>,
-    /// Seeds the map and the agents.
-    #[arg(long, value_name = "S")]
-    seed: Option<u64>,
+    #[command(flatten)]
+    flags: SceneFlags,
     /// Ticks to run before timing and counting.
     #[arg(long, value_name = "W", default_value_t = 0)]
     pub(super) warmup: u32,
@@ -37,9 +31,6 @@ pub struct Arguments {
     /// Ticks in each frame, from 0.001 to 1000. It changes no result.
     #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = ticks_per_frame)]
     pub(super) ticks_per_frame: f64,
-    /// Override a value of the scene.
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
     /// Verify the invariants after every tick.
     #[arg(long)]
     pub(super) check: bool,
@@ -59,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value = "1", requires = "record")]
     hash_every: NonZeroU32,
     /// Play a replay back, and name the first tick that differs.
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "map", "agents", "seed", "set", "load", "record"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", SceneFlags::GROUP, "load", "record"])]
     pub(super) replay: Option<PathBuf>,
 }
 
@@ -89,7 +80,7 @@ impl Arguments {
             .as_deref()
             .map(SceneConfig::resolve)
             .transpose()?;
-        let named = named.map(|named| self.with_flags(named)).transpose()?;
+        let named = named.map(|named| self.flags.apply(named)).transpose()?;
         let seed = named.as_ref().map_or(0, |named| named.seed);
         let mut app = empty_app(seed, threads);
         if let Some(path) = &self.record {
@@ -107,18 +98,6 @@ impl Arguments {
         Ok(app)
     }
 
-    fn with_flags(&self, mut config: SceneConfig) -> Result<SceneConfig> {
-        config.map = self.map.clone().or(config.map);
-        config.agents = self.agents.unwrap_or(config.agents);
-        config.seed = self.seed.unwrap_or(config.seed);
-        for setting in &self.set {
-            let malformed = || format!("--set takes KEY=VALUE, and got `{setting}`");
-            let (key, value) = setting.split_once('=').ok_or_else(malformed)?;
-            config.set(key, value)?;
-        }
-        Ok(config)
-    }
-
     /// A save settles the scene, so a flag may repeat what it has and must not ask for more.
     fn agree_with_save(&self, app: &mut App, named: Option<SceneConfig>) -> Result<()> {
         let Some(ActiveScene { config: saved, .. }) = app.world().get_resource() else {
@@ -127,10 +106,10 @@ impl Arguments {
         if named.is_some_and(|named| named.rules != saved.rules) {
             return Err(format!("the save is of the {:?} scene", saved.rules).into());
         }
-        let mut asked = self.with_flags(saved.clone())?;
+        let mut asked = self.flags.apply(saved.clone())?;
         let uses_grid = std::mem::replace(&mut asked.presence_grid, saved.presence_grid);
         // The map is in the save, wherever its file has gone.
-        asked.map = asked.map.and(saved.map.clone()).or(self.map.clone());
+        asked.map = asked.map.and(saved.map.clone()).or(self.flags.map.clone());
         if asked != *saved {
             return Err(
                 "the flags ask for another map, number, seed or setting than the save has".into(),

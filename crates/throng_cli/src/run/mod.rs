@@ -9,7 +9,6 @@ use crate::{Report, Result, trace::Trace};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    AfterTick,
     diagnostics::{Counters, TickTimes},
     prelude::*,
     state::check_invariants,
@@ -35,7 +34,7 @@ fn watch_tick(world: &mut World) {
     world.resource_scope(|world, mut watch: Mut<Watch>| {
         let times = world.resource::<TickTimes>();
         watch.tick_ms.push(times.total().as_secs_f64() * 1e3);
-        for (sum, stage) in watch.stage_ms.iter_mut().zip(ThrongSystems::ALL) {
+        for (sum, &stage) in watch.stage_ms.iter_mut().zip(ThrongSystems::ALL) {
             *sum += times.stage(stage).as_secs_f64() * 1e3;
         }
         watch.progress.inc(1);

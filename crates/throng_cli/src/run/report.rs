@@ -49,7 +49,7 @@ pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report 
         percentile(99),
         percentile(100),
     );
-    let stages = ThrongSystems::ALL.into_iter().zip(watch.stage_ms);
+    let stages = ThrongSystems::ALL.iter().zip(watch.stage_ms);
     let stage_ms: BTreeMap<_, _> = stages
         .map(|(stage, sum)| (stage.name(), sum / count as f64))
         .collect();

@@ -9,7 +9,7 @@ use super::{
     tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, tile},
 };
 use bevy::prelude::*;
-use bevy_throng::{pose::cell_centre, prelude::*};
+use bevy_throng::{pose::cell_center, prelude::*};
 
 const WOOD: Paint = Paint(Plain, 0x6e4a2f);
 /// How deep the edge of the map, and of an upper floor, is.
@@ -24,7 +24,7 @@ pub(super) fn add(
 ) {
     columns(shapes, grid, area, palette, level_height);
     for cell in area.cells() {
-        let foot = cell_centre(cell, level_height);
+        let foot = cell_center(cell, level_height);
         match grid.terrain(cell) {
             Some(Terrain::TREE) if !is_deep_in_forest(grid, cell) => tree(shapes, foot, cell),
             Some(Terrain::DOOR) => doorway(shapes, foot, grid, cell),
@@ -47,7 +47,7 @@ pub(super) fn add(
         .portals()
         .filter(|&(entrance, _)| area.contains(entrance))
     {
-        portal(shapes, cell_centre(entrance, level_height));
+        portal(shapes, cell_center(entrance, level_height));
     }
 }
 

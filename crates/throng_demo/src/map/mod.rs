@@ -8,7 +8,7 @@ mod tile;
 
 use crate::{FrameSystems, light::Lamp, stage::Stage};
 use bevy::{platform::time::Instant, prelude::*};
-use bevy_throng::{place::Place, prelude::*, zone::MapChanged};
+use bevy_throng::prelude::*;
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,

@@ -30,7 +30,7 @@ pub(super) fn health_bars(
     else {
         return;
     };
-    if view.cell_width(view.centre(area.max).midpoint(view.centre(area.min))) < LEAST_CELL_WIDTH {
+    if view.cell_width(view.center(area.max).midpoint(view.center(area.min))) < LEAST_CELL_WIDTH {
         return;
     }
     for neighbour in nearby.in_area(view.zone(), area) {
@@ -76,7 +76,7 @@ pub(super) fn spells(
         let age =
             (clock.tick().saturating_sub(tick) + 1) as f32 / clock.rate() as f32 / SPELL_SECONDS;
         let radius = (f32::from(SPELL_RANGE) + 0.5) * (age * 3.0).min(1.0);
-        if let Some(ring) = circle(&view, view.centre(cell), radius).filter(|_| age < 1.0) {
+        if let Some(ring) = circle(&view, view.center(cell), radius).filter(|_| age < 1.0) {
             let [fill, edge] =
                 [0.4, 1.0].map(|strength| MAGIC.gamma_multiply(strength * (1.0 - age)));
             painter.add(egui::Shape::convex_polygon(ring, fill, (4.0, edge)));
@@ -92,7 +92,7 @@ pub(super) fn loot(mut board: Board, items: Query<&Loot>) {
         .iter()
         .filter(|item| item.zone == view.zone() && view.shows(item.cell.level))
     {
-        let centre = view.centre(item.cell);
+        let centre = view.center(item.cell);
         if let Some(at) = view
             .project(centre)
             .filter(|&at| painter.clip_rect().contains(at))
@@ -137,7 +137,7 @@ pub(super) fn compass(
     let (name, colour, goal) = match (boss, portal) {
         _ if position.zone() != view.zone() => return,
         (Some((.., boss)), _) => ("Boss", FOE, boss.translation()),
-        (None, Some(portal)) => ("Portal", MAGIC, view.centre(portal)),
+        (None, Some(portal)) => ("Portal", MAGIC, view.center(portal)),
         (None, None) => return,
     };
     let way = goal - pose.translation();

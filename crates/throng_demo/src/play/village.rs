@@ -4,7 +4,7 @@ use super::{Board, Tool};
 use crate::pointer::{Keys, Pointer, is_on_world};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
-use bevy_throng::{place::Place, prelude::*, social::Social};
+use bevy_throng::{prelude::*, social::Social};
 use throng_scenes::{SceneCommand, SceneCommands, Village};
 
 const SMALL_TALK: [&str; 12] = [

@@ -3,8 +3,9 @@
 use crate::{desk::Desk, take_the_display};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Pos2};
+use bevy_throng::pose::TopLevel;
 use bevy_throng::{action::Owner, mob::MobSettings, place::Place, prelude::*};
-use bevy_throng_debug::{AgentPicker, DebugUi, ShownLevel, ZoneViews};
+use bevy_throng_debug::{AgentPicker, DebugUi, ZoneViews};
 use throng_scenes::{Adventurer, Dungeon, Playback, Role, Village, empty_app, every_core};
 
 /// Between the panels.
@@ -209,11 +210,9 @@ fn build_in_the_village(desk: &Desk) {
     desk.press("Ring the bell");
     desk.wait_until("the alarm", |village: Res<Village>| village.is_alarmed());
     desk.key("Page_Up");
-    desk.wait_until("the upper floor", |shown: Single<&ShownLevel>| shown.0 == 1);
+    desk.wait_until("the upper floor", |shown: Single<&TopLevel>| shown.0 == 1);
     desk.key("Page_Down");
-    desk.wait_until("the ground floor", |shown: Single<&ShownLevel>| {
-        shown.0 == 0
-    });
+    desk.wait_until("the ground floor", |shown: Single<&TopLevel>| shown.0 == 0);
 
     let (at, cell) = desk.wait_for(
         "a free cell",
@@ -224,7 +223,7 @@ fn build_in_the_village(desk: &Desk) {
                 grid.is_open(MoveClass::WALKER, cell)
                     && places.iter().all(|place| place.cell != cell)
             })?;
-            Some((view.project(view.centre(cell))?, cell))
+            Some((view.project(view.center(cell))?, cell))
         },
     );
     for (tool, stands) in [("Stall", true), ("Clear", false)] {

@@ -4,10 +4,11 @@
 //! |---|---|
 //! | `.map` | Moving AI, `type octile` |
 //! | `.txt`, `.ascii` | One letter per cell; see [`MapReader::letter`] |
-//! | `.png` | One pixel per cell; see [`terrain_colour`] |
+//! | `.png` | One pixel per cell; see [`terrain_color`] |
 //! | `.tmx` | Tiled; see [`MapReader::wall_layer`] |
 
 mod ascii;
+mod map_file;
 mod moving_ai;
 #[cfg(feature = "png")]
 mod png;
@@ -16,7 +17,10 @@ mod text;
 mod tmx;
 #[cfg(feature = "tiled")]
 mod tmx_check;
+#[cfg(feature = "tiled")]
+mod tmx_markers;
 
+pub use map_file::{MapFile, Marker};
 pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
 pub use text::{FileError, check_memory, decode_text, read_file};
 
@@ -46,7 +50,7 @@ const LOOKS: [(char, [u8; 3]); 12] = [
 ];
 
 /// The colour that stands for a terrain kind in PNG maps. A game's own kinds are pink.
-pub fn terrain_colour(terrain: Terrain) -> [u8; 3] {
+pub fn terrain_color(terrain: Terrain) -> [u8; 3] {
     let look = LOOKS.get(usize::from(terrain.index()));
     look.map_or([255, 192, 203], |&(_, colour)| colour)
 }
@@ -76,7 +80,7 @@ impl Default for MapReader {
 
 impl MapReader {
     /// Gives every map this table of terrain kinds and classes.
-    pub fn table(self, table: TerrainTable) -> Self {
+    pub fn with_table(self, table: TerrainTable) -> Self {
         Self { table, ..self }
     }
 
@@ -92,7 +96,7 @@ impl MapReader {
     }
 
     /// Gives a colour of PNG maps a meaning.
-    pub fn colour(mut self, colour: [u8; 3], terrain: Terrain) -> Self {
+    pub fn color(mut self, colour: [u8; 3], terrain: Terrain) -> Self {
         self.colours.retain(|&(known, _)| known != colour);
         self.colours.push((colour, terrain));
         self
@@ -108,8 +112,13 @@ impl MapReader {
         self
     }
 
-    /// Reads a map file, in the format that its extension names.
+    /// Reads the grid of a map file, in the format that its extension names.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Grid, FileError> {
+        self.read_with_markers(path).map(|map| map.grid)
+    }
+
+    /// Reads the grid and the markers of a map file.
+    pub fn read_with_markers(&self, path: impl AsRef<Path>) -> Result<MapFile, FileError> {
         let path = path.as_ref();
         let open =
             |beside: &Path| read_plain_file(beside).map_err(|error| io::Error::other(error.cause));
@@ -123,7 +132,7 @@ impl MapReader {
         path: &Path,
         bytes: &[u8],
         #[cfg_attr(not(feature = "tiled"), expect(unused_variables))] open: &OpenFile,
-    ) -> Result<Grid, FileError> {
+    ) -> Result<MapFile, FileError> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let grid = match extension.to_str().unwrap_or_default() {
             "map" => decode_text(bytes).and_then(|text| moving_ai::parse_map(&text)),
@@ -134,13 +143,17 @@ impl MapReader {
             "tmx" => {
                 return tmx::parse(self, path, bytes, open).map_err(|error| error.in_file(path));
             }
+            #[cfg(not(feature = "png"))]
+            "png" => Err(FileError::new("PNG maps need the cargo feature `png`")),
+            #[cfg(not(feature = "tiled"))]
+            "tmx" => Err(FileError::new("Tiled maps need the cargo feature `tiled`")),
             _ => Err(FileError::new(
                 "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png or .tmx",
             )),
         };
         let grid = grid.and_then(|grid| check_room(grid.size()).map(|()| grid));
         let grid = grid.map_err(|error| error.in_file(path))?;
-        Ok(grid.with_table(self.table.clone()))
+        Ok(grid.with_table(self.table.clone()).into())
     }
 
     /// Reads an ASCII map from a string.

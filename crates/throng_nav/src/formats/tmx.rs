@@ -1,6 +1,9 @@
 //! Maps from the Tiled editor.
 
-use super::{FileError, MapReader, OpenFile, decode_text, link_stairs, tmx_check};
+use super::{
+    FileError, MapFile, MapReader, Marker, OpenFile, decode_text, link_stairs, tmx_check,
+    tmx_markers::{marker, tile_size},
+};
 use crate::{Cell, Cost, Grid, GridSize, Terrain, TerrainTable};
 use std::{cell::RefCell, collections::HashMap, io, path::Path};
 use tiled::{ChunkData, LayerTile, LayerType, ObjectShape, Properties, PropertyValue, TileLayer};
@@ -18,7 +21,7 @@ pub(super) fn parse(
     path: &Path,
     bytes: &[u8],
     open: &OpenFile,
-) -> Result<Grid, FileError> {
+) -> Result<MapFile, FileError> {
     let map = load(path, bytes, open)?;
     if map.orientation == tiled::Orientation::Hexagonal
         || map.orientation == tiled::Orientation::Staggered
@@ -32,6 +35,7 @@ pub(super) fn parse(
         table: reader.table.clone(),
         sheets: Vec::new(),
         tile_meanings: HashMap::new(),
+        markers: Vec::new(),
         covered: 0,
         says_what_is_closed: false,
     };
@@ -53,7 +57,8 @@ pub(super) fn parse(
     }
     let mut grid = Grid::from_terrain(size, terrain).with_table(painter.table);
     link_stairs(&mut grid)?;
-    Ok(grid)
+    let markers = painter.markers;
+    Ok(MapFile { grid, markers })
 }
 
 fn load(path: &Path, bytes: &[u8], open: &OpenFile) -> Result<tiled::Map, FileError> {
@@ -91,6 +96,7 @@ struct Painter<'a> {
     table: TerrainTable,
     sheets: Vec<Sheet<'a>>,
     tile_meanings: HashMap<TileKey, Option<Terrain>>,
+    markers: Vec<Marker>,
     covered: usize,
     says_what_is_closed: bool,
 }
@@ -160,6 +166,8 @@ impl<'a> Painter<'a> {
         } else if let Some(objects) = sheet.layer.as_object_layer() {
             for object in objects.objects() {
                 let Some(marked) = self.meaning(&object.properties)?.or(sheet.terrain) else {
+                    self.markers
+                        .extend(marker(&object, (left, top), sheet.level, size));
                     continue;
                 };
                 let [columns, rows] = covered_tiles(&object)?;
@@ -265,20 +273,16 @@ fn covered_tiles(object: &tiled::Object) -> Result<[std::ops::Range<i32>; 2], Fi
             object.id()
         )));
     };
-    let map = object.map();
-    // Tiled anchors a tile object at its bottom, and measures isometric objects in tile heights.
+    let (tile_width, tile_height) = tile_size(object.map());
+    // Tiled anchors a tile object at its bottom.
     let top = object.y - object.tile_data().map_or(0.0, |_| *height);
-    let tile_width = match map.orientation {
-        tiled::Orientation::Isometric => map.tile_height,
-        _ => map.tile_width,
-    };
-    let span = |start: f32, length: f32, tile: u32| {
-        let first_centre_after = |at: f32| (at / tile as f32 - 0.5).ceil() as i32;
+    let span = |start: f32, length: f32, tile: f32| {
+        let first_centre_after = |at: f32| (at / tile - 0.5).ceil() as i32;
         first_centre_after(start)..first_centre_after(start + length)
     };
     Ok([
         span(object.x, *width, tile_width),
-        span(top, *height, map.tile_height),
+        span(top, *height, tile_height),
     ])
 }
 

@@ -1,6 +1,6 @@
 //! Routes of two straight legs. One that is clear and on the cheapest terrain cannot be beaten.
 
-use crate::{Cell, ClassView, Direction, Directions, Route, Step, layer::Layer};
+use crate::{Cell, ClassView, Direction, Directions, Route, RouteStep, layer::Layer};
 
 type Legs = [(Direction, u16); 2];
 
@@ -39,8 +39,8 @@ pub(super) fn octile_legs(from: Cell, to: Cell) -> Legs {
 
 #[inline]
 pub(super) fn write_legs([first, second]: Legs, route: &mut Route) {
-    route.prepend(Step::Walk(second.0), second.1);
-    route.prepend(Step::Walk(first.0), first.1);
+    route.prepend(RouteStep::Walk(second.0), second.1);
+    route.prepend(RouteStep::Walk(first.0), first.1);
 }
 
 #[inline]

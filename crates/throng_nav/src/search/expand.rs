@@ -8,7 +8,7 @@ use super::{
     estimate::Estimate,
     frontier::{Arrival, Frontier, Node},
 };
-use crate::{Area, Cell, ClassView, Direction, Directions, Maps, MoveClass, Spot, Step};
+use crate::{Area, Cell, ClassView, Direction, Directions, Maps, MoveClass, RouteStep, Spot};
 
 /// A diagonal run that has strayed this many straight steps from the best estimate goes back on
 /// the open list, where it usually stays.
@@ -167,7 +167,7 @@ impl<'a> Expansion<'a> {
     fn take_passages(&mut self, maps: &impl Maps, class: MoveClass) {
         let (from, grid) = (self.node.spot, self.view.grid);
         for &cell in grid.links_from(from.cell) {
-            let length = Step::link_length(from.cell, cell).into();
+            let length = RouteStep::link_length(from.cell, cell).into();
             self.offer_passage(self.view, Spot { cell, ..from }, length, Arrival::Link);
         }
         if self.estimate.takes_portals

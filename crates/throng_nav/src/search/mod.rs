@@ -6,7 +6,7 @@ mod expand;
 mod frontier;
 mod reach;
 
-use crate::{Area, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, Step};
+use crate::{Area, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, RouteStep};
 use estimate::Estimate;
 use expand::Expansion;
 use frontier::{Arrival, Frontier};
@@ -153,8 +153,8 @@ impl Searcher {
             let parent = self.frontier.node(node.parent);
             match node.arrival {
                 Arrival::Start => return,
-                Arrival::Link => route.prepend(Step::Link(node.spot.cell), 1),
-                Arrival::Portal => route.prepend(Step::Portal(node.spot), 1),
+                Arrival::Link => route.prepend(RouteStep::Link(node.spot.cell), 1),
+                Arrival::Portal => route.prepend(RouteStep::Portal(node.spot), 1),
                 Arrival::Walk(_) => {
                     let legs = direct::octile_legs(parent.spot.cell, node.spot.cell);
                     direct::write_legs(legs, route);

@@ -23,7 +23,8 @@ const TMX: &str = r#"<?xml version="1.0"?>
 
 pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Grid, FileError> {
     let no_files = |_: &Path| Err(std::io::ErrorKind::NotFound.into());
-    MapReader::default().parse(Path::new(name), bytes.as_ref(), &no_files)
+    let map = MapReader::default().parse(Path::new(name), bytes.as_ref(), &no_files)?;
+    Ok(map.grid)
 }
 
 pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
@@ -172,15 +173,16 @@ fn a_picture_of_a_map_reads_back_as_that_map() {
     let row = ".#=,~:+T_sX^".repeat(86);
     let (grid, folder) = (ascii(&row), tempfile::tempdir().unwrap());
     let path = folder.path().join("map.png");
-    route_picture(&grid, &[]).save(&path).unwrap();
+    let color_of = |x: u32, _| image::Rgb(terrain_color(grid.terrains()[x as usize]));
+    let mut picture = image::RgbImage::from_fn(row.len() as u32, 1, color_of);
+    picture.save(&path).unwrap();
     assert_eq!(
         MapReader::default().read(&path).unwrap().terrains(),
         grid.terrains()
     );
 
-    route_picture(&grid, &[Cell::new(0, 0)])
-        .save(&path)
-        .unwrap();
+    picture.put_pixel(0, 0, image::Rgb([220, 30, 30]));
+    picture.save(&path).unwrap();
     let error = MapReader::default().read(&path).unwrap_err();
     assert!(
         error.cause.starts_with("pixel 0,0 has the colour #dc1e1e"),
@@ -208,4 +210,54 @@ proptest! {
         };
         prop_assert!(result.unwrap_or_else(|error| error.to_string().lines().count() == 1));
     }
+}
+
+#[test]
+#[cfg(feature = "tiled")]
+fn tiled_objects_that_mark_no_terrain_are_markers() {
+    let objects = r#"<objectgroup id="3" name="people">
+      <object id="2" name="start" x="23" y="7"><point/></object>
+      <object id="3" type="round" x="4" y="4"><polyline points="0,0 8,8 16,0"/></object>
+      <object id="4" name="turned" class="round" x="12" y="4" rotation="90"><polygon points="0,0 8,0 8,8"/></object>
+      <object id="5" name="rug" x="0" y="8" width="24" height="8"/>
+      <object id="6" name="chest" gid="1" x="0" y="8" width="8" height="8"/>
+      <object id="7" name="astray" x="4" y="4"><polyline points="0,0 -8,0"/></object>
+      <object id="8" x="4" y="4"><point/></object>
+    </objectgroup></map>"#;
+    let text = TMX
+        .replace("</map>", objects)
+        .replace(r#"<object id="1""#, r#"<object id="1" name="wall""#);
+    let no_files = |_: &Path| Err(std::io::ErrorKind::NotFound.into());
+    let map = MapReader::default().parse(Path::new("a.tmx"), text.as_bytes(), &no_files);
+    let described = map.unwrap().markers.into_iter().map(|marker| {
+        let cells: Vec<_> = marker.cells.iter().map(Cell::to_string).collect();
+        format!("{}/{}: {}", marker.name, marker.class, cells.join(" "))
+    });
+    assert_eq!(
+        described.collect::<Vec<_>>(),
+        [
+            "start/: 2,0",
+            "/round: 0,0 1,1 2,0",
+            "turned/round: 1,0 1,1 0,1",
+            "rug/: 1,1",
+            "chest/: 0,0"
+        ]
+    );
+}
+
+#[test]
+fn a_games_own_terrain_is_read_by_its_letter() {
+    let mut table = TerrainTable::default();
+    let smoke = table.add_terrain("smoke", Cost(25), true).unwrap();
+    assert!(table.add_terrain("smoke", Cost::NORMAL, false).is_err());
+    let grid = MapReader::default()
+        .with_table(table)
+        .letter('%', smoke)
+        .ascii(".%.")
+        .unwrap();
+    assert_eq!(
+        grid.view(MoveClass::SWIMMER).unwrap().cost(Cell::new(1, 0)),
+        Cost(25)
+    );
+    assert!(!grid.line_of_sight(Cell::new(0, 0), Cell::new(2, 0)));
 }

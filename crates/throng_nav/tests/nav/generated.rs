@@ -88,7 +88,7 @@ proptest! {
         use image::{DynamicImage, RgbImage};
         let kinds: Vec<_> = TerrainTable::default().terrains().collect();
         let rgb = RgbImage::from_fn(rows[0].len() as u32, rows.len() as u32, |x, y| {
-            let colour = terrain_colour(kinds[usize::from(rows[y as usize][x as usize])]);
+            let colour = terrain_color(kinds[usize::from(rows[y as usize][x as usize])]);
             colour.map(|channel| channel.saturating_sub(shift)).into()
         });
         let rgb = DynamicImage::from(rgb);

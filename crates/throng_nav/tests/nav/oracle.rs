@@ -4,10 +4,10 @@ use std::{
     cmp::Reverse,
     collections::{BinaryHeap, HashMap},
 };
-use throng_nav::{Atlas, Direction, Directions, Maps, MoveClass, Spot, Step};
+use throng_nav::{Atlas, Direction, Directions, Maps, MoveClass, RouteStep, Spot};
 
 /// Every legal step from a spot, with its cost in billionths.
-pub fn steps(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Vec<(Step, u64)> {
+pub fn steps(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Vec<(RouteStep, u64)> {
     let cost = |at: Spot| {
         let grid = atlas.grid(at.map)?;
         let cost = grid.table().cost(class, grid.terrain(at.cell)?).0;
@@ -24,13 +24,19 @@ pub fn steps(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Vec<
         let turns = grid.table().directions(class) == Directions::Eight;
         !direction.is_diagonal() || turns && is_open(dx, 0) && is_open(0, dy)
     });
-    let links = grid.links_from(from.cell).iter().map(|&to| Step::Link(to));
-    let portal = grid.portal(from.cell).filter(|_| portals).map(Step::Portal);
-    let priced = |step: Step| {
+    let links = grid
+        .links_from(from.cell)
+        .iter()
+        .map(|&to| RouteStep::Link(to));
+    let portal = grid
+        .portal(from.cell)
+        .filter(|_| portals)
+        .map(RouteStep::Portal);
+    let priced = |step: RouteStep| {
         let cost = cost(step.destination(from))? * step.length(from.cell);
         Some((step, (cost * 1e9) as u64))
     };
-    let all = walks.map(Step::Walk).chain(links).chain(portal);
+    let all = walks.map(RouteStep::Walk).chain(links).chain(portal);
     all.filter_map(priced).collect()
 }
 

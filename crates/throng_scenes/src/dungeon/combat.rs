@@ -4,7 +4,7 @@ use super::Dungeon;
 use crate::Role;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    mob::{Attacked, Loot, Looted, Mob},
+    mob::{Attacked, Loot, Looted},
     prelude::*,
     state::{ModelId, Remap},
 };
@@ -106,13 +106,8 @@ impl Wounds<'_, '_> {
         self.dungeon.is_boss_beaten |= role == Role::Boss;
         if self.dungeon.rng.below(3) == 0 {
             let decay = Decay(self.clock.tick() + LOOT_SECONDS * self.clock.rate());
-            self.commands.spawn((
-                Loot {
-                    zone: position.zone(),
-                    cell: position.cell(),
-                },
-                decay,
-            ));
+            self.commands
+                .spawn((Loot::new(position.zone(), position.cell()), decay));
         }
     }
 

@@ -13,7 +13,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     ThrongRng,
-    mob::{MobSettings, SpawnList, SpeciesAppExt, SpeciesList},
+    mob::{MobSettings, SpawnList},
     prelude::*,
 };
 use serde::{Deserialize, Serialize};

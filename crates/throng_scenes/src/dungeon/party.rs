@@ -5,7 +5,7 @@ use crate::Role;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng::{
     ThrongRng,
-    mob::{Attack, Mob, Player, Servant},
+    mob::{Attack, Player, Servant},
     prelude::*,
     spatial::{Dead, Faction, Nearby, Provokes},
     state::Remap,

@@ -2,9 +2,8 @@
 
 use crate::{SceneCommand, SceneConfig};
 use bevy_throng::{
-    check_format_version,
     nav::formats::{FileError, decode_text},
-    parse_ron,
+    ron_text::{check_format_version, parse_ron},
     state::StateHash,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};

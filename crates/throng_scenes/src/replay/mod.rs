@@ -10,7 +10,7 @@ pub(crate) use recorder::{note_load, note_start};
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{AfterTick, prelude::*};
+use bevy_throng::prelude::*;
 
 /// Exact playback holds only within one version.
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,7 +6,7 @@ mod map;
 use crate::{Role, SceneConfig, maps::OpenCells};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{ThrongRng, place::Place, plan::Domain, prelude::*, social::Ties};
+use bevy_throng::{ThrongRng, prelude::*};
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU16;
 

@@ -6,13 +6,18 @@ mod steps;
 mod values;
 
 use super::{
-    Argument, Compound, Condition, Domain, Method, Name,
+    Compound, Domain, Method,
     compiled::*,
     domains::DomainName,
     fact::{FactName, FactType},
-    spec::FactSpec,
+    spec::{ConditionSpec, FactSpec},
 };
-use crate::{TickClock, action::kinds::ActionKinds, names::unknown};
+use crate::{
+    TickClock,
+    action::kinds::ActionKinds,
+    names::unknown,
+    written::{Symbol, Value},
+};
 use std::{collections::HashMap, ops::RangeInclusive};
 use throng_nav::formats::FileError;
 
@@ -83,17 +88,17 @@ struct Compiler<'a> {
     tasks: HashMap<&'a str, &'a Compound>,
     expanded_bytes: usize,
     /// By task id. Those past the end of `out.tasks` are yet to be compiled.
-    calls: Vec<(&'a Compound, Vec<Argument>)>,
+    calls: Vec<(&'a Compound, Vec<Value>)>,
     known_calls: HashMap<String, u16>,
     /// The parameters of the task that is being compiled.
-    bindings: Vec<(&'a str, Argument)>,
+    bindings: Vec<(&'a str, Value)>,
     /// The method that is being compiled, for errors in what has no name of its own.
-    place: &'a Name,
+    place: &'a Symbol,
     out: Compiled,
 }
 
-fn label(name: &str, arguments: &[Argument]) -> String {
-    let arguments: Vec<_> = arguments.iter().map(Argument::to_string).collect();
+fn label(name: &str, arguments: &[Value]) -> String {
+    let arguments: Vec<_> = arguments.iter().map(Value::to_string).collect();
     match arguments.is_empty() {
         true => name.into(),
         false => format!("{name}({})", arguments.join(", ")),
@@ -101,7 +106,7 @@ fn label(name: &str, arguments: &[Argument]) -> String {
 }
 
 impl<'a> Compiler<'a> {
-    fn fail<T>(&self, name: &Name, cause: impl std::fmt::Display) -> Result<T> {
+    fn fail<T>(&self, name: &Symbol, cause: impl std::fmt::Display) -> Result<T> {
         Err(self.spec.source.error(name, cause))
     }
 
@@ -147,7 +152,7 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn call(&mut self, name: &Name, arguments: &[Argument]) -> Result<u16> {
+    fn call(&mut self, name: &Symbol, arguments: &[Value]) -> Result<u16> {
         let name = self.name(name)?;
         let Some(&task) = self.tasks.get(name.text.as_str()) else {
             let known = self.tasks.keys().copied();
@@ -174,7 +179,7 @@ impl<'a> Compiler<'a> {
         Ok(id)
     }
 
-    fn task(&mut self, task: &'a Compound, arguments: Vec<Argument>) -> Result<()> {
+    fn task(&mut self, task: &'a Compound, arguments: Vec<Value>) -> Result<()> {
         self.count_expansion(task, &arguments)?;
         let (id, first) = (self.out.tasks.len() as u16, self.out.methods.len() as u16);
         self.out.tasks.push(TaskInfo {
@@ -192,7 +197,7 @@ impl<'a> Compiler<'a> {
     fn method(&mut self, task: u16, method: &'a Method) -> Result<()> {
         self.place = &method.name;
         let priority = method.priority.unwrap_or(DEFAULT_PRIORITY);
-        let term = |(name, factor): &(Name, i32)| {
+        let term = |(name, factor): &(Symbol, i32)| {
             Ok((
                 self.fact(name, &[FactType::Number, FactType::Bool])?,
                 *factor,
@@ -224,10 +229,10 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn test(&mut self, condition: &Condition) -> Result<Test> {
+    fn test(&mut self, condition: &ConditionSpec) -> Result<Test> {
         use FactType::{Bool, Number, Target};
         let (name, types, range, text): (_, &[_], RangeInclusive<i32>, _) = match condition {
-            Condition::Any(conditions) => {
+            ConditionSpec::Any(conditions) => {
                 let tests = conditions.iter().map(|condition| self.test(condition));
                 let tests = tests.collect::<Result<Vec<_>>>()?;
                 let texts: Vec<_> = tests.iter().map(|test| test.text.as_str()).collect();
@@ -235,20 +240,20 @@ impl<'a> Compiler<'a> {
                 let ranges = tests.into_iter().flat_map(|test| test.ranges).collect();
                 return Ok(Test { text, ranges });
             }
-            Condition::Is(name) => (name, &[Bool, Target], 1..=1, self.name(name)?.text),
-            Condition::Not(name) => (
+            ConditionSpec::Is(name) => (name, &[Bool, Target], 1..=1, self.name(name)?.text),
+            ConditionSpec::Not(name) => (
                 name,
                 &[Bool, Target],
                 0..=0,
                 format!("not {}", self.name(name)?),
             ),
-            Condition::AtLeast(name, value)
-            | Condition::Below(name, value)
-            | Condition::Equals(name, value) => {
+            ConditionSpec::AtLeast(name, value)
+            | ConditionSpec::Below(name, value)
+            | ConditionSpec::Equals(name, value) => {
                 let value = self.whole(value)?;
                 let (range, sign) = match condition {
-                    Condition::AtLeast(..) => (value..=i32::MAX, ">="),
-                    Condition::Below(..) => (i32::MIN..=value - 1, "<"),
+                    ConditionSpec::AtLeast(..) => (value..=i32::MAX, ">="),
+                    ConditionSpec::Below(..) => (i32::MIN..=value - 1, "<"),
                     _ => (value..=value, "="),
                 };
                 (

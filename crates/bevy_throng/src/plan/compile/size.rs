@@ -1,7 +1,10 @@
 //! Limits that keep a small domain from asking for huge work, in the compiler or in the planner.
 
 use super::{Compiler, Result};
-use crate::plan::{Argument, Compound, Condition};
+use crate::{
+    plan::{Compound, spec::ConditionSpec},
+    written::Value,
+};
 
 const MAX_PARAMETERS: usize = 32;
 /// In one task. A random choice takes time by the square of this.
@@ -32,11 +35,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    pub(super) fn count_expansion(
-        &mut self,
-        task: &Compound,
-        arguments: &[Argument],
-    ) -> Result<()> {
+    pub(super) fn count_expansion(&mut self, task: &Compound, arguments: &[Value]) -> Result<()> {
         let written = crate::ron_text::options()
             .to_string(task)
             .unwrap_or_default();
@@ -59,9 +58,9 @@ impl Compiler<'_> {
     }
 }
 
-fn tests(conditions: &[Condition]) -> usize {
-    let count = |condition: &Condition| match condition {
-        Condition::Any(conditions) => tests(conditions).max(1),
+fn tests(conditions: &[ConditionSpec]) -> usize {
+    let count = |condition: &ConditionSpec| match condition {
+        ConditionSpec::Any(conditions) => tests(conditions).max(1),
         _ => 1,
     };
     conditions.iter().map(count).sum()

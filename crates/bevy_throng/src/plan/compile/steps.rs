@@ -6,10 +6,10 @@ use crate::{
     movement::MoveArgument,
     names::unknown,
     plan::{
-        Aim, Step,
+        Step,
         compiled::{ActionStep, AimStep, Link, Operator, Work},
         fact::FactType,
-        spec::StepSpec,
+        spec::{AimSpec, StepSpec},
     },
 };
 use throng_nav::Cell;
@@ -37,6 +37,11 @@ impl Compiler<'_> {
                     format!("add {value} to {}", self.name(name)?),
                     Work::Add(fact, value),
                 )
+            }
+            StepSpec::Clear(name) => {
+                let any = [FactType::Target, FactType::Number, FactType::Bool];
+                let work = Work::Set(self.own_fact(name, &any)?, 0);
+                (format!("clear {}", self.name(name)?), work)
             }
             StepSpec::Together(steps) => {
                 let actions = steps.iter().map(|step| self.action(step, priority));
@@ -147,23 +152,23 @@ impl Compiler<'_> {
         Ok((label, action))
     }
 
-    fn aim(&self, aim: &Aim) -> Result<(String, AimStep)> {
+    fn aim(&self, aim: &AimSpec) -> Result<(String, AimStep)> {
         let target = |name| Ok((self.name(name)?.text, self.fact(name, &[FactType::Target])?));
         Ok(match aim {
-            Aim::Random(range) => (
+            AimSpec::Random(range) => (
                 format!("anywhere within {range}"),
                 AimStep::Random(None, *range),
             ),
-            Aim::RandomNear(name, range) => {
+            AimSpec::RandomNear(name, range) => {
                 let (name, fact) = target(name)?;
                 (
                     format!("anywhere within {range} of {name}"),
                     AimStep::Random(Some(fact), *range),
                 )
             }
-            Aim::Fact(name) => target(name).map(|(name, fact)| (name, AimStep::Fact(fact)))?,
-            Aim::Held => ("what is held".into(), AimStep::Held),
-            &Aim::Cell(x, y, level) => {
+            AimSpec::Fact(name) => target(name).map(|(name, fact)| (name, AimStep::Fact(fact)))?,
+            AimSpec::Held => ("what is held".into(), AimStep::Held),
+            &AimSpec::Cell(x, y, level) => {
                 let cell = Cell { x, y, level };
                 (cell.to_string(), AimStep::Cell(cell))
             }

@@ -3,14 +3,15 @@
 use super::{Compiler, Result};
 use crate::{
     names::unknown,
-    plan::{Argument, Name, fact::FactType},
+    plan::fact::FactType,
+    written::{Symbol, Value},
 };
 use std::ops::RangeInclusive;
 
 const LONGEST_SECONDS: f64 = 1e6;
 
 impl Compiler<'_> {
-    pub(super) fn fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
+    pub(super) fn fact(&self, name: &Symbol, types: &[FactType]) -> Result<u8> {
         let name = self.name(name)?;
         let Some(fact) = self.out.fact(&name.text) else {
             let known = self.out.facts.iter().map(|fact| fact.text);
@@ -28,7 +29,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn own_fact(&self, name: &Name, types: &[FactType]) -> Result<u8> {
+    pub(super) fn own_fact(&self, name: &Symbol, types: &[FactType]) -> Result<u8> {
         let fact = self.fact(name, types)?;
         match self.out.facts[usize::from(fact)].is_of_zone {
             true => self.fail(
@@ -39,8 +40,8 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn argument(&self, argument: &Argument) -> Result<Argument> {
-        if let Argument::Name(name) = argument
+    pub(super) fn argument(&self, argument: &Value) -> Result<Value> {
+        if let Value::Name(name) = argument
             && let Some(parameter) = name.text.strip_prefix('$')
         {
             let known = self.bindings.iter();
@@ -55,31 +56,31 @@ impl Compiler<'_> {
         Ok(argument.clone())
     }
 
-    pub(super) fn name(&self, name: &Name) -> Result<Name> {
-        match self.argument(&Argument::Name(name.clone()))? {
-            Argument::Name(name) => Ok(name),
-            Argument::Number(number) => self.fail(
+    pub(super) fn name(&self, name: &Symbol) -> Result<Symbol> {
+        match self.argument(&Value::Name(name.clone()))? {
+            Value::Name(name) => Ok(name),
+            Value::Number(number) => self.fail(
                 name,
                 format!("`{name}` is {number}, and a name is needed here"),
             ),
         }
     }
 
-    pub(super) fn number(&self, argument: &Argument, range: RangeInclusive<f64>) -> Result<f64> {
+    pub(super) fn number(&self, argument: &Value, range: RangeInclusive<f64>) -> Result<f64> {
         match self.argument(argument)? {
-            Argument::Number(number) if range.contains(&number) => Ok(number),
-            Argument::Number(number) => self.fail(
+            Value::Number(number) if range.contains(&number) => Ok(number),
+            Value::Number(number) => self.fail(
                 self.place,
                 format!("{number} is not from {} to {}", range.start(), range.end()),
             ),
-            Argument::Name(name) => self.fail(
+            Value::Name(name) => self.fail(
                 &name,
                 format!("`{name}` is a name, and a number is needed here"),
             ),
         }
     }
 
-    pub(super) fn whole(&self, argument: &Argument) -> Result<i32> {
+    pub(super) fn whole(&self, argument: &Value) -> Result<i32> {
         match self.number(argument, -2e9..=2e9)? {
             number if number.fract() == 0.0 => Ok(number as i32),
             number => self.fail(
@@ -89,7 +90,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn ticks(&self, seconds: &Argument) -> Result<u32> {
+    pub(super) fn ticks(&self, seconds: &Value) -> Result<u32> {
         let millis = (self.number(seconds, 0.0..=LONGEST_SECONDS)? * 1000.0).round();
         Ok(self.clock.ticks_in_millis(millis as u32))
     }
@@ -100,8 +101,8 @@ impl Compiler<'_> {
             .iter()
             .fold(data.into(), |data, (name, value)| {
                 let text = match value {
-                    Argument::Number(number) => number.to_string(),
-                    Argument::Name(name) => ron::to_string(name).unwrap_or_default(),
+                    Value::Number(number) => number.to_string(),
+                    Value::Name(name) => ron::to_string(name).unwrap_or_default(),
                 };
                 data.replace(&format!("\"${name}\""), &text)
             })

@@ -1,6 +1,6 @@
 //! A picture of a route on its map.
 
-use crate::{Cell, Grid, formats::terrain_colour};
+use bevy_throng::nav::{Cell, Grid, formats::terrain_color};
 use image::{Rgb, RgbImage};
 
 const ROUTE: [u8; 3] = [225, 30, 160];
@@ -27,7 +27,7 @@ pub fn route_picture(grid: &Grid, cells: &[Cell]) -> RgbImage {
         }
     };
     for (cell, &terrain) in size.cells().zip(grid.terrains()) {
-        paint(cell, terrain_colour(terrain), 0);
+        paint(cell, terrain_color(terrain), 0);
     }
     let margin = u32::from(scale < 3);
     for &cell in cells {

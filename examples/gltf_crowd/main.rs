@@ -1,8 +1,10 @@
 //! A wandering crowd of any animated glTF character.
 //!
-//! `cargo run --release --example gltf_crowd -- [FILE.glb]`
+//! `cargo run --release -p throng_examples --example gltf_crowd -- [FILE.glb]`
 //!
 //! Space takes the large agent out of the crowd and gives it a real skinned model, and back.
+
+mod scene_types;
 
 use std::path::{PathBuf, absolute};
 
@@ -15,10 +17,7 @@ use bevy_throng_render::*;
 
 const SIDE: u16 = 24;
 const STAR_SCALE: f32 = 2.0;
-const VILLAGER: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/../../assets/models/villager.glb"
-);
+const VILLAGER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../assets/models/villager.glb");
 
 /// The agent that can leave the crowd.
 #[derive(Component)]
@@ -39,7 +38,7 @@ fn main() -> AppExit {
             DefaultPlugins.set(assets),
             ThrongPlugins::default(),
             CrowdRenderPlugin,
-            register_scene_types,
+            scene_types::plugin,
         ))
         .add_systems(Startup, (spawn_crowd, spawn_stage))
         .add_systems(
@@ -166,47 +165,4 @@ fn start_walking(
             .entity(entity)
             .insert(AnimationGraphHandle(graphs.add(graph)));
     }
-}
-
-/// What a spawned glTF scene holds. Bevy's `reflect_auto_register` feature would do this.
-fn register_scene_types(app: &mut App) {
-    use bevy::{
-        animation::{AnimatedBy, AnimationTargetId},
-        camera::{
-            primitives::Aabb,
-            visibility::{DynamicSkinnedMeshBounds, VisibilityClass},
-        },
-        gltf::*,
-        mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
-    };
-    app.register_type::<(
-        Name,
-        ChildOf,
-        Children,
-        Transform,
-        GlobalTransform,
-        TransformTreeChanged,
-    )>()
-    .register_type::<(
-        Visibility,
-        InheritedVisibility,
-        ViewVisibility,
-        VisibilityClass,
-        Aabb,
-    )>()
-    .register_type::<(
-        Mesh3d,
-        SkinnedMesh,
-        DynamicSkinnedMeshBounds,
-        MorphWeights,
-        MeshMorphWeights,
-    )>()
-    .register_type::<(AnimationPlayer, AnimationTargetId, AnimatedBy)>()
-    .register_type::<(GltfSceneName, GltfMeshName, GltfMaterialName)>()
-    .register_type::<(
-        GltfExtras,
-        GltfSceneExtras,
-        GltfMeshExtras,
-        GltfMaterialExtras,
-    )>();
 }

@@ -1,13 +1,15 @@
 //! 2D sprites driven by the pose, with no crowd renderer.
-//!
-//! `cargo run --release --example sprites`
 
 use bevy::{
     asset::RenderAssetUsages,
     prelude::*,
     render::render_resource::{Extent3d, TextureDimension, TextureFormat},
 };
-use bevy_throng::{nav::GridSize, pose::PoseChanges, prelude::*};
+use bevy_throng::{
+    nav::GridSize,
+    pose::{PoseChanges, flat_cell_center},
+    prelude::*,
+};
 
 const COLUMNS: u16 = 30;
 const ROWS: u16 = 16;
@@ -74,8 +76,7 @@ fn spawn_everything(
     )));
     for (n, cell) in size.cells().enumerate() {
         if is_wall(cell) {
-            let centre =
-                Transform::from_xyz(f32::from(cell.x) + 0.5, -f32::from(cell.y) - 0.5, -0.1);
+            let centre = Transform::from_translation(flat_cell_center(cell).extend(-0.1));
             commands.spawn((
                 Sprite::from_color(Color::srgb(0.35, 0.36, 0.42), Vec2::ONE),
                 centre,

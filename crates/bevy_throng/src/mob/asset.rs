@@ -1,0 +1,110 @@
+//! Species and spawn files as Bevy assets, with hot reload.
+
+use super::{SpawnList, SpawnsRefused, SpeciesList, species::Bestiary};
+use crate::{
+    Orders,
+    ThrongSystems::Commands,
+    assets::{Loaded, Resumed, add_ron_asset},
+    tick::{Phase, TickAppExt, Turn},
+    zone::Zones,
+};
+use bevy_app::App;
+use bevy_asset::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+
+/// Gives a zone its spawn areas from an asset, and again whenever the file changes.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component)]
+pub struct ZoneSpawns(pub Handle<SpawnList>);
+
+#[cfg(feature = "save")]
+impl crate::save::AssetLink for ZoneSpawns {
+    const NAME: &'static str = "spawn_files";
+    type Asset = SpawnList;
+
+    fn new(handle: Handle<SpawnList>) -> Self {
+        Self(handle)
+    }
+
+    fn handle(&self) -> &Handle<SpawnList> {
+        &self.0
+    }
+
+    fn is_applied(world: &World, zone: Entity) -> bool {
+        world
+            .resource::<super::spawns::Spawns>()
+            .areas
+            .values()
+            .any(|area| area.0 == zone)
+    }
+}
+
+fn install_species(
+    mut loaded: ResMut<Loaded<SpeciesList>>,
+    assets: Res<Assets<SpeciesList>>,
+    mut orders: Orders,
+) {
+    for list in loaded
+        .take()
+        .all
+        .into_iter()
+        .filter_map(|id| assets.get(id))
+    {
+        if let Err(error) = orders.set_species(list) {
+            tracing::error!("{error}");
+        }
+    }
+}
+
+/// Waits for the zone's map, and for species, which may load later than the areas.
+fn install_spawns(
+    mut loaded: ResMut<Loaded<SpawnList>>,
+    (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
+    sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>)>,
+    mut refusals: MessageReader<SpawnsRefused>,
+    (mut waiting, mut refused): (Local<Vec<Entity>>, Local<Vec<Entity>>),
+    mut orders: Orders,
+) {
+    refused.extend(refusals.read().map(|refusal| refusal.zone));
+    if bestiary.is_changed() {
+        waiting.append(&mut refused);
+    }
+    let loaded = loaded.take();
+    let fresh = sources
+        .iter()
+        .filter(|(_, source, resumed)| loaded.is_due(source.0.id(), source.is_changed(), *resumed));
+    waiting.extend(fresh.map(|(zone, ..)| zone));
+    waiting.sort_by_key(|&zone| (zones.map(zone), zone));
+    waiting.dedup();
+    waiting.retain(|&zone| {
+        let Some(list) = sources
+            .get(zone)
+            .ok()
+            .and_then(|(_, source, _)| assets.get(&source.0))
+        else {
+            return false;
+        };
+        let is_ready = zones.grid(zone).is_some() && bestiary.names().next().is_some();
+        if is_ready {
+            refused.retain(|&other| other != zone);
+            orders.set_spawns(zone, list.clone());
+        }
+        !is_ready
+    });
+}
+
+pub(super) fn build(app: &mut App) {
+    #[cfg(feature = "save")]
+    crate::save::keep_link::<ZoneSpawns>(app);
+    if add_ron_asset(app, &["species.ron", "SPECIES.RON"], |path, bytes| {
+        SpeciesList::from_ron(path, bytes)
+    }) {
+        app.add_phase(Phase(Commands, Turn::Spatial), install_species);
+    }
+    if add_ron_asset(app, &["spawns.ron", "SPAWNS.RON"], |path, bytes| {
+        SpawnList::from_ron(path, bytes)
+    }) {
+        app.add_phase(Phase(Commands, Turn::Mob), install_spawns);
+    }
+}

@@ -1,0 +1,17 @@
+//! Compiles the Rust code of the README and the manual, as doc tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/debug-ui.md")]
+struct DebugUi;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rendering.md")]
+struct Rendering;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/saving.md")]
+struct Saving;
