@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The thief, for as long as the guard sees him.
 pub const QUARRY: Fact<Option<Target>> = Fact::new("quarry");
-/// The cell where he was last seen or heard, until it has been searched.
+/// The cell where he was last seen or heard, until the guard gets there.
 pub const CLUE: Fact<Option<Target>> = Fact::new("clue");
 /// The plan counts the legs of the round, and the game looks up where the next one leads.
 const LEG: Fact<i32> = Fact::new("leg");
@@ -28,10 +28,11 @@ pub fn domain() -> Domain {
         .then(Step::go_to(QUARRY.aim()).within(REACH).running())
         .then(Step::act(Arrest).at(QUARRY.aim()));
     let search = Method::new("search")
-        .during(CLUE.is_set())
+        .when(CLUE.is_set())
         .then(Step::go_to(CLUE.aim()).running())
-        .then(Step::wait(2.0, 3.0))
-        .then(CLUE.clear());
+        .then(CLUE.clear())
+        .then(Step::wait(1.0, 2.0));
+    // The wait also gives `look_up_waypoint` its turn before the next leg.
     let patrol = Method::new("patrol")
         .when(WAYPOINT.is_set())
         .then(Step::go_to(WAYPOINT.aim()))

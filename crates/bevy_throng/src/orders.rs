@@ -12,7 +12,7 @@ use throng_nav::{Cell, GridError};
 /// Changes the model. It is the only way to, besides spawning and despawning.
 ///
 /// Orders take effect in the order given: from outside a tick at the start of the next one, and
-/// from inside before the next of its `CleanUp`, `Start` and `FirstStep` stages. What can be
+/// from inside before the next of its `CleanUp`, `Think`, `Start` and `FirstStep` stages. What can be
 /// checked at once is a `Result`; the rest is reported by [`OrderRefused`].
 #[derive(SystemParam)]
 pub struct Orders<'w> {

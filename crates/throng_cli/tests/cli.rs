@@ -166,7 +166,7 @@ fn every_traced_step_goes_to_an_open_neighbour_and_cuts_no_corner() {
 
 #[test]
 #[ignore = "needs THRONG_DATA"]
-fn a_scenario_gives_the_published_lengths() {
+fn a_scenario_of_outside_data_gives_the_published_lengths() {
     let maps = Path::new(&std::env::var_os("THRONG_DATA").unwrap()).join("maps");
     let report = throng(&maps, "route den520d.map --scen den520d.map.scen").unwrap();
     let rows = read_scenario(maps.join("den520d.map.scen")).unwrap();

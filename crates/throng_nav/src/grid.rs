@@ -22,10 +22,12 @@ pub enum GridError {
         "a map of {width} × {height} × {levels} cells is not allowed: sides are 1 to {MAX_SIDE}, \
          levels 1 to {MAX_LEVELS}, and cells at most {MAX_CELLS}"
     )]
-    #[expect(missing_docs, reason = "the size that was asked for")]
     Size {
+        /// The columns that were asked for.
         width: u64,
+        /// The rows.
         height: u64,
+        /// The levels.
         levels: u64,
     },
     /// The cell is not on the grid.

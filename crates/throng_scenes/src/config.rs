@@ -85,16 +85,20 @@ fn default_agents() -> u64 {
 /// Why a scene cannot be run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the messages say it")]
 pub enum SceneError {
+    /// A file cannot be used.
     #[error(transparent)]
     File(#[from] FileError),
+    /// The name is neither a scene nor a file.
     #[error("`{0}` is no scene: name wander, village, dungeon or a scene file")]
     Unknown(String),
+    /// The count is over the limit.
     #[error("{0} agents are too many: the limit is {MAX_AGENTS}")]
     TooManyAgents(u64),
+    /// Every cell of this map is closed.
     #[error("{}: the map has no open cell to stand on", .0.display())]
     NoOpenCell(PathBuf),
+    /// A key or its value is wrong.
     #[error("{0}")]
     Setting(String),
 }

@@ -76,7 +76,7 @@ fn an_action_keeps_its_target() {
 }
 
 #[test]
-fn a_turn_keeps_what_the_method_holds_and_restarts_what_runs_beside_the_move() {
+fn a_turn_leaves_alone_what_the_method_holds_and_what_runs_beside_the_move() {
     let both = Step::together([Step::go_to(GOAL.aim()), Step::act(Chop(500))]);
     let (mut sim, agent) = errand([Step::hold(Reserve::nearest("bed")), both], at(30, 0));
     let zone = sim.zone;
@@ -92,7 +92,7 @@ fn a_turn_keeps_what_the_method_holds_and_restarts_what_runs_beside_the_move() {
     sim.run(2);
     assert_eq!(
         sim.read(ages),
-        [("reserve", false), ("go_to", true), ("chop", true)]
+        [("reserve", false), ("chop", false), ("go_to", true)]
     );
 }
 
@@ -103,6 +103,75 @@ fn a_method_that_failed_on_one_target_tries_another_at_once() {
     send(&mut sim, agent, at(1, 0));
     sim.run(5);
     assert_eq!(facts(&mut sim, agent), (None, 1));
+}
+
+#[test]
+fn a_target_that_keeps_moving_out_of_reach_is_backed_off_from() {
+    let (mut sim, agent) = errand([Step::go_to(GOAL.aim())], at(99, 99));
+    for tick in 0..600 {
+        send(&mut sim, agent, at(100 + tick, 99));
+        sim.run(1);
+    }
+    assert!(sim.count("failures") < 16, "{}", sim.count("failures"));
+}
+
+#[test]
+fn turning_does_not_renew_a_timeout() {
+    let (mut sim, agent) = errand([Step::go_to(GOAL.aim()).timeout(2)], at(39, 0));
+    for tick in 0..21 {
+        send(&mut sim, agent, [at(39, 0), at(0, 39)][tick % 2]);
+        sim.run(1);
+    }
+    let slots = sim
+        .world()
+        .get::<bevy_throng::action::Slots>(agent)
+        .unwrap();
+    assert_eq!(slots.last_failure(), Some(Failure::TimedOut));
+}
+
+#[test]
+fn a_move_turns_from_a_cell_to_an_agent_and_back() {
+    let (mut sim, agent) = errand([Step::go_to(GOAL.aim())], at(39, 0));
+    let other = sim.spawn(at(0, 39), ());
+    sim.run(5);
+    sim.order(|orders| orders.set_fact(agent, GOAL, Some(other.into())));
+    sim.run(40);
+    assert!(sim.cell(agent).y > 8);
+    send(&mut sim, agent, at(3, 3));
+    sim.run(50);
+    assert_eq!(
+        (sim.cell(agent), facts(&mut sim, agent)),
+        (at(3, 3), (None, 1))
+    );
+}
+
+#[test]
+fn a_fact_that_is_set_while_sensing_is_planned_on_in_that_tick() {
+    let (mut sim, agent) = errand([Step::go_to(GOAL.aim())], at(0, 0));
+    sim.run(5);
+    let sense = move |mut orders: Orders| orders.set_fact(agent, GOAL, Some(at(9, 0).into()));
+    sim.app
+        .add_systems(ThrongTick, sense.in_set(ThrongSystems::Sense));
+    sim.run(1);
+    assert_eq!(sim.cell(agent), at(1, 0));
+}
+
+#[test]
+fn no_byte_of_a_forged_save_makes_a_new_target_panic() {
+    let (mut sim, _) = errand([Step::go_to(GOAL.aim())], at(99, 99));
+    sim.run(3);
+    let (bytes, mut loads) = (sim.save().into_bytes(), 0);
+    for position in 24..bytes.len() {
+        let mut forged = bytes.clone();
+        forged[position] = 100;
+        let save = Save::from_bytes(fuzz_saves::resealed(&forged));
+        if let Ok(loaded) = save.and_then(|save| save.load_world(sim.world())) {
+            send(&mut sim, loaded.agents[0], at(1, 1));
+            bevy_throng::run_tick(sim.world());
+            loads += 1;
+        }
+    }
+    assert!(loads > 20);
 }
 
 #[test]

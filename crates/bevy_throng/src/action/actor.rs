@@ -14,6 +14,7 @@ use crate::{
     tick::due::{Due, MoveDue, PoseDue, SlotDue, ThinkDue},
 };
 use bevy_ecs::prelude::*;
+use throng_nav::Cell;
 
 /// What every thread may read while it works on agents.
 #[derive(Clone, Copy)]
@@ -254,6 +255,16 @@ impl<'a> Actor<'a> {
     pub(crate) fn wake_pose(&mut self) {
         if let Some(due) = &mut self.pose_due {
             due.0 = Due::NOW;
+        }
+    }
+
+    /// Moves the goal of a move a little. A route that it awaits will do for a start.
+    pub(crate) fn shift_aim(&mut self, handle: IntentHandle, intent: &Intent, cell: Cell) {
+        self.books
+            .pool
+            .update(handle.index(), |entry| entry.aim.cell = cell);
+        if intent.state.is_running() {
+            self.move_due.0 = Due::NOW;
         }
     }
 

@@ -74,7 +74,8 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
             (store::collect_verdicts, review::expire, group::accept),
         )
         .add_phase(Phase(CleanUp, Turn::Orders), take_in)
-        .add_settling_phase(Phase(Think, Turn::First), || ledger::forget_endings)
+        .add_phase(Phase(Think, Turn::First), take_in)
+        .add_settling_phase(Phase(Think, Turn::Action), || ledger::forget_endings)
         .add_settling_phase(Phase(Start, Turn::Action), || {
             (take_in, review::start, take_in)
         })

@@ -67,6 +67,16 @@ pub(super) struct Cooldown {
     pub(super) method: u16,
     pub(super) strikes: u8,
     pub(super) until: u32,
+    pub(super) retry: Retry,
+}
+
+/// Whether a new target ends a cooldown early. Not twice in a row, or a target that keeps moving
+/// out of reach would keep interrupting the other methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Retry {
+    Open,
+    Granted,
+    Denied,
 }
 
 impl Mind {
@@ -190,19 +200,26 @@ impl Mind {
 
     /// Lets the methods that failed on a target fact try its new target at once. Returns whether
     /// there was one, or the current step is aimed at the fact.
-    pub(super) fn note_new_target(&mut self, domain: &Compiled, fact: usize) -> bool {
+    pub(super) fn note_new_target(&mut self, domain: &Compiled, fact: usize, now: u32) -> bool {
         let is_aimed = |operator: u16| domain.aims(operator) >> fact & 1 == 1;
         if !self.is_bound {
             return false;
         }
-        let is_current = self.current_operator().is_some_and(is_aimed);
-        let cooldowns = &mut self.memory.get_or_insert_default().cooldowns;
-        let resting = cooldowns.len();
-        cooldowns.retain(|cooldown| {
+        let mut is_concerned = self.current_operator().is_some_and(is_aimed);
+        for cooldown in self
+            .memory
+            .iter_mut()
+            .flat_map(|memory| &mut memory.cooldowns)
+        {
             let mut steps = domain.methods[usize::from(cooldown.method)].steps.iter();
-            !steps.any(|link| matches!(*link, Link::Operator(operator) if is_aimed(operator)))
-        });
-        is_current || cooldowns.len() < resting
+            if cooldown.retry == Retry::Open
+                && cooldown.until > now
+                && steps.any(|link| matches!(*link, Link::Operator(step) if is_aimed(step)))
+            {
+                (cooldown.until, cooldown.retry, is_concerned) = (now, Retry::Granted, true);
+            }
+        }
+        is_concerned
     }
 
     /// The methods that the plan is inside, outermost first, each with its place in the plan.

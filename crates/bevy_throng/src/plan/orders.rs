@@ -15,8 +15,8 @@ use crate::{
 use bevy_ecs::prelude::*;
 
 impl Orders<'_> {
-    /// Sets one of an agent's facts. It plans again only if its plan read the fact. A move that is
-    /// aimed at the fact turns to the new target.
+    /// Sets one of an agent's facts. It plans again only if its plan read the fact, or if its
+    /// current step or a method that has failed is aimed at it. Such a move turns to the new target.
     pub fn set_fact<T: FactValueType>(&mut self, agent: Entity, fact: Fact<T>, value: T) {
         self.push_fallible(agent, set_fact, (agent, fact.name, value.wrap()));
     }
@@ -63,7 +63,7 @@ fn set_fact(
     let has_changed = mind.value(info, fact, &view) != value;
     mind.store_by_name(info.name, value, now);
     let is_new_target = has_changed && matches!(value, FactValue::Target(Some(_)));
-    if is_new_target && mind.note_new_target(domain, fact) {
+    if is_new_target && mind.note_new_target(domain, fact, now) {
         (mind.is_stale, due.0) = (true, Due::NOW);
     }
     if mind

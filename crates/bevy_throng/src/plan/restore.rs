@@ -101,7 +101,9 @@ fn fits_domain(restore: &Restore, mind: &Mind) -> bool {
     let domain = restore.world.resource::<Domains>().get(mind.domain);
     domain.is_some_and(|domain| {
         let mut pairs = domain.facts.iter().zip(facts);
+        let mut cooldowns = mind.memory.iter().flat_map(|memory| &memory.cooldowns);
         facts.len() >= domain.facts.len()
+            && cooldowns.all(|cooldown| usize::from(cooldown.method) < domain.methods.len())
             && pairs.all(|(info, stored)| info.name == stored.name)
             && mind.plan.len() < usize::from(u16::MAX)
             && is_well_formed(&mind.plan, domain)

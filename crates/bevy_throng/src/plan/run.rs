@@ -3,7 +3,7 @@
 use super::{
     FactValue, Mind,
     compiled::{ActionStep, AimStep, Compiled, Node, Test, Work},
-    mind::{Cooldown, FactView},
+    mind::{Cooldown, FactView, Retry},
     planner::{Planner, apply_effect},
 };
 use crate::{
@@ -152,7 +152,7 @@ impl Thinker<'_, '_> {
         }
     }
 
-    /// Begins the current step again if it is a move to a fact that has another target by now.
+    /// Turns the current step's move, if it is aimed at a fact that has another target by now.
     fn follow_target(&mut self) {
         let (domain, operator) = (self.domain, self.mind.current_operator());
         let steps = operator.into_iter().flat_map(|at| domain.actions(at));
@@ -163,13 +163,25 @@ impl Thinker<'_, '_> {
             return;
         };
         let Ok(target) = self.aim(aim) else { return };
-        let is_outdated = self.actor.intents().any(|(_, intent)| {
+        let outdated = self.actor.intents().find(|(_, intent)| {
             intent.owner == Owner::Plan && intent.kind.is_move() && intent.target() != Some(target)
         });
-        if is_outdated {
-            let place = u32::from(self.mind.cursor);
-            self.cancel(|intent| intent.state != IntentState::Held || intent.argument == place);
-            self.mind.cursor -= 1;
+        let Some((handle, old)) = outdated else {
+            return;
+        };
+        if let (Some(Target::Cell(before)), Target::Cell(cell)) = (old.target(), target)
+            && before.level == cell.level
+            && before.distance(cell) <= self.position.cell().distance(cell) / 4
+        {
+            // A new move would give up its turn for a long route, and might never get one.
+            return self.actor.shift_aim(handle, &old, cell);
+        }
+        let mut new = Intent::new(old.kind, Owner::Plan, old.priority).aimed_at(Some(target));
+        (new.argument, new.deadline) = (old.argument, old.deadline);
+        self.cancel(|intent| intent.kind.is_move());
+        if let Err(failure) = self.actor.request(new, None) {
+            self.actor.note_failure(failure);
+            self.fail_plan();
         }
     }
 
@@ -320,9 +332,12 @@ impl Thinker<'_, '_> {
             let earlier = cooldowns
                 .iter()
                 .position(|cooldown| cooldown.method == method);
-            let strikes = earlier.map_or(0, |position| {
-                cooldowns.remove(position).strikes.saturating_add(1)
-            });
+            let earlier = earlier.map(|position| cooldowns.remove(position));
+            let strikes = earlier.map_or(0, |earlier| earlier.strikes.saturating_add(1));
+            let retry = match earlier.map(|earlier| earlier.retry) {
+                Some(Retry::Granted) => Retry::Denied,
+                _ => Retry::Open,
+            };
             let strikes = strikes.min(MOST_DOUBLINGS);
             let pause = ((BACK_OFF_MILLIS << strikes) * self.tick_rate).div_ceil(1000);
             // Up to half as long again, so that a crowd that failed together does not retry together.
@@ -332,6 +347,7 @@ impl Thinker<'_, '_> {
                 method,
                 strikes,
                 until,
+                retry,
             });
         }
         self.drop_plan();

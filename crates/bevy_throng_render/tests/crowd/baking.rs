@@ -73,7 +73,7 @@ fn the_demos_characters_match_plain_skinning() {
 
 #[test]
 #[ignore = "needs THRONG_DATA"]
-fn outside_models_match_plain_skinning() {
+fn models_of_outside_data_match_plain_skinning() {
     for file in [FOX, SOLDIER] {
         assert_every_clip_matches(file, &outside_model(file));
     }

@@ -172,7 +172,7 @@ fn a_planted_foot_stays_where_it_is_at_any_speed_and_size() {
 
 #[test]
 #[ignore = "needs THRONG_DATA and a Vulkan driver"]
-fn outside_models_walk_textured_upright_and_on_the_ground() {
+fn models_of_outside_data_walk_textured_upright_and_on_the_ground() {
     let mut studio = Studio::new();
     for file in [FOX, SOLDIER] {
         let character = studio.load(&outside_folder().join(file), |character| character);

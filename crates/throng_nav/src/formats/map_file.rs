@@ -13,7 +13,7 @@ pub struct MapFile {
 }
 
 /// A Tiled object that has a name or a class and marks no terrain, such as a spawn point or a
-/// patrol. One that reaches off the map is left out.
+/// patrol. One that has a cell off the map is left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Marker {

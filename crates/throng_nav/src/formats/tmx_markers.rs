@@ -2,12 +2,12 @@
 
 use super::Marker;
 use crate::{Cell, GridSize};
-use tiled::{Object, ObjectShape};
+use tiled::{Object, ObjectAlignment, ObjectShape, Orientation};
 
 /// The size of a tile in the units of objects. Isometric objects are measured in tile heights.
 pub(super) fn tile_size(map: &tiled::Map) -> (f32, f32) {
     let width = match map.orientation {
-        tiled::Orientation::Isometric => map.tile_height,
+        Orientation::Isometric => map.tile_height,
         _ => map.tile_width,
     };
     (width as f32, map.tile_height as f32)
@@ -20,7 +20,10 @@ pub(super) fn marker(
     level: u16,
     size: GridSize,
 ) -> Option<Marker> {
-    let (name, class) = (object.name.trim(), object.user_type.trim());
+    let tile = object.get_tile().and_then(|tile| tile.get_tile());
+    let inherited = tile.as_ref().map(|tile| tile.user_type.trim());
+    let (name, own) = (object.name.trim(), object.user_type.trim());
+    let class = inherited.filter(|_| own.is_empty()).unwrap_or(own);
     if name.is_empty() && class.is_empty() {
         return None;
     }
@@ -31,9 +34,7 @@ pub(super) fn marker(
         | ObjectShape::Ellipse { width, height }
         | ObjectShape::Capsule { width, height }
         | ObjectShape::Text { width, height, .. } => {
-            // Tiled anchors a tile object at its bottom.
-            let down = object.tile_data().map_or(height, |_| -height);
-            middle = [(width / 2.0, down / 2.0)];
+            middle = [to_middle(object, width, height)];
             &middle
         }
         ObjectShape::Point(..) => &[(0.0, 0.0)],
@@ -43,6 +44,8 @@ pub(super) fn marker(
         tile_size(object.map()),
     );
     let index = |at: f32, side: f32, first: i32| {
+        // A quarter turn is not exact, and must not push a point off a grid line.
+        let at = (at * 256.0).round() / 256.0;
         let index = (at / side).floor() - first as f32;
         (0.0..65_536.0).contains(&index).then_some(index as u16)
     };
@@ -57,4 +60,29 @@ pub(super) fn marker(
         class: class.into(),
         cells,
     })
+}
+
+/// From the position of an object of this size to its middle.
+fn to_middle(object: &Object, width: f32, height: f32) -> (f32, f32) {
+    use ObjectAlignment::*;
+    let (right, down) = match object
+        .get_tile()
+        .map(|tile| tile.get_tileset().object_alignment)
+    {
+        // Its picture is not skewed, and stands on the near corner of its cell.
+        Some(Unspecified | Bottom) if object.map().orientation == Orientation::Isometric => {
+            let half = tile_size(object.map()).1 / 2.0;
+            return (-half, -half);
+        }
+        None | Some(TopLeft) => (0.5, 0.5),
+        Some(Top) => (0.0, 0.5),
+        Some(TopRight) => (-0.5, 0.5),
+        Some(Left) => (0.5, 0.0),
+        Some(Center) => (0.0, 0.0),
+        Some(Right) => (-0.5, 0.0),
+        Some(Unspecified | BottomLeft) => (0.5, -0.5),
+        Some(Bottom) => (0.0, -0.5),
+        Some(BottomRight) => (-0.5, -0.5),
+    };
+    (right * width, down * height)
 }

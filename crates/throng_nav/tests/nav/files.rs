@@ -227,14 +227,8 @@ fn tiled_objects_that_mark_no_terrain_are_markers() {
     let text = TMX
         .replace("</map>", objects)
         .replace(r#"<object id="1""#, r#"<object id="1" name="wall""#);
-    let no_files = |_: &Path| Err(std::io::ErrorKind::NotFound.into());
-    let map = MapReader::default().parse(Path::new("a.tmx"), text.as_bytes(), &no_files);
-    let described = map.unwrap().markers.into_iter().map(|marker| {
-        let cells: Vec<_> = marker.cells.iter().map(Cell::to_string).collect();
-        format!("{}/{}: {}", marker.name, marker.class, cells.join(" "))
-    });
     assert_eq!(
-        described.collect::<Vec<_>>(),
+        markers(&text),
         [
             "start/: 2,0",
             "/round: 0,0 1,1 2,0",
@@ -243,6 +237,39 @@ fn tiled_objects_that_mark_no_terrain_are_markers() {
             "chest/: 0,0"
         ]
     );
+}
+
+#[test]
+#[cfg(feature = "tiled")]
+fn a_marker_follows_its_tiles_class_and_anchor_and_stays_on_grid_lines() {
+    let with = |object: &str| {
+        let text = TMX.replace(
+            "</map>",
+            &format!("<objectgroup>{object}</objectgroup></map>"),
+        );
+        text.replace(r#"<tile id="3">"#, r#"<tile id="3" type="well">"#)
+    };
+    let well = with(r#"<object id="2" gid="4" x="8" y="8" width="8" height="8"/>"#);
+    assert_eq!(markers(&well), ["/well: 1,0"]);
+    let top_left = well.replace("columns=", r#"objectalignment="topleft" columns="#);
+    assert_eq!(markers(&top_left), ["/well: 1,1"]);
+    assert_eq!(
+        markers(&well.replace("orthogonal", "isometric")),
+        ["/well: 0,0"]
+    );
+    let edge = r#"<object id="2" name="edge" x="0" y="0" rotation="90"><polyline points="0,0 8,0"/></object>"#;
+    assert_eq!(markers(&with(edge)), ["edge/: 0,0 0,1"]);
+}
+
+#[cfg(feature = "tiled")]
+fn markers(tmx: &str) -> Vec<String> {
+    let no_files = |_: &Path| Err(std::io::ErrorKind::NotFound.into());
+    let map = MapReader::default().parse(Path::new("a.tmx"), tmx.as_bytes(), &no_files);
+    let described = map.unwrap().markers.into_iter().map(|marker| {
+        let cells: Vec<_> = marker.cells.iter().map(Cell::to_string).collect();
+        format!("{}/{}: {}", marker.name, marker.class, cells.join(" "))
+    });
+    described.collect()
 }
 
 #[test]

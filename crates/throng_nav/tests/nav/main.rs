@@ -4,7 +4,7 @@ mod files;
 mod generated;
 mod goals;
 mod oracle;
-mod published;
+mod outside_data;
 mod random_maps;
 mod tiled_traps;
 

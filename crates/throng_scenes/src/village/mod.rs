@@ -62,12 +62,16 @@ impl Village {
 
 /// The kinds of [`Place`] in the village.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names say it")]
 pub enum Furniture {
+    /// To sleep in.
     Bed,
+    /// To sit on.
     Seat,
+    /// To trade at.
     Stall,
+    /// To work at.
     Workbench,
+    /// To relieve oneself in.
     Privy,
 }
 
