@@ -5,6 +5,10 @@
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/own-brain.md")]
+struct OwnBrain;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/debug-ui.md")]
 struct DebugUi;
 

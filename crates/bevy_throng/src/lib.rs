@@ -119,6 +119,7 @@
 //! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
 //! | Add actions and slots | [`action`] | |
+//! | Write a brain of your own | [`brain`] | |
 //! | Let agents decide | [`plan`] | `plan` |
 //! | Reserve beds and seats | [`place`] | `place` |
 //! | Talk and make friends | [`social`] | `social` |
@@ -132,8 +133,9 @@
 //!
 //! | Sign | Cause |
 //! |---|---|
-//! | [`TickClock::tick`] stays 0 | The app lacks Bevy's `TimePlugin`, or `Time<Virtual>` is paused. |
+//! | [`TickClock::tick`] stays 0 | The app lacks Bevy's `TimePlugin`, `Time<Virtual>` is paused, or a run condition holds [`TickSystems`] back. |
 //! | [`Zones::grid`](zone::Zones::grid) is `None` | There is no zone, or its map is loading or has failed to load. Agents wait for it. |
+//! | [`Agents::activity`] is `None` | It is `Disabled`, or no tick has run since it was spawned. |
 //! | An [`OrderRefused`] message | The order could not be carried out, and the message says why. |
 //! | [`Slots::last_failure`](action::Slots::last_failure) is set | The move failed, most often with `GoalClosed` or `Unreachable`. [`GoTo::or_closest`](movement::GoTo::or_closest) goes as near as it can. |
 //! | A [`Stranded`](movement::Stranded) message | It stands in a wall or off the map, or its zone is gone. Teleport it. |
@@ -143,95 +145,41 @@
 //! | `Minds::explain` shows another method | It also says why each of the others was passed over. |
 //! | Its [`Position`] changes and its picture does not | It lacks a `PoseTransform`. Or the zone's `Transform` has no scale, and a cell is one pixel. |
 
-#![cfg_attr(
-    not(all(
-        feature = "plan",
-        feature = "place",
-        feature = "social",
-        feature = "mob",
-        feature = "save",
-        feature = "asset"
-    )),
-    allow(
-        dead_code,
-        unused_imports,
-        reason = "the core keeps what the parts that are left out would call"
-    )
-)]
-
 pub mod action;
 mod agent;
-mod agents;
+mod assembly;
 #[cfg(feature = "asset")]
 mod assets;
+pub mod brain;
 pub mod diagnostics;
-mod lifecycle;
 #[cfg(feature = "mob")]
 pub mod mob;
 pub mod movement;
-mod names;
-mod orders;
 #[cfg(feature = "place")]
 pub mod place;
 #[cfg(feature = "plan")]
 pub mod plan;
-mod plugin;
+mod population;
 pub mod pose;
-#[cfg(any(feature = "plan", feature = "mob"))]
-pub mod ron_text;
 pub mod route;
 #[cfg(feature = "save")]
 pub mod save;
-mod settings;
 #[cfg(feature = "social")]
 pub mod social;
 pub mod spatial;
 pub mod state;
+mod text;
 mod tick;
-#[cfg(any(feature = "plan", feature = "mob"))]
-mod written;
 pub mod zone;
 
+pub use action::orders::{OrderError, OrderRefused, Orders};
 pub use agent::{Agent, AgentId, Position, ThrongRng};
-pub use agents::{AgentInfo, Agents, Page};
-pub use lifecycle::{AgentBundle, MAX_AGENTS};
-pub use orders::{OrderError, OrderRefused, Orders};
-pub use plugin::{CorePlugin, ThrongPlugins};
-pub use settings::ThrongSettings;
+pub use assembly::{CorePlugin, ThrongPlugins, prelude};
+pub use population::{Activity, AgentBundle, AgentInfo, Agents, MAX_AGENTS, Page};
+#[cfg(any(feature = "plan", feature = "mob"))]
+pub use text::ron_text;
 pub use throng_nav as nav;
-pub use tick::{AfterTick, ThrongSystems, ThrongTick, TickClock, run_tick};
-
-/// What most games need.
-pub mod prelude {
-    #[cfg(feature = "mob")]
-    #[doc(no_inline)]
-    pub use crate::mob::{Mob, Species, SpeciesAppExt, SpeciesList};
-    #[cfg(feature = "place")]
-    #[doc(no_inline)]
-    pub use crate::place::{Place, Reserve};
-    #[cfg(feature = "plan")]
-    #[doc(no_inline)]
-    pub use crate::plan::{Aim, Compound, Domain, DomainAppExt, Fact, Method, Mind, Minds, Step};
-    #[cfg(feature = "save")]
-    #[doc(no_inline)]
-    pub use crate::save::{Save, SaveAppExt, Saved};
-    #[cfg(feature = "social")]
-    #[doc(no_inline)]
-    pub use crate::social::{Talk, Ties};
-    #[cfg(feature = "asset")]
-    #[doc(no_inline)]
-    pub use crate::zone::{MapAsset, ZoneMap};
-    #[doc(no_inline)]
-    pub use crate::{
-        AfterTick, Agent, AgentId, Agents, OrderError, OrderRefused, Orders, Position,
-        ThrongPlugins, ThrongSettings, ThrongSystems, ThrongTick, TickClock,
-        action::{
-            Action, ActionAppExt, ActionEnded, Clip, Criterion, Failure, IntentHandle, Running,
-            Slot, Started, Stopped, Target, Task, Wait,
-        },
-        movement::{Follow, GoTo, Motion, Speed},
-        nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
-        pose::{Pose, PoseSystems, PoseTransform},
-        zone::{MapChanged, MapEdit, Zone, Zones},
-    };
-}
+pub use tick::{
+    AfterTick, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock, TickSystems,
+    run_tick,
+};

@@ -27,6 +27,7 @@ mod trouble;
 mod view;
 mod widgets;
 
+pub use inspector::InspectorAppExt;
 pub use overlay::Overlay;
 pub use picking::AgentPicker;
 pub use state::{DebugUi, Tab};

@@ -30,7 +30,7 @@ struct Cli {
         default_value = "1000,10000,100000,1000000"
     )]
     agents: Vec<u64>,
-    /// Crowd sizes for `scenes` and `saves`.
+    /// Crowd sizes for `scenes`, `fast-lane` and `saves`.
     #[arg(long, value_delimiter = ',', default_value = "100000,1000000")]
     scene_agents: Vec<u64>,
     /// Maps for `long-routes`, by name, in place of the usual eight.
@@ -69,6 +69,8 @@ enum Suite {
     March,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
+    /// A game's own brain and action, beside the built-in ones.
+    FastLane,
     /// Saving and loading the village, in ticks of the wander peer at the same size.
     Saves,
     /// The mobs' think pass beside a plain one.
@@ -106,6 +108,7 @@ impl Cli {
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
+                Suite::FastLane => vec![crowd::fast_lane(self)?],
                 Suite::Saves => vec![crowd::saves(self)?],
                 Suite::Think => vec![think::compare_passes(100_000, 100)?],
                 #[cfg(feature = "render")]

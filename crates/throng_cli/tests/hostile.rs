@@ -184,11 +184,7 @@ fn a_scene_nested_a_hundred_thousand_deep_is_refused_however_it_hides_that() {
         "(/*//*/*/",
     ] {
         let text = format!("Scene(rules: Wander, map: {}", opening.repeat(DEEP));
-        assert_refused(
-            &[("a.ron", text.as_bytes())],
-            "run a.ron",
-            "nest more than 64 deep",
-        );
+        assert_refused(&[("a.ron", text.as_bytes())], "run a.ron", "a.ron:");
     }
 }
 

@@ -68,6 +68,11 @@ impl Goal {
         self.range
     }
 
+    /// Whether it was made with [`or_closest`](Self::or_closest).
+    pub fn is_or_closest(&self) -> bool {
+        self.or_closest
+    }
+
     /// What [`on_map`](Self::on_map) set.
     pub fn map(&self) -> Option<MapId> {
         self.map

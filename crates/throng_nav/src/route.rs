@@ -101,6 +101,21 @@ impl Route {
         self.bytes.extend_from_slice(&other.bytes);
     }
 
+    /// The steps as version 1 of the saves packs them. A route that is held in another way must
+    /// convert here.
+    #[inline]
+    #[doc(hidden)]
+    pub fn to_v1_bytes(&self) -> SmallVec<[u8; 16]> {
+        self.bytes.clone()
+    }
+
+    /// Undoes [`to_v1_bytes`](Self::to_v1_bytes).
+    #[inline]
+    #[doc(hidden)]
+    pub fn from_v1_bytes(bytes: SmallVec<[u8; 16]>) -> Self {
+        Self { bytes }
+    }
+
     /// Removes and returns the next step.
     #[inline]
     pub fn pop_step(&mut self) -> Option<RouteStep> {

@@ -52,7 +52,7 @@ proptest! {
     ) {
         let opening: String = levels.iter().map(|(value, gap)| format!("[{gap}{value},")).collect();
         let error = parse_ron::<IgnoredAny>(&(opening + &"]".repeat(levels.len()))).err();
-        let expected = (levels.len() > 64).then_some("brackets nest more than 64 deep".into());
+        let expected = (levels.len() > 64).then_some("brackets nest too deep".into());
         prop_assert_eq!(error.map(|error| error.cause), expected);
     }
 

@@ -129,6 +129,40 @@ fn a_domain_that_is_too_deep_to_fingerprint_is_refused() {
 }
 
 #[test]
+fn deep_nesting_is_refused_wherever_a_domain_can_nest() {
+    let act = r#"steps: [Act(action: "a", with: "#;
+    for (start, opening) in [
+        ("when: [", "Any(["),
+        ("steps: [", "Together(["),
+        (act, "["),
+        (act, "A(a:"),
+        (act, "("),
+    ] {
+        let text = domain(&task(
+            "t",
+            "",
+            &format!("\n{start}{}", opening.repeat(20_000)),
+        ));
+        let error = Domain::from_ron("a.ron", text.as_bytes()).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "a.ron:2: brackets nest too deep",
+            "{opening}"
+        );
+    }
+}
+
+#[test]
+fn a_name_with_an_escape_has_its_line_too() {
+    let text = domain(&task("t", "", "steps: [\n\n Do(\"\\u{e4}\")\n]"));
+    let error = Sim::open(4)
+        .app
+        .add_domain(Domain::from_ron("a.ron", text.as_bytes()).unwrap())
+        .err();
+    assert_eq!(error.unwrap().line, Some(3));
+}
+
+#[test]
 fn one_file_cannot_use_up_the_names_of_species() {
     let species = numbered(10_001, |number| format!("\n(name: \"{number}\")"));
     let error = SpeciesList::from_ron("a.ron", format!("(species: [{species}])").as_bytes());

@@ -22,7 +22,6 @@ fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
-/// What is read, less the addresses that stand for lines.
 fn read(name: &str, bytes: &[u8]) -> Result<String, String> {
     let shown = match name.split('.').nth(1).unwrap() {
         "scene" => SceneConfig::from_ron(name, bytes).map(|read| format!("{read:#?}")),
@@ -30,13 +29,7 @@ fn read(name: &str, bytes: &[u8]) -> Result<String, String> {
         "spawns" => SpawnList::from_ron(name, bytes).map(|read| format!("{read:#?}")),
         _ => Domain::from_ron(name, bytes).map(|read| format!("{read:#?}")),
     };
-    let shown = shown.map_err(|error| error.to_string())?;
-    let is_address = |line: &&str| {
-        line.trim_matches([' ', ','])
-            .parse()
-            .is_ok_and(|n: u64| n > 65_535)
-    };
-    Ok(shown.lines().filter(|line| !is_address(line)).collect())
+    shown.map_err(|error| error.to_string())
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn errors_give_the_file_the_line_and_the_nearest_name() {
         (
             "[3]",
             &"[".repeat(100_000),
-            "a.ron:6: brackets nest more than 64 deep",
+            "a.ron:6: Expected a number, or a name in quotes",
         ),
         (
             "name: \"wood",

@@ -2,11 +2,15 @@
 
 mod actions;
 mod assets;
+mod brains;
+mod disabled;
 mod domains;
 mod edits;
 mod format_1;
+mod layers;
 mod mobs;
 mod movement;
+mod neighbours;
 mod places;
 mod planning;
 mod planning_oracle;
@@ -18,6 +22,7 @@ mod save_files;
 mod save_parts;
 mod saves;
 mod scenes;
+mod sections;
 mod social;
 mod targets;
 

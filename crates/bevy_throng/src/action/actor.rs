@@ -1,47 +1,38 @@
 //! The only code that changes an agent's intents: queueing, starting and ending.
 
 use super::{
-    Failure, IntentHandle, IntentState, MAX_QUEUED, Outcome, Owner, Slots,
+    Failure, IntentHandle, IntentState, MAX_QUEUED, Outcome, Slots, Target, Task,
+    alarm::{Alarm, MoveDue, PoseDue, SlotDue},
     handle::PoolIndex,
     intent::Intent,
-    kinds::{ActionKinds, KindId},
-    ledger::{Change, Event, Lane, Payload},
-    pool::IntentPool,
-    slot::{PlanVerdict, SlotFlags},
+    kinds::KindId,
+    ledger::{Change, Desk, Event, Registers},
+    owner::Author,
+    slot::{Setback, SlotFlags},
+    task::Cargo,
 };
-use crate::{
-    agent::Agent,
-    tick::due::{Due, MoveDue, PoseDue, SlotDue, ThinkDue},
-};
+use crate::{agent::Agent, tick::due::Due};
 use bevy_ecs::prelude::*;
-use throng_nav::Cell;
 
-/// What every thread may read while it works on agents.
-#[derive(Clone, Copy)]
-pub(crate) struct Books<'a> {
-    pub(crate) pool: &'a IntentPool,
-    pub(crate) kinds: &'a ActionKinds,
-    pub(crate) now: u32,
-}
-
-/// One agent, borrowed by one thread.
-pub(crate) struct Actor<'a> {
+/// One agent with its intents, borrowed by one brain on one thread.
+pub struct Actor<'a> {
     pub(crate) entity: &'a Entity,
     pub(crate) agent: &'a mut Agent,
     pub(crate) slots: &'a mut Slots,
     pub(crate) slot_due: &'a mut SlotDue,
     pub(crate) move_due: &'a mut MoveDue,
-    pub(crate) think_due: &'a mut ThinkDue,
+    pub(crate) think_due: &'a mut Alarm,
     pub(crate) pose_due: Option<&'a mut PoseDue>,
-    pub(crate) books: Books<'a>,
-    pub(crate) lane: &'a mut Lane,
+    pub(crate) registers: Registers<'a>,
+    pub(crate) desk: &'a mut Desk,
+    pub(crate) author: Author,
 }
 
 impl<'a> Actor<'a> {
-    /// By priority and then by age. The one just yielded may be ended meanwhile.
+    /// All its intents, by priority and then by age. The one just yielded may be ended meanwhile.
     #[inline]
-    pub(crate) fn intents(&self) -> impl Iterator<Item = (IntentHandle, Intent)> + use<'a> {
-        self.books.pool.list(self.slots.head)
+    pub fn intents(&self) -> impl Iterator<Item = (IntentHandle, Intent)> + use<'a> {
+        self.registers.pool.list(self.slots.head)
     }
 
     /// The move that has the legs.
@@ -56,13 +47,24 @@ impl<'a> Actor<'a> {
     pub(crate) fn request(
         &mut self,
         mut intent: Intent,
-        payload: Option<Payload>,
+        cargo: Cargo,
     ) -> Result<IntentHandle, Failure> {
         let previous = self.place(&mut intent)?;
-        let handle = self.books.pool.insert(&mut self.lane.free, intent);
+        let handle = self.registers.pool.insert(&mut self.desk.free, intent);
         let handle = handle.ok_or(Failure::PoolFull)?;
-        self.link(previous, handle, &intent, payload);
+        self.link(previous, handle, &intent, cargo);
         Ok(handle)
+    }
+
+    /// Queues a task that has been checked.
+    #[inline]
+    pub(crate) fn request_task(
+        &mut self,
+        task: &Task,
+        author: Author,
+    ) -> Result<IntentHandle, Failure> {
+        let (intent, cargo) = task.intent(author, self.registers.kinds, self.registers.clock);
+        self.request(intent, cargo)
     }
 
     /// Queues an intent whose entry was taken when it was ordered.
@@ -70,13 +72,13 @@ impl<'a> Actor<'a> {
         &mut self,
         handle: IntentHandle,
         mut intent: Intent,
-        payload: Option<Payload>,
+        cargo: Cargo,
     ) -> Outcome {
         let previous = self.place(&mut intent)?;
-        self.books
+        self.registers
             .pool
             .update(handle.index(), |entry| *entry = intent);
-        self.link(previous, handle, &intent, payload);
+        self.link(previous, handle, &intent, cargo);
         Ok(())
     }
 
@@ -92,7 +94,7 @@ impl<'a> Actor<'a> {
             }
         }
         intent.agent = *self.entity;
-        intent.since = self.books.now;
+        intent.since = self.registers.now;
         intent.state = IntentState::Queued;
         (count < MAX_QUEUED)
             .then_some(previous)
@@ -105,51 +107,67 @@ impl<'a> Actor<'a> {
         previous: Option<PoolIndex>,
         handle: IntentHandle,
         intent: &Intent,
-        payload: Option<Payload>,
+        cargo: Cargo,
     ) {
         self.set_next(previous, Some(handle.index()));
-        self.slots.plan_pending += u8::from(intent.owner == Owner::Plan);
+        self.slots.awaited += u8::from(self.is_awaited(intent));
         self.slot_due.0 = Due::NOW;
-        self.record(handle, intent, Change::Queued(payload));
+        match cargo {
+            Cargo::None => {}
+            Cargo::Typed(action) => {
+                self.desk
+                    .post(self.registers.kinds, intent.kind, handle, action)
+            }
+            Cargo::Bulk(bulk) => self.record(handle, intent, Change::Queued(bulk)),
+        }
     }
 
     #[inline]
     fn set_next(&mut self, previous: Option<PoolIndex>, next: Option<PoolIndex>) {
         match previous {
-            Some(previous) => self.books.pool.update(previous, |entry| entry.next = next),
+            Some(previous) => self
+                .registers
+                .pool
+                .update(previous, |entry| entry.next = next),
             None => self.slots.head = next,
         }
     }
 
     /// Gives a queued intent its slots, which must be free.
     #[inline]
-    pub(super) fn start(&mut self, handle: IntentHandle, intent: &Intent) {
-        self.books.pool.update(handle.index(), |entry| {
+    pub(super) fn activate(&mut self, handle: IntentHandle, intent: &Intent) {
+        self.registers.pool.update(handle.index(), |entry| {
             (entry.state, entry.aim) = (IntentState::Active, intent.aim);
         });
-        self.slots.busy |= self.books.kinds.get(intent.kind).slots;
-        self.lane.started += 1;
+        self.slots.busy |= self.registers.kinds.get(intent.kind).slots;
+        self.desk.started += 1;
         self.activity_changed(intent.kind);
         self.record(handle, intent, Change::Started);
     }
 
-    /// Lets the plan that waits for this action go on beside it.
-    pub(crate) fn hold(&mut self, handle: IntentHandle, intent: Intent) {
-        let is_awaited = intent.owner == Owner::Plan && intent.state == IntentState::Active;
-        let state = if is_awaited && intent.argument > 0 {
-            self.plan_step_done();
-            IntentState::Held
-        } else {
-            intent.state
+    /// Aims a running [`Action`](super::Action) at what it has found. A brain that
+    /// [holds](Self::hold) the action stops waiting for it.
+    pub fn ready(&mut self, handle: IntentHandle, target: Option<Target>) {
+        let Some((_, intent)) = self
+            .intents()
+            .find(|own| own.0 == handle && own.1.kind.is_typed())
+        else {
+            return;
         };
-        self.books
+        let mut aimed = intent.aimed_at(target);
+        if self.is_awaited(&intent) && intent.state == IntentState::Active && intent.argument > 0 {
+            self.stop_awaiting_one();
+            aimed.state = IntentState::Held;
+        }
+        self.registers
             .pool
-            .update(handle.index(), |entry| *entry = Intent { state, ..intent });
+            .update(handle.index(), |entry| *entry = aimed);
     }
 
-    /// Frees the intent's slots, its place in the queue and its entry, and tells whoever waits.
+    /// Ends one of its intents, whoever made it: frees its slots and its place in the queue, and tells
+    /// whoever waits for it.
     #[inline]
-    pub(crate) fn end(&mut self, handle: IntentHandle, outcome: Outcome) {
+    pub fn end(&mut self, handle: IntentHandle, outcome: Outcome) {
         self.end_first(outcome, |other, _| other == handle);
     }
 
@@ -185,15 +203,15 @@ impl<'a> Actor<'a> {
         intent: &Intent,
         outcome: Outcome,
     ) {
-        self.books.pool.release(&mut self.lane.free, handle.index());
+        self.desk.close(self.registers, handle, intent.kind);
         self.set_next(previous, intent.next);
         if intent.state.is_running() {
-            self.slots.busy &= !self.books.kinds.get(intent.kind).slots;
+            self.slots.busy &= !self.registers.kinds.get(intent.kind).slots;
             self.activity_changed(intent.kind);
         }
         if self.slots.head.is_some() {
             self.slot_due.0 = Due::NOW;
-            self.lane.is_unsettled = true;
+            self.desk.is_unsettled = true;
         }
         match outcome {
             Ok(()) if intent.kind != KindId::WAIT => self.slots.failures_in_a_row = 0,
@@ -202,8 +220,8 @@ impl<'a> Actor<'a> {
             }
             _ => {}
         }
-        if intent.owner == Owner::Plan {
-            self.tell_plan(intent, outcome);
+        if self.is_awaited(intent) {
+            self.tell_brain(intent, outcome);
         }
         self.record(handle, intent, Change::Ended(outcome));
     }
@@ -216,39 +234,45 @@ impl<'a> Actor<'a> {
         }
     }
 
-    pub(crate) fn note_failure(&mut self, failure: Failure) {
+    /// Counts a failure of the brain's own, such as finding nowhere to go, in the agent's [`Slots`].
+    pub fn note_failure(&mut self, failure: Failure) {
         self.slots.last_failure = Some(failure);
         self.slots.failures_in_a_row = self.slots.failures_in_a_row.saturating_add(1);
-        self.lane.failed += 1;
+        self.desk.failed += 1;
     }
 
     #[inline]
-    fn tell_plan(&mut self, intent: &Intent, outcome: Outcome) {
+    fn is_awaited(&self, intent: &Intent) -> bool {
+        self.registers.kinds.owners.sleeps(intent.owner)
+    }
+
+    #[inline]
+    fn tell_brain(&mut self, intent: &Intent, outcome: Outcome) {
         if intent.state != IntentState::Held {
-            self.plan_step_done();
+            self.stop_awaiting_one();
         }
         if let Err(failure) = outcome {
-            let verdict = match failure.is_disturbance() {
-                true => PlanVerdict::Disturbed,
-                false => PlanVerdict::Failed,
+            let setback = match failure.is_disturbance() {
+                true => Setback::Disturbed,
+                false => Setback::Failed,
             };
-            self.slots.plan_verdict = self.slots.plan_verdict.max(verdict);
-            self.wake_mind();
+            self.slots.setback = self.slots.setback.max(Some(setback));
+            self.wake_brain();
         }
     }
 
     #[inline]
-    fn plan_step_done(&mut self) {
-        self.slots.plan_pending = self.slots.plan_pending.saturating_sub(1);
-        if self.slots.plan_pending == 0 {
-            self.wake_mind();
+    fn stop_awaiting_one(&mut self) {
+        self.slots.awaited = self.slots.awaited.saturating_sub(1);
+        if self.slots.awaited == 0 {
+            self.wake_brain();
         }
     }
 
     #[inline]
-    pub(crate) fn wake_mind(&mut self) {
+    pub(crate) fn wake_brain(&mut self) {
         self.think_due.0 = Due::NOW;
-        self.lane.is_unsettled = true;
+        self.desk.is_unsettled = true;
     }
 
     #[inline]
@@ -258,12 +282,15 @@ impl<'a> Actor<'a> {
         }
     }
 
-    /// Moves the goal of a move a little. A route that it awaits will do for a start.
-    pub(crate) fn shift_aim(&mut self, handle: IntentHandle, intent: &Intent, cell: Cell) {
-        self.books
-            .pool
-            .update(handle.index(), |entry| entry.aim.cell = cell);
-        if intent.state.is_running() {
+    /// Gives an intent the aim of `aimed`. A route that a move awaits will do for a start.
+    #[inline]
+    pub(crate) fn shift_aim(&mut self, handle: IntentHandle, aimed: &Intent) {
+        self.registers.pool.update(handle.index(), |entry| {
+            (entry.target_kind, entry.target, entry.aim) =
+                (aimed.target_kind, aimed.target, aimed.aim);
+        });
+        self.wake_pose();
+        if aimed.kind.is_move() && aimed.state.is_running() {
             self.move_due.0 = Due::NOW;
         }
     }
@@ -285,15 +312,13 @@ impl<'a> Actor<'a> {
 
     /// Notes a change, if anyone will want to hear of it.
     #[inline]
-    fn record(&mut self, handle: IntentHandle, intent: &Intent, change: Change) {
+    pub(super) fn record(&mut self, handle: IntentHandle, intent: &Intent, change: Change) {
         let is_watched = self.slots.flags.contains(SlotFlags::WATCHED);
-        if is_watched || intent.is_heard_of(self.books.kinds) {
-            self.lane.events.push(Event {
-                id: self.agent.id,
-                handle,
-                intent: *intent,
-                change,
+        if is_watched || intent.is_heard_of() {
+            let event = Event::new(self.agent.id, handle, intent, change);
+            self.desk.events.push(Event {
                 is_watched,
+                ..event
             });
         }
     }

@@ -1,12 +1,11 @@
 //! The messages about actions that a save carries over.
 
 use super::{
-    Action, ActionEnded, IntentHandle, Outcome, Started, Stopped, kinds::ActionKinds,
-    record::TargetRecord,
+    Action, ActionEnded, IntentHandle, Outcome, Started, Stopped, TargetRecord, kinds::ActionKinds,
 };
-use crate::{
-    save::{Carried, LoadError, Revive, Source, carry, read_game_data},
-    state::{Capture, EntityRef, GameBytes, Translate},
+use crate::state::{
+    Capture, EntityRef, GameBytes, Incoming, LoadError, read_game_data,
+    unread::{Carried, Revive, carry},
 };
 use bevy_app::App;
 
@@ -15,8 +14,8 @@ pub(super) fn add<A: Action>(app: &mut App) {
     carry::<Stopped<A>>(app);
 }
 
-fn read<A: Action>(bytes: &[u8], source: &Source) -> Result<A, LoadError> {
-    read_game_data((A::NAME, A::VERSION), A::migrate, source.version, bytes)
+fn read<A: Action>(bytes: &[u8], incoming: &Incoming) -> Result<A, LoadError> {
+    read_game_data((A::NAME, A::VERSION), A::migrate, incoming.version, bytes)
 }
 
 impl Carried for ActionEnded {
@@ -31,9 +30,9 @@ impl Carried for ActionEnded {
         (agent, handle, self.action.into(), self.outcome)
     }
 
-    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+    fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Revive<Self>, LoadError> {
         let (agent, handle, name, outcome) = record;
-        let kinds = source.world.resource::<ActionKinds>();
+        let kinds = incoming.world.resource::<ActionKinds>();
         let kind = kinds.find(&name).ok_or(LoadError::UnknownAction(name))?;
         let action = kinds.get(kind).name;
         Ok(Box::new(move |restore| Self {
@@ -55,7 +54,7 @@ impl<A: Action> Carried for Started<A> {
 
     fn capture(&self, capture: &mut Capture) -> Self::Record {
         let (agent, handle) = (capture.entity(self.agent), capture.handle(self.handle));
-        let target = self.target.map(|target| TargetRecord::new(capture, target));
+        let target = self.target.map(|target| capture.target(target));
         (
             agent,
             handle,
@@ -64,9 +63,9 @@ impl<A: Action> Carried for Started<A> {
         )
     }
 
-    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+    fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Revive<Self>, LoadError> {
         let (agent, handle, bytes, target) = record;
-        let action = read::<A>(&bytes, source)?;
+        let action = read::<A>(&bytes, incoming)?;
         Ok(Box::new(move |restore| Self {
             agent: restore.entity(agent),
             handle: restore.handle(handle),
@@ -90,9 +89,9 @@ impl<A: Action> Carried for Stopped<A> {
         (agent, handle, action, self.outcome, self.had_started)
     }
 
-    fn prepare(record: Self::Record, source: &Source) -> Result<Revive<Self>, LoadError> {
+    fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Revive<Self>, LoadError> {
         let (agent, handle, bytes, outcome, had_started) = record;
-        let action = read::<A>(&bytes, source)?;
+        let action = read::<A>(&bytes, incoming)?;
         Ok(Box::new(move |restore| Self {
             agent: restore.entity(agent),
             handle: restore.handle(handle),

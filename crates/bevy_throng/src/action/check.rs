@@ -1,21 +1,22 @@
 //! The invariants of slots, intents and tasks.
 
 use super::{
-    IntentState, Owner, Slots,
+    IntentState, Slots,
+    alarm::SlotDue,
     group::Groups,
     kinds::{ActionKinds, KindId},
+    owner::OwnerId,
     pool::IntentPool,
 };
 use crate::{
-    TickClock,
     agent::Agent,
     state::ensure,
-    tick::due::{Due, SlotDue},
+    tick::{TickClock, due::Due},
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
 pub(super) fn check(world: &mut World) -> Result<(), String> {
-    let mut agents = world.query::<(Entity, &Agent, &Slots, &SlotDue)>();
+    let mut agents = world.query_filtered::<(Entity, &Agent, &Slots, &SlotDue), Allow<Disabled>>();
     let (pool, kinds) = (
         world.resource::<IntentPool>(),
         world.resource::<ActionKinds>(),
@@ -38,7 +39,7 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
     live().for_each(|(_, intent)| *by_kind.entry(intent.kind).or_default() += 1);
     let groups = world.resource::<Groups>();
     for (id, kind) in kinds.iter() {
-        let stored = kind.store.map(|store| (store.codec.len)(world));
+        let stored = kind.table.map(|table| (table.codec.len)(world));
         let stored = stored.or((id == KindId::GROUP).then_some(groups.runs.len()));
         let alive = by_kind.get(&id).copied().unwrap_or(0);
         ensure!(
@@ -47,7 +48,7 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
             kind.name
         );
     }
-    for (handle, intent) in live().filter(|(_, intent)| intent.owner == Owner::Task) {
+    for (handle, intent) in live().filter(|(_, intent)| intent.owner == OwnerId::TASK) {
         let parent = groups
             .parents
             .get(&handle)
@@ -66,6 +67,7 @@ fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result
         world.resource::<IntentPool>(),
         world.resource::<ActionKinds>(),
     );
+    let is_frozen = world.get::<Disabled>(entity).is_some();
     let now = world.resource::<TickClock>().tick();
     let (mut busy, mut spoken_for, mut priority, mut pending, mut count) = (0, 0, i8::MAX, 0, 0);
     for (handle, intent) in pool.list(slots.head) {
@@ -84,7 +86,8 @@ fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result
             );
             busy |= needs;
         } else {
-            let has_reason = needs & spoken_for != 0 || slots.held_until > now || due == Due::NOW;
+            let has_reason =
+                needs & spoken_for != 0 || is_frozen || slots.held_until > now || due == Due::NOW;
             ensure!(has_reason, "keeps `{name}` waiting for no reason");
         }
         let has_timer =
@@ -93,7 +96,7 @@ fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result
             !has_timer || due != Due::NEVER || intent.argument == u32::MAX,
             "will never wake for `{name}`"
         );
-        pending += u8::from(intent.owner == Owner::Plan && intent.state != IntentState::Held);
+        pending += u8::from(kinds.owners.sleeps(intent.owner) && intent.state != IntentState::Held);
         (spoken_for, priority) = (spoken_for | needs, intent.priority);
     }
     ensure!(
@@ -101,8 +104,8 @@ fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result
         "has a busy mask that its actions do not explain"
     );
     ensure!(
-        pending == slots.plan_pending,
-        "has a plan that waits for the wrong number of actions"
+        pending == slots.awaited,
+        "has a brain that waits for the wrong number of actions"
     );
     Ok(count)
 }

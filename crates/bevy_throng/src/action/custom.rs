@@ -1,23 +1,22 @@
 //! A game's own actions.
 
 use super::{
-    Clip, Failure, IntentHandle, Outcome, Slot, Target,
+    Clip, IntentHandle, Outcome, Slot, Target,
     kinds::{ActionKinds, Kind},
-    store::{Entry, Store, StoreHooks, Verdict, Verdicts},
+    table::{ActionTable, TableHooks},
 };
 use crate::{
-    TickClock,
     state::{OldData, Remap},
-    tick::{TickAppExt, elapsed},
+    tick::TickAppExt,
 };
 use bevy_app::App;
-use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Something that an agent can do: a type with data, and the slots that it needs.
 ///
 /// Add it with [`add_action`](ActionAppExt::add_action), and run it with ordinary systems in
-/// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`], and readers of
+/// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`](super::Running), and readers of
 /// [`Started`] and [`Stopped`]. It is serialisable so that domain files can name it and so that
 /// saves and the state hash cover it.
 pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
@@ -71,119 +70,6 @@ pub struct Stopped<A: Action> {
     pub had_started: bool,
 }
 
-/// The running actions of one type.
-#[derive(SystemParam)]
-pub struct Running<'w, A: Action> {
-    store: ResMut<'w, Store<A>>,
-    clock: Res<'w, TickClock>,
-}
-
-impl<A: Action> Running<'_, A> {
-    /// Every one that has not been ended, in an order that is the same in every run.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = RunningAction<'_, A>> {
-        let Store {
-            running, verdicts, ..
-        } = &mut *self.store;
-        let (now, verdicts) = (self.clock.tick(), &*verdicts);
-        let live = running.iter_mut().filter(|entry| !entry.is_decided);
-        live.map(move |entry| RunningAction {
-            entry,
-            verdicts,
-            now,
-        })
-    }
-
-    /// The one with this handle, for actions that wait for an event and need no work each tick.
-    pub fn get_mut(&mut self, handle: IntentHandle) -> Option<RunningAction<'_, A>> {
-        let store = &mut *self.store;
-        let entry = &mut store.running[*store.positions.get(&handle)?];
-        (!entry.is_decided).then_some(RunningAction {
-            entry,
-            verdicts: &store.verdicts,
-            now: self.clock.tick(),
-        })
-    }
-
-    /// How many there are.
-    pub fn len(&self) -> usize {
-        self.store.running.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.store.running.is_empty()
-    }
-}
-
-/// One running action. It dereferences to the action's data.
-pub struct RunningAction<'a, A> {
-    entry: &'a mut Entry<A>,
-    verdicts: &'a Verdicts,
-    now: u32,
-}
-
-impl<A> RunningAction<'_, A> {
-    /// Who does it. Despawning is noticed between stages, so the entity may just have gone.
-    pub fn agent(&self) -> Entity {
-        self.entry.agent
-    }
-
-    /// Its handle.
-    pub fn handle(&self) -> IntentHandle {
-        self.entry.handle
-    }
-
-    /// What it is aimed at.
-    pub fn target(&self) -> Option<Target> {
-        self.entry.target
-    }
-
-    /// Ticks since it started: 1 the first time that [`Act`](crate::ThrongSystems::Act) sees it.
-    pub fn ticks(&self) -> u32 {
-        elapsed(self.entry.started, self.now)
-    }
-
-    /// Ends it with success.
-    pub fn succeed(self) {
-        self.finish(Ok(()));
-    }
-
-    /// Ends it with a reason.
-    pub fn fail(self, failure: Failure) {
-        self.finish(Err(failure));
-    }
-
-    /// Aims it at what it has found. A plan that holds the action now goes on beside it, and its
-    /// later steps can name that target.
-    pub fn ready(&mut self, target: Option<Target>) {
-        self.entry.target = target;
-        self.decide(Verdict::Ready(target));
-    }
-
-    fn finish(self, outcome: Outcome) {
-        self.entry.is_decided = true;
-        self.decide(Verdict::End(outcome));
-    }
-
-    fn decide(&self, verdict: Verdict) {
-        crate::tick::parallel::lock(self.verdicts).push((self.entry.handle, verdict));
-    }
-}
-
-impl<A> std::ops::Deref for RunningAction<'_, A> {
-    type Target = A;
-
-    fn deref(&self) -> &A {
-        &self.entry.action
-    }
-}
-
-impl<A> std::ops::DerefMut for RunningAction<'_, A> {
-    fn deref_mut(&mut self) -> &mut A {
-        &mut self.entry.action
-    }
-}
-
 /// Adds [`Action`]s to an app.
 pub trait ActionAppExt {
     /// Registers an action type, before or after the plugin is added. A second action of the same
@@ -193,10 +79,10 @@ pub trait ActionAppExt {
 
 impl ActionAppExt for App {
     fn add_action<A: Action>(&mut self) -> &mut Self {
-        if self.world().contains_resource::<Store<A>>() {
+        if self.world().contains_resource::<ActionTable<A>>() {
             return self;
         }
-        #[cfg(feature = "save")]
+
         super::carried::add::<A>(self);
         self.add_own_action::<A>()
     }
@@ -213,13 +99,13 @@ impl OwnActionAppExt for App {
             name: A::NAME,
             slots: 0,
             clip: A::CLIP.map(Clip::new),
-            store: Some(StoreHooks::of::<A>()),
+            table: Some(TableHooks::of::<A>()),
         };
         let mut kinds = self.world_mut().get_resource_or_init::<ActionKinds>();
         if let Err(cause) = kinds.add(kind, A::SLOTS) {
             tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
         }
-        self.insert_resource(Store::<A>::new())
+        self.init_resource::<ActionTable<A>>()
             .add_tick_message::<Started<A>>()
             .add_tick_message::<Stopped<A>>()
     }

@@ -2,10 +2,12 @@
 //! starting them and by stopping them through their handles.
 
 use super::{
-    Criterion, Failure, IntentHandle, Outcome, Owner, Target, Task,
+    Criterion, Failure, IntentHandle, Outcome, Target, Task,
     kinds::KindId,
-    ledger::{Actors, Change, Event},
-    task::{Group, Mode},
+    ledger::{Change, Event},
+    owner::{Author, OwnerId},
+    passes::ActorQuery,
+    task::{Bulk, Mode},
 };
 use crate::{
     agent::{Agent, AgentId, Position},
@@ -17,13 +19,13 @@ use std::collections::VecDeque;
 
 #[derive(Resource, Default)]
 pub(crate) struct Groups {
-    pub(super) runs: HashMap<IntentHandle, Run>,
+    pub(super) runs: HashMap<IntentHandle, GroupRun>,
     pub(super) parents: HashMap<IntentHandle, IntentHandle>,
     /// The runs that have a criterion. One agent's are in the order of their making.
     pub(super) checked: Vec<(AgentId, IntentHandle)>,
 }
 
-pub(crate) struct Run {
+pub(crate) struct GroupRun {
     pub(super) mode: Mode,
     pub(super) waiting: VecDeque<Task>,
     pub(super) running: Vec<IntentHandle>,
@@ -31,7 +33,7 @@ pub(crate) struct Run {
 }
 
 impl Groups {
-    pub(super) fn insert(&mut self, id: AgentId, handle: IntentHandle, run: Run) {
+    pub(super) fn insert(&mut self, id: AgentId, handle: IntentHandle, run: GroupRun) {
         if run.until.is_some() {
             self.checked.push((id, handle));
         }
@@ -41,20 +43,21 @@ impl Groups {
     }
 
     /// Starts the parts whose turn it is, or ends the task if none is left.
-    fn advance(&mut self, handle: IntentHandle, actors: &mut Actors) {
+    fn advance(&mut self, handle: IntentHandle, actors: &mut ActorQuery) {
         let (Some(run), Some(own)) = (
             self.runs.get_mut(&handle),
-            actors.stage.pool.resolve(handle),
+            actors.passes.pool.resolve(handle),
         ) else {
             return;
         };
         while (run.mode != Mode::Sequence || run.running.is_empty())
             && let Some(task) = run.waiting.pop_front()
         {
-            let stage = &actors.stage;
-            let (intent, payload) =
-                task.intent(Owner::Task, own.priority, &stage.kinds, &stage.clock);
-            match actors.with(own.agent, |actor| actor.request(intent, payload)) {
+            let author = Author {
+                owner: OwnerId::TASK,
+                priority: own.priority,
+            };
+            match actors.with(own.agent, |actor| actor.request_task(&task, author)) {
                 Some(Ok(child)) => {
                     run.running.push(child);
                     self.parents.insert(child, handle);
@@ -68,7 +71,7 @@ impl Groups {
         }
     }
 
-    fn part_ended(&mut self, child: IntentHandle, outcome: Outcome, actors: &mut Actors) {
+    fn part_ended(&mut self, child: IntentHandle, outcome: Outcome, actors: &mut ActorQuery) {
         let Some(parent) = self.parents.remove(&child) else {
             return;
         };
@@ -84,23 +87,25 @@ impl Groups {
 }
 
 pub(super) fn is_concerned(event: &Event) -> bool {
-    event.intent.kind == KindId::GROUP || event.intent.owner == Owner::Task
+    event.kind == KindId::GROUP || event.owner == OwnerId::TASK
 }
 
-pub(super) fn react(InRef(events): InRef<[Event]>, mut groups: ResMut<Groups>, mut actors: Actors) {
+pub(super) fn react(
+    InRef(events): InRef<[Event]>,
+    mut groups: ResMut<Groups>,
+    mut actors: ActorQuery,
+) {
     for event in events.iter().filter(|event| is_concerned(event)) {
         match &event.change {
-            Change::Queued(Some(payload)) => {
-                if let Some(group) = payload.downcast_ref::<Group>() {
-                    let run = Run {
-                        mode: group.mode,
-                        waiting: group.children.iter().cloned().collect(),
-                        running: Vec::new(),
-                        until: group.until,
-                    };
-                    groups.insert(event.id, event.handle, run);
-                    groups.advance(event.handle, &mut actors);
-                }
+            Change::Queued(Bulk::Group(group)) => {
+                let run = GroupRun {
+                    mode: group.mode,
+                    waiting: group.children.iter().cloned().collect(),
+                    running: Vec::new(),
+                    until: group.until,
+                };
+                groups.insert(event.id, event.handle, run);
+                groups.advance(event.handle, &mut actors);
             }
             Change::Ended(outcome) => {
                 let run = groups.runs.remove(&event.handle);
@@ -117,17 +122,17 @@ pub(super) fn react(InRef(events): InRef<[Event]>, mut groups: ResMut<Groups>, m
 /// Ends the tasks whose criterion holds.
 pub(super) fn accept(
     mut groups: ResMut<Groups>,
-    mut actors: Actors,
+    mut actors: ActorQuery,
     positions: Query<&Position, With<Agent>>,
 ) {
     let Groups { runs, checked, .. } = &mut *groups;
     checked.sort_by_key(|&(id, _)| id);
     checked.retain(|&(_, handle)| {
         let until = runs.get(&handle).and_then(|run| run.until);
-        let (Some(until), Some(task)) = (until, actors.stage.pool.resolve(handle)) else {
+        let (Some(until), Some(task)) = (until, actors.passes.pool.resolve(handle)) else {
             return false;
         };
-        let clock = &actors.stage.clock;
+        let clock = &actors.passes.clock;
         let holds = match (until, positions.get(task.agent)) {
             (_, Err(_)) => Ok(false),
             (Criterion::Elapsed(time), _) => {

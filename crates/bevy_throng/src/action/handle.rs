@@ -25,7 +25,7 @@ pub(crate) struct PoolIndex(pub(super) NonZeroU32);
 pub struct IntentHandle(pub(crate) u64);
 
 impl IntentHandle {
-    pub(crate) const LAST_VERSION: u64 = u64::MAX >> INDEX_BITS;
+    const LAST_VERSION: u64 = u64::MAX >> INDEX_BITS;
 
     #[inline]
     pub(crate) fn new(index: PoolIndex, version: u64) -> Self {
@@ -33,7 +33,6 @@ impl IntentHandle {
     }
 
     /// One of the handles that name no intent: a live one's version is odd.
-    #[cfg(feature = "save")]
     pub(crate) fn stale(number: u64) -> Self {
         Self::new(PoolIndex(NonZeroU32::MIN), number << 1)
     }
@@ -41,6 +40,12 @@ impl IntentHandle {
     #[inline]
     pub(crate) fn index(self) -> PoolIndex {
         PoolIndex(NonZeroU32::new(self.0 as u32 & MAX_INTENTS).unwrap_or(NonZeroU32::MIN))
+    }
+
+    /// Its entry, once it has ended. One whose version would wrap is retired.
+    #[inline]
+    pub(super) fn reusable_index(self) -> Option<PoolIndex> {
+        (self.version() + 1 < Self::LAST_VERSION).then(|| self.index())
     }
 
     #[inline]
@@ -52,5 +57,33 @@ impl IntentHandle {
 impl fmt::Debug for IntentHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}v{}", self.index().0, self.version())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LAST: PoolIndex = PoolIndex(NonZeroU32::new(MAX_INTENTS).unwrap());
+
+    #[test]
+    fn the_index_and_the_version_stay_apart() {
+        for index in [PoolIndex(NonZeroU32::MIN), LAST] {
+            for version in [0, 1, 256, IntentHandle::LAST_VERSION] {
+                let handle = IntentHandle::new(index, version);
+                assert_eq!((handle.index(), handle.version()), (index, version));
+            }
+        }
+        assert_eq!(
+            crate::tick::ThrongSettings::default().max_intents,
+            MAX_INTENTS
+        );
+    }
+
+    #[test]
+    fn an_entry_is_retired_before_its_version_wraps() {
+        let reusable = |version| IntentHandle::new(LAST, version).reusable_index();
+        assert_eq!(reusable(IntentHandle::LAST_VERSION - 2), Some(LAST));
+        assert_eq!(reusable(IntentHandle::LAST_VERSION), None);
     }
 }

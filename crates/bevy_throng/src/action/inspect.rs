@@ -7,7 +7,7 @@ use super::{
     ledger::{Change, Event},
     slot::SlotFlags,
 };
-use crate::{TickClock, tick::elapsed};
+use crate::tick::{TickClock, elapsed};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use std::collections::VecDeque;
@@ -28,6 +28,8 @@ pub struct IntentInfo {
     pub state: IntentState,
     /// Who made it.
     pub owner: Owner,
+    /// The name of the brain that made it, or `order` or `task`.
+    pub owner_name: &'static str,
     /// Its priority.
     pub priority: i8,
     /// What it is aimed at.
@@ -43,14 +45,15 @@ impl IntentInfo {
         kinds: &ActionKinds,
         now: u32,
     ) -> Self {
-        let kind = kinds.get(intent.kind);
+        let (kind, owner_name) = (kinds.get(intent.kind), kinds.owners.name(intent.owner));
         Self {
             handle,
             agent: intent.agent,
             action: kind.name,
             slots: kinds.slots_in(kind.slots).collect(),
             state: intent.state,
-            owner: intent.owner,
+            owner: Owner::named(owner_name),
+            owner_name,
             priority: intent.priority,
             target: intent.target(),
             since: now.saturating_sub(elapsed(intent.since, now)),
@@ -95,19 +98,19 @@ fn watch<const ON: bool>(mut world: DeferredWorld, context: HookContext) {
 
 pub(super) fn record(world: &mut World, event: &Event, action: &'static str) {
     let outcome = match event.change {
-        Change::Queued(_) => return,
+        Change::Queued(_) | Change::Frozen | Change::Thawed(_) => return,
         Change::Started => None,
         Change::Ended(outcome) => Some(outcome),
     };
     let tick = world.resource::<TickClock>().tick();
-    if let Some(mut timeline) = world.get_mut::<Timeline>(event.intent.agent) {
+    if let Some(mut timeline) = world.get_mut::<Timeline>(event.agent) {
         if timeline.0.len() == Timeline::LENGTH {
             timeline.0.pop_front();
         }
         timeline.0.push_back(TimelineEntry {
             tick,
             action,
-            target: event.intent.target(),
+            target: event.target,
             outcome,
         });
     }

@@ -1,10 +1,6 @@
 //! What the pool holds of an intent.
 
-use super::{
-    Target,
-    handle::PoolIndex,
-    kinds::{ActionKinds, KindId},
-};
+use super::{Target, handle::PoolIndex, kinds::KindId, owner::OwnerId};
 use crate::agent::Position;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -20,7 +16,7 @@ pub enum IntentState {
     Queued,
     /// Running.
     Active,
-    /// Running in the background of a plan, which has gone on to its next step.
+    /// Running in the background of a brain, which no longer waits for it.
     Held,
 }
 
@@ -32,23 +28,7 @@ impl IntentState {
     }
 }
 
-/// Who made an intent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Owner {
-    /// The game, through [`Orders`](crate::Orders).
-    Order,
-    /// A task of several actions.
-    Task,
-    /// The agent's plan.
-    Plan,
-    /// A conversation.
-    Social,
-    /// The agent's mob behaviour.
-    Mob,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TargetKind {
     None,
     Cell,
@@ -56,8 +36,9 @@ pub(crate) enum TargetKind {
     Agent,
 }
 
+/// A copy of one queued or running intent, as a brain sees it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Intent {
+pub struct Intent {
     pub(crate) agent: Entity,
     /// The zone or agent that is aimed at.
     pub(crate) target: Entity,
@@ -69,18 +50,18 @@ pub(crate) struct Intent {
     pub(crate) since: u32,
     /// The tick in which it times out, or `u32::MAX`.
     pub(crate) deadline: u32,
-    /// A built-in action's one parameter. In a plan's held action, its place in the plan.
+    /// A built-in action's one parameter. In a typed one, over 0 if it is to be held.
     pub(crate) argument: u32,
     pub(crate) kind: KindId,
     pub(crate) priority: i8,
     pub(crate) state: IntentState,
-    pub(crate) owner: Owner,
+    pub(crate) owner: OwnerId,
     pub(crate) target_kind: TargetKind,
 }
 
 impl Intent {
     #[inline]
-    pub(crate) fn new(kind: KindId, owner: Owner, priority: i8) -> Self {
+    pub(crate) fn new(kind: KindId, owner: OwnerId, priority: i8) -> Self {
         Self {
             agent: Entity::PLACEHOLDER,
             target: Entity::PLACEHOLDER,
@@ -111,8 +92,33 @@ impl Intent {
         self
     }
 
+    /// Whose it is.
     #[inline]
-    pub(crate) fn target(&self) -> Option<Target> {
+    pub fn agent(&self) -> Entity {
+        self.agent
+    }
+
+    /// Whether it waits or runs.
+    #[inline]
+    pub fn state(&self) -> IntentState {
+        self.state
+    }
+
+    /// Whether it is a `GoTo` or a `Follow`.
+    #[inline]
+    pub fn is_move(&self) -> bool {
+        self.kind.is_move()
+    }
+
+    /// The cell that it is aimed at, or where its target agent was last seen.
+    #[inline]
+    pub fn cell(&self) -> Option<Cell> {
+        (self.target_kind != TargetKind::None).then_some(self.aim.cell)
+    }
+
+    /// What it is aimed at.
+    #[inline]
+    pub fn target(&self) -> Option<Target> {
         match self.target_kind {
             TargetKind::None => None,
             TargetKind::Cell => Some(Target::Cell(self.aim.cell)),
@@ -121,11 +127,13 @@ impl Intent {
         }
     }
 
-    /// Whether anything follows its changes. The moves and waits of a plan or a mob go unheard.
+    /// Whether anything follows its changes. A brain's plain moves and waits go unheard.
     #[inline]
-    pub(super) fn is_heard_of(&self, kinds: &ActionKinds) -> bool {
-        matches!(self.owner, Owner::Order | Owner::Task | Owner::Social)
-            || kinds.get(self.kind).store.is_some()
+    pub(super) fn is_heard_of(&self) -> bool {
+        self.owner.is_game()
+            || self.kind.is_typed()
+            || self.kind == KindId::GROUP
+            || self.kind.is_move() && self.target_kind == TargetKind::None
     }
 
     /// How near a move must come, which its argument holds in the low half.

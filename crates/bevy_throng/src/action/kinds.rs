@@ -1,7 +1,7 @@
 //! The register of action types.
 
-use super::{Slot, store::StoreHooks};
-use crate::names::interned_name;
+use super::{Slot, owner::Owners, table::TableHooks};
+use crate::text::names::interned_name;
 use bevy_ecs::prelude::*;
 
 interned_name! {
@@ -36,6 +36,22 @@ impl KindId {
     pub(crate) const GROUP: Self = Self(1);
     pub(crate) const GO_TO: Self = Self(2);
     pub(crate) const FOLLOW: Self = Self(3);
+    pub(super) const LAST: u16 = (1 << 14) - 1;
+
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        (0..=Self::LAST).map(Self)
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    /// Whether it is an [`Action`](super::Action), and so has a table.
+    #[inline]
+    pub(crate) fn is_typed(self) -> bool {
+        self > Self::FOLLOW
+    }
 
     /// Whether it moves the agent along a route.
     #[inline]
@@ -49,13 +65,16 @@ pub(crate) struct Kind {
     pub(crate) slots: u64,
     pub(crate) clip: Option<Clip>,
     /// For actions with typed data, which are told of every change.
-    pub(crate) store: Option<StoreHooks>,
+    pub(crate) table: Option<TableHooks>,
 }
 
 #[derive(Resource)]
 pub(crate) struct ActionKinds {
     kinds: Vec<Kind>,
+    /// The typed ones, in order of name.
+    by_name: Vec<KindId>,
     pub(crate) slots: Vec<Slot>,
+    pub(crate) owners: Owners,
 }
 
 impl Default for ActionKinds {
@@ -65,11 +84,13 @@ impl Default for ActionKinds {
             name,
             slots,
             clip: None,
-            store: None,
+            table: None,
         });
         Self {
             kinds: kinds.into(),
+            by_name: Vec::new(),
             slots: Slot::BUILT_IN.into(),
+            owners: Owners::default(),
         }
     }
 }
@@ -81,7 +102,25 @@ impl ActionKinds {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (KindId, &Kind)> {
-        (0..=u16::MAX).map(KindId).zip(&self.kinds)
+        KindId::all().zip(&self.kinds)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub(super) fn tables_by_name(&self) -> impl Iterator<Item = &TableHooks> {
+        self.by_name
+            .iter()
+            .filter_map(|&id| self.get(id).table.as_ref())
+    }
+
+    /// The kind of an action's data.
+    #[inline]
+    pub(crate) fn of_type(&self, type_id: std::any::TypeId) -> Option<KindId> {
+        let is_it =
+            |&id: &KindId| matches!(&self.get(id).table, Some(table) if table.type_id == type_id);
+        self.by_name.iter().copied().find(is_it)
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<KindId> {
@@ -105,7 +144,9 @@ impl ActionKinds {
         if self.find(kind.name).is_some() {
             return Err("another action has that name".into());
         }
-        let id = u16::try_from(self.kinds.len()).map_err(|_| "there are too many actions")?;
+        let id = KindId::all()
+            .nth(self.len())
+            .ok_or("there are too many actions")?;
         for &slot in slots {
             if self.mask(slot) == 0 {
                 if self.slots.len() == u64::BITS as usize {
@@ -115,7 +156,11 @@ impl ActionKinds {
             }
             kind.slots |= self.mask(slot);
         }
+        let earlier = self
+            .by_name
+            .partition_point(|&other| self.get(other).name < kind.name);
+        self.by_name.insert(earlier, id);
         self.kinds.push(kind);
-        Ok(KindId(id))
+        Ok(id)
     }
 }

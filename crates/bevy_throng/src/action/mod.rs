@@ -7,103 +7,138 @@
 //! A game adds its own by implementing [`Action`].
 
 pub(crate) mod actor;
-#[cfg(feature = "save")]
+pub(crate) mod alarm;
 mod carried;
 mod check;
-mod custom;
-mod entry;
+pub(crate) mod columns;
+pub(crate) mod custom;
+mod deliver;
+mod freeze;
+pub(crate) mod goals;
 mod group;
 mod handle;
 mod inspect;
 pub(crate) mod intent;
+mod intent_orders;
 pub(crate) mod kinds;
-pub(crate) mod ledger;
-mod orders;
+mod ledger;
+pub(crate) mod orders;
 mod outcome;
+pub(crate) mod owner;
+mod packed;
+pub(crate) mod passes;
 pub(crate) mod pool;
-pub(crate) mod record;
-#[cfg(feature = "save")]
+mod record_v1;
+mod record_v2;
+mod references;
 mod restore;
 mod review;
+mod running;
 pub(crate) mod slot;
 mod store;
+pub(crate) mod table;
 pub(crate) mod task;
 mod typed;
+mod verdicts;
 
-pub(crate) use custom::OwnActionAppExt;
-pub use custom::{Action, ActionAppExt, Running, RunningAction, Started, Stopped};
+pub use custom::{Action, ActionAppExt, Started, Stopped};
 pub use handle::{IntentHandle, MAX_INTENTS};
 pub use inspect::{IntentInfo, Timeline, TimelineEntry};
-pub use intent::{IntentState, Owner};
+pub use intent::IntentState;
+pub(crate) use intent_orders::Disowned;
 pub use kinds::Clip;
-pub(crate) use orders::cancel_later;
+pub(crate) use orders::{OrderError, Orders};
 pub use outcome::{ActionEnded, Failure, Outcome, Reason};
+pub use owner::Owner;
+pub(crate) use record_v1::TargetRecord;
+pub use running::{Running, RunningAction};
 pub use slot::{MAX_QUEUED, Slot, Slots};
 pub use task::{Criterion, Target, Task, Wait};
 
 use crate::{
-    ThrongSettings,
-    ThrongSystems::{Accept, CleanUp, Commands, FirstStep, Start, Think},
     diagnostics::Counters,
-    state::StateAppExt,
-    tick::{Phase, Settle, TickAppExt, Turn, take_in},
+    state::{StoreAppExt, unread::carry},
+    tick::{
+        CoreAppExt, Settle, ThrongSettings,
+        ThrongSystems::{Accept, CleanUp, Commands, FirstStep, Start, Think},
+        TickAppExt, Turn, take_in,
+    },
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use ledger::Ledger;
 use pool::IntentPool;
 
+const TURN: Turn = Turn(400);
+
 /// How often an agent may think and start again within one tick. Actions that end as soon as
 /// they start would otherwise never let the tick end.
 const SETTLE_ROUNDS: usize = 3;
 
 pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
+    orders::build(app);
     app.insert_resource(IntentPool::new(settings.max_intents))
         .init_resource::<kinds::ActionKinds>()
         .init_resource::<Ledger>()
-        .init_resource::<ledger::GoalLists>()
+        .init_resource::<Disowned>()
+        .init_resource::<goals::GoalLists>()
         .init_resource::<group::Groups>()
+        .init_resource::<table::TableRows>()
+        .init_resource::<verdicts::Collected>()
         .add_tick_message::<ActionEnded>()
-        .add_opening(Turn::Action, (store::collect_verdicts, take_in))
-        .init_resource::<orders::Disowned>()
-        .add_intake(Turn::First, orders::cancel_disowned)
-        .add_intake(Turn::Last, ledger::deliver)
-        .add_phase(Phase(Commands, Turn::Last), take_in)
-        .add_phase(
-            Phase(Accept, Turn::Action),
-            (store::collect_verdicts, review::expire, group::accept),
+        .add_observer(freeze::freeze)
+        .add_observer(freeze::thaw)
+        .add_opening(TURN, (verdicts::collect, take_in))
+        .add_intake(
+            Turn::FIRST,
+            |world| !world.resource::<Disowned>().0.is_empty(),
+            intent_orders::cancel_disowned,
         )
-        .add_phase(Phase(CleanUp, Turn::Orders), take_in)
-        .add_phase(Phase(Think, Turn::First), take_in)
-        .add_settling_phase(Phase(Think, Turn::Action), || ledger::forget_endings)
-        .add_settling_phase(Phase(Start, Turn::Action), || {
-            (take_in, review::start, take_in)
-        })
-        .add_phase(Phase(FirstStep, Turn::Action), settle)
-        .add_closing(Turn::Action, (store::collect_verdicts, take_in, tidy_pool))
-        .add_store::<record::IntentStore>();
-    #[cfg(feature = "save")]
-    crate::save::carry::<ActionEnded>(app);
+        .add_intake(
+            Turn::LAST,
+            |world| world.resource::<Ledger>().has_news(),
+            deliver::deliver,
+        )
+        .add_turn(Commands, Turn::LAST, take_in)
+        .add_turn(
+            Accept,
+            TURN,
+            (verdicts::collect, review::expire, group::accept),
+        )
+        .add_turn(CleanUp, orders::TURN, take_in)
+        .add_turn(Think, Turn::FIRST, take_in)
+        .add_think(TURN, forget_endings)
+        .add_settling_turn(Start, TURN, (take_in, review::start, take_in))
+        .add_turn(FirstStep, TURN, settle)
+        .add_closing(TURN, (verdicts::collect, take_in, tidy_pool))
+        .add_store::<store::IntentStore>();
+    carry::<ActionEnded>(app);
+}
+
+fn forget_endings(mut ledger: ResMut<Ledger>) {
+    ledger.is_unsettled = false;
 }
 
 fn settle(world: &mut World) {
     let _span = tracing::info_span!("settle").entered();
     for _ in 0..SETTLE_ROUNDS {
-        store::collect_verdicts(world);
+        verdicts::collect(world);
         take_in(world);
         if !world.resource::<Ledger>().is_unsettled {
             return;
         }
+        world.resource_mut::<Ledger>().is_settling = true;
         world.run_schedule(Settle);
+        world.resource_mut::<Ledger>().is_settling = false;
     }
     take_in(world);
 }
 
 fn tidy_pool(pool: Res<IntentPool>, mut ledger: ResMut<Ledger>, mut counters: ResMut<Counters>) {
-    for lane in ledger.lanes.iter_mut() {
-        pool.give_back(&mut lane.free);
-        counters.add("actions", std::mem::take(&mut lane.started));
-        counters.add("failures", std::mem::take(&mut lane.failed));
+    for desk in ledger.desks.iter_mut() {
+        pool.give_back(desk.free.drain(..));
+        counters.add("actions", std::mem::take(&mut desk.started));
+        counters.add("failures", std::mem::take(&mut desk.failed));
     }
     counters.set("intents", pool.outstanding() as u64);
     counters.set("intent_capacity", pool.capacity() as u64);

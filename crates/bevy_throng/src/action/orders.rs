@@ -1,126 +1,124 @@
-//! The orders that start and stop actions.
+//! The write facade. Each subsystem adds its own methods to it.
 
-use super::{
-    Failure, IntentHandle, IntentState, Owner, Task,
-    ledger::{Actors, Payload},
-    task::Body,
-};
-use crate::{
-    OrderError, Orders,
-    tick::{due::Due, elapsed},
-};
-use bevy_ecs::{prelude::*, world::DeferredWorld};
-use std::time::Duration;
+use super::{kinds::ActionKinds, pool::IntentPool};
+use crate::tick::{TickAppExt, TickClock, Turn};
+use bevy_app::App;
+use bevy_ecs::{prelude::*, system::SystemParam};
+use throng_nav::{Cell, GridError};
+
+/// Changes the model. It is the only way to, besides spawning and despawning.
+///
+/// Orders take effect in the order given: from outside a tick at the start of the next one, and
+/// from inside before the next of its `CleanUp`, `Think`, `Start` and `FirstStep` stages. What can be
+/// checked at once is a `Result`; the rest is reported by [`OrderRefused`].
+#[derive(SystemParam)]
+pub struct Orders<'w> {
+    queue: ResMut<'w, OrderQueue>,
+    pub(crate) pool: Res<'w, IntentPool>,
+    pub(crate) kinds: Res<'w, ActionKinds>,
+    pub(crate) clock: Res<'w, TickClock>,
+}
+
+/// Why an order was not accepted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OrderError {
+    /// The entity is no agent.
+    #[error("the entity is no agent")]
+    NoSuchAgent,
+    /// The entity is no zone, or its map has not loaded.
+    #[error("the entity is no zone, or its map has not loaded")]
+    NoSuchZone,
+    /// The cell is off the map.
+    #[error("cell {0} is off the map")]
+    OffMap(Cell),
+    /// The cell is closed to this agent.
+    #[error("cell {0} is closed to this agent")]
+    Closed(Cell),
+    /// The grid has refused an edit.
+    #[error(transparent)]
+    Grid(GridError),
+    /// The intent of this handle has ended.
+    #[error("the intent of this handle has ended")]
+    StaleHandle,
+    /// The intent pool is full.
+    #[error("the intent pool is full")]
+    PoolFull,
+    /// The action of this name has not been added to the app.
+    #[error("the action `{0}` has not been added to the app")]
+    UnknownAction(&'static str),
+    /// The task nests more than 64 deep.
+    #[error("a task may nest 64 deep")]
+    TooDeep,
+    /// The domain has no such fact, or it has another type or owner.
+    #[error("{0}")]
+    Fact(String),
+}
+
+impl From<GridError> for OrderError {
+    fn from(error: GridError) -> Self {
+        match error {
+            GridError::OffMap(cell) => Self::OffMap(cell),
+            other => Self::Grid(other),
+        }
+    }
+}
+
+/// Sent for an order that could not be carried out when its turn came.
+#[derive(Message, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OrderRefused {
+    /// The agent or zone that the order was for.
+    pub entity: Entity,
+    /// Why.
+    pub error: OrderError,
+}
+
+pub(super) const TURN: Turn = Turn(300);
+
+#[derive(Resource, Default)]
+struct OrderQueue(Vec<Box<dyn FnOnce(&mut World) + Send + Sync>>);
 
 impl Orders<'_> {
-    /// Queues an action or a [`Task`]. [`ActionEnded`](super::ActionEnded) tells how it went, also
-    /// if the entity turns out to be no agent.
-    pub fn start(
+    /// Queues an order of your own among the others: a run of `system`, which must capture nothing.
+    pub fn push<I: Send + Sync + 'static, M>(
         &mut self,
-        agent: Entity,
-        task: impl Into<Task>,
-    ) -> Result<IntentHandle, OrderError> {
-        let task = task.into();
-        let slots = task.slots(&self.kinds)?;
-        let (mut intent, payload) = task.intent(Owner::Order, 0, &self.kinds, &self.clock);
-        if let (Body::Action { name, .. }, Some(payload)) = (&task.body, &payload)
-            && let Some(store) = self.kinds.get(intent.kind).store
-            && (**payload).type_id() != store.type_id
-        {
-            return Err(OrderError::UnknownAction(name));
-        }
-        intent.agent = agent;
-        intent.since = self.clock.tick();
-        let handle = self.pool.insert_one(intent).ok_or(OrderError::PoolFull)?;
-        let replaced_slots = if task.replaces { slots } else { 0 };
-        self.push(queue_intent, (handle, payload, replaced_slots));
-        Ok(handle)
+        system: impl IntoSystem<In<I>, (), M> + Send + Sync + 'static,
+        input: I,
+    ) {
+        self.queue.0.push(Box::new(move |world| {
+            let _ = world.run_system_cached_with(system, input);
+        }));
     }
 
-    /// Cancels one intent, queued or running, with all its parts.
-    pub fn cancel(&mut self, handle: IntentHandle) -> Result<(), OrderError> {
-        self.pool.resolve(handle).ok_or(OrderError::StaleHandle)?;
-        self.push(cancel_intent, handle);
-        Ok(())
-    }
-
-    /// Cancels everything that the agent does or has queued. It finishes the step that it is in.
-    /// A mind or a mob then decides anew.
-    pub fn stop(&mut self, agent: Entity) {
-        self.push_fallible(agent, stop_agent, agent);
-    }
-
-    /// Ends the agent's running actions with [`Failure::Stunned`], and starts none for this long.
-    /// Queued intents wait.
-    pub fn stun(&mut self, agent: Entity, duration: Duration) {
-        self.push_fallible(agent, stun_agent, (agent, duration));
+    /// The same for one that can fail. Its error is sent as [`OrderRefused`], about `entity`.
+    pub fn push_fallible<I: Send + Sync + 'static, M>(
+        &mut self,
+        entity: Entity,
+        system: impl IntoSystem<In<I>, Result<(), OrderError>, M> + Send + Sync + 'static,
+        input: I,
+    ) {
+        self.queue.0.push(Box::new(move |world| {
+            if let Ok(Err(error)) = world.run_system_cached_with(system, input) {
+                tracing::debug!("an order for {entity} was refused: {error}");
+                world.write_message(OrderRefused { entity, error });
+            }
+        }));
     }
 }
 
-fn queue_intent(
-    In((handle, payload, replaced_slots)): In<(IntentHandle, Option<Payload>, u64)>,
-    mut actors: Actors,
-) {
-    let Some(mut intent) = actors.stage.pool.resolve(handle) else {
-        return;
-    };
-    // The timeout runs from the tick that takes the order in.
-    intent.deadline =
-        (intent.deadline).saturating_add(elapsed(intent.since, actors.stage.clock.tick()));
-    let queued = actors.with(intent.agent, |actor| {
-        let kinds = actor.books.kinds;
-        actor.end_where(Failure::Cancelled, |other| {
-            matches!(other.owner, Owner::Order | Owner::Task)
-                && kinds.get(other.kind).slots & replaced_slots != 0
-        });
-        actor.queue_ordered(handle, intent, payload.clone())
-    });
-    if let Err(failure) = queued.unwrap_or(Err(Failure::Despawned)) {
-        actors.stage.refuse(handle, payload, failure);
+fn carry_out(world: &mut World) {
+    for order in std::mem::take(&mut world.resource_mut::<OrderQueue>().0) {
+        order(world);
     }
 }
 
-fn cancel_intent(In(handle): In<IntentHandle>, mut actors: Actors) {
-    actors.end(handle, Err(Failure::Cancelled));
-}
-
-fn stop_agent(In(agent): In<Entity>, mut actors: Actors) -> Result<(), OrderError> {
-    let stopped = actors.with(agent, |actor| actor.end_where(Failure::Cancelled, |_| true));
-    stopped.ok_or(OrderError::NoSuchAgent)
-}
-
-fn stun_agent(
-    In((agent, duration)): In<(Entity, Duration)>,
-    mut actors: Actors,
-) -> Result<(), OrderError> {
-    let clock = &actors.stage.clock;
-    let until = clock.tick().saturating_add(clock.ticks_in(duration));
-    let stunned = actors.with(agent, |actor| {
-        actor.slots.held_until = actor.slots.held_until.max(until.min(u32::MAX - 1));
-        actor.slot_due.0 = Due::NOW;
-        actor.end_where(Failure::Stunned, |intent| {
-            intent.state != IntentState::Queued
-        });
-    });
-    stunned.ok_or(OrderError::NoSuchAgent)
-}
-
-/// Agents that have lost a mind or a mob's behaviour. A list and not an order each, since a whole
-/// crowd may be despawned at once.
-#[derive(Resource, Default)]
-pub(super) struct Disowned(Vec<(Entity, Owner)>);
-
-/// Cancels what one owner has started, from a hook: its component is going away.
-pub(crate) fn cancel_later(world: &mut DeferredWorld, agent: Entity, owner: Owner) {
-    if let Some(mut disowned) = world.get_resource_mut::<Disowned>() {
-        disowned.0.push((agent, owner));
-    }
-}
-
-pub(super) fn cancel_disowned(mut disowned: ResMut<Disowned>, mut actors: Actors) {
-    for (agent, owner) in std::mem::take(&mut disowned.0) {
-        actors.with(agent, |actor| {
-            actor.end_where(Failure::Cancelled, |intent| intent.owner == owner)
-        });
-    }
+pub(super) fn build(app: &mut App) {
+    app.init_resource::<OrderQueue>()
+        .add_tick_message::<OrderRefused>()
+        .add_intake(
+            TURN,
+            |world| !world.resource::<OrderQueue>().0.is_empty(),
+            carry_out,
+        );
 }

@@ -1,7 +1,7 @@
 //! How an action ends.
 
 use super::IntentHandle;
-use crate::names::interned_name;
+use crate::text::names::interned_name;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use throng_nav::RouteError;

@@ -1,6 +1,6 @@
 //! Where intents live. Memory follows the most that were alive at once.
 
-use super::{IntentHandle, MAX_INTENTS, entry::Entry, handle::PoolIndex, intent::Intent};
+use super::{IntentHandle, MAX_INTENTS, handle::PoolIndex, intent::Intent, packed::PackedIntent};
 use crate::tick::{parallel::lock, prefetch::prefetch_ends};
 use bevy_ecs::prelude::*;
 use std::{
@@ -16,7 +16,7 @@ const BATCH: usize = 64;
 /// Every entry belongs to one agent, and so to one thread at a time.
 #[derive(Resource)]
 pub(crate) struct IntentPool {
-    pages: Box<[OnceLock<Box<[Entry; PAGE_LEN as usize]>>]>,
+    pages: Box<[OnceLock<Box<[PackedIntent; PAGE_LEN as usize]>>]>,
     stock: Mutex<Stock>,
     limit: u32,
 }
@@ -57,25 +57,10 @@ impl IntentPool {
         Some(self.occupy(index, intent))
     }
 
-    /// Ends an intent, and returns it with the handle that it had.
+    /// Ends an intent. Its entry is used again once it is among the free ones.
     #[inline]
-    pub(crate) fn remove(
-        &self,
-        free: &mut Vec<PoolIndex>,
-        index: PoolIndex,
-    ) -> (IntentHandle, Intent) {
-        let removed = self.get(index);
-        self.release(free, index);
-        removed
-    }
-
-    /// Ends an intent that the caller has just read.
-    #[inline]
-    pub(crate) fn release(&self, free: &mut Vec<PoolIndex>, index: PoolIndex) {
-        // An entry whose version would wrap is retired.
-        if self.entry(index).next_version() < IntentHandle::LAST_VERSION {
-            free.push(index);
-        }
+    pub(super) fn expire(&self, handle: IntentHandle) {
+        self.entry(handle.index()).next_version();
     }
 
     #[inline(always)]
@@ -83,17 +68,30 @@ impl IntentPool {
         index.inspect(|&index| prefetch_ends(self.entry(index)));
     }
 
-    pub(crate) fn give_back(&self, free: &mut Vec<PoolIndex>) {
-        lock(&self.stock).free.append(free);
+    /// The same for a handle that may come from anywhere.
+    pub(crate) fn prefetch_any(&self, handle: IntentHandle) {
+        self.find(handle.index())
+            .into_iter()
+            .for_each(prefetch_ends);
+    }
+
+    pub(crate) fn give_back(&self, free: impl Iterator<Item = PoolIndex>) {
+        lock(&self.stock).free.extend(free);
     }
 
     /// The intent of a handle that is not stale.
+    #[inline]
     pub(crate) fn resolve(&self, handle: IntentHandle) -> Option<Intent> {
-        let index = handle.index().0.get();
-        let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
-        let entry = &page[(index % PAGE_LEN) as usize];
-        let is_live = entry.version() == handle.version() && handle.version() % 2 == 1;
-        is_live.then(|| entry.read())
+        let (own, intent) = self.occupant(handle.index())?;
+        (own == handle).then_some(intent)
+    }
+
+    /// The live intent at an index that may come from anywhere.
+    #[inline]
+    pub(super) fn occupant(&self, index: PoolIndex) -> Option<(IntentHandle, Intent)> {
+        let entry = self.find(index)?;
+        let version = entry.version();
+        (version % 2 == 1).then(|| (IntentHandle::new(index, version), entry.read()))
     }
 
     #[inline(always)]
@@ -147,7 +145,6 @@ impl IntentPool {
     }
 
     /// The most that can be alive at once.
-    #[cfg(feature = "save")]
     pub(crate) fn limit(&self) -> usize {
         self.limit as usize
     }
@@ -157,7 +154,7 @@ impl IntentPool {
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.capacity().next_multiple_of(PAGE_LEN as usize) * size_of::<Entry>()
+        self.capacity().next_multiple_of(PAGE_LEN as usize) * size_of::<PackedIntent>()
     }
 
     #[inline]
@@ -172,15 +169,66 @@ impl IntentPool {
             let index = NonZeroU32::new(stock.made + 1).filter(|_| stock.made < self.limit)?;
             stock.made += 1;
             let page = &self.pages[(index.get() / PAGE_LEN) as usize];
-            page.get_or_init(|| Box::new([const { Entry::unused() }; PAGE_LEN as usize]));
+            page.get_or_init(|| Box::new([const { PackedIntent::unused() }; PAGE_LEN as usize]));
             Some(PoolIndex(index))
         })
     }
 
     #[inline(always)]
-    fn entry(&self, index: PoolIndex) -> &Entry {
+    fn entry(&self, index: PoolIndex) -> &PackedIntent {
+        self.find(index).expect("an index comes with its page")
+    }
+
+    #[inline(always)]
+    fn find(&self, index: PoolIndex) -> Option<&PackedIntent> {
         let index = index.0.get();
-        let page = self.pages[(index / PAGE_LEN) as usize].get();
-        &page.expect("an index comes with its page")[(index % PAGE_LEN) as usize]
+        let page = self.pages.get((index / PAGE_LEN) as usize)?.get()?;
+        Some(&page[(index % PAGE_LEN) as usize])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::action::{IntentState, Target, kinds::KindId, owner::OwnerId};
+    use throng_nav::Cell;
+
+    fn wait() -> Intent {
+        Intent::new(KindId::WAIT, OwnerId::ORDER, 0)
+    }
+
+    #[test]
+    fn every_field_comes_back_at_its_extremes() {
+        let target = Target::InZone(Entity::from_bits(77), Cell::new(u16::MAX, 1).on_level(9));
+        let mut full =
+            Intent::new(KindId(KindId::LAST), OwnerId(63), i8::MIN).aimed_at(Some(target));
+        (full.since, full.argument, full.state) = (u32::MAX, u32::MAX, IntentState::Held);
+        full.next = NonZeroU32::new(MAX_INTENTS).map(PoolIndex);
+        let pool = IntentPool::new(2);
+        for intent in [full, wait()] {
+            let found = pool.resolve(pool.insert_one(intent).unwrap()).unwrap();
+            assert_eq!(format!("{found:?}"), format!("{intent:?}"));
+        }
+    }
+
+    #[test]
+    fn an_entry_that_is_used_again_leaves_the_old_handles_stale() {
+        let (pool, mut free, mut old) = (IntentPool::new(1), Vec::new(), Vec::new());
+        for _ in 0..600 {
+            let handle = pool.insert(&mut free, wait()).unwrap();
+            assert!(old.iter().all(|&stale| pool.resolve(stale).is_none()));
+            pool.expire(handle);
+            free.extend(handle.reusable_index());
+            old.push(handle);
+        }
+        assert_eq!(pool.capacity(), 1);
+    }
+
+    #[test]
+    fn threads_share_out_exactly_the_limit() {
+        let (pool, mut desks) = (IntentPool::new(3_000), [Vec::new(), Vec::new()]);
+        let made = (0..4_000).filter_map(|turn| pool.insert(&mut desks[turn % 2], wait()));
+        assert_eq!(made.count(), 3_000);
+        assert_eq!(pool.live().count(), 3_000);
     }
 }

@@ -1,41 +1,32 @@
 //! Putting intents and tasks back.
 
 use super::{
-    Criterion, IntentHandle, IntentState, MAX_QUEUED, Owner, Slots, Target, Task,
-    group::{Groups, Run},
+    Criterion, IntentHandle, IntentState, MAX_QUEUED, Slots, Task,
+    alarm::{Alarm, SlotDue},
+    goals::GoalLists,
+    group::{GroupRun, Groups},
     intent::Intent,
     kinds::{ActionKinds, KindId},
-    ledger::{GoalLists, Payload},
+    owner::{OwnerId, WELL_KNOWN},
     pool::IntentPool,
-    record::{
-        ActionData, ActionRecord, ActionRef, BodyRecord, CriterionRecord, Data, GroupRecord,
-        IntentRecord, IntentStore, Record, SlotsRecord, TargetRecord, TaskRecord,
+    record_v1::{
+        ActionData, ActionRecord, ActionRef, BodyRecord, CriterionRecord, DataRecord, GroupRecord,
+        SetbackRecord, SlotsRecord, StateRecord, TaskRecord,
     },
-    slot::SlotFlags,
+    record_v2::{IntentRecord, Record},
+    references::LoadedHandles,
+    slot::{Setback, SlotFlags},
     task::{Body, MAX_DEPTH},
     typed::Revived,
 };
 use crate::{
-    AgentId,
-    save::{Apply, LoadError, Restorable, Restore, Source, expect},
-    state::Wake,
-    tick::{
-        Turn,
-        due::{SlotDue, ThinkDue},
-    },
+    agent::AgentId,
+    state::{Apply, Incoming, LoadError, Restore, Wake, expect},
 };
 use bevy_ecs::prelude::*;
 use std::{collections::VecDeque, sync::Arc};
 
 impl Restore<'_> {
-    pub(crate) fn target(&self, target: TargetRecord) -> Target {
-        match target {
-            TargetRecord::Cell(cell) => Target::Cell(cell),
-            TargetRecord::InZone(zone, cell) => Target::InZone(self.entity(zone), cell),
-            TargetRecord::Agent(agent) => Target::Agent(self.entity(agent)),
-        }
-    }
-
     fn criterion(&self, criterion: CriterionRecord) -> Criterion {
         match criterion {
             CriterionRecord::Within(target, range) => Criterion::Within(self.target(target), range),
@@ -45,13 +36,13 @@ impl Restore<'_> {
 }
 
 /// The saved actions as this app knows them.
-struct Actions<'a> {
+struct SavedActions<'a> {
     kinds: &'a ActionKinds,
     /// With the version that each was saved in.
     found: Vec<(KindId, u32)>,
 }
 
-impl Actions<'_> {
+impl SavedActions<'_> {
     fn get(&self, action: ActionRef) -> Result<(KindId, u32), LoadError> {
         let found = self.found.get(usize::from(action.0)).copied();
         found.ok_or_else(|| LoadError::malformed("an action has no name"))
@@ -59,27 +50,27 @@ impl Actions<'_> {
 
     fn decode(&self, action: ActionRef, data: &mut ActionData) -> Result<(), LoadError> {
         let (kind, version) = self.get(action)?;
-        let store = self.kinds.get(kind).store;
-        let store = store.ok_or_else(|| LoadError::malformed("a built-in action has data"))?;
-        data.decoded = Some((store.codec.reader.decode)(&data.bytes, version)?);
+        let table = self.kinds.get(kind).table;
+        let table = table.ok_or_else(|| LoadError::malformed("a built-in action has data"))?;
+        data.decoded = Some((table.codec.decode)(&data.bytes, version)?);
         Ok(())
     }
 
     fn prepare(&self, intent: &mut IntentRecord) -> Result<(), LoadError> {
         let kind = self.get(intent.action)?.0;
         let fits = match &mut intent.data {
-            Some(Data::Action(data, run)) => {
+            Some(DataRecord::Action(data, run)) => {
                 self.decode(intent.action, data)?;
-                run.is_some() == intent.state.is_running()
+                run.is_some() == IntentState::from(intent.state).is_running()
             }
-            Some(Data::Group(group)) => {
+            Some(DataRecord::Group(group)) => {
                 self.prepare_tasks(&mut group.waiting)?;
                 kind == KindId::GROUP
             }
-            Some(Data::Cells(_)) => kind.is_move(),
+            Some(DataRecord::Cells(_)) => kind.is_move(),
             None => kind.is_move() || kind == KindId::WAIT,
         };
-        let is_taken_in = intent.state != IntentState::Ordered;
+        let is_taken_in = !matches!(intent.state, StateRecord::Ordered);
         expect(fits && is_taken_in, "an intent does not fit its data")
     }
 
@@ -106,57 +97,79 @@ impl Actions<'_> {
     }
 }
 
-impl Restorable for IntentStore {
-    const TURN: Turn = Turn::Action;
-
-    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
-        let (kinds, pool): (&ActionKinds, &IntentPool) =
-            (source.world.resource(), source.world.resource());
-        let (mut found, mut is_reshaped) = (Vec::new(), false);
-        for action in &record.actions {
-            let kind = kinds.find(&action.name);
-            let kind = kind.ok_or_else(|| LoadError::UnknownAction(action.name.clone()))?;
-            is_reshaped |= ActionRecord::new(kinds, kind).slots != action.slots;
-            found.push((kind, action.version));
-        }
-        let actions = Actions { kinds, found };
-        record
-            .intents
-            .iter_mut()
-            .try_for_each(|intent| actions.prepare(intent))?;
-        let counts = || record.agents.iter().map(|agent| usize::from(agent.intents));
-        let is_counted = record.agents.len() == source.agents()
-            && counts().all(|count| count <= MAX_QUEUED)
-            && counts().sum::<usize>() == record.intents.len();
-        expect(is_counted, "the intents do not match the agents")?;
-        let staying = if source.is_whole() {
-            0
-        } else {
-            pool.outstanding()
-        };
-        if staying + record.intents.len() > pool.limit() {
-            return Err(LoadError::PoolFull);
-        }
-        let kinds: Vec<_> = actions.found.into_iter().map(|(kind, _)| kind).collect();
-        Ok(Box::new(move |restore| {
-            // What was waiting for a slot may be able to start now.
-            if is_reshaped || !restore.is_whole() {
-                record
-                    .agents
-                    .iter_mut()
-                    .for_each(|agent| agent.review = Wake::Now);
-            }
-            queue_intents(restore, &mut record, &kinds);
-            install_data(restore, record.intents, &kinds);
-            restore.finally(move |restore| set_alarms(restore, &record.agents));
-        }))
+/// The owner of each number that the record uses.
+fn owners(record: &Record, incoming: &Incoming) -> Result<Vec<Option<OwnerId>>, LoadError> {
+    let names = || {
+        WELL_KNOWN
+            .iter()
+            .map(|known| known.0)
+            .chain(incoming.names.iter().map(String::as_str))
+    };
+    let register = &incoming.world.resource::<ActionKinds>().owners;
+    let owners: Vec<_> = names().map(|name| register.find(name)).collect();
+    let mut numbers = record.intents.iter().map(|intent| intent.owner.0 as usize);
+    let unknown = numbers.find(|&number| owners.get(number).is_none_or(Option::is_none));
+    match unknown.map(|number| names().nth(number)) {
+        None => Ok(owners),
+        Some(Some(name)) => Err(LoadError::UnknownData(format!("brain/{name}"))),
+        Some(None) => Err(LoadError::malformed("an intent has no owner")),
     }
 }
 
-/// Fills the pool and each agent's [`Slots`].
-fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
+pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    let (kinds, pool): (&ActionKinds, &IntentPool) =
+        (incoming.world.resource(), incoming.world.resource());
+    let (mut found, mut is_reshaped) = (Vec::new(), false);
+    for action in &record.actions {
+        let kind = kinds.find(&action.name);
+        let kind = kind.ok_or_else(|| LoadError::UnknownAction(action.name.clone()))?;
+        is_reshaped |= ActionRecord::new(kinds, kind).slots != action.slots;
+        found.push((kind, action.version));
+    }
+    let actions = SavedActions { kinds, found };
+    record
+        .intents
+        .iter_mut()
+        .try_for_each(|intent| actions.prepare(intent))?;
+    let counts = || record.agents.iter().map(|agent| usize::from(agent.intents));
+    let is_counted = record.agents.len() == incoming.agents()
+        && counts().all(|count| count <= MAX_QUEUED)
+        && counts().sum::<usize>() == record.intents.len();
+    expect(is_counted, "the intents do not match the agents")?;
+    let staying = if incoming.is_whole() {
+        0
+    } else {
+        pool.outstanding()
+    };
+    if staying + record.intents.len() > pool.limit() {
+        return Err(LoadError::PoolFull);
+    }
+    let owners = owners(&record, incoming)?;
+    let kinds: Vec<_> = actions.found.into_iter().map(|(kind, _)| kind).collect();
+    Ok(Box::new(move |restore| {
+        // What was waiting for a slot may be able to start now.
+        if is_reshaped || !restore.is_whole() {
+            record
+                .agents
+                .iter_mut()
+                .for_each(|agent| agent.review = Wake::Now);
+        }
+        queue_intents(restore, &mut record, &kinds, &owners);
+        install_data(restore, record.intents, &kinds);
+        restore.finally(move |restore| set_alarms(restore, &record.agents));
+    }))
+}
+
+/// Fills the pool, and stages each agent's [`Slots`].
+fn queue_intents(
+    restore: &mut Restore,
+    record: &mut Record,
+    kinds: &[KindId],
+    owners: &[Option<OwnerId>],
+) {
     let mut rest = &mut record.intents[..];
     let mut handles = Vec::with_capacity(rest.len());
+    let (mut firsts, mut all_slots) = (Vec::new(), Vec::with_capacity(record.agents.len()));
     let (pool, known): (&IntentPool, &ActionKinds) =
         (restore.world.resource(), restore.world.resource());
     for (row, saved) in record.agents.iter().enumerate() {
@@ -164,11 +177,15 @@ fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
             held_until: restore.future(saved.held_until),
             last_failure: saved.last_failure,
             failures_in_a_row: saved.failures_in_a_row,
-            plan_verdict: saved.plan_verdict,
+            setback: match saved.setback {
+                SetbackRecord::None => None,
+                SetbackRecord::Disturbed => Some(Setback::Disturbed),
+                SetbackRecord::Failed => Some(Setback::Failed),
+            },
             ..Slots::default()
         };
         let first = handles.len();
-        restore.first_handles.push(first as u32);
+        firsts.push(first as u32);
         for saved in rest
             .split_off_mut(..saved.intents.into())
             .into_iter()
@@ -177,11 +194,12 @@ fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
             let kind = kinds[usize::from(saved.action.0)];
             // The game has given it a slot that an action of higher priority has.
             if known.get(kind).slots & slots.busy != 0 {
-                saved.state = IntentState::Queued;
+                saved.state = StateRecord::Queued;
             }
-            slots.busy |= known.get(kind).slots * u64::from(saved.state.is_running());
-            let is_awaited = saved.owner == Owner::Plan && saved.state != IntentState::Held;
-            slots.plan_pending += u8::from(is_awaited);
+            let state = IntentState::from(saved.state);
+            let owner = owners[saved.owner.0 as usize].unwrap_or(OwnerId::ORDER);
+            slots.busy |= known.get(kind).slots * u64::from(state.is_running());
+            slots.awaited += u8::from(known.owners.sleeps(owner) && state != IntentState::Held);
             let handle = pool.insert_one(Intent {
                 agent: restore.agent(row),
                 target: restore.entity(saved.target.1),
@@ -192,9 +210,9 @@ fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
                 argument: saved.argument,
                 kind,
                 priority: saved.priority,
-                state: saved.state,
-                owner: saved.owner,
-                target_kind: saved.target.0,
+                state,
+                owner,
+                target_kind: saved.target.0.into(),
             });
             handles.extend(handle);
         }
@@ -204,45 +222,50 @@ fn queue_intents(restore: &mut Restore, record: &mut Record, kinds: &[KindId]) {
                 intent.next = Some(pair[1].index())
             });
         }
-        restore.bundles[row].slots = slots;
+        all_slots.push(slots);
     }
-    restore.first_handles.push(handles.len() as u32);
-    restore.handles = handles;
+    firsts.push(handles.len() as u32);
+    restore.stage(all_slots);
+    restore.stage(LoadedHandles {
+        all: handles,
+        firsts,
+    });
 }
 
 fn install_data(restore: &mut Restore, intents: Vec<IntentRecord>, kinds: &[KindId]) {
     let mut typed: Vec<Vec<Revived>> = kinds.iter().map(|_| Vec::new()).collect();
     let mut groups = Vec::new();
-    let mut row = 0;
-    for (number, (saved, &handle)) in (0..).zip(intents.into_iter().zip(&restore.handles)) {
-        while restore.first_handles[row + 1] <= number {
+    let (mut row, handles) = (0, restore.unstage::<LoadedHandles>());
+    for (number, (saved, &handle)) in (0..).zip(intents.into_iter().zip(&handles.all)) {
+        while handles.firsts[row + 1] <= number {
             row += 1;
         }
         match saved.data {
-            Some(Data::Action(ActionData { decoded, .. }, run)) => {
+            Some(DataRecord::Action(ActionData { decoded, .. }, run)) => {
                 typed[usize::from(saved.action.0)].extend(decoded.map(|action| Revived {
                     agent: restore.agent(row),
                     handle,
                     action,
-                    run: run.filter(|_| saved.state.is_running()),
+                    run: run.filter(|_| IntentState::from(saved.state).is_running()),
                 }));
             }
-            Some(Data::Cells(cells)) => {
+            Some(DataRecord::Cells(cells)) => {
                 restore
                     .world
                     .resource_mut::<GoalLists>()
                     .0
-                    .insert(handle, cells);
+                    .insert(handle, Arc::new(cells));
             }
-            Some(Data::Group(group)) => {
-                groups.push((restore.bundles[row].agent.id, handle, *group))
+            Some(DataRecord::Group(group)) => {
+                groups.push((restore.agents[row].0.id, handle, *group))
             }
             None => {}
         }
     }
+    restore.stage(handles);
     for (&kind, revived) in kinds.iter().zip(typed) {
-        if let Some(store) = restore.world.resource::<ActionKinds>().get(kind).store {
-            (store.codec.reader.install)(restore, revived);
+        if let Some(table) = restore.world.resource::<ActionKinds>().get(kind).table {
+            (table.codec.install)(restore, revived);
         }
     }
     groups.sort_by_key(|(.., group)| group.rank);
@@ -257,8 +280,8 @@ fn install_group(
     kinds: &[KindId],
 ) {
     let running = group.running.iter();
-    let run = Run {
-        mode: group.mode,
+    let run = GroupRun {
+        mode: group.mode.into(),
         running: running.filter_map(|&part| restore.intent(part)).collect(),
         until: group.until.map(|until| restore.criterion(until)),
         waiting: tasks(restore, group.waiting, kinds),
@@ -273,27 +296,28 @@ fn tasks(restore: &mut Restore, saved: Vec<TaskRecord>, kinds: &[KindId]) -> Vec
     let mut tasks = VecDeque::new();
     for saved in saved {
         let known = restore.world.resource::<ActionKinds>();
-        let kind = |action: ActionRef| known.get(kinds[usize::from(action.0)]);
+        let kind = |action: ActionRef| kinds[usize::from(action.0)];
         let mut task = match saved.body {
             BodyRecord::Wait(time) => Task::of(Body::Wait(time)),
-            BodyRecord::Move(action, argument, cells) => Task::of(Body::Action {
-                name: kind(action).name,
-                argument,
-                payload: cells.map(|cells| Arc::new(cells) as Payload),
-            }),
+            BodyRecord::Move(action, argument, cells) => {
+                Task::of(Body::Move(kind(action), argument, cells.map(Arc::new)))
+            }
             BodyRecord::Typed(action, data) => {
-                let (name, typed) = (kind(action).name, kind(action).store.zip(data.decoded));
-                let payload =
-                    typed.and_then(|(store, data)| (store.codec.reader.payload)(restore, data));
-                Task::of(Body::Action {
-                    name,
-                    argument: 0,
-                    payload,
-                })
+                let kind = known.get(kind(action));
+                let typed = kind.table.zip(data.decoded);
+                let payload = typed.and_then(|(table, data)| (table.codec.payload)(restore, data));
+                Task::of(Body::Typed(
+                    kind.name,
+                    payload.unwrap_or_else(|| Arc::new(())),
+                ))
             }
             BodyRecord::Group(mode, until, parts) => {
                 let parts = tasks.split_off(tasks.len() - parts as usize);
-                Task::group(mode, parts, until.map(|until| restore.criterion(until)))
+                Task::group(
+                    mode.into(),
+                    parts,
+                    until.map(|until| restore.criterion(until)),
+                )
             }
         };
         task.target = saved.target.map(|target| restore.target(target));
@@ -303,11 +327,11 @@ fn tasks(restore: &mut Restore, saved: Vec<TaskRecord>, kinds: &[KindId]) -> Vec
     tasks
 }
 
-/// Last, since adding a mind or a claim sets these too.
+/// Last, since adding a brain or a claim sets these too.
 fn set_alarms(restore: &mut Restore, agents: &[SlotsRecord]) {
     let mut columns = restore
         .world
-        .query::<(&mut Slots, &mut SlotDue, &mut ThinkDue)>();
+        .query::<(&mut Slots, &mut SlotDue, &mut Alarm)>();
     for (row, saved) in agents.iter().enumerate() {
         let (review, think) = (restore.due(saved.review), restore.due(saved.think));
         let agent = restore.agent(row);

@@ -3,9 +3,10 @@
 use super::{
     Failure, IntentHandle, IntentState,
     actor::Actor,
+    columns::{ActorColumns, ActorData},
     intent::{Intent, TargetKind},
     kinds::KindId,
-    ledger::{ActorColumns, ActorData, Select, Stage},
+    passes::{Passes, Select},
 };
 use crate::{
     agent::{Agent, Position},
@@ -22,7 +23,7 @@ type Positions<'w, 's> = Query<'w, 's, &'static Position, With<Agent>>;
 
 #[derive(SystemParam)]
 pub(super) struct Review<'w, 's> {
-    stage: Stage<'w>,
+    passes: Passes<'w>,
     agents: Query<'w, 's, (ActorData, &'static Position)>,
     positions: Positions<'w, 's>,
     scratch: Local<'s, PerThread<()>>,
@@ -33,7 +34,7 @@ impl Review<'_, '_> {
         let tables = self.agents.contiguous_iter_mut().into_iter().flatten();
         let tables = tables.map(|(actors, positions)| (ActorColumns::new(actors), positions));
         let (select, others) = (Select::Slot(wanted), &self.positions);
-        self.stage
+        self.passes
             .visit(tables, select, &mut self.scratch, |chunk, own, rows, ()| {
                 for [first, second, third, last] in staggered(rows) {
                     first.inspect(|&row| chunk.prefetch_slots(row));
@@ -50,7 +51,7 @@ impl Review<'_, '_> {
 /// Ends waits that are over, intents that have timed out, and those whose target is gone.
 pub(super) fn expire(mut review: Review) {
     let _span = tracing::info_span!("expire").entered();
-    let now = review.stage.clock.tick();
+    let now = review.passes.clock.tick();
     review.run(Wanted::now_or_at(now), |actor, own, others| {
         let (mut next, mut has_queued) = (u32::MAX, false);
         for (handle, intent) in actor.intents() {
@@ -77,9 +78,9 @@ pub(super) fn expire(mut review: Review) {
 /// comes later in the list, so has a lower priority, and is interrupted.
 pub(super) fn start(mut review: Review) {
     let _span = tracing::info_span!("start").entered();
-    let now = review.stage.clock.tick();
+    let now = review.passes.clock.tick();
     review.run(Wanted::NOW, |actor, _, others| {
-        let (pool, kinds) = (actor.books.pool, actor.books.kinds);
+        let (pool, kinds) = (actor.registers.pool, actor.registers.kinds);
         let is_held = actor.slots.held_until > now;
         let mut next = if is_held {
             actor.slots.held_until
@@ -105,7 +106,7 @@ pub(super) fn start(mut review: Review) {
                     });
                     cursor = pool.get(index).1.next;
                 }
-                actor.start(handle, &intent);
+                actor.activate(handle, &intent);
                 intent.state = IntentState::Active;
             }
             spoken_for |= needs;
@@ -165,12 +166,13 @@ fn keep_aim(
         if is_same_floor && drift < 3 && drift * 4 <= left {
             return true;
         }
-        actor.move_due.0 = Due::NOW;
     }
-    actor
-        .books
-        .pool
-        .update(handle.index(), |entry| entry.aim = seen);
-    actor.wake_pose();
+    actor.shift_aim(
+        handle,
+        &Intent {
+            aim: seen,
+            ..*intent
+        },
+    );
     true
 }

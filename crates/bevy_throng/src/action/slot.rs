@@ -1,8 +1,12 @@
 //! Slots, and the component that holds an agent's.
 
-use super::{Failure, handle::PoolIndex};
-use crate::tick::due::{MoveDue, SlotDue, ThinkDue};
-use bevy_ecs::prelude::*;
+use super::{
+    Failure,
+    alarm::{Alarm, MoveDue, SlotDue},
+    handle::PoolIndex,
+    pool::IntentPool,
+};
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use std::fmt;
 
@@ -61,9 +65,14 @@ impl fmt::Display for Slot {
 }
 
 /// An agent's busy slots and the head of its intents. [`Agents`](crate::Agents) reads the details.
+///
+/// `Changed<Slots>` never fires, since tracking it would double the memory that a tick touches. Read
+/// [`ActionEnded`](super::ActionEnded), [`Started`](super::Started) and [`Stopped`](super::Stopped), or
+/// ask [`Agents::activity`](crate::Agents::activity).
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
-#[require(SlotDue, MoveDue, ThinkDue)]
+#[component(on_insert = forget_if_copied)]
+#[require(SlotDue, MoveDue, Alarm)]
 pub struct Slots {
     pub(crate) busy: u64,
     pub(crate) head: Option<PoolIndex>,
@@ -71,30 +80,19 @@ pub struct Slots {
     pub(crate) held_until: u32,
     pub(crate) last_failure: Option<Failure>,
     pub(crate) failures_in_a_row: u8,
-    /// The plan's intents that it is waiting for.
-    pub(crate) plan_pending: u8,
-    pub(crate) plan_verdict: PlanVerdict,
+    /// How many intents the agent's sleeping brain waits for.
+    pub(crate) awaited: u8,
+    pub(crate) setback: Option<Setback>,
     pub(crate) flags: SlotFlags,
 }
 
-/// The worst that has happened to the plan's intents since it last looked.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-)]
-pub(crate) enum PlanVerdict {
-    #[default]
-    Fine,
-    /// Stopped from outside, which is no fault of the plan.
+/// The worst that has happened to a sleeping brain's intents since it last looked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Setback {
+    /// One was stopped from outside, which is no fault of the brain's.
     Disturbed,
+    /// One has failed, and [`Slots::last_failure`] says why.
     Failed,
 }
 
@@ -116,8 +114,8 @@ impl Default for Slots {
             held_until: u32::MAX,
             last_failure: None,
             failures_in_a_row: 0,
-            plan_pending: 0,
-            plan_verdict: PlanVerdict::Fine,
+            awaited: 0,
+            setback: None,
             flags: SlotFlags::default(),
         }
     }
@@ -146,5 +144,24 @@ impl Slots {
     #[inline]
     pub fn failures_in_a_row(&self) -> u8 {
         self.failures_in_a_row
+    }
+}
+
+/// A copy, such as that of a cloned entity, must not share the original's intents.
+fn forget_if_copied(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(head) = world.get::<Slots>(entity).and_then(|slots| slots.head) else {
+        return;
+    };
+    let first = world
+        .get_resource::<IntentPool>()
+        .and_then(|pool| pool.occupant(head));
+    if first.is_none_or(|(_, intent)| intent.agent != entity)
+        && let Some(mut slots) = world.get_mut::<Slots>(entity)
+    {
+        let flags = slots.flags;
+        *slots = Slots {
+            flags,
+            ..Slots::default()
+        };
     }
 }

@@ -1,16 +1,17 @@
 //! What a game asks of an agent: one action, or a tree of them.
 
 use super::{
-    Action, Owner,
+    Action, OrderError,
     intent::Intent,
     kinds::{ActionKinds, KindId},
-    ledger::Payload,
+    owner::Author,
+    table::Payload,
 };
-use crate::{OrderError, TickClock};
+use crate::tick::TickClock;
 use bevy_ecs::{entity::MapEntities, prelude::*};
 use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
-use std::{sync::Arc, time::Duration};
+use std::{any::Any, sync::Arc, time::Duration};
 use throng_nav::Cell;
 
 pub(super) const MAX_DEPTH: usize = 64;
@@ -103,13 +104,26 @@ pub struct Task {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Body {
-    Action {
-        name: &'static str,
-        argument: u32,
-        payload: Option<Payload>,
-    },
+    Typed(&'static str, Payload),
+    /// With its argument.
+    Move(KindId, u32, Option<Arc<Vec<Cell>>>),
     Wait(Duration),
     Group(Arc<Group>),
+}
+
+/// What a built-in action has besides its intent.
+#[derive(Clone, Debug)]
+pub(crate) enum Bulk {
+    Cells(Arc<Vec<Cell>>),
+    Group(Arc<Group>),
+}
+
+/// What goes with a new intent.
+#[derive(Clone)]
+pub(crate) enum Cargo<'a> {
+    None,
+    Typed(&'a dyn Any),
+    Bulk(Bulk),
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +133,7 @@ pub(crate) struct Group {
     pub(crate) until: Option<Criterion>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Sequence,
     All,
@@ -157,8 +171,8 @@ impl Task {
         }
     }
 
-    /// A higher priority interrupts a lower one. Orders have 0, plans −10 and mobs −5 unless they
-    /// say otherwise; the parts of a task inherit its own.
+    /// A higher priority interrupts a lower one. Orders have 0 and a brain's tasks its own, unless
+    /// they say otherwise; the parts of a task inherit its own.
     pub fn priority(self, priority: i8) -> Self {
         let priority = Some(priority);
         Self { priority, ..self }
@@ -182,6 +196,7 @@ impl Task {
         Self { replaces, ..self }
     }
 
+    #[inline]
     pub(crate) fn of(body: Body) -> Self {
         let depth = match &body {
             Body::Group(group) => group.children.iter().map(|child| child.depth + 1).max(),
@@ -216,13 +231,17 @@ impl Task {
     }
 
     /// Every slot that the task may use, or why it cannot be run.
+    #[inline]
     pub(crate) fn slots(&self, kinds: &ActionKinds) -> Result<u64, OrderError> {
         match &self.body {
             _ if self.depth > MAX_DEPTH => Err(OrderError::TooDeep),
             Body::Wait(_) => Ok(0),
-            Body::Action { name, .. } => {
-                let kind = kinds.find(name).ok_or(OrderError::UnknownAction(name))?;
-                Ok(kinds.get(kind).slots)
+            Body::Move(kind, ..) => Ok(kinds.get(*kind).slots),
+            Body::Typed(name, action) => {
+                let kind = kinds.of_type((**action).type_id());
+                Ok(kinds
+                    .get(kind.ok_or(OrderError::UnknownAction(name))?)
+                    .slots)
             }
             Body::Group(group) => {
                 let mut children = group.children.iter();
@@ -232,47 +251,43 @@ impl Task {
     }
 
     /// The task's own intent and data. Its actions must have been checked by [`Self::slots`].
+    #[inline]
     pub(crate) fn intent(
         &self,
-        owner: Owner,
-        inherited_priority: i8,
+        author: Author,
         kinds: &ActionKinds,
         clock: &TickClock,
-    ) -> (Intent, Option<Payload>) {
-        let (kind, argument, payload) = match &self.body {
-            Body::Action {
-                name,
-                argument,
-                payload,
-            } => (
-                kinds.find(name).unwrap_or(KindId::WAIT),
-                *argument,
-                payload.clone(),
-            ),
-            Body::Wait(duration) => (KindId::WAIT, clock.ticks_in(*duration), None),
-            Body::Group(group) => (KindId::GROUP, 0, Some(group.clone() as Payload)),
+    ) -> (Intent, Cargo<'_>) {
+        let (kind, argument, cargo) = match &self.body {
+            Body::Typed(_, action) => {
+                let kind = kinds.of_type((**action).type_id());
+                (kind.unwrap_or(KindId::WAIT), 0, Cargo::Typed(&**action))
+            }
+            Body::Move(kind, argument, None) => (*kind, *argument, Cargo::None),
+            Body::Move(kind, argument, Some(cells)) => {
+                (*kind, *argument, Cargo::Bulk(Bulk::Cells(cells.clone())))
+            }
+            Body::Wait(duration) => (KindId::WAIT, clock.ticks_in(*duration), Cargo::None),
+            Body::Group(group) => (KindId::GROUP, 0, Cargo::Bulk(Bulk::Group(group.clone()))),
         };
-        let priority = self.priority.unwrap_or(inherited_priority);
-        let mut intent = Intent::new(kind, owner, priority).aimed_at(self.target);
+        let priority = self.priority.unwrap_or(author.priority);
+        let mut intent = Intent::new(kind, author.owner, priority).aimed_at(self.target);
         intent.argument = argument;
         if let Some(timeout) = self.timeout {
             intent.deadline = clock.tick().saturating_add(clock.ticks_in(timeout));
         }
-        (intent, payload)
+        (intent, cargo)
     }
 }
 
 impl<A: Action> From<A> for Task {
     fn from(action: A) -> Self {
-        Self::of(Body::Action {
-            name: A::NAME,
-            argument: 0,
-            payload: Some(Arc::new(action)),
-        })
+        Self::of(Body::Typed(A::NAME, Arc::new(action)))
     }
 }
 
 impl From<Wait> for Task {
+    #[inline]
     fn from(Wait(duration): Wait) -> Self {
         Self::of(Body::Wait(duration))
     }

@@ -1,4 +1,4 @@
-//! Agents: who they are, where they are, and how they come and go.
+//! Agents: who they are, and where.
 
 mod position;
 mod rng;
@@ -27,9 +27,11 @@ impl fmt::Display for AgentId {
 
 /// An entity that stands on a grid and can act. Spawn one with [`Agent::at`].
 ///
-/// It joins the model in the next tick, and leaves it with a plain `despawn()` at any time.
+/// It joins the model in the next tick, and leaves it with a plain `despawn()` at any time. While it
+/// is `Disabled` it is [frozen](crate::state::Frozen). A clone of its entity is a new, idle agent.
 #[derive(Component, Debug, Reflect)]
 #[reflect(Component)]
+#[component(clone_behavior = Custom(|_, clone| clone.write_target_component(Agent::unborn())))]
 pub struct Agent {
     pub(crate) id: AgentId,
     pub(crate) rng: ThrongRng,
@@ -37,6 +39,11 @@ pub struct Agent {
 
 impl Agent {
     pub(crate) const NO_ID: AgentId = AgentId(u64::MAX);
+
+    pub(crate) fn unborn() -> Self {
+        let (id, rng) = (Self::NO_ID, ThrongRng::default());
+        Self { id, rng }
+    }
 
     /// The agent's id, once a tick has taken it in. Ids follow the order of spawning.
     #[inline]

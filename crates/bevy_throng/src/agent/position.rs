@@ -29,6 +29,13 @@ impl Position {
         self.spot.cell
     }
 
+    /// The cell with its zone's id, as [`Zones::atlas`](crate::zone::Zones::atlas) takes them. It
+    /// is on no map while the zone is loading or gone.
+    #[inline]
+    pub fn spot(&self) -> Spot {
+        self.spot
+    }
+
     /// The larger of the column and row differences to an agent on the same level of the same zone.
     #[inline]
     pub fn distance(&self, other: &Self) -> Option<u16> {

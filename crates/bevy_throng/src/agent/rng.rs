@@ -29,10 +29,7 @@ impl ThrongRng {
     }
 
     /// The position of one of the weights, drawn in proportion to them; `None` if all are 0.
-    pub(crate) fn weighted(
-        &mut self,
-        mut weights: impl Iterator<Item = u32> + Clone,
-    ) -> Option<usize> {
+    pub fn weighted(&mut self, mut weights: impl Iterator<Item = u32> + Clone) -> Option<usize> {
         let mut drawn = self.below(weights.clone().fold(0, u32::saturating_add));
         weights.position(|weight| drawn.checked_sub(weight).map(|rest| drawn = rest).is_none())
     }

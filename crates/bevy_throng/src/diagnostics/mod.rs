@@ -3,10 +3,10 @@
 //! If the app has Bevy's `DiagnosticsPlugin`, every figure is also a diagnostic: `throng/NAME` for
 //! counters (per tick) and gauges, and `throng/ms/STAGE` and `throng/ms/tick` for times.
 
-use crate::{ThrongSystems, ThrongTick};
+use crate::tick::{Bookends, EndOf, ThrongSystems, ThrongTick};
 use bevy_app::App;
 use bevy_diagnostic::{Diagnostic, DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore};
-use bevy_ecs::{prelude::*, schedule::InternedSystemSet};
+use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
 use std::{collections::BTreeMap, time::Duration};
 
@@ -100,29 +100,28 @@ impl TickTimes {
     }
 }
 
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct EndOf(ThrongSystems);
-
-/// Adds the system that ends a stage's timing, and returns its set.
-pub(crate) fn time_stage(app: &mut App, stage: ThrongSystems) -> InternedSystemSet {
-    let end_stage = move |mut times: ResMut<TickTimes>| {
-        let now = Instant::now();
-        times.stages[stage as usize] = now - std::mem::replace(&mut times.mark, now);
-    };
+pub(crate) fn build(app: &mut App) {
+    let (begin, end) = (begin_tick, end_tick);
     app.init_resource::<TickTimes>()
         .init_resource::<Counters>()
-        .add_systems(ThrongTick, end_stage.in_set(EndOf(stage)));
-    EndOf(stage).intern()
+        .insert_resource(Bookends { begin, end });
+    for &stage in ThrongSystems::ALL {
+        let end_stage = move |mut times: ResMut<TickTimes>| {
+            let now = Instant::now();
+            times.stages[stage as usize] = now - std::mem::replace(&mut times.mark, now);
+        };
+        app.add_systems(ThrongTick, end_stage.in_set(EndOf(stage)));
+    }
 }
 
-pub(crate) fn begin_tick(world: &mut World) {
+fn begin_tick(world: &mut World) {
     world.resource_mut::<TickTimes>().mark = Instant::now();
     for figure in world.resource_mut::<Counters>().figures.values_mut() {
         figure.last_tick *= u64::from(figure.is_gauge);
     }
 }
 
-pub(crate) fn end_tick(world: &mut World) {
+fn end_tick(world: &mut World) {
     world.try_resource_scope(|world, mut store: Mut<DiagnosticsStore>| {
         let times = world.resource::<TickTimes>();
         let durations = times.stages.into_iter().chain([times.total()]);

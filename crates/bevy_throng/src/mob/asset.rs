@@ -2,15 +2,14 @@
 
 use super::{SpawnList, SpawnsRefused, SpeciesList, species::Bestiary};
 use crate::{
-    Orders,
-    ThrongSystems::Commands,
-    assets::{Loaded, Resumed, add_ron_asset},
-    tick::{Phase, TickAppExt, Turn},
+    action::Orders,
+    assets::{AssetLink, Fresh, Resumed, add_ron_asset, keep_link},
+    tick::{ThrongSystems::Commands, TickAppExt, Turn},
     zone::Zones,
 };
 use bevy_app::App;
 use bevy_asset::prelude::*;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::Reflect;
 
 /// Gives a zone its spawn areas from an asset, and again whenever the file changes.
@@ -18,8 +17,7 @@ use bevy_reflect::Reflect;
 #[reflect(Component)]
 pub struct ZoneSpawns(pub Handle<SpawnList>);
 
-#[cfg(feature = "save")]
-impl crate::save::AssetLink for ZoneSpawns {
+impl AssetLink for ZoneSpawns {
     const NAME: &'static str = "spawn_files";
     type Asset = SpawnList;
 
@@ -41,16 +39,11 @@ impl crate::save::AssetLink for ZoneSpawns {
 }
 
 fn install_species(
-    mut loaded: ResMut<Loaded<SpeciesList>>,
+    mut loaded: ResMut<Fresh<SpeciesList>>,
     assets: Res<Assets<SpeciesList>>,
     mut orders: Orders,
 ) {
-    for list in loaded
-        .take()
-        .all
-        .into_iter()
-        .filter_map(|id| assets.get(id))
-    {
+    for list in loaded.take_from(&assets) {
         if let Err(error) = orders.set_species(list) {
             tracing::error!("{error}");
         }
@@ -59,9 +52,9 @@ fn install_species(
 
 /// Waits for the zone's map, and for species, which may load later than the areas.
 fn install_spawns(
-    mut loaded: ResMut<Loaded<SpawnList>>,
+    mut loaded: ResMut<Fresh<SpawnList>>,
     (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
-    sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>)>,
+    sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>), Allow<Disabled>>,
     mut refusals: MessageReader<SpawnsRefused>,
     (mut waiting, mut refused): (Local<Vec<Entity>>, Local<Vec<Entity>>),
     mut orders: Orders,
@@ -95,16 +88,15 @@ fn install_spawns(
 }
 
 pub(super) fn build(app: &mut App) {
-    #[cfg(feature = "save")]
-    crate::save::keep_link::<ZoneSpawns>(app);
+    keep_link::<ZoneSpawns>(app);
     if add_ron_asset(app, &["species.ron", "SPECIES.RON"], |path, bytes| {
         SpeciesList::from_ron(path, bytes)
     }) {
-        app.add_phase(Phase(Commands, Turn::Spatial), install_species);
+        app.add_turn(Commands, Turn(super::TURN.0 - 1), install_species);
     }
     if add_ron_asset(app, &["spawns.ron", "SPAWNS.RON"], |path, bytes| {
         SpawnList::from_ron(path, bytes)
     }) {
-        app.add_phase(Phase(Commands, Turn::Mob), install_spawns);
+        app.add_turn(Commands, super::TURN, install_spawns);
     }
 }

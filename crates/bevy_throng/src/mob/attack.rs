@@ -1,10 +1,13 @@
 //! Attacking, for mobs and for anyone else.
 
+use super::Mob;
 use crate::{
-    Position, TickClock,
-    action::{Action, Failure, Running, Slot, Started, Target, ledger::Actors},
+    action::{Action, Failure, Running, Slot, Started, Target},
+    agent::Position,
+    brain::Actors,
     diagnostics::Counters,
     spatial::Dead,
+    tick::TickClock,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -50,7 +53,7 @@ pub(super) fn is_in_reach(zones: &Zones, own: &Position, other: &Position, range
     let has_line = || {
         zones
             .atlas()
-            .grid(own.spot.map)
+            .grid(own.spot().map)
             .is_some_and(|grid| grid.line_of_sight(own.cell(), other.cell()))
     };
     own.distance(other)
@@ -61,13 +64,12 @@ pub(super) fn strike(
     mut started: MessageReader<Started<Attack>>,
     living: Query<&Position, Without<Dead>>,
     zones: Res<Zones>,
-    mut actors: Actors,
+    mut actors: Actors<Mob>,
     mut attacks: MessageWriter<Attacked>,
     mut counters: ResMut<Counters>,
 ) {
     for start in started.read() {
-        let (Some(Target::Agent(target)), Some(intent)) =
-            (start.target, actors.stage.pool.resolve(start.handle))
+        let (Some(Target::Agent(target)), Some(_)) = (start.target, actors.intent(start.handle))
         else {
             actors.end(start.handle, Err(Failure::NoTarget));
             continue;
@@ -80,11 +82,7 @@ pub(super) fn strike(
                 });
                 counters.add("attacks", 1);
                 // Or the target's death would free the hands before the interval is over.
-                let aimed = intent.aimed_at(Some(Target::Cell(other.cell())));
-                actors
-                    .stage
-                    .pool
-                    .update(start.handle.index(), |entry| *entry = aimed);
+                actors.with(start.agent, |actor| actor.aim(start.handle, other.cell()));
             }
             Ok(_) => actors.end(start.handle, Err(Failure::OutOfRange)),
             Err(_) => actors.end(start.handle, Err(Failure::TargetGone)),
@@ -93,9 +91,9 @@ pub(super) fn strike(
 }
 
 pub(super) fn recover(mut attacks: Running<Attack>, clock: Res<TickClock>) {
-    for attack in attacks.iter_mut() {
+    attacks.par_for_each(|attack| {
         if attack.ticks() >= clock.ticks_in_millis(attack.millis) {
             attack.succeed();
         }
-    }
+    });
 }

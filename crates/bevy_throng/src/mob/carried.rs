@@ -2,9 +2,11 @@
 
 use super::{Attacked, Died, Looted};
 use crate::{
-    Position,
-    save::{Carried, LoadError, Revive, Source, carry},
-    state::{Capture, EntityRef},
+    agent::Position,
+    state::{
+        Capture, EntityRef, Incoming, LoadError,
+        unread::{Carried, Revive, carry},
+    },
 };
 use bevy_app::App;
 use throng_nav::Spot;
@@ -29,7 +31,7 @@ macro_rules! carry_pair {
                 [self.$first, self.$second].map(|entity| capture.entity(entity))
             }
 
-            fn prepare(record: Self::Record, _: &Source) -> Result<Revive<Self>, LoadError> {
+            fn prepare(record: Self::Record, _: &Incoming) -> Result<Revive<Self>, LoadError> {
                 Ok(Box::new(move |restore| {
                     let [$first, $second] = record.map(|entity| restore.entity(entity));
                     Self { $first, $second }
@@ -56,7 +58,7 @@ impl Carried for Died {
         )
     }
 
-    fn prepare((entities, spot): Self::Record, _: &Source) -> Result<Revive<Self>, LoadError> {
+    fn prepare((entities, spot): Self::Record, _: &Incoming) -> Result<Revive<Self>, LoadError> {
         Ok(Box::new(move |restore| {
             let [agent, zone] = entities.map(|entity| restore.entity(entity));
             Self {

@@ -1,10 +1,12 @@
 //! A mob's components. What every think reads is eight bytes; the rest lies apart.
 
 use super::{life::Lives, species::SpeciesName};
-use crate::{action::Owner, spatial::Faction};
+use crate::{
+    spatial::Faction,
+    state::{Loading, Thawed},
+};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
 use throng_nav::Cell;
 
 /// Makes an agent a mob, with the speed of its [`Species`](super::Species). Until that has been
@@ -22,7 +24,7 @@ pub struct Mob {
     pub(super) wake: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mood {
     /// Not yet taken in.
     Unborn,
@@ -77,9 +79,11 @@ impl Servant {
 
 /// The target. Slaves read their master's during the pass, so it changes only after it.
 #[derive(Component, Clone, Copy, Default)]
+#[component(clone_behavior = Ignore)]
 pub(super) struct Quarry(pub(super) Option<Entity>);
 
 #[derive(Component, Clone, Copy, Default)]
+#[component(clone_behavior = Ignore)]
 pub(super) struct Temper {
     pub(super) attacker: Option<Entity>,
     pub(super) item: Option<Entity>,
@@ -88,7 +92,7 @@ pub(super) struct Temper {
 }
 
 /// The part of a [`Temper`] that names no entity.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Memo {
     pub(super) home: Cell,
     /// Where it stood at its last think with a target.
@@ -101,6 +105,16 @@ pub(super) struct Memo {
 }
 
 fn note_birth(mut world: DeferredWorld, context: HookContext) {
+    // A copy, such as that of a cloned entity, begins a life of its own.
+    let is_born = world
+        .get::<Mob>(context.entity)
+        .is_some_and(|mob| mob.mood != Mood::Unborn);
+    if is_born
+        && !world.contains_resource::<Loading>()
+        && let Some(mut mob) = world.get_mut::<Mob>(context.entity)
+    {
+        *mob = Mob::of(mob.species);
+    }
     if let Some(mut lives) = world.get_resource_mut::<Lives>() {
         lives.unborn.push(context.entity);
     }
@@ -113,10 +127,19 @@ fn note_loss(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) 
     if let Some(mut lives) = world.get_resource_mut::<Lives>() {
         lives.lost.extend(origin);
     }
-    if world
-        .get::<crate::action::Slots>(entity)
-        .is_some_and(|slots| !slots.is_idle())
-    {
-        crate::action::cancel_later(&mut world, entity, Owner::Mob);
+}
+
+pub(super) fn thaw(
+    thawed: On<Thawed>,
+    mut mobs: Query<(&mut Mob, &mut Temper)>,
+    mut lives: ResMut<Lives>,
+) {
+    if let Ok((mut mob, mut temper)) = mobs.get_mut(thawed.entity) {
+        lives
+            .unborn
+            .extend((mob.mood == Mood::Unborn).then_some(thawed.entity));
+        mob.wake = thawed.future(mob.wake);
+        temper.memo.next_recruit = thawed.future(temper.memo.next_recruit);
+        temper.memo.next_call = thawed.future(temper.memo.next_call);
     }
 }

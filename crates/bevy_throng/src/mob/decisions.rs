@@ -2,19 +2,19 @@
 
 use super::{
     Loot, Looted, Mob, Servant,
-    brain::fresh_leash,
     component::{Mood, Quarry, Temper},
     life::Lives,
-    pass::Passes,
     species::Bestiary,
+    think::fresh_leash,
 };
 use crate::{
-    Agent, AgentId, Orders, Position,
-    action::{Failure, Owner, Target, ledger::Actors},
+    action::{Orders, Target},
+    agent::{Agent, Position},
+    brain::{Actors, Decisions, Intent},
     spatial::{Dead, Nearby},
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::{Area, MoveClass};
 
 /// A mob has taken, changed or dropped its target.
@@ -28,7 +28,7 @@ pub struct TargetChanged {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Decision {
+pub enum Decision {
     Retarget(Option<Entity>),
     Recruit(Entity),
     PickUp(Entity),
@@ -37,25 +37,20 @@ pub(super) enum Decision {
     Die,
 }
 
-pub(super) type Decided = (AgentId, Entity, Decision);
-
 pub(super) fn carry_out(
-    mut passes: ResMut<Passes>,
-    mut mobs: Query<(&mut Mob, &mut Temper, &mut Quarry), Without<Dead>>,
+    mut decisions: Decisions<Mob>,
+    mut mobs: Query<(&mut Mob, &mut Temper, &mut Quarry), (Without<Dead>, Allow<Disabled>)>,
     (positions, loot): (Query<&Position>, Query<(), With<Loot>>),
     (nearby, zones, bestiary, lives): (Nearby, Res<Zones>, Res<Bestiary>, Res<Lives>),
     (mut changes, mut looted): (MessageWriter<TargetChanged>, MessageWriter<Looted>),
-    (mut actors, mut orders, mut commands): (Actors, Orders, Commands),
-    mut decided: Local<Vec<Decided>>,
+    (mut actors, mut orders, mut commands): (Actors<Mob>, Orders, Commands),
+    mut decided: Local<Vec<(Entity, Decision)>>,
 ) {
-    passes
-        .0
-        .iter_mut()
-        .for_each(|scratch| decided.append(&mut scratch.decided));
+    decided.extend(decisions.drain());
     // Targets first, so that only mobs that are idle after their own think are recruited.
-    decided.sort_by_key(|&(id, _, decision)| (!matches!(decision, Decision::Retarget(_)), id));
+    decided.sort_by_key(|(_, decision)| !matches!(decision, Decision::Retarget(_)));
     let mut taken = bevy_ecs::entity::EntityHashSet::new();
-    for (_, entity, decision) in decided.drain(..) {
+    for (entity, decision) in decided.drain(..) {
         let (Ok((mob, _, mut quarry)), Ok(own)) = (mobs.get_mut(entity), positions.get(entity))
         else {
             continue;
@@ -80,7 +75,7 @@ pub(super) fn carry_out(
                 }
             }
             Decision::Recruit(target) => {
-                for helper in nearby.within(own.zone, own.cell(), traits.species.view_range) {
+                for helper in nearby.within(own.zone(), own.cell(), traits.species.view_range) {
                     if let (Ok((mut mob, mut temper, mut quarry)), Ok(enemy)) =
                         (mobs.get_mut(helper.entity), positions.get(target))
                         && mob.species == traits.name
@@ -93,11 +88,7 @@ pub(super) fn carry_out(
                             fresh_leash(&traits.species, helper.cell.distance(enemy.cell()));
                         (temper.memo.last_cell, mob.mood, quarry.0) =
                             (helper.cell, Mood::Busy, Some(target));
-                        actors.with(helper.entity, |actor| {
-                            actor.end_where(Failure::Cancelled, |intent| {
-                                intent.owner == Owner::Mob && intent.kind.is_move()
-                            });
-                        });
+                        actors.with(helper.entity, |actor| actor.cancel(Intent::is_move));
                         changes.write(TargetChanged {
                             mob: helper.entity,
                             target: Some(target),
@@ -107,7 +98,7 @@ pub(super) fn carry_out(
             }
             Decision::CallSlaves => {
                 let (Some((species, count)), Some(view)) =
-                    (traits.slaves, zones.view(own.spot.map, MoveClass::WALKER))
+                    (traits.slaves, zones.view(own.spot().map, MoveClass::WALKER))
                 else {
                     continue;
                 };
@@ -121,11 +112,10 @@ pub(super) fn carry_out(
                     let near = Area::around(own.cell(), 2);
                     let cell = actors.with(entity, |actor| {
                         actor
-                            .agent
-                            .rng
+                            .rng()
                             .cell_where(near, |cell| view.connected(own.cell(), cell))
                     });
-                    let agent = Agent::at(cell.flatten().unwrap_or(own.cell())).in_zone(own.zone);
+                    let agent = Agent::at(cell.flatten().unwrap_or(own.cell())).in_zone(own.zone());
                     commands.spawn((agent, Mob::of(species), Servant::Slave(entity)));
                 }
             }

@@ -6,13 +6,15 @@ use super::{
     species::Bestiary,
 };
 use crate::{
-    Agent, AgentId, OrderError, Orders, Position, TickClock,
-    action::{Action, Failure, Owner, Slot, Task, ledger::Actors},
+    action::{Action, Failure, OrderError, Orders, Slot, Task},
+    agent::{Agent, AgentId, Position},
+    brain::Actors,
     diagnostics::Counters,
     movement::Motion,
     spatial::{Dead, Faction},
+    tick::TickClock,
 };
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -84,39 +86,35 @@ fn hit(In((victim, attacker)): In<(Entity, Entity)>, mut mobs: Query<(&mut Mob, 
 
 fn kill(
     In(agent): In<Entity>,
-    mut actors: Actors,
-    living: Query<&Position, Without<Dead>>,
-    mut mobs: Query<(&Mob, &mut Temper, &mut Quarry)>,
+    mut actors: Actors<Mob>,
+    living: Query<&Position, (Without<Dead>, Allow<Disabled>)>,
+    mut mobs: Query<(&Mob, &mut Temper, &mut Quarry), Allow<Disabled>>,
+    clock: Res<TickClock>,
     (mut lives, bestiary, mut counters): (ResMut<Lives>, Res<Bestiary>, ResMut<Counters>),
     (mut deaths, mut changes): (MessageWriter<Died>, MessageWriter<TargetChanged>),
     mut commands: Commands,
 ) -> Result<(), OrderError> {
-    actors
-        .query
-        .get(agent)
-        .map_err(|_| OrderError::NoSuchAgent)?;
+    actors.id(agent).ok_or(OrderError::NoSuchAgent)?;
     let (mut doomed, mut next) = (vec![agent], 0);
     while let Some(&agent) = doomed.get(next) {
         next += 1;
         let Ok(&position) = living.get(agent) else {
             continue;
         };
-        let stage = &actors.stage;
-        let (intent, payload) =
-            Task::new(Die).intent(Owner::Mob, i8::MAX, &stage.kinds, &stage.clock);
         let id = actors.with(agent, |actor| {
-            actor.end_where(Failure::Cancelled, |_| true);
-            let _ = actor.request(intent, payload);
-            actor.agent.id
+            for (handle, _) in actor.intents() {
+                actor.end(handle, Err(Failure::Cancelled));
+            }
+            let _ = actor.start(Task::new(Die).priority(i8::MAX));
+            actor.id()
         });
         if let (Some(id), Ok((mob, mut temper, mut quarry))) = (id, mobs.get_mut(agent)) {
             let corpse_ticks = bestiary
                 .get(mob.species)
                 .map_or(0, |traits| traits.corpse_ticks);
-            lives.corpses.insert(
-                (actors.stage.clock.tick().saturating_add(corpse_ticks), id),
-                agent,
-            );
+            lives
+                .corpses
+                .insert((clock.tick().saturating_add(corpse_ticks), id), agent);
             lives.lost.extend(temper.memo.origin.take());
             changes.write_batch(quarry.0.take().map(|_| TargetChanged {
                 mob: agent,
@@ -138,16 +136,19 @@ fn kill(
 
 fn revive(
     In(agent): In<Entity>,
-    mut actors: Actors,
-    dead: Query<(), (With<Dead>, Without<Mob>)>,
+    mut actors: Actors<Mob>,
+    dead: Query<(), (With<Dead>, Without<Mob>, Allow<Disabled>)>,
     mut commands: Commands,
 ) -> Result<(), OrderError> {
     dead.get(agent).map_err(|_| OrderError::NoSuchAgent)?;
-    actors.with(agent, |actor| {
-        actor.end_where(Failure::Cancelled, |intent| intent.owner == Owner::Mob)
-    });
+    actors.with(agent, |actor| actor.cancel(|_| true));
     commands.entity(agent).try_remove::<Dead>();
     Ok(())
+}
+
+pub(super) fn has_news(world: &World) -> bool {
+    let lives = world.resource::<Lives>();
+    !lives.unborn.is_empty() || !lives.lost.is_empty()
 }
 
 pub(super) fn take_in(
@@ -155,12 +156,13 @@ pub(super) fn take_in(
     mut mobs: Query<(
         &mut Mob,
         &mut Temper,
+        &mut Quarry,
         &mut Motion,
         &mut Agent,
         &Position,
         Option<&Servant>,
     )>,
-    factions: Query<&Faction>,
+    factions: Query<&Faction, Allow<Disabled>>,
     (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
     mut commands: Commands,
 ) {
@@ -168,7 +170,7 @@ pub(super) fn take_in(
         unborn, retinues, ..
     } = &mut *lives;
     unborn.retain(|&entity| {
-        let Ok((mut mob, mut temper, mut motion, mut agent, position, servant)) =
+        let Ok((mut mob, mut temper, mut quarry, mut motion, mut agent, position, servant)) =
             mobs.get_mut(entity)
         else {
             return false;
@@ -179,7 +181,7 @@ pub(super) fn take_in(
         let Some(traits) = bestiary.get(mob.species).filter(|_| position.is_placed()) else {
             return true;
         };
-        motion.speed = traits.speed;
+        (motion.speed, quarry.0) = (traits.speed, None);
         (temper.home_zone, temper.memo.home) = (Some(position.zone), position.cell());
         mob.phase = (agent.id.0 % u64::from(clock.rate())) as u8;
         mob.mood = if servant.is_some() || traits.slaves.is_some() {
@@ -205,7 +207,7 @@ pub(super) fn take_in(
 pub(super) fn clear_corpses(
     mut lives: ResMut<Lives>,
     clock: Res<TickClock>,
-    agents: Query<(), With<Agent>>,
+    agents: Query<(), (With<Agent>, Allow<Disabled>)>,
     mut commands: Commands,
 ) {
     while let Some(due) = lives

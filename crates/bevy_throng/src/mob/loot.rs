@@ -5,7 +5,9 @@ use crate::{
     state::ModelId,
     zone::Zones,
 };
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, world::DeferredWorld,
+};
 use bevy_platform::collections::HashMap;
 use bevy_reflect::Reflect;
 use throng_nav::{Area, Cell, MapId};
@@ -107,15 +109,26 @@ fn note_change(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
+pub(super) fn note_switch<E: EntityEvent>(
+    event: On<E>,
+    items: Query<(), (With<Loot>, Allow<Disabled>)>,
+    mut index: ResMut<LootIndex>,
+) {
+    let entity = event.event_target();
+    index
+        .changed
+        .extend(items.contains(entity).then_some(entity));
+}
+
 pub(super) fn file(
     mut index: ResMut<LootIndex>,
     zones: Res<Zones>,
     items: Query<(Entity, &Loot, &ModelId)>,
 ) {
     let mut changed = std::mem::take(&mut index.changed);
-    if index.zones_revision != zones.layout_revision {
+    if index.zones_revision != zones.layout_revision() {
         *index = LootIndex {
-            zones_revision: zones.layout_revision,
+            zones_revision: zones.layout_revision(),
             ..LootIndex::default()
         };
         changed = items.iter().map(|(entity, ..)| entity).collect();

@@ -7,8 +7,6 @@
 #[cfg(feature = "asset")]
 mod asset;
 mod attack;
-mod brain;
-#[cfg(feature = "save")]
 mod carried;
 mod component;
 mod decisions;
@@ -16,11 +14,12 @@ mod life;
 mod loot;
 mod pass;
 mod read;
-mod record;
-#[cfg(feature = "save")]
+mod record_v1;
 mod restore;
 mod spawns;
 mod species;
+mod store;
+mod think;
 mod wakefulness;
 
 #[cfg(feature = "asset")]
@@ -36,15 +35,20 @@ pub use species::{Species, SpeciesAppExt, SpeciesList};
 pub use wakefulness::{AlwaysAwake, Player, ThinkMode};
 
 use crate::{
-    ThrongSystems::{Act, Sense, Think},
-    action::OwnActionAppExt,
+    action::custom::OwnActionAppExt,
+    brain::BrainAppExt,
     spatial::Faction,
-    state::StateAppExt,
-    tick::{Phase, TickAppExt, Turn},
+    state::{Frozen, StoreAppExt, Thawed},
+    tick::{
+        ThrongSystems::{Act, Sense, Think},
+        TickAppExt, Turn,
+    },
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
+
+const TURN: Turn = Turn(1_300);
 
 /// Runs [`Mob`]s, and loads `.species.ron` and `.spawns.ron` assets.
 pub struct MobPlugin;
@@ -61,19 +65,24 @@ impl Plugin for MobPlugin {
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()
             .init_resource::<wakefulness::Wakefulness>()
-            .init_resource::<pass::Passes>()
+            .add_brain::<Mob>()
+            .add_observer(component::thaw)
+            .add_observer(loot::note_switch::<Frozen>)
+            .add_observer(loot::note_switch::<Thawed>)
             .add_tick_message::<Attacked>()
             .add_tick_message::<TargetChanged>()
             .add_tick_message::<Died>()
             .add_tick_message::<Looted>()
             .add_tick_message::<SpawnsRefused>()
             .add_intake(
-                Turn::Mob,
+                TURN,
+                life::has_news,
                 (life::take_in, spawns::note_losses, attack::strike),
             )
-            .add_phase(Phase(Act, Turn::Mob), attack::recover)
-            .add_phase(
-                Phase(Sense, Turn::Mob),
+            .add_turn(Act, TURN, attack::recover)
+            .add_turn(
+                Sense,
+                TURN,
                 (
                     life::clear_corpses,
                     spawns::respawn,
@@ -81,13 +90,9 @@ impl Plugin for MobPlugin {
                     wakefulness::survey,
                 ),
             )
-            .add_phase(Phase(Think, Turn::Mob), (pass::think, decisions::carry_out))
-            .add_store::<record::MobStore>();
-        #[cfg(feature = "save")]
-        {
-            restore::build(app);
-            carried::build(app);
-        }
+            .add_turn(Think, TURN, (pass::think, decisions::carry_out))
+            .add_store::<store::MobStore>();
+        carried::build(app);
     }
 }
 

@@ -3,198 +3,133 @@
 
 use super::{
     Mob, MobSettings, Servant,
-    brain::{Brain, Living, Surroundings},
     component::{Mood, Quarry, Temper},
-    decisions::Decided,
+    decisions::Decision,
     loot::LootIndex,
     species::{Bestiary, Traits},
+    think::{Living, MobTurn, Surroundings},
     wakefulness::Wakefulness,
 };
 use crate::{
-    Position,
-    action::ledger::{ActorColumns, ActorData, Select, Stage, untracked},
+    agent::Position,
+    brain::{Batch, Brain, Thinkers},
     diagnostics::Counters,
-    movement::Motion,
     spatial::{Dead, Faction, Nearby},
-    tick::{
-        due::Due,
-        parallel::{PerThread, impl_columns},
-        prefetch::{prefetch, prefetch_ends, staggered},
-    },
+    tick::TickClock,
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::Area;
 
+impl Brain for Mob {
+    const NAME: &'static str = "mob";
+    const PRIORITY: i8 = -5;
+    /// It keeps watch, and so can share an agent with a mind.
+    const SLEEPS: bool = false;
+    type Decision = Decision;
+    type Scratch = MobScratch;
+}
+
 #[derive(Default)]
-pub(super) struct Scratch {
-    pub(super) decided: Vec<Decided>,
+pub struct MobScratch {
     pub(super) scans: u64,
     pub(super) scans_skipped: u64,
     thinks: [u64; 2],
-    /// The rows that need a whole think.
-    rows: Vec<usize>,
     /// Calm mobs that look out for enemies or loot.
     watchers: Vec<usize>,
 }
 
-#[derive(Resource, Default)]
-pub(super) struct Passes(pub(super) PerThread<Scratch>);
-
-struct MobColumns<'a> {
-    mobs: &'a mut [Mob],
-    tempers: &'a mut [Temper],
-    quarries: &'a [Quarry],
-    positions: &'a [Position],
-    motions: &'a [Motion],
-    factions: &'a [Faction],
-    servants: Option<&'a [Servant]>,
-}
-impl_columns!(MobColumns {
-    mobs,
-    tempers,
-    quarries,
-    positions,
-    motions,
-    factions,
-    servants
-});
-
 type MobData = (
-    &'static mut Mob,
     &'static mut Temper,
     &'static Quarry,
-    &'static Position,
-    &'static Motion,
     &'static Faction,
     Option<&'static Servant>,
 );
 
 pub(super) fn think(
-    mut stage: Stage,
-    mut mobs: Query<(ActorData, MobData), Without<Dead>>,
-    living: Living,
+    mut mobs: Thinkers<Mob, MobData, Without<Dead>>,
+    (living, frozen): (Living, Query<(), With<Disabled>>),
     nearby: Nearby,
     (zones, bestiary, settings): (Res<Zones>, Res<Bestiary>, Res<MobSettings>),
-    (wakefulness, loot): (Res<Wakefulness>, Res<LootIndex>),
-    mut passes: ResMut<Passes>,
+    (wakefulness, loot, clock): (Res<Wakefulness>, Res<LootIndex>, Res<TickClock>),
     mut counters: ResMut<Counters>,
 ) {
     let _span = tracing::info_span!("mobs").entered();
-    let (now, tick_rate) = (stage.clock.tick(), stage.clock.rate());
+    let (now, tick_rate) = (clock.tick(), clock.rate());
     let (lazy_phase, hard_period) = (now % tick_rate, (tick_rate + 5).max(10) / 10);
-    let attack = stage.kinds.find("attack");
     let world = Surroundings {
         living: &living,
+        frozen: &frozen,
         nearby: &nearby,
         zones: &zones,
         settings: &settings,
         loot: &loot,
-        attack,
         tick_rate,
     };
-    let tables = mobs.contiguous_iter_mut().into_iter().flatten();
-    let tables = tables.map(
-        |(actors, (mobs, tempers, quarries, positions, motions, factions, servants))| {
-            let (mobs, tempers) = (untracked(mobs), untracked(tempers));
-            (
-                ActorColumns::new(actors),
-                MobColumns {
-                    mobs,
-                    tempers,
-                    quarries,
-                    positions,
-                    motions,
-                    factions,
-                    servants,
-                },
-            )
-        },
-    );
-    stage.visit(
-        tables,
-        Select::Chunks,
-        &mut passes.0,
-        |chunk, own, _, scratch| {
-            let mut rows = std::mem::take(&mut scratch.rows);
-            let watchers = &mut scratch.watchers;
-            rows.resize(own.mobs.len(), 0);
-            watchers.resize(own.mobs.len(), 0);
-            let is_hard = |row: usize| {
-                let is_summon = own
-                    .servants
-                    .is_some_and(|servants| matches!(servants[row], Servant::Summon(_)));
-                is_summon || wakefulness.is_awake(own.positions[row].spot)
+    let is_hard = |position: &Position, servant: Option<&Servant>| {
+        matches!(servant, Some(Servant::Summon(_))) || wakefulness.is_awake(position.spot())
+    };
+    let pick = |batch: Batch<Mob, MobData>, scratch: &mut MobScratch, rows: &mut Vec<usize>| {
+        let (&(_, _, factions, servants), watchers) = (batch.data, &mut scratch.watchers);
+        rows.resize(batch.brains.len(), 0);
+        watchers.resize(batch.brains.len(), 0);
+        // Which mob does what cannot be predicted, so the rows are sorted without a branch.
+        let (mut stirred, mut watching, mut thinks, mut hard_thinks) = (0, 0, 0, 0);
+        for (row, (mob, position)) in batch.brains.iter().zip(batch.positions).enumerate() {
+            let servant = servants.map(|servants| &servants[row]);
+            let (is_hard, phase) = (is_hard(position, servant), u32::from(mob.phase));
+            let is_due = match is_hard {
+                true => hard_period == 1 || (now + phase) % hard_period == 0,
+                false => phase == lazy_phase,
             };
-            // Which mob does what cannot be predicted, so the rows are sorted without a branch.
-            let (mut stirred, mut watching, mut thinks, mut hard_thinks) = (0, 0, 0, 0);
-            for (row, (mob, due)) in own.mobs.iter().zip(&*chunk.columns.move_due).enumerate() {
-                let (is_hard, phase) = (is_hard(row), u32::from(mob.phase));
-                let is_due = match is_hard {
-                    true => hard_period == 1 || (now + phase) % hard_period == 0,
-                    false => phase == lazy_phase,
-                };
-                let is_due = is_due & (mob.mood != Mood::Unborn);
-                let is_done_strolling = (mob.mood == Mood::Strolling) & (due.0 == Due::NEVER);
-                let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
-                let watches = bestiary
-                    .get(mob.species)
-                    .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
-                (rows[stirred], watchers[watching]) = (row, row);
-                stirred += usize::from(is_due & is_stirred);
-                watching += usize::from(is_due & is_hard & watches & !is_stirred);
-                thinks += u64::from(is_due);
-                hard_thinks += u64::from(is_due & is_hard);
-            }
-            scratch.thinks[0] += thinks - hard_thinks;
-            scratch.thinks[1] += hard_thinks;
-            rows.truncate(stirred);
-            for &row in &watchers[..watching] {
-                let Some(Traits { species, .. }) = bestiary.get(own.mobs[row].species) else {
-                    continue;
-                };
-                let (map, cell) = (own.positions[row].spot.map, own.positions[row].cell());
-                let view = Area::around(cell, species.view_range);
-                let is_stirred = species.looter && loot.any_near(map, view)
-                    || species.aggressive && world.may_see_enemy(map, view, own.factions[row]);
-                scratch.scans_skipped += u64::from(species.aggressive & !is_stirred);
-                rows.extend(is_stirred.then_some(row));
-            }
-            for [first, second, last] in staggered(&rows) {
-                if let Some(row) = first {
-                    chunk.prefetch_agent(row);
-                    prefetch_ends(&own.tempers[row]);
-                    prefetch(&own.quarries[row]);
-                    prefetch(&own.motions[row]);
-                }
-                second.inspect(|&row| chunk.prefetch_first_intent(row));
-                let Some(row) = last else { continue };
-                let (mob, position) = (&mut own.mobs[row], &own.positions[row]);
-                let (Some(traits), Some(view)) = (
-                    bestiary.get(mob.species),
-                    zones.view(position.spot.map, own.motions[row].class),
-                ) else {
-                    continue;
-                };
-                let brain = Brain {
-                    actor: &mut chunk.actor(row),
-                    mob,
-                    temper: &mut own.tempers[row],
-                    target: own.quarries[row].0,
-                    position,
-                    faction: own.factions[row],
-                    servant: own.servants.map(|servants| servants[row]),
-                    traits,
-                    view,
-                    world: &world,
-                    scratch,
-                };
-                brain.think(is_hard(row));
-            }
-            scratch.rows = rows;
-        },
-    );
-    for scratch in passes.0.iter_mut() {
+            let is_due = is_due & (mob.mood != Mood::Unborn);
+            let is_done_strolling = (mob.mood == Mood::Strolling) & batch.stands(row);
+            let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
+            let watches = bestiary
+                .get(mob.species)
+                .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
+            (rows[stirred], watchers[watching]) = (row, row);
+            stirred += usize::from(is_due & is_stirred);
+            watching += usize::from(is_due & is_hard & watches & !is_stirred);
+            thinks += u64::from(is_due);
+            hard_thinks += u64::from(is_due & is_hard);
+        }
+        scratch.thinks[0] += thinks - hard_thinks;
+        scratch.thinks[1] += hard_thinks;
+        rows.truncate(stirred);
+        for &row in &watchers[..watching] {
+            let Some(Traits { species, .. }) = bestiary.get(batch.brains[row].species) else {
+                continue;
+            };
+            let position = &batch.positions[row];
+            let view = Area::around(position.cell(), species.view_range);
+            let is_stirred = species.looter && loot.any_near(position.spot().map, view)
+                || species.aggressive
+                    && world.may_see_enemy(position, species.view_range, factions[row]);
+            scratch.scans_skipped += u64::from(species.aggressive & !is_stirred);
+            rows.extend(is_stirred.then_some(row));
+        }
+    };
+    mobs.think_picked(pick, |agent, mob, (temper, quarry, &faction, servant)| {
+        let position = agent.position;
+        let view = zones.view(position.spot().map, agent.motion.class());
+        if let Some((traits, view)) = bestiary.get(mob.species).zip(view) {
+            let turn = MobTurn {
+                agent,
+                mob,
+                temper,
+                target: quarry.0,
+                position,
+                faction,
+                servant: servant.copied(),
+                traits,
+                view,
+                world: &world,
+            };
+            turn.think(is_hard(position, servant));
+        }
+    });
+    for scratch in mobs.scratches() {
         let [lazy, hard] = std::mem::take(&mut scratch.thinks);
         counters.add("lazy_thinks", lazy);
         counters.add("hard_thinks", hard);

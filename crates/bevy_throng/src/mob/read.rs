@@ -6,7 +6,7 @@ use super::{
     species::Bestiary,
     wakefulness::Wakefulness,
 };
-use crate::Position;
+use crate::agent::Position;
 use bevy_ecs::{prelude::*, system::SystemParam};
 
 /// What a mob is after.

@@ -2,54 +2,52 @@
 
 use super::{
     AlwaysAwake, Loot, Mob, MobSettings, Player, Servant,
-    component::{Mood, Quarry, Temper},
+    component::{Memo, Mood, Quarry, Temper},
     life::Lives,
-    record::{AreaRecord, MobRecord, MobStore, Record},
-    spawns::Spawns,
+    record_v1::{AreaRecord, MobRecord, Record},
+    spawns::{Rule, Spawns},
     species::{Bestiary, SpeciesName},
 };
 use crate::{
-    MAX_AGENTS,
-    save::{Apply, Belongings, LoadError, Restorable, Restore, Source, expect},
-    state::EntityRef,
-    tick::Turn,
+    movement::Motion,
+    population::MAX_AGENTS,
+    state::{Apply, EntityRef, Incoming, LoadError, Restore, expect},
 };
-use bevy_app::App;
-use bevy_ecs::prelude::*;
 use std::collections::BTreeMap;
 
-impl Restorable for MobStore {
-    const TURN: Turn = Turn::Mob;
-
-    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record.mobs)?;
-        source.expect_members(&record.servants)?;
-        source.expect_members(&record.players)?;
-        source.expect_members(&record.awake_zones)?;
-        source.expect_members(&record.loot)?;
-        let mut alive = BTreeMap::<u32, u64>::new();
-        let origins = record.mobs.iter().filter_map(|(_, mob)| mob.memo.origin);
-        origins.for_each(|key| *alive.entry(key).or_default() += 1);
-        for (key, area) in &mut record.areas {
-            let owed: u64 = area.owed.iter().map(|&(_, count)| u64::from(count)).sum();
-            let found = owed + alive.get(key).unwrap_or(&0);
-            let missing = u64::from(area.rule.count).checked_sub(found);
-            let is_possible = missing.is_some_and(|missing| missing == 0 || !source.is_whole());
-            let is_small = area.rule.count as usize <= MAX_AGENTS;
-            expect(is_possible && is_small, "a spawn area is miscounted")?;
-            // Those that were in another zone are replaced.
-            let missing = missing.filter(|&missing| missing > 0);
-            area.owed.extend(missing.map(|missing| (0, missing as u32)));
-        }
-        expect(record.next_area < 1 << 31, "there are too many spawn areas")?;
-        Ok(Box::new(|restore| apply(restore, record)))
+pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    incoming.expect_members(&record.mobs)?;
+    incoming.expect_members(&record.servants)?;
+    incoming.expect_members(&record.players)?;
+    incoming.expect_members(&record.awake_zones)?;
+    incoming.expect_members(&record.loot)?;
+    let mut alive = BTreeMap::<u32, u64>::new();
+    let origins = record.mobs.iter().filter_map(|(_, mob)| mob.memo.origin);
+    origins.for_each(|key| *alive.entry(key).or_default() += 1);
+    for (key, area) in &mut record.areas {
+        let owed: u64 = area.owed.iter().map(|&(_, count)| u64::from(count)).sum();
+        let found = owed + alive.get(key).unwrap_or(&0);
+        let missing = u64::from(area.count).checked_sub(found);
+        let is_possible = missing.is_some_and(|missing| missing == 0 || !incoming.is_whole());
+        let is_small = area.count as usize <= MAX_AGENTS;
+        expect(is_possible && is_small, "a spawn area is miscounted")?;
+        SpeciesName::try_new(&area.species).map_err(LoadError::Malformed)?;
+        // Those that were in another zone are replaced.
+        let missing = missing.filter(|&missing| missing > 0);
+        area.owed.extend(missing.map(|missing| (0, missing as u32)));
     }
+    expect(record.next_area < 1 << 31, "there are too many spawn areas")?;
+    Ok(Box::new(|restore| apply(restore, record)))
 }
 
-fn apply(restore: &mut Restore, mut record: Record) {
+fn apply(restore: &mut Restore, record: Record) {
     if restore.is_whole() {
-        record.settings.presence_grid = restore.world.resource::<MobSettings>().presence_grid;
-        restore.world.insert_resource(record.settings);
+        restore.world.insert_resource(MobSettings {
+            think: record.settings.think.into(),
+            near_range: record.settings.near_range,
+            presence_grid: restore.world.resource::<MobSettings>().presence_grid,
+            enemies: record.settings.enemies,
+        });
         let next_key = record.next_area;
         restore.world.insert_resource(Spawns {
             next_key,
@@ -67,8 +65,8 @@ fn apply(restore: &mut Restore, mut record: Record) {
     for (tick, corpse) in record.corpses {
         let (tick, entity) = (restore.future(tick), restore.entity(corpse));
         let timer = restore
-            .bundle(corpse)
-            .map(|bundle| ((tick, bundle.agent.id), entity));
+            .whereabouts(corpse)
+            .map(|(id, _)| ((tick, id), entity));
         restore.world.resource_mut::<Lives>().corpses.extend(timer);
     }
     // Before the mobs, which are taken in with their masters.
@@ -79,6 +77,7 @@ fn apply(restore: &mut Restore, mut record: Record) {
             false => Servant::Slave(restore.entity(master)),
         },
     );
+    let mut new_speeds = Vec::new();
     let rows = record.mobs.into_iter().map(|(at, saved)| (at, (at, saved)));
     restore.attach(rows, |restore, (at, mut saved)| {
         let (species, origin) = (saved.species, saved.memo.origin);
@@ -89,13 +88,19 @@ fn apply(restore: &mut Restore, mut record: Record) {
             .get(name)
             .map(|traits| traits.speed);
         let changed = speed.filter(|&speed| !record.speeds.contains(&(species, speed)));
-        if let (Some(speed), Some(bundle)) = (changed, restore.bundle(at)) {
-            bundle.motion.speed = speed;
-        }
+        new_speeds.extend(changed.map(|speed| (restore.entity(at), speed)));
         if !restore.is_whole() {
             saved.memo.origin = origin.and_then(|key| keys.get(&key).copied());
         }
         mob(restore, at, saved)
+    });
+    restore.finally(|restore| {
+        for (mob, speed) in new_speeds {
+            let motion = restore.world.get_mut::<Motion>(mob);
+            motion
+                .into_iter()
+                .for_each(|mut motion| motion.speed = speed);
+        }
     });
     restore.attach(record.players, |_, ()| Player);
     restore.attach(record.awake_zones, |_, ()| AlwaysAwake);
@@ -117,7 +122,13 @@ fn install_areas(restore: &mut Restore, areas: BTreeMap<u32, AreaRecord>) -> BTr
         let mut spawns = restore.world.resource_mut::<Spawns>();
         let key = if is_whole { old } else { spawns.next_key };
         spawns.next_key += u32::from(!is_whole);
-        spawns.areas.insert(key, (zone, area.rule, area.rng));
+        let rule = Rule {
+            species: SpeciesName::new(&area.species),
+            area: area.area,
+            count: area.count,
+            delay: area.delay,
+        };
+        spawns.areas.insert(key, (zone, rule, area.rng));
         for (tick, count) in owed {
             *spawns.owed.entry((tick, key)).or_default() += count;
         }
@@ -130,21 +141,21 @@ fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, 
     let [target, attacker, item, mut home_zone] = saved
         .entities
         .map(|other| other.map(|other| restore.entity(other)));
-    let mut memo = saved.memo;
+    let (mut memo, mood) = (Memo::from(saved.memo), Mood::from(saved.mood));
     memo.next_recruit = restore.future(memo.next_recruit);
     memo.next_call = restore.future(memo.next_call);
     let is_gone = |zone| restore.world.get_entity(zone).is_err();
     let is_homeless = home_zone.is_some_and(is_gone) && !restore.is_whole();
-    if let Some(bundle) = restore
-        .bundle(at)
-        .filter(|_| is_homeless && saved.mood != Mood::Unborn)
+    if let Some((_, position)) = restore
+        .whereabouts(at)
+        .filter(|_| is_homeless && mood != Mood::Unborn)
     {
-        (home_zone, memo.home) = (Some(bundle.position.zone), bundle.position.cell());
+        (home_zone, memo.home) = (Some(position.zone()), position.cell());
     }
     let mob = Mob {
         species: restore.name(saved.species, SpeciesName::new),
         phase: saved.phase,
-        mood: saved.mood,
+        mood,
         wake: restore.future(saved.wake),
     };
     (
@@ -157,17 +168,4 @@ fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, 
         },
         Quarry(target),
     )
-}
-
-pub(super) fn build(app: &mut App) {
-    let mut belongings = app.world_mut().get_resource_or_init::<Belongings>();
-    belongings.of_zone.push(|world, zone| {
-        let mut items = world.query::<(Entity, &Loot)>();
-        let inside = items.iter(world).filter(|(_, loot)| loot.zone == zone);
-        inside.map(|(item, _)| item).collect()
-    });
-    belongings.of_agent.push(|world, master| {
-        let servants = world.resource::<Lives>().retinues.get(&master);
-        servants.cloned().unwrap_or_default()
-    });
 }

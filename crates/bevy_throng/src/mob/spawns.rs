@@ -7,15 +7,20 @@ use super::{
     species::{Bestiary, LONGEST_SECONDS, SpeciesName},
 };
 use crate::{
-    Agent, Orders, ThrongRng, ThrongSettings, TickClock,
-    names::unknown,
-    ron_text::{first_version, read_versioned},
-    written::{Source, Symbol},
+    action::{OrderError, Orders},
+    agent::{Agent, ThrongRng},
+    population::MAX_AGENTS,
+    text::{
+        names::unknown,
+        ron_text::{first_version, read_versioned},
+        symbol::{SourceFile, Symbol},
+    },
+    tick::{ThrongSettings, TickClock},
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::TypePath;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::{cell::LazyCell, collections::BTreeMap, path::Path, time::Duration};
 use throng_nav::{Area, Cell, Grid, MoveClass, formats::FileError};
 
@@ -66,7 +71,7 @@ pub struct SpawnList {
     version: u32,
     areas: Vec<SpawnArea>,
     #[serde(skip)]
-    source: Source,
+    source: SourceFile,
 }
 
 impl SpawnList {
@@ -75,7 +80,7 @@ impl SpawnList {
         Self {
             version: first_version(),
             areas: areas.into_iter().collect(),
-            source: Source::default(),
+            source: SourceFile::default(),
         }
     }
 
@@ -92,8 +97,8 @@ impl SpawnList {
         let mut total = 0;
         for spawn in &self.areas {
             total += u64::from(spawn.count);
-            let cause = if total > crate::MAX_AGENTS as u64 {
-                format!("the areas hold more than {} mobs", crate::MAX_AGENTS)
+            let cause = if total > MAX_AGENTS as u64 {
+                format!("the areas hold more than {} mobs", MAX_AGENTS)
             } else if !(0.0..=LONGEST_SECONDS).contains(&spawn.respawn_delay.unwrap_or(0.0)) {
                 "the `respawn_delay` must be from 0 to a million seconds".into()
             } else {
@@ -119,8 +124,8 @@ impl SpawnList {
                 .ok_or_else(|| fail(unknown("species", &spawn.species.text, bestiary.names())))?;
             let slaves = bestiary.get(species).and_then(|traits| traits.slaves);
             total += u64::from(spawn.count) * (1 + slaves.map_or(0, |(_, count)| u64::from(count)));
-            if total > crate::MAX_AGENTS as u64 {
-                let limit = crate::MAX_AGENTS;
+            if total > MAX_AGENTS as u64 {
+                let limit = MAX_AGENTS;
                 return Err(fail(format!(
                     "with their slaves, the areas hold more than {limit} mobs"
                 )));
@@ -169,12 +174,12 @@ pub struct SpawnsRefused {
     pub error: FileError,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Rule {
-    species: SpeciesName,
-    area: Area,
+    pub(super) species: SpeciesName,
+    pub(super) area: Area,
     pub(super) count: u32,
-    delay: Option<u32>,
+    pub(super) delay: Option<u32>,
 }
 
 #[derive(Resource, Default)]
@@ -207,13 +212,13 @@ fn install(
         Res<TickClock>,
         Res<ThrongSettings>,
     ),
-    mobs: Query<(Entity, &Temper)>,
+    mobs: Query<(Entity, &Temper), Allow<Disabled>>,
     mut refusals: MessageWriter<SpawnsRefused>,
     mut commands: Commands,
 ) {
     let grid = zones
         .grid(zone)
-        .ok_or_else(|| FileError::new(crate::OrderError::NoSuchZone));
+        .ok_or_else(|| FileError::new(OrderError::NoSuchZone));
     let rules = match grid.and_then(|grid| list.check(grid, &bestiary, &clock)) {
         Ok(rules) => rules,
         Err(error) => {

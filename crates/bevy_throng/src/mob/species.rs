@@ -2,21 +2,22 @@
 
 use super::{Mob, attack::Attack, component::Mood, life::Lives};
 use crate::{
-    Orders, TickClock,
-    action::ledger::Payload,
+    action::Orders,
     movement::{Motion, Speed},
-    names::{interned_name, unknown},
-    ron_text::{first_version, read_versioned},
-    written::{Source, Symbol},
+    text::{
+        names::{interned_name, unknown},
+        ron_text::{first_version, read_versioned},
+        symbol::{SourceFile, Symbol},
+    },
+    tick::TickClock,
 };
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer, de::Error};
 use std::{
     collections::{HashMap, HashSet},
     path::Path,
-    sync::Arc,
     time::Duration,
 };
 use throng_nav::formats::FileError;
@@ -88,7 +89,7 @@ fn range<'de, D: Deserializer<'de>>(from: D) -> Result<u16, D::Error> {
 impl Default for Species {
     fn default() -> Self {
         Self {
-            name: Symbol::unwritten(),
+            name: Symbol::default(),
             view_range: 10,
             chase_range: 12,
             attack_range: 1,
@@ -142,7 +143,7 @@ pub struct SpeciesList {
     version: u32,
     species: Vec<Species>,
     #[serde(skip)]
-    source: Source,
+    source: SourceFile,
 }
 
 impl SpeciesList {
@@ -152,7 +153,7 @@ impl SpeciesList {
         Self {
             version: first_version(),
             species,
-            source: Source::default(),
+            source: SourceFile::default(),
         }
     }
 
@@ -234,7 +235,7 @@ impl SpeciesList {
                     speed,
                     respawn_ticks: clock.ticks_in_millis(millis(species.respawn_delay)),
                     corpse_ticks: clock.ticks_in_millis(millis(species.corpse_time)),
-                    attack: Arc::new(Attack::new(species.attack_range, interval)),
+                    attack: Attack::new(species.attack_range, interval),
                     slaves: species
                         .slaves
                         .as_ref()
@@ -254,7 +255,7 @@ pub(super) struct Traits {
     pub(super) speed: Speed,
     pub(super) respawn_ticks: u32,
     pub(super) corpse_ticks: u32,
-    pub(super) attack: Payload,
+    pub(super) attack: Attack,
     pub(super) slaves: Option<(SpeciesName, u8)>,
 }
 
@@ -307,7 +308,7 @@ impl Orders<'_> {
 fn install(
     In(list): In<Vec<Traits>>,
     mut bestiary: ResMut<Bestiary>,
-    mut mobs: Query<(&mut Mob, &mut Motion)>,
+    mut mobs: Query<(&mut Mob, &mut Motion), Allow<Disabled>>,
 ) {
     let names: HashSet<_> = list.iter().map(|traits| traits.name).collect();
     for traits in list {

@@ -2,11 +2,11 @@
 
 use super::MobSettings;
 use crate::{
-    Position,
+    agent::Position,
     spatial::{BlockBits, Blocks, Provokes},
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 use throng_nav::{Area, Cell, Maps, Spot};
@@ -74,7 +74,7 @@ impl Wakefulness {
 pub(super) fn survey(
     mut wakefulness: ResMut<Wakefulness>,
     players: Query<&Position, With<Player>>,
-    always: Query<Entity, With<AlwaysAwake>>,
+    always: Query<Entity, (With<AlwaysAwake>, Allow<Disabled>)>,
     (zones, settings): (Res<Zones>, Res<MobSettings>),
 ) {
     let _span = tracing::info_span!("wakefulness").entered();

@@ -2,8 +2,8 @@
 
 use super::{Motion, motion::MotionFlags};
 use crate::{
-    action::{Slots, slot::SlotFlags},
-    tick::due::{Due, MoveDue},
+    action::{Slots, alarm::MoveDue, slot::SlotFlags},
+    tick::due::Due,
     zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
@@ -37,7 +37,7 @@ impl Claims {
         }
     }
 
-    fn release(&mut self, agent: Entity) {
+    pub(super) fn release(&mut self, agent: Entity) {
         if let Some(spot) = self.spots.remove(&agent) {
             self.holders.remove(&spot);
         }

@@ -2,7 +2,7 @@
 
 use super::walk::{Ground, Legs, Walkers};
 use crate::{
-    action::{Failure, actor::Actor, ledger::Select},
+    action::{Failure, actor::Actor, passes::Select},
     agent::{AgentId, Position},
     route::RouteService,
     zone::Zones,
@@ -86,14 +86,14 @@ pub(super) fn check_agents(
     mut displaced: MessageWriter<Displaced>,
     mut stranded: MessageWriter<Stranded>,
 ) {
-    if !zones.damage.is_empty() || !zones.upheavals.is_empty() {
+    if zones.has_damage() {
         let _span = tracing::info_span!("map_damage").entered();
         let damage = Damage {
             areas: merged(std::mem::take(&mut zones.damage)),
             maps: std::mem::take(&mut zones.upheavals),
         };
-        walkers.visit(&zones, Select::All, |chunk, legs, rows, ground| {
-            for &row in rows {
+        walkers.visit(&zones, Select::Chunks, |chunk, legs, _, ground| {
+            for row in 0..legs.motions.len() {
                 let (actor, legs) = (&mut chunk.actor(row), &mut legs.row(row));
                 if damage.covers(legs.position.spot) {
                     settle_on_open_cell(ground, actor, legs);

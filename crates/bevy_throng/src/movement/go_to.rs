@@ -1,6 +1,6 @@
 //! The two actions that move an agent.
 
-use crate::action::{Target, Task, ledger::Payload, task::Body};
+use crate::action::{Target, Task, kinds::KindId, task::Body};
 use bevy_ecs::prelude::*;
 use std::sync::Arc;
 use throng_nav::Cell;
@@ -46,6 +46,12 @@ impl GoTo {
         self
     }
 
+    /// Takes no portal after an agent, and fails if that leaves the zone.
+    pub fn in_own_zone(mut self) -> Self {
+        self.argument.stays_in_zone = true;
+        self
+    }
+
     /// If there is no way, goes as close as it can, and succeeds there.
     pub fn or_closest(mut self) -> Self {
         self.argument.or_closest = true;
@@ -54,12 +60,13 @@ impl GoTo {
 }
 
 impl From<GoTo> for Task {
+    #[inline]
     fn from(go_to: GoTo) -> Self {
-        let mut task = Self::of(Body::Action {
-            name: "go_to",
-            argument: go_to.argument.pack(),
-            payload: go_to.cells.map(|cells| Arc::new(cells) as Payload),
-        });
+        let mut task = Self::of(Body::Move(
+            KindId::GO_TO,
+            go_to.argument.pack(),
+            go_to.cells.map(Arc::new),
+        ));
         task.target = go_to.target;
         task
     }
@@ -86,15 +93,17 @@ impl Follow {
         self.argument.runs = true;
         self
     }
+
+    /// Takes no portal, and fails if the leader leaves the zone.
+    pub fn in_own_zone(mut self) -> Self {
+        self.argument.stays_in_zone = true;
+        self
+    }
 }
 
 impl From<Follow> for Task {
     fn from(follow: Follow) -> Self {
-        let body = Body::Action {
-            name: "follow",
-            argument: follow.argument.pack(),
-            payload: None,
-        };
+        let body = Body::Move(KindId::FOLLOW, follow.argument.pack(), None);
         Self::of(body).target(follow.leader)
     }
 }

@@ -2,15 +2,16 @@
 
 mod claims;
 mod damage;
+mod freeze;
 mod go_to;
 pub(crate) mod motion;
 mod orders;
 mod random;
-mod record;
-#[cfg(feature = "save")]
+mod record_v1;
 mod restore;
 mod routing;
 mod speed;
+mod store;
 pub(crate) mod walk;
 
 pub use claims::ClaimsCell;
@@ -24,30 +25,41 @@ pub use speed::{Speed, SpeedError};
 pub use walk::Stepped;
 
 use crate::{
-    ThrongSystems::{Act, Commands, Routes},
-    state::StateAppExt,
-    tick::{Phase, TickAppExt, Turn},
+    state::StoreAppExt,
+    tick::{
+        CoreAppExt,
+        ThrongSystems::{Act, Commands, Routes},
+        TickAppExt, Turn,
+    },
+    zone::Zones,
 };
 use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+const TURN: Turn = Turn(500);
 
 pub(crate) fn build(app: &mut App) {
+    let has_damage = |world: &World| {
+        world.resource::<Zones>().has_damage() || world.resource::<walk::Walks>().has_unhoused()
+    };
+    let find_routes = (
+        routing::find_near_routes,
+        routing::find_other_routes,
+        routing::take_found_routes,
+        walk::publish,
+    );
     app.init_resource::<walk::Walks>()
         .init_resource::<claims::Claims>()
         .add_tick_message::<Stepped>()
         .add_tick_message::<Displaced>()
         .add_tick_message::<Stranded>()
-        .add_phase(Phase(Commands, Turn::Agent), routing::take_found_routes)
-        .add_intake(Turn::Movement, damage::check_agents)
-        .add_phase(Phase(Act, Turn::Movement), (walk::step, walk::publish))
-        .add_settling_phase(Phase(Routes, Turn::Movement), || {
-            (
-                routing::find_near_routes,
-                routing::find_other_routes,
-                routing::take_found_routes,
-                walk::publish,
-            )
-        })
-        .add_opening(Turn::Movement, routing::drop_void_requests)
-        .add_closing(Turn::Movement, routing::drop_void_requests)
-        .add_store::<record::MotionStore>();
+        .add_observer(freeze::freeze)
+        .add_observer(freeze::thaw)
+        .add_turn(Commands, TURN, routing::take_found_routes)
+        .add_intake(TURN, has_damage, damage::check_agents)
+        .add_turn(Act, TURN, (walk::step, walk::publish))
+        .add_settling_turn(Routes, TURN, find_routes)
+        .add_opening(TURN, routing::drop_void_requests)
+        .add_closing(TURN, routing::drop_void_requests)
+        .add_store::<store::MotionStore>();
 }

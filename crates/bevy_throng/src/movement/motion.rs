@@ -4,10 +4,12 @@ use super::Speed;
 use crate::tick::SUBTICKS;
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
 use throng_nav::{Cell, MoveClass, Route};
 
 /// An agent's route, speed and present step.
+///
+/// `Changed<Motion>` never fires, since tracking it would double the memory that a step touches. Use
+/// `Changed<Position>`, [`Stepped`](super::Stepped) or [`Agents::activity`](crate::Agents::activity).
 // One cache line, since a quarter of all walkers touch it in every tick.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
@@ -23,7 +25,7 @@ pub struct Motion {
 }
 
 /// The last step begun and the way into it: all that the visual needs.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(Rust, packed(4))]
 pub(crate) struct Stride {
     /// When the step ends, in subticks.
@@ -87,6 +89,12 @@ impl Motion {
         }
     }
 
+    /// Drops what it awaits, for an agent whose request nobody will answer.
+    pub(crate) fn forget_request(&mut self) {
+        self.flags
+            .remove(MotionFlags::AWAITING | MotionFlags::STALE);
+    }
+
     /// The steps that are left, from the agent's [`Position`](crate::Position).
     pub fn route(&self) -> &Route {
         &self.route
@@ -103,6 +111,7 @@ impl Motion {
     }
 
     /// Whether its latest move is a run. It stays so after the move has ended.
+    #[inline]
     pub fn is_running(&self) -> bool {
         self.flags.contains(MotionFlags::RUNNING)
     }

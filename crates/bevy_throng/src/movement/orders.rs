@@ -1,9 +1,8 @@
 //! The orders that move agents.
 
-use super::{Follow, GoTo, Speed, motion::MotionFlags, walk::Walkers};
+use super::{Follow, GoTo, Speed, walk::Walkers};
 use crate::{
-    OrderError, Orders,
-    action::{Failure, IntentHandle, Target, Task},
+    action::{Failure, IntentHandle, OrderError, Orders, Target, Task},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -79,9 +78,8 @@ fn set_speed(
     zones: Res<Zones>,
 ) -> Result<(), OrderError> {
     let done = walkers.with(&zones, agent, |_, legs, ground| {
-        let is_running = legs.motion.flags.contains(MotionFlags::RUNNING);
         legs.motion.speed = speed;
-        legs.motion.pace = speed.pace(is_running, ground.tick_rate);
+        legs.motion.pace = speed.pace(legs.motion.is_running(), ground.tick_rate);
     });
     done.ok_or(OrderError::NoSuchAgent)
 }

@@ -1,6 +1,6 @@
 //! Choosing somewhere to go.
 
-use crate::{ThrongRng, action::Failure};
+use crate::{action::Failure, agent::ThrongRng};
 use throng_nav::{Area, Cell, ClassView};
 
 /// A uniformly random cell of the area, other than `from`, that can be reached from there.

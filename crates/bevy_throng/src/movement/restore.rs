@@ -4,55 +4,56 @@ use super::{
     ClaimsCell, Motion,
     claims::Claims,
     motion::{MotionFlags, Stride},
-    record::{MotionStore, Record},
+    record_v1::Record,
     settle_on_open_cell,
     walk::Walkers,
 };
 use crate::{
-    action::Failure,
-    save::{Apply, LoadError, Restorable, Restore, Source, expect},
-    tick::{SUBTICKS, Turn, due::MoveDue},
+    action::{Failure, alarm::MoveDue},
+    state::{Apply, Incoming, LoadError, Restore, expect},
+    tick::SUBTICKS,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 
-impl Restorable for MotionStore {
-    const TURN: Turn = Turn::Movement;
-
-    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
-        let is_counted = record.agents.len() == source.agents();
-        expect(is_counted, "the walkers do not match the agents")?;
-        source.expect_members(&record.claims)?;
-        Ok(Box::new(|restore| apply(restore, record)))
-    }
+pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    let is_counted = record.agents.len() == incoming.agents();
+    expect(is_counted, "the walkers do not match the agents")?;
+    incoming.expect_members(&record.claims)?;
+    Ok(Box::new(|restore| apply(restore, record)))
 }
 
 fn apply(restore: &mut Restore, Record { agents, claims }: Record) {
     let (is_whole, shift) = (restore.is_whole(), restore.shift() * SUBTICKS as i64);
     let wakes: Vec<_> = agents.iter().map(|saved| restore.due(saved.wake)).collect();
-    for (bundle, mut saved) in restore.bundles.iter_mut().zip(agents) {
-        let mut flags = MotionFlags::empty();
-        flags.set(MotionFlags::RUNNING, saved.is_running);
-        flags.set(MotionFlags::AWAITING, saved.is_awaiting && is_whole);
-        flags.set(MotionFlags::STALE, saved.is_stale && is_whole);
-        saved.stride.end = { saved.stride.end }.saturating_add_signed(shift);
-        bundle.motion = Motion {
-            // It may name maps by the ids of another world.
-            route: if is_whole {
-                saved.route
-            } else {
-                Default::default()
-            },
-            stride: match restore.is_moved {
-                true => Stride::standing(bundle.position.cell()),
-                false => saved.stride,
-            },
-            pace: saved.pace,
-            speed: saved.speed,
-            class: saved.class,
-            flags,
-        };
-    }
+    let motions = restore
+        .agents
+        .iter()
+        .zip(agents)
+        .map(|((_, position), mut saved)| {
+            let mut flags = MotionFlags::empty();
+            flags.set(MotionFlags::RUNNING, saved.is_running);
+            flags.set(MotionFlags::AWAITING, saved.is_awaiting && is_whole);
+            flags.set(MotionFlags::STALE, saved.is_stale && is_whole);
+            saved.stride.end = saved.stride.end.saturating_add_signed(shift);
+            Motion {
+                // It may name maps by the ids of another world.
+                route: if is_whole {
+                    saved.route.into()
+                } else {
+                    Default::default()
+                },
+                stride: match restore.is_moved {
+                    true => Stride::standing(position.cell()),
+                    false => saved.stride.into(),
+                },
+                pace: saved.pace,
+                speed: saved.speed,
+                class: saved.class,
+                flags,
+            }
+        });
+    restore.stage(Vec::from_iter(motions));
     for &(agent, spot) in claims.iter().filter(|_| is_whole) {
         if let (agent, Some(spot)) = (restore.entity(agent), spot) {
             restore.world.resource_mut::<Claims>().stand(agent, spot);
@@ -85,7 +86,7 @@ fn set_out_again(
             actor.void_route();
             if is_moved {
                 actor.end_move(Err(Failure::Teleported));
-                actor.wake_mind();
+                actor.wake_brain();
             }
             if legs.position.is_placed() {
                 settle_on_open_cell(ground, actor, legs);

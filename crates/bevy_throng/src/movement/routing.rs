@@ -8,12 +8,12 @@ use super::{
     walk::{Ground, Legs, Walkers},
 };
 use crate::{
-    ThrongSettings,
     action::{
         Failure,
         actor::Actor,
+        goals::GoalLists,
         intent::{Intent, TargetKind},
-        ledger::{GoalLists, Select},
+        passes::Select,
         slot::SlotFlags,
     },
     agent::AgentId,
@@ -21,6 +21,7 @@ use crate::{
     movement::Motion,
     route::{RouteService, count_searches},
     tick::{
+        ThrongSettings,
         due::{Due, Wanted},
         prefetch::{prefetch, staggered},
     },
@@ -167,7 +168,7 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
                     let (from, class) = (legs.positions[row].spot, legs.motions[row].class);
                     let aim = chunk.columns.slots[row]
                         .head
-                        .map(|head| chunk.books.pool.aim(head));
+                        .map(|head| chunk.registers.pool.aim(head));
                     if let Some((aim, (view, _))) = aim.zip(ground.surface(from.map, class)) {
                         view.bytes_on_the_way(from.cell, aim.cell)
                             .for_each(prefetch);
@@ -198,7 +199,7 @@ pub(super) fn find_other_routes(
         count_searches(&mut counters, routes.searcher.stats(), &mut routes.counted);
     }
     deferred.sort_unstable_by_key(|&(id, _)| id);
-    let tick = walkers.stage.clock.tick();
+    let tick = walkers.passes.clock.tick();
     for (_, agent) in deferred.drain(..) {
         walkers.with(&zones, agent, |actor, legs, ground| {
             let Some((handle, intent)) = actor.active_move() else {

@@ -2,18 +2,18 @@
 
 use super::{Motion, motion::MotionFlags, routing::RouteScratch};
 use crate::{
-    ThrongSettings,
     action::{
         actor::Actor,
+        columns::{ActorColumns, ActorData, Chunk},
         kinds::KindId,
-        ledger::{ActorColumns, ActorData, Chunk, Select, Stage, untracked},
+        passes::{Passes, Select},
     },
     agent::{Agent, AgentId, Position},
     diagnostics::Counters,
     tick::{
-        SUBTICKS,
+        SUBTICKS, ThrongSettings,
         due::{Due, Wanted},
-        parallel::{PerThread, impl_columns},
+        parallel::{PerThread, impl_columns, untracked},
         prefetch::{prefetch, staggered},
     },
     zone::Zones,
@@ -76,6 +76,14 @@ pub(crate) struct Walks {
 }
 
 impl Walks {
+    pub(crate) fn has_crossings(&self) -> bool {
+        !self.crossings.is_empty() || self.threads.iter().any(|own| !own.crossings.is_empty())
+    }
+
+    pub(super) fn has_unhoused(&self) -> bool {
+        self.threads.iter().any(|own| !own.unhoused.is_empty())
+    }
+
     /// Those that the spatial index has yet to follow.
     pub(crate) fn crossings(&mut self) -> &mut Vec<Crossing> {
         for scratch in self.threads.iter_mut() {
@@ -139,7 +147,7 @@ pub(crate) struct Ground<'a> {
 /// The agents that can move, for parallel passes and for work on one.
 #[derive(SystemParam)]
 pub(crate) struct Walkers<'w, 's> {
-    pub(crate) stage: Stage<'w>,
+    pub(crate) passes: Passes<'w>,
     pub(crate) query: Query<'w, 's, (ActorData, &'static mut Motion, &'static mut Position)>,
     pub(crate) walks: ResMut<'w, Walks>,
     settings: Res<'w, ThrongSettings>,
@@ -150,7 +158,7 @@ impl Walkers<'_, '_> {
     fn ground<'a>(
         &self,
     ) -> impl for<'b> Fn(&'b Zones, &'b mut WalkScratch) -> Ground<'b> + Sync + use<'a> {
-        let (tick, tick_rate) = (self.stage.clock.tick(), self.stage.clock.rate());
+        let (tick, tick_rate) = (self.passes.clock.tick(), self.passes.clock.rate());
         let arrival_percent = self.settings.arrival_percent.min(100).into();
         let this_run = self.change_tick.this_run();
         move |zones, scratch| Ground {
@@ -191,7 +199,7 @@ impl Walkers<'_, '_> {
                 },
             )
         });
-        self.stage.visit(
+        self.passes.visit(
             tables,
             select,
             &mut self.walks.threads,
@@ -218,7 +226,7 @@ impl Walkers<'_, '_> {
             changed: &mut changed,
         };
         let result = self
-            .stage
+            .passes
             .with(item, |actor| work(actor, &mut legs, &mut ground));
         if changed != position.last_changed() {
             position.set_changed();
@@ -298,7 +306,7 @@ impl<'a> Ground<'a> {
             actor.slots.held_until = if old.is_placed() { u32::MAX } else { 0 };
             actor.slot_due.0 = Due::NOW;
         }
-        actor.wake_mind();
+        actor.wake_brain();
         actor.void_route();
         actor.wake_pose();
         let report = old.is_placed().then_some(0);
@@ -370,7 +378,7 @@ impl<'a> Ground<'a> {
 
 pub(super) fn step(mut walkers: Walkers, zones: Res<Zones>) {
     let _span = tracing::info_span!("step").entered();
-    let select = Select::Move(Wanted::at(walkers.stage.clock.tick()));
+    let select = Select::Move(Wanted::at(walkers.passes.clock.tick()));
     walkers.visit(&zones, select, |chunk, legs, rows, ground| {
         let mut arrived = std::mem::take(&mut ground.scratch.arrived);
         for [first, _, _, last] in staggered(rows) {

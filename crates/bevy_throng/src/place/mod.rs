@@ -3,24 +3,31 @@
 //! A reservation is a running [`Reserve`] action, so it ends however that action ends. In a plan,
 //! [hold](crate::plan::Step::hold) it and walk to [`Aim::held`](crate::plan::Aim::held).
 
-mod book;
-mod record;
-#[cfg(feature = "save")]
+mod bookings;
+mod record_v1;
 mod restore;
 mod serve;
+mod store;
 
 use crate::{
-    action::{Action, OwnActionAppExt, Slot},
-    names::interned_name,
-    state::{ModelId, StateAppExt},
+    action::{Action, Slot, custom::OwnActionAppExt},
+    brain::{Brain, BrainAppExt},
+    population::Agents,
+    state::{Frozen, ModelId, StoreAppExt, Thawed},
+    text::names::interned_name,
     tick::{TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
-use bevy_ecs::{lifecycle::HookContext, prelude::*, system::SystemParam, world::DeferredWorld};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, system::SystemParam,
+    world::DeferredWorld,
+};
 use bevy_reflect::Reflect;
-use book::Book;
+use bookings::Bookings;
 use serde::{Deserialize, Serialize};
 use throng_nav::Cell;
+
+const TURN: Turn = Turn(1_000);
 
 /// Serves [`Reserve`] actions.
 pub struct PlacePlugin;
@@ -28,12 +35,24 @@ pub struct PlacePlugin;
 impl Plugin for PlacePlugin {
     fn build(&self, app: &mut App) {
         app.add_own_action::<Reserve>()
-            .init_resource::<Book>()
-            .add_intake(Turn::Place, serve::serve)
-            .add_store::<record::PlaceStore>();
-        #[cfg(feature = "save")]
-        restore::build(app);
+            .init_resource::<Bookings>()
+            .add_brain::<Bookings>()
+            .add_observer(note_switch::<Frozen>)
+            .add_observer(note_switch::<Thawed>)
+            .add_intake(
+                TURN,
+                |world| !world.resource::<Bookings>().changed.is_empty(),
+                serve::serve,
+            )
+            .add_store::<store::PlaceStore>();
     }
+}
+
+impl Brain for Bookings {
+    const NAME: &'static str = "place";
+    const SLEEPS: bool = false;
+    type Decision = ();
+    type Scratch = ();
 }
 
 interned_name! {
@@ -41,7 +60,7 @@ interned_name! {
     PlaceKind, &[""]
 }
 
-/// An entity that agents can reserve. If it is despawned or replaced, their actions fail with
+/// An entity that agents can reserve. If it is despawned, disabled or replaced, their actions fail with
 /// [`PlaceGone`](crate::action::Failure::PlaceGone).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(opaque, Component, Debug)]
@@ -113,15 +132,15 @@ impl Action for Reserve {
 /// Reads reservations.
 #[derive(SystemParam)]
 pub struct Places<'w, 's> {
-    book: Res<'w, Book>,
-    agents: crate::Agents<'w, 's>,
+    bookings: Res<'w, Bookings>,
+    agents: Agents<'w, 's>,
 }
 
 impl Places<'_, '_> {
     /// The agents that have reserved a place, earliest first.
     pub fn holders(&self, place: Entity) -> impl Iterator<Item = Entity> {
         let holders = self
-            .book
+            .bookings
             .places
             .get(&place)
             .into_iter()
@@ -132,12 +151,23 @@ impl Places<'_, '_> {
     /// The places that an agent has reserved.
     pub fn reserved_by(&self, agent: Entity) -> impl Iterator<Item = Entity> {
         let intents = self.agents.intents(agent);
-        intents.filter_map(|intent| self.book.reservations.get(&intent.handle).copied())
+        intents.filter_map(|intent| self.bookings.reservations.get(&intent.handle).copied())
     }
 }
 
 fn note_change(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut book) = world.get_resource_mut::<Book>() {
-        book.changed.push(context.entity);
+    if let Some(mut bookings) = world.get_resource_mut::<Bookings>() {
+        bookings.changed.push(context.entity);
     }
+}
+
+fn note_switch<E: EntityEvent>(
+    event: On<E>,
+    places: Query<(), (With<Place>, Allow<Disabled>)>,
+    mut bookings: ResMut<Bookings>,
+) {
+    let entity = event.event_target();
+    bookings
+        .changed
+        .extend(places.contains(entity).then_some(entity));
 }

@@ -1,26 +1,14 @@
 //! Putting places and their reservations back.
 
-use super::{
-    Place, PlaceKind,
-    book::Book,
-    record::{PlaceStore, Record},
-};
+use super::{Place, PlaceKind, bookings::Bookings, record_v1::Record};
 use crate::{
     action::Failure,
-    save::{Apply, Belongings, LoadError, Restorable, Restore, Source},
-    state::ModelId,
-    tick::Turn,
+    state::{Apply, Incoming, LoadError, ModelId, Restore},
 };
-use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-impl Restorable for PlaceStore {
-    const TURN: Turn = Turn::Place;
-
-    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record.places)?;
-        Ok(Box::new(|restore| apply(restore, record)))
-    }
+pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    incoming.expect_members(&record.places)?;
+    Ok(Box::new(|restore| apply(restore, record)))
 }
 
 fn apply(
@@ -30,9 +18,10 @@ fn apply(
         left_behind,
     }: Record,
 ) {
-    for reservation in left_behind {
-        restore.end(restore.intent(reservation), Failure::PlaceGone);
-    }
+    let lost = left_behind
+        .into_iter()
+        .filter_map(|held| restore.intent(held));
+    restore.end_intents(lost.map(|held| (held, Failure::PlaceGone)).collect());
     let rows = places.iter().map(|(at, saved)| (*at, saved));
     restore.attach(rows, |restore, saved| Place {
         kind: restore.name(saved.kind, PlaceKind::new),
@@ -41,9 +30,9 @@ fn apply(
         capacity: saved.capacity,
     });
     restore.finally(|restore| {
-        let mut book = std::mem::take(&mut *restore.world.resource_mut::<Book>());
+        let mut bookings = std::mem::take(&mut *restore.world.resource_mut::<Bookings>());
         let components = restore.world.query::<(&Place, &ModelId)>();
-        book.places.reserve(places.len());
+        bookings.places.reserve(places.len());
         for (at, saved) in places {
             let entity = restore.entity(at);
             if let Ok((&place, &id)) = components.get_manual(restore.world, entity) {
@@ -51,21 +40,13 @@ fn apply(
                     .holders
                     .iter()
                     .filter_map(|&held| restore.intent(held));
-                book.add(entity, id, place, holders.collect());
+                bookings.add(entity, id, place, holders.collect());
             }
         }
         // The intake would take them for replaced, and end their reservations.
-        book.changed
-            .retain(|place| !book.places.contains_key(place));
-        *restore.world.resource_mut() = book;
-    });
-}
-
-pub(super) fn build(app: &mut App) {
-    let mut belongings = app.world_mut().get_resource_or_init::<Belongings>();
-    belongings.of_zone.push(|world, zone| {
-        let places = world.resource::<Book>().places.iter();
-        let inside = places.filter(|(_, entry)| entry.place.zone == zone);
-        inside.map(|(&place, _)| place).collect()
+        bookings
+            .changed
+            .retain(|place| !bookings.places.contains_key(place));
+        *restore.world.resource_mut() = bookings;
     });
 }

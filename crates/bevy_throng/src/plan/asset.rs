@@ -2,10 +2,9 @@
 
 use super::Domain;
 use crate::{
-    Orders,
-    ThrongSystems::Commands,
-    assets::{Loaded, add_ron_asset},
-    tick::{Phase, TickAppExt, Turn},
+    action::Orders,
+    assets::{Fresh, add_ron_asset},
+    tick::{ThrongSystems::Commands, TickAppExt},
 };
 use bevy_app::App;
 use bevy_asset::prelude::*;
@@ -21,17 +20,12 @@ pub struct DomainRefused {
 }
 
 fn install_assets(
-    mut loaded: ResMut<Loaded<Domain>>,
+    mut loaded: ResMut<Fresh<Domain>>,
     assets: Res<Assets<Domain>>,
     mut orders: Orders,
     mut refusals: MessageWriter<DomainRefused>,
 ) {
-    for domain in loaded
-        .take()
-        .all
-        .into_iter()
-        .filter_map(|id| assets.get(id))
-    {
+    for domain in loaded.take_from(&assets) {
         if let Err(error) = orders.set_domain(domain) {
             tracing::error!("{error}");
             refusals.write(DomainRefused { error });
@@ -44,6 +38,6 @@ pub(super) fn build(app: &mut App) {
     if add_ron_asset(app, &["domain.ron", "DOMAIN.RON"], |path, bytes| {
         Domain::from_ron(path, bytes)
     }) {
-        app.add_phase(Phase(Commands, Turn::Plan), install_assets);
+        app.add_turn(Commands, super::TURN, install_assets);
     }
 }

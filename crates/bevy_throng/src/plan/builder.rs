@@ -5,7 +5,10 @@ use super::{
     fact::{FactType, FactValueType},
     spec::{Choice, FactSpec, StepSpec},
 };
-use crate::{action::Action, ron_text::first_version, written::Symbol};
+use crate::{
+    action::Action,
+    text::{ron_text::first_version, symbol::Symbol},
+};
 use ron::value::RawValue;
 
 impl Domain {
@@ -240,7 +243,7 @@ impl Step {
 
     #[track_caller]
     fn action<A: Action>(action: &A, hold: bool) -> Self {
-        let text = crate::ron_text::options().to_string(action).ok();
+        let text = crate::text::ron_text::options().to_string(action).ok();
         Self(StepSpec::Act {
             action: A::NAME.into(),
             with: text.and_then(|text| RawValue::from_boxed_ron(text.into()).ok()),

@@ -4,7 +4,7 @@ use super::{
     fact::{FactName, FactType},
     spec::Choice,
 };
-use crate::action::{kinds::KindId, ledger::Payload};
+use crate::action::{kinds::KindId, table::Payload};
 use std::ops::Range;
 use throng_nav::Cell;
 

@@ -2,13 +2,13 @@
 
 use super::{Aim, Compound, Domain, Method, Mind, Step, compile::compile, compiled::Compiled};
 use crate::{
-    Orders, TickClock,
-    action::kinds::ActionKinds,
-    names::interned_name,
-    tick::due::{Due, ThinkDue},
+    action::{Orders, kinds::ActionKinds},
+    brain::Alarm,
+    text::names::interned_name,
+    tick::TickClock,
 };
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::formats::FileError;
 
 interned_name! {
@@ -76,7 +76,7 @@ impl Orders<'_> {
 fn install(
     In(domain): In<Compiled>,
     mut domains: ResMut<Domains>,
-    mut minds: Query<(&mut Mind, &mut ThinkDue)>,
+    mut minds: Query<(&mut Mind, &mut Alarm), Allow<Disabled>>,
 ) {
     let name = DomainName::new(&domain.name);
     if domains
@@ -91,7 +91,8 @@ fn install(
     domains.heaviest = domains.iter().map(Compiled::weight).max().unwrap_or(0);
     for (mut mind, mut due) in &mut minds {
         if mind.domain == name {
-            (mind.is_bound, due.0) = (false, Due::NOW);
+            mind.is_bound = false;
+            due.ring();
         }
     }
 }

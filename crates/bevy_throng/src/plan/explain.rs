@@ -9,7 +9,10 @@ use super::{
     planner::{Obstacle, Planner, apply_effect},
     spec::Choice,
 };
-use crate::{Position, ThrongRng, TickClock};
+use crate::{
+    agent::{Position, ThrongRng},
+    tick::TickClock,
+};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use std::fmt;
 

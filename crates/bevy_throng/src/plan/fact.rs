@@ -1,7 +1,9 @@
 //! Facts: what a mind knows.
 
-use crate::written::Symbol;
-use crate::{action::Target, names::interned_name};
+use crate::{
+    action::Target,
+    text::{names::interned_name, symbol::Symbol},
+};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::{fmt, marker::PhantomData};
 

@@ -4,9 +4,9 @@ use super::{
     Fact, FactValue,
     fact::{FactName, FactValueType},
     mind::Stored,
-    record::FactVersions,
+    store::FactVersions,
 };
-use crate::save::LoadError;
+use crate::state::LoadError;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use std::{cell::Cell, collections::BTreeMap, sync::Arc};

@@ -7,22 +7,18 @@ use super::{
     fact::{FactName, FactValueType, ZoneFacts},
 };
 use crate::{
-    action::Owner,
-    tick::{
-        due::{Due, ThinkDue},
-        elapsed,
-    },
+    state::{Loading, Thawed},
+    tick::elapsed,
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// Makes an agent plan with a [`Domain`](super::Domain). Until a domain of that name has been
 /// added, it waits. Removing or replacing the component cancels the plan's actions.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
-#[component(on_insert = wake, on_discard = cancel_plan)]
+#[component(on_insert = drop_copied_plan)]
 pub struct Mind {
     /// Packed [`Node`]s; empty without a plan.
     pub(super) plan: SmallVec<[u16; 8]>,
@@ -62,7 +58,7 @@ pub(super) struct Stored {
 }
 
 /// A method that has failed, and is not tried for a while.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Cooldown {
     pub(super) method: u16,
     pub(super) strikes: u8,
@@ -72,7 +68,7 @@ pub(super) struct Cooldown {
 
 /// Whether a new target ends a cooldown early. Not twice in a row, or a target that keeps moving
 /// out of reach would keep interrupting the other methods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Retry {
     Open,
     Granted,
@@ -270,17 +266,31 @@ pub(super) struct FactView<'a> {
     pub(super) now: u32,
 }
 
-fn wake(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut due) = world.get_mut::<ThinkDue>(context.entity) {
-        due.0 = Due::NOW;
+/// A copy, such as that of a cloned entity, has none of its plan's actions.
+fn drop_copied_plan(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let has_plan = world
+        .get::<Mind>(entity)
+        .is_some_and(|mind| !mind.plan.is_empty());
+    if has_plan
+        && !world.contains_resource::<Loading>()
+        && let Some(mut mind) = world.get_mut::<Mind>(entity)
+    {
+        mind.plan.clear();
+        mind.cursor = 0;
     }
 }
 
-fn cancel_plan(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world
-        .get::<Mind>(entity)
-        .is_some_and(|mind| !mind.plan.is_empty())
+/// Needs have not risen meanwhile, and pauses have not passed.
+pub(super) fn thaw(thawed: On<Thawed>, mut minds: Query<&mut Mind>) {
+    if let Ok(mut mind) = minds.get_mut(thawed.entity)
+        && let Some(memory) = &mut mind.memory
     {
-        crate::action::cancel_later(&mut world, entity, Owner::Plan);
+        memory.wake = thawed.future(memory.wake);
+        for fact in memory.facts.iter_mut().filter(|fact| fact.since > 0) {
+            fact.since = thawed.past(fact.since).max(1);
+        }
+        for cooldown in &mut memory.cooldowns {
+            cooldown.until = thawed.future(cooldown.until);
+        }
     }
 }

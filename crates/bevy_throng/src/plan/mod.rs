@@ -33,16 +33,17 @@ mod compiled;
 mod domains;
 mod explain;
 mod fact;
-#[cfg(feature = "save")]
+
 mod migration;
 mod mind;
 mod orders;
 mod planner;
-mod record;
-#[cfg(feature = "save")]
+mod record_v1;
+
 mod restore;
 mod run;
 mod spec;
+mod store;
 mod terms;
 mod think;
 
@@ -51,18 +52,20 @@ pub use asset::DomainRefused;
 pub use domains::DomainAppExt;
 pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
 pub use fact::{Fact, FactValue, FactValueType};
-#[cfg(feature = "save")]
+
 pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
 pub use spec::{Compound, Domain, Method, Step};
 pub use terms::{Aim, Argument, Condition};
 
 use crate::{
-    ThrongSystems::Think,
-    state::StateAppExt,
-    tick::{Phase, TickAppExt, Turn},
+    brain::BrainAppExt,
+    state::StoreAppExt,
+    tick::{TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
+
+const TURN: Turn = Turn(1_200);
 
 /// Runs [`Mind`]s, and loads [`Domain`]s from `.domain.ron` assets.
 pub struct PlanPlugin;
@@ -73,9 +76,11 @@ impl Plugin for PlanPlugin {
         #[cfg(feature = "asset")]
         asset::build(app);
         app.init_resource::<fact::ZoneFacts>()
-            .init_resource::<think::Thinking>()
-            .add_settling_phase(Phase(Think, Turn::Plan), || think::think)
-            .add_intake(Turn::Plan, orders::forget_zones)
-            .add_store::<record::MindStore>();
+            .init_resource::<think::Spent>()
+            .add_brain::<Mind>()
+            .add_observer(mind::thaw)
+            .add_think(TURN, think::think)
+            .add_intake(TURN, |_| false, orders::forget_zones)
+            .add_store::<store::MindStore>();
     }
 }

@@ -7,12 +7,14 @@ use super::{
     mind::FactView,
 };
 use crate::{
-    OrderError, Orders, Position, TickClock,
-    names::unknown,
-    tick::due::{Due, ThinkDue},
+    action::{OrderError, Orders},
+    agent::Position,
+    brain::Alarm,
+    text::names::unknown,
+    tick::TickClock,
     zone::Zone,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
 impl Orders<'_> {
     /// Sets one of an agent's facts. It plans again only if its plan read the fact, or if its
@@ -29,7 +31,7 @@ impl Orders<'_> {
 
 fn set_fact(
     In((agent, name, value)): In<(Entity, &'static str, FactValue)>,
-    mut minds: Query<(&mut Mind, &mut ThinkDue, &Position)>,
+    mut minds: Query<(&mut Mind, &mut Alarm, &Position), Allow<Disabled>>,
     (domains, zone_facts, clock): (Res<Domains>, Res<ZoneFacts>, Res<TickClock>),
 ) -> Result<(), OrderError> {
     let (mut mind, mut due, position) =
@@ -64,7 +66,8 @@ fn set_fact(
     mind.store_by_name(info.name, value, now);
     let is_new_target = has_changed && matches!(value, FactValue::Target(Some(_)));
     if is_new_target && mind.note_new_target(domain, fact, now) {
-        (mind.is_stale, due.0) = (true, Due::NOW);
+        mind.is_stale = true;
+        due.ring();
     }
     if mind
         .memory
@@ -74,7 +77,7 @@ fn set_fact(
         mind.is_stale |= has_changed;
         // Even an unchanged need crosses its next threshold at another time.
         if has_changed || info.rise_per_tick.is_some() {
-            due.0 = Due::NOW;
+            due.ring();
         }
     }
     Ok(())
@@ -82,8 +85,8 @@ fn set_fact(
 
 fn set_zone_fact(
     In((zone, name, value)): In<(Entity, &'static str, FactValue)>,
-    mut minds: Query<(&mut Mind, &mut ThinkDue, &Position)>,
-    zones: Query<(), With<Zone>>,
+    mut minds: Query<(&mut Mind, &mut Alarm, &Position), Allow<Disabled>>,
+    zones: Query<(), (With<Zone>, Allow<Disabled>)>,
     domains: Res<Domains>,
     mut zone_facts: ResMut<ZoneFacts>,
 ) -> Result<(), OrderError> {
@@ -110,12 +113,16 @@ fn set_zone_fact(
                 .zip(mind.memory.as_ref())
                 .is_some_and(|(fact, memory)| memory.read >> fact & 1 == 1)
             {
-                (mind.is_stale, due.0) = (true, Due::NOW);
+                mind.is_stale = true;
+                due.ring();
             }
         });
     Ok(())
 }
 
-pub(super) fn forget_zones(mut facts: ResMut<ZoneFacts>, zones: Query<(), With<Zone>>) {
+pub(super) fn forget_zones(
+    mut facts: ResMut<ZoneFacts>,
+    zones: Query<(), (With<Zone>, Allow<Disabled>)>,
+) {
     facts.0.retain(|&zone, _| zones.contains(zone));
 }

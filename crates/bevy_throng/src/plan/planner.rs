@@ -5,7 +5,7 @@ use super::{
     mind::Cooldown,
     spec::Choice,
 };
-use crate::ThrongRng;
+use crate::agent::ThrongRng;
 use smallvec::SmallVec;
 
 /// How deep tasks may nest, the root counted. A method that would go deeper fails.

@@ -6,33 +6,22 @@ use super::{
     fact::{FactName, ZoneFacts},
     migration::Migrations,
     mind::{Memory, Stored},
-    record::{MemoryRecord, MindRecord, MindStore, Record, ValueRecord, is_well_formed},
-    think::Thinking,
+    record_v1::{MemoryRecord, MindRecord, Record, ValueRecord},
+    store::is_well_formed,
 };
 use crate::{
-    save::{Apply, LoadError, Restorable, Restore, Source},
-    state::NameRef,
-    tick::{
-        Turn,
-        due::{Due, ThinkDue},
-    },
+    brain::Alarm,
+    state::{Apply, Incoming, LoadError, NameRef, Restore},
 };
 
-impl Restorable for MindStore {
-    const TURN: Turn = Turn::Plan;
-
-    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record.minds)?;
-        source.expect_members(&record.zone_facts)?;
-        let migrations = Migrations::new(source.world, &record.versions)?;
-        Ok(Box::new(move |restore| apply(restore, record, &migrations)))
-    }
+pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    incoming.expect_members(&record.minds)?;
+    incoming.expect_members(&record.zone_facts)?;
+    let migrations = Migrations::new(incoming.world, &record.versions)?;
+    Ok(Box::new(move |restore| apply(restore, record, &migrations)))
 }
 
 fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
-    if restore.is_whole() {
-        restore.world.insert_resource(Thinking::default());
-    }
     let mut is_any_zone_migrated = false;
     for (zone, facts) in record.zone_facts {
         let stored = facts.into_iter().map(|(name, number)| Stored {
@@ -82,8 +71,8 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
     });
     restore.finally(|restore| {
         for agent in replanning {
-            let due = restore.world.get_mut::<ThinkDue>(agent);
-            due.into_iter().for_each(|mut due| due.0 = Due::NOW);
+            let due = restore.world.get_mut::<Alarm>(agent);
+            due.into_iter().for_each(|mut due| due.ring());
         }
     });
 }
@@ -147,6 +136,6 @@ fn memory(restore: &mut Restore, mut saved: MemoryRecord) -> Memory {
         read: saved.read,
         wake: restore.future(saved.wake),
         zone: saved.zone.map(|zone| restore.entity(zone)),
-        cooldowns: saved.cooldowns,
+        cooldowns: saved.cooldowns.into_iter().map(Into::into).collect(),
     }
 }

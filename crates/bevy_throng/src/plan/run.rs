@@ -7,22 +7,18 @@ use super::{
     planner::{Planner, apply_effect},
 };
 use crate::{
-    Position,
-    action::{
-        Failure, IntentState, Outcome, Owner, Target, actor::Actor, intent::Intent,
-        slot::PlanVerdict,
-    },
-    tick::due::Due,
+    action::{Failure, IntentState, Outcome, Target, task::Cargo},
+    brain::{Intent, Setback, Thinker},
     zone::Zones,
 };
-use throng_nav::{Area, MoveClass};
+use throng_nav::Area;
 
 /// The first pause after a failure, which doubles with each further one.
 const BACK_OFF_MILLIS: u32 = 500;
 const MOST_DOUBLINGS: u8 = 6;
 
 #[derive(Default)]
-pub(super) struct Scratch {
+pub struct PlanScratch {
     values: Vec<i32>,
     plan: Vec<u16>,
     pub(super) plans: u64,
@@ -30,24 +26,21 @@ pub(super) struct Scratch {
     pub(super) put_off: u64,
 }
 
-pub(super) struct Thinker<'a, 'b> {
-    pub(super) actor: &'a mut Actor<'b>,
+pub(super) struct MindTurn<'a, 'b> {
+    pub(super) agent: &'a mut Thinker<'b, Mind>,
     pub(super) mind: &'a mut Mind,
     pub(super) domain: &'a Compiled,
-    pub(super) position: &'a Position,
-    pub(super) class: MoveClass,
     pub(super) zones: &'a Zones,
     pub(super) view: FactView<'a>,
     pub(super) tick_rate: u32,
     /// Whether the budget lets it plan in this tick.
     pub(super) may_plan: bool,
-    pub(super) scratch: &'a mut Scratch,
 }
 
-impl Thinker<'_, '_> {
+impl MindTurn<'_, '_> {
     /// Returns when it next has to think, unless something wakes it.
     #[inline]
-    pub(super) fn think(&mut self) -> Due {
+    pub(super) fn think(&mut self) -> u32 {
         let now = self.view.now;
         self.take_stock();
         let mut is_unfinished = false;
@@ -69,17 +62,18 @@ impl Thinker<'_, '_> {
             self.plan_afresh();
         }
         let is_put_off = is_unfinished && !self.may_plan;
-        self.scratch.put_off += u64::from(is_put_off);
+        self.agent.scratch.put_off += u64::from(is_put_off);
         self.mind.put_off = self.mind.put_off.saturating_add(1) * u8::from(is_put_off);
         let wake = self.mind.memory.as_mut().map_or(u32::MAX, |memory| {
             memory.wake = memory.next_change(self.domain, now);
             memory.wake
         });
-        Due::after(now, if is_unfinished { now } else { wake })
+        if is_unfinished { now } else { wake }
     }
 
     #[inline]
     fn take_stock(&mut self) {
+        let setback = self.agent.take_setback().filter(|_| self.mind.is_bound);
         if !self.mind.is_bound {
             self.drop_plan();
             self.mind.bind(self.domain, self.view.now);
@@ -91,11 +85,11 @@ impl Thinker<'_, '_> {
             self.mind.is_stale |= memory.wake <= self.view.now || has_moved;
         }
         self.mind
-            .load_values(self.domain, &self.view, &mut self.scratch.values);
-        match self.actor.slots.plan_verdict {
-            PlanVerdict::Fine => {}
-            PlanVerdict::Disturbed => self.drop_plan(),
-            PlanVerdict::Failed => self.fail_plan(),
+            .load_values(self.domain, &self.view, &mut self.agent.scratch.values);
+        match setback {
+            None => {}
+            Some(Setback::Disturbed) => self.drop_plan(),
+            Some(Setback::Failed) => self.fail_plan(),
         }
     }
 
@@ -105,20 +99,20 @@ impl Thinker<'_, '_> {
         let memory = self.mind.memory.as_deref();
         let mut planner = Planner {
             domain: self.domain,
-            values: &mut self.scratch.values,
+            values: &mut self.agent.scratch.values,
             cooldowns: memory.map_or(&[], |memory| &memory.cooldowns),
             now: self.view.now,
-            rng: &mut self.actor.agent.rng,
+            rng: self.agent.actor.rng(),
             previous: &self.mind.plan,
-            plan: &mut self.scratch.plan,
+            plan: &mut self.agent.scratch.plan,
             read: 0,
             tries: 0,
             last_obstacle: None,
         };
         let is_adopted = planner.plan_root() && should_adopt(&mut planner);
         let read = planner.read;
-        self.scratch.plans += 1;
-        self.scratch.work += self.domain.weight();
+        self.agent.scratch.plans += 1;
+        self.agent.scratch.work += self.domain.weight();
         self.mind.is_stale = false;
         if let Some(memory) = &mut self.mind.memory {
             let keeps_plan = !is_adopted && !self.mind.plan.is_empty();
@@ -126,7 +120,7 @@ impl Thinker<'_, '_> {
         }
         if is_adopted {
             self.drop_plan();
-            self.mind.plan.extend_from_slice(&self.scratch.plan);
+            self.mind.plan.extend_from_slice(&self.agent.scratch.plan);
         }
         is_adopted
     }
@@ -139,7 +133,7 @@ impl Thinker<'_, '_> {
         let mut cooldowns = self.mind.memory.iter().flat_map(|memory| &memory.cooldowns);
         // While a method cools down, the failure that caused that is the better reason.
         if !is_found && !cooldowns.any(|cooldown| cooldown.until > self.view.now) {
-            self.actor.note_failure(Failure::NoPlan);
+            self.agent.note_failure(Failure::NoPlan);
         }
     }
 
@@ -163,24 +157,25 @@ impl Thinker<'_, '_> {
             return;
         };
         let Ok(target) = self.aim(aim) else { return };
-        let outdated = self.actor.intents().find(|(_, intent)| {
-            intent.owner == Owner::Plan && intent.kind.is_move() && intent.target() != Some(target)
-        });
+        let outdated = self
+            .agent
+            .own_intents()
+            .find(|(_, intent)| intent.is_move() && intent.target() != Some(target));
         let Some((handle, old)) = outdated else {
             return;
         };
         if let (Some(Target::Cell(before)), Target::Cell(cell)) = (old.target(), target)
             && before.level == cell.level
-            && before.distance(cell) <= self.position.cell().distance(cell) / 4
+            && before.distance(cell) <= self.agent.position.cell().distance(cell) / 4
         {
             // A new move would give up its turn for a long route, and might never get one.
-            return self.actor.shift_aim(handle, &old, cell);
+            return self.agent.aim(handle, cell);
         }
-        let mut new = Intent::new(old.kind, Owner::Plan, old.priority).aimed_at(Some(target));
+        let mut new = Intent::new(old.kind, old.owner, old.priority).aimed_at(Some(target));
         (new.argument, new.deadline) = (old.argument, old.deadline);
-        self.cancel(|intent| intent.kind.is_move());
-        if let Err(failure) = self.actor.request(new, None) {
-            self.actor.note_failure(failure);
+        self.agent.cancel(|intent| intent.kind.is_move());
+        if let Err(failure) = self.agent.request(new, Cargo::None) {
+            self.agent.note_failure(failure);
             self.fail_plan();
         }
     }
@@ -194,7 +189,7 @@ impl Thinker<'_, '_> {
 
     #[inline]
     fn all_hold(&self, tests: &[Test]) -> bool {
-        let value = |fact: u8| &self.scratch.values[usize::from(fact)];
+        let value = |fact: u8| &self.agent.scratch.values[usize::from(fact)];
         tests.iter().all(|test| {
             test.ranges
                 .iter()
@@ -205,7 +200,7 @@ impl Thinker<'_, '_> {
     /// Goes through the plan until it has to wait for an action, or is over.
     #[inline]
     fn advance(&mut self) {
-        while self.actor.slots.plan_pending == 0 && !self.mind.plan.is_empty() {
+        while !self.agent.is_waiting() && !self.mind.plan.is_empty() {
             let Some(&bits) = self.mind.plan.get(usize::from(self.mind.cursor)) else {
                 return self.drop_plan();
             };
@@ -231,15 +226,15 @@ impl Thinker<'_, '_> {
     fn operate(&mut self, operator: u16) {
         if let Work::Actions(actions) = &self.domain.operators[usize::from(operator)].work {
             if let Err(failure) = actions.iter().try_for_each(|action| self.request(action)) {
-                self.actor.note_failure(failure);
+                self.agent.note_failure(failure);
                 self.fail_plan();
             }
         } else if let Some((fact, _)) =
-            apply_effect(self.domain, operator, &mut self.scratch.values)
+            apply_effect(self.domain, operator, &mut self.agent.scratch.values)
         {
             // The plan expected its own effect, so that is no reason to plan again.
             let info = &self.domain.facts[fact];
-            let value = info.kind.of_number(self.scratch.values[fact]);
+            let value = info.kind.of_number(self.agent.scratch.values[fact]);
             self.mind.store_by_name(info.name, value, self.view.now);
             if !self.guards_hold() {
                 self.drop_plan();
@@ -254,13 +249,14 @@ impl Thinker<'_, '_> {
             .memory
             .as_ref()
             .is_some_and(|memory| !memory.cooldowns.is_empty());
-        if self.actor.slots.is_idle() && !has_failed {
+        if self.agent.slots().is_idle() && !has_failed {
             return;
         }
         let Some(&(place, method)) = self.mind.open_methods().last() else {
             return;
         };
-        self.cancel(|intent| intent.argument > u32::from(place));
+        self.agent
+            .cancel(|intent| intent.argument > u32::from(place));
         if let Some(memory) = &mut self.mind.memory {
             memory
                 .cooldowns
@@ -271,16 +267,21 @@ impl Thinker<'_, '_> {
     #[inline]
     fn request(&mut self, action: &ActionStep) -> Outcome {
         let target = action.aim.map(|aim| self.aim(aim)).transpose()?;
-        let mut intent = Intent::new(action.kind, Owner::Plan, action.priority).aimed_at(target);
+        let mut intent =
+            Intent::new(action.kind, self.agent.author.owner, action.priority).aimed_at(target);
         intent.argument = match action.argument {
             _ if action.is_held => self.mind.cursor.into(),
             (min, max) if min == max => min,
-            (min, max) => self.actor.agent.rng.between(min, max),
+            (min, max) => self.agent.rng().between(min, max),
         };
         if let Some(ticks) = action.timeout {
             intent.deadline = self.view.now.saturating_add(ticks);
         }
-        self.actor.request(intent, action.payload.clone()).map(drop)
+        let cargo = action
+            .payload
+            .as_deref()
+            .map_or(Cargo::None, |data| Cargo::Typed(data));
+        self.agent.request(intent, cargo).map(drop)
     }
 
     #[inline]
@@ -297,7 +298,7 @@ impl Thinker<'_, '_> {
             AimStep::Fact(fact) => stored(fact),
             AimStep::Held => {
                 let held = self
-                    .actor
+                    .agent
                     .intents()
                     .filter(|(_, intent)| intent.state == IntentState::Held);
                 let aimed =
@@ -306,19 +307,16 @@ impl Thinker<'_, '_> {
                 innermost.map(|(_, target)| target).ok_or(Failure::NoTarget)
             }
             AimStep::Random(around, range) => {
-                let own = self.position.spot;
                 let centre = match around.map(stored).transpose()? {
-                    None => own.cell,
+                    None => self.agent.position.cell(),
                     Some(Target::Cell(cell)) => cell,
                     Some(Target::InZone(zone, cell)) if zone == self.view.zone => cell,
                     Some(_) => return Err(Failure::NoTarget),
                 };
-                let view = self
-                    .zones
-                    .view(own.map, self.class)
-                    .ok_or(Failure::NoSuchClass)?;
+
                 let area = Area::around(centre, range);
-                crate::movement::random_cell(view, own.cell, area, &mut self.actor.agent.rng)
+                self.agent
+                    .random_cell_in(self.zones, area)
                     .map(Target::Cell)
             }
         }
@@ -341,7 +339,7 @@ impl Thinker<'_, '_> {
             let strikes = strikes.min(MOST_DOUBLINGS);
             let pause = ((BACK_OFF_MILLIS << strikes) * self.tick_rate).div_ceil(1000);
             // Up to half as long again, so that a crowd that failed together does not retry together.
-            let pause = pause + self.actor.agent.rng.below(pause / 2 + 1);
+            let pause = pause + self.agent.rng().below(pause / 2 + 1);
             let until = self.view.now.saturating_add(pause);
             cooldowns.push(Cooldown {
                 method,
@@ -355,16 +353,8 @@ impl Thinker<'_, '_> {
 
     #[inline]
     fn drop_plan(&mut self) {
-        self.cancel(|_| true);
+        self.agent.cancel(|_| true);
         self.mind.plan.clear();
         self.mind.cursor = 0;
-    }
-
-    #[inline]
-    fn cancel(&mut self, is_meant: impl Fn(&Intent) -> bool) {
-        self.actor.end_where(Failure::Cancelled, |intent| {
-            intent.owner == Owner::Plan && is_meant(intent)
-        });
-        self.actor.slots.plan_verdict = PlanVerdict::Fine;
     }
 }

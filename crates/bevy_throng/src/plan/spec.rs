@@ -1,8 +1,8 @@
 //! A domain as it is written, in Rust or in RON.
 
-use crate::{
+use crate::text::{
     ron_text::{first_version, read_versioned},
-    written::{Source, Symbol, Value},
+    symbol::{SourceFile, Symbol, Value},
 };
 use bevy_reflect::TypePath;
 use ron::value::RawValue;
@@ -26,7 +26,7 @@ pub struct Domain {
     pub(super) facts: Vec<FactSpec>,
     pub(super) tasks: Vec<Compound>,
     #[serde(skip)]
-    pub(super) source: Source,
+    pub(super) source: SourceFile,
 }
 
 impl Domain {

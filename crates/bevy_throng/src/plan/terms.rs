@@ -4,7 +4,7 @@ use super::{
     Fact, Step,
     spec::{AimSpec, ConditionSpec, StepSpec},
 };
-use crate::{action::Target, written::Value};
+use crate::{action::Target, text::symbol::Value};
 use throng_nav::Cell;
 
 /// A test of facts, which a [`Fact`] makes.

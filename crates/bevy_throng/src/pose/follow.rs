@@ -2,14 +2,19 @@
 
 use super::{Clip, Pose, PoseChanges, PoseFocus, PoseSettings, cell_center};
 use crate::{
-    TickClock,
-    action::{Slots, intent::TargetKind, kinds::ActionKinds, ledger::untracked, pool::IntentPool},
+    action::{
+        Slots,
+        alarm::{MoveDue, PoseDue},
+        intent::TargetKind,
+        kinds::ActionKinds,
+        pool::IntentPool,
+    },
     agent::Position,
-    movement::{Motion, motion::MotionFlags},
+    movement::Motion,
     tick::{
-        SUBTICKS,
-        due::{Due, MoveDue, PoseDue, Wanted},
-        parallel::{self, PerThread, impl_columns},
+        SUBTICKS, TickClock,
+        due::{Due, Wanted},
+        parallel::{self, PerThread, impl_columns, untracked},
     },
     zone::{Zone, Zones},
 };
@@ -63,7 +68,7 @@ impl View {
 }
 
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct LastFrame {
     /// By map id.
     views: Vec<View>,
     tick: u32,
@@ -99,7 +104,7 @@ pub(super) fn update_poses(
     ),
     (fixed, settings): (Option<Res<Time<Fixed>>>, Res<PoseSettings>),
     mut changes: ResMut<PoseChanges>,
-    mut memory: Local<Memory>,
+    mut memory: Local<LastFrame>,
     change_tick: SystemChangeTick,
 ) {
     let _span = tracing::info_span!("poses").entered();
@@ -260,8 +265,11 @@ impl Frame<'_> {
         let facing = if left > 0.0 && duration > 0.0 {
             pose.translation = end.lerp(start, (left / duration).min(1.0));
             pose.speed = start.distance(end) / duration * self.subticks_per_second;
-            let is_running = motion.flags.contains(MotionFlags::RUNNING);
-            pose.clip = if is_running { Clip::RUN } else { Clip::WALK };
+            pose.clip = if motion.is_running() {
+                Clip::RUN
+            } else {
+                Clip::WALK
+            };
             (end - start).xz()
         } else {
             let (clip, aim) = self.activity(at, slots);

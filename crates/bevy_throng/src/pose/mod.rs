@@ -9,11 +9,8 @@ mod transform;
 pub use transform::PoseTransform;
 
 use crate::{
-    action::Clip,
-    tick::{
-        due::{Due, PoseDue},
-        parallel::PerThread,
-    },
+    action::{Clip, alarm::PoseDue},
+    tick::{due::Due, parallel::PerThread},
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;

@@ -3,22 +3,23 @@
 //! All three use the search that moves agents, and give the same route. Agents need none of this:
 //! a [`GoTo`](crate::movement::GoTo) finds its own.
 
+mod background;
 mod lane;
-mod record;
-#[cfg(feature = "save")]
+mod record_v1;
 mod restore;
 mod service;
+mod store;
 
+pub(crate) use record_v1::RouteRecord;
 pub(crate) use service::RouteService;
 
 use crate::{
-    ThrongSettings,
-    ThrongSystems::Commands,
-    TickClock,
     diagnostics::Counters,
-    state::StateAppExt,
+    state::StoreAppExt,
     tick::{
-        Phase, TickAppExt, Turn,
+        CoreAppExt, ThrongSettings,
+        ThrongSystems::Commands,
+        TickAppExt, TickClock, Turn,
         parallel::{self, PerThread},
     },
     zone::Zones,
@@ -27,6 +28,8 @@ use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use serde::{Deserialize, Serialize};
 use throng_nav::{Route, RouteError, RouteQuery, SearchStats, Searcher};
+
+const TURN: Turn = Turn(550);
 
 /// Names a request for a route in the background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -131,8 +134,8 @@ pub(crate) fn build(app: &mut App) {
     let tick_rate = app.world().resource::<TickClock>().rate();
     app.insert_resource(RouteService::new(tick_rate))
         .add_tick_message::<RouteFound>()
-        .add_opening(Turn::First, join)
-        .add_phase(Phase(Commands, Turn::First), collect)
-        .add_closing(Turn::Last, dispatch)
-        .add_store::<record::RouteStore>();
+        .add_opening(Turn::FIRST, join)
+        .add_turn(Commands, Turn::FIRST, collect)
+        .add_closing(Turn::LAST, dispatch)
+        .add_store::<store::RouteStore>();
 }

@@ -1,36 +1,31 @@
 //! Putting route requests back.
 
 use super::{
-    RouteService,
+    RouteService, RouteTicket,
     lane::{Paused, Request},
-    record::{Progress, Record, RouteStore},
+    record_v1::{ProgressRecord, Record},
     service::LANES,
 };
 use crate::{
-    TickClock,
-    save::{Apply, LoadError, Restorable, Restore, Source, expect},
-    tick::Turn,
+    state::{Apply, Incoming, LoadError, Restore, expect},
+    tick::TickClock,
     zone::Zones,
 };
 use throng_nav::Route;
 
-impl Restorable for RouteStore {
-    const TURN: Turn = Turn::Movement;
-
-    fn prepare(record: Record, _: &Source) -> Result<Apply, LoadError> {
-        let is_given = |ticket: u64| ticket < record.next_ticket;
-        let are_given = record.requests.iter().all(|saved| is_given(saved.ticket.0));
-        expect(
-            are_given && record.next_ticket < 1 << 62,
-            "a ticket is impossible",
-        )?;
-        Ok(Box::new(|restore| {
-            if restore.is_whole() {
-                // After the portals, which a search must see.
-                restore.finally(|restore| apply(restore, record));
-            }
-        }))
-    }
+pub(super) fn prepare(record: Record, _: &Incoming) -> Result<Apply, LoadError> {
+    let is_given = |ticket: u64| ticket < record.next_ticket;
+    let are_given = record.requests.iter().all(|saved| is_given(saved.ticket));
+    expect(
+        are_given && record.next_ticket < 1 << 62,
+        "a ticket is impossible",
+    )?;
+    Ok(Box::new(|restore| {
+        if restore.is_whole() {
+            // After the portals, which a search must see.
+            restore.finally(|restore| apply(restore, record));
+        }
+    }))
 }
 
 fn apply(restore: &mut Restore, record: Record) {
@@ -39,16 +34,18 @@ fn apply(restore: &mut Restore, record: Record) {
     service.next_ticket = record.next_ticket;
     for saved in record.requests {
         let request = Request {
-            ticket: saved.ticket,
+            ticket: RouteTicket(saved.ticket),
             rank: saved.rank,
             agent: saved.agent.map(|agent| restore.entity(agent)),
-            query: saved.query,
+            query: saved.query.into(),
         };
         service.note_ticket(&request);
-        let lane = &mut service.lanes[saved.ticket.0 as usize % LANES];
+        let lane = &mut service.lanes[saved.ticket as usize % LANES];
         match saved.progress {
-            Progress::Answered(route) => service.answers.push((request, route)),
-            Progress::Paused {
+            ProgressRecord::Answered(route) => {
+                service.answers.push((request, route.map(Into::into)))
+            }
+            ProgressRecord::Paused {
                 work,
                 restarts,
                 is_stale,

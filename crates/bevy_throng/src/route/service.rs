@@ -2,15 +2,17 @@
 //!
 //! Requests are dealt to a fixed number of lanes, whatever the number of threads. Each lane does a
 //! counted amount of work within the tick, and another between two ticks on Bevy's async pool. The
-//! next tick waits for that, so which routes are ready never depends on the clock.
+//! next tick completes that, so which routes are ready never depends on the clock.
 
 use super::{
-    RouteFound, RouteTicket, count_searches,
+    RouteFound, RouteTicket,
+    background::Shift,
+    count_searches,
     lane::{Answer, Lane, Request},
 };
 use crate::{diagnostics::Counters, tick::parallel, zone::Zones};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool};
+
 use std::collections::BTreeSet;
 use throng_nav::{Route, RouteError, RouteQuery};
 
@@ -20,7 +22,7 @@ pub(super) const LANES: usize = 8;
 pub(crate) struct RouteService {
     /// Empty while they work in the background.
     pub(super) lanes: Vec<Lane>,
-    working: Vec<Task<Lane>>,
+    working: Vec<Shift>,
     /// Not yet dealt to a lane.
     pub(super) incoming: Vec<Request>,
     pub(super) answers: Vec<Answer>,
@@ -137,23 +139,13 @@ impl RouteService {
         }
         // A lane gets no more than half, so that one long search cannot hold up the next tick.
         let budget = budget.div_ceil(busy.max(2) as u64).max(1);
-        let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
-        for mut lane in self.lanes.drain(..) {
-            let (atlas, revision) = (zones.atlas.clone(), zones.revision);
-            self.working.push(pool.spawn(async move {
-                let _span = tracing::info_span!("background_routes").entered();
-                lane.work(&atlas, revision, budget);
-                // Or an edit right after the join could find the maps shared, and copy them.
-                drop(atlas);
-                lane
-            }));
-        }
+        let begin = |lane| Shift::begin(lane, &zones.atlas, zones.revision, budget);
+        self.working.extend(self.lanes.drain(..).map(begin));
     }
 
-    /// Waits for the background work.
+    /// Ends the background work.
     pub(crate) fn join(&mut self) {
-        self.lanes
-            .extend(self.working.drain(..).map(bevy_tasks::block_on));
+        self.lanes.extend(Shift::end_all(&mut self.working));
         self.found_in_background += self.gather() as u64;
     }
 

@@ -1,7 +1,6 @@
 //! The bytes of a save: magic number, version, length, header, sections and checksum.
 
-use super::{LoadError, Scope, expect};
-use crate::state::{EntityRef, Identity};
+use crate::state::{EntityRef, Identity, LoadError, References, Scope, expect};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -31,9 +30,7 @@ pub(super) struct Section {
     pub(super) name: String,
     pub(super) version: u32,
     pub(super) length: u64,
-    /// The number that the whole save has for each of those that the section numbers by itself.
-    pub(super) outsiders: Vec<u32>,
-    pub(super) stale_handles: Vec<u32>,
+    pub(super) references: References,
 }
 
 pub(super) fn seal(header: &Header, sections: Vec<Vec<u8>>) -> Vec<u8> {

@@ -1,14 +1,16 @@
 //! A game's own components and resources.
 
-use super::{Apply, LoadError, Restorable, Source};
 use crate::{
-    state::{Capture, GameBytes, OldData, Remap, Rows, StateAppExt, Store},
+    state::{
+        Apply, Capture, GameBytes, Incoming, LoadError, OldData, Remap, Rows, Store, StoreAppExt,
+        read_game_data,
+    },
     tick::Turn,
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
-use std::{borrow::Cow, marker::PhantomData};
+use std::marker::PhantomData;
 
 /// A component or resource that goes into saves. Register it with [`SaveAppExt`].
 ///
@@ -55,39 +57,8 @@ impl SaveAppExt for App {
     }
 }
 
-/// Reads a value of the name and newest version, which was saved in version `found`.
-pub(crate) fn read_game_data<T: DeserializeOwned>(
-    (name, newest): (&str, u32),
-    migrate: fn(OldData) -> Result<T, String>,
-    found: u32,
-    bytes: &[u8],
-) -> Result<T, LoadError> {
-    let old = OldData {
-        version: found,
-        bytes,
-    };
-    let read = match found.cmp(&newest) {
-        std::cmp::Ordering::Less => migrate(old),
-        std::cmp::Ordering::Equal => old.read().map_err(|cause| {
-            format!("{cause}; if the type has changed, raise its `VERSION` and migrate it")
-        }),
-        std::cmp::Ordering::Greater => {
-            let name = name.into();
-            return Err(LoadError::Newer {
-                name,
-                found,
-                newest,
-            });
-        }
-    };
-    read.map_err(|cause| LoadError::GameData {
-        name: name.into(),
-        cause,
-    })
-}
-
-fn read<T: Saved>(bytes: &[u8], source: &Source) -> Result<T, LoadError> {
-    read_game_data((T::NAME, T::VERSION), T::migrate, source.version, bytes)
+fn read<T: Saved>(bytes: &[u8], incoming: &Incoming) -> Result<T, LoadError> {
+    read_game_data((T::NAME, T::VERSION), T::migrate, incoming.version, bytes)
 }
 
 struct ComponentStore<C>(PhantomData<C>);
@@ -95,25 +66,27 @@ struct ComponentStore<C>(PhantomData<C>);
 impl<C: Saved> Store for ComponentStore<C> {
     const VERSION: u32 = C::VERSION;
     const IS_HASHED: bool = C::IS_HASHED;
+    const TURN: Turn = Turn::LAST;
     type Record = Rows<GameBytes>;
 
-    fn name() -> Cow<'static, str> {
-        format!("component/{}", C::NAME).into()
+    fn name() -> String {
+        format!("component/{}", C::NAME)
     }
 
     fn capture(capture: &mut Capture) -> Self::Record {
         capture.rows(|capture, _, value: &C| capture.game_data(C::NAME, value, C::remap))
     }
-}
 
-impl<C: Saved> Restorable for ComponentStore<C> {
-    const TURN: Turn = Turn::Last;
+    /// The version is that of the values, which are migrated one by one.
+    fn migrate(old: OldData) -> Result<Self::Record, String> {
+        old.read()
+    }
 
-    fn prepare(record: Self::Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record)?;
+    fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        incoming.expect_members(&record)?;
         let rows = record
             .into_iter()
-            .map(|(at, bytes)| Ok((at, read(&bytes, source)?)));
+            .map(|(at, bytes)| Ok((at, read(&bytes, incoming)?)));
         let rows = rows.collect::<Result<Rows<C>, _>>()?;
         Ok(Box::new(|restore| {
             restore.attach(rows, |restore, value| restore.remapped(value, C::remap));
@@ -134,10 +107,11 @@ enum ResourceRecord {
 impl<R: Saved + Resource> Store for ResourceStore<R> {
     const VERSION: u32 = R::VERSION;
     const IS_HASHED: bool = R::IS_HASHED;
+    const TURN: Turn = Turn::LAST;
     type Record = ResourceRecord;
 
-    fn name() -> Cow<'static, str> {
-        format!("resource/{}", R::NAME).into()
+    fn name() -> String {
+        format!("resource/{}", R::NAME)
     }
 
     fn capture(capture: &mut Capture) -> ResourceRecord {
@@ -147,18 +121,19 @@ impl<R: Saved + Resource> Store for ResourceStore<R> {
             Some(value) => ResourceRecord::Present(capture.game_data(R::NAME, value, R::remap)),
         }
     }
-}
 
-impl<R: Saved + Resource> Restorable for ResourceStore<R> {
-    const TURN: Turn = Turn::Last;
+    /// The version is that of the values, which are migrated one by one.
+    fn migrate(old: OldData) -> Result<Self::Record, String> {
+        old.read()
+    }
 
-    fn prepare(record: ResourceRecord, source: &Source) -> Result<Apply, LoadError> {
+    fn prepare(record: ResourceRecord, incoming: &Incoming) -> Result<Apply, LoadError> {
         Ok(match record {
-            ResourceRecord::Absent if source.is_whole() => {
+            ResourceRecord::Absent if incoming.is_whole() => {
                 Box::new(|restore| drop(restore.world.remove_resource::<R>()))
             }
-            ResourceRecord::Present(bytes) if source.is_whole() => {
-                let value: R = read(&bytes, source)?;
+            ResourceRecord::Present(bytes) if incoming.is_whole() => {
+                let value: R = read(&bytes, incoming)?;
                 Box::new(|restore| {
                     let value = restore.remapped(value, R::remap);
                     restore.finally(|restore| restore.world.insert_resource(value));

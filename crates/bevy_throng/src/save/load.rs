@@ -1,16 +1,17 @@
 //! Loading: first every section is read and checked, and only then is the world changed.
 
 use super::{
-    LoadError, Restore, Save, Scope, expect,
+    Save,
     format::{self, Header, Section},
+    spawn::spawn,
 };
 use crate::{
-    Agent, ThrongSettings, TickClock,
-    state::{EntityRef, ModelId, Rows, Store, Stores},
-    tick::{Turn, messages, open_early, parallel},
+    agent::Agent,
+    state::{Extent, Incoming, LoadError, ModelId, Prepared, Scope, Stores, expect},
+    tick::{ThrongSettings, TickClock, messages, open_early, parallel},
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::Cell;
 
 /// Leaves room for the delays that are added to the clock.
@@ -37,80 +38,6 @@ pub struct Loaded {
     pub agents: Vec<Entity>,
     /// The zones, places and other entities of the model, in order of id.
     pub others: Vec<Entity>,
-}
-
-/// A resource that exists while a load spawns entities, for observers that set up new agents and
-/// must leave loaded ones alone.
-#[derive(Resource, Debug)]
-#[non_exhaustive]
-pub struct Loading;
-
-/// What a store has read and checked, and will put into the world.
-pub(crate) type Apply = Box<dyn FnOnce(&mut Restore) + Send>;
-
-/// With its section's names.
-type Prepared = (Vec<String>, Apply);
-
-pub(crate) trait Restorable: Store {
-    /// Stores are put back in this order.
-    const TURN: Turn;
-
-    /// Refuses what is impossible and could hurt. The result must not fail.
-    fn prepare(record: Self::Record, source: &Source) -> Result<Apply, LoadError>;
-}
-
-/// A [`Restorable`] without its type.
-#[derive(Clone, Copy)]
-pub(crate) struct Restorer {
-    pub(super) version: u32,
-    turn: Turn,
-    /// Gets no bytes for a section that was left out.
-    prepare: fn(Option<&[u8]>, Source) -> Result<Prepared, LoadError>,
-}
-
-impl Restorer {
-    pub(crate) fn of<S: Restorable>() -> Self {
-        Self {
-            version: S::VERSION,
-            turn: S::TURN,
-            prepare: |bytes, source| {
-                let decoded = bytes.map(crate::state::decode).transpose();
-                let unreadable =
-                    |_| LoadError::malformed(format!("`{}` cannot be read", S::name()));
-                let (names, record): (Vec<String>, _) =
-                    decoded.map_err(unreadable)?.unwrap_or_default();
-                Ok((names, S::prepare(record, &source)?))
-            },
-        }
-    }
-}
-
-/// What a store may look at while it checks its record.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
-    pub(crate) world: &'a World,
-    /// Of the section.
-    pub(crate) version: u32,
-    pub(super) header: &'a Header,
-    pub(super) ids: Ids,
-}
-
-impl Source<'_> {
-    pub(crate) fn is_whole(&self) -> bool {
-        self.header.scope == Scope::World
-    }
-
-    pub(crate) fn agents(&self) -> usize {
-        self.header.agents as usize
-    }
-
-    /// Rows must be in order, and of members.
-    pub(crate) fn expect_members<T>(&self, rows: &Rows<T>) -> Result<(), LoadError> {
-        let last = self.header.agents.saturating_add(self.header.others);
-        let is_inside = |row: &(EntityRef, T)| (1..=last).contains(&row.0.0);
-        let is_valid = rows.is_sorted_by(|a, b| a.0 < b.0) && rows.iter().all(is_inside);
-        expect(is_valid, "a row belongs to no entity")
-    }
 }
 
 impl Save {
@@ -160,18 +87,20 @@ impl Save {
             return Err(LoadError::NoSuchZone);
         }
         expect(header.tick <= LAST_TICK, "its clock has run out")?;
-        let prepared = self.prepare(world, ids)?;
+        let extent = Extent {
+            scope: found,
+            tick: header.tick,
+            agents: header.agents,
+            others: header.others,
+            subject: header.subject,
+            keeps_ids: ids == Ids::Keep,
+            landing,
+        };
+        let prepared = self.prepare(world, extent)?;
         if found == Scope::World {
             clear(world, header);
         }
-        world.insert_resource(Loading);
-        let mut restore = Restore::new(world, header, ids, landing);
-        for (section, (names, apply)) in prepared {
-            restore.begin_section(section, names);
-            apply(&mut restore);
-        }
-        let loaded = restore.finish();
-        world.remove_resource::<Loading>();
+        let loaded = spawn(world, header, extent, prepared);
         open_early(world);
         Ok(loaded)
     }
@@ -179,17 +108,21 @@ impl Save {
     fn prepare(
         &self,
         world: &World,
-        ids: Ids,
+        extent: Extent,
     ) -> Result<Vec<(Option<&Section>, Prepared)>, LoadError> {
         let mut sections: Vec<_> = format::sections(&self.header, &self.bytes).collect();
         let mut stores: Vec<_> = world.resource::<Stores>().0.iter().collect();
-        stores.sort_by_key(|store| store.restorer.turn);
+        stores.sort_by_key(|store| store.filing.turn);
         let jobs = stores.into_iter().map(|store| {
             let is_own = |(section, _): &mut (&Section, _)| section.name == store.name;
             (store, sections.extract_if(.., is_own).next())
         });
-        let prepared = parallel::map(jobs.collect(), |(store, own)| {
-            let newest = store.restorer.version;
+        let jobs = jobs.collect();
+        if let Some((section, _)) = sections.last() {
+            return Err(LoadError::UnknownData(section.name.clone()));
+        }
+        let prepared = parallel::map(jobs, |(store, own)| {
+            let newest = store.filing.version;
             let found = own.map_or(newest, |(section, _)| section.version);
             if found > newest {
                 let name = store.name.to_string();
@@ -199,26 +132,23 @@ impl Save {
                     newest,
                 });
             }
-            let source = Source {
+            let incoming = Incoming {
                 world,
                 version: found,
-                header: &self.header,
-                ids,
+                names: &[],
+                extent,
             };
             let (section, bytes) = own.unzip();
-            Ok((section, (store.restorer.prepare)(bytes, source)?))
+            Ok((section, (store.filing.prepare)(bytes, &incoming)?))
         });
-        let prepared = prepared.collect::<Result<_, _>>()?;
-        match sections.last() {
-            Some((section, _)) => Err(LoadError::UnknownData(section.name.clone())),
-            None => Ok(prepared),
-        }
+        prepared.collect()
     }
 }
 
 /// Despawns the model, and lets every subsystem release what it held.
 fn clear(world: &mut World, header: &Header) {
-    let mut members = world.query_filtered::<Entity, Or<(With<Agent>, With<ModelId>)>>();
+    let mut members =
+        world.query_filtered::<Entity, (Or<(With<Agent>, With<ModelId>)>, Allow<Disabled>)>();
     for member in members.iter(world).collect::<Vec<_>>() {
         let _ = world.try_despawn(member);
     }

@@ -28,37 +28,24 @@
 //! the app adds the first two as it always does, and dresses the agents that appear, for which an
 //! observer of `On<Add, Agent>` serves both spawning and loading.
 
-mod agents;
 mod error;
 mod file;
 mod format;
 mod game;
-mod layout;
-#[cfg(feature = "asset")]
-mod links;
 mod load;
-mod restore;
 mod scope;
-mod unread;
+mod spawn;
 
-pub(crate) use error::expect;
-pub use error::{LoadError, SaveError};
-pub(crate) use game::read_game_data;
+pub use crate::state::{LoadError, Loading, Scope};
+pub use error::SaveError;
 pub use game::{SaveAppExt, Saved};
-#[cfg(feature = "asset")]
-pub(crate) use links::{AssetLink, keep_link};
-pub(crate) use load::{Apply, Restorable, Restorer, Source};
-pub use load::{Ids, Loaded, Loading};
-pub(crate) use restore::Restore;
-pub(crate) use scope::Belongings;
-pub use scope::{Scope, despawn_zone};
-pub(crate) use unread::{Carried, Revive, carry};
+pub use load::{Ids, Loaded};
+pub use scope::despawn_zone;
 
 use crate::{
-    ThrongSettings, TickClock,
-    state::{Identity, Members, Numbering, StateAppExt, Stores, encode_all},
+    state::{Identity, Members, Numbering, References, Stores, encode_all},
+    tick::{ThrongSettings, TickClock},
 };
-use bevy_app::App;
 use bevy_ecs::prelude::*;
 use format::{Header, Section};
 use std::fmt;
@@ -117,11 +104,17 @@ impl Save {
         self.header.tick
     }
 
+    /// The name and the version of each of its sections, in order of name.
+    pub fn sections(&self) -> impl Iterator<Item = (&str, u32)> {
+        let sections = self.header.sections.iter();
+        sections.map(|section| (section.name.as_str(), section.version))
+    }
+
     fn of(world: &mut World, scope: Scope, subject: Entity) -> Result<Self, SaveError> {
         if !crate::tick::open_early(world) {
             return Err(SaveError::NotBetweenTicks);
         }
-        let members = scope.members(world, subject)?;
+        let members = scope::members(world, scope, subject)?;
         let (header, sections) = capture(world, &members, scope, subject)?;
         let bytes = format::seal(&header, sections);
         Ok(Self { bytes, header })
@@ -137,26 +130,20 @@ fn capture(
     let (stores, clock) = (&world.resource::<Stores>().0, world.resource::<TickClock>());
     let mut encoded = encode_all(world, members, stores.iter(), true);
     let twins = stores.windows(2).find(|pair| pair[0].name == pair[1].name);
-    let twins = twins.map(|pair| (&*pair[0].name, "two types have this name".into()));
-    if let Some((name, cause)) = twins.or(encoded.iter_mut().find_map(|one| one.fault.take())) {
-        let name = name.into();
+    let twins = twins.map(|pair| (pair[0].name.clone(), "two types have this name".into()));
+    let fault = encoded.iter_mut().find_map(|one| one.notes.fault.take());
+    if let Some((name, cause)) = twins.or(fault) {
         return Err(SaveError::GameData { name, cause });
     }
     let (mut outsiders, mut stale_handles) = (Numbering::default(), Numbering::default());
     let sections = encoded.iter().map(|one| Section {
-        name: one.store.name.to_string(),
-        version: one.store.restorer.version,
+        name: one.store.name.clone(),
+        version: one.store.filing.version,
         length: one.bytes.len() as u64,
-        outsiders: one
-            .outsiders
-            .iter()
-            .map(|&one| outsiders.number(one))
-            .collect(),
-        stale_handles: one
-            .stale_handles
-            .iter()
-            .map(|&one| stale_handles.number(one))
-            .collect(),
+        references: References {
+            outsiders: outsiders.number_all(&one.notes.outsiders),
+            stale_handles: stale_handles.number_all(&one.notes.stale_handles),
+        },
     });
     let sections = sections.collect();
     let identity = |&outsider| Identity::of(world, outsider).unwrap_or(Identity::Gone);
@@ -182,10 +169,4 @@ impl fmt::Debug for Save {
             .field("bytes", &self.bytes.len())
             .finish()
     }
-}
-
-pub(crate) fn build(app: &mut App) {
-    unread::build(app);
-    app.init_resource::<Belongings>()
-        .add_store::<layout::LayoutStore>();
 }

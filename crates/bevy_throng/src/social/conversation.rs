@@ -4,11 +4,10 @@ use super::{ConversationInfo, Talk};
 use crate::action::IntentHandle;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Stage {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Course {
     Invited,
     /// The host has until this tick to arrive.
     Meeting(u32),
@@ -24,7 +23,7 @@ pub(super) struct Conversation {
     pub(super) sides: [IntentHandle; 2],
     /// The host's walk, or the present turn of speech.
     pub(super) errand: Option<IntentHandle>,
-    pub(super) stage: Stage,
+    pub(super) course: Course,
     pub(super) turns: u8,
     /// When it next needs a look.
     pub(super) due: u32,
@@ -32,13 +31,13 @@ pub(super) struct Conversation {
 
 impl Conversation {
     pub(super) fn is_accepted(&self) -> bool {
-        self.stage != Stage::Invited
+        self.course != Course::Invited
     }
 
     pub(super) fn info(&self) -> ConversationInfo {
         let [host, guest] = self.agents;
-        let speaker = match self.stage {
-            Stage::Talking(turn) => Some(self.agents[usize::from(turn.wrapping_sub(1) % 2)]),
+        let speaker = match self.course {
+            Course::Talking(turn) => Some(self.agents[usize::from(turn.wrapping_sub(1) % 2)]),
             _ => None,
         };
         ConversationInfo {

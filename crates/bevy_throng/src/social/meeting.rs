@@ -2,14 +2,16 @@
 
 use super::{
     Aloof, Chat, Invitation, SocialSettings, Speak, Talk, Ties,
-    conversation::{Conversation, Conversations, Seeker, Stage},
+    conversation::{Conversation, Conversations, Course, Seeker},
 };
 use crate::{
-    AgentId, Position,
-    action::{Failure, IntentHandle, Outcome, Owner, Slot, Stopped, Target, Task, ledger::Actors},
+    action::{Failure, IntentHandle, Outcome, Slot, Stopped, Target, Task},
+    agent::{AgentId, Position},
+    brain::{Actors, prefetch},
     diagnostics::Counters,
     movement::GoTo,
-    tick::prefetch::{prefetch, staggered},
+    state::Frozen,
+    tick::{TickClock, prefetch::staggered},
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 use std::time::Duration;
@@ -19,13 +21,12 @@ const MEETING_MILLIS: u32 = 30_000;
 const TURN_MILLIS: (u32, u32) = (1_500, 3_000);
 /// Further apart than this, they are no longer talking.
 const EARSHOT: u16 = 3;
-/// Above a plan's walk, and below a mob's chase and a game's orders.
-const PRIORITY: i8 = -8;
 
 #[derive(SystemParam)]
 pub(super) struct Parlour<'w, 's> {
     conversations: ResMut<'w, Conversations>,
-    actors: Actors<'w, 's>,
+    actors: Actors<'w, 's, Conversations>,
+    clock: Res<'w, TickClock>,
     agents: Query<'w, 's, (&'static Position, Has<Aloof>, Option<&'static mut Ties>)>,
     settings: Res<'w, SocialSettings>,
     counters: ResMut<'w, Counters>,
@@ -48,10 +49,17 @@ pub(super) fn part(
         .map(|stop| stop.handle)
         .chain(chats.read().map(|stop| stop.handle));
     for (side, failure) in unanswered.chain(left.map(|side| (side, Failure::PartnerLeft))) {
-        let number = parlour.conversations.number_of(side);
-        if let Some(conversation) = number.and_then(|number| parlour.conversations.remove(number)) {
-            parlour.close(&conversation, Err(failure));
-        }
+        parlour.break_off(side, failure);
+    }
+}
+
+/// To its partner, an agent that is frozen has left.
+pub(super) fn leave(frozen: On<Frozen>, mut parlour: Parlour) {
+    let intents = parlour
+        .actors
+        .with(frozen.entity, |actor| Vec::from_iter(actor.intents()));
+    for (side, _) in intents.into_iter().flatten() {
+        parlour.break_off(side, Failure::PartnerLeft);
     }
 }
 
@@ -64,10 +72,10 @@ pub(super) fn invite(mut parlour: Parlour) {
         .collect();
     parlour
         .actors
-        .prefetch(seekers.iter().map(|seeker| seeker.agent));
+        .prefetch(seekers.iter().map(|seeker| seeker.agent), []);
     for seeker in &seekers {
         if unmatched.remove(&seeker.agent).is_none()
-            || parlour.actors.stage.pool.resolve(seeker.handle).is_none()
+            || parlour.actors.intent(seeker.handle).is_none()
         {
             continue;
         }
@@ -80,7 +88,7 @@ pub(super) fn invite(mut parlour: Parlour) {
             .filter(|other| other.wanted.is_none_or(|wanted| wanted == seeker.agent));
         let own_talk = other
             .map(|other| other.handle)
-            .filter(|&talk| parlour.actors.stage.pool.resolve(talk).is_some());
+            .filter(|&talk| parlour.actors.intent(talk).is_some());
         own_talk.and_then(|_| unmatched.remove(&guest));
         let invitation = || parlour.request(guest, Task::new(Invitation).timeout(INVITATION_LASTS));
         match own_talk.map_or_else(invitation, Ok) {
@@ -90,9 +98,9 @@ pub(super) fn invite(mut parlour: Parlour) {
                     agents: [seeker.agent, guest],
                     sides: [seeker.handle, side],
                     errand: None,
-                    stage: Stage::Invited,
+                    course: Course::Invited,
                     turns: seeker.talk.turns,
-                    due: parlour.actors.stage.clock.tick() + 1,
+                    due: parlour.clock.tick() + 1,
                 };
                 if own_talk.is_some() {
                     parlour.set_out(&mut conversation);
@@ -105,7 +113,7 @@ pub(super) fn invite(mut parlour: Parlour) {
 
 pub(super) fn carry_on(mut parlour: Parlour) {
     let _span = tracing::info_span!("conversations").entered();
-    let now = parlour.actors.stage.clock.tick();
+    let now = parlour.clock.tick();
     let due = parlour.conversations.take_due(now);
     for [first, last] in staggered(&due) {
         first.inspect(|(_, conversation)| parlour.prefetch(conversation));
@@ -113,10 +121,10 @@ pub(super) fn carry_on(mut parlour: Parlour) {
             continue;
         };
         conversation.due = now + 1;
-        let is_over = match conversation.stage {
-            Stage::Invited => parlour.consider(&mut conversation),
-            Stage::Meeting(deadline) => parlour.meet(&mut conversation, deadline),
-            Stage::Talking(turn) => parlour.take_turn(&mut conversation, turn),
+        let is_over = match conversation.course {
+            Course::Invited => parlour.consider(&mut conversation),
+            Course::Meeting(deadline) => parlour.meet(&mut conversation, deadline),
+            Course::Talking(turn) => parlour.take_turn(&mut conversation, turn),
         };
         match is_over {
             Ok(false) => parlour.conversations.put(number, conversation),
@@ -133,8 +141,7 @@ pub(super) fn carry_on(mut parlour: Parlour) {
 impl Parlour<'_, '_> {
     fn prefetch(&self, conversation: &Conversation) {
         let handles = conversation.sides.iter().chain(&conversation.errand);
-        handles.for_each(|handle| self.actors.stage.pool.prefetch(Some(handle.index())));
-        self.actors.prefetch(conversation.agents);
+        self.actors.prefetch(conversation.agents, handles.copied());
         for (position, _, ties) in self.agents.iter_many(conversation.agents) {
             prefetch(position);
             ties.into_iter().for_each(prefetch);
@@ -146,8 +153,9 @@ impl Parlour<'_, '_> {
             return (wanted != seeker.agent).then_some(wanted);
         }
         // Others of this batch may have been paired since the list was made.
-        let is_free =
-            |agent: &Entity| unmatched.contains_key(agent) || !self.is_busy(*agent, Slot::SOCIAL);
+        let is_free = |agent: &Entity| {
+            unmatched.contains_key(agent) || !self.actors.is_busy(*agent, Slot::SOCIAL)
+        };
         let free: Vec<_> = seeker
             .candidates
             .iter()
@@ -156,22 +164,13 @@ impl Parlour<'_, '_> {
         let weights = free.iter().map(|(_, weight)| *weight);
         let drawn = self
             .actors
-            .with(seeker.agent, |actor| actor.agent.rng.weighted(weights))??;
+            .with(seeker.agent, |actor| actor.rng().weighted(weights))??;
         Some(free[drawn].0)
     }
 
-    fn is_busy(&self, agent: Entity, slot: Slot) -> bool {
-        let row = self.actors.query.get(agent);
-        row.is_ok_and(|row| row.2.busy & self.actors.stage.kinds.mask(slot) != 0)
-    }
-
     fn request(&mut self, agent: Entity, task: Task) -> Result<IntentHandle, Failure> {
-        let stage = &self.actors.stage;
-        let (intent, payload) = task.intent(Owner::Social, PRIORITY, &stage.kinds, &stage.clock);
-        let requested = self
-            .actors
-            .with(agent, |actor| actor.request(intent, payload));
-        requested.unwrap_or(Err(Failure::PartnerLeft))
+        let started = self.actors.with(agent, |actor| actor.start(task));
+        started.unwrap_or(Err(Failure::PartnerLeft))
     }
 
     fn positions(&self, conversation: &Conversation) -> Result<[Position; 2], Failure> {
@@ -189,18 +188,19 @@ impl Parlour<'_, '_> {
         let (guest, invitation) = (conversation.agents[1], conversation.sides[1]);
         let is_read = self
             .actors
-            .stage
-            .pool
-            .resolve(invitation)
-            .is_some_and(|intent| intent.state.is_running());
+            .intent(invitation)
+            .is_some_and(|intent| intent.state().is_running());
         if !is_read {
             return Ok(false);
         }
         let is_aloof = self.agents.get(guest).map_or(true, |row| row.1);
-        if is_aloof || self.is_busy(guest, Slot::SOCIAL) || self.is_busy(guest, Slot::MIND) {
+        if is_aloof
+            || self.actors.is_busy(guest, Slot::SOCIAL)
+            || self.actors.is_busy(guest, Slot::MIND)
+        {
             return Err(Failure::Declined);
         }
-        if !self.is_busy(guest, Slot::LEGS) {
+        if !self.actors.is_busy(guest, Slot::LEGS) {
             conversation.sides[1] = self.request(guest, Chat.into())?;
             self.actors.end(invitation, Ok(()));
             self.set_out(conversation);
@@ -209,8 +209,8 @@ impl Parlour<'_, '_> {
     }
 
     fn set_out(&mut self, conversation: &mut Conversation) {
-        let clock = &self.actors.stage.clock;
-        conversation.stage = Stage::Meeting(
+        let clock = &self.clock;
+        conversation.course = Course::Meeting(
             clock
                 .tick()
                 .saturating_add(clock.ticks_in_millis(MEETING_MILLIS)),
@@ -218,9 +218,9 @@ impl Parlour<'_, '_> {
         if let Ok([host, guest]) = self.positions(conversation)
             && host.distance(&guest).is_none_or(|distance| distance > 1)
         {
-            let target = match host.zone == guest.zone {
+            let target = match host.zone() == guest.zone() {
                 true => Target::Cell(guest.cell()),
-                false => Target::InZone(guest.zone, guest.cell()),
+                false => Target::InZone(guest.zone(), guest.cell()),
             };
             conversation.errand = self
                 .request(conversation.agents[0], GoTo::new(target).within(1).into())
@@ -229,13 +229,13 @@ impl Parlour<'_, '_> {
     }
 
     fn meet(&mut self, conversation: &mut Conversation, deadline: u32) -> Result<bool, Failure> {
-        let (pool, clock) = (&self.actors.stage.pool, &self.actors.stage.clock);
+        let (actors, clock) = (&self.actors, &self.clock);
         let is_walking = conversation
             .errand
-            .is_some_and(|walk| pool.resolve(walk).is_some());
-        let has_guest = pool
-            .resolve(conversation.sides[1])
-            .is_some_and(|side| side.state.is_running());
+            .is_some_and(|walk| actors.intent(walk).is_some());
+        let has_guest = actors
+            .intent(conversation.sides[1])
+            .is_some_and(|side| side.state().is_running());
         if clock.tick() >= deadline {
             return Err(Failure::TimedOut);
         } else if is_walking || !has_guest {
@@ -268,7 +268,7 @@ impl Parlour<'_, '_> {
                 0 => self.face(conversation.sides[own], &positions[other]),
                 _ => self.strengthen(
                     conversation.agents[own],
-                    self.id(conversation.agents[other]),
+                    self.actors.id(conversation.agents[other]),
                     self.settings.gain_per_turn,
                 ),
             }
@@ -281,33 +281,25 @@ impl Parlour<'_, '_> {
         }
         let speaker = conversation.agents[usize::from(turn % 2)];
         let millis = self.actors.with(speaker, |actor| {
-            actor.agent.rng.between(TURN_MILLIS.0, TURN_MILLIS.1)
+            actor.rng().between(TURN_MILLIS.0, TURN_MILLIS.1)
         });
-        let clock = &self.actors.stage.clock;
+        let clock = &self.clock;
         conversation.due = clock.tick() + clock.ticks_in_millis(millis.unwrap_or(TURN_MILLIS.0));
-        conversation.stage = Stage::Talking(turn + 1);
+        conversation.course = Course::Talking(turn + 1);
         conversation.errand = Some(self.request(speaker, Speak.into())?);
         Ok(false)
     }
 
     /// Aims at the partner's cell and not at the partner, which would be polled in every tick.
     fn face(&mut self, side: IntentHandle, partner: &Position) {
-        if let Some(intent) = self.actors.stage.pool.resolve(side) {
-            let aimed = intent.aimed_at(Some(Target::Cell(partner.cell())));
+        if let Some(intent) = self.actors.intent(side) {
             self.actors
-                .stage
-                .pool
-                .update(side.index(), |entry| *entry = aimed);
-            self.actors.with(intent.agent, |actor| actor.wake_pose());
+                .with(intent.agent(), |actor| actor.aim(side, partner.cell()));
         }
     }
 
-    fn id(&self, agent: Entity) -> Option<AgentId> {
-        self.actors.query.get(agent).ok().map(|row| row.1.id)
-    }
-
     fn strengthen(&mut self, agent: Entity, other: Option<AgentId>, gain: u16) {
-        let fading = self.settings.fading(&self.actors.stage.clock);
+        let fading = self.settings.fading(&self.clock);
         if let (Ok((.., Some(mut ties))), Some(other)) = (self.agents.get_mut(agent), other) {
             let strength = ties.strength(other, fading).saturating_add(gain);
             ties.set(other, strength, fading);
@@ -316,10 +308,7 @@ impl Parlour<'_, '_> {
 
     /// The listener hears of the speaker's best friend.
     fn introduce(&mut self, listener: Entity, speaker: Entity) {
-        let (fading, own) = (
-            self.settings.fading(&self.actors.stage.clock),
-            self.id(listener),
-        );
+        let (fading, own) = (self.settings.fading(&self.clock), self.actors.id(listener));
         let ties = self.agents.get(speaker).ok().and_then(|row| row.2);
         let mut friends = ties
             .into_iter()
@@ -328,6 +317,13 @@ impl Parlour<'_, '_> {
         let friend = friends.find(|&friend| Some(friend) != own);
         drop(friends);
         self.strengthen(listener, friend, self.settings.gain_by_hearsay);
+    }
+
+    fn break_off(&mut self, side: IntentHandle, failure: Failure) {
+        let number = self.conversations.number_of(side);
+        if let Some(conversation) = number.and_then(|number| self.conversations.remove(number)) {
+            self.close(&conversation, Err(failure));
+        }
     }
 
     fn close(&mut self, conversation: &Conversation, outcome: Outcome) {

@@ -9,25 +9,26 @@
 mod conversation;
 mod meeting;
 mod partner;
-mod record;
-#[cfg(feature = "save")]
+mod record_v1;
 mod restore;
+mod store;
 mod ties;
 
 pub use ties::{MAX_TIES, Tie, Ties};
 
 use crate::{
-    ThrongSystems::Think,
-    TickClock,
-    action::{Action, OwnActionAppExt, Slot, Slots, pool::IntentPool},
-    state::StateAppExt,
-    tick::{Phase, TickAppExt, Turn},
+    action::{Action, Slot, Slots, custom::OwnActionAppExt, pool::IntentPool},
+    brain::{Brain, BrainAppExt},
+    state::StoreAppExt,
+    tick::{ThrongSystems::Think, TickAppExt, TickClock, Turn},
 };
 use bevy_app::prelude::*;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_reflect::Reflect;
 use conversation::Conversations;
 use serde::{Deserialize, Serialize};
+
+const TURN: Turn = Turn(1_100);
 
 /// Runs conversations and keeps ties.
 pub struct SocialPlugin;
@@ -67,13 +68,26 @@ impl Plugin for SocialPlugin {
             .add_own_action::<Speak>()
             .init_resource::<SocialSettings>()
             .init_resource::<Conversations>()
+            .add_brain::<Conversations>()
+            .add_observer(meeting::leave)
+            .add_observer(ties::thaw)
             .add_intake(
-                Turn::Social,
+                TURN,
+                |_| false,
                 (meeting::part, partner::choose, meeting::invite),
             )
-            .add_phase(Phase(Think, Turn::Social), meeting::carry_on)
-            .add_store::<record::SocialStore>();
+            .add_turn(Think, TURN, meeting::carry_on)
+            .add_store::<store::SocialStore>();
     }
+}
+
+impl Brain for Conversations {
+    const NAME: &'static str = "social";
+    /// Above a plan's walk, and below a mob's chase and a game's orders.
+    const PRIORITY: i8 = -8;
+    const SLEEPS: bool = false;
+    type Decision = ();
+    type Scratch = ();
 }
 
 /// The action of having a conversation: with the target agent, or with someone near who has

@@ -2,60 +2,62 @@
 
 use super::{
     Aloof, MAX_TIES, Ties,
-    conversation::{Conversation, Conversations, Stage},
-    record::{ConversationRecord, Record, SocialStore},
+    conversation::{Conversation, Conversations, Course},
+    record_v1::{ConversationRecord, Record},
 };
 use crate::{
-    Agent,
-    action::Failure,
-    save::{Apply, LoadError, Restorable, Restore, Source, expect},
-    state::Translate,
-    tick::Turn,
+    action::{Failure, IntentHandle},
+    agent::Agent,
+    state::{Apply, Incoming, LoadError, Restore, expect},
 };
 
-impl Restorable for SocialStore {
-    const TURN: Turn = Turn::Social;
-
-    fn prepare(record: Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record.ties)?;
-        source.expect_members(&record.aloof)?;
-        let are_few = record.ties.iter().all(|(_, ties)| ties.len() <= MAX_TIES);
-        expect(are_few, "an agent has too many ties")?;
-        Ok(Box::new(move |restore| {
-            restore.attach_early(record.ties, |restore, mut ties| {
-                ties.retain_mut(|tie| {
-                    (tie.other, tie.since) = (restore.agent_id(tie.other), restore.past(tie.since));
-                    tie.other != Agent::NO_ID
-                });
-                Ties(ties)
+pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    incoming.expect_members(&record.ties)?;
+    incoming.expect_members(&record.aloof)?;
+    let are_few = record.ties.iter().all(|(_, ties)| ties.len() <= MAX_TIES);
+    expect(are_few, "an agent has too many ties")?;
+    Ok(Box::new(move |restore| {
+        restore.attach_early(record.ties, |restore, mut ties| {
+            ties.retain_mut(|tie| {
+                (tie.other, tie.since) = (restore.agent_id(tie.other), restore.past(tie.since));
+                tie.other != Agent::NO_ID
             });
-            restore.attach(record.aloof, |_, ()| Aloof);
-            record
-                .conversations
-                .iter()
-                .for_each(|saved| resume(restore, saved));
-        }))
-    }
+            Ties(ties.into_iter().map(Into::into).collect())
+        });
+        restore.attach(record.aloof, |_, ()| Aloof);
+        let mut endings = Vec::new();
+        for saved in &record.conversations {
+            resume(restore, saved, &mut endings);
+        }
+        restore.end_intents(endings);
+    }))
 }
 
-fn resume(restore: &mut Restore, saved: &ConversationRecord) {
+fn resume(
+    restore: &mut Restore,
+    saved: &ConversationRecord,
+    endings: &mut Vec<(IntentHandle, Failure)>,
+) {
     let sides = saved
         .sides
         .map(|side| Some((restore.entity(side?.0), restore.intent(side?)?)));
     let errand = saved.errand.and_then(|errand| restore.intent(errand));
     let [Some(host), Some(guest)] = sides else {
-        restore.end(errand, Failure::Cancelled);
-        for side in sides {
-            restore.end(side.map(|(_, handle)| handle), Failure::PartnerLeft);
-        }
+        endings.extend(errand.map(|errand| (errand, Failure::Cancelled)));
+        endings.extend(
+            sides
+                .iter()
+                .flatten()
+                .map(|side| (side.1, Failure::PartnerLeft)),
+        );
         return;
     };
     let conversation = Conversation {
         agents: [host.0, guest.0],
         sides: [host.1, guest.1],
         errand,
-        stage: match saved.stage {
-            Stage::Meeting(deadline) => Stage::Meeting(restore.future(deadline)),
+        course: match saved.course.into() {
+            Course::Meeting(deadline) => Course::Meeting(restore.future(deadline)),
             other => other,
         },
         turns: saved.turns,

@@ -1,10 +1,15 @@
 //! The social graph: each agent's few strongest ties.
 
 use super::SocialSettings;
-use crate::{Agent, AgentId, OrderError, Orders, TickClock, spatial::Faction, tick::elapsed};
-use bevy_ecs::prelude::*;
+use crate::{
+    action::{OrderError, Orders},
+    agent::{Agent, AgentId},
+    spatial::Faction,
+    state::Thawed,
+    tick::{TickClock, elapsed},
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
 
 /// The most ties that an agent has. A new one pushes out the weakest, unless it is weaker still.
 pub const MAX_TIES: usize = 8;
@@ -14,7 +19,7 @@ const STRONGEST: u16 = 1_000;
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[require(Faction)]
-pub struct Ties(pub(super) Vec<Stored>);
+pub struct Ties(pub(super) Vec<FadingTie>);
 
 /// One agent's regard for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +32,10 @@ pub struct Tie {
 }
 
 /// A tie fades by being read against the clock, so it costs nothing per tick.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Stored {
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FadingTie {
     pub(super) other: AgentId,
-    strength: u16,
+    pub(super) strength: u16,
     pub(super) since: u32,
 }
 
@@ -52,7 +57,7 @@ impl SocialSettings {
 }
 
 impl Fading {
-    fn apply(self, tie: &Stored) -> u16 {
+    fn apply(self, tie: &FadingTie) -> u16 {
         let lost =
             u64::from(elapsed(tie.since, self.now)) * self.per_minute / self.ticks_per_minute;
         u64::from(tie.strength).saturating_sub(lost) as u16
@@ -78,7 +83,7 @@ impl Ties {
                 _ => return,
             }
         }
-        self.0.extend((strength > 0).then_some(Stored {
+        self.0.extend((strength > 0).then_some(FadingTie {
             other,
             strength,
             since,
@@ -106,8 +111,8 @@ impl Orders<'_> {
 
 fn set_tie(
     In((agent, other, strength)): In<(Entity, Entity, u16)>,
-    mut ties: Query<&mut Ties>,
-    agents: Query<&Agent>,
+    mut ties: Query<&mut Ties, Allow<Disabled>>,
+    agents: Query<&Agent, Allow<Disabled>>,
     (settings, clock): (Res<SocialSettings>, Res<TickClock>),
 ) -> Result<(), OrderError> {
     let other = agents.get(other).ok().and_then(Agent::id);
@@ -118,4 +123,12 @@ fn set_tie(
         .ok_or(OrderError::NoSuchAgent)?;
     ties.set(other, strength, settings.fading(&clock));
     Ok(())
+}
+
+pub(super) fn thaw(thawed: On<Thawed>, mut all: Query<&mut Ties>) {
+    if let Ok(mut ties) = all.get_mut(thawed.entity) {
+        ties.0
+            .iter_mut()
+            .for_each(|tie| tie.since = thawed.past(tie.since));
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::{BlockBits, Blocks, Dead, Faction, Provokes};
 use crate::{
-    Agent, AgentId, Position,
+    agent::{Agent, AgentId, Position},
     movement::{
         Motion,
         motion::MotionFlags,
@@ -12,12 +12,15 @@ use crate::{
     tick::prefetch::{prefetch, prefetch_ends, staggered},
     zone::Zones,
 };
-use bevy_ecs::{lifecycle::HookContext, prelude::*, query::QueryItem, world::DeferredWorld};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem,
+    world::DeferredWorld,
+};
 use smallvec::SmallVec;
 use throng_nav::{Area, MapId, Maps, Spot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
+pub(crate) struct Filed {
     pub(crate) agent: Entity,
     pub(crate) id: AgentId,
     pub(crate) faction: Faction,
@@ -27,7 +30,7 @@ pub(crate) struct Entry {
 pub(crate) struct MapIndex {
     pub(crate) blocks: Blocks,
     /// In no meaningful order.
-    entries: Vec<SmallVec<[Entry; 2]>>,
+    entries: Vec<SmallVec<[Filed; 2]>>,
     /// The presence grid of each faction that has provoked here.
     pub(crate) presence: Vec<(Faction, BlockBits)>,
 }
@@ -35,7 +38,7 @@ pub(crate) struct MapIndex {
 impl MapIndex {
     /// Everyone in the blocks that the area touches.
     #[inline]
-    pub(crate) fn around(&self, area: Area) -> impl Iterator<Item = &Entry> {
+    pub(crate) fn around(&self, area: Area) -> impl Iterator<Item = &Filed> {
         self.blocks
             .rows_of(area)
             .flat_map(|row| &self.entries[row])
@@ -70,13 +73,13 @@ impl SpatialIndex {
     }
 
     #[inline]
-    fn list_at(&self, Spot { map, cell }: Spot) -> Option<&SmallVec<[Entry; 2]>> {
+    fn list_at(&self, Spot { map, cell }: Spot) -> Option<&SmallVec<[Filed; 2]>> {
         let index = self.map(map)?;
         index.entries.get(index.blocks.of(cell)?)
     }
 
     #[inline]
-    fn insert(&mut self, zones: &Zones, Spot { map, cell }: Spot, entry: Entry) -> Option<()> {
+    fn insert(&mut self, zones: &Zones, Spot { map, cell }: Spot, entry: Filed) -> Option<()> {
         let slot = usize::from(map.0);
         if self.map(map).is_none() {
             let blocks = Blocks::new(zones.atlas().grid(map)?.size());
@@ -98,7 +101,7 @@ impl SpatialIndex {
     }
 
     #[inline]
-    fn remove(&mut self, agent: Entity, Spot { map, cell }: Spot) -> Option<Entry> {
+    fn remove(&mut self, agent: Entity, Spot { map, cell }: Spot) -> Option<Filed> {
         let index = self.maps.get_mut(usize::from(map.0))?.as_mut()?;
         let block = index.blocks.of(cell)?;
         let entries = &mut index.entries[block];
@@ -147,6 +150,17 @@ pub(super) fn refile_later(mut world: DeferredWorld, HookContext { entity, .. }:
     }
 }
 
+pub(super) fn refile_on<E: EntityEvent>(event: On<E>, mut index: ResMut<SpatialIndex>) {
+    index.dirty.push(event.event_target());
+}
+
+pub(super) fn is_outdated(world: &World) -> bool {
+    let index = world.resource::<SpatialIndex>();
+    !index.dirty.is_empty()
+        || !index.departed.is_empty()
+        || world.resource::<Walks>().has_crossings()
+}
+
 pub(super) fn unfile_later(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut motion) = world.get_mut::<Motion>(entity) {
         motion.flags.set(MotionFlags::INDEXED, false);
@@ -165,18 +179,19 @@ type Subject = (
     &'static Faction,
     Has<Provokes>,
     Has<Dead>,
+    Has<Disabled>,
 );
 
-/// The dead have no entry.
-fn entry_of(subject: QueryItem<Subject>) -> (Spot, Option<Entry>) {
-    let (agent, &Agent { id, .. }, position, &faction, provokes, is_dead) = subject;
-    let entry = Entry {
+/// The dead and the frozen have no entry.
+fn entry_of(subject: QueryItem<Subject>) -> (Spot, Option<Filed>) {
+    let (agent, &Agent { id, .. }, position, &faction, provokes, is_dead, is_frozen) = subject;
+    let entry = Filed {
         agent,
         id,
         faction,
         provokes,
     };
-    (position.spot, (!is_dead).then_some(entry))
+    (position.spot, (!is_dead && !is_frozen).then_some(entry))
 }
 
 pub(super) fn refile(
@@ -192,7 +207,8 @@ pub(super) fn refile(
     for (agent, spot) in std::mem::take(&mut index.departed) {
         index.remove(agent, spot);
     }
-    if std::mem::replace(&mut index.zones_revision, zones.layout_revision) != zones.layout_revision
+    if std::mem::replace(&mut index.zones_revision, zones.layout_revision())
+        != zones.layout_revision()
     {
         index.follow_zones(&zones);
     }

@@ -1,19 +1,20 @@
 //! Who is near: an index of agents in blocks of 8 × 8 cells.
 //!
-//! Only agents that have a [`Faction`] are in it, and a [`Dead`] one is not. It is up to date in
+//! Only agents that have a [`Faction`] are in it, unless they are [`Dead`] or frozen. It is up to date in
 //! every stage but `Act`, `Accept` and `Routes`, where steps just taken are still missing.
 
 mod blocks;
 mod index;
 mod nearby;
-mod record;
+mod record_v1;
+mod store;
 
 pub(crate) use blocks::{BlockBits, Blocks};
-pub(crate) use index::SpatialIndex;
+use index::SpatialIndex;
 pub use nearby::{Nearby, Neighbor};
 
 use crate::{
-    state::StateAppExt,
+    state::{Frozen, StoreAppExt, Thawed},
     tick::{TickAppExt, Turn},
 };
 use bevy_app::App;
@@ -21,6 +22,8 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use index::{refile_later, unfile_later};
 use serde::{Deserialize, Serialize};
+
+const TURN: Turn = Turn(600);
 
 /// The side that an agent is on. It puts the agent in the spatial index.
 #[derive(
@@ -56,23 +59,25 @@ impl Default for Faction {
     }
 }
 
-/// Aggressive mobs of enemy factions attack this agent on sight. Players have it, and a game gives
-/// it to their companions.
+/// Counts the agent in the presence grid, which tells at a glance whether a scan could find one like
+/// it. It marks the few that others look out for, such as players and their companions.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component)]
 #[component(on_add = refile_later, on_remove = refile_later)]
 #[require(Faction::PLAYERS)]
 pub struct Provokes;
 
-/// The agent has been [killed](crate::Orders::kill). Nobody sees or attacks it.
+/// The agent has been killed, and is out of the index.
 #[derive(Component, Clone, Copy, Debug, Reflect)]
 #[reflect(Component)]
-#[component(on_add = refile_later, on_remove = refile_later)]
+#[component(on_add = refile_later, on_remove = refile_later, clone_behavior = Ignore)]
 #[non_exhaustive]
 pub struct Dead;
 
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<SpatialIndex>()
-        .add_intake(Turn::Spatial, index::refile)
-        .add_store::<record::FactionStore>();
+        .add_observer(index::refile_on::<Frozen>)
+        .add_observer(index::refile_on::<Thawed>)
+        .add_intake(TURN, index::is_outdated, index::refile)
+        .add_store::<store::FactionStore>();
 }

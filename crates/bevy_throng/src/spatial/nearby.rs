@@ -1,7 +1,10 @@
 //! Questions to the spatial index.
 
-use super::{Faction, SpatialIndex, index::Entry};
-use crate::{AgentId, Position, zone::Zones};
+use super::{Faction, SpatialIndex, index::Filed};
+use crate::{
+    agent::{AgentId, Position},
+    zone::Zones,
+};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use throng_nav::{Area, Cell, MapId};
 
@@ -23,12 +26,12 @@ pub struct Neighbor {
 /// the order of entities.
 #[derive(SystemParam)]
 pub struct Nearby<'w, 's> {
-    pub(crate) index: Res<'w, SpatialIndex>,
+    index: Res<'w, SpatialIndex>,
     zones: Res<'w, Zones>,
     agents: Query<'w, 's, &'static Position>,
 }
 
-impl Nearby<'_, '_> {
+impl<'w, 's> Nearby<'w, 's> {
     /// The agents in an area, in order of id.
     pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbor> {
         let maps = self.zones.map(zone).into_iter();
@@ -70,11 +73,43 @@ impl Nearby<'_, '_> {
         count.unwrap_or(0)
     }
 
-    pub(crate) fn unordered(
+    /// Whether one who [provokes](super::Provokes) may be within a range of an agent, of a faction that
+    /// `is_wanted`. It reads a few bits, so ask it before a [`scan`](Self::scan).
+    #[inline]
+    pub fn may_find_provoking(
+        &self,
+        from: &Position,
+        range: u16,
+        is_wanted: impl Fn(Faction) -> bool,
+    ) -> bool {
+        let area = Area::around(from.cell(), range);
+        self.index.map(from.spot.map).is_some_and(|index| {
+            let mut grids = index.presence.iter();
+            grids.any(|(faction, bits)| bits.any_in(index.blocks, area) && is_wanted(*faction))
+        })
+    }
+
+    /// The agents within a range of one, itself included, that `is_wanted` takes by their faction and
+    /// by whether they provoke. It allocates nothing, and has no fixed order: choose by id among
+    /// equals.
+    #[inline]
+    pub fn scan<F: Fn(Faction, bool) -> bool>(
+        &self,
+        from: &Position,
+        range: u16,
+        is_wanted: F,
+    ) -> impl Iterator<Item = Neighbor> + use<'_, 'w, 's, F> {
+        let area = Area::around(from.cell(), range);
+        self.unordered(from.spot.map, area, move |entry| {
+            is_wanted(entry.faction, entry.provokes)
+        })
+    }
+
+    fn unordered(
         &self,
         map: MapId,
         area: Area,
-        is_wanted: impl Fn(&Entry) -> bool,
+        is_wanted: impl Fn(&Filed) -> bool,
     ) -> impl Iterator<Item = Neighbor> {
         let entries = self
             .index

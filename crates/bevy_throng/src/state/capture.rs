@@ -1,34 +1,33 @@
 //! What the stores share while they write their records.
 
-use super::{
-    Few, GameBytes, Members,
-    members::Identity,
-    remap::{Remap, Translate},
-};
+use super::{Direction, Few, GameBytes, Members, Remap, members::Identity};
 use crate::{
-    TickClock,
-    action::{IntentHandle, Slots, pool::IntentPool},
-    agent::AgentId,
-    names::Interned,
-    tick::due::Due,
+    text::names::Interned,
+    tick::{TickClock, due::Due},
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use smallvec::SmallVec;
 
-/// An entity by its position: the agents from 1, then the other members, then the outsiders that
-/// the section names. 0 is nobody.
+/// An entity in a record, which [`Capture::entity`] makes and [`Restore::entity`] reads.
+///
+/// [`Restore::entity`]: super::Restore::entity
+// By its position: the agents from 1, then the other members, then the outsiders that the section
+// names. 0 is nobody.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct EntityRef(pub(crate) u32);
+pub struct EntityRef(pub(crate) u32);
 
 /// A position in a section's table of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct NameRef(pub(crate) u32);
 
-/// An intent by its agent and its position in that agent's list.
+/// An intent in a record, which [`Capture::intent`] makes and [`Restore::intent`] reads.
+///
+/// [`Restore::intent`]: super::Restore::intent
+// By its agent, and its position in that agent's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct IntentRef(pub(crate) EntityRef, pub(crate) u8);
+pub struct IntentRef(pub(crate) EntityRef, pub(crate) u8);
 
 /// When a pass next looks at an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,23 +38,40 @@ pub(crate) enum Wake {
     In(u8),
 }
 
-/// A value for some of the members, in their order.
-pub(crate) type Rows<T> = Vec<(EntityRef, T)>;
+/// A value for some of the members of a save, in their order.
+pub type Rows<T> = Vec<(EntityRef, T)>;
 
-pub(crate) struct Capture<'w> {
-    pub(crate) world: &'w World,
+/// What a [`Store`](super::Store) writes its record with. The *members* are the entities that the
+/// hash or the save covers: the whole model, or what goes with one zone or one agent.
+pub struct Capture<'w> {
+    /// The world, between two ticks.
+    pub world: &'w World,
     members: &'w Members,
-    /// What the section names besides its members and their intents, in order of first use.
-    pub(super) outsiders: Numbering<Entity>,
-    pub(super) stale_handles: Numbering<IntentHandle>,
+    pub(crate) notes: &'w mut Notes,
+}
+
+/// What one section names besides its members and their intents, in order of first use.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) outsiders: Numbering<Entity>,
+    pub(crate) stale_handles: Numbering<u64>,
     pub(super) names: Vec<&'static str>,
     interned: HashMap<(usize, usize), NameRef>,
-    pool: &'w IntentPool,
     now: u32,
     /// Whether a game's value is read back, so that no save is made that could not be loaded.
     reads_back: bool,
     /// The name of the first value that failed, and why.
-    pub(super) fault: Option<(&'static str, String)>,
+    pub(crate) fault: Option<(String, String)>,
+}
+
+impl Notes {
+    pub(super) fn new(world: &World, reads_back: bool) -> Self {
+        Self {
+            now: world.resource::<TickClock>().tick(),
+            reads_back,
+            ..Self::default()
+        }
+    }
 }
 
 /// Numbers things from 0, in the order of first use.
@@ -80,46 +96,47 @@ impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
             self.all.len() as u32 - 1
         })
     }
+
+    /// The number here of each of another's.
+    #[cfg(feature = "save")]
+    pub(crate) fn number_all(&mut self, other: &Self) -> Vec<u32> {
+        other.all.iter().map(|&item| self.number(item)).collect()
+    }
 }
 
 impl<'w> Capture<'w> {
-    pub(super) fn new(world: &'w World, members: &'w Members, reads_back: bool) -> Self {
+    pub(super) fn new(world: &'w World, members: &'w Members, notes: &'w mut Notes) -> Self {
         Self {
             world,
             members,
-            outsiders: Numbering::default(),
-            stale_handles: Numbering::default(),
-            names: Vec::new(),
-            interned: HashMap::new(),
-            pool: world.resource(),
-            now: world.resource::<TickClock>().tick(),
-            reads_back,
-            fault: None,
+            notes,
         }
     }
 
-    pub(crate) fn is_whole(&self) -> bool {
+    /// Whether the members are the whole model.
+    pub fn is_whole(&self) -> bool {
         self.members.is_whole
     }
 
-    pub(crate) fn agents(&self) -> &'w [Entity] {
+    /// The members that are agents, in order of id.
+    pub fn agents(&self) -> &'w [Entity] {
         &self.members.entities[..self.members.agents]
     }
 
-    /// A row for each member that has this component.
-    pub(crate) fn rows<C: Component, T>(
+    /// A row for each member that has this component, disabled or not.
+    pub fn rows<C: Component, T>(
         &mut self,
         mut row: impl FnMut(&mut Self, Entity, &'w C) -> T,
     ) -> Rows<T> {
         let (world, members) = (self.world, &self.members.entities);
-        let Some(mut owners) = world.try_query::<(Entity, &C)>() else {
+        let Some(mut owners) = world.try_query::<(Entity, &C, Has<Disabled>)>() else {
             return Vec::new();
         };
         // Whichever is the shorter way.
         let mut found: Vec<_> = if owners.iter(world).len() <= members.len() {
             let owners = owners.iter(world);
             owners
-                .filter_map(|(owner, value)| Some((self.member(owner)?, owner, value)))
+                .filter_map(|(owner, value, _)| Some((self.member(owner)?, owner, value)))
                 .collect()
         } else {
             let members = (1..).map(EntityRef).zip(members);
@@ -135,17 +152,18 @@ impl<'w> Capture<'w> {
     }
 
     /// The members that have this marker.
-    pub(crate) fn marked<C: Component>(&mut self) -> Rows<()> {
+    pub fn marked<C: Component>(&mut self) -> Rows<()> {
         self.rows::<C, _>(|_, _, _| ())
     }
 
-    /// `None` for an outsider.
-    pub(crate) fn member(&self, entity: Entity) -> Option<EntityRef> {
+    /// `None` for an entity that is no member.
+    pub fn member(&self, entity: Entity) -> Option<EntityRef> {
         self.members.position(entity)
     }
 
-    /// Nobody for the placeholder, and for an entity that is no part of the model.
-    pub(crate) fn entity(&mut self, entity: Entity) -> EntityRef {
+    /// Any entity, also one that is gone. One that is no part of the model comes back as
+    /// `Entity::PLACEHOLDER`.
+    pub fn entity(&mut self, entity: Entity) -> EntityRef {
         let member = self.member(entity);
         member.or_else(|| self.outsider(entity)).unwrap_or_default()
     }
@@ -153,40 +171,31 @@ impl<'w> Capture<'w> {
     fn outsider(&mut self, entity: Entity) -> Option<EntityRef> {
         Identity::of(self.world, entity)?;
         let members = self.members.entities.len() as u32;
-        Some(EntityRef(members + 1 + self.outsiders.number(entity)))
+        Some(EntityRef(members + 1 + self.notes.outsiders.number(entity)))
     }
 
     pub(crate) fn name(&mut self, name: &'static str) -> NameRef {
-        let known = self.names.iter().position(|&known| known == name);
+        let known = self.notes.names.iter().position(|&known| known == name);
         NameRef(known.unwrap_or_else(|| {
-            self.names.push(name);
-            self.names.len() - 1
+            self.notes.names.push(name);
+            self.notes.names.len() - 1
         }) as u32)
     }
 
     pub(crate) fn interned(&mut self, name: impl Interned) -> NameRef {
-        if let Some(&known) = self.interned.get(&name.key()) {
+        if let Some(&known) = self.notes.interned.get(&name.key()) {
             return known;
         }
         let reference = self.name(name.text());
-        self.interned.insert(name.key(), reference);
+        self.notes.interned.insert(name.key(), reference);
         reference
-    }
-
-    /// `None` for a stale handle, and for an outsider's.
-    pub(crate) fn intent(&self, handle: IntentHandle) -> Option<IntentRef> {
-        let pool = self.pool;
-        let agent = pool.resolve(handle)?.agent;
-        let head = self.world.get::<Slots>(agent)?.head;
-        let position = pool.list(head).position(|(other, _)| other == handle)?;
-        Some(IntentRef(self.member(agent)?, position as u8))
     }
 
     pub(crate) fn wake(&self, due: Due) -> Wake {
         match due {
             Due::NEVER => Wake::Never,
             Due::NOW => Wake::Now,
-            spoke => Wake::In(spoke.ticks_after(self.now)),
+            spoke => Wake::In(spoke.ticks_after(self.notes.now)),
         }
     }
 
@@ -198,43 +207,18 @@ impl<'w> Capture<'w> {
         remap: impl FnOnce(&mut T, &mut Remap),
     ) -> GameBytes {
         let mut value = value.clone();
-        remap(&mut value, &mut Remap(self));
+        let capture = Capture::new(self.world, self.members, self.notes);
+        remap(&mut value, &mut Remap(Direction::Out(capture)));
         let encoded =
             postcard::to_extend(&value, SmallVec::new()).map_err(|error| error.to_string());
         let encoded = encoded.map(Few);
-        let checked = encoded.and_then(|bytes| match self.reads_back {
+        let checked = encoded.and_then(|bytes| match self.notes.reads_back {
             true => super::decode::<T>(&bytes).map(|_| bytes),
             false => Ok(bytes),
         });
         checked.unwrap_or_else(|cause| {
-            self.fault.get_or_insert((name, cause));
+            self.notes.fault.get_or_insert((name.into(), cause));
             Few::default()
         })
-    }
-}
-
-/// The stand-ins are small numbers, whatever Bevy's or the pool's layout.
-impl Translate for Capture<'_> {
-    fn map_entity(&mut self, entity: Entity) -> Entity {
-        let position = self.entity(entity);
-        Entity::try_from_bits(u64::from(position.0) + 1).unwrap_or(Entity::PLACEHOLDER)
-    }
-
-    /// Odd for a live intent. Stale handles are numbered, so that they stay apart.
-    fn handle(&mut self, handle: IntentHandle) -> IntentHandle {
-        IntentHandle(match self.intent(handle) {
-            Some(IntentRef(agent, position)) => {
-                u64::from(agent.0) << 9 | u64::from(position) << 1 | 1
-            }
-            None => u64::from(self.stale_handles.number(handle)) << 1,
-        })
-    }
-
-    fn agent_id(&self, id: AgentId) -> AgentId {
-        id
-    }
-
-    fn tick(&self, tick: u32) -> u32 {
-        tick
     }
 }

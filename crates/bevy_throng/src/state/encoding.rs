@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-/// For the plugin's own records, whose `Serialize` cannot fail.
+/// Empty if the value's `Serialize` fails, which that of the plugin's own records cannot.
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::serialize_with_flavor(value, Bytes(Vec::new())).unwrap_or_default()
 }
@@ -43,3 +43,44 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
         Err(error) => Err(format!("the data does not fit the type ({error})")),
     }
 }
+
+/// Converts both ways between a live struct and a record's. A change to the live one then fails to
+/// compile, and cannot change the format by accident.
+macro_rules! same_fields {
+    ($live:ident, $stored:ident { $($field:ident),* }) => {
+        impl From<$live> for $stored {
+            fn from($live { $($field),* }: $live) -> Self {
+                Self { $($field: $field.into()),* }
+            }
+        }
+
+        impl From<$stored> for $live {
+            fn from($stored { $($field),* }: $stored) -> Self {
+                Self { $($field: $field.into()),* }
+            }
+        }
+    };
+}
+pub(crate) use same_fields;
+
+/// The same for enums.
+macro_rules! same_variants {
+    ($live:ident, $stored:ident { $($variant:ident $(($value:ident))?),* }) => {
+        impl From<$live> for $stored {
+            fn from(live: $live) -> Self {
+                match live {
+                    $($live::$variant $(($value))? => Self::$variant $(($value))?),*
+                }
+            }
+        }
+
+        impl From<$stored> for $live {
+            fn from(stored: $stored) -> Self {
+                match stored {
+                    $($stored::$variant $(($value))? => Self::$variant $(($value))?),*
+                }
+            }
+        }
+    };
+}
+pub(crate) use same_variants;

@@ -2,7 +2,7 @@
 
 use super::{EntityRef, ModelId};
 use crate::agent::{Agent, AgentId, Roster};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// An entity by its lasting id.
@@ -39,7 +39,8 @@ pub(crate) struct Members {
 
 impl Members {
     pub(crate) fn whole(world: &mut World) -> Self {
-        let mut others = world.query_filtered::<(&ModelId, Entity), Without<Agent>>();
+        let mut others =
+            world.query_filtered::<(&ModelId, Entity), (Without<Agent>, Allow<Disabled>)>();
         let others = others.iter(world).map(|(&id, other)| (id, other)).collect();
         let agents = world.resource::<Roster>().iter().collect();
         Self {

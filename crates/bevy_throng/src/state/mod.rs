@@ -1,72 +1,46 @@
-//! The model as a whole: its hash and its invariants.
+//! The model as a whole: its stores, its hash and its invariants.
 
-pub(crate) mod agents;
 mod capture;
 mod encoding;
+mod error;
 mod few;
+mod freeze;
 mod members;
+mod model_id;
 mod remap;
+mod restore;
 mod store;
+pub(crate) mod unread;
 
-pub(crate) use capture::{Capture, EntityRef, IntentRef, NameRef, Rows, Wake};
-pub(crate) use encoding::{decode, encode};
+pub use capture::{Capture, EntityRef, IntentRef, Rows};
+pub(crate) use capture::{NameRef, Wake};
+pub(crate) use encoding::{decode, encode, same_fields, same_variants};
+pub(crate) use error::expect;
+pub use error::{LoadError, Scope};
 pub(crate) use few::{Few, GameBytes};
+pub use freeze::{Frozen, Thawed};
 pub(crate) use members::Members;
+pub use model_id::ModelId;
+pub(crate) use model_id::NextModelId;
+pub(crate) use remap::{Direction, read_game_data};
 pub use remap::{OldData, Remap};
-pub(crate) use store::{StateAppExt, Store, Stores};
+pub(crate) use restore::column;
+pub use restore::{Apply, Incoming, Loading, Restore};
+pub(crate) use store::Stores;
+pub use store::{Store, StoreAppExt};
 #[cfg(feature = "save")]
-pub(crate) use {capture::Numbering, members::Identity, remap::Translate, store::encode_all};
+pub(crate) use {
+    capture::Numbering,
+    members::Identity,
+    restore::{Extent, References},
+    store::{Prepared, encode_all},
+};
 
 use bevy_app::App;
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
-use bevy_reflect::Reflect;
+use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
-/// Names a part of the model that is no agent, such as a zone or a place. Like an
-/// [`AgentId`](crate::AgentId), it follows the order of spawning and is never reused.
-///
-/// Add the default to an entity of the game's own to have it saved.
-#[derive(
-    Component,
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Reflect,
-    Serialize,
-    Deserialize,
-)]
-#[reflect(Component)]
-#[component(on_add = number_entity)]
-pub struct ModelId(pub(crate) u64);
-
-impl Default for ModelId {
-    /// The id is given when the component is added.
-    fn default() -> Self {
-        Self(u64::MAX)
-    }
-}
-
-#[derive(Resource, Default)]
-pub(crate) struct NextModelId(pub(crate) u64);
-
-fn number_entity(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world.get::<ModelId>(entity) == Some(&ModelId::default())
-        && let Some(mut next) = world.get_resource_mut::<NextModelId>()
-    {
-        let number = next.0;
-        next.0 += 1;
-        if let Some(mut id) = world.get_mut::<ModelId>(entity) {
-            id.0 = number;
-        }
-    }
-}
 
 /// A hash of the model, and of each store in it. One seed and one list of orders give one hash,
 /// whatever the thread count or frame rate.
@@ -120,7 +94,7 @@ pub fn state_hash(world: &mut World) -> StateHash {
     StateHash(hashes.collect())
 }
 
-/// An invariant that does not hold, which is a bug in the plugin.
+/// An invariant that does not hold, which is a bug in the store that has it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the {store} store is inconsistent: {cause}")]
 #[non_exhaustive]
@@ -154,6 +128,7 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 pub(crate) fn build(app: &mut App) {
-    app.init_resource::<NextModelId>()
-        .add_store::<agents::AgentStore>();
+    app.init_resource::<NextModelId>();
+    freeze::build(app);
+    unread::build(app);
 }

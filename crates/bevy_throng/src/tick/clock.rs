@@ -1,6 +1,6 @@
 //! Counting ticks, and relating them to Bevy's time.
 
-use crate::ThrongSettings;
+use super::ThrongSettings;
 use bevy_app::{FixedFirst, FixedLast, FixedPostUpdate, FixedPreUpdate, FixedUpdate};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 use bevy_time::{Fixed, Time};
@@ -16,6 +16,21 @@ pub(crate) fn elapsed(since: u32, now: u32) -> u32 {
     (now.wrapping_sub(since) as i32).max(0) as u32
 }
 
+/// The system that runs the ticks, in [`ThrongSettings::schedule`]. Order your own around it, or
+/// give it a run condition. No time passes for the model while that is false, so no ticks are made
+/// up for afterwards.
+///
+/// ```
+/// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, bevy_throng::prelude::*};
+/// # #[derive(Resource)]
+/// # struct Playing;
+/// # let mut app = App::new();
+/// // Or `in_state(Screen::Playing)`.
+/// app.configure_sets(FixedUpdate, TickSystems.run_if(resource_exists::<Playing>));
+/// ```
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TickSystems;
+
 /// The logic's clock.
 #[derive(Resource, Debug)]
 pub struct TickClock {
@@ -23,6 +38,8 @@ pub struct TickClock {
     rate: u32,
     /// Time that the driving schedule has passed and no tick has used.
     owed: Duration,
+    /// The time of that schedule when it last ran [`TickSystems`].
+    driven_at: Duration,
     is_driven_by_fixed: bool,
 }
 
@@ -39,6 +56,7 @@ impl TickClock {
             tick: 0,
             rate: settings.tick_rate.get().into(),
             owed: Duration::ZERO,
+            driven_at: Duration::ZERO,
             is_driven_by_fixed: settings.schedule.is_some_and(|own| fixed.contains(&own)),
         }
     }
@@ -66,8 +84,9 @@ impl TickClock {
         self.ticks_in_millis(millis.unwrap_or(u32::MAX))
     }
 
+    /// The whole number of ticks that covers so many milliseconds.
     #[inline]
-    pub(crate) fn ticks_in_millis(&self, millis: u32) -> u32 {
+    pub fn ticks_in_millis(&self, millis: u32) -> u32 {
         let ticks = (u64::from(millis) * u64::from(self.rate)).div_ceil(1000);
         ticks.min(u32::MAX.into()) as u32
     }
@@ -81,7 +100,11 @@ impl TickClock {
     pub(crate) fn shown_time(&self, fixed: Option<&Time<Fixed>>) -> f64 {
         let mut ahead = self.owed.as_secs_f64();
         if let Some(fixed) = fixed.filter(|_| self.is_driven_by_fixed) {
-            ahead += fixed.overstep().as_secs_f64();
+            // While a run condition holds the ticks back, the picture stays at the end of a step.
+            ahead += match fixed.elapsed() == self.driven_at {
+                true => fixed.overstep().as_secs_f64(),
+                false => fixed.timestep().as_secs_f64(),
+            };
             // A tick that falls between two fixed steps runs up to one of them late.
             if !(self.period().as_nanos()).is_multiple_of(fixed.timestep().as_nanos()) {
                 ahead -= fixed.timestep().as_secs_f64();
@@ -92,8 +115,9 @@ impl TickClock {
 }
 
 pub(super) fn run_due_ticks(world: &mut World) {
-    let delta = world.get_resource::<Time>().map(Time::delta);
-    world.resource_mut::<TickClock>().owed += delta.unwrap_or_default();
+    let time = world.get_resource::<Time>().copied().unwrap_or_default();
+    let mut clock = world.resource_mut::<TickClock>();
+    (clock.owed, clock.driven_at) = (clock.owed + time.delta(), time.elapsed());
     loop {
         let mut clock = world.resource_mut::<TickClock>();
         let Some(left) = clock.owed.checked_sub(clock.period()) else {

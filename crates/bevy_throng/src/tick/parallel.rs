@@ -1,13 +1,14 @@
 //! Sharing table columns among the compute threads.
 
+use bevy_ecs::change_detection::ContiguousMut;
 use bevy_tasks::{ComputeTaskPool, TaskPool};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Rows per job: enough to hide the hand-over, few enough to balance two threads at 10,000 agents.
-const CHUNK_ROWS: usize = 2048;
+pub(crate) const CHUNK_ROWS: usize = 2048;
 
 /// Column slices that can be cut in step.
-pub(crate) trait Columns: Sized {
+pub trait Columns: Sized {
     fn split_at(self, rows: usize) -> (Self, Self);
 }
 
@@ -42,11 +43,26 @@ macro_rules! impl_columns {
 }
 pub(crate) use impl_columns;
 
-impl<A: Columns, B: Columns> Columns for (A, B) {
-    fn split_at(self, rows: usize) -> (Self, Self) {
-        let (a, b) = (self.0.split_at(rows), self.1.split_at(rows));
-        ((a.0, b.0), (a.1, b.1))
-    }
+macro_rules! tuple_columns {
+    ($($part:ident $position:tt),*) => {
+        impl<$($part: Columns),*> Columns for ($($part,)*) {
+            fn split_at(self, _rows: usize) -> (Self, Self) {
+                let _halves = ($(self.$position.split_at(_rows),)*);
+                (($(_halves.$position.0,)*), ($(_halves.$position.1,)*))
+            }
+        }
+    };
+}
+tuple_columns!();
+tuple_columns!(A 0, B 1);
+tuple_columns!(A 0, B 1, C 2);
+tuple_columns!(A 0, B 1, C 2, D 3);
+tuple_columns!(A 0, B 1, C 2, D 3, E 4);
+tuple_columns!(A 0, B 1, C 2, D 3, E 4, F 5);
+
+/// A column without change detection, which would double the memory that a pass touches.
+pub(crate) fn untracked<T>(column: ContiguousMut<'_, T>) -> &mut [T] {
+    ContiguousMut::bypass_change_detection_split(column).0
 }
 
 /// Cuts a table of `rows` rows into jobs.
@@ -81,6 +97,11 @@ impl<T> PerThread<T> {
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.0.iter_mut().map(|padded| &mut padded.0)
+    }
+
+    /// Takes the values, which must be put back before the next use.
+    pub(crate) fn take(&mut self) -> Self {
+        Self(std::mem::take(&mut self.0))
     }
 
     /// The value for work that is not shared out.

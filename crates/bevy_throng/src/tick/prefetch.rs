@@ -7,7 +7,7 @@ const LEAD: usize = 6;
 /// Starts to bring the first byte of a value into the cache, and does not wait for it. On other
 /// processors than x86-64 it does nothing.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     prefetch_at(std::ptr::from_ref(value).cast());
 }
 

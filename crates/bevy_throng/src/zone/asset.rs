@@ -1,14 +1,14 @@
 //! Map files as Bevy assets, with hot reload.
 
-use super::{MapEdit, Zone};
+use super::{MapEdit, Zone, Zones};
 use crate::{
-    Orders, ThrongSystems,
-    assets::{Loaded, Resumed},
-    tick::{Phase, TickAppExt, Turn},
+    action::Orders,
+    assets::{Fresh, Resumed},
+    tick::{ThrongSystems, TickAppExt},
 };
 use bevy_app::prelude::*;
 use bevy_asset::{AssetLoader, LoadContext, io::Reader, prelude::*};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::{Reflect, TypePath};
 use std::{
     cell::RefCell,
@@ -29,8 +29,7 @@ pub struct MapAsset(pub MapFile);
 #[require(Zone)]
 pub struct ZoneMap(pub Handle<MapAsset>);
 
-#[cfg(feature = "save")]
-impl crate::save::AssetLink for ZoneMap {
+impl crate::assets::AssetLink for ZoneMap {
     const NAME: &'static str = "map_files";
     type Asset = MapAsset;
 
@@ -62,26 +61,29 @@ impl MapAssetPlugin {
 
 impl Plugin for MapAssetPlugin {
     fn build(&self, app: &mut App) {
-        #[cfg(feature = "save")]
-        crate::save::keep_link::<ZoneMap>(app);
+        crate::assets::keep_link::<ZoneMap>(app);
         if app.world().contains_resource::<AssetServer>() {
             app.init_asset::<MapAsset>()
                 .register_asset_loader(MapLoader(self.reader.clone()));
-            Loaded::<MapAsset>::track(app);
-            app.add_phase(Phase(ThrongSystems::Commands, Turn::Zone), apply_maps);
+            Fresh::<MapAsset>::track(app);
+            app.add_turn(ThrongSystems::Commands, super::TURN, apply_maps);
         }
     }
 }
 
 fn apply_maps(
-    mut loaded: ResMut<Loaded<MapAsset>>,
+    mut loaded: ResMut<Fresh<MapAsset>>,
     maps: Res<Assets<MapAsset>>,
-    zones: Query<(Entity, Ref<ZoneMap>, Option<&Resumed<MapAsset>>)>,
+    zones: Query<(Entity, Ref<ZoneMap>, Option<&Resumed<MapAsset>>), Allow<Disabled>>,
+    known: Res<Zones>,
     mut orders: Orders,
 ) {
     let loaded = loaded.take();
     for (zone, source, resumed) in &zones {
-        if loaded.is_due(source.0.id(), source.is_changed(), resumed)
+        // A zone that was spawned disabled joins later than its map may have loaded.
+        let is_new = source.is_changed() || known.grid(zone).is_none();
+        if known.map(zone).is_some()
+            && loaded.is_due(source.0.id(), is_new, resumed)
             && let Some(MapAsset(map)) = maps.get(&source.0)
         {
             orders.edit(zone, MapEdit::Replace(Box::new(map.grid.clone())));

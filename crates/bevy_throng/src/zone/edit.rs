@@ -1,7 +1,7 @@
 //! Changing a zone's grid while agents walk on it.
 
 use super::{MapChanged, Zones};
-use crate::{OrderError, Orders};
+use crate::action::{OrderError, Orders};
 use bevy_ecs::prelude::*;
 use throng_nav::{Area, Cell, Cost, Grid, MapId, Terrain};
 

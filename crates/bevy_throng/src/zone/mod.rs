@@ -3,31 +3,39 @@
 #[cfg(feature = "asset")]
 mod asset;
 mod edit;
-mod record;
-#[cfg(feature = "save")]
+mod layout;
+mod layout_v1;
+mod record_v1;
 mod restore;
 mod store;
+mod zones;
 
 #[cfg(feature = "asset")]
 pub use asset::{MapAsset, MapAssetPlugin, ZoneMap};
 pub use edit::MapEdit;
-pub use store::Zones;
+pub use zones::Zones;
 
 use crate::{
-    state::{ModelId, StateAppExt},
+    state::{ModelId, StoreAppExt, Thawed},
     tick::{TickAppExt, Turn},
 };
 use bevy_app::App;
-use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, world::DeferredWorld,
+};
 use bevy_reflect::Reflect;
 use bevy_transform::prelude::Transform;
 use throng_nav::{Area, Grid};
+
+const TURN: Turn = Turn(100);
 
 /// One map of the world. Its `Transform` moves, turns or scales its picture and never touches the
 /// model. Read its grid through [`Zones`], and change it with
 /// [`Orders::edit`](crate::Orders::edit).
 ///
-/// If the zone is despawned, its agents are [`Stranded`](crate::movement::Stranded).
+/// If the zone is despawned, its agents are [`Stranded`](crate::movement::Stranded). One that is
+/// spawned `Disabled` joins the model when it is enabled, and its agents wait. Disabling it later
+/// stops nothing: disable its agents, or stream it out.
 #[derive(Component, Debug, Reflect)]
 #[reflect(Component, from_reflect = false)]
 #[component(on_insert = note_arrival, on_remove = note_departure)]
@@ -96,19 +104,22 @@ fn note_departure(mut world: DeferredWorld, context: HookContext) {
 
 fn take_in_zones(
     mut zones: ResMut<Zones>,
-    mut components: Query<&mut Zone>,
+    mut components: Query<(&mut Zone, Has<Disabled>)>,
     mut changed: MessageWriter<MapChanged>,
 ) {
-    if zones.arrived.is_empty() && zones.departed.is_empty() {
+    if !zones.has_comings() {
         return;
     }
     for zone in std::mem::take(&mut zones.departed) {
         zones.remove(zone);
     }
     for zone in std::mem::take(&mut zones.arrived) {
-        let Ok(mut component) = components.get_mut(zone) else {
+        let Ok((mut component, is_disabled)) = components.get_mut(zone) else {
             continue;
         };
+        if is_disabled && zones.map(zone).is_none() {
+            continue;
+        }
         zones.register(zone, component.reports_steps);
         if let Some(grid) = component.grid.take()
             && zones.set_grid(zone, grid)
@@ -118,9 +129,21 @@ fn take_in_zones(
     }
 }
 
+fn admit(thawed: On<Thawed>, components: Query<(), With<Zone>>, mut zones: ResMut<Zones>) {
+    if components.contains(thawed.entity) {
+        zones.arrived.push(thawed.entity);
+    }
+}
+
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<Zones>()
         .add_tick_message::<MapChanged>()
-        .add_intake(Turn::Zone, take_in_zones)
-        .add_store::<record::ZoneStore>();
+        .add_observer(admit)
+        .add_intake(
+            TURN,
+            |world| world.resource::<Zones>().has_comings(),
+            take_in_zones,
+        )
+        .add_store::<store::ZoneStore>()
+        .add_store::<layout::LayoutStore>();
 }

@@ -2,15 +2,13 @@
 
 use super::{
     MapChanged, Zone, Zones,
-    record::{GridRecord, Portal, Record, ZoneStore},
+    record_v1::{GridRecord, Portal, Record},
 };
 use crate::{
-    Position,
-    save::{Apply, LoadError, Restorable, Restore, Source, expect},
-    state::ModelId,
-    tick::Turn,
+    agent::Position,
+    state::{Apply, Incoming, LoadError, ModelId, Restore, expect},
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use std::collections::{BTreeMap, BTreeSet};
 use throng_nav::{Area, Grid, GridSize};
 
@@ -38,35 +36,32 @@ impl GridRecord {
     }
 }
 
-impl Restorable for ZoneStore {
-    const TURN: Turn = Turn::Zone;
-
-    fn prepare(mut record: Record, source: &Source) -> Result<Apply, LoadError> {
-        source.expect_members(&record.zones)?;
-        let (mut maps, mut taken) = (record.zones.iter(), BTreeSet::from([Position::NO_MAP]));
-        let are_apart = maps.all(|(_, zone)| zone.map.is_none_or(|map| taken.insert(map)));
-        expect(are_apart, "two zones have one id")?;
-        let is_adding = !source.is_whole() && !record.zones.is_empty();
-        if is_adding && source.world.resource::<Zones>().is_full() {
-            return Err(LoadError::TooManyZones);
-        }
-        let grids = record.zones.iter_mut().map(|(_, zone)| zone.grid.take());
-        let grids = grids.map(|grid| grid.map(GridRecord::build).transpose());
-        let grids = grids.collect::<Result<_, _>>()?;
-        Ok(Box::new(|restore| apply(restore, record, grids)))
+pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    incoming.expect_members(&record.zones)?;
+    let (mut maps, mut taken) = (record.zones.iter(), BTreeSet::from([Position::NO_MAP]));
+    let are_apart = maps.all(|(_, zone)| zone.map.is_none_or(|map| taken.insert(map)));
+    expect(are_apart, "two zones have one id")?;
+    let is_adding = !incoming.is_whole() && !record.zones.is_empty();
+    if is_adding && incoming.world.resource::<Zones>().is_full() {
+        return Err(LoadError::TooManyZones);
     }
+    let grids = record.zones.iter_mut().map(|(_, zone)| zone.grid.take());
+    let grids = grids.map(|grid| grid.map(GridRecord::build).transpose());
+    let grids = grids.collect::<Result<_, _>>()?;
+    Ok(Box::new(|restore| apply(restore, record, grids)))
 }
 
-fn apply(restore: &mut Restore, record: Record, grids: Vec<Option<Grid>>) {
+fn apply(restore: &mut Restore, record: Record, mut grids: Vec<Option<Grid>>) {
     let is_whole = restore.is_whole();
-    for ((zone, saved), grid) in record.zones.iter().zip(grids) {
+    for ((zone, saved), grid) in record.zones.iter().zip(&mut grids) {
         let zone = restore.entity(*zone);
         let mut zones = restore.world.resource_mut::<Zones>();
-        match saved.map.filter(|_| is_whole) {
-            Some(map) => zones.register_as(map, zone, saved.reports_steps),
-            None => zones.register(zone, saved.reports_steps),
+        match saved.map {
+            Some(map) if is_whole => zones.register_as(map, zone, saved.reports_steps),
+            Some(_) => zones.register(zone, saved.reports_steps),
+            None => continue,
         }
-        if grid.is_some_and(|grid| zones.set_grid(zone, grid)) {
+        if grid.take().is_some_and(|grid| zones.set_grid(zone, grid)) {
             restore.world.write_message(MapChanged { zone, area: None });
         }
     }
@@ -79,7 +74,9 @@ fn apply(restore: &mut Restore, record: Record, grids: Vec<Option<Grid>>) {
     } else if record.zones.is_empty() {
         return;
     }
+    let mut grids = grids.into_iter();
     restore.attach(record.zones, |_, saved| Zone {
+        grid: grids.next().flatten(),
         reports_steps: saved.reports_steps,
         ..Zone::default()
     });
@@ -98,7 +95,7 @@ fn open_portals(restore: &mut Restore, saved: Vec<Portal>) {
     let mut portals: BTreeSet<_> = portals.collect();
     let mut by_id = restore
         .world
-        .query_filtered::<(&ModelId, Entity), With<Zone>>();
+        .query_filtered::<(&ModelId, Entity), (With<Zone>, Allow<Disabled>)>();
     let by_id = by_id.iter(restore.world).map(|(&id, zone)| (id, zone));
     let by_id: BTreeMap<_, _> = by_id.collect();
     let (mut zones, mut changes) = (restore.world.resource_mut::<Zones>(), Vec::new());

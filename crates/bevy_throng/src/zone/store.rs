@@ -1,142 +1,93 @@
-//! The grids of all zones.
+//! The store of the zones.
 
-use super::record::Portal;
-use crate::agent::Position;
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use std::sync::Arc;
-use throng_nav::{Area, Atlas, Cell, ClassView, Grid, MapId, Maps, MoveClass, Spot};
+use super::{
+    Zone, Zones,
+    record_v1::{GridRecord, Portal, Record, ZoneRecord},
+};
+use crate::{
+    state::{Apply, Capture, Incoming, LoadError, ModelId, Store, ensure},
+    tick::Turn,
+};
+use bevy_ecs::prelude::*;
+use throng_nav::{Grid, Terrain};
 
-/// Read access to every zone's grid. A zone is here from the tick after it was spawned.
-#[derive(Resource, Default)]
-pub struct Zones {
-    /// Shared with background searches, which have ended by the time of any edit.
-    pub(crate) atlas: Arc<Atlas>,
-    /// By map id.
-    entries: Vec<Option<Entry>>,
-    maps: EntityHashMap<MapId>,
-    /// Rises with every edit.
-    pub(crate) revision: u64,
-    /// Rises when a grid comes, goes or is replaced.
-    pub(crate) layout_revision: u64,
-    /// Where a route may have become illegal or dearer since agents were last checked.
-    pub(crate) damage: Vec<(MapId, Area)>,
-    /// Maps whose agents must all be checked, since the grid is new or gone.
-    pub(crate) upheavals: Vec<MapId>,
-    /// Loaded portals whose other zone is streamed out.
-    pub(super) dormant_portals: Vec<Portal>,
-    pub(super) arrived: Vec<Entity>,
-    pub(super) departed: Vec<Entity>,
-}
+pub(super) struct ZoneStore;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub(crate) zone: Entity,
-    pub(crate) reports_steps: bool,
-}
-
-impl Zones {
-    /// The grid of a zone.
-    pub fn grid(&self, zone: Entity) -> Option<&Grid> {
-        self.atlas.grid(self.map(zone)?)
-    }
-
-    /// Every zone that has a grid.
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Grid)> {
-        let grids = self.atlas.grids();
-        grids.filter_map(|(map, grid)| Some((self.zone(map)?, grid)))
-    }
-
-    /// The zone's id in routes and portals, which is also the `zone` column of a trace.
-    #[inline]
-    pub fn map(&self, zone: Entity) -> Option<MapId> {
-        self.maps.get(&zone).copied()
-    }
-
-    /// The zone that has this id.
-    #[inline]
-    pub fn zone(&self, map: MapId) -> Option<Entity> {
-        self.entry(map).map(|entry| entry.zone)
-    }
-
-    /// All grids, for a [`Searcher`](throng_nav::Searcher) of the game's own.
-    #[inline]
-    pub fn atlas(&self) -> &Atlas {
-        &self.atlas
-    }
-
-    /// A cell of a zone, in the terms of [`atlas`](Self::atlas).
-    #[inline]
-    pub fn spot(&self, zone: Entity, cell: Cell) -> Option<Spot> {
-        self.map(zone).map(|map| Spot { map, cell })
-    }
-
-    #[inline]
-    pub(crate) fn entry(&self, map: MapId) -> Option<Entry> {
-        *self.entries.get(usize::from(map.0))?
-    }
-
-    #[inline]
-    pub(crate) fn view(&self, map: MapId, class: MoveClass) -> Option<ClassView<'_>> {
-        self.atlas.grid(map)?.view(class)
-    }
-
-    /// The zone of agents that name none.
-    pub(crate) fn first(&self) -> Option<Entity> {
-        self.entries.iter().flatten().next().map(|entry| entry.zone)
-    }
-
-    #[cfg(feature = "save")]
-    pub(super) fn is_full(&self) -> bool {
-        self.maps.len() >= Position::NO_MAP.0.into()
-    }
-
-    pub(crate) fn register(&mut self, zone: Entity, reports_steps: bool) {
-        // An id is not reused until the agents of its last zone have been told.
-        let is_free = |id: &MapId| self.entry(*id).is_none() && !self.upheavals.contains(id);
-        let free = || (0..Position::NO_MAP.0).map(MapId).find(is_free);
-        match self.map(zone).or_else(free) {
-            Some(map) => self.register_as(map, zone, reports_steps),
-            None => tracing::error!("zone {zone} is ignored: a world holds 65,535 zones at most"),
+impl GridRecord {
+    fn new(grid: &Grid) -> Self {
+        let (size, runs) = (grid.size(), grid.terrains().chunk_by(Terrain::eq));
+        let runs = runs.flat_map(|run| run.chunks(u8::MAX.into()));
+        Self {
+            size: [size.width(), size.height(), size.levels()],
+            table: grid.table().clone(),
+            terrain: runs.map(|run| (run[0], run.len() as u8)).collect(),
+            links: grid.links().collect(),
         }
     }
+}
 
-    pub(crate) fn register_as(&mut self, map: MapId, zone: Entity, reports_steps: bool) {
-        let index = usize::from(map.0);
-        self.entries.resize(self.entries.len().max(index + 1), None);
-        self.entries[index] = Some(Entry {
-            zone,
-            reports_steps,
-        });
-        self.maps.insert(zone, map);
+impl Store for ZoneStore {
+    const TURN: Turn = super::TURN;
+    type Record = Record;
+
+    fn name() -> String {
+        "zones".into()
     }
 
-    /// Portals out of the old grid are kept where they still fit. Returns whether the zone exists.
-    pub(crate) fn set_grid(&mut self, zone: Entity, mut grid: Grid) -> bool {
-        let Some(map) = self.map(zone) else {
-            return false;
-        };
-        if let Some(old) = self.atlas.grid(map) {
-            for (entrance, exit) in old.portals() {
-                let _ = grid.open_portal(entrance, exit);
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, zones) = (capture.world, capture.world.resource::<Zones>());
+        let id = |zone| world.get::<ModelId>(zone).copied();
+        let mut own = Vec::new();
+        let records = capture.rows(|_, entity, zone: &Zone| {
+            own.extend(id(entity));
+            ZoneRecord {
+                map: zones.map(entity),
+                reports_steps: zone.reports_steps,
+                grid: zones
+                    .grid(entity)
+                    .or(zone.grid.as_ref())
+                    .map(GridRecord::new),
             }
-            self.upheavals.push(map);
+        });
+        let open = zones.iter().flat_map(|(zone, grid)| {
+            grid.portals().filter_map(move |(entrance, exit)| {
+                Some(Portal {
+                    entrance: (id(zone)?, entrance),
+                    exit: (id(zones.zone(exit.map)?)?, exit.cell),
+                })
+            })
+        });
+        own.sort_unstable();
+        let is_own = |(zone, _)| own.binary_search(&zone).is_ok();
+        let portals = open.chain(zones.dormant_portals.iter().copied());
+        let mut portals: Vec<_> = portals
+            .filter(|portal| is_own(portal.entrance) || is_own(portal.exit))
+            .collect();
+        portals.sort_unstable();
+        Record {
+            zones: records,
+            portals,
         }
-        self.layout_revision += 1;
-        self.atlas_mut().insert(map, grid);
-        true
     }
 
-    pub(super) fn remove(&mut self, zone: Entity) {
-        if let Some(map) = self.maps.remove(&zone) {
-            self.entries[usize::from(map.0)] = None;
-            self.layout_revision += 1;
-            self.atlas_mut().remove(map);
-            self.upheavals.push(map);
-        }
+    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        super::restore::prepare(record, incoming)
     }
 
-    pub(super) fn atlas_mut(&mut self) -> &mut Atlas {
-        self.revision += 1;
-        Arc::make_mut(&mut self.atlas)
+    fn check(world: &mut World) -> Result<(), String> {
+        let zones = world.resource::<Zones>();
+        for (zone, grid) in zones.iter() {
+            ensure!(
+                world.get::<super::Zone>(zone).is_some(),
+                "the grid of {zone} outlived it"
+            );
+            for (entrance, exit) in grid.portals() {
+                ensure!(
+                    zones.zone(exit.map).is_some(),
+                    "the portal at {entrance} leads nowhere"
+                );
+            }
+        }
+        Ok(())
     }
 }

@@ -50,8 +50,8 @@ pub(super) fn slots(
                         false => ui.label(format!("queued: {action}")),
                     };
                     let details = format!(
-                        "{:?}, priority {}, {seconds:.1} s",
-                        intent.owner, intent.priority
+                        "{}, priority {}, {seconds:.1} s",
+                        intent.owner_name, intent.priority
                     );
                     ui.label(RichText::new(details).small().weak());
                 });

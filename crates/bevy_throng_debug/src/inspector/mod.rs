@@ -3,7 +3,10 @@
 mod actions;
 mod mind;
 mod mob;
+mod sections;
 mod society;
+
+pub use sections::InspectorAppExt;
 
 use crate::{
     DebugUi,
@@ -16,6 +19,7 @@ use bevy_throng::{action::Slots, prelude::*};
 
 pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, heading);
+    sections::show(world, ui);
     section(world, ui, mob::show);
     section(world, ui, mind::plan);
     section(world, ui, actions::slots);

@@ -103,3 +103,34 @@ fn closing_removes_its_own_timeline_and_leaves_the_games() {
         assert_eq!(game.shapes().len(), 0);
     }
 }
+
+#[test]
+fn a_section_of_the_game_is_shown_for_the_agents_that_it_is_about() {
+    #[derive(Component)]
+    struct Gold(u32);
+
+    fn show(
+        (InMut(ui), In(agent)): (InMut<bevy_egui::egui::Ui>, In<Entity>),
+        purses: Query<&Gold>,
+    ) {
+        ui.label(format!("{} coins", purses.get(agent).unwrap().0));
+    }
+
+    let mut game = Game::new();
+    bevy_throng_debug::InspectorAppExt::add_inspector_section::<Gold, _>(
+        &mut game.app,
+        "Purse",
+        show,
+    );
+    let (rich, poor) = (
+        game.spawn(Cell::new(3, 3), Gold(12)),
+        game.spawn(Cell::new(4, 3), ()),
+    );
+    game.ticks(2);
+    game.ui().inspect(rich);
+    game.settle();
+    game.assert_shows("Purse\n12 coins");
+    game.ui().inspect(poor);
+    game.settle();
+    assert!(!game.text().contains("Purse"));
+}

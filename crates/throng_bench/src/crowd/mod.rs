@@ -1,11 +1,13 @@
 //! Whole crowds, each measured in a process of its own.
 
 mod bare;
+mod fast_lane;
 mod ours;
 mod peer;
 mod saves;
 mod upkeep;
 
+pub use fast_lane::fast_lane;
 pub use ours::march;
 pub use saves::saves;
 pub use upkeep::upkeep;
@@ -27,6 +29,9 @@ enum Crowd {
     VillageAtNoon,
     VillageAsleep,
     Dungeon,
+    OwnBrain,
+    Chopping,
+    Waiting,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,6 +71,9 @@ pub fn work(job: &str) -> Result<()> {
         Crowd::VillageAtNoon => Box::new(ours::village(&job, 12)?),
         Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
         Crowd::Dungeon => Box::new(ours::dungeon(&job)?),
+        Crowd::OwnBrain => Box::new(fast_lane::own_brain(&job)?),
+        Crowd::Chopping => Box::new(fast_lane::repeating(&job, true)?),
+        Crowd::Waiting => Box::new(fast_lane::repeating(&job, false)?),
         Crowd::Peer => Box::new(peer::Peer::new(&job)?),
         Crowd::Bare => Box::new(bare::Bare::new(&job)?),
     };
@@ -142,10 +150,10 @@ pub fn wander(cli: &Cli) -> Result<Vec<Table>> {
             "throng",
             "p99",
             "peer",
-            "× ours",
+            "peer ÷ throng",
             "bare loop, 1 thread",
             "throng, 1 thread",
-            "× ours",
+            "1 thread ÷ all",
             "standing",
         ],
     );

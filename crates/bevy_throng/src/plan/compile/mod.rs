@@ -6,30 +6,32 @@ mod steps;
 mod values;
 
 use super::{
-    Compound, Domain, Method,
+    Compound, Domain, Method, Mind,
     compiled::*,
     domains::DomainName,
     fact::{FactName, FactType},
     spec::{ConditionSpec, FactSpec},
 };
 use crate::{
-    TickClock,
     action::kinds::ActionKinds,
-    names::unknown,
-    written::{Symbol, Value},
+    brain::Brain,
+    text::{
+        names::unknown,
+        symbol::{Symbol, Value},
+    },
+    tick::TickClock,
 };
 use std::{collections::HashMap, ops::RangeInclusive};
 use throng_nav::formats::FileError;
 
 /// One bit each in the set of facts that a plan has read.
 const MAX_FACTS: usize = 64;
-const DEFAULT_PRIORITY: i8 = -10;
 
 type Result<T> = std::result::Result<T, FileError>;
 
 pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> Result<Compiled> {
     let fail = |cause: String| spec.source.error(&spec.name, cause);
-    let written = crate::ron_text::options().to_string(spec);
+    let written = crate::text::ron_text::options().to_string(spec);
     let written = written.map_err(|_| fail("the domain nests too deep".into()))?;
     DomainName::try_new(&spec.name.text).map_err(fail)?;
     let mut compiler = Compiler {
@@ -168,7 +170,7 @@ impl<'a> Compiler<'a> {
         let arguments = arguments.iter().map(|argument| self.argument(argument));
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
         let next = self.id(self.calls.len())?;
-        let key = crate::ron_text::options().to_string(&(&name, &arguments));
+        let key = crate::text::ron_text::options().to_string(&(&name, &arguments));
         let id = *self
             .known_calls
             .entry(key.unwrap_or_default())
@@ -196,7 +198,7 @@ impl<'a> Compiler<'a> {
 
     fn method(&mut self, task: u16, method: &'a Method) -> Result<()> {
         self.place = &method.name;
-        let priority = method.priority.unwrap_or(DEFAULT_PRIORITY);
+        let priority = method.priority.unwrap_or(Mind::PRIORITY);
         let term = |(name, factor): &(Symbol, i32)| {
             Ok((
                 self.fact(name, &[FactType::Number, FactType::Bool])?,

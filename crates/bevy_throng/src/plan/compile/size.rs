@@ -3,7 +3,7 @@
 use super::{Compiler, Result};
 use crate::{
     plan::{Compound, spec::ConditionSpec},
-    written::Value,
+    text::symbol::Value,
 };
 
 const MAX_PARAMETERS: usize = 32;
@@ -36,7 +36,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn count_expansion(&mut self, task: &Compound, arguments: &[Value]) -> Result<()> {
-        let written = crate::ron_text::options()
+        let written = crate::text::ron_text::options()
             .to_string(task)
             .unwrap_or_default();
         let longest = arguments

@@ -4,13 +4,13 @@ use super::{Compiler, Result};
 use crate::{
     action::kinds::KindId,
     movement::MoveArgument,
-    names::unknown,
     plan::{
         Step,
         compiled::{ActionStep, AimStep, Link, Operator, Work},
         fact::FactType,
         spec::{AimSpec, StepSpec},
     },
+    text::names::unknown,
 };
 use throng_nav::Cell;
 
@@ -112,9 +112,9 @@ impl Compiler<'_> {
                 let typed = self
                     .kinds
                     .iter()
-                    .filter_map(|(id, kind)| Some((id, kind.name, kind.store?)));
+                    .filter_map(|(id, kind)| Some((id, kind.name, kind.table?)));
                 let typed: Vec<_> = typed.collect();
-                let Some(&(kind, _, store)) = typed.iter().find(|known| known.1 == name.text)
+                let Some(&(kind, _, table)) = typed.iter().find(|known| known.1 == name.text)
                 else {
                     return self.fail(
                         &name,
@@ -122,7 +122,7 @@ impl Compiler<'_> {
                     );
                 };
                 let data = self.fill_in(with.as_ref().map_or("()", |with| with.trim().get_ron()));
-                match (store.parse)(&data) {
+                match (table.parse)(&data) {
                     Ok(payload) => {
                         (action.kind, action.payload, action.is_held) = (kind, Some(payload), *hold)
                     }

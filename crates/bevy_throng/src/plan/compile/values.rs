@@ -2,9 +2,9 @@
 
 use super::{Compiler, Result};
 use crate::{
-    names::unknown,
     plan::fact::FactType,
-    written::{Symbol, Value},
+    text::names::unknown,
+    text::symbol::{Symbol, Value},
 };
 use std::ops::RangeInclusive;
 

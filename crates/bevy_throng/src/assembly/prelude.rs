@@ -1,0 +1,33 @@
+//! What most games need.
+
+#[cfg(feature = "mob")]
+#[doc(no_inline)]
+pub use crate::mob::{Mob, Species, SpeciesAppExt, SpeciesList};
+#[cfg(feature = "place")]
+#[doc(no_inline)]
+pub use crate::place::{Place, Reserve};
+#[cfg(feature = "plan")]
+#[doc(no_inline)]
+pub use crate::plan::{Aim, Compound, Domain, DomainAppExt, Fact, Method, Mind, Minds, Step};
+#[cfg(feature = "save")]
+#[doc(no_inline)]
+pub use crate::save::{Save, SaveAppExt, Saved};
+#[cfg(feature = "social")]
+#[doc(no_inline)]
+pub use crate::social::{Talk, Ties};
+#[cfg(feature = "asset")]
+#[doc(no_inline)]
+pub use crate::zone::{MapAsset, ZoneMap};
+#[doc(no_inline)]
+pub use crate::{
+    AfterTick, Agent, AgentId, Agents, OrderError, OrderRefused, Orders, Position, ThrongPlugins,
+    ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock, TickSystems,
+    action::{
+        Action, ActionAppExt, ActionEnded, Clip, Criterion, Failure, IntentHandle, Running, Slot,
+        Started, Stopped, Target, Task, Wait,
+    },
+    movement::{Follow, GoTo, Motion, Speed},
+    nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
+    pose::{Pose, PoseSystems, PoseTransform},
+    zone::{MapChanged, MapEdit, Zone, Zones},
+};

@@ -1,0 +1,359 @@
+//! One mob's think. It changes only that mob; what touches others is a [`Decision`].
+//!
+//! A think that finds nothing must change nothing, not even the random numbers: the pass skips
+//! such thinks by the presence grid, which must not show in the state hash.
+
+use super::{
+    Mob, MobSettings, Servant,
+    attack::is_in_reach,
+    component::{Mood, Quarry, Temper},
+    decisions::Decision,
+    loot::LootIndex,
+    species::{Species, Traits},
+};
+use crate::{
+    action::{Target, Task},
+    agent::Position,
+    brain::{Intent, Thinker},
+    movement::{Follow, GoTo},
+    spatial::{Dead, Faction, Nearby},
+    zone::Zones,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use throng_nav::{Area, ClassView};
+
+const LONGEST_LEASH: u16 = 30;
+const HEEL_RANGE: u16 = 2;
+const RECALL_RANGE: u16 = 30;
+const STROLL_RANGE: u16 = 12;
+const PAUSE_SECONDS: (u32, u32) = (3, 6);
+const CALL_SECONDS: u32 = 10;
+
+pub(super) type Living<'w, 's> =
+    Query<'w, 's, (&'static Position, Option<&'static Quarry>), Without<Dead>>;
+
+pub(super) struct Surroundings<'a> {
+    pub(super) living: &'a Living<'a, 'a>,
+    pub(super) nearby: &'a Nearby<'a, 'a>,
+    pub(super) zones: &'a Zones,
+    pub(super) settings: &'a MobSettings,
+    pub(super) loot: &'a LootIndex,
+    pub(super) frozen: &'a Query<'a, 'a, (), With<Disabled>>,
+    pub(super) tick_rate: u32,
+}
+
+impl Surroundings<'_> {
+    /// Whether a scan of this area could find anyone, going by the presence grid.
+    #[inline]
+    pub(super) fn may_see_enemy(&self, from: &Position, range: u16, faction: Faction) -> bool {
+        let is_enemy = |other| self.settings.are_enemies(faction, other);
+        !self.settings.presence_grid || self.nearby.may_find_provoking(from, range, is_enemy)
+    }
+}
+
+/// How far a target that is taken at this distance can get away at first.
+pub(super) fn fresh_leash(species: &Species, distance: u16) -> u16 {
+    let slack = species
+        .chase_range
+        .saturating_add(distance)
+        .min(LONGEST_LEASH);
+    slack.max(species.chase_range)
+}
+
+pub(super) struct MobTurn<'a, 'b> {
+    pub(super) agent: &'a mut Thinker<'b, Mob>,
+    pub(super) mob: &'a mut Mob,
+    pub(super) temper: &'a mut Temper,
+    pub(super) target: Option<Entity>,
+    pub(super) position: &'a Position,
+    pub(super) faction: Faction,
+    pub(super) servant: Option<Servant>,
+    pub(super) traits: &'a Traits,
+    pub(super) view: ClassView<'a>,
+    pub(super) world: &'a Surroundings<'a>,
+}
+
+impl MobTurn<'_, '_> {
+    pub(super) fn think(mut self, is_hard: bool) {
+        if self.agent.is_stunned() {
+            return;
+        }
+        let before = self.target;
+        let is_with_master = match is_hard {
+            true => self.choose_target(),
+            false => {
+                (self.target, self.temper.attacker) = (None, None);
+                self.set_item(None);
+                self.serve(false)
+            }
+        };
+        if self.target != before {
+            self.stop_moving();
+            self.agent.decide(Decision::Retarget(self.target));
+        }
+        match self.target {
+            _ if !is_with_master => {}
+            Some(target) => self.fight(target),
+            None if self.temper.item.is_some() => {}
+            None => self.idle(is_hard),
+        }
+        let has_duties = self.servant.is_some() || self.traits.slaves.is_some();
+        if self.target.is_some() || self.temper.item.is_some() || has_duties {
+            self.mob.mood = Mood::Busy;
+        }
+    }
+
+    /// Returns false if the mob is about to die or to be recalled.
+    fn choose_target(&mut self) -> bool {
+        let (species, cell) = (&self.traits.species, self.position.cell());
+        if let Some(target) = self.target {
+            let memo = &mut self.temper.memo;
+            let steps = std::mem::replace(&mut memo.last_cell, cell).distance(cell);
+            memo.leash = memo.leash.saturating_sub(steps).max(species.chase_range);
+            let leash = memo.leash;
+            self.target = self
+                .engageable(target)
+                .filter(|&distance| distance <= leash)
+                .map(|_| target);
+        }
+        if let Some(attacker) = self.temper.attacker.take()
+            && let Some(distance) = self.engageable(attacker)
+        {
+            let present = self.target.and_then(|target| self.engageable(target));
+            if present.is_none_or(|present| species.retarget_when_hit && distance < present) {
+                self.take(attacker, distance);
+            }
+        }
+        if !self.serve(true) {
+            return false;
+        }
+        self.call_slaves();
+        self.look_for_loot();
+        let is_summon = matches!(self.servant, Some(Servant::Summon(_)));
+        let found = match self.target {
+            None if (species.aggressive || is_summon) && self.temper.item.is_none() => {
+                self.scan(species.view_range, is_summon)
+            }
+            Some(target) if species.change_chase && !self.can_hit(target) => {
+                self.scan(species.attack_range, is_summon)
+            }
+            _ => None,
+        };
+        found
+            .into_iter()
+            .for_each(|(enemy, distance)| self.take(enemy, distance));
+        true
+    }
+
+    /// The distance of a living agent that the mob can hit or walk to.
+    fn engageable(&self, other: Entity) -> Option<u16> {
+        let (at, _) = self.world.living.get(other).ok()?;
+        let distance = self.position.distance(at)?;
+        (self.view.connected(self.position.cell(), at.cell()) || self.can_hit(other))
+            .then_some(distance)
+    }
+
+    fn can_hit(&self, other: Entity) -> bool {
+        let (zones, range) = (self.world.zones, self.traits.species.attack_range);
+        self.world
+            .living
+            .get(other)
+            .is_ok_and(|(at, _)| is_in_reach(zones, self.position, at, range))
+    }
+
+    fn take(&mut self, target: Entity, distance: u16) {
+        let leash = fresh_leash(&self.traits.species, distance);
+        if distance <= leash {
+            self.set_item(None);
+            self.target = Some(target);
+            (self.temper.memo.leash, self.temper.memo.last_cell) = (leash, self.position.cell());
+        }
+    }
+
+    /// The nearest visible enemy. Only summons go for those that do not provoke.
+    fn scan(&mut self, range: u16, is_summon: bool) -> Option<(Entity, u16)> {
+        let (world, spot) = (self.world, self.position.spot());
+        if !is_summon && !world.may_see_enemy(self.position, range, self.faction) {
+            self.agent.scratch.scans_skipped += 1;
+            return None;
+        }
+        self.agent.scratch.scans += 1;
+        let near = world
+            .nearby
+            .scan(self.position, range, |faction, provokes| {
+                (provokes || is_summon) && world.settings.are_enemies(self.faction, faction)
+            });
+        let enemies = near.filter(|other| other.entity != self.agent.entity());
+        let visible = enemies.filter(|enemy| {
+            self.view.grid().line_of_sight(spot.cell, enemy.cell)
+                || enemy.cell.distance(spot.cell) <= 1
+        });
+        let ranked = visible
+            .filter_map(|enemy| Some((self.engageable(enemy.entity)?, enemy.id, enemy.entity)));
+        ranked.min().map(|(distance, _, enemy)| (enemy, distance))
+    }
+
+    /// The rules of slaves and summons. Returns whether the mob is with its master.
+    fn serve(&mut self, is_hard: bool) -> bool {
+        let Some(master) = self.servant.map(Servant::master) else {
+            return true;
+        };
+        let Ok((at, quarry)) = self.world.living.get(master) else {
+            // The servant of a frozen master stands and waits.
+            if !self.world.frozen.contains(master) {
+                self.agent.decide(Decision::Die);
+            }
+            return false;
+        };
+        if at.zone() != self.position.zone()
+            || at.cell().distance(self.position.cell()) > RECALL_RANGE
+        {
+            self.target = None;
+            self.agent.decide(Decision::Teleport(Target::Agent(master)));
+            return false;
+        }
+        if let Some(target) = quarry
+            .and_then(|quarry| quarry.0)
+            .filter(|_| is_hard && self.target.is_none())
+            && let Some(distance) = self.engageable(target)
+        {
+            self.take(target, distance);
+        }
+        true
+    }
+
+    fn call_slaves(&mut self) {
+        let now = self.agent.tick();
+        if self.traits.slaves.is_some()
+            && self.servant.is_none()
+            && self.temper.memo.next_call <= now
+        {
+            self.temper.memo.next_call = now + CALL_SECONDS * self.world.tick_rate;
+            self.agent.decide(Decision::CallSlaves);
+        }
+    }
+
+    fn look_for_loot(&mut self) {
+        let (species, spot) = (&self.traits.species, self.position.spot());
+        let is_free = species.looter && self.target.is_none();
+        let items = is_free.then(|| {
+            self.world
+                .loot
+                .in_area(spot.map, Area::around(spot.cell, species.view_range))
+        });
+        let reachable = items.into_iter().flatten().filter(|item| {
+            let is_here = item.cell.distance(spot.cell) <= 1;
+            (is_here || species.can_move) && self.view.connected(spot.cell, item.cell)
+        });
+        // It keeps to the item that it is going for.
+        let nearest = reachable.min_by_key(|item| {
+            (
+                Some(item.entity) != self.temper.item,
+                item.cell.distance(spot.cell),
+                item.id,
+            )
+        });
+        let nearest = nearest.copied();
+        self.set_item(nearest.map(|item| item.entity));
+        match nearest {
+            Some(item) if item.cell.distance(spot.cell) <= 1 => {
+                self.agent.decide(Decision::PickUp(item.entity))
+            }
+            Some(item) => self.keep_moving(GoTo::new(item.cell).within(1).in_own_zone()),
+            None => {}
+        }
+    }
+
+    fn set_item(&mut self, item: Option<Entity>) {
+        if std::mem::replace(&mut self.temper.item, item) != item {
+            self.stop_moving();
+        }
+    }
+
+    fn fight(&mut self, target: Entity) {
+        let (species, now) = (&self.traits.species, self.agent.tick());
+        if !self.can_hit(target) {
+            return self
+                .keep_moving(Follow::new(target, species.attack_range.min(1)).in_own_zone());
+        }
+        self.stop_moving();
+        if species.can_attack && self.agent.own_intents().all(|(_, own)| own.is_move()) {
+            let _ = self
+                .agent
+                .act(&self.traits.attack, Some(Target::Agent(target)));
+            if species.assist && self.temper.memo.next_recruit <= now {
+                self.temper.memo.next_recruit = now + self.world.tick_rate;
+                self.agent.decide(Decision::Recruit(target));
+            }
+        }
+    }
+
+    fn idle(&mut self, is_hard: bool) {
+        let (now, species) = (self.agent.tick(), &self.traits.species);
+        if let Some(master) = self.servant.map(Servant::master) {
+            let is_far = |(at, _): (&Position, _)| {
+                self.position
+                    .distance(at)
+                    .is_none_or(|distance| distance > HEEL_RANGE)
+            };
+            if self.world.living.get(master).is_ok_and(is_far) {
+                self.keep_moving(GoTo::new(master).within(HEEL_RANGE).in_own_zone());
+            }
+        } else if self.is_moving() {
+            (self.mob.mood, self.mob.wake) = (Mood::Strolling, u32::MAX);
+        } else if self.mob.wake <= now && species.can_move && species.wanders {
+            self.set_off(is_hard);
+        } else {
+            if self.mob.wake == u32::MAX || self.mob.wake <= now {
+                self.pause();
+            }
+            self.mob.mood = Mood::Calm;
+        }
+    }
+
+    fn pause(&mut self) {
+        let (min, max) = (
+            PAUSE_SECONDS.0 * self.world.tick_rate,
+            PAUSE_SECONDS.1 * self.world.tick_rate,
+        );
+        let pause = self.agent.rng().between(min, max);
+        (self.mob.mood, self.mob.wake) = (Mood::Calm, self.agent.tick().saturating_add(pause));
+    }
+
+    /// A lazy mob mostly pauses again, and now and then goes home.
+    fn set_off(&mut self, is_hard: bool) {
+        let whim = if is_hard {
+            1
+        } else {
+            self.agent.rng().below(20)
+        };
+        if let (0, Some(zone)) = (whim, self.temper.home_zone) {
+            self.agent.decide(Decision::Teleport(Target::InZone(
+                zone,
+                self.temper.memo.home,
+            )));
+        } else if whim <= 5
+            && let Ok(goal) = self.agent.random_cell(self.world.zones, STROLL_RANGE)
+        {
+            self.keep_moving(GoTo::new(goal).in_own_zone());
+            (self.mob.mood, self.mob.wake) = (Mood::Strolling, u32::MAX);
+            return;
+        }
+        self.pause();
+    }
+
+    fn is_moving(&self) -> bool {
+        self.agent.own_intents().any(|(_, own)| own.is_move())
+    }
+
+    /// Starts a move unless the mob has one.
+    fn keep_moving(&mut self, way: impl Into<Task>) {
+        if self.traits.species.can_move && !self.is_moving() {
+            let _ = self.agent.start(way);
+        }
+    }
+
+    fn stop_moving(&mut self) {
+        self.agent.cancel(Intent::is_move);
+    }
+}

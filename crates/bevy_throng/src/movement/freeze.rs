@@ -1,0 +1,30 @@
+//! What being frozen does to a walker: it stops in mid-step, and finds its route again afterwards.
+
+use super::{claims::Claims, walk::Walkers};
+use crate::{
+    state::{Frozen, Thawed},
+    tick::SUBTICKS,
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+
+pub(super) fn freeze(
+    frozen: On<Frozen>,
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+    mut claims: ResMut<Claims>,
+) {
+    claims.release(frozen.entity);
+    walkers.with(&zones, frozen.entity, |actor, legs, _| {
+        legs.motion.forget_request();
+        actor.void_route();
+    });
+}
+
+pub(super) fn thaw(thawed: On<Thawed>, mut walkers: Walkers, zones: Res<Zones>) {
+    walkers.with(&zones, thawed.entity, |actor, legs, _| {
+        let stride = &mut legs.motion.stride;
+        stride.end = { stride.end }.saturating_add(u64::from(thawed.ticks) * SUBTICKS);
+        actor.void_route();
+    });
+}

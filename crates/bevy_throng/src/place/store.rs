@@ -1,0 +1,101 @@
+//! The store of places and their reservations.
+
+use super::{
+    Place,
+    bookings::Bookings,
+    record_v1::{PlaceRecord, Record},
+};
+use crate::{
+    action::{Slots, kinds::ActionKinds, pool::IntentPool},
+    state::{Apply, Capture, Incoming, LoadError, Scope, Store, ensure},
+    tick::Turn,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+
+pub(super) struct PlaceStore;
+
+impl Store for PlaceStore {
+    const TURN: Turn = super::TURN;
+    type Record = Record;
+
+    fn name() -> String {
+        "places".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (world, bookings) = (capture.world, capture.world.resource::<Bookings>());
+        let places = capture.rows(|capture, entity, place: &Place| {
+            let holders = bookings.places.get(&entity).into_iter();
+            let holders = holders.flat_map(|entry| &entry.holders);
+            PlaceRecord {
+                kind: capture.interned(place.kind),
+                zone: capture.entity(place.zone),
+                cell: place.cell,
+                capacity: place.capacity,
+                holders: holders.filter_map(|&held| capture.intent(held)).collect(),
+            }
+        });
+        let travellers = capture.agents().iter().take_while(|_| !capture.is_whole());
+        let heads = travellers.filter_map(|&agent| Some(world.get::<Slots>(agent)?.head));
+        let intents = heads.flat_map(|head| world.resource::<IntentPool>().list(head));
+        let left_behind = intents.filter_map(|(handle, _)| {
+            let is_outside = capture
+                .member(*bookings.reservations.get(&handle)?)
+                .is_none();
+            capture.intent(handle).filter(|_| is_outside)
+        });
+        Record {
+            places,
+            left_behind: left_behind.collect(),
+        }
+    }
+
+    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        super::restore::prepare(record, incoming)
+    }
+
+    fn belongings(world: &mut World, _: Scope, zone: Entity) -> Vec<Entity> {
+        let mut places = world.query_filtered::<(Entity, &Place), Allow<Disabled>>();
+        let inside = places.iter(world).filter(|(_, place)| place.zone == zone);
+        inside.map(|(place, _)| place).collect()
+    }
+
+    fn check(world: &mut World) -> Result<(), String> {
+        let (bookings, pool) = (world.resource::<Bookings>(), world.resource::<IntentPool>());
+        let mut held = 0;
+        for (&entity, entry) in &bookings.places {
+            let (cell, capacity) = (entry.place.cell, usize::from(entry.place.capacity));
+            ensure!(
+                world.get::<Place>(entity) == Some(&entry.place),
+                "the place at {cell} is gone"
+            );
+            ensure!(
+                entry.holders.len() <= capacity,
+                "the place at {cell} is over capacity"
+            );
+            let is_free = entry.holders.len() < capacity;
+            ensure!(
+                bookings.is_listed_as_free(entity, &entry.place) == is_free,
+                "the place at {cell} is listed wrongly"
+            );
+            for handle in &entry.holders {
+                let is_live = pool.resolve(*handle).is_some()
+                    && bookings.reservations.get(handle) == Some(&entity);
+                ensure!(
+                    is_live,
+                    "a reservation of the place at {cell} outlived its action"
+                );
+            }
+            held += entry.holders.len();
+        }
+        let reserve = world.resource::<ActionKinds>().find("reserve");
+        let running = pool
+            .live()
+            .filter(|(_, intent)| Some(intent.kind) == reserve && intent.state.is_running());
+        ensure!(
+            held == bookings.reservations.len() && held == running.count(),
+            "a reservation has no place"
+        );
+        Ok(())
+    }
+}

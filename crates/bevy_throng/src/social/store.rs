@@ -1,0 +1,99 @@
+//! The store of ties and conversations.
+
+use super::{
+    Aloof, MAX_TIES, Ties,
+    conversation::{Conversations, Course},
+    record_v1::{ConversationRecord, CourseRecord, Record, TieRecord},
+    ties::FadingTie,
+};
+use crate::{
+    action::{kinds::ActionKinds, pool::IntentPool},
+    brain::Brain,
+    state::{Apply, Capture, Incoming, LoadError, Store, ensure, same_fields, same_variants},
+    tick::Turn,
+};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
+
+pub(super) struct SocialStore;
+
+same_fields!(
+    FadingTie,
+    TieRecord {
+        other,
+        strength,
+        since
+    }
+);
+same_variants!(Course, CourseRecord { Invited, Meeting(deadline), Talking(turns) });
+
+impl Store for SocialStore {
+    const TURN: Turn = super::TURN;
+    type Record = Record;
+
+    fn name() -> String {
+        "social".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let conversations = capture.world.resource::<Conversations>().oldest_first();
+        let is_member = |&agent: &Entity| capture.member(agent).is_some();
+        let conversations = conversations
+            .filter(|conversation| conversation.agents.iter().any(is_member))
+            .map(|conversation| ConversationRecord {
+                sides: conversation.sides.map(|side| capture.intent(side)),
+                errand: conversation
+                    .errand
+                    .and_then(|errand| capture.intent(errand)),
+                course: conversation.course.into(),
+                turns: conversation.turns,
+                due: conversation.due,
+            });
+        Record {
+            conversations: conversations.collect(),
+            ties: capture.rows(|_, _, ties: &Ties| ties.0.iter().map(|&tie| tie.into()).collect()),
+            aloof: capture.marked::<Aloof>(),
+        }
+    }
+
+    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        super::restore::prepare(record, incoming)
+    }
+
+    fn check(world: &mut World) -> Result<(), String> {
+        let too_many = world
+            .query::<&Ties>()
+            .iter(world)
+            .any(|ties| ties.0.len() > MAX_TIES);
+        ensure!(!too_many, "an agent has too many ties");
+        let (conversations, pool) = (
+            world.resource::<Conversations>(),
+            world.resource::<IntentPool>(),
+        );
+        let mut known = HashSet::new();
+        for (number, conversation) in conversations.oldest_first().enumerate() {
+            for (agent, side) in conversation.agents.into_iter().zip(conversation.sides) {
+                let is_there = pool
+                    .resolve(side)
+                    .is_some_and(|intent| intent.agent == agent);
+                ensure!(
+                    is_there && known.insert(side),
+                    "conversation {number} has only one side"
+                );
+            }
+            known.extend(conversation.errand);
+        }
+        let kinds = world.resource::<ActionKinds>();
+        let talk = kinds.find("talk");
+        for (handle, intent) in pool.live() {
+            let is_social = kinds.owners.name(intent.owner) == Conversations::NAME
+                || Some(intent.kind) == talk && intent.state.is_running();
+            let name = kinds.get(intent.kind).name;
+            ensure!(
+                !is_social || known.contains(&handle),
+                "a `{name}` belongs to no conversation"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! The grids of all zones.
+
+use super::record_v1::Portal;
+use crate::agent::Position;
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use std::sync::Arc;
+use throng_nav::{Area, Atlas, Cell, ClassView, Grid, MapId, Maps, MoveClass, Spot};
+
+/// Read access to every zone's grid. A zone is here from the tick after it was spawned.
+#[derive(Resource, Default)]
+pub struct Zones {
+    /// Shared with background searches, which have ended by the time of any edit.
+    pub(crate) atlas: Arc<Atlas>,
+    /// By map id.
+    entries: Vec<Option<Registration>>,
+    maps: EntityHashMap<MapId>,
+    /// Rises with every edit.
+    pub(crate) revision: u64,
+    layout_revision: u64,
+    /// Where a route may have become illegal or dearer since agents were last checked.
+    pub(crate) damage: Vec<(MapId, Area)>,
+    /// Maps whose agents must all be checked, since the grid is new or gone.
+    pub(crate) upheavals: Vec<MapId>,
+    /// Loaded portals whose other zone is streamed out.
+    pub(super) dormant_portals: Vec<Portal>,
+    pub(super) arrived: Vec<Entity>,
+    pub(super) departed: Vec<Entity>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Registration {
+    pub(crate) zone: Entity,
+    pub(crate) reports_steps: bool,
+}
+
+impl Zones {
+    /// The grid of a zone.
+    pub fn grid(&self, zone: Entity) -> Option<&Grid> {
+        self.atlas.grid(self.map(zone)?)
+    }
+
+    /// Every zone that has a grid.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &Grid)> {
+        let grids = self.atlas.grids();
+        grids.filter_map(|(map, grid)| Some((self.zone(map)?, grid)))
+    }
+
+    /// The zone's id in routes and portals, which is also the `zone` column of a trace.
+    #[inline]
+    pub fn map(&self, zone: Entity) -> Option<MapId> {
+        self.maps.get(&zone).copied()
+    }
+
+    /// The zone that has this id.
+    #[inline]
+    pub fn zone(&self, map: MapId) -> Option<Entity> {
+        self.entry(map).map(|entry| entry.zone)
+    }
+
+    /// All grids, for a [`Searcher`](throng_nav::Searcher) of the game's own.
+    #[inline]
+    pub fn atlas(&self) -> &Atlas {
+        &self.atlas
+    }
+
+    /// A cell of a zone, in the terms of [`atlas`](Self::atlas).
+    #[inline]
+    pub fn spot(&self, zone: Entity, cell: Cell) -> Option<Spot> {
+        self.map(zone).map(|map| Spot { map, cell })
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self, map: MapId) -> Option<Registration> {
+        *self.entries.get(usize::from(map.0))?
+    }
+
+    /// Rises whenever a grid comes, goes or is replaced, which outdates an index of cells.
+    pub fn layout_revision(&self) -> u64 {
+        self.layout_revision
+    }
+
+    /// A map as one movement class sees it.
+    #[inline]
+    pub fn view(&self, map: MapId, class: MoveClass) -> Option<ClassView<'_>> {
+        self.atlas.grid(map)?.view(class)
+    }
+
+    pub(super) fn has_comings(&self) -> bool {
+        !self.arrived.is_empty() || !self.departed.is_empty()
+    }
+
+    pub(crate) fn has_damage(&self) -> bool {
+        !self.damage.is_empty() || !self.upheavals.is_empty()
+    }
+
+    /// The zone of agents that name none.
+    pub(crate) fn first(&self) -> Option<Entity> {
+        self.entries.iter().flatten().next().map(|entry| entry.zone)
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.maps.len() >= Position::NO_MAP.0.into()
+    }
+
+    pub(crate) fn register(&mut self, zone: Entity, reports_steps: bool) {
+        // An id is not reused until the agents of its last zone have been told.
+        let is_free = |id: &MapId| self.entry(*id).is_none() && !self.upheavals.contains(id);
+        let free = || (0..Position::NO_MAP.0).map(MapId).find(is_free);
+        match self.map(zone).or_else(free) {
+            Some(map) => self.register_as(map, zone, reports_steps),
+            None => tracing::error!("zone {zone} is ignored: a world holds 65,535 zones at most"),
+        }
+    }
+
+    pub(crate) fn register_as(&mut self, map: MapId, zone: Entity, reports_steps: bool) {
+        let index = usize::from(map.0);
+        self.entries.resize(self.entries.len().max(index + 1), None);
+        self.entries[index] = Some(Registration {
+            zone,
+            reports_steps,
+        });
+        self.maps.insert(zone, map);
+    }
+
+    /// Portals out of the old grid are kept where they still fit. Returns whether the zone exists.
+    pub(crate) fn set_grid(&mut self, zone: Entity, mut grid: Grid) -> bool {
+        let Some(map) = self.map(zone) else {
+            return false;
+        };
+        if let Some(old) = self.atlas.grid(map) {
+            for (entrance, exit) in old.portals() {
+                let _ = grid.open_portal(entrance, exit);
+            }
+            self.upheavals.push(map);
+        }
+        self.layout_revision += 1;
+        self.atlas_mut().insert(map, grid);
+        true
+    }
+
+    pub(super) fn remove(&mut self, zone: Entity) {
+        if let Some(map) = self.maps.remove(&zone) {
+            self.entries[usize::from(map.0)] = None;
+            self.layout_revision += 1;
+            self.atlas_mut().remove(map);
+            self.upheavals.push(map);
+        }
+    }
+
+    pub(super) fn atlas_mut(&mut self) -> &mut Atlas {
+        self.revision += 1;
+        Arc::make_mut(&mut self.atlas)
+    }
+}

@@ -1,0 +1,94 @@
+//! What a game writes on the public API, beside the built-in that does the same.
+
+#[path = "../../../../examples/own_brain.rs"]
+#[expect(dead_code, reason = "its `main` is the example's")]
+mod own_brain;
+
+use super::{Crowd, Job, measure, ours::Ours};
+use crate::{Cli, Result, table::Table};
+use bevy_ecs::prelude::*;
+use bevy_throng::{ThrongRng, prelude::*};
+use serde::{Deserialize, Serialize};
+use throng_scenes::every_core;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Chop;
+
+impl Action for Chop {
+    const NAME: &'static str = "chop";
+    const SLOTS: &'static [Slot] = &[Slot::HANDS];
+}
+
+fn chop(mut chops: Running<Chop>, clock: Res<TickClock>) {
+    let second = clock.rate();
+    chops.par_for_each(|chop| {
+        if chop.ticks() >= second {
+            chop.succeed();
+        }
+    });
+}
+
+/// The wanderers, on the same cells, with the example's brain in place of their minds.
+pub(super) fn own_brain(job: &Job) -> Result<Ours> {
+    let mut crowd = super::ours::wander(job)?;
+    own_brain::plugin(&mut crowd.0);
+    let world = crowd.0.world_mut();
+    let listed = world.run_system_cached(|agents: Agents| Vec::from_iter(agents.iter()))?;
+    listed.iter().for_each(|old| _ = world.despawn(old.entity));
+    let rambler = own_brain::Rambler::default;
+    world.spawn_batch(listed.iter().map(|old| (Agent::at(old.cell), rambler())));
+    Ok(crowd)
+}
+
+/// Minds that spend a second on the game's own action, or on a wait, over and over.
+pub(super) fn repeating(job: &Job, is_own_action: bool) -> Result<Ours> {
+    let Ours(mut app, _) = super::ours::wander(job)?;
+    let step = match is_own_action {
+        true => Step::act(Chop),
+        false => Step::wait(1.0, 1.0),
+    };
+    let repeat = Compound::ordered("repeat").method(Method::new("once").then(step));
+    app.add_action::<Chop>()
+        .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act))
+        .add_domain(Domain::new("wander").task(repeat))?;
+    app.world_mut().run_system_cached(fall_out_of_step)?;
+    Ok(Ours(app, ["actions", "plans"]))
+}
+
+/// So that those who finish in one tick lie scattered in memory, as in a game.
+fn fall_out_of_step(agents: Agents, clock: Res<TickClock>, mut orders: Orders) {
+    let mut rng = ThrongRng::new(1, 0);
+    for agent in agents.iter() {
+        orders.stun(agent.entity, clock.period() * rng.between(1, clock.rate()));
+    }
+}
+
+pub fn fast_lane(cli: &Cli) -> Result<Table> {
+    let all = every_core();
+    let mut table = Table::new(
+        format!("A game's own code beside the built-in, with {all} threads"),
+        &[
+            "workload",
+            "own, ms per tick",
+            "built-in, ms per tick",
+            "own ÷ built-in",
+            "work, own ÷ built-in",
+        ],
+    );
+    for &agents in &cli.scene_agents {
+        let crowds = [
+            Crowd::OwnBrain,
+            Crowd::Wander,
+            Crowd::Chopping,
+            Crowd::Waiting,
+        ];
+        let measures = measure(cli, agents, crowds.map(|crowd| (crowd, all)))?;
+        let names = ["own brain beside a mind", "own action beside a wait"];
+        for (name, [own, built_in]) in names.into_iter().zip(measures.as_chunks().0) {
+            let (ms, base) = (own.mean_ms, built_in.mean_ms);
+            let work = own.rates[0] / built_in.rates[0];
+            table.row(format!("{name}, {agents}"), &[ms, base, ms / base, work]);
+        }
+    }
+    Ok(table)
+}

@@ -1,0 +1,205 @@
+//! Every built-in section of a save, in every version that has been written. The files in
+//! `tests/sections` are never changed: a new version gets a new one.
+
+use crate::kit::*;
+use bevy_asset::prelude::*;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_throng::{
+    brain::{Actors, Brain, BrainAppExt},
+    mob::{Attack, Loot, Player, Servant, SpawnArea, SpawnList, ZoneSpawns},
+    movement::ClaimsCell,
+    nav::{Goal, RouteQuery},
+    route::Routes,
+};
+use std::{collections::BTreeSet, path::PathBuf};
+use throng_scenes::load_scene;
+
+/// The file that today's versions are in. After raising one, name a new file here.
+const NEWEST: &str = "sections/1.save";
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Foreman(u8);
+
+impl Brain for Foreman {
+    const NAME: &'static str = "foreman";
+    type Decision = ();
+    type Scratch = ();
+}
+
+impl Saved for Foreman {
+    const NAME: &'static str = "foreman";
+}
+
+#[derive(Resource, Clone, Serialize, Deserialize)]
+struct Weather(i32);
+
+impl Saved for Weather {
+    const NAME: &'static str = "weather";
+}
+
+fn path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), name].iter().collect()
+}
+
+fn game() -> Sim {
+    let mut app = App::new();
+    app.add_plugins(AssetPlugin {
+        watch_for_changes_override: Some(false),
+        ..Default::default()
+    });
+    let mut settings = ThrongSettings::default();
+    (settings.route_budget, settings.background_route_budget) = (0, 1);
+    let mut sim = Sim::with(app, Grid::open(24, 24).unwrap(), settings);
+    add_chop(&mut sim);
+    let mut crow = Species::new("crow");
+    crow.looter = true;
+    const HUNGER: Fact<i32> = Fact::new("hunger");
+    let stray = Method::new("stray").then(Step::go_to(Aim::cell(at(99, 99))));
+    let live = Compound::ordered("live")
+        .method(stray)
+        .method(Method::new("nap").then(Step::wait(9, 9)));
+    sim.app
+        .add_brain::<Foreman>()
+        .save_component::<Foreman>()
+        .save_resource::<Weather>();
+    sim.app.add_species(SpeciesList::new([crow])).unwrap();
+    sim.app
+        .add_domain(Domain::new("sleeper").need(HUNGER, 6.0).task(live))
+        .unwrap();
+    sim
+}
+
+/// A world that has something in every section.
+fn sample() -> Save {
+    let mut sim = game();
+    let (zone, server) = (sim.zone, sim.world().resource::<AssetServer>().clone());
+    let links = (
+        ZoneMap(server.load("far.map")),
+        ZoneSpawns(server.load("far.spawns.ron")),
+    );
+    let far = sim
+        .world()
+        .spawn((Zone::new(Grid::open(4, 4).unwrap()), links))
+        .id();
+    sim.world().insert_resource(Weather(-3));
+    sim.world().spawn(Place::new("bed", zone, at(3, 3), 1));
+    let [host, guest] =
+        [at(1, 1), at(2, 1)].map(|cell| sim.spawn(cell, (Ties::default(), ClaimsCell)));
+    let (hero, foreman) = (sim.spawn(at(9, 9), Player), sim.spawn(at(5, 5), Foreman(7)));
+    let [victim, crow] = [at(10, 9), at(12, 12)].map(|cell| sim.spawn(cell, Mob::new("crow")));
+    sim.spawn(at(8, 9), (Mob::new("crow"), Servant::Slave(crow)));
+    sim.spawn(at(20, 20), Mind::new("sleeper"));
+    let frozen = sim.spawn(at(0, 9), ());
+    sim.order(|orders| {
+        orders.edit(
+            zone,
+            MapEdit::OpenPortal {
+                entrance: at(23, 23),
+                zone: far,
+                exit: at(1, 1),
+            },
+        );
+        orders.set_spawns(
+            zone,
+            SpawnList::new([SpawnArea::new("crow", 1, Area::around(at(20, 3), 1))]),
+        );
+        orders.set_tie(host, guest, 300);
+    });
+    sim.start(host, Task::new(Talk::default()).target(guest));
+    sim.start(hero, Reserve::nearest("bed"));
+    sim.start(
+        frozen,
+        Task::sequence([GoTo::new(at(9, 12)).into(), Chop(3).into()]),
+    );
+    sim.run(6);
+    sim.world().entity_mut(frozen).insert(Disabled);
+    let beside_crow = sim.cell(crow);
+    sim.world().spawn(Loot::new(zone, beside_crow));
+    sim.start(hero, Task::new(Attack::new(3, secs(1.0))).target(victim));
+    sim.read(
+        move |mut actors: Actors<Foreman>, mut routes: Routes, zones: Res<Zones>| {
+            actors.with(foreman, |actor| actor.act(&Chop(40), None).unwrap());
+            let goal = Goal::nearest_of([at(22, 20), at(20, 22)])
+                .within(1)
+                .or_closest();
+            routes.request(
+                RouteQuery::new(zones.spot(zone, at(0, 0)).unwrap(), goal),
+                2,
+            );
+        },
+    );
+    sim.run(1);
+    let last = sim.start(guest, Chop(1));
+    sim.order(|orders| {
+        orders.cancel(last).unwrap();
+        orders.kill(victim);
+    });
+    sim.save()
+}
+
+#[test]
+fn every_version_of_every_section_has_a_fixture() {
+    let sample = sample();
+    let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
+    let expected = "agents component/foreman disabled factions intents layout map_files minds mobs \
+        motion places resource/weather routes social spawn_files unread/action_ended \
+        unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zones";
+    assert_eq!(names, expected);
+    if !path(NEWEST).exists() {
+        sample.write(path(NEWEST)).unwrap();
+        panic!("{NEWEST} was missing and has been written");
+    }
+    let mut stored = BTreeSet::new();
+    for folder in ["format_1", "sections"] {
+        let files = path(folder)
+            .read_dir()
+            .unwrap()
+            .map(|file| file.unwrap().path());
+        for file in files.filter(|file| file.extension().is_some_and(|end| end == "save")) {
+            let save = Save::read(file).unwrap();
+            stored.extend(
+                save.sections()
+                    .map(|(name, version)| (name.to_owned(), version)),
+            );
+        }
+    }
+    for (name, newest) in sample.sections() {
+        for version in 1..=newest {
+            assert!(
+                stored.contains(&(name.into(), version)),
+                "no fixture has version {version} of `{name}`"
+            );
+        }
+    }
+}
+
+/// It fails if a record, or any type in one, changes its shape under the same version.
+#[test]
+fn every_fixture_opens_and_the_newest_is_written_back_byte_for_byte() {
+    for file in path("sections").read_dir().unwrap() {
+        let (file, mut sim) = (file.unwrap().path(), game());
+        let save = Save::read(&file).unwrap();
+        sim.load(&save);
+        assert!(file != path(NEWEST) || sim.save().as_bytes() == save.as_bytes());
+        sim.run(60);
+        assert!(sim.count("steps") > 0);
+    }
+}
+
+#[test]
+fn an_old_version_of_a_section_is_migrated_and_saved_as_the_new() {
+    let version = |save: &Save| save.sections().find(|one| one.0 == "intents").unwrap().1;
+    for name in ["format_1/village.save", "format_1/dungeon.save"] {
+        let (mut old, mut new) = (Sim::empty(), Sim::empty());
+        load_scene(old.world(), &path(name)).unwrap();
+        let save = old.save();
+        assert_eq!(
+            (version(&Save::read(path(name)).unwrap()), version(&save)),
+            (1, 2)
+        );
+        new.load(&save);
+        old.run(30);
+        new.run(30);
+        old.assert_same(&mut new);
+    }
+}
