@@ -17,7 +17,7 @@ pub(crate) struct ZoneRow {
     /// The three rows of the matrix from the zone's space to the world's.
     world_from_zone: [[f32; 4]; 3],
     /// Levels from this one up are hidden.
-    top_levels: u32,
+    shown_levels: u32,
     largest_scale: f32,
     /// -1 if the zone is mirrored, and otherwise 1.
     handedness: f32,
@@ -84,7 +84,7 @@ pub(super) fn update_zone_table(
         let matrix = transform.to_matrix();
         rows[usize::from(row)] = ZoneRow {
             world_from_zone: [0, 1, 2].map(|row| matrix.row(row).into()),
-            top_levels: top.map_or(u32::MAX, |top| u32::from(top.0) + 1),
+            shown_levels: top.map_or(u32::MAX, |top| u32::from(top.0) + 1),
             largest_scale: transform.scale().abs().max_element(),
             handedness: matrix.determinant().signum(),
             padding: 0,

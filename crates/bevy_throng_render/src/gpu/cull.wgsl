@@ -58,7 +58,7 @@ fn cull(@builtin(global_invocation_id) id: vec3<u32>) {
     let zone = zones[zone_of(instance)];
     let scale = scale_of(instance) * zone.largest_scale;
     let centre = point_above(instance, zone, crowd.height / 2.0);
-    if scale == 0.0 || instance.yaw_level >> 16u >= zone.top_levels || !in_view(centre, crowd.radius * scale) {
+    if scale == 0.0 || instance.yaw_level >> 16u >= zone.shown_levels || !in_view(centre, crowd.radius * scale) {
         return;
     }
     let list = list_for(centre, max(crowd.height, crowd.width) * scale);

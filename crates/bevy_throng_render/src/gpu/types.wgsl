@@ -16,7 +16,7 @@ struct Instance {
 struct Zone {
     // Holds rows, so a point is multiplied from the left.
     world_from_zone: mat3x4<f32>,
-    top_levels: u32,
+    shown_levels: u32,
     largest_scale: f32,
     handedness: f32,
 }
