@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_throng::action::Clip;
 
-use crate::CharacterModel;
+use crate::model::CharacterModel;
 
 /// One kind of character: a model, how big it is, and which animation shows each [`Clip`].
 ///

@@ -10,7 +10,13 @@ use bevy::{
 };
 use thiserror::Error;
 
-use crate::{BakeError, BakedCharacter, Character, CharacterId, CharacterModel, CrowdSettings};
+use crate::{
+    bake::{BakeError, BakedCharacter},
+    character::Character,
+    components::CharacterId,
+    model::CharacterModel,
+    settings::CrowdSettings,
+};
 
 /// Every kind of character that the crowd can draw.
 #[derive(Resource, Default)]

@@ -37,6 +37,7 @@ mod characters;
 mod components;
 mod crowd;
 mod gpu;
+mod instance;
 mod model;
 mod settings;
 mod stats;
@@ -71,6 +72,11 @@ impl Plugin for CrowdRenderPlugin {
             .after(VisibilitySystems::VisibilityPropagate)
             .after(CameraUpdateSystems)
             .after(AssetEventSystems);
+        let systems = (
+            characters::bake_characters,
+            crowd::systems(),
+            stats::publish_stats,
+        );
         app.init_asset::<CharacterModel>()
             .register_asset_loader(model::CharacterModelLoader)
             .init_resource::<Characters>()
@@ -81,6 +87,7 @@ impl Plugin for CrowdRenderPlugin {
             .register_diagnostic(Diagnostic::new(CrowdStats::BYTES_UPLOADED))
             .register_diagnostic(Diagnostic::new(CrowdStats::INSTANCES_DRAWN))
             .configure_sets(PostUpdate, crowd_systems)
+            .add_systems(PostUpdate, systems.chain().in_set(CrowdSystems))
             .add_plugins(crowd::plugin);
     }
 

@@ -1,6 +1,6 @@
 use bevy::{camera::visibility::RenderLayers, prelude::*};
 
-use crate::BakeLimits;
+use crate::bake::BakeLimits;
 
 /// Settings for every crowd. They can be changed at any time.
 #[derive(Resource, Clone, Debug, PartialEq)]

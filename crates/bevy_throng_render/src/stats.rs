@@ -7,7 +7,10 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{CharacterStatus, Characters, crowd::Crowds};
+use crate::{
+    characters::{CharacterStatus, Characters},
+    crowd::Crowds,
+};
 
 /// Figures for the last frame that was rendered. The GPU's counts arrive a few frames later.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use bevy_throng::action::Clip;
 
 use super::{
-    MESH_LEVELS, MipChain,
-    mesh::CrowdMesh,
+    images::MipChain,
+    mesh::{CrowdMesh, MESH_LEVELS},
     speck::Speck,
     texels::{AnimationTexture, Texel},
 };

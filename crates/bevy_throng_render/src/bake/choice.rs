@@ -2,7 +2,7 @@
 
 use bevy_throng::action::Clip;
 
-use crate::{Playback, model::Model};
+use crate::{character::Playback, model::Model};
 
 /// One row of the table, with its animation found.
 pub(super) struct Choice {

@@ -4,6 +4,7 @@ mod baked;
 mod choice;
 mod frames;
 mod images;
+mod limits;
 mod mesh;
 mod simplify;
 mod speck;
@@ -12,12 +13,15 @@ mod texels;
 mod tracks;
 
 use bevy::prelude::*;
-use thiserror::Error;
 
-pub use baked::{BakedCharacter, BakedClip};
+pub use {
+    baked::{BakedCharacter, BakedClip},
+    limits::{BakeError, BakeLimits},
+};
 use {
     choice::Choice,
     images::Encoding,
+    limits::MAX_CLIPS,
     mesh::CrowdMesh,
     speck::Speck,
     texels::{AnimationTexture, bounds},
@@ -29,57 +33,9 @@ pub(crate) use {
 };
 
 use crate::{
-    Character, CharacterModel, Fit,
-    model::{Model, Texture},
+    character::{Character, Fit},
+    model::{CharacterModel, Model, Texture},
 };
-
-/// An instance names its clip in one byte.
-const MAX_CLIPS: usize = 256;
-
-/// How large a character's textures may be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct BakeLimits {
-    /// The longest side of any texture. The plugin lowers it to the device's limit.
-    pub max_texture_side: u32,
-    /// The most memory that one character's animation texture may take.
-    pub max_bytes: u64,
-}
-
-impl Default for BakeLimits {
-    fn default() -> Self {
-        Self {
-            max_texture_side: 8192,
-            max_bytes: 128 << 20,
-        }
-    }
-}
-
-/// Why a model that has loaded cannot be baked.
-#[derive(Clone, Debug, Error, PartialEq)]
-#[non_exhaustive]
-pub enum BakeError {
-    /// Even coarsely sampled, the clips do not fit the [`BakeLimits`].
-    #[error(
-        "it is too large: only {frames} frames of its {vertices} vertices fit the animation \
-         texture; use a simpler mesh or fewer clips"
-    )]
-    Oversized {
-        /// The model's vertices.
-        vertices: usize,
-        /// How many frames there is room for.
-        frames: usize,
-    },
-    /// The table has more clips than an instance can name.
-    #[error("its table has {0} clips, and the limit is {MAX_CLIPS}")]
-    TooManyClips(usize),
-    /// The model is a point, or its transforms overflow.
-    #[error("its size is zero or not finite")]
-    NoSize,
-    /// The height of its [`Fit`] is not positive, or its turn is not finite.
-    #[error("{0:?} with a turn of {1} gives it no size or direction")]
-    BadFit(Fit, f32),
-}
 
 impl Character {
     /// Bakes this character from `model` on the calling thread. [`Characters`](crate::Characters)

@@ -5,9 +5,9 @@ use std::ops::Range;
 use bevy::prelude::*;
 
 use super::{
-    BakeError, BakeLimits,
     choice::Choice,
     frames::{Frame, Sampler},
+    limits::{BakeError, BakeLimits},
     stride,
     texels::{AnimationTexture, Texel},
 };

@@ -8,7 +8,7 @@ use bevy_throng::{
     zone::{Zone, Zones},
 };
 
-use crate::CrowdSettings;
+use crate::settings::CrowdSettings;
 
 /// How far above its level an agent may reach, in cells.
 const HEADROOM: f32 = 3.0;

@@ -16,13 +16,16 @@ use bevy_throng::{
 };
 
 use super::{
-    Crowd, Crowds, SlotUpdate, ZoneTable,
-    instance::Clock,
-    seats::{Notices, Reseat, Seat},
-    zones::NO_ZONE,
+    slots::{Crowd, Crowds, Reseat},
+    zones::{NO_ZONE, ZoneTable},
 };
 use crate::{
-    AgentScale, BakedCharacter, CharacterId, CharacterModel, Characters, CrowdSettings, Tint, gpu,
+    bake::BakedCharacter,
+    characters::Characters,
+    components::{AgentScale, CharacterId, Notices, Seat, Tint},
+    instance::{Clock, SlotUpdate, most_slots},
+    model::CharacterModel,
+    settings::CrowdSettings,
 };
 
 /// When more than one agent in this many has changed, a parallel sweep beats looking each one up.
@@ -80,7 +83,7 @@ pub(super) fn sync_crowds(
             cross_fade: settings.cross_fade.max(0.0),
         },
         wrapped_after: (now < *last_time).then(|| time.wrap_period().as_secs_f32()),
-        most_slots: device.map_or(u32::MAX, |device| gpu::most_slots(&device)),
+        most_slots: device.map_or(u32::MAX, |device| most_slots(&device)),
         zones: &zones,
         unlisted: &unlisted,
     };

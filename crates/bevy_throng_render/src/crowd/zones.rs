@@ -4,7 +4,8 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_throng::{pose::TopLevel, zone::Zone};
 use bytemuck::{Pod, Zeroable};
 
-use super::Crowds;
+use super::slots::Crowds;
+
 /// The row of agents whose zone is gone. It shows nothing.
 pub(super) const NO_ZONE: u16 = 0;
 

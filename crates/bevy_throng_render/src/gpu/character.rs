@@ -7,7 +7,10 @@ use bytemuck::cast_slice;
 use gltf::json::texture::WrappingMode;
 
 use super::{pipelines::Shape, uploader::Uploader};
-use crate::{BakedCharacter, bake::MipChain, model::Surface};
+use crate::{
+    bake::{BakedCharacter, MipChain},
+    model::Surface,
+};
 
 /// The length of `clips` in `cull.wgsl`.
 const CLIP_ROWS: usize = 256;

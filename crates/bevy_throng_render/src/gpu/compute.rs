@@ -12,9 +12,9 @@ use bevy::{
 };
 
 use super::{
-    crowd::WORKGROUP_SIZE, layouts::Layouts, queue::CrowdViews, report::Totals,
-    transfer::GpuCrowds, uploader::Uploader,
+    layouts::Layouts, tally::Totals, transfer::GpuCrowds, uploader::Uploader, views::CrowdViews,
 };
+use crate::instance::WORKGROUP_SIZE;
 
 #[derive(Resource)]
 pub(super) struct ComputePipelines {

@@ -2,36 +2,19 @@
 
 use std::sync::Arc;
 
-use bevy::{
-    ecs::entity::EntityHashMap,
-    prelude::*,
-    render::{render_resource::*, renderer::RenderDevice},
-};
+use bevy::{ecs::entity::EntityHashMap, prelude::*, render::render_resource::*};
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::{character::GpuCharacter, lists::ViewLists, uploader::Uploader};
 use crate::{
-    BakedCharacter, CrowdSettings,
-    crowd::{Instance, SlotUpdate},
+    bake::BakedCharacter,
+    instance::{Instance, SlotUpdate, most_slots},
+    settings::CrowdSettings,
 };
 
-/// As in the compute shaders.
-pub(super) const WORKGROUP_SIZE: u32 = 128;
 const LEAST_CAPACITY: u32 = 256;
 /// The size of `Frames` in `types.wgsl`.
 const FRAMES_BYTES: u64 = 16;
-
-/// The most agents of one character that a device's buffers and dispatches can hold.
-pub(crate) fn most_slots(device: &RenderDevice) -> u32 {
-    let limits = device.limits();
-    let bytes = limits
-        .max_storage_buffer_binding_size
-        .min(limits.max_buffer_size);
-    let invocations = limits
-        .max_compute_workgroups_per_dimension
-        .saturating_mul(WORKGROUP_SIZE);
-    (bytes / size_of::<SlotUpdate>() as u64).min(invocations.into()) as u32
-}
 
 /// `Crowd` in `types.wgsl`.
 #[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
@@ -56,10 +39,10 @@ struct CrowdUniform {
 pub(super) struct GpuCrowd {
     pub character: GpuCharacter,
     pub slots: u32,
-    pub capacity: u32,
-    pub uniform: Buffer,
+    capacity: u32,
+    uniform: Buffer,
     pub instances: Buffer,
-    pub frames: Buffer,
+    frames: Buffer,
     pub views: EntityHashMap<ViewLists>,
     /// The instances from before a resize, until they have been copied over.
     pub outgrown: Option<Buffer>,
@@ -132,6 +115,11 @@ impl GpuCrowd {
                 updates.len() as u32,
             )
         });
+    }
+
+    pub fn new_lists(&self, zones: &Buffer, gpu: &Uploader) -> ViewLists {
+        let shared = [&self.uniform, &self.instances, zones, &self.frames];
+        ViewLists::new(&self.character, self.capacity, shared, gpu)
     }
 
     fn uniform_value(&self, settings: &CrowdSettings) -> CrowdUniform {

@@ -16,9 +16,9 @@ use bevy::{
 use super::{
     lists::{SPECK_DRAW, ViewLists},
     pipelines::{RenderPipelines, Shape},
-    queue::CrowdViews,
-    report::Tally,
+    tally::Tally,
     transfer::GpuCrowds,
+    views::CrowdViews,
 };
 use crate::bake::MESH_LEVELS;
 

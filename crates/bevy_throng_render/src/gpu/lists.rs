@@ -5,7 +5,7 @@ use std::ops::Range;
 use bevy::render::render_resource::*;
 use bytemuck::cast_slice;
 
-use super::{crowd::GpuCrowd, uploader::Uploader};
+use super::{character::GpuCharacter, uploader::Uploader};
 use crate::bake::MESH_LEVELS;
 
 /// Byte offsets in `Draws` of `cull.wgsl`.
@@ -22,9 +22,14 @@ pub(super) struct ViewLists {
 }
 
 impl ViewLists {
-    pub fn new(crowd: &GpuCrowd, zones: &Buffer, gpu: &Uploader) -> Self {
-        let character = &crowd.character;
-        let list_bytes = u64::from(crowd.capacity) * size_of::<u32>() as u64;
+    /// `shared` holds the first four bindings of both groups.
+    pub fn new(
+        character: &GpuCharacter,
+        capacity: u32,
+        shared: [&Buffer; 4],
+        gpu: &Uploader,
+    ) -> Self {
+        let list_bytes = u64::from(capacity) * size_of::<u32>() as u64;
         let size = list_bytes * (1 + MESH_LEVELS as u64);
         let lists = gpu.zeroed(
             "crowd lists",
@@ -43,16 +48,10 @@ impl ViewLists {
         }
         let usage = BufferUsages::STORAGE | BufferUsages::INDIRECT;
         let draws = gpu.filled("crowd draws", cast_slice(&words), usage);
-        let shared = [
-            &crowd.uniform,
-            &crowd.instances,
-            zones,
-            &crowd.frames,
-            &lists,
-        ];
         let bind = |layout, more: &[BindingResource]| {
             let resources = shared
-                .iter()
+                .into_iter()
+                .chain([&lists])
                 .map(|it| it.as_entire_binding())
                 .chain(more.to_vec());
             let entries = (0..)

@@ -13,8 +13,10 @@ mod lists;
 mod pipelines;
 mod queue;
 mod report;
+mod tally;
 mod transfer;
 mod uploader;
+mod views;
 
 use bevy::{
     asset::embedded_asset,
@@ -30,7 +32,6 @@ use bevy::{
     shader::load_shader_library,
 };
 
-pub(crate) use crowd::most_slots;
 use draw::{DrawColor, DrawDepth};
 
 use crate::stats::SharedReport;
@@ -68,12 +69,12 @@ pub(crate) fn install(app: &mut App) {
         .insert_resource(report)
         .init_resource::<layouts::Layouts>()
         .init_resource::<transfer::Extracted>()
-        .init_resource::<queue::CrowdViews>()
-        .init_resource::<report::Tally>()
+        .init_resource::<views::CrowdViews>()
+        .init_resource::<tally::Tally>()
         .init_gpu_resource::<transfer::GpuCrowds>()
         .init_gpu_resource::<pipelines::RenderPipelines>()
         .init_gpu_resource::<compute::ComputePipelines>()
-        .init_gpu_resource::<report::Totals>()
+        .init_gpu_resource::<tally::Totals>()
         .add_render_command::<Opaque3d, DrawColor>()
         .add_render_command::<Opaque3dPrepass, DrawDepth>()
         .add_render_command::<Shadow, DrawDepth>()

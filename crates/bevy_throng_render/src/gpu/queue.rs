@@ -6,7 +6,7 @@ use bevy::{
         core_3d::{Opaque3d, Opaque3dBatchSetKey, Opaque3dBinKey},
         prepass::{Opaque3dPrepass, OpaqueNoLightmap3dBatchSetKey, OpaqueNoLightmap3dBinKey},
     },
-    ecs::{entity::EntityHashMap, system::SystemParam},
+    ecs::system::SystemParam,
     pbr::{
         LightKeyCache, Shadow, ShadowBatchSetKey, ShadowBinKey, ViewKeyCache, ViewKeyPrepassCache,
         ViewLightEntities,
@@ -21,30 +21,14 @@ use bevy::{
 use super::{
     draw::{DrawColor, DrawDepth},
     pipelines::{Pass, PipelineBuilder},
-    report::Tally,
+    tally::Tally,
     transfer::{Extracted, GpuCrowds},
+    views::{CrowdView, CrowdViews},
 };
 
 /// The entity that stands for all crowds in Bevy's phases, which are keyed by entity.
 #[derive(Resource)]
 pub(super) struct PhaseEntity(pub MainEntity);
-
-/// This frame's cameras and shadow maps.
-#[derive(Resource, Default)]
-pub(super) struct CrowdViews(pub EntityHashMap<CrowdView>);
-
-pub(super) struct CrowdView {
-    /// The view that decides the level of detail.
-    pub camera: Entity,
-    pub color: Option<Pass>,
-    pub depth: Option<Pass>,
-}
-
-impl CrowdView {
-    pub fn is_shadow(&self) -> bool {
-        matches!(self.depth, Some(Pass::Shadow(_)))
-    }
-}
 
 #[derive(SystemParam)]
 pub(super) struct Phase<'w, P: BinnedPhaseItem> {

@@ -8,10 +8,12 @@ use bevy::{
 };
 use bytemuck::{bytes_of, cast_slice};
 
-use super::{crowd::GpuCrowd, lists::ViewLists, queue::CrowdViews, uploader::Uploader};
+use super::{crowd::GpuCrowd, uploader::Uploader, views::CrowdViews};
 use crate::{
-    BakedCharacter, CrowdSettings,
-    crowd::{Crowds, SlotUpdate, ZoneRow, ZoneTable},
+    bake::BakedCharacter,
+    crowd::{Crowds, ZoneRow, ZoneTable},
+    instance::SlotUpdate,
+    settings::CrowdSettings,
 };
 
 #[derive(Resource, Default)]
@@ -135,7 +137,7 @@ pub(super) fn prepare_view_lists(
             .retain(|view, _| has_agents && views.0.contains_key(view));
         for &view in views.0.keys().filter(|_| has_agents) {
             if !crowd.views.contains_key(&view) {
-                let lists = ViewLists::new(crowd, zones, &gpu);
+                let lists = crowd.new_lists(zones, &gpu);
                 crowd.views.insert(view, lists);
             }
         }

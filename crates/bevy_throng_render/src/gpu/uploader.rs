@@ -9,7 +9,7 @@ use bevy::{
     },
 };
 
-use super::{layouts::Layouts, report::Tally};
+use super::{layouts::Layouts, tally::Tally};
 
 #[derive(SystemParam)]
 pub(super) struct Uploader<'w> {

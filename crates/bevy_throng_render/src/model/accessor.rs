@@ -7,7 +7,7 @@ use gltf::json::{
     validation::Checked::Valid,
 };
 
-use super::{ModelError, document::Document};
+use super::{document::Document, error::ModelError};
 
 /// An accessor with no buffer view is all zeros, so its count is not bounded by the file's size.
 const MAX_ELEMENTS: u64 = 1 << 24;

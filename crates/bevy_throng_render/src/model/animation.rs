@@ -8,8 +8,8 @@ use gltf::json::{
 };
 
 use super::{
-    ModelError,
     document::Document,
+    error::ModelError,
     nodes::{NodeTree, unit_rotation},
 };
 

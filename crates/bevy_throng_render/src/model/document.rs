@@ -9,7 +9,7 @@ use base64::Engine;
 use bevy::platform::collections::HashMap;
 use gltf::json::{self, Index, Root, root::Get};
 
-use super::ModelError;
+use super::error::ModelError;
 
 /// Extensions that are either read, or only refine a material that is still right without them.
 const HARMLESS_EXTENSIONS: [&str; 4] = [

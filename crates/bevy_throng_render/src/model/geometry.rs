@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use gltf::json::{self, Index};
 
 use super::{
-    ModelError,
     document::Document,
+    error::ModelError,
     material::Material,
     nodes::NodeTree,
     primitive::{MAX_INFLUENCES, MorphTarget, Primitive, Vertex},

@@ -5,8 +5,9 @@ use bevy::{
 use percent_encoding::percent_decode_str;
 
 use super::{
-    CharacterModel, ModelError,
+    asset::CharacterModel,
     document::{Document, OutsideFiles},
+    error::ModelError,
 };
 
 /// Claims no extension: it is chosen by the asset's type, and `.glb` stays with Bevy's own loader.

@@ -11,7 +11,7 @@ use gltf::json::{
 };
 use image::RgbaImage;
 
-use super::{ModelError, document::Document};
+use super::{document::Document, error::ModelError};
 
 #[derive(Clone)]
 pub(crate) struct Texture {

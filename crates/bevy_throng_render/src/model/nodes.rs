@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use gltf::json::{self, Index};
 
-use super::{ModelError, document::Document};
+use super::{document::Document, error::ModelError};
 
 pub(super) struct Node {
     pub parent: Option<usize>,

@@ -7,7 +7,7 @@ use gltf::json::{
     validation::Checked::Valid,
 };
 
-use super::{ModelError, document::Document, material::Material};
+use super::{document::Document, error::ModelError, material::Material};
 
 /// Two sets of four, which is the most that exporters write.
 pub(super) const MAX_INFLUENCES: usize = 8;

@@ -4,11 +4,14 @@
 
 use std::f32::consts::TAU;
 
-use bevy::prelude::*;
+use bevy::{prelude::*, render::renderer::RenderDevice};
 use bevy_throng::{action::Clip, pose::Pose};
 use bytemuck::{Pod, Zeroable};
 
-use crate::BakedClip;
+use crate::bake::BakedClip;
+
+/// As in the compute shaders.
+pub(crate) const WORKGROUP_SIZE: u32 = 128;
 
 /// Fixed-point steps in one unit. `types.wgsl` has the same.
 const SCALE_STEPS: f32 = 1024.0;
@@ -48,9 +51,21 @@ pub(crate) struct SlotUpdate {
     pub instance: Instance,
 }
 
+/// The most agents of one character that a device's buffers and dispatches can hold.
+pub(crate) fn most_slots(device: &RenderDevice) -> u32 {
+    let limits = device.limits();
+    let bytes = limits
+        .max_storage_buffer_binding_size
+        .min(limits.max_buffer_size);
+    let invocations = limits
+        .max_compute_workgroups_per_dimension
+        .saturating_mul(WORKGROUP_SIZE);
+    (bytes / size_of::<SlotUpdate>() as u64).min(invocations.into()) as u32
+}
+
 /// The present, on the clock that shaders see.
 #[derive(Clone, Copy)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     pub now: f32,
     pub cross_fade: f32,
 }
@@ -58,13 +73,13 @@ pub(super) struct Clock {
 impl Instance {
     /// Compares bytes, so that a NaN is no change. Most agents that differ have moved.
     #[inline]
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+    pub fn is_same_as(&self, other: &Self) -> bool {
         self.position.map(f32::to_bits) == other.position.map(f32::to_bits)
             && bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
     }
 
     #[inline]
-    pub(super) fn place(&mut self, pose: &Pose, zone: u16) {
+    pub fn place(&mut self, pose: &Pose, zone: u16) {
         self.position = pose.translation().into();
         // Wrapping in the cast is what brings the angle into one turn.
         self.yaw = (pose.yaw() / TAU * 65536.0) as i32 as u16;
@@ -73,7 +88,7 @@ impl Instance {
         self.zone = zone;
     }
 
-    pub(super) fn dress(&mut self, tint: Option<Color>, scale: f32) {
+    pub fn dress(&mut self, tint: Option<Color>, scale: f32) {
         let byte = |linear: f32| (linear.sqrt() * 255.0 + 0.5) as u8;
         self.tint = tint.map_or([u8::MAX; 3], |it| {
             it.to_linear().to_f32_array_no_alpha().map(byte)
@@ -82,7 +97,7 @@ impl Instance {
     }
 
     /// Starts the agent's first clip, with nothing to fade from.
-    pub(super) fn begin(&mut self, clips: &[BakedClip], clip: usize, clock: Clock, agent: Entity) {
+    pub fn begin(&mut self, clips: &[BakedClip], clip: usize, clock: Clock, agent: Entity) {
         self.clip = clip as u8;
         self.faded_clip = self.clip;
         self.since = clock.now - clock.cross_fade;
@@ -91,7 +106,7 @@ impl Instance {
     }
 
     /// Fades to `clip` unless it is playing, and matches the rate to `speed` without a jump.
-    pub(super) fn play(
+    pub fn play(
         &mut self,
         clips: &[BakedClip],
         clip: usize,
@@ -124,7 +139,7 @@ impl Instance {
     }
 
     /// Carries the clip across a wrap of the clock, which would otherwise raise the dead.
-    pub(super) fn rebase(&mut self, clips: &[BakedClip], clock: Clock, wrap_period: f32) {
+    pub fn rebase(&mut self, clips: &[BakedClip], clock: Clock, wrap_period: f32) {
         let playing = &clips[usize::from(self.clip)];
         let phase = self.phase_at(playing, clock.now + wrap_period);
         self.since = (self.since - wrap_period).max(clock.now - clock.cross_fade);

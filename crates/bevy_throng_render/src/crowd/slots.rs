@@ -2,51 +2,49 @@
 
 use std::sync::Arc;
 
-use bevy::{
-    ecs::{entity_disabling::Disabled, lifecycle::HookContext, world::DeferredWorld},
-    prelude::*,
-};
-use bevy_throng::action::Clip;
+use bevy::prelude::*;
 
-use super::{Instance, SlotUpdate};
-use crate::{BakedCharacter, CharacterId};
+use crate::{
+    bake::BakedCharacter,
+    characters::Characters,
+    instance::{Instance, SlotUpdate},
+};
 
 /// A buffer this small is not worth packing.
 const LEAST_SLOTS_TO_PACK: u32 = 1024;
 
-/// An agent's slot, and what the GPU holds there.
-#[derive(Component, Default)]
-pub(crate) struct Seat {
-    pub(super) slot: Option<u32>,
-    pub(super) instance: Instance,
-    /// The clip and speed that the instance's playback was worked out for.
-    pub(super) playing: Option<(Clip, f32)>,
-}
-
-/// What hooks have seen since the last frame.
 #[derive(Resource, Default)]
-pub(super) struct Notices {
-    pub changed: Vec<Entity>,
-    pub vacated: Vec<(CharacterId, u32)>,
+pub(crate) struct Crowds {
+    pub by_character: Vec<Crowd>,
+    /// Counts the changes to what is baked.
+    pub revision: u64,
 }
 
-pub(crate) fn note_change(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut notices) = world.get_resource_mut::<Notices>() {
-        notices.changed.push(context.entity);
+impl Crowds {
+    pub fn agents(&self) -> u32 {
+        self.by_character.iter().map(Crowd::agents).sum()
+    }
+
+    /// Sends every agent to the GPU again.
+    pub fn resend(&mut self) {
+        self.by_character
+            .iter_mut()
+            .for_each(|crowd| crowd.ask_for(Reseat::Resend));
     }
 }
 
-pub(super) fn note_disabling<E: EntityEvent>(event: On<E, Disabled>, mut notices: ResMut<Notices>) {
-    notices.changed.push(event.event_target());
-}
-
-pub(crate) fn leave_seat(mut world: DeferredWorld, context: HookContext) {
-    let character = world.get::<CharacterId>(context.entity).copied();
-    let slot = world
-        .get_mut::<Seat>(context.entity)
-        .and_then(|mut seat| seat.slot.take());
-    if let Some(mut notices) = world.get_resource_mut::<Notices>() {
-        notices.vacated.extend(character.zip(slot));
+pub(crate) fn adopt_baked_characters(mut crowds: ResMut<Crowds>, characters: Res<Characters>) {
+    let Crowds {
+        by_character,
+        revision,
+    } = &mut *crowds;
+    by_character.resize_with(characters.baked().len(), Crowd::default);
+    for (crowd, baked) in by_character.iter_mut().zip(characters.baked()) {
+        if crowd.baked.as_ref().map(Arc::as_ptr) != baked.map(Arc::as_ptr) {
+            crowd.baked = baked.cloned();
+            crowd.ask_for(Reseat::Restart);
+            *revision += 1;
+        }
     }
 }
 
