@@ -29,6 +29,8 @@ pub struct CrowdStats {
     /// Whether every character is baked or has failed, and a frame has been rendered since with all
     /// of the crowd's pipelines.
     pub ready: bool,
+    /// Whether the device cannot draw crowds, so that they will never be ready. The cause is logged.
+    pub unsupported: bool,
     /// The pipelines of the whole app, Bevy's own included, that are not compiled yet.
     pub pipelines_waiting: u32,
 }

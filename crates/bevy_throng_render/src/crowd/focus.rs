@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use bevy::{camera::visibility::RenderLayers, prelude::*};
+use bevy::{camera::visibility::RenderLayers, math::Affine3A, prelude::*};
 use bevy_throng::{
     pose::{PoseFocus, TopLevel},
     zone::{Zone, Zones},
@@ -38,25 +38,30 @@ pub(super) fn focus_on_cameras(
     if !settings.set_pose_focus || cameras.is_empty() {
         return;
     }
-    let frusta: Vec<_> = cameras
+    let cameras: Vec<_> = cameras
         .iter()
         .filter(|(camera, .., layers)| {
             camera.is_active && layers.unwrap_or_default().intersects(&settings.layers)
         })
-        .map(|(_, projection, transform, _)| frustum_corners(projection, transform))
+        .map(|(_, projection, transform, _)| (projection, transform))
         .collect();
     for (entity, zone, transform, visibility, top, focus) in &mut zones {
-        let top_of_grid = grids
-            .grid(entity)
-            .map_or(0, |grid| grid.size().levels() - 1);
+        let size = grids.grid(entity).map(|grid| grid.size());
+        let top_of_grid = size.map_or(0, |size| size.levels() - 1);
         let top =
             f32::from(top.map_or(top_of_grid, |top| top.0.min(top_of_grid))) * zone.level_height;
         let heights = top.min(0.0)..=top.max(0.0) + HEADROOM;
+        let sides = size.map_or([0; 2], |size| [size.width(), size.height()]);
+        let [width, depth] = sides.map(f32::from);
+        let low = vec3(0.0, *heights.start(), 0.0);
+        let bounds = [low, vec3(width, *heights.end(), depth)];
         let zone_from_world = transform.affine().inverse();
-        let seen = frusta
+        let seen = cameras
             .iter()
             .filter(|_| visibility.is_none_or(|it| it.get()))
-            .map(|corners| {
+            .map(|&(projection, camera)| {
+                let view_from_zone = camera.affine().inverse() * transform.affine();
+                let corners = frustum_corners(projection, camera, reach(view_from_zone, bounds));
                 footprint(
                     corners.map(|it| zone_from_world.transform_point3(it)),
                     &heights,
@@ -75,13 +80,20 @@ pub(super) fn focus_on_cameras(
     }
 }
 
-/// Four around the near end, then four around the far end.
-fn frustum_corners(projection: &Projection, camera: &GlobalTransform) -> [Vec3; 8] {
-    let near = match projection {
-        Projection::Orthographic(orthographic) => orthographic.near,
-        _ => 0.0,
+/// How far ahead of a camera the farthest corner of a box lies.
+fn reach(view_from_zone: Affine3A, [low, high]: [Vec3; 2]) -> f32 {
+    let backward = Vec3::from(view_from_zone.matrix3.row(2));
+    -((backward * low).min(backward * high).element_sum() + view_from_zone.translation.z)
+}
+
+/// Four around the near end, then four around the far end. Only an orthographic camera stops
+/// drawing at its `far`, so another one's frustum goes on to `reach`.
+fn frustum_corners(projection: &Projection, camera: &GlobalTransform, reach: f32) -> [Vec3; 8] {
+    let (near, far) = match projection {
+        Projection::Orthographic(orthographic) => (orthographic.near, orthographic.far),
+        _ => (0.0, reach.max(projection.far())),
     };
-    let corners = projection.get_frustum_corners(-near, -projection.far());
+    let corners = projection.get_frustum_corners(-near, -far);
     corners.map(|corner| camera.transform_point(corner.into()))
 }
 

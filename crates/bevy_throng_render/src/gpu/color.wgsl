@@ -9,7 +9,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
-#import bevy_throng::vertex::{Vertex, pixel_size_of, place}
+#import bevy_throng::vertex::{Vertex, pixel_size_of, place, shown_normal}
 
 @group(3) @binding(0) var color_texture: texture_2d<f32>;
 @group(3) @binding(1) var emissive_texture: texture_2d<f32>;
@@ -63,7 +63,7 @@ fn fragment(in: Varyings, @builtin(front_facing) front_facing: bool) -> @locatio
     pbr.flags = MESH_FLAGS_SHADOW_RECEIVER_BIT;
     pbr.frag_coord = in.clip_position;
     pbr.world_position = vec4(in.position, 1.0);
-    pbr.world_normal = normalize(in.normal) * select(-1.0, 1.0, front_facing);
+    pbr.world_normal = shown_normal(in.normal, front_facing);
     pbr.N = pbr.world_normal;
     pbr.is_orthographic = view.clip_from_view[3].w == 1.0;
     pbr.V = calculate_view(pbr.world_position, pbr.is_orthographic);

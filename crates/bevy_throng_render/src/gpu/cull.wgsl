@@ -92,10 +92,20 @@ fn finish() {
     }
 }
 
+// A perspective camera clips nothing at its `far`, and Bevy draws its own meshes beyond it.
+fn camera_sides() -> i32 {
+    return select(5, 6, camera.clip_from_view[3].w == 1.0);
+}
+
 fn in_view(centre: vec3<f32>, radius: f32) -> bool {
+#ifdef SHADOW
+    let sides = 6;
+#else
+    let sides = camera_sides();
+#endif
     var inside = true;
     for (var side = 0; side < 6; side++) {
-        inside &= dot(view.frustum[side], vec4(centre, 1.0)) >= -radius;
+        inside &= (side >= sides) | (dot(view.frustum[side], vec4(centre, 1.0)) >= -radius);
     }
     return inside;
 }
@@ -106,7 +116,8 @@ fn may_shade_camera_view(centre: vec3<f32>, radius: f32) -> bool {
     var reaches = true;
     for (var side = 0; side < 6; side++) {
         let plane = camera.frustum[side];
-        reaches &= max(dot(plane, vec4(centre, 1.0)), dot(plane, vec4(tip, 1.0))) >= -radius;
+        let nearest = max(dot(plane, vec4(centre, 1.0)), dot(plane, vec4(tip, 1.0)));
+        reaches &= (side >= camera_sides()) | (nearest >= -radius);
     }
     let is_lamp = view.clip_from_view[3].w != 1.0;
     return reaches | is_lamp;

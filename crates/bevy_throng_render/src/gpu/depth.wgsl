@@ -2,7 +2,7 @@
 
 #import bevy_render::{globals::Globals, view::View}
 #import bevy_pbr::prepass_bindings::previous_view_uniforms
-#import bevy_throng::vertex::{Vertex, pixel_size_of, place}
+#import bevy_throng::vertex::{Vertex, pixel_size_of, place, shown_normal}
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> globals: Globals;
@@ -75,7 +75,7 @@ fn fragment(in: Varyings, @builtin(front_facing) front_facing: bool) -> Targets 
     cut_out(in);
     var out: Targets;
 #ifdef NORMAL_PREPASS
-    out.normal = vec4(normalize(in.normal) * select(-0.5, 0.5, front_facing) + 0.5, 1.0);
+    out.normal = vec4(shown_normal(in.normal, front_facing) * 0.5 + 0.5, 1.0);
 #endif
 #ifdef MOTION_VECTOR_PREPASS
     let now = view.unjittered_clip_from_world * vec4(in.position, 1.0);

@@ -18,6 +18,19 @@ pub(super) struct Layouts {
     pub surface: BindGroupLayoutDescriptor,
 }
 
+impl Layouts {
+    /// The most storage buffers that one stage binds, which the cull shader does.
+    pub fn storage_buffers(&self) -> usize {
+        let is_storage = |entry: &&BindGroupLayoutEntry| matches!(entry.ty, BindingType::Buffer { ty, .. } if ty != BufferBindingType::Uniform);
+        let entries = self
+            .cull_view
+            .entries
+            .iter()
+            .chain(&self.cull_crowd.entries);
+        entries.filter(is_storage).count()
+    }
+}
+
 impl Default for Layouts {
     fn default() -> Self {
         let uniform = uniform_buffer_sized(false, None);

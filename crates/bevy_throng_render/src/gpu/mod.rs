@@ -27,29 +27,28 @@ use bevy::{
         GpuResourceAppExt, Render, RenderApp, RenderSystems,
         render_phase::AddRenderCommand,
         render_resource::DownlevelFlags,
-        renderer::{RenderAdapter, RenderGraph, RenderGraphSystems},
+        renderer::{RenderAdapter, RenderDevice, RenderGraph, RenderGraphSystems},
     },
     shader::load_shader_library,
 };
 
 use draw::{DrawColor, DrawDepth};
+use layouts::Layouts;
 
 use crate::stats::SharedReport;
 
 /// Runs in `Plugin::finish`, when the adapter is known. Does nothing in an app with no renderer.
 pub(crate) fn install(app: &mut App) {
-    let Some(adapter) = app.world().get_resource::<RenderAdapter>() else {
+    let world = app.world();
+    let (Some(adapter), Some(device)) =
+        (world.get_resource::<RenderAdapter>(), world.get_resource())
+    else {
         return;
     };
-    let needed = DownlevelFlags::COMPUTE_SHADERS
-        | DownlevelFlags::INDIRECT_EXECUTION
-        | DownlevelFlags::VERTEX_STORAGE;
-    let missing = needed - adapter.get_downlevel_capabilities().flags;
-    if !missing.is_empty() {
-        error!(
-            "crowds are not drawn: {} lacks {missing:?}",
-            adapter.get_info().name
-        );
+    let (layouts, report) = (Layouts::default(), world.resource::<SharedReport>().clone());
+    if let Some(lack) = shortcoming(adapter, device, &layouts) {
+        error!("crowds are not drawn: {} {lack}", adapter.get_info().name);
+        report.lock().stats.unsupported = true;
         return;
     }
     load_shader_library!(app, "types.wgsl");
@@ -59,7 +58,6 @@ pub(crate) fn install(app: &mut App) {
     embedded_asset!(app, "depth.wgsl");
 
     let phase_entity = queue::PhaseEntity(app.world_mut().spawn(Name::new("Crowds")).id().into());
-    let report = app.world().resource::<SharedReport>().clone();
     let Some(render_app) = app.get_sub_app_mut(RenderApp) else {
         return;
     };
@@ -67,7 +65,7 @@ pub(crate) fn install(app: &mut App) {
     render_app
         .insert_resource(phase_entity)
         .insert_resource(report)
-        .init_resource::<layouts::Layouts>()
+        .insert_resource(layouts)
         .init_resource::<transfer::Extracted>()
         .init_resource::<views::CrowdViews>()
         .init_resource::<tally::Tally>()
@@ -94,4 +92,26 @@ pub(crate) fn install(app: &mut App) {
                 .in_set(RenderGraphSystems::Render)
                 .before(camera_driver),
         );
+}
+
+/// Why a device cannot draw crowds. A game's `WgpuSettings` may hold it under its adapter's limits.
+fn shortcoming(
+    adapter: &RenderAdapter,
+    device: &RenderDevice,
+    layouts: &Layouts,
+) -> Option<String> {
+    let needed = DownlevelFlags::COMPUTE_SHADERS
+        | DownlevelFlags::INDIRECT_EXECUTION
+        | DownlevelFlags::VERTEX_STORAGE;
+    let missing = needed - adapter.get_downlevel_capabilities().flags;
+    if !missing.is_empty() {
+        return Some(format!("lacks {missing:?}"));
+    }
+    let (allowed, needed) = (
+        device.limits().max_storage_buffers_per_shader_stage,
+        layouts.storage_buffers(),
+    );
+    ((allowed as usize) < needed).then(|| {
+        format!("allows {allowed} storage buffers in a shader stage, and they need {needed}")
+    })
 }

@@ -133,6 +133,12 @@ impl PipelineBuilder<'_> {
             self.layouts.surface.clone(),
         ]);
         descriptor.primitive.cull_mode = (!shape.double_sided).then_some(Face::Back);
+        // Bevy swaps the culled face. Swapping the winding instead also keeps the normals right, which
+        // follow the fragment shader's idea of the front.
+        let (Pass::Color(key) | Pass::Prepass(key) | Pass::Shadow(key)) = pass;
+        if key.contains(MeshPipelineKey::INVERT_CULLING) {
+            descriptor.primitive.front_face = FrontFace::Cw;
+        }
         descriptor.vertex.buffers = if shape.speck {
             Vec::new()
         } else {

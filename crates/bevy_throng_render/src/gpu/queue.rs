@@ -8,8 +8,8 @@ use bevy::{
     },
     ecs::system::SystemParam,
     pbr::{
-        LightKeyCache, Shadow, ShadowBatchSetKey, ShadowBinKey, ViewKeyCache, ViewKeyPrepassCache,
-        ViewLightEntities,
+        LightKeyCache, MeshPipelineKey, Shadow, ShadowBatchSetKey, ShadowBinKey, ViewKeyCache,
+        ViewKeyPrepassCache, ViewLightEntities,
     },
     prelude::*,
     render::{
@@ -88,10 +88,12 @@ pub(super) fn queue_crowds(
             .map(Pass::Color)
             .filter(|_| sees);
         let color = opaque.queue::<DrawColor>(view, color, color_item);
+        // Bevy notes a mirror only in the main pass's key.
+        let mut mirror = MeshPipelineKey::NONE;
+        mirror.set(MeshPipelineKey::INVERT_CULLING, view.invert_culling);
         let depth = prepass_keys
             .get(id)
-            .copied()
-            .map(Pass::Prepass)
+            .map(|&key| Pass::Prepass(key | mirror))
             .filter(|_| sees);
         let depth = prepass.queue::<DrawDepth>(view, depth, prepass_item);
         let cast = shadow_keys.get(id).copied().map(Pass::Shadow);

@@ -141,6 +141,16 @@ fn place(vertex: Vertex, world_from_view: mat4x4<f32>, pixel_size: vec2<f32>, de
 }
 #endif
 
+// The back of a double-sided triangle is lit from behind. A speck is laid out in the camera's own
+// axes, so its winding says nothing.
+fn shown_normal(normal: vec3<f32>, front_facing: bool) -> vec3<f32> {
+#ifdef SPECK
+    return normalize(normal);
+#else
+    return normalize(normal) * select(-1.0, 1.0, front_facing);
+#endif
+}
+
 // The world size of a pixel: a constant part, and a part for each unit of distance.
 fn pixel_size_of(clip_from_view: mat4x4<f32>, viewport: vec4<f32>) -> vec2<f32> {
     let size = 2.0 / (abs(clip_from_view[1].y) * viewport.w);

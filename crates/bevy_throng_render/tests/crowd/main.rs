@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod baking;
+mod cameras;
 mod clips;
 mod cost;
 mod files;

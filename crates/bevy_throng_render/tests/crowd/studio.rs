@@ -19,6 +19,7 @@ use bevy::{
         pipelined_rendering::PipelinedRenderingPlugin,
         render_resource::{CachedPipelineState, PipelineCache, PollType, TextureFormat},
         renderer::RenderDevice,
+        settings::WgpuSettings,
         view::screenshot::{Screenshot, ScreenshotCaptured},
     },
     shader::ShaderCacheError,
@@ -49,6 +50,10 @@ pub struct Studio {
 impl Studio {
     /// A zone of 16 × 16 cells on two levels, seen from straight above against black, in even light.
     pub fn new() -> Self {
+        Self::on_device(WgpuSettings::default())
+    }
+
+    pub fn on_device(device: WgpuSettings) -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let plugins = DefaultPlugins
             .set(WindowPlugin {
@@ -62,6 +67,7 @@ impl Studio {
                 ..default()
             })
             .set(RenderPlugin {
+                render_creation: device.into(),
                 synchronous_pipeline_compilation: true,
                 ..default()
             })
