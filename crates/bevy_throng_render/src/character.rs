@@ -26,7 +26,23 @@ pub struct Character {
     pub(crate) turn: f32,
     pub(crate) clips: Vec<(Clip, Playback)>,
     pub(crate) tinted_materials: Vec<String>,
+    pub(crate) clip_files: Vec<Handle<CharacterModel>>,
+    /// Names of parts and whether they are shown. A later one overrules an earlier.
+    pub(crate) parts: Vec<(String, bool)>,
+    pub(crate) props: Vec<Prop>,
 }
+
+#[derive(Clone, Debug)]
+pub(crate) struct Prop {
+    pub joint: String,
+    pub model: Handle<CharacterModel>,
+    pub offset: Transform,
+}
+
+/// Words that make an idle something other than standing still, as in `Jump_Idle` or `Lie_StandUp`.
+const NOT_STANDING: &[&str] = &[
+    "attack", "death", "fall", "falling", "jump", "lie", "sit", "sitting", "swim", "up",
+];
 
 impl Character {
     /// A character that fits a cell, with the seven built-in clips matched loosely to the model's
@@ -37,7 +53,10 @@ impl Character {
         let clips = vec![
             (
                 Clip::IDLE,
-                looping(&["idle", "stand", "breath", "survey", "wait"]),
+                Playback {
+                    unless: NOT_STANDING,
+                    ..looping(&["idle", "stand", "breath", "survey", "wait"])
+                },
             ),
             (Clip::WALK, looping(&["walk"])),
             (Clip::RUN, looping(&["run", "sprint", "jog", "gallop"])),
@@ -75,6 +94,9 @@ impl Character {
             turn: 0.0,
             clips,
             tinted_materials: vec!["tint".into()],
+            clip_files: Vec::new(),
+            parts: Vec::new(),
+            props: Vec::new(),
         }
     }
 
@@ -103,6 +125,45 @@ impl Character {
         self
     }
 
+    /// Adds the animations of another file of the same rig, whose joints are matched by name. Its
+    /// meshes are not drawn. If it has a single animation, that also answers to the file's name.
+    pub fn with_clips_from(mut self, file: Handle<CharacterModel>) -> Self {
+        self.clip_files.push(file);
+        self
+    }
+
+    /// Hides a part and whatever hangs from it. `name` is one of the model's
+    /// [`part_names`](CharacterModel::part_names), or else a piece of several in any case, such as
+    /// `helmet`, or else a joint.
+    pub fn without_part(mut self, name: &str) -> Self {
+        self.parts.push((name.into(), false));
+        self
+    }
+
+    /// Shows a part again that an earlier [`without_part`](Self::without_part) has hidden, such as
+    /// one of the weapons in a hand.
+    pub fn with_part(mut self, name: &str) -> Self {
+        self.parts.push((name.into(), true));
+        self
+    }
+
+    /// Hangs another model from a joint, where a child of that joint with the transform `offset`
+    /// would be. It is baked into the character.
+    pub fn with_prop(
+        mut self,
+        joint: &str,
+        model: Handle<CharacterModel>,
+        offset: Transform,
+    ) -> Self {
+        let joint = joint.into();
+        self.props.push(Prop {
+            joint,
+            model,
+            offset,
+        });
+        self
+    }
+
     /// Makes only the materials whose names contain one of `names` take an agent's
     /// [`Tint`](crate::Tint), whatever the case. The default is `tint`. If no material matches, all
     /// of them take it.
@@ -110,9 +171,25 @@ impl Character {
         self.tinted_materials = names.iter().map(|name| name.to_lowercase()).collect();
         self
     }
+
+    /// The model, and every file that adds to it.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Handle<CharacterModel>> {
+        let props = self.props.iter().map(|prop| &prop.model);
+        [&self.model]
+            .into_iter()
+            .chain(&self.clip_files)
+            .chain(props)
+    }
 }
 
-/// How a model is scaled. It is measured in the first frame of its idle clip.
+/// For messages.
+pub(crate) fn file_name(model: &Handle<CharacterModel>) -> String {
+    let path = model.path();
+    path.map_or_else(|| "a model made in memory".into(), ToString::to_string)
+}
+
+/// How a model is scaled. It is measured in the first frame of its idle clip, with all of its parts
+/// and no prop, so that a helmet or a spear does not change the size of the body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Fit {
@@ -129,6 +206,8 @@ pub enum Fit {
 pub struct Playback {
     /// Candidates, best first.
     pub(crate) names: Vec<String>,
+    /// Words that rule an animation out.
+    pub(crate) unless: &'static [&'static str],
     pub(crate) looping: bool,
     pub(crate) stride: Option<f32>,
 }
@@ -157,6 +236,7 @@ impl Playback {
     fn any_of(names: &[&str]) -> Self {
         Self {
             names: names.iter().map(|&name| name.into()).collect(),
+            unless: &[],
             looping: true,
             stride: None,
         }

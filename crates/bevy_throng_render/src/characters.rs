@@ -12,7 +12,7 @@ use thiserror::Error;
 
 use crate::{
     bake::{BakeError, BakedCharacter},
-    character::Character,
+    character::{Character, file_name},
     components::CharacterId,
     model::CharacterModel,
     settings::CrowdSettings,
@@ -33,7 +33,7 @@ struct Entry {
 }
 
 enum Progress {
-    WaitingForModel,
+    WaitingForFiles,
     Baking(Task<Result<BakedCharacter, BakeError>>),
     Done,
     Failed(CharacterError),
@@ -43,11 +43,11 @@ enum Progress {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum CharacterStatus<'a> {
-    /// Its file is being read or baked.
+    /// Its files are being read or baked.
     Loading,
     /// It can be drawn.
     Ready(&'a BakedCharacter),
-    /// It will not be drawn until its file changes. The error has been logged.
+    /// It will not be drawn until one of its files changes. The error has been logged.
     Failed(&'a CharacterError),
     /// It was removed, or comes from another app.
     Unknown,
@@ -57,7 +57,7 @@ pub enum CharacterStatus<'a> {
 #[derive(Clone, Debug, Error)]
 #[non_exhaustive]
 pub enum CharacterError {
-    /// The file is missing or broken.
+    /// One of its files is missing or broken.
     #[error(transparent)]
     Load(Arc<AssetLoadError>),
     /// The file was read, and cannot be baked.
@@ -71,10 +71,10 @@ pub enum CharacterError {
 }
 
 impl Characters {
-    /// Starts baking a character as soon as its model has loaded. Agents can be given the id at
+    /// Starts baking a character as soon as its files have loaded. Agents can be given the id at
     /// once, and appear when it is ready.
     pub fn add(&mut self, character: Character) -> CharacterId {
-        let progress = Progress::WaitingForModel;
+        let progress = Progress::WaitingForFiles;
         self.entries.push(Some(Entry {
             character,
             progress,
@@ -119,21 +119,16 @@ impl Characters {
         let Some(Some(Entry { character, .. })) = self.entries.get(id.index()) else {
             return format!("{id:?}");
         };
-        let names = models
-            .get(&character.model)
-            .into_iter()
+        let loaded = [&character.model].into_iter().chain(&character.clip_files);
+        let names = loaded
+            .filter_map(|file| models.get(file))
             .flat_map(|it| it.animation_names());
         format!(
             "{} (it has: {})",
-            file_name(character),
+            file_name(&character.model),
             names.collect::<Vec<_>>().join(", ")
         )
     }
-}
-
-fn file_name(character: &Character) -> String {
-    let path = character.model.path();
-    path.map_or_else(|| "a model made in memory".into(), ToString::to_string)
 }
 
 pub(crate) fn bake_characters(
@@ -146,45 +141,47 @@ pub(crate) fn bake_characters(
 ) {
     for event in model_events.read() {
         for entry in characters.entries.iter_mut().flatten() {
-            let model = entry.character.model.id();
-            let repaired = event.is_added(model) && matches!(entry.progress, Progress::Failed(_));
-            if repaired || event.is_modified(model) {
-                entry.progress = Progress::WaitingForModel;
+            let has_failed = matches!(entry.progress, Progress::Failed(_));
+            let calls_for_baking =
+                |file: &Handle<_>| event.is_modified(file) || has_failed && event.is_added(file);
+            if entry.character.files().any(calls_for_baking) {
+                entry.progress = Progress::WaitingForFiles;
             }
         }
     }
+    let mut limits = settings.bake_limits;
+    if let Some(device) = &device {
+        let device_side = device.limits().max_texture_dimension_2d;
+        limits.max_texture_side = limits.max_texture_side.min(device_side);
+    }
     for entry in characters.entries.iter_mut().flatten() {
-        let handle = &entry.character.model;
-        match (&mut entry.progress, models.get(handle)) {
-            (Progress::WaitingForModel, Some(model)) => {
-                let mut limits = settings.bake_limits;
-                if let Some(device) = &device {
-                    let device_side = device.limits().max_texture_dimension_2d;
-                    limits.max_texture_side = limits.max_texture_side.min(device_side);
+        match &mut entry.progress {
+            Progress::WaitingForFiles => {
+                if let Ok(bake) = entry.character.bake_later(&models, limits) {
+                    entry.progress =
+                        Progress::Baking(AsyncComputeTaskPool::get().spawn(async { bake() }));
+                    continue;
                 }
-                let (character, model) = (entry.character.clone(), model.clone());
-                let bake = async move { character.bake(&model, limits) };
-                entry.progress = Progress::Baking(AsyncComputeTaskPool::get().spawn(bake));
-            }
-            (Progress::WaitingForModel, None) => {
                 // The asset server has logged it.
-                if let LoadState::Failed(error) = server.load_state(handle) {
-                    entry.progress = Progress::Failed(CharacterError::Load(error));
+                for file in entry.character.files().filter(|&it| !models.contains(it)) {
+                    if let LoadState::Failed(error) = server.load_state(file) {
+                        entry.progress = Progress::Failed(CharacterError::Load(error));
+                    }
                 }
             }
-            (Progress::Baking(task), _) => {
+            Progress::Baking(task) => {
                 if let Some(outcome) = check_ready(task) {
                     entry.finish(outcome);
                 }
             }
-            (Progress::Done | Progress::Failed(_), _) => {}
+            Progress::Done | Progress::Failed(_) => {}
         }
     }
 }
 
 impl Entry {
     fn finish(&mut self, outcome: Result<BakedCharacter, BakeError>) {
-        let file = file_name(&self.character);
+        let file = file_name(&self.character.model);
         (self.progress, self.baked) = match outcome {
             Ok(baked) => {
                 for warning in baked.warnings() {

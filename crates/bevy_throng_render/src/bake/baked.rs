@@ -5,7 +5,8 @@ use bevy_throng::action::Clip;
 
 use super::{
     images::MipChain,
-    mesh::{CrowdMesh, MESH_LEVELS},
+    mesh::CrowdMesh,
+    simplify::MESH_LEVELS,
     speck::Speck,
     texels::{AnimationTexture, Texel},
 };
@@ -31,7 +32,7 @@ pub struct BakedCharacter {
 pub struct BakedClip {
     /// The clip.
     pub clip: Clip,
-    /// The model's animation that shows it, or `None` if the model has none at all.
+    /// The model's animation that shows it, or `None` for the rest pose.
     pub animation: Option<String>,
     /// How long the animation lasts at its own rate.
     pub seconds: f32,

@@ -2,7 +2,7 @@
 
 use bevy_throng::action::Clip;
 
-use crate::{character::Playback, model::Model};
+use crate::{character::Playback, model::Animation};
 
 /// One row of the table, with its animation found.
 pub(super) struct Choice {
@@ -17,32 +17,35 @@ pub(super) struct Choice {
 
 /// The first choice is always for [`Clip::IDLE`].
 pub(super) fn choose(
-    model: &Model,
+    animations: &[Animation],
     table: &[(Clip, Playback)],
     warnings: &mut Vec<String>,
 ) -> Vec<Choice> {
-    let names: Vec<_> = model.animations.iter().map(|it| it.name.as_str()).collect();
+    let names: Vec<_> = animations.iter().map(|it| it.name.as_str()).collect();
     let own_animation = |clip: Clip| {
         let (_, playback) = table.iter().find(|(listed, _)| *listed == clip)?;
-        playback
-            .names
-            .iter()
-            .find_map(|wanted| best_match(wanted, &names))
+        let mut wanted = playback.names.iter();
+        wanted.find_map(|wanted| best_match(wanted, playback.unless, &names))
     };
+    // A model's only animation, if its name says nothing, is most often its walk.
+    let is_unclaimed = names.len() == 1 && table.iter().all(|it| own_animation(it.0).is_none());
     let stand_in = |clip: Clip| {
         let other_gait = [(Clip::WALK, Clip::RUN), (Clip::RUN, Clip::WALK)]
             .into_iter()
-            .find_map(|(gait, other)| own_animation(other).filter(|_| gait == clip));
-        let first = (!names.is_empty()).then_some(0);
-        other_gait.or_else(|| own_animation(Clip::IDLE)).or(first)
+            .find(|&(gait, _)| gait == clip)
+            .and_then(|(_, other)| own_animation(other).or(is_unclaimed.then_some(0)));
+        other_gait.or_else(|| own_animation(Clip::IDLE))
     };
     let mut choices = Vec::new();
     let mut missing = Vec::new();
     for (clip, playback) in table {
         let own = own_animation(*clip);
         let animation = own.or_else(|| stand_in(*clip));
-        if let (None, Some(instead)) = (own, animation) {
-            missing.push(format!("{} (plays {:?})", clip.name(), names[instead]));
+        if own.is_none() {
+            missing.push(match animation {
+                Some(instead) => format!("{} (plays {:?})", clip.name(), names[instead]),
+                None => format!("{} (holds the rest pose)", clip.name()),
+            });
         }
         choices.push(Choice {
             clip: *clip,
@@ -83,7 +86,7 @@ pub(super) fn choose(
 
 /// The exact name, or else the name that holds `wanted` at the start of a word with the fewest
 /// other words. That prefers `Walking_A` to `Walking_Backwards_A`, and finds no `run` in `drunk`.
-fn best_match(wanted: &str, names: &[&str]) -> Option<usize> {
+fn best_match(wanted: &str, unless: &[&str], names: &[&str]) -> Option<usize> {
     if let Some(exact) = names.iter().position(|&name| name == wanted) {
         return Some(exact);
     }
@@ -91,7 +94,8 @@ fn best_match(wanted: &str, names: &[&str]) -> Option<usize> {
     let distance = |name: &str| {
         let words = words(name);
         let found = (0..words.len()).any(|first| words[first..].concat().starts_with(&wanted));
-        (found && !wanted.is_empty()).then(|| (words.len(), words.concat().len()))
+        let is_barred = words.iter().any(|word| unless.contains(&word.as_str()));
+        (found && !is_barred && !wanted.is_empty()).then(|| (words.len(), words.concat().len()))
     };
     // Exporters put the names of the rig and the layer around it, as in `Armature|Walk|Layer0`.
     let nearest = |name: &str| name.split('|').filter_map(distance).min();
@@ -103,7 +107,7 @@ fn best_match(wanted: &str, names: &[&str]) -> Option<usize> {
 }
 
 /// Lower-case words, split at punctuation and where a capital follows a small letter.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_small_letter = false;
     for letter in name.chars() {

@@ -5,7 +5,8 @@
 
 use bevy::prelude::*;
 
-use crate::model::{Animation, Model, Posed};
+use super::figure::{Figure, Posed};
+use crate::model::Animation;
 
 /// Spans this short, in seconds, are not split: they hold a jump.
 const SHORTEST_SPAN: f32 = 2.5e-4;
@@ -17,7 +18,7 @@ pub(super) struct Frame {
 }
 
 pub(super) struct Sampler<'a> {
-    pub model: &'a Model,
+    pub figure: &'a Figure<'a>,
     pub animation: Option<&'a Animation>,
     pub placement: Mat4,
     /// How far a vertex may stray from its true path at the moments that are probed.
@@ -46,7 +47,7 @@ impl Sampler<'_> {
     fn frame(&self, time: f32) -> Frame {
         Frame {
             time,
-            pose: self.model.pose(self.animation, time, self.placement),
+            pose: self.figure.pose(self.animation, time, self.placement),
         }
     }
 
@@ -81,7 +82,7 @@ impl Sampler<'_> {
     fn strays(&self, from: &Frame, to: &Frame, time: f32) -> bool {
         let share = (time - from.time) / (to.time - from.time);
         let lines = from.pose.positions.iter().zip(&to.pose.positions);
-        let truth = self.frame(time).pose.positions;
+        let truth = self.figure.positions(self.animation, time, self.placement);
         lines
             .zip(truth)
             .any(|((a, b), truth)| a.lerp(*b, share).distance(truth) > self.tolerance)

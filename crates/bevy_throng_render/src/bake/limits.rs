@@ -50,4 +50,21 @@ pub enum BakeError {
     /// The height of its [`Fit`] is not positive, or its turn is not finite.
     #[error("{0:?} with a turn of {1} gives it no size or direction")]
     BadFit(Fit, f32),
+    /// One of the character's files was not among the models given.
+    #[error("it needs {0}, which is not loaded")]
+    NotLoaded(String),
+    /// The model holds only clips, or every part of it is hidden.
+    #[error("it has no part to draw")]
+    NothingToDraw,
+    /// A file of clips has none, or none for this rig.
+    #[error("{0} has no animation that moves any of its joints")]
+    ForeignClips(String),
+    /// A prop hangs from a joint that the model lacks.
+    #[error("it has no joint {joint:?} to hang a prop from; it has: {}", .joints.join(", "))]
+    NoSuchJoint {
+        /// The name that was asked for.
+        joint: String,
+        /// The names that there are.
+        joints: Vec<String>,
+    },
 }

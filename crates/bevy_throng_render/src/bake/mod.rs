@@ -1,7 +1,9 @@
 //! Turns a model and a character's table of clips into what the GPU draws.
 
+mod assembly;
 mod baked;
 mod choice;
+mod figure;
 mod frames;
 mod images;
 mod limits;
@@ -14,12 +16,10 @@ mod tracks;
 
 use bevy::prelude::*;
 
-pub use {
-    baked::{BakedCharacter, BakedClip},
-    limits::{BakeError, BakeLimits},
-};
 use {
+    assembly::{Assembly, Loaded},
     choice::Choice,
+    figure::Figure,
     images::Encoding,
     limits::MAX_CLIPS,
     mesh::CrowdMesh,
@@ -27,41 +27,88 @@ use {
     texels::{AnimationTexture, bounds},
     tracks::{TrackBaker, Tracks},
 };
-pub(crate) use {
-    images::MipChain,
-    mesh::{MESH_LEVELS, MeshVertex},
+pub use {
+    baked::{BakedCharacter, BakedClip},
+    limits::{BakeError, BakeLimits},
 };
+pub(crate) use {images::MipChain, mesh::MeshVertex, simplify::MESH_LEVELS};
 
 use crate::{
-    character::{Character, Fit},
-    model::{CharacterModel, Model, Texture},
+    character::{Character, Fit, file_name},
+    model::{CharacterModel, Texture},
 };
 
 impl Character {
     /// Bakes this character from `model` on the calling thread. [`Characters`](crate::Characters)
-    /// does so in the background, so only tools and tests need it.
+    /// does so in the background, so only tools and tests need it. One with props or files of
+    /// clips needs [`bake_from`](Self::bake_from).
     pub fn bake(
         &self,
         model: &CharacterModel,
         limits: BakeLimits,
     ) -> Result<BakedCharacter, BakeError> {
-        let model = &*model.0;
-        let mut warnings = model.warnings.clone();
-        let choices = choice::choose(model, &self.clips, &mut warnings);
+        self.bake_with(model, &Loaded::default(), limits)
+    }
+
+    /// The same, with the model and the character's other files looked up in `models`.
+    pub fn bake_from(
+        &self,
+        models: &Assets<CharacterModel>,
+        limits: BakeLimits,
+    ) -> Result<BakedCharacter, BakeError> {
+        self.bake_later(models, limits)?()
+    }
+
+    /// Takes what baking needs out of `models`, so that another thread can do it.
+    pub(crate) fn bake_later(
+        &self,
+        models: &Assets<CharacterModel>,
+        limits: BakeLimits,
+    ) -> Result<impl FnOnce() -> Result<BakedCharacter, BakeError> + use<>, BakeError> {
+        let get = |file: &Handle<CharacterModel>| {
+            models
+                .get(file)
+                .cloned()
+                .ok_or_else(|| BakeError::NotLoaded(file_name(file)))
+        };
+        let files = self.files().map(|file| Ok((file.id(), get(file)?)));
+        let others: Loaded = files.collect::<Result<_, BakeError>>()?;
+        let (character, body) = (self.clone(), get(&self.model)?);
+        Ok(move || character.bake_with(&body, &others, limits))
+    }
+
+    fn bake_with(
+        &self,
+        body: &CharacterModel,
+        others: &Loaded,
+        limits: BakeLimits,
+    ) -> Result<BakedCharacter, BakeError> {
+        let body = &*body.0;
+        let assembly = Assembly {
+            character: self,
+            body,
+            others,
+        };
+        let mut warnings = body.warnings.clone();
+        let figure = &assembly.figure(&mut warnings)?;
+        let animations = &*assembly.animations(&mut warnings)?;
+        let choices = choice::choose(animations, &self.clips, &mut warnings);
         if choices.len() > MAX_CLIPS {
             return Err(BakeError::TooManyClips(choices.len()));
         }
-        let idle = choices[0].animation.map(|index| &model.animations[index]);
-        let stand = |placement| model.pose(idle, idle.map_or(0.0, |it| it.start), placement);
-        let transform = self.placement(&stand(Mat4::IDENTITY).positions)?;
+        let idle = choices[0].animation.map(|index| &animations[index]);
+        let start = idle.map_or(0.0, |it| it.start);
+        let unchanged = Figure::new(body, |_| true).pose(idle, start, Mat4::IDENTITY);
+        let transform = self.placement(&unchanged.positions)?;
         let placement = transform.to_matrix();
-        let standing = stand(placement);
-        let tinted = self.which_are_tinted(model);
-        let speck = Speck::measure(model, &standing, &tinted);
+        let standing = figure.pose(idle, start, placement);
+        let tinted = self.which_are_tinted(figure);
+        let speck = Speck::measure(figure, &standing, &tinted);
         // A flat model, such as a rug or a ray, is judged by its width.
         let height = speck.height.max(speck.width / 10.0);
         let baker = TrackBaker {
-            model,
+            figure,
+            animations,
             choices: &choices,
             placement,
             height,
@@ -81,16 +128,14 @@ impl Character {
             let stride = choice.stride.or(track.stride.filter(|_| choice.is_gait));
             Some(BakedClip {
                 clip: choice.clip,
-                animation: choice
-                    .animation
-                    .map(|index| model.animations[index].name.clone()),
+                animation: choice.animation.map(|index| animations[index].name.clone()),
                 seconds: track.seconds,
                 looping: choice.looping,
                 stride: stride.filter(|stride| *stride > 0.0),
                 frames: track.frames.clone(),
             })
         };
-        let mesh = CrowdMesh::build(model, &standing, &tinted);
+        let mesh = CrowdMesh::build(figure, &standing, &tinted);
         let mips = |texture: &Option<Texture>, encoding| {
             texture
                 .as_ref()
@@ -148,8 +193,8 @@ impl Character {
         })
     }
 
-    fn which_are_tinted(&self, model: &Model) -> Vec<bool> {
-        let names = model
+    fn which_are_tinted(&self, figure: &Figure) -> Vec<bool> {
+        let names = figure
             .materials
             .iter()
             .map(|material| material.name.to_lowercase());

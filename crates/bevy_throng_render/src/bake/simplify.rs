@@ -1,141 +1,142 @@
-//! Makes coarser meshes by collapsing edges, cheapest first by quadric error.
-//!
-//! A corner only ever moves onto a point that exists, so every level of detail shares one animation
-//! texture.
+//! The coarser meshes. `optimesh` only moves a corner onto a vertex that exists, so every level of
+//! detail shares one animation texture.
 
-use bevy::{math::DMat4, platform::collections::HashMap, prelude::*};
+use std::ops::Range;
 
-/// How much more it costs to move an open rim, such as the edge of a cape, than a surface.
-const RIM_WEIGHT: f32 = 2.0;
+use bevy::{math::FloatOrd, platform::collections::HashMap, prelude::*};
+use optimesh::simplifier::{self, SimplifyTarget, VertexData};
 
-/// A triangle of welded points, and the place of the model's triangle that it came from.
-#[derive(Clone, Copy)]
-pub(super) struct Face {
-    pub points: [u32; 3],
-    pub source: usize,
+use super::figure::{Figure, Posed};
+
+/// Full, medium and coarse. Beyond them an agent is a speck.
+pub(crate) const MESH_LEVELS: usize = 3;
+
+/// For medium and coarse: what the triangle count is divided by, and the range that it is kept in.
+const REDUCTIONS: [(usize, Range<usize>); MESH_LEVELS - 1] = [(3, 160..800), (12, 56..120)];
+
+/// A corner of a simplified triangle has the colour of one vertex, and moves as another does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Corner {
+    pub looks_like: u32,
+    pub moves_like: u32,
 }
 
-pub(super) struct Simplifier<'a> {
-    pub faces: Vec<Face>,
-    points: &'a [Vec3],
-    /// For each point, the weighted sum of squared distances to the planes that it stands for.
-    quadrics: Vec<DMat4>,
+/// A triangle's material and corners.
+type LevelTriangle = (usize, [Corner; 3]);
+
+pub(super) fn levels_of_detail(
+    figure: &Figure,
+    standing: &Posed,
+) -> [Vec<LevelTriangle>; MESH_LEVELS] {
+    let welded = Welded::new(figure, standing);
+    let [medium, coarse] = REDUCTIONS.map(|(divisor, range)| {
+        let most = (figure.triangles.len() / divisor).clamp(range.start, range.end);
+        let faces = welded.reduce_to(most).into_iter();
+        faces
+            .filter_map(|face| welded.unweld(face, figure, standing))
+            .collect()
+    });
+    let unmoved = |vertex| Corner {
+        looks_like: vertex,
+        moves_like: vertex,
+    };
+    let full = (figure.triangles.iter()).map(|it| (it.material, it.corners.map(unmoved)));
+    [full.collect(), medium, coarse]
 }
 
-impl<'a> Simplifier<'a> {
-    pub fn new(points: &'a [Vec3], mut faces: Vec<Face>) -> Self {
-        faces.retain(Face::is_whole);
-        let mut quadrics = vec![DMat4::ZERO; points.len()];
-        let mut uses = HashMap::<_, u32>::default();
-        for (a, b) in faces.iter().flat_map(Face::edges) {
-            *uses.entry((a.min(b), a.max(b))).or_default() += 1;
-        }
-        for face in &faces {
-            let normal = face.normal(|point| points[point as usize]);
-            for (a, b) in face.edges() {
-                let (from, to) = (points[a as usize], points[b as usize]);
-                quadrics[a as usize] += plane_quadric(from, normal, normal.length());
-                if uses[&(a.min(b), a.max(b))] == 1 {
-                    let weight = RIM_WEIGHT * from.distance_squared(to);
-                    let rim = plane_quadric(from, normal.cross(to - from), weight);
-                    quadrics[a as usize] += rim;
-                    quadrics[b as usize] += rim;
-                }
-            }
-        }
-        Self {
-            faces,
-            points,
-            quadrics,
-        }
-    }
-
-    /// Collapses edges until at most `target` faces are left, or none can go without a fold.
-    pub fn reduce_to(&mut self, target: usize) {
-        while self.faces.len() > target {
-            // Costs go stale as neighbours collapse, so each round takes only a few.
-            let collapses = ((self.faces.len() - target) / 2)
-                .min(self.faces.len() / 24)
-                .max(1);
-            if !self.collapse_cheapest(collapses) {
-                break;
-            }
-        }
-    }
-
-    fn collapse_cheapest(&mut self, most: usize) -> bool {
-        let mut around = vec![Vec::new(); self.points.len()];
-        let mut moves = Vec::new();
-        for face in &self.faces {
-            for (a, b) in face.edges() {
-                around[a as usize].push(*face);
-                moves.extend([(self.cost(a, b), a, b), (self.cost(b, a), b, a)]);
-            }
-        }
-        moves.sort_by(|a, b| a.0.total_cmp(&b.0));
-        // Moves that wait for a neighbour must not let far dearer ones go first.
-        let patience = most * 12;
-        let mut moved_to: Vec<u32> = (0..self.points.len() as u32).collect();
-        let mut settled = vec![false; self.points.len()];
-        let (mut done, mut waiting) = (0, 0);
-        for (_, from, to) in moves {
-            let faces = &around[from as usize];
-            if settled[from as usize] || settled[to as usize] {
-                waiting += 1;
-            } else if !faces.iter().any(|face| self.would_fold(face, from, to)) {
-                moved_to[from as usize] = to;
-                let quadric = self.quadrics[from as usize];
-                self.quadrics[to as usize] += quadric;
-                faces
-                    .iter()
-                    .flat_map(|face| face.points)
-                    .for_each(|it| settled[it as usize] = true);
-                done += 1;
-            }
-            if done == most || waiting == patience {
-                break;
-            }
-        }
-        for face in &mut self.faces {
-            face.points = face.points.map(|point| moved_to[point as usize]);
-        }
-        self.faces.retain(Face::is_whole);
-        done > 0
-    }
-
-    fn cost(&self, from: u32, to: u32) -> f64 {
-        let target = self.points[to as usize].as_dvec3().extend(1.0);
-        target.dot((self.quadrics[from as usize] + self.quadrics[to as usize]) * target)
-    }
-
-    fn would_fold(&self, face: &Face, from: u32, to: u32) -> bool {
-        let before = face.normal(|point| self.points[point as usize]);
-        let after =
-            face.normal(|point| self.points[if point == from { to } else { point } as usize]);
-        !face.points.contains(&to) && before.dot(after) < 0.0
-    }
+/// Vertices that lie together and follow the same bone are one point, so that seams stay closed.
+#[derive(Default)]
+struct Welded {
+    points: Vec<Vec3>,
+    /// The points of each of the figure's triangles.
+    faces: Vec<[u32; 3]>,
+    /// For each point, the triangles that touch it, and with which corner.
+    around: Vec<Vec<(usize, usize)>>,
 }
 
-impl Face {
-    fn is_whole(&self) -> bool {
-        self.edges().iter().all(|(a, b)| a != b)
+impl Welded {
+    fn new(figure: &Figure, standing: &Posed) -> Self {
+        let (mut welded, mut known) = (Self::default(), HashMap::<_, u32>::default());
+        for (index, triangle) in figure.triangles.iter().enumerate() {
+            welded.faces.push(std::array::from_fn(|corner| {
+                let vertex = triangle.corners[corner] as usize;
+                let (bone, _) = figure.vertices[vertex].influences[0];
+                // `optimesh` welds by position alone, so limbs that touch are moved a hair apart.
+                let position = standing.positions[vertex] * (1.0 + 1e-6 * (bone % 256) as f32);
+                let key = position.to_array().map(f32::to_bits);
+                let point = *known.entry(key).or_insert_with(|| {
+                    welded.points.push(position);
+                    welded.around.push(Vec::new());
+                    welded.points.len() as u32 - 1
+                });
+                welded.around[point as usize].push((index, corner));
+                point
+            }));
+        }
+        welded
     }
 
-    fn edges(&self) -> [(u32, u32); 3] {
-        let [a, b, c] = self.points;
-        [(a, b), (b, c), (c, a)]
+    fn reduce_to(&self, most: usize) -> Vec<[u32; 3]> {
+        let whole = self
+            .faces
+            .iter()
+            .filter(|[a, b, c]| a != b && b != c && c != a);
+        let indices: Vec<_> = whole.flatten().copied().collect();
+        let most = indices.len().min(3 * most);
+        let points = VertexData {
+            positions: bytemuck::cast_slice(&self.points),
+            count: self.points.len(),
+            stride: size_of::<Vec3>(),
+        };
+        let target = SimplifyTarget {
+            target_index_count: most,
+            target_error: 1.0,
+            options: simplifier::SIMPLIFY_PERMISSIVE,
+        };
+        let mut kept = vec![0; indices.len()];
+        let (count, _) = simplifier::simplify(&mut kept, &indices, &points, &target);
+        kept.truncate(count);
+        // It will not move an edge that many faces share. A grid merges anything, at worst to nothing.
+        if count > most {
+            let mut merged = vec![0; indices.len()];
+            let (count, _) =
+                simplifier::simplify_sloppy(&mut merged, &indices, &points, None, most, 1.0);
+            if count > 0 {
+                kept = merged[..count].to_vec();
+            }
+        }
+        kept.as_chunks().0.to_vec()
     }
 
-    /// Its length is twice the area.
-    pub fn normal(&self, position: impl Fn(u32) -> Vec3) -> Vec3 {
-        let [a, b, c] = self.points.map(position);
-        (b - a).cross(c - a)
+    /// A face takes its looks from one triangle, since corners from several would smear a palette.
+    /// Each corner takes the normal that suits the face best.
+    fn unweld(&self, face: [u32; 3], figure: &Figure, standing: &Posed) -> Option<LevelTriangle> {
+        let area_normal = |face: [u32; 3]| {
+            let [a, b, c] = face.map(|point| self.points[point as usize]);
+            (b - a).cross(c - a)
+        };
+        let normal = area_normal(face);
+        let touching = |n: usize| self.around[face[n] as usize].iter().copied();
+        let candidates =
+            (0..3).flat_map(|n| touching(n).map(move |(index, at)| (index, at + 3 - n)));
+        let (source, turn) = candidates.max_by_key(|&(index, _)| {
+            let shared = self.faces[index].iter().filter(|it| face.contains(it));
+            (
+                shared.count(),
+                FloatOrd(area_normal(self.faces[index]).dot(normal)),
+            )
+        })?;
+        let source = figure.triangles[source];
+        let corners = [0, 1, 2].map(|n| {
+            let looks_like = source.corners[(n + turn) % 3];
+            let vertices = touching(n).map(|(index, at)| figure.triangles[index].corners[at]);
+            let best =
+                vertices.max_by_key(|&it| FloatOrd(standing.normals[it as usize].dot(normal)));
+            Corner {
+                looks_like,
+                moves_like: best.unwrap_or(looks_like),
+            }
+        });
+        Some((source.material, corners))
     }
-}
-
-fn plane_quadric(point: Vec3, normal: Vec3, weight: f32) -> DMat4 {
-    let normal = normal.normalize_or_zero();
-    let plane = normal.extend(-normal.dot(point)).as_dvec4();
-    let columns = plane.to_array().map(|factor| (plane * factor).to_array());
-    DMat4::from_cols_array_2d(&columns) * f64::from(weight)
 }

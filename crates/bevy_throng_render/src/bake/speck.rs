@@ -4,8 +4,11 @@ use std::f32::consts::{FRAC_PI_4, TAU};
 
 use bevy::prelude::*;
 
-use super::texels::bounds;
-use crate::model::{Model, Posed, Texture, Triangle};
+use super::{
+    figure::{Figure, Posed, Triangle},
+    texels::bounds,
+};
+use crate::model::Texture;
 
 /// The character is looked at from this many sides, half from above, in pictures this many pixels wide.
 const SIDES: u8 = 6;
@@ -23,7 +26,7 @@ pub(crate) struct Speck {
 
 impl Speck {
     /// Averages what can be seen, since much of a mesh is covered by clothes and hair.
-    pub(super) fn measure(model: &Model, standing: &Posed, tinted: &[bool]) -> Self {
+    pub(super) fn measure(figure: &Figure, standing: &Posed, tinted: &[bool]) -> Self {
         let (min, max) = bounds(&standing.positions);
         let size = max - min;
         let pixel_size = size.length() / PIXELS as f32;
@@ -36,8 +39,8 @@ impl Speck {
                 turn * (point - min.midpoint(max)) / pixel_size + PIXELS as f32 / 2.0
             };
             let points: Vec<_> = standing.positions.iter().map(in_picture).collect();
-            for triangle in nearest_triangles(&model.geometry.triangles, &points) {
-                sums[usize::from(tinted[triangle.material])] += color_of(model, triangle);
+            for triangle in nearest_triangles(&figure.triangles, &points) {
+                sums[usize::from(tinted[triangle.material])] += color_of(figure, triangle);
                 seen += 1.0;
             }
         }
@@ -77,11 +80,11 @@ fn nearest_triangles(triangles: &[Triangle], points: &[Vec3]) -> impl Iterator<I
     nearest.into_iter().flatten().map(|(_, triangle)| triangle)
 }
 
-fn color_of(model: &Model, triangle: Triangle) -> Vec3 {
-    let material = &model.materials[triangle.material];
+fn color_of(figure: &Figure, triangle: Triangle) -> Vec3 {
+    let material = &figure.materials[triangle.material];
     let vertices = triangle
         .corners
-        .map(|corner| &model.geometry.vertices[corner as usize]);
+        .map(|corner| &figure.vertices[corner as usize]);
     let uv = vertices.iter().map(|vertex| vertex.uv).sum::<Vec2>() / 3.0;
     let texel = material
         .surface

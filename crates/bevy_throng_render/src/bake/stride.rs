@@ -36,13 +36,12 @@ pub(super) fn remove_root_motion(frames: &mut [Frame], height: f32) -> Option<f3
     Some(drift.length())
 }
 
-/// The ground passes under a character as fast as its planted foot moves backward.
-pub(super) fn measure_from_feet(frames: &[Frame], height: f32) -> Option<f32> {
+/// The ground passes under a character as fast as its planted foot moves backward. Only the first
+/// `body` vertices count, since a prop may hang lower than the feet.
+pub(super) fn measure_from_feet(frames: &[Frame], body: usize, height: f32) -> Option<f32> {
     let duration = frames.last()?.time - frames.first()?.time;
     let lowest = |frame: &Frame| {
-        frame
-            .pose
-            .positions
+        frame.pose.positions[..body]
             .iter()
             .map(|position| position.y)
             .fold(f32::INFINITY, f32::min)
@@ -51,7 +50,7 @@ pub(super) fn measure_from_feet(frames: &[Frame], height: f32) -> Option<f32> {
     let mut speeds = Vec::new();
     for [from, to] in frames.array_windows() {
         let sole = lowest(from).max(lowest(to));
-        let paths = from.pose.positions.iter().zip(&to.pose.positions);
+        let paths = from.pose.positions[..body].iter().zip(&to.pose.positions);
         let planted = paths.filter(|(a, b)| a.y.max(b.y) <= sole + SOLE * height && b.z < a.z);
         let (count, moved) =
             planted.fold((0.0, 0.0), |(n, sum), (a, b)| (n + 1.0, sum + a.z - b.z));

@@ -6,12 +6,13 @@ use bevy::prelude::*;
 
 use super::{
     choice::Choice,
+    figure::Figure,
     frames::{Frame, Sampler},
     limits::{BakeError, BakeLimits},
     stride,
     texels::{AnimationTexture, Texel},
 };
-use crate::model::Model;
+use crate::model::Animation;
 
 /// As shares of the model's height. The first leaves room under a thousandth for the moments that
 /// are not probed and for rounding; the others are for models that would not fit otherwise.
@@ -35,7 +36,8 @@ pub(super) struct Tracks {
 }
 
 pub(super) struct TrackBaker<'a> {
-    pub model: &'a Model,
+    pub figure: &'a Figure<'a>,
+    pub animations: &'a [Animation],
     pub choices: &'a [Choice],
     pub placement: Mat4,
     pub height: f32,
@@ -47,7 +49,7 @@ impl TrackBaker<'_> {
         limits: BakeLimits,
         warnings: &mut Vec<String>,
     ) -> Result<Tracks, BakeError> {
-        let vertices = self.model.geometry.vertices.len();
+        let vertices = self.figure.vertices.len();
         let texels = AnimationTexture::capacity(limits.max_texture_side)
             .min(limits.max_bytes / size_of::<Texel>() as u64)
             .min(u64::from(u32::MAX / 2));
@@ -82,8 +84,8 @@ impl TrackBaker<'_> {
                 continue;
             }
             let sampler = Sampler {
-                model: self.model,
-                animation: animation.map(|index| &self.model.animations[index]),
+                figure: self.figure,
+                animation: animation.map(|index| &self.animations[index]),
                 placement: self.placement,
                 tolerance: tolerance * self.height,
             };
@@ -93,8 +95,9 @@ impl TrackBaker<'_> {
                 .iter()
                 .any(|it| it.animation == animation && it.is_gait);
             let stride = is_gait.then(|| {
-                stride::remove_root_motion(&mut frames, self.height)
-                    .or_else(|| stride::measure_from_feet(&frames, self.height))
+                stride::remove_root_motion(&mut frames, self.height).or_else(|| {
+                    stride::measure_from_feet(&frames, self.figure.body_vertices, self.height)
+                })
             });
             let (start, end) = (frames.first()?.time, frames.last()?.time);
             // From here on, a frame's time is its share of the clip.

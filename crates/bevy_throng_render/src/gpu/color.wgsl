@@ -9,7 +9,7 @@
 #ifdef SCREEN_SPACE_AMBIENT_OCCLUSION
 #import bevy_pbr::mesh_view_bindings::screen_space_ambient_occlusion_texture
 #endif
-#import bevy_throng::vertex::{Vertex, pixel_size_of, place, shown_normal}
+#import bevy_throng::vertex::{Vertex, is_cut_out, pixel_size_of, place, shown_normal}
 
 @group(3) @binding(0) var color_texture: texture_2d<f32>;
 @group(3) @binding(1) var emissive_texture: texture_2d<f32>;
@@ -48,7 +48,7 @@ fn fragment(in: Varyings, @builtin(front_facing) front_facing: bool) -> @locatio
     finish *= textureSampleBias(metallic_roughness_texture, texture_sampler, in.uv, view.mip_bias).gb;
 #endif
 #ifdef MASKED
-    if color.a < in.finish.w {
+    if is_cut_out(color.a, in.finish.w, in.clip_position.xy) {
         discard;
     }
 #endif

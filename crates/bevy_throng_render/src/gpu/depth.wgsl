@@ -2,7 +2,7 @@
 
 #import bevy_render::{globals::Globals, view::View}
 #import bevy_pbr::prepass_bindings::previous_view_uniforms
-#import bevy_throng::vertex::{Vertex, pixel_size_of, place, shown_normal}
+#import bevy_throng::vertex::{Vertex, is_cut_out, pixel_size_of, place, shown_normal}
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> globals: Globals;
@@ -54,7 +54,7 @@ fn cut_out(in: Varyings) {
 #ifdef COLOR_TEXTURE
     alpha *= textureSampleBias(color_texture, texture_sampler, in.uv, view.mip_bias).a;
 #endif
-    if alpha < in.alpha_and_cutoff.y {
+    if is_cut_out(alpha, in.alpha_and_cutoff.y, in.clip_position.xy) {
         discard;
     }
 #endif

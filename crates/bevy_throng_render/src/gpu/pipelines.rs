@@ -15,7 +15,10 @@ use bevy::{
 };
 
 use super::layouts::Layouts;
-use crate::{bake::MeshVertex, model::Surface};
+use crate::{
+    bake::MeshVertex,
+    model::{Alpha, Surface},
+};
 
 /// What a pipeline needs to know of what it draws.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,7 +28,7 @@ pub(super) struct Shape {
     textures: [bool; 3],
     double_sided: bool,
     unlit: bool,
-    masked: bool,
+    alpha: Alpha,
 }
 
 impl Shape {
@@ -34,7 +37,7 @@ impl Shape {
         textures: [false; 3],
         double_sided: true,
         unlit: false,
-        masked: false,
+        alpha: Alpha::Opaque,
     };
 
     pub fn of(surface: &Surface) -> Self {
@@ -48,7 +51,7 @@ impl Shape {
             textures: textures.map(Option::is_some),
             double_sided: surface.double_sided,
             unlit: surface.unlit,
-            masked: surface.masked,
+            alpha: surface.alpha,
         }
     }
 
@@ -59,7 +62,8 @@ impl Shape {
             ("EMISSIVE_TEXTURE", self.textures[1]),
             ("METALLIC_ROUGHNESS_TEXTURE", self.textures[2]),
             ("UNLIT", self.unlit),
-            ("MASKED", self.masked),
+            ("MASKED", self.alpha != Alpha::Opaque),
+            ("DITHERED", self.alpha == Alpha::Dithered),
         ])
     }
 }
@@ -204,7 +208,7 @@ impl PipelineBuilder<'_> {
                 shader_defs: shader_defs.collect(),
                 ..default()
             },
-            fragment: (has_targets || shape.masked).then(|| FragmentState {
+            fragment: (has_targets || shape.alpha != Alpha::Opaque).then(|| FragmentState {
                 targets,
                 ..default()
             }),
@@ -247,7 +251,7 @@ fn vertex_buffers() -> Vec<VertexBufferLayout> {
             attribute(1, VertexFormat::Float32x2, offset_of!(MeshVertex, uv)),
             attribute(2, VertexFormat::Unorm16x4, offset_of!(MeshVertex, color)),
             attribute(3, VertexFormat::Float32x3, offset_of!(MeshVertex, emissive)),
-            attribute(4, VertexFormat::Unorm8x4, offset_of!(MeshVertex, finish)),
+            attribute(4, VertexFormat::Unorm16x4, offset_of!(MeshVertex, finish)),
         ],
     };
     let slots = VertexBufferLayout {

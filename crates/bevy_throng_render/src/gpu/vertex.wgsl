@@ -151,6 +151,18 @@ fn shown_normal(normal: vec3<f32>, front_facing: bool) -> vec3<f32> {
 #endif
 }
 
+// Dithering keeps as many of every 4 × 4 pixels as the alpha says, the same ones in every pass.
+fn is_cut_out(alpha: f32, cutoff: f32, pixel: vec2<f32>) -> bool {
+#ifdef DITHERED
+    let at = vec2<u32>(pixel);
+    let mixed = at.x ^ at.y;
+    let rank = 8u * (mixed & 1u) + 4u * (at.y & 1u) + (mixed & 2u) + (at.y & 2u) / 2u;
+    return alpha < (f32(rank) + 0.5) / 16.0;
+#else
+    return alpha < cutoff;
+#endif
+}
+
 // The world size of a pixel: a constant part, and a part for each unit of distance.
 fn pixel_size_of(clip_from_view: mat4x4<f32>, viewport: vec4<f32>) -> vec2<f32> {
     let size = 2.0 / (abs(clip_from_view[1].y) * viewport.w);

@@ -4,22 +4,13 @@ use gltf::json::{
     Accessor, Index,
     accessor::{ComponentType, GenericComponentType, IndexComponentType},
     buffer::View,
-    validation::Checked::Valid,
+    validation::{Checked::Valid, USize64},
 };
 
 use super::{document::Document, error::ModelError};
 
 /// An accessor with no buffer view is all zeros, so its count is not bounded by the file's size.
 const MAX_ELEMENTS: u64 = 1 << 24;
-
-/// How the elements of one accessor lie in a buffer view.
-#[derive(Clone, Copy)]
-struct Layout {
-    component: ComponentType,
-    normalized: bool,
-    width: usize,
-    count: usize,
-}
 
 impl Document {
     /// Every component of every element, and the number of components in one element.
@@ -32,49 +23,53 @@ impl Document {
             return Err(broken("has an unknown type"));
         };
         ModelError::check_limit("elements in one accessor", accessor.count.0, MAX_ELEMENTS)?;
-        let layout = Layout {
-            component,
-            normalized: accessor.normalized,
-            width: shape.multiplicity(),
-            count: accessor.count.0 as usize,
+        let (count, width) = (accessor.count.0 as usize, shape.multiplicity());
+        let read = |view: Index<View>, offset: USize64, component: ComponentType, width, count| {
+            let start = usize::try_from(offset.0).unwrap_or(usize::MAX);
+            let bytes = self.view_bytes(view)?.get(start..).unwrap_or_default();
+            let size: usize = component.size() * width;
+            let stride = self
+                .get(view)?
+                .byte_stride
+                .map_or(size, |it| it.0.max(size));
+            let elements = bytes.chunks(stride).map_while(|it| it.get(..size));
+            let components = elements
+                .take(count)
+                .flat_map(|it| it.chunks_exact(component.size()));
+            let numbers: Vec<_> = components.map(|it| decode(it, component)).collect();
+            let is_whole = numbers.len() == count * width;
+            is_whole
+                .then_some(numbers)
+                .ok_or_else(|| broken("lies outside its buffer view"))
         };
-        let read = |view, offset, layout| {
-            let numbers = self.read_view(view, offset, layout)?;
-            numbers.ok_or_else(|| broken("lies outside its buffer view"))
-        };
+        let offset = accessor.byte_offset.unwrap_or_default();
         let mut numbers = match accessor.buffer_view {
-            Some(view) => read(view, accessor.byte_offset.unwrap_or_default().0, layout)?,
-            None => vec![0.0; layout.count * layout.width],
+            Some(view) => read(view, offset, component, width, count)?,
+            None => vec![0.0; count * width],
         };
         if let Some(sparse) = &accessor.sparse {
-            let Valid(IndexComponentType(component)) = sparse.indices.component_type else {
+            let (at, to) = (&sparse.indices, &sparse.values);
+            let Valid(IndexComponentType(index_type)) = at.component_type else {
                 return Err(broken("has sparse indices of an unknown type"));
             };
             let count = sparse.count.0.min(accessor.count.0) as usize;
-            let index_layout = Layout {
-                component,
-                normalized: false,
-                width: 1,
-                count,
-            };
-            let (places, values) = (&sparse.indices, &sparse.values);
-            let places = read(places.buffer_view, places.byte_offset.0, index_layout)?;
-            let values = read(
-                values.buffer_view,
-                values.byte_offset.0,
-                Layout { count, ..layout },
-            )?;
-            for (place, value) in places.iter().zip(values.chunks_exact(layout.width)) {
-                let element = numbers.chunks_exact_mut(layout.width).nth(*place as usize);
-                element
-                    .ok_or_else(|| broken("has a sparse index past its end"))?
-                    .copy_from_slice(value);
+            let places = read(at.buffer_view, at.byte_offset, index_type, 1, count)?;
+            let values = read(to.buffer_view, to.byte_offset, component, width, count)?;
+            for (place, value) in places.iter().zip(values.chunks_exact(width)) {
+                let element = numbers.chunks_exact_mut(width).nth(*place as usize);
+                let element = element.ok_or_else(|| broken("has a sparse index past its end"))?;
+                element.copy_from_slice(value);
             }
+        }
+        if let Some(full) = full_scale(component).filter(|_| accessor.normalized) {
+            numbers
+                .iter_mut()
+                .for_each(|it| *it = (*it / full).max(-1.0));
         }
         if !numbers.iter().all(|number| number.is_finite()) {
             return Err(broken("holds a number that is not finite"));
         }
-        Ok((numbers, layout.width))
+        Ok((numbers, width))
     }
 
     /// The elements of an accessor that must have `N` components.
@@ -84,56 +79,30 @@ impl Document {
     ) -> Result<Vec<[f32; N]>, ModelError> {
         let (numbers, width) = self.numbers(index)?;
         if width != N {
-            return Err(ModelError::broken(format!(
-                "accessor {index} has {width} components where {N} are needed"
-            )));
+            let cause = format!("accessor {index} has {width} components where {N} are needed");
+            return Err(ModelError::Broken(cause));
         }
         Ok(numbers.as_chunks().0.to_vec())
     }
+}
 
-    /// `None` if the elements do not fit in the view.
-    fn read_view(
-        &self,
-        view: Index<View>,
-        offset: u64,
-        layout: Layout,
-    ) -> Result<Option<Vec<f32>>, ModelError> {
-        let bytes = self.view_bytes(view)?;
-        let size = layout.component.size();
-        let element_size = size * layout.width;
-        let stated_stride = self.get(view)?.byte_stride.map_or(0, |stride| stride.0);
-        let stride = stated_stride.max(element_size);
-        let start = usize::try_from(offset).unwrap_or(usize::MAX);
-        let mut elements = bytes.get(start..).unwrap_or_default().chunks(stride);
-        let mut numbers = Vec::new();
-        for _ in 0..layout.count {
-            let Some(element) = elements.next().and_then(|it| it.get(..element_size)) else {
-                return Ok(None);
-            };
-            numbers.extend(element.chunks_exact(size).map(|bytes| layout.decode(bytes)));
-        }
-        Ok(Some(numbers))
+/// Indices pass through `f32` too: it is exact up to `MAX_ELEMENTS`.
+fn decode(bytes: &[u8], component: ComponentType) -> f32 {
+    let bits = (bytes.iter().rev()).fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+    match component {
+        ComponentType::F32 => f32::from_bits(bits),
+        ComponentType::I8 => (bits as i8).into(),
+        ComponentType::I16 => (bits as i16).into(),
+        ComponentType::U8 | ComponentType::U16 | ComponentType::U32 => bits as f32,
     }
 }
 
-impl Layout {
-    /// Indices pass through `f32` too: it is exact up to `MAX_ELEMENTS`.
-    fn decode(self, bytes: &[u8]) -> f32 {
-        let mut padded = [0; 4];
-        padded[..bytes.len()].copy_from_slice(bytes);
-        let bits = u32::from_le_bytes(padded);
-        let (value, full_scale) = match self.component {
-            ComponentType::F32 => return f32::from_bits(bits),
-            ComponentType::U32 => return bits as f32,
-            ComponentType::I8 => (f32::from(bits as i8), f32::from(i8::MAX)),
-            ComponentType::U8 => (bits as f32, f32::from(u8::MAX)),
-            ComponentType::I16 => (f32::from(bits as i16), f32::from(i16::MAX)),
-            ComponentType::U16 => (bits as f32, f32::from(u16::MAX)),
-        };
-        if self.normalized {
-            (value / full_scale).max(-1.0)
-        } else {
-            value
-        }
+fn full_scale(component: ComponentType) -> Option<f32> {
+    match component {
+        ComponentType::I8 => Some(i8::MAX.into()),
+        ComponentType::U8 => Some(u8::MAX.into()),
+        ComponentType::I16 => Some(i16::MAX.into()),
+        ComponentType::U16 => Some(u16::MAX.into()),
+        ComponentType::U32 | ComponentType::F32 => None,
     }
 }

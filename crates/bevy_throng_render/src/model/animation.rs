@@ -16,16 +16,18 @@ use super::{
 /// A stepped channel gets one more key this long before each jump, in seconds.
 const STEP_LEAD: f32 = 1e-4;
 
+#[derive(Clone)]
 pub(crate) struct Animation {
     pub name: String,
     /// Where the first key lies. Clips cut from one long take do not start at zero.
     pub start: f32,
     pub end: f32,
-    channels: Vec<Channel>,
+    pub channels: Vec<Channel>,
 }
 
-struct Channel {
-    node: usize,
+#[derive(Clone)]
+pub(crate) struct Channel {
+    pub node: usize,
     property: Property,
     interpolation: Interpolation,
     times: Vec<f32>,
@@ -73,7 +75,7 @@ impl Animation {
     }
 
     /// Overwrites whatever this animation drives. Both slices are indexed by node.
-    pub(super) fn apply(&self, time: f32, transforms: &mut [Transform], weights: &mut [Vec<f32>]) {
+    pub fn apply(&self, time: f32, transforms: &mut [Transform], weights: &mut [Vec<f32>]) {
         for channel in &self.channels {
             let transform = &mut transforms[channel.node];
             let number = |component| channel.number_at(time, component);
@@ -122,12 +124,8 @@ impl Channel {
             return Err(broken("goes back in time"));
         }
         let (values, _) = document.numbers(sampler.output)?;
-        let per_key = if interpolation == Interpolation::CubicSpline {
-            3 * width
-        } else {
-            width
-        };
-        if values.len() != times.len() * per_key {
+        let is_cubic = interpolation == Interpolation::CubicSpline;
+        if values.len() != times.len() * width * if is_cubic { 3 } else { 1 } {
             return Err(broken("does not have one value for each key"));
         }
         Ok(Some(Self {

@@ -6,20 +6,20 @@ use super::{
     animation::Animation,
     document::{Document, OutsideFiles},
     error::ModelError,
-    geometry::{Geometry, Posed},
+    geometry::Geometry,
     material::{self, Material},
     nodes::NodeTree,
 };
 
 /// The meshes, materials and animations of a `.glb` or `.gltf` file's default scene.
 ///
-/// Load it with the asset server, and hand it to [`Character::new`](crate::Character::new). The same
-/// file can also be loaded as Bevy's `Gltf`. Clones share their data.
+/// Load it with the asset server, and hand it to [`Character`](crate::Character) as the body, a
+/// prop or a source of clips. The same file can also be loaded as Bevy's `Gltf`. Clones share their data.
 #[derive(Asset, TypePath, Clone)]
 pub struct CharacterModel(pub(crate) Arc<Model>);
 
 pub(crate) struct Model {
-    tree: NodeTree,
+    pub tree: NodeTree,
     pub geometry: Geometry,
     pub materials: Vec<Material>,
     pub animations: Vec<Animation>,
@@ -35,21 +35,28 @@ impl CharacterModel {
 
     /// The names of the file's animations. One without a name is `Animation0`, `Animation1` and so on.
     pub fn animation_names(&self) -> impl Iterator<Item = &str> {
-        self.0
-            .animations
-            .iter()
-            .map(|animation| animation.name.as_str())
+        self.0.animations.iter().map(|it| it.name.as_str())
+    }
+
+    /// The names of the scene's nodes that have a mesh.
+    pub fn part_names(&self) -> impl Iterator<Item = &str> {
+        let tree = &self.0.tree;
+        tree.parts.iter().map(|&it| tree.nodes[it].name.as_str())
     }
 
     pub(super) fn read(mut document: Document, outside: OutsideFiles) -> Result<Self, ModelError> {
         document.load_buffers(outside)?;
-        let mut warnings = Vec::new();
-        let tree = NodeTree::read(&document)?;
+        let mut warnings = std::mem::take(&mut document.warnings);
+        let tree = NodeTree::read(&document, &mut warnings)?;
         let materials = material::read_materials(&document, &mut warnings)?;
         let geometry = Geometry::read(&document, &tree, &materials)?;
-        let animations = (0..document.root.animations.len())
+        let animations: Vec<_> = (0..document.root.animations.len())
             .map(|index| Animation::read(&document, &tree, index))
             .collect::<Result<_, _>>()?;
+        let holds_only_clips = document.root.meshes.is_empty() && !animations.is_empty();
+        if geometry.pieces.is_empty() && !holds_only_clips {
+            return Err(ModelError::NoTriangles);
+        }
         Ok(Self(Arc::new(Model {
             tree,
             geometry,
@@ -57,23 +64,5 @@ impl CharacterModel {
             animations,
             warnings,
         })))
-    }
-}
-
-impl Model {
-    /// The vertices at `time` of an animation, or at rest, moved by `placement`.
-    pub fn pose(&self, animation: Option<&Animation>, time: f32, placement: Mat4) -> Posed {
-        let nodes = self.tree.nodes.iter();
-        let (mut transforms, mut weights): (Vec<_>, Vec<_>) = nodes
-            .map(|node| (node.rest, node.rest_weights.clone()))
-            .unzip();
-        if let Some(animation) = animation {
-            animation.apply(time, &mut transforms, &mut weights);
-        }
-        let mut matrices = self.tree.model_from_nodes(|node| transforms[node]);
-        matrices
-            .iter_mut()
-            .for_each(|matrix| *matrix = placement * *matrix);
-        self.geometry.deform(&matrices, &weights)
     }
 }

@@ -9,21 +9,14 @@ use base64::Engine;
 use bevy::platform::collections::HashMap;
 use gltf::json::{self, Index, Root, root::Get};
 
-use super::error::ModelError;
-
-/// Extensions that are either read, or only refine a material that is still right without them.
-const HARMLESS_EXTENSIONS: [&str; 4] = [
-    "KHR_texture_transform",
-    "KHR_mesh_quantization",
-    "KHR_lights_punctual",
-    "KHR_materials_",
-];
+use super::{error::ModelError, extensions};
 
 /// The files that a document refers to, by URI: their bytes, or why they could not be read.
 pub(super) type OutsideFiles = HashMap<String, Result<Vec<u8>, String>>;
 
 pub(super) struct Document {
     pub root: Root,
+    pub warnings: Vec<String>,
     binary_chunk: Option<Vec<u8>>,
     buffers: Vec<Vec<u8>>,
     outside: OutsideFiles,
@@ -32,23 +25,23 @@ pub(super) struct Document {
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self, ModelError> {
         let not_gltf = |cause: &dyn ToString| ModelError::NotGltf(cause.to_string());
-        let (root, binary_chunk) = if bytes.starts_with(b"glTF") {
+        let (text, binary_chunk) = if bytes.starts_with(b"glTF") {
             // `Glb` subtracts its 12-byte header from the stated length without looking.
             if matches!(bytes.get(8..12), Some([0..12, 0, 0, 0])) {
                 return Err(not_gltf(&"its header states an impossible length"));
             }
             let glb = gltf::Glb::from_slice(bytes).map_err(|cause| not_gltf(&cause))?;
-            (Root::from_slice(&glb.json), glb.bin.map(Vec::from))
+            (glb.json, glb.bin.map(Vec::from))
         } else {
-            (Root::from_slice(bytes), None)
+            (bytes.into(), None)
         };
-        let root = root.map_err(|cause| not_gltf(&cause))?;
-        let harmless = |name: &str| HARMLESS_EXTENSIONS.iter().any(|it| name.starts_with(it));
-        if let Some(name) = root.extensions_required.iter().find(|it| !harmless(it)) {
-            return Err(ModelError::UnsupportedExtension(name.clone()));
-        }
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+        let mut json = serde_json::from_slice(text).map_err(|cause| not_gltf(&cause))?;
+        let warnings = extensions::restate_as_core(&mut json)?;
+        let root = serde_json::from_value(json).map_err(|cause| not_gltf(&cause))?;
         Ok(Self {
             root,
+            warnings,
             binary_chunk,
             buffers: Vec::new(),
             outside: OutsideFiles::default(),

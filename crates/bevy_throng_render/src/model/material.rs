@@ -1,6 +1,6 @@
 //! Materials and their decoded textures.
 
-use std::sync::Arc;
+use std::{error::Error, io::Cursor, sync::Arc};
 
 use bevy::{math::Affine2, prelude::*};
 use gltf::json::{
@@ -10,6 +10,7 @@ use gltf::json::{
     validation::Checked::Valid,
 };
 use image::RgbaImage;
+use image_webp::WebPDecoder;
 
 use super::{document::Document, error::ModelError};
 
@@ -36,10 +37,19 @@ pub(crate) struct Surface {
     pub metallic_roughness: Option<Texture>,
     pub double_sided: bool,
     pub unlit: bool,
-    /// Whether fragments whose alpha is under the cutoff are left out.
-    pub masked: bool,
+    pub alpha: Alpha,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Alpha {
+    Opaque,
+    /// Fragments under the material's cutoff are left out.
+    Masked,
+    /// Stands in for blending, which would need every agent sorted.
+    Dithered,
+}
+
+#[derive(Clone)]
 pub(crate) struct Material {
     pub name: String,
     pub surface: Surface,
@@ -95,7 +105,11 @@ impl MaterialReader<'_> {
             metallic_roughness: self.texture(infos[2])?,
             double_sided: material.double_sided,
             unlit: extensions.is_some_and(|it| it.unlit.is_some()),
-            masked: material.alpha_mode != Valid(AlphaMode::Opaque),
+            alpha: match material.alpha_mode {
+                Valid(AlphaMode::Opaque) => Alpha::Opaque,
+                Valid(AlphaMode::Blend) => Alpha::Dithered,
+                _ => Alpha::Masked,
+            },
         };
         // Without their textures, these factors would make the whole surface glow or mirror.
         let glows = infos[1].is_some() == surface.emissive.is_some();
@@ -122,11 +136,14 @@ impl MaterialReader<'_> {
             return Ok(None);
         };
         let texture = self.document.get(info.index)?;
-        let sampler = texture
-            .sampler
-            .map(|it| self.document.get(it))
-            .transpose()?;
-        let sampler = sampler.cloned().unwrap_or_default();
+        // That is how the `gltf` crate says that it names no image, which the specification allows.
+        if texture.source.value() == u32::MAX as usize {
+            self.warnings
+                .push(format!("its texture {} has no image", info.index));
+            return Ok(None);
+        }
+        let sampler = texture.sampler.map(|it| self.document.get(it));
+        let sampler = sampler.transpose()?.cloned().unwrap_or_default();
         Ok(self.image(texture.source)?.map(|pixels| Texture {
             pixels,
             pixelated: sampler.mag_filter == Some(Valid(MagFilter::Nearest)),
@@ -147,9 +164,8 @@ impl MaterialReader<'_> {
             (None, Some(view)) => Ok(self.document.view_bytes(view)?.to_vec()),
             (None, None) => Err("it has no data".into()),
         };
-        let decode = |bytes: Vec<u8>| image::load_from_memory(&bytes).map_err(|it| it.to_string());
-        let pixels = match bytes.and_then(decode) {
-            Ok(decoded) => Some(Arc::new(decoded.into_rgba8())),
+        let pixels = match bytes.map_err(Into::into).and_then(|it| decode(&it)) {
+            Ok(decoded) => Some(Arc::new(decoded)),
             Err(cause) => {
                 let uri = image.uri.clone().filter(|uri| !uri.starts_with("data:"));
                 let name = uri.unwrap_or_else(|| index.to_string());
@@ -161,6 +177,22 @@ impl MaterialReader<'_> {
         self.images[index.value()] = Some(pixels.clone());
         Ok(pixels)
     }
+}
+
+fn decode(bytes: &[u8]) -> Result<RgbaImage, Box<dyn Error>> {
+    if bytes.starts_with(b"\xABKTX") {
+        return Err("KTX2 is not read; export it as PNG, JPEG or WebP".into());
+    } else if !bytes.starts_with(b"RIFF") {
+        return Ok(image::load_from_memory(bytes)?.into_rgba8());
+    }
+    let mut webp = WebPDecoder::new(Cursor::new(bytes))?;
+    let ((width, height), size) = (webp.dimensions(), webp.output_buffer_size());
+    image::Limits::default().reserve_usize(size.unwrap_or(usize::MAX))?;
+    let mut pixels = vec![0; size.unwrap_or(0)];
+    webp.read_image(&mut pixels)?;
+    let pixels = pixels.chunks_exact(3 + usize::from(webp.has_alpha()));
+    let rgba = pixels.flat_map(|it| [it[0], it[1], it[2], *it.get(3).unwrap_or(&u8::MAX)]);
+    Ok(RgbaImage::from_vec(width, height, rgba.collect()).ok_or("it is cut short")?)
 }
 
 fn uv_mapping(info: &json::texture::Info) -> (u32, Affine2) {

@@ -1,10 +1,13 @@
-//! Reads a glTF file into a mesh that can be posed on the CPU.
+//! Reads a glTF file into plain data.
+//!
+//! Bevy's own loader cannot stand in: `docs/rendering.md` lists the files that it refuses.
 
 mod accessor;
 mod animation;
 mod asset;
 mod document;
 mod error;
+mod extensions;
 mod geometry;
 mod loader;
 mod material;
@@ -14,8 +17,10 @@ mod primitive;
 pub(crate) use {
     animation::Animation,
     asset::Model,
-    geometry::{Posed, Triangle},
+    geometry::{Bone, Piece},
     loader::CharacterModelLoader,
-    material::{Material, Surface, Texture},
+    material::{Alpha, Material, Surface, Texture},
+    nodes::NodeTree,
+    primitive::{MorphTarget, Vertex},
 };
 pub use {asset::CharacterModel, error::ModelError};

@@ -5,24 +5,30 @@ use gltf::json::{self, Index};
 
 use super::{document::Document, error::ModelError};
 
-pub(super) struct Node {
+pub(crate) struct Node {
+    /// Its own, or else its mesh's.
+    pub name: String,
     pub parent: Option<usize>,
+    pub has_mesh: bool,
     pub rest: Transform,
     /// The weights of its mesh's morph targets when no animation sets them.
     pub rest_weights: Vec<f32>,
 }
 
-pub(super) struct NodeTree {
+pub(crate) struct NodeTree {
     /// Indexed as in the file.
     pub nodes: Vec<Node>,
     /// Every node, parents first.
     pub order: Vec<usize>,
-    /// The nodes of the default scene.
-    pub shown: Vec<usize>,
+    /// The scene's nodes that have a mesh.
+    pub parts: Vec<usize>,
 }
 
 impl NodeTree {
-    pub fn read(document: &Document) -> Result<Self, ModelError> {
+    pub(super) fn read(
+        document: &Document,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ModelError> {
         let root = &document.root;
         let nodes = root.nodes.iter().map(|node| read_node(document, node));
         let mut nodes = nodes.collect::<Result<Vec<_>, _>>()?;
@@ -39,24 +45,25 @@ impl NodeTree {
         if order.len() < nodes.len() {
             return Err(ModelError::broken("a node is its own ancestor"));
         }
-        let scene = match root.scene {
-            Some(scene) => Some(document.get(scene)?),
-            None => root.scenes.first(),
-        };
-        let mut shown = match scene {
-            Some(scene) => {
-                let checked = |&node: &Index<json::Node>| document.get(node).map(|_| node.value());
-                let tops = scene.nodes.iter().map(checked);
-                with_descendants(document, tops.collect::<Result<_, _>>()?)
+        let mut parts = order.clone();
+        let default = root.scene.map(|it| document.get(it)).transpose()?;
+        for (tried, scene) in default.into_iter().chain(&root.scenes).enumerate() {
+            let checked = |&node: &Index<json::Node>| document.get(node).map(|_| node.value());
+            let tops = scene.nodes.iter().map(checked);
+            parts = with_descendants(document, tops.collect::<Result<_, _>>()?);
+            if parts.iter().any(|&node| nodes[node].has_mesh) {
+                let warning = "its default scene is empty, so the first with a mesh is drawn";
+                warnings.extend((tried > 0).then(|| warning.into()));
+                break;
             }
-            None => order.clone(),
-        };
-        shown.sort_unstable();
-        shown.dedup();
+        }
+        parts.retain(|&node| nodes[node].has_mesh);
+        parts.sort_unstable();
+        parts.dedup();
         Ok(Self {
             nodes,
             order,
-            shown,
+            parts,
         })
     }
 
@@ -95,15 +102,18 @@ fn read_node(document: &Document, node: &json::Node) -> Result<Node, ModelError>
             scale: node.scale.map_or(Vec3::ONE, Vec3::from),
         },
     };
-    let mut rest_weights = Vec::new();
+    let (mut name, mut rest_weights) = (node.name.clone(), Vec::new());
     if let Some(mesh) = node.mesh {
         let mesh = document.get(mesh)?;
+        name = name.or_else(|| mesh.name.clone());
         let targets = mesh.primitives.iter().filter_map(|it| it.targets.as_ref());
         rest_weights.extend(node.weights.iter().chain(&mesh.weights).take(1).flatten());
         rest_weights.resize(targets.map(Vec::len).max().unwrap_or(0), 0.0);
     }
     Ok(Node {
+        name: name.unwrap_or_default(),
         parent: None,
+        has_mesh: node.mesh.is_some(),
         rest,
         rest_weights,
     })

@@ -3,11 +3,12 @@
 use bevy::prelude::*;
 use bevy_throng::action::Clip;
 use bevy_throng_render::{BakeError, BakeLimits, BakedCharacter, CharacterModel, Fit, Playback};
+use serde_json::json;
 
 use crate::{files::*, oracle::Oracle};
 
 /// The farthest that any corner strays, as a share of the height, over 40 moments of one clip.
-fn error_of(baked: &BakedCharacter, clip: Clip, oracle: &Oracle) -> f32 {
+pub fn error_of(baked: &BakedCharacter, clip: Clip, oracle: &Oracle) -> f32 {
     let animation = baked.clip(clip).animation.as_deref().unwrap();
     // Multiples of the golden ratio fall between keys and frames alike.
     let phases = (0..39).map(|n| (n as f32 * 0.618_034).fract()).chain([1.0]);
@@ -149,4 +150,30 @@ fn far_meshes_are_much_cheaper() {
             "{name}: {full}, {medium}, {coarse}"
         );
     }
+}
+
+#[test]
+fn a_surface_with_faces_on_both_sides_is_made_cheaper_and_a_tangle_never_vanishes() {
+    let far_counts = |points: Vec<[f32; 3]>, corners: Vec<u16>| {
+        let mut file = GltfFile::statue();
+        let (points, corners) = (
+            file.floats(&points),
+            file.accessor(&corners, 5123, "SCALAR"),
+        );
+        file.json["meshes"][0]["primitives"][0] =
+            json!({ "attributes": { "POSITION": points }, "indices": corners });
+        let [_, medium, coarse] = bake(&file.glb(), &character()).triangle_counts();
+        (medium, coarse)
+    };
+    let cloth = |n: u16| [f32::from(n % 30), f32::from(n / 30), f32::from(n).sin()];
+    let squares = (0..870).filter(|n| n % 30 < 29);
+    let front = squares.flat_map(|n| [n, n + 1, n + 30, n + 1, n + 31, n + 30]);
+    let both = front.clone().chain(front.rev());
+    let counts = far_counts((0..900).map(cloth).collect(), both.collect());
+    assert!(matches!(counts, (200..=800, 30..=120)), "{counts:?}");
+
+    let scattered = |n: u16| [1.0, 2.3, 3.7].map(|pace| (f32::from(n) * pace).sin());
+    let tangle = (0..1200).flat_map(|n| [n % 400, n * 7 % 397, n * 13 % 389]);
+    let counts = far_counts((0..400).map(scattered).collect(), tangle.collect());
+    assert!(matches!(counts, (1.., 1..)), "{counts:?}");
 }

@@ -28,7 +28,9 @@ fn a_perspective_camera_sees_walkers_beyond_its_far() {
     studio.entity(studio.camera).insert((eye, lens(5.0)));
     studio.ticks(2);
     let standing = studio.picture();
-    studio.order(move |orders| orders.go_to(walker, Cell::new(50, 2)));
+    studio
+        .order(move |orders| orders.go_to(walker, Cell::new(50, 2)))
+        .unwrap();
     studio.ticks(8);
     let walking = studio.picture();
     assert!(!walking.covered().is_empty() && walking != standing);

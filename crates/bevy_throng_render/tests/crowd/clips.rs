@@ -37,17 +37,39 @@ fn names_are_matched_loosely() {
 
 #[test]
 fn a_missing_clip_falls_back_and_lists_what_exists() {
-    let baked = with_animations(&["Dance", "Walk"]);
+    let baked = with_animations(&["Dance", "Walk", "Idle"]);
     assert_eq!(played(&baked, Clip::RUN), "Walk");
-    assert_eq!(played(&baked, Clip::IDLE), "Dance");
-    assert_eq!(played(&baked, Clip::ATTACK), "Dance");
-    assert_eq!(played(&baked, Clip::new("never listed")), "Dance");
+    assert_eq!(played(&baked, Clip::ATTACK), "Idle");
+    assert_eq!(played(&baked, Clip::new("never listed")), "Idle");
     let [warning] = baked.warnings() else {
         panic!("{:?}", baked.warnings());
     };
     assert!(
-        warning.contains(r#"run (plays "Walk")"#) && warning.ends_with("it has: Dance, Walk"),
+        warning.contains(r#"run (plays "Walk")"#) && warning.ends_with("it has: Dance, Walk, Idle"),
         "{warning}"
+    );
+}
+
+#[test]
+fn a_missing_idle_holds_the_rest_pose() {
+    let file = GltfFile::sliding(&["Attack", "Jump_Idle", "Lie_StandUp", "Walk"], 0.5);
+    let (baked, at_rest) = (bake(&file.glb(), &character()), with_animations(&[]));
+    for clip in [Clip::IDLE, Clip::TALK] {
+        assert_eq!(baked.clip(clip).animation, None);
+        let [found, expected] = [&baked, &at_rest].map(|it| it.triangles(clip, 0.7)[0]);
+        assert!((0..3).all(|n| found[n].distance(expected[n]) < 0.001));
+    }
+    assert!(baked.warnings()[0].contains("idle (holds the rest pose)"));
+}
+
+#[test]
+fn an_only_animation_is_the_gait_unless_its_name_says_otherwise() {
+    let unnamed = with_animations(&[""]);
+    assert_eq!(played(&unnamed, Clip::WALK), "Animation0");
+    assert_eq!(unnamed.clip(Clip::IDLE).animation, None);
+    assert_eq!(
+        with_animations(&["Attack"]).clip(Clip::WALK).animation,
+        None
     );
 }
 

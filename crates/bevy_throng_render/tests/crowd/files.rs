@@ -62,6 +62,15 @@ impl GltfFile {
         file
     }
 
+    pub fn from_glb(glb: &[u8]) -> Self {
+        let glb = gltf::Glb::from_slice(glb).unwrap();
+        let json = serde_json::from_slice(&glb.json).unwrap();
+        Self {
+            json,
+            binary: glb.bin.unwrap().into(),
+        }
+    }
+
     /// The statue, with an animation of each name that slides it `distance` forward in a second.
     pub fn sliding(names: &[&str], distance: f32) -> Self {
         let mut file = Self::statue();
@@ -175,6 +184,13 @@ impl GltfFile {
         index
     }
 
+    /// Stores a file's bytes as an image.
+    pub fn image(&mut self, bytes: &[u8]) -> usize {
+        let accessor = self.accessor(bytes, 5121, "SCALAR");
+        let view = self.json["accessors"][accessor]["bufferView"].clone();
+        self.push("images", json!({ "bufferView": view }))
+    }
+
     pub fn glb(&self) -> Vec<u8> {
         let mut json = self.json.clone();
         json["buffers"] = json!([{ "byteLength": self.binary.len() }]);
@@ -198,7 +214,12 @@ impl GltfFile {
         .concat()
     }
 
-    fn accessor<T: bytemuck::Pod>(&mut self, elements: &[T], component: u32, shape: &str) -> usize {
+    pub fn accessor<T: bytemuck::Pod>(
+        &mut self,
+        elements: &[T],
+        component: u32,
+        shape: &str,
+    ) -> usize {
         let view = json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": size_of_val(elements) });
         let view = self.push("bufferViews", view);
         self.binary.extend(bytemuck::cast_slice(elements));

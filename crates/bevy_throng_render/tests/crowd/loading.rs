@@ -134,6 +134,31 @@ fn an_embedded_gltf_finds_the_files_beside_it() {
 }
 
 #[test]
+fn a_file_of_clips_is_waited_for_and_lends_its_name_to_an_only_animation() {
+    let folder = tempfile::tempdir().unwrap();
+    let [body, clips] = [&[][..], &["mixamo.com"]].map(|names| {
+        let mut file = GltfFile::sliding(names, 0.01);
+        file.json["nodes"][0]["name"] = "Hips".into();
+        file.glb()
+    });
+    fs::write(folder.path().join("npc.glb"), body).unwrap();
+    fs::write(folder.path().join("Running.glb"), "not saved yet").unwrap();
+    let mut app = app_in(folder.path());
+    let world = app.world_mut();
+    let character = Character::new(world.load_asset("npc.glb"))
+        .with_clips_from(world.load_asset("Running.glb"));
+    let npc = world.resource_mut::<Characters>().add(character);
+    let error = outcome(&mut app, npc).err().unwrap();
+    assert!(error.contains("Running.glb"), "{error}");
+
+    fs::write(folder.path().join("Running.glb"), clips).unwrap();
+    app.world().resource::<AssetServer>().reload("Running.glb");
+    run_until(&mut app, npc, |it| matches!(it, CharacterStatus::Ready(_)));
+    let run = outcome(&mut app, npc).unwrap().clip(Clip::RUN);
+    assert_eq!(run.animation.as_deref(), Some("Running|mixamo.com"));
+}
+
+#[test]
 fn a_reloaded_file_is_baked_again() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("npc.glb");

@@ -8,21 +8,26 @@ use gltf::{
     mesh::Mode,
 };
 
-pub struct Oracle(Gltf);
+/// A model, and perhaps another file whose animations move the nodes of the same names.
+pub struct Oracle(Gltf, Option<Gltf>);
 
 impl Oracle {
     pub fn new(glb: &[u8]) -> Self {
-        Self(Gltf::from_slice_without_validation(glb).unwrap())
+        Self(Gltf::from_slice_without_validation(glb).unwrap(), None)
+    }
+
+    pub fn with_clips(self, glb: &[u8]) -> Self {
+        Self(self.0, Some(Self::new(glb).0))
     }
 
     /// Every triangle of the scene, at a share of the way from an animation's first key to its last.
     pub fn triangles(&self, animation: &str, phase: f32) -> Vec<[Vec3; 3]> {
-        let animation = self
-            .0
+        let clips = self.1.as_ref().unwrap_or(&self.0);
+        let animation = clips
             .animations()
             .find(|it| it.name() == Some(animation))
             .unwrap();
-        let blob = self.0.blob.as_deref();
+        let blob = clips.blob.as_deref();
         let channels = animation.channels();
         let times: Vec<_> = channels
             .flat_map(|it| it.reader(|_| blob).read_inputs().unwrap())
@@ -31,6 +36,7 @@ impl Oracle {
             [f32::min, f32::max].map(|pick| times.iter().copied().reduce(pick).unwrap());
         let moment = Moment {
             gltf: &self.0,
+            clips: self.1.as_ref(),
             animation,
             time: start.lerp(end, phase),
         };
@@ -48,6 +54,7 @@ impl Oracle {
 
 struct Moment<'a> {
     gltf: &'a Gltf,
+    clips: Option<&'a Gltf>,
     animation: Animation<'a>,
     time: f32,
 }
@@ -131,10 +138,12 @@ impl Moment<'_> {
 
     fn sample(&self, node: &Node, property: Property) -> Option<Vec<f32>> {
         let channel = self.animation.channels().find(|channel| {
-            channel.target().node().index() == node.index()
-                && channel.target().property() == property
+            let target = channel.target().node();
+            self.clips.map_or(target.index() == node.index(), |_| {
+                target.name() == node.name()
+            }) && channel.target().property() == property
         })?;
-        let reader = channel.reader(|_| self.gltf.blob.as_deref());
+        let reader = channel.reader(|_| self.clips.unwrap_or(self.gltf).blob.as_deref());
         let times: Vec<_> = reader.read_inputs()?.collect();
         let numbers: Vec<_> = match reader.read_outputs()? {
             ReadOutputs::Translations(values) | ReadOutputs::Scales(values) => {

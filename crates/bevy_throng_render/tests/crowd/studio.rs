@@ -12,6 +12,7 @@ use bevy::{
     core_pipeline::tonemapping::{DebandDither, Tonemapping},
     ecs::system::SystemState,
     log::LogPlugin,
+    pbr::PbrPlugin,
     prelude::*,
     render::{
         RenderApp, RenderPlugin,
@@ -64,6 +65,11 @@ impl Studio {
             .set(AssetPlugin {
                 unapproved_path_mode: UnapprovedPathMode::Allow,
                 watch_for_changes_override: Some(false),
+                ..default()
+            })
+            // Bevy's own compute pass needs 8 storage buffers too.
+            .set(PbrPlugin {
+                use_gpu_instance_buffer_builder: device.constrained_limits.is_none(),
                 ..default()
             })
             .set(RenderPlugin {
