@@ -1,6 +1,6 @@
 //! A wandering crowd of any animated glTF character.
 //!
-//! `cargo run --release -p throng_examples --example gltf_crowd -- [FILE.glb]`
+//! `cargo run --release -p throng_examples --example gltf_crowd -- [FILE.glb [CLIPS.glb]...]`
 //!
 //! Space takes the large agent out of the crowd and gives it a real skinned model, and back.
 
@@ -23,7 +23,8 @@ const VILLAGER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../assets/models/vi
 #[derive(Component)]
 struct Star {
     character: CharacterId,
-    gltf: Handle<Gltf>,
+    /// The model, and then its files of clips.
+    gltfs: Vec<Handle<Gltf>>,
 }
 
 fn main() -> AppExit {
@@ -57,17 +58,21 @@ fn spawn_crowd(
     assets: Res<AssetServer>,
 ) -> Result {
     let file: PathBuf = absolute(std::env::args().nth(1).unwrap_or(VILLAGER.into()))?;
-    let character = characters.add(Character::new(assets.load(file.clone())));
+    let mut character = Character::new(assets.load(file.clone()));
+    let mut gltfs = vec![assets.load(file)];
+    for file in std::env::args().skip(2) {
+        let file = absolute(file)?;
+        character = character.with_clips_from(assets.load(file.clone()));
+        gltfs.push(assets.load(file));
+    }
+    let character = characters.add(character);
     commands.spawn(Zone::new(Grid::open(SIDE, SIDE)?));
     let wanderer = |x, y| (Agent::at(Cell::new(x, y)), Mind::wander(), character);
     for n in (0..SIDE * SIDE).step_by(5) {
         let tint = Tint(Color::hsl(f32::from(n * 7 % 360), 0.6, 0.8));
         commands.spawn((wanderer(n % SIDE, n / SIDE), tint));
     }
-    let star = Star {
-        character,
-        gltf: assets.load(file),
-    };
+    let star = Star { character, gltfs };
     commands.spawn((wanderer(SIDE / 2, SIDE / 2), AgentScale(STAR_SCALE), star));
     Ok(())
 }
@@ -118,7 +123,9 @@ fn swap_star(
             .remove::<PoseTransform>()
             .insert(star.character);
     } else if let CharacterStatus::Ready(baked) = characters.status(star.character)
-        && let Some(scene) = gltfs.get(&star.gltf).and_then(|gltf| gltf.scenes.first())
+        && let Some(scene) = gltfs
+            .get(&star.gltfs[0])
+            .and_then(|gltf| gltf.scenes.first())
     {
         agent
             .remove::<CharacterId>()
@@ -141,17 +148,17 @@ fn start_walking(
     gltfs: Res<Assets<Gltf>>,
 ) {
     let (star, pose) = *star;
-    let (CharacterStatus::Ready(baked), Some(gltf)) =
-        (characters.status(star.character), gltfs.get(&star.gltf))
-    else {
+    let CharacterStatus::Ready(baked) = characters.status(star.character) else {
         return;
     };
     let walk = baked.clip(Clip::WALK);
-    let Some(animation) = walk
-        .animation
-        .as_deref()
-        .and_then(|name| gltf.named_animations.get(name))
-    else {
+    let in_file = |file| {
+        gltfs
+            .get(file)?
+            .named_animations
+            .get(walk.animation.as_deref()?)
+    };
+    let Some(animation) = star.gltfs.iter().find_map(in_file) else {
         return;
     };
     let rate = walk.stride.map_or(1.0, |stride| {

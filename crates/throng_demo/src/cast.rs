@@ -71,7 +71,12 @@ fn load(
 ) -> Result {
     let bodies = match &options.model {
         Some(file) => {
-            [characters.add(Character::new(assets.load(std::path::absolute(file)?))); MODELS.len()]
+            let load = |file| std::path::absolute(file).map(|file| assets.load(file));
+            let mut character = Character::new(load(file)?);
+            for file in &options.clips {
+                character = character.with_clips_from(load(file)?);
+            }
+            [characters.add(character); MODELS.len()]
         }
         None => MODELS.map(|(name, bytes)| {
             embedded.insert_asset(PathBuf::new(), Path::new(name), bytes);
@@ -126,7 +131,14 @@ fn dress(
     }
 }
 
-fn stop_on_bad_model(characters: Res<Characters>, mut exit: MessageWriter<AppExit>) {
+fn stop_on_bad_model(
+    characters: Res<Characters>,
+    stats: Res<CrowdStats>,
+    mut exit: MessageWriter<AppExit>,
+) {
+    if stats.unsupported {
+        exit.write(DemoError::Model("this graphics device cannot draw crowds".into()).report());
+    }
     for (_, status) in characters.iter() {
         if let CharacterStatus::Failed(error) = status {
             exit.write(DemoError::Model(error.to_string()).report());

@@ -40,6 +40,9 @@ pub struct Options {
     /// Draws every agent as this glTF character
     #[arg(long, value_name = "FILE.glb")]
     pub(crate) model: Option<PathBuf>,
+    /// Adds the animations of another file of the model's rig; may be repeated
+    #[arg(long, value_name = "FILE.glb", requires = "model")]
+    pub(crate) clips: Vec<PathBuf>,
     /// Saves a picture and exits
     #[arg(long, value_name = "FILE.png")]
     pub(crate) screenshot: Option<PathBuf>,
@@ -79,7 +82,7 @@ impl Options {
     /// Finds the faults that need no window.
     pub(crate) fn check_files(&self) -> Result<(), DemoError> {
         let fault = |path: &Path, cause: &str| Err(DemoError::File(path.into(), cause.into()));
-        if let Some(model) = &self.model {
+        for model in self.model.iter().chain(&self.clips) {
             match std::fs::metadata(model) {
                 Ok(found) if found.is_file() => {}
                 Ok(_) => return fault(model, "a model must be a .glb or .gltf file"),

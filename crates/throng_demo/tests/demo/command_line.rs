@@ -57,6 +57,8 @@ fn bad_arguments_give_their_error_before_a_window_opens() {
         ("--map short.map", "short.map"),
         ("--agents 99000000", "too many"),
         ("--model missing.glb", "missing.glb"),
+        ("--model bad.ron --clips lost.glb", "lost.glb"),
+        ("--clips bad.ron", "--model"),
         ("--screenshot shot.bmp", "must end in .png"),
         ("--screenshot missing/shot.png", "folder does not exist"),
         ("--overlay weather", "routes"),
@@ -101,6 +103,18 @@ fn a_broken_model_or_a_missing_agent_gives_its_error() {
         &mut demo(
             folder.path(),
             "--agents 5 --size 320x320 --model broken.glb",
+        ),
+        &["broken.glb"],
+    );
+    fs::copy(
+        "../../assets/models/ogre.glb",
+        folder.path().join("ogre.glb"),
+    )
+    .unwrap();
+    assert_fails(
+        &mut demo(
+            folder.path(),
+            "--agents 5 --size 320x320 --model ogre.glb --clips ogre.glb --clips broken.glb",
         ),
         &["broken.glb"],
     );
