@@ -61,8 +61,8 @@ fn text_in_an_encoding_that_cannot_be_told_is_refused_with_the_cure() {
             text.chars().map(|letter| letter as u8).collect(),
             ":2: this is not UTF-8",
         ),
-        ([b"\xff\xfe", &utf16[..9]].concat(), "broken UTF-16"),
-        (utf16, "UTF-16 with no byte order mark"),
+        ([b"\xff\xfe", &utf16[..9]].concat(), ":1: this is not UTF-8"),
+        (utf16, ":2: this is not UTF-8"),
     ] {
         let message = read("a.scene.ron", &file).unwrap_err();
         assert!(

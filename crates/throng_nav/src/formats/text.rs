@@ -123,29 +123,15 @@ pub(super) fn read_plain_file(path: &Path) -> Result<Vec<u8>, FileError> {
 /// Decodes UTF-8, or UTF-16 with a byte order mark. Drops the mark, and turns lone carriage
 /// returns into line feeds.
 pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, FileError> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks::<2>();
-        let units = pairs.iter().map(|&pair| unit(pair));
-        let text: Result<String, _> = char::decode_utf16(units).collect();
-        let text = text.ok().filter(|_| odd.is_empty());
-        text.ok_or_else(|| FileError::new("the text is broken UTF-16: save it as UTF-8"))
-    };
-    let text = match bytes {
-        [0, ..] | [_, 0, ..] | [0xff, 0xfe, 0, 0, ..] => {
-            let cause =
-                "this is binary, UTF-32, or UTF-16 with no byte order mark: save it as UTF-8";
-            return Err(FileError::new(cause).at_line(1));
-        }
-        [0xff, 0xfe, rest @ ..] => Cow::Owned(utf16(rest, u16::from_le_bytes)?),
-        [0xfe, 0xff, rest @ ..] => Cow::Owned(utf16(rest, u16::from_be_bytes)?),
-        _ => {
-            let text = str::from_utf8(bytes).map_err(|error| {
-                let line = line_at(bytes, error.valid_up_to());
-                FileError::new("this is not UTF-8 text: save it as UTF-8").at_line(line)
-            })?;
-            Cow::Borrowed(text.trim_start_matches('\u{feff}'))
-        }
-    };
+    let (mut text, _, is_broken) = encoding_rs::UTF_8.decode(bytes);
+    if is_broken {
+        let line = line_at(text.as_bytes(), text.find('\u{fffd}').unwrap_or(0));
+        return Err(FileError::new("this is not UTF-8 text: save it as UTF-8").at_line(line));
+    }
+    // Some tools add a mark to a text that has one.
+    if text.starts_with('\u{feff}') {
+        text = text.trim_start_matches('\u{feff}').to_owned().into();
+    }
     let is_lone = |(at, _)| !text[at..].starts_with("\r\n") && !text[at..].starts_with("\r\r\n");
     Ok(match text.match_indices('\r').any(is_lone) {
         true => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")),

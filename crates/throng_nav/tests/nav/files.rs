@@ -31,6 +31,7 @@ pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let utf16 = format!("\u{feff}{text}");
     let texts = [
         format!("\u{feff}{text}"),
+        format!("\u{feff}\u{feff}{text}"),
         text.replace('\n', "\r\n"),
         text.replace('\n', "\r"),
         text.replace('\n', " \t\n"),
