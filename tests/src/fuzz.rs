@@ -16,7 +16,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use std::{cell::RefCell, path::Path, thread::LocalKey};
 use throng_scenes::{SceneConfig, ScenesPlugin, start_scene};
 
-/// Reads a map in each of the four formats, and crosses it if it is small.
+/// Reads a map in each format, and crosses it if it is small.
 pub fn map(bytes: &[u8]) {
     let (first, second) = two_files(bytes);
     let open = |_: &Path| Ok(second.to_vec());
@@ -25,8 +25,21 @@ pub fn map(bytes: &[u8]) {
         ("a.txt", bytes),
         ("a.png", bytes),
         ("a.tmx", first),
+        ("a.ldtk", first),
     ] {
-        if let Some(map) = accepted(MapReader::default().parse(Path::new(name), bytes, &open)) {
+        let world = MapReader::default().parse_world(Path::new(name), bytes, &open);
+        let Some(world) = accepted(world) else {
+            continue;
+        };
+        let mut ends = world.crossings.iter().flat_map(|&(from, to)| [from, to]);
+        assert!(ends.all(|end| {
+            world.maps[usize::from(end.map.0)]
+                .grid
+                .size()
+                .contains(end.cell)
+        }));
+        assert_eq!(world.layout().len(), world.maps.len());
+        for map in world.maps {
             let (grid, mut marked) = (map.grid, map.markers.iter().flat_map(|one| &one.cells));
             assert!(marked.all(|&cell| grid.size().contains(cell)));
             assert_eq!(grid.terrains().len(), grid.size().cell_count());

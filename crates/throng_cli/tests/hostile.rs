@@ -233,18 +233,13 @@ fn a_scene_that_asks_for_too_much_is_refused() {
 fn a_small_tiled_map_that_asks_for_too_much_is_refused() {
     let tileset = |more| format!(r#"<tileset firstgid="1" tilewidth="8" tileheight="8" {more}"#);
     let walls = |inside: &str| format!(r#"<objectgroup name="walls">{inside}</objectgroup>"#);
-    let layer = r#"<layer width="16384" height="8192"><data encoding="base64" compression="zstd">"#;
+    let layer = r#"<layer width="16384" height="8192"><data encoding="base64" compression="zstd"/></layer>"#;
     let stairs = |level| {
         format!(
             r#"<objectgroup><properties><property name="level" value="{level}"/><property name="terrain" value="stairs"/></properties><object width="9999" height="9999"/></objectgroup>"#
         )
     };
-    let attributes: String = (0..DEEP).map(|number| format!(" a{number}=\"\"")).collect();
     for (text, expected) in [
-        (
-            tmx(1, 1, &tileset(r#"tilecount="4000000000"/>"#)),
-            "more than 500000 tiles",
-        ),
         (
             tmx(1, 1, &tileset(r#"source="/dev/zero"/>"#)),
             "a folder or a device",
@@ -260,17 +255,13 @@ fn a_small_tiled_map_that_asks_for_too_much_is_refused() {
                 4_096,
                 &walls(&r#"<object width="4096" height="4096"/>"#.repeat(9_999)),
             ),
-            "the rectangles cover",
+            "the shapes and the copies of templates take more work",
         ),
         (
             tmx(4_096, 4_096, &(stairs(0) + &stairs(1))),
             "pairs of stairs",
         ),
         (tmx(1, 1, &"<group>".repeat(DEEP)), "nests more than 64"),
-        (
-            tmx(1, 1, &format!("<group{attributes}/>")),
-            "more than 64 attributes",
-        ),
     ] {
         assert_map_refused("a.tmx", text, expected);
     }
@@ -279,16 +270,14 @@ fn a_small_tiled_map_that_asks_for_too_much_is_refused() {
         r#"<template><object name="{}"/></template>"#,
         "x".repeat(DEEP)
     );
-    for (template, expected) in [
-        (
-            r#"<template><object template="a.tx"/></template>"#,
-            "too many files",
-        ),
-        (&long, "copies of their templates"),
-    ] {
-        let files = [("a.tmx", map.as_bytes()), ("a.tx", template.as_bytes())];
-        assert_refused(&files, "map a.tmx", expected);
-    }
+    let files = [("a.tmx", map.as_bytes()), ("a.tx", long.as_bytes())];
+    assert_refused(&files, "map a.tmx", "copies of templates");
+    let groups = r#"{"layers":["#.repeat(DEEP);
+    assert_map_refused(
+        "a.tmj",
+        groups,
+        "a.tmj:1: the JSON is malformed: recursion limit",
+    );
 }
 
 #[test]

@@ -5,26 +5,31 @@
 //! | `.map` | Moving AI, `type octile` |
 //! | `.txt`, `.ascii` | One letter per cell; see [`MapReader::letter`] |
 //! | `.png` | One pixel per cell; see [`terrain_color`] |
-//! | `.tmx` | Tiled; see [`MapReader::wall_layer`] |
+//! | `.tmx`, `.tmj`, `.json` | Tiled; see [`MapSettings`] |
+//! | `.ldtk` | LDtk; see [`MapSettings`] and [`MapReader::read_world`] |
 
 mod ascii;
+#[cfg(any(feature = "ldtk", feature = "tiled"))]
+mod editor;
+#[cfg(feature = "ldtk")]
+mod ldtk;
 mod map_file;
 mod moving_ai;
 #[cfg(feature = "png")]
 mod png;
+mod settings;
 mod text;
 #[cfg(feature = "tiled")]
-mod tmx;
-#[cfg(feature = "tiled")]
-mod tmx_check;
-#[cfg(feature = "tiled")]
-mod tmx_markers;
+mod tiled;
+mod world;
 
-pub use map_file::{MapFile, Marker};
+pub use map_file::{MapFile, Marker, Property, Reading};
 pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
+pub use settings::MapSettings;
 pub use text::{FileError, check_memory, decode_text, read_file};
+pub use world::MapWorld;
 
-use crate::{Cell, Grid, GridSize, Terrain, TerrainTable};
+use crate::{Cell, Cost, Grid, MoveClass, Terrain, TerrainTable};
 use std::{io, path::Path};
 use text::read_plain_file;
 
@@ -32,6 +37,7 @@ use text::read_plain_file;
 const MAX_STAIRS: usize = 100_000;
 /// While a class is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 22;
+const NOTHING_MARKS_WALLS: &str = "nothing marks walls";
 
 /// Letter and colour of each built-in terrain kind, by index.
 const LOOKS: [(char, [u8; 3]); 12] = [
@@ -62,6 +68,7 @@ pub struct MapReader {
     letters: Vec<(char, Terrain)>,
     colours: Vec<([u8; 3], Terrain)>,
     wall_layers: Vec<String>,
+    settings: MapSettings,
 }
 
 impl Default for MapReader {
@@ -73,6 +80,7 @@ impl Default for MapReader {
             letters: looks().map(|(look, terrain)| (look.0, terrain)).collect(),
             colours: looks().map(|(look, terrain)| (look.1, terrain)).collect(),
             wall_layers: wall_layers.map(String::from).into(),
+            settings: MapSettings::default(),
             table,
         }
     }
@@ -82,6 +90,13 @@ impl MapReader {
     /// Gives every map this table of terrain kinds and classes.
     pub fn with_table(self, table: TerrainTable) -> Self {
         Self { table, ..self }
+    }
+
+    /// Adds to what counts as terrain in Tiled and LDtk maps. Where two settings name the same
+    /// thing, the later one holds.
+    pub fn with_settings(mut self, settings: MapSettings) -> Self {
+        self.settings.add(settings);
+        self
     }
 
     /// Gives a letter of ASCII maps a meaning.
@@ -102,7 +117,7 @@ impl MapReader {
         self
     }
 
-    /// Makes every tile or object of the Tiled layers of this name a wall.
+    /// Makes every tile or object of the Tiled or LDtk layers of this name a wall.
     ///
     /// Layers named `wall`, `walls`, `collision`, `collisions` or `obstacles` always are. A layer
     /// or a tile can also carry the property `walkable`, `collides`, `terrain` (a kind's name) or
@@ -112,48 +127,90 @@ impl MapReader {
         self
     }
 
-    /// Reads the grid of a map file, in the format that its extension names.
+    /// Reads the grid of a map file, in the format that its extension names. A grid carries no
+    /// warnings, so a Tiled or LDtk map in which nothing marks walls is refused.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Grid, FileError> {
-        self.read_with_markers(path).map(|map| map.grid)
+        let map = self.read_with_markers(&path)?;
+        let mut warnings = map.warnings.iter();
+        match warnings.find(|warning| warning.starts_with(NOTHING_MARKS_WALLS)) {
+            Some(cause) => Err(FileError::new(cause).in_file(path)),
+            None => Ok(map.grid),
+        }
     }
 
-    /// Reads the grid and the markers of a map file.
+    /// Reads the grid, the markers and the warnings of a file that holds one map.
     pub fn read_with_markers(&self, path: impl AsRef<Path>) -> Result<MapFile, FileError> {
+        self.read_world(&path)?.into_only_map(path.as_ref())
+    }
+
+    /// Reads every level of an LDtk project, or the one map of any other file.
+    pub fn read_world(&self, path: impl AsRef<Path>) -> Result<MapWorld, FileError> {
         let path = path.as_ref();
         let open =
             |beside: &Path| read_plain_file(beside).map_err(|error| io::Error::other(error.cause));
-        self.parse(path, &read_plain_file(path)?, &open)
+        self.parse_world(path, &read_plain_file(path)?, &open)
     }
 
     /// Reads a map from memory. `path` gives the format and the name in errors, and `open` fetches
     /// the files that the map refers to, such as Tiled tilesets.
-    pub fn parse(
+    pub fn parse(&self, path: &Path, bytes: &[u8], open: &OpenFile) -> Result<MapFile, FileError> {
+        self.parse_world(path, bytes, open)?.into_only_map(path)
+    }
+
+    /// As [`parse`](Self::parse), for all that [`read_world`](Self::read_world) reads.
+    pub fn parse_world(
         &self,
         path: &Path,
         bytes: &[u8],
-        #[cfg_attr(not(feature = "tiled"), expect(unused_variables))] open: &OpenFile,
-    ) -> Result<MapFile, FileError> {
+        open: &OpenFile,
+    ) -> Result<MapWorld, FileError> {
+        let world = self.parse_by_extension(path, bytes, open);
+        let mut world = world.map_err(|error| error.in_file(path))?;
+        world.maps.iter_mut().for_each(warn_if_all_is_closed);
+        Ok(world)
+    }
+
+    #[cfg_attr(
+        not(any(feature = "ldtk", feature = "tiled")),
+        expect(unused_variables)
+    )]
+    fn parse_by_extension(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        open: &OpenFile,
+    ) -> Result<MapWorld, FileError> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let grid = match extension.to_str().unwrap_or_default() {
-            "map" => decode_text(bytes).and_then(|text| moving_ai::parse_map(&text)),
-            "txt" | "ascii" => decode_text(bytes).and_then(|text| ascii::parse(self, &text)),
+        let format = match extension.to_str().unwrap_or_default() {
+            "json" if decode_text(bytes)?.contains("\"jsonVersion\"") => "ldtk",
+            "json" | "tmj" | "xml" => "tmx",
+            other => other,
+        };
+        let grid = match format {
+            "map" => moving_ai::parse_map(&decode_text(bytes)?),
+            "txt" | "ascii" => ascii::parse(self, &decode_text(bytes)?),
             #[cfg(feature = "png")]
             "png" => png::parse(self, bytes),
             #[cfg(feature = "tiled")]
-            "tmx" => {
-                return tmx::parse(self, path, bytes, open).map_err(|error| error.in_file(path));
-            }
+            "tmx" => return tiled::parse(self, path, bytes, open),
+            #[cfg(feature = "ldtk")]
+            "ldtk" => return ldtk::parse(self, path, bytes, open),
             #[cfg(not(feature = "png"))]
             "png" => Err(FileError::new("PNG maps need the cargo feature `png`")),
             #[cfg(not(feature = "tiled"))]
             "tmx" => Err(FileError::new("Tiled maps need the cargo feature `tiled`")),
-            _ => Err(FileError::new(
-                "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png or .tmx",
+            #[cfg(not(feature = "ldtk"))]
+            "ldtk" => Err(FileError::new("LDtk maps need the cargo feature `ldtk`")),
+            "ldtkl" => Err(FileError::new(
+                "this is one level of an LDtk project: read the .ldtk file, and name the level",
             )),
-        };
-        let grid = grid.and_then(|grid| check_room(grid.size()).map(|()| grid));
-        let grid = grid.map_err(|error| error.in_file(path))?;
-        Ok(grid.with_table(self.table.clone()).into())
+            _ => Err(FileError::new(
+                "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png, .tmx or \
+                 .tmj (Tiled), or .ldtk",
+            )),
+        }?;
+        check_room(grid.size().cell_count())?;
+        Ok(MapFile::from(grid.with_table(self.table.clone())).into())
     }
 
     /// Reads an ASCII map from a string.
@@ -166,9 +223,17 @@ impl MapReader {
 pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
 
 /// Refuses a map that could be read, and then not be prepared for routes.
-fn check_room(size: GridSize) -> Result<(), FileError> {
-    let cells = size.cell_count() as u64;
-    check_memory(cells * PEAK_BYTES_PER_CELL, format_args!("{cells} cells"))
+fn check_room(cells: usize) -> Result<(), FileError> {
+    let bytes = cells as u64 * PEAK_BYTES_PER_CELL;
+    check_memory(bytes, format_args!("{cells} cells"))
+}
+
+fn warn_if_all_is_closed(map: &mut MapFile) {
+    let table = map.grid.table();
+    let is_open = |&kind: &Terrain| table.cost(MoveClass::WALKER, kind) != Cost::CLOSED;
+    if !map.grid.terrains().iter().any(is_open) {
+        map.warn("no cell is open to walkers");
+    }
 }
 
 /// Links each cell of stairs to stairs directly above it.

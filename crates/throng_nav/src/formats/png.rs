@@ -6,6 +6,7 @@ use image::{ImageDecoder, Limits, codecs::png::PngDecoder};
 
 /// How far each channel may be off: colour profiles shift what an editor saves.
 const TOLERANCE: u8 = 24;
+const OPAQUE: u8 = 128;
 /// For what is not pixels. A colour profile is compressed, and could unpack to any size.
 const MAX_EXTRA_BYTES: u64 = 16 << 20;
 
@@ -26,11 +27,12 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
     let pixel_bytes = usize::from(decoder.color_type().bytes_per_pixel());
     let is_wide = pixel_bytes > decoder.color_type().channel_count().into();
     // Before the pixels are unpacked, which takes seconds. They need less than the map will.
-    check_room(size)?;
+    check_room(size.cell_count())?;
     let mut pixels = vec![0; size.cell_count() * pixel_bytes];
     decoder.read_image(&mut pixels).map_err(unreadable)?;
 
     let mut terrain = Vec::with_capacity(size.cell_count());
+    let mut is_walls_alone = true;
     let mut last = (&[][..], Terrain::VOID);
     for (index, pixel) in (0..).zip(pixels.chunks_exact(pixel_bytes)) {
         if !pixel.iter().eq(last.0) {
@@ -42,9 +44,15 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
                      terrain: paint ground white and walls black, or give the reader this colour"
                 ))
             })?;
+            is_walls_alone &= alpha < OPAQUE || kind == Terrain::WALL;
             last = (pixel, kind);
         }
         terrain.push(last.1);
+    }
+    // Walls that were painted with no background stand on ground, and not in the void.
+    if is_walls_alone {
+        let background = terrain.iter_mut().filter(|kind| **kind == Terrain::VOID);
+        background.for_each(|kind| *kind = Terrain::GROUND);
     }
     Ok(Grid::from_terrain(size, terrain))
 }
@@ -79,7 +87,7 @@ fn rgba(pixel: &[u8], is_wide: bool) -> [u8; 4] {
 }
 
 fn meaning(reader: &MapReader, [red, green, blue]: [u8; 3], alpha: u8) -> Option<Terrain> {
-    if alpha < 128 {
+    if alpha < OPAQUE {
         return Some(Terrain::VOID);
     }
     let apart = |[r, g, b]: [u8; 3]| r.abs_diff(red).max(g.abs_diff(green)).max(b.abs_diff(blue));

@@ -27,6 +27,26 @@ pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Grid, FileError> {
     Ok(map.grid)
 }
 
+/// Reads the first of these files, which may name the others.
+#[cfg(any(feature = "ldtk", feature = "tiled"))]
+pub fn parse_world(settings: &MapSettings, files: &[(&str, &str)]) -> Result<MapWorld, FileError> {
+    let open = |path: &Path| {
+        let file = files.iter().find(|(name, _)| Path::new(name) == path);
+        Ok(file.ok_or(std::io::ErrorKind::NotFound)?.1.into())
+    };
+    let reader = MapReader::default().with_settings(settings.clone());
+    reader.parse_world(Path::new(files[0].0), files[0].1.as_bytes(), &open)
+}
+
+/// The rows in the letters of ASCII maps, parted by spaces. A kind that has no letter is `$`.
+#[cfg(any(feature = "ldtk", feature = "tiled"))]
+pub fn letters(map: &MapFile) -> String {
+    let letter = |kind: &Terrain| ".#=,~:+T_sX^".chars().nth(kind.index().into());
+    let rows = map.grid.terrains().chunks(map.grid.size().width().into());
+    let rows = rows.map(|row| row.iter().map(|kind| letter(kind).unwrap_or('$')).collect());
+    rows.collect::<Vec<String>>().join(" ")
+}
+
 pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let utf16 = format!("\u{feff}{text}");
     let texts = [
@@ -160,7 +180,7 @@ fn broken_tiled_maps_are_refused_with_the_line() {
         (TMX.replace("</map>", ""), "a.tmx:12: the XML ends early"),
         (
             TMX.replace("water", "lava"),
-            "a.tmx: the property `terrain` is `lava`",
+            "a.tmx:9: the property `terrain` is `lava`",
         ),
     ] {
         let message = parse("a.tmx", text).unwrap_err().to_string();
@@ -189,6 +209,27 @@ fn a_picture_of_a_map_reads_back_as_that_map() {
         error.cause.starts_with("pixel 0,0 has the colour #dc1e1e"),
         "{error}"
     );
+}
+
+#[test]
+#[cfg(feature = "png")]
+fn walls_on_a_transparent_background_stand_on_ground() {
+    let read = |pixels: [[u8; 4]; 2]| {
+        let mut file = std::io::Cursor::new(Vec::new());
+        let picture = image::RgbaImage::from_raw(2, 1, pixels.concat()).unwrap();
+        picture
+            .write_to(&mut file, image::ImageFormat::Png)
+            .unwrap();
+        parse("a.png", file.into_inner())
+            .unwrap()
+            .terrains()
+            .to_vec()
+    };
+    assert_eq!(
+        read([[0, 0, 0, 255], [0; 4]]),
+        [Terrain::WALL, Terrain::GROUND]
+    );
+    assert_eq!(read([[255; 4], [0; 4]]), [Terrain::GROUND, Terrain::VOID]);
 }
 
 proptest! {

@@ -113,7 +113,7 @@ proptest! {
         mut rows in any_rows(),
         packing in prop::sample::select(&["csv", "", "zlib", "gzip", "zstd"][..]),
         chunk in prop::option::of((-40..40_i32, -40..40_i32)),
-        (x, y, across, down) in (-3..22_i32, -3..22_i32, 0..25_i32, 0..25_i32),
+        (x, y, across, down) in (-3..22_i32, -3..22_i32, 1..25_i32, 1..25_i32),
         way: Index,
     ) {
         let table = TerrainTable::default();
@@ -150,6 +150,7 @@ proptest! {
 pub fn pack(kinds: &[u8], packing: &str) -> (String, String) {
     use base64::Engine;
     use flate2::{Compression, read::*};
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
     use std::io::Read;
     let ids = kinds.iter().map(|&kind| u32::from(kind) + 1);
     let plain: Vec<_> = ids.clone().flat_map(u32::to_le_bytes).collect();
@@ -160,7 +161,10 @@ pub fn pack(kinds: &[u8], packing: &str) -> (String, String) {
         }
         "zlib" => Box::new(ZlibEncoder::new(&plain[..], Compression::fast())),
         "gzip" => Box::new(GzEncoder::new(&plain[..], Compression::fast())),
-        "zstd" => Box::new(zstd::stream::read::Encoder::new(&plain[..], 1).unwrap()),
+        "zstd" => Box::new(std::io::Cursor::new(compress_to_vec(
+            &plain[..],
+            CompressionLevel::Fastest,
+        ))),
         _ => Box::new(&plain[..]),
     };
     let mut packed = Vec::new();

@@ -3,9 +3,13 @@
 mod files;
 mod generated;
 mod goals;
+mod ldtk;
+mod map_cases;
 mod oracle;
 mod outside_data;
 mod random_maps;
+mod tiled;
+mod tiled_shapes;
 mod tiled_traps;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use throng_nav::{formats::*, *};
 
-fn data(path: &str) -> PathBuf {
+pub fn data(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("THRONG_DATA").expect("THRONG_DATA")).join(path)
 }
 

@@ -1,4 +1,4 @@
-//! Tiled files on which the `tiled` crate alone would panic, or fill the memory.
+//! Tiled files that are broken, or that would fill the memory.
 #![cfg(feature = "tiled")]
 
 use crate::{files::parse, generated::pack};
@@ -17,40 +17,24 @@ fn layer(inside: &str) -> String {
 }
 
 #[test]
-fn a_layer_cannot_show_the_check_more_tiles_than_it_shows_the_reader() {
-    let (whole, short) = (
-        "<data encoding='csv'>0,0</data>",
-        "<data encoding='csv'>0</data>",
-    );
-    let two = pack(&[0, 0], "").1;
+fn a_layer_must_have_the_tiles_of_its_size() {
+    let short = "<data encoding='csv'>0</data>";
     for (inside, expected) in [
-        (
-            layer(&format!("{whole}<data encoding='base64'/>")),
-            "tile data twice",
-        ),
-        (
-            layer(&format!("<data encoding='base64'> <!---->{two}</data>")),
-            "has 0 tiles",
-        ),
-        (
-            layer(&format!("<data encoding='base64'><a>{two}</a></data>")),
-            "no tile data",
-        ),
-        (layer(&format!("<a>{whole}</a>{short}")), "out of place"),
+        (layer(""), "has 0 tiles"),
+        (layer("<data encoding='base64'/>"), "has 0 tiles"),
+        (layer("<data><tile gid='1'/></data>"), "has 1 tiles"),
         (layer(short).replace("layer", "x:layer"), "has 1 tiles"),
-        (
-            layer(whole).replace("height='1'", "height='1' x:width='9'"),
-            "needs 9",
-        ),
         (layer(&short.replace("csv", "&#99;sv")), "has 1 tiles"),
+        (layer(&short.replace('0', "0,0,0")), "more than the 2 tiles"),
         (
-            format!("<map infinite='1' width='1' height='1'/>{}", layer(short)),
-            "has 1 tiles",
-        ),
-        (
-            layer("<data encoding='csv'>0,x</data>"),
+            layer(&short.replace('0', "0,x")),
             "tile 2 of this layer is no number",
         ),
+        (
+            layer(&short.replace("csv", "base64")),
+            "the tile data is damaged",
+        ),
+        (layer(short).replace("'2'", "'2,5'"), "the width is `2,5`"),
     ] {
         let message = refusal(false, &inside);
         assert!(
@@ -70,30 +54,40 @@ fn tile_data_that_unpacks_to_more_than_its_layer_is_refused() {
 }
 
 #[test]
-fn thin_chunks_count_as_the_blocks_that_hold_them() {
-    let (format, row) = pack(&[0; 16_384], "zstd");
-    let chunk = |y| {
-        format!(
-            "<chunk x='0' y='{}' width='16384' height='1'>{row}</chunk>",
-            y * 16
-        )
-    };
-    let chunks: String = (0..129).map(chunk).collect();
-    let message = refusal(true, &layer(&format!("<data {format}>{chunks}</data>")));
-    assert!(message.contains("more than 33554432 tiles"), "{message}");
+fn chunks_that_lie_far_apart_are_refused() {
+    let chunk = |at| format!("<chunk x='{at}' y='{at}' width='1' height='1'>1</chunk>");
+    for (far, expected) in [
+        ("9000", "a Tiled map may have"),
+        ("1e30", "too far from the origin"),
+    ] {
+        let data = format!("<data encoding='csv'>{}{}</data>", chunk("0"), chunk(far));
+        let message = refusal(true, &layer(&data));
+        assert!(message.contains(expected), "{message}");
+    }
 }
 
 #[test]
-fn a_tileset_whose_measures_would_overflow_is_refused() {
-    for (measures, expected) in [
-        ("margin='9'", "cannot be 8 pixels wide"),
-        ("spacing='4294967288'", "`spacing` cannot be"),
+fn a_file_that_is_no_square_map_is_refused_as_what_it_is() {
+    for (name, text, expected) in [
+        ("a.tmx", "<tileset/>", "a.tmx:1: this is a Tiled tileset"),
+        (
+            "a.json",
+            r#"{"name": "x"}"#,
+            "a.json: this is no map from Tiled or LDtk",
+        ),
+        ("a.tmj", "{\n\"layers\": [", "a.tmj:2: the JSON ends early"),
+        (
+            "a.tmx",
+            "<map orientation='hexagonal' width='1' height='1'/>",
+            "a.tmx:1: the map is hexagonal",
+        ),
+        (
+            "a.tmx",
+            "<map width='1' height='1' tilewidth='1' tileheight='1'><tileset source='b.tsx'/></map>",
+            "a.tmx: its tileset `b.tsx` cannot be opened",
+        ),
     ] {
-        let tileset = format!(
-            "<tileset firstgid='1' tilewidth='8' tileheight='8' tilecount='1' {measures}>\
-             <image source='a.png' width='8' height='8'/></tileset>"
-        );
-        let message = refusal(false, &tileset);
-        assert!(message.contains(expected), "{message}");
+        let message = parse(name, text).unwrap_err().to_string();
+        assert!(message.starts_with(expected), "{message}");
     }
 }

@@ -1,0 +1,249 @@
+//! The terrain of a map while its layers are painted, and what gave each cell its own.
+
+use super::{Cover, Meaning};
+use crate::{
+    Cell, Grid, GridSize, Terrain, TerrainTable,
+    formats::{FileError, MapFile, Marker, Reading, link_stairs, text::excerpt},
+};
+use std::{collections::HashMap, ops::Range};
+
+/// The work that a file has asked for, in cells painted. A shape is a few bytes and may cover
+/// the map, and each object gets a copy of what it inherits.
+#[derive(Default)]
+pub(in crate::formats) struct Budget(usize);
+
+impl Budget {
+    const MAX: usize = 1 << 28;
+    /// The price of something that is kept in a list.
+    pub const STORED: usize = 16;
+
+    pub fn spend(&mut self, work: usize) -> Result<(), FileError> {
+        self.0 = self.0.saturating_add(work);
+        match self.0 <= Self::MAX {
+            true => Ok(()),
+            false => Err(FileError::new(format!(
+                "the shapes and the copies of templates take more work than painting {} cells",
+                Self::MAX
+            ))),
+        }
+    }
+}
+
+/// A [`Meaning`] on one layer.
+#[derive(Clone, Copy)]
+pub(in crate::formats) struct Brush {
+    terrain: Terrain,
+    source: u16,
+    is_weak: bool,
+}
+
+pub(in crate::formats) struct Canvas {
+    pub size: GridSize,
+    pub budget: Budget,
+    terrain: Vec<Terrain>,
+    sources: Vec<u16>,
+    is_closed: [bool; 256],
+    readings: Vec<Reading>,
+    /// By source.
+    is_weak: Vec<bool>,
+    /// The layer that is being painted, its level, and its sources by reason.
+    layer: (String, u16, HashMap<String, u16>),
+    /// A cell to close if it and its neighbour are both open in the end.
+    thin_walls: Vec<([u32; 2], Brush)>,
+    markers: Vec<Marker>,
+    off_the_map: Vec<String>,
+}
+
+impl Canvas {
+    /// Ground, with void above it.
+    pub fn new(size: GridSize, budget: Budget) -> Self {
+        let mut terrain = vec![Terrain::VOID; size.cell_count()];
+        terrain[..size.cell_count() / usize::from(size.levels())].fill(Terrain::GROUND);
+        Self {
+            size,
+            budget,
+            sources: vec![0; terrain.len()],
+            terrain,
+            is_closed: std::array::from_fn(|kind| kind == usize::from(Terrain::VOID.index())),
+            readings: Vec::new(),
+            is_weak: vec![true],
+            layer: Default::default(),
+            thin_walls: Vec::new(),
+            markers: Vec::new(),
+            off_the_map: Vec::new(),
+        }
+    }
+
+    pub fn begin_layer(&mut self, name: &str, level: u16) {
+        let name = &name[..name.floor_char_boundary(255)];
+        self.layer = (name.into(), level, HashMap::new());
+    }
+
+    /// Notes why a layer gave nothing, if so.
+    pub fn end_layer(&mut self, counts: bool) -> Result<(), FileError> {
+        match counts {
+            _ if !self.layer.2.is_empty() => Ok(()),
+            true => self.note("nothing on it marks terrain"),
+            false => self.note("the settings leave it out"),
+        }
+    }
+
+    /// Notes something on the layer that gives no terrain.
+    pub fn note(&mut self, reason: &str) -> Result<(), FileError> {
+        self.source(reason, None).map(drop)
+    }
+
+    pub fn brush(&mut self, meaning: &Meaning) -> Result<Brush, FileError> {
+        let source = self.source(&meaning.reason, Some(meaning.terrain))?;
+        self.is_closed[usize::from(meaning.terrain.index())] = meaning.is_closed;
+        self.is_weak[usize::from(source)] = meaning.is_weak;
+        Ok(Brush {
+            terrain: meaning.terrain,
+            source,
+            is_weak: meaning.is_weak,
+        })
+    }
+
+    fn source(&mut self, reason: &str, terrain: Option<Terrain>) -> Result<u16, FileError> {
+        let (layer, _, sources) = &mut self.layer;
+        if let Some(&source) = sources.get(reason) {
+            return Ok(source);
+        }
+        let source = u16::try_from(self.readings.len() + 1);
+        let source = source.map_err(|_| FileError::new("the map has too many layers"))?;
+        sources.insert(reason.into(), source);
+        self.is_weak.push(true);
+        self.readings.push(Reading {
+            layer: layer.clone(),
+            reason: reason.into(),
+            terrain,
+            cells: 0,
+        });
+        Ok(source)
+    }
+
+    /// The cell of the layer's level at this column and row, if that is on the map.
+    pub fn cell(&self, (x, y): (i32, i32)) -> Option<Cell> {
+        let cell = Cell::new(x.try_into().ok()?, y.try_into().ok()?).on_level(self.layer.1);
+        self.size.contains(cell).then_some(cell)
+    }
+
+    fn index(&self, at: (i32, i32)) -> Option<usize> {
+        self.cell(at).map(|cell| self.size.index(cell))
+    }
+
+    /// All columns and all rows.
+    pub fn bounds(&self) -> [Range<i32>; 2] {
+        [self.size.width(), self.size.height()].map(|side| 0..side.into())
+    }
+
+    pub fn paint(&mut self, at: (i32, i32), brush: Brush) {
+        if let Some(index) = self.index(at) {
+            self.set(index, brush);
+        }
+    }
+
+    /// Lays a floor in the void of an upper level.
+    pub fn lay_floor(&mut self, at: (i32, i32)) {
+        let is_void = |&index: &usize| self.layer.1 > 0 && self.terrain[index] == Terrain::VOID;
+        if let Some(index) = self.index(at).filter(is_void) {
+            (self.terrain[index], self.sources[index]) = (Terrain::FLOOR, 0);
+        }
+    }
+
+    pub fn fill(&mut self, row: i32, columns: Range<i32>, brush: Brush) -> Result<(), FileError> {
+        let columns = columns.start.max(0)..columns.end.min(self.size.width().into());
+        self.budget.spend(columns.len().max(1))?;
+        if let Some(first) = self.index((columns.start, row)) {
+            (first..first + columns.len()).for_each(|index| self.set(index, brush));
+        }
+        Ok(())
+    }
+
+    /// Paints a shape, moved by so many columns and rows.
+    pub fn cover(
+        &mut self,
+        cover: &Cover,
+        (right, down): (i32, i32),
+        brush: Brush,
+    ) -> Result<(), FileError> {
+        for (row, columns) in &cover.spans {
+            self.fill(
+                row + down,
+                columns.start + right..columns.end + right,
+                brush,
+            )?;
+        }
+        self.budget.spend(1 + Budget::STORED * cover.gaps.len())?;
+        for pair in &cover.gaps {
+            let [own, other] = pair.map(|(x, y)| (x + right, y + down));
+            if !self.closes(brush.terrain) {
+                // A line has no other cells, and a road should be drawn all the same.
+                cover.is_line.then(|| self.paint(own, brush));
+            } else if let Some((own, other)) = self.index(own).zip(self.index(other)) {
+                self.thin_walls.push(([own as u32, other as u32], brush));
+            }
+        }
+        Ok(())
+    }
+
+    fn closes(&self, terrain: Terrain) -> bool {
+        self.is_closed[usize::from(terrain.index())]
+    }
+
+    fn set(&mut self, index: usize, brush: Brush) {
+        let old = self.terrain[index];
+        let yields = brush.is_weak && brush.terrain != Terrain::WALL;
+        if !(yields && old != Terrain::VOID && self.closes(old)) {
+            (self.terrain[index], self.sources[index]) = (brush.terrain, brush.source);
+        }
+    }
+
+    /// Keeps a marker, or notes that it has no cells because one is off the map.
+    pub fn mark(&mut self, marker: Marker) {
+        if marker.cells.is_empty() {
+            let name = Some(&marker.name).filter(|name| !name.is_empty());
+            let name = excerpt(name.unwrap_or(&marker.class));
+            self.off_the_map.push(format!("`{name}`"));
+        } else {
+            self.markers.push(marker);
+        }
+    }
+
+    pub fn finish(
+        mut self,
+        name: &str,
+        table: TerrainTable,
+    ) -> Result<(MapFile, Budget), FileError> {
+        for (pair, brush) in std::mem::take(&mut self.thin_walls) {
+            let [own, other] = pair.map(|index| index as usize);
+            let source = self.sources[own];
+            let is_painted_over = source > brush.source && !self.is_weak[usize::from(source)];
+            if !is_painted_over
+                && !self.closes(self.terrain[own])
+                && !self.closes(self.terrain[other])
+            {
+                self.set(own, brush);
+            }
+        }
+        for &source in self.sources.iter().filter(|&&source| source > 0) {
+            self.readings[usize::from(source) - 1].cells += 1;
+        }
+        let mut grid = Grid::from_terrain(self.size, self.terrain).with_table(table);
+        link_stairs(&mut grid)?;
+        let mut map = MapFile {
+            name: name.into(),
+            markers: self.markers,
+            readings: self.readings,
+            sources: self.sources,
+            ..grid.into()
+        };
+        if !self.off_the_map.is_empty() {
+            let (count, first) = (self.off_the_map.len(), &self.off_the_map[0]);
+            map.warn(format!(
+                "{count} marker(s) reach off the map and are left out, such as {first}"
+            ));
+        }
+        Ok((map, self.budget))
+    }
+}
