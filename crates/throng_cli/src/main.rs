@@ -1,6 +1,7 @@
 //! `throng`: headless runs, routes and map checks.
 
 mod map;
+mod map_report;
 mod picture;
 mod route;
 mod run;
@@ -28,8 +29,8 @@ enum Command {
     Run(run::Arguments),
     /// Find one route, or all those of a Moving AI scenario file.
     Route(route::Arguments),
-    /// Read a map, and report its size and regions.
-    Map(map::Arguments),
+    /// Read a map, and report its size, regions and markers, and what closed its cells.
+    Map(map_report::Arguments),
 }
 
 /// What a command prints, for programs and for people.
@@ -55,7 +56,7 @@ fn main() -> ExitCode {
     let report = match cli.command {
         Command::Run(arguments) => run::run(arguments),
         Command::Route(arguments) => route::run(arguments),
-        Command::Map(arguments) => map::run(arguments),
+        Command::Map(arguments) => map_report::run(arguments),
     };
     let printed = report.and_then(|Report { json, text }| {
         let output = if cli.json { json.to_string() } else { text };

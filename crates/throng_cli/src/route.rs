@@ -97,9 +97,20 @@ fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Repor
 
 fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
     let rows = read_scenario(path)?;
-    let off = rows
-        .iter()
-        .find_map(|row| Some(off_map(grid, [row.from, row.to])?.at_line(row.line)));
+    let size = (grid.size().width(), grid.size().height());
+    let off = rows.iter().find_map(|row| {
+        let ((width, height), (columns, rows)) = (row.map_size, size);
+        let other_map = (row.map_size != size).then(|| {
+            FileError::new(format!(
+                "this row is for a map of {width} × {height}, and the map is {columns} × {rows}"
+            ))
+        });
+        Some(
+            off_map(grid, [row.from, row.to])
+                .or(other_map)?
+                .at_line(row.line),
+        )
+    });
     if let Some(error) = off {
         return Err(error.in_file(path).into());
     }

@@ -18,7 +18,10 @@ fn map_and_route_report_as_the_contract_says() {
     let run = |arguments| throng(folder.path(), arguments).unwrap();
     assert_eq!(
         run("map a.map"),
-        json!({"width": 5, "height": 3, "levels": 1, "open_cells": 11, "regions": 3})
+        json!({
+            "width": 5, "height": 3, "levels": 1, "open_cells": 11, "regions": 3, "origin": [0, 0],
+            "markers": [], "zones": [], "crossings": 0, "layers": [], "warnings": [],
+        })
     );
     let route = run("route a.map --from 1,1 --to 2,2 --png a.png");
     assert_eq!(
@@ -107,6 +110,54 @@ fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
         }
         assert_ne!(hash("--seed 1"), first);
     }
+}
+
+#[test]
+fn map_reports_and_draws_what_closed_each_cell_and_takes_the_games_word() {
+    let folder = folder(&[("a.ldtk", include_str!("../../../tests/samples/rooms.ldtk"))]);
+    let run =
+        |flags: &str| throng(folder.path(), format!("map a.ldtk {flags}").trim_end()).unwrap();
+    let report = run("--png a.png");
+    let totals = ["width", "height", "open_cells", "regions", "crossings"].map(|key| &report[key]);
+    assert_eq!(json!(totals), json!([7, 3, 11, 1, 2]));
+    assert_eq!(report["zones"][1]["origin"], json!([4, 1]));
+    assert_eq!(
+        report["markers"][0]["properties"],
+        json!({"round": [[3, 1]]})
+    );
+    assert_eq!(
+        report["layers"][1],
+        json!({
+            "layer": "Land", "reason": "the value 1 `walls`", "terrain": "wall", "cells": 6,
+            "closed": true, "color": "#282828",
+        })
+    );
+    let picture = image::open(folder.path().join("a.png"))
+        .unwrap()
+        .into_rgb8();
+    let colours = [(0, 0), (0, 1), (0, 2)].map(|(x, y)| picture[(x * 24, y * 24)].0);
+    assert_eq!(colours, [[40; 3], [255; 3], [170, 30, 30]]);
+
+    assert_eq!(run("--level cellar")["open_cells"], 5);
+    assert_eq!(
+        run("--value walls=mud --ignore-value water")["open_cells"],
+        18
+    );
+    let warning = &run("--ignore-layer land")["warnings"][0];
+    assert!(warning.as_str().unwrap().starts_with("nothing marks walls"));
+}
+
+#[test]
+fn a_scenario_for_a_map_of_another_size_is_refused() {
+    let folder = folder(&[
+        ("a.map", MAP),
+        ("a.scen", "version 1\n0 b.map 48 48 0 0 1 0 1"),
+    ]);
+    let error = throng(folder.path(), "route a.map --scen a.scen").unwrap_err();
+    assert!(
+        error.contains("a.scen:2: this row is for a map of 48 × 48"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -87,31 +87,29 @@ fn steer(
 
 fn place(
     mut rig: ResMut<Rig>,
-    (stage, zones, scene): (Res<Stage>, Res<Zones>, Res<ActiveScene>),
+    (stage, scene): (Res<Stage>, Res<ActiveScene>),
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
     (poses, places): (Query<&Pose>, Query<&Place>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
 ) {
-    let Some((grid, (zone, placement))) = stage
-        .zone
-        .and_then(|zone| zones.grid(zone).zip(pictures.get(zone).ok()))
-    else {
+    let Some((zone, placement)) = stage.zone.and_then(|zone| pictures.get(zone).ok()) else {
         return;
     };
-    let extent = vec3(grid.size().width().into(), 0.0, grid.size().height().into());
+    let [near, far] = [stage.bounds.min, stage.bounds.max].map(|at| vec3(at.x, 0.0, at.y));
+    let (extent, middle) = (far - near, near.midpoint(far));
     let rules = scene.config.rules;
     if rig.rules.replace(rules) != Some(rules) {
         (rig.yaw, rig.pitch, rig.distance) = (0.45, 0.8, opening_distance(rules));
     }
     if rig.zone != stage.zone {
         rig.zone = stage.zone;
-        rig.focus = market(&places, extent / 2.0).unwrap_or(extent / 2.0);
+        rig.focus = market(&places, middle).unwrap_or(middle);
     }
     rig.focus = match stage.star.and_then(|star| poses.get(star).ok()) {
         Some(pose) => pose.translation(),
         None => rig
             .focus
-            .clamp(Vec3::ZERO, extent)
+            .clamp(near, far)
             .with_y(f32::from(stage.level) * zone.level_height),
     };
     rig.distance = rig

@@ -4,15 +4,19 @@ use crate::FrameSystems;
 use bevy::prelude::*;
 use bevy_throng::{pose::TopLevel, prelude::*};
 use bevy_throng_debug::DebugUi;
-use throng_scenes::Role;
+use throng_scenes::{Plot, Role};
 
 /// In radians a second.
 const TURN_RATE: f32 = 0.2;
 
-/// The demo shows one zone at a time.
+/// The demo shows one zone at a time, and with a level of an LDtk project all the others.
 #[derive(Resource, Default)]
 pub(crate) struct Stage {
+    /// The one that the camera and the tools work on.
     pub(crate) zone: Option<Entity>,
+    pub(crate) shown: Vec<Entity>,
+    /// Around all that is shown, in the space of `zone`.
+    pub(crate) bounds: Rect,
     pub(crate) level: u16,
     pub(crate) levels: u16,
     pub(crate) is_turning: bool,
@@ -70,6 +74,7 @@ fn arrange(
             &mut Transform,
             Option<&Visibility>,
             Option<&TopLevel>,
+            Option<&Plot>,
         ),
         With<Zone>,
     >,
@@ -77,8 +82,17 @@ fn arrange(
     if stage.is_turning {
         stage.turn = (stage.turn + TURN_RATE * time.delta_secs()) % std::f32::consts::TAU;
     }
-    for (zone, mut transform, visibility, top) in &mut pictures {
-        let grid = zones.grid(zone).filter(|_| stage.zone == Some(zone));
+    let corner = |plot: Option<&Plot>| plot.map_or(Vec2::ZERO, |at| vec2(at.0 as f32, at.1 as f32));
+    let extent = |grid: &Grid| vec2(grid.size().width().into(), grid.size().height().into());
+    let own_plot = stage
+        .zone
+        .and_then(|zone| pictures.get(zone).ok()?.4.copied());
+    let own_extent = stage.zone.and_then(|zone| zones.grid(zone)).map(extent);
+    stage.shown.clear();
+    stage.bounds = Rect::default();
+    for (zone, mut transform, visibility, top, plot) in &mut pictures {
+        let is_shown = stage.zone == Some(zone) || (plot.is_some() && own_plot.is_some());
+        let grid = zones.grid(zone).filter(|_| is_shown);
         let wanted = if grid.is_some() {
             Visibility::Visible
         } else {
@@ -89,12 +103,16 @@ fn arrange(
                 .entity(zone)
                 .try_insert((wanted, TopLevel(stage.level)));
         }
-        if let Some(size) = grid.map(Grid::size) {
-            let middle = vec3(size.width().into(), 0.0, size.height().into()) / 2.0;
+        if let Some((grid, own_extent)) = grid.zip(own_extent) {
+            let offset = corner(plot) - corner(own_plot.as_ref());
+            stage.shown.push(zone);
+            stage.bounds = (stage.bounds.union_point(offset)).union_point(offset + extent(grid));
+            let middle = (own_extent / 2.0 - offset).extend(0.0).xzy();
             let rotation = Quat::from_rotation_y(stage.turn);
             transform.set_if_neq(
                 Transform::from_translation(rotation * -middle).with_rotation(rotation),
             );
         }
     }
+    stage.shown.sort_unstable();
 }

@@ -3,8 +3,7 @@
 use bevy_throng::{
     MAX_AGENTS,
     mob::ThinkMode,
-    nav::Grid,
-    nav::formats::{FileError, check_memory, decode_text, read_file},
+    nav::formats::{FileError, MapWorld, check_memory, decode_text, read_file},
     ron_text::{check_format_version, parse_ron},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -177,14 +176,18 @@ impl SceneConfig {
     }
 
     /// A few bytes of scene or of map can ask for gigabytes.
-    pub(crate) fn check_memory(&self, map: Option<&Grid>) -> Result<(), FileError> {
+    pub(crate) fn check_memory(&self, map: Option<&MapWorld>) -> Result<(), FileError> {
         // Peak resident bytes for each further agent, rounded up.
         let (bytes_per_agent, zones) = match self.rules {
             Rules::Wander => (600, 1),
             Rules::Village => (2_600, 1),
             Rules::Dungeon => (1_500, crate::dungeon::ZONES),
         };
-        let cells = map.map_or(0, |grid| grid.size().cell_count() as u64) * zones;
+        let maps = map.iter().flat_map(|world| &world.maps);
+        let cells = maps
+            .map(|map| map.grid.size().cell_count() as u64)
+            .sum::<u64>()
+            * zones;
         let what = match cells {
             0 => format!("{} agents", self.agents),
             _ => format!("{} agents on {cells} cells", self.agents),

@@ -20,11 +20,16 @@ pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
 pub use replay::{Difference, Playback, Recorder};
 pub use village::{Furniture, Village};
+pub use wander::Plot;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    ThrongRng, mob::MobSettings, nav::formats::FileError, prelude::*, state::ModelId,
+    ThrongRng,
+    mob::MobSettings,
+    nav::formats::{FileError, MapWorld},
+    prelude::*,
+    state::ModelId,
 };
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -37,6 +42,7 @@ impl Plugin for ScenesPlugin {
         app.save_resource::<ActiveScene>().save_component::<Role>();
         command::build(app);
         replay::build(app);
+        wander::build(app);
         village::build(app);
         dungeon::build(app);
     }
@@ -123,17 +129,9 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     let map = config
         .map
         .as_ref()
-        .map(|path| MapReader::default().read(path));
+        .map(|path| maps::read(path, config.rules));
     let map = map.transpose()?;
     config.check_memory(map.as_ref())?;
-    if let (Some(path), Some(grid)) = (&config.map, &map)
-        && !grid
-            .size()
-            .cells()
-            .any(|cell| grid.is_open(MoveClass::WALKER, cell))
-    {
-        return Err(SceneError::NoOpenCell(path.clone()));
-    }
     let mut parts = world.query_filtered::<Entity, Or<(With<Agent>, With<ModelId>)>>();
     for part in parts.iter(world).collect::<Vec<_>>() {
         let _ = world.try_despawn(part);
@@ -141,9 +139,10 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     let mut rng = ThrongRng::new(config.seed, u64::MAX);
     world.remove_resource::<Village>();
     world.remove_resource::<Dungeon>();
+    let only = |map: Option<MapWorld>| Some(map?.maps.pop()?.grid);
     match config.rules {
-        Rules::Dungeon => dungeon::start(world, config, map, &mut rng),
-        Rules::Village => village::start(world, config, map, &mut rng),
+        Rules::Dungeon => dungeon::start(world, config, only(map), &mut rng),
+        Rules::Village => village::start(world, config, only(map), &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }
     let config = config.clone();

@@ -1,6 +1,37 @@
-//! What the map generators share.
+//! Reading a scene's map, and what the map generators share.
 
-use bevy_throng::{ThrongRng, prelude::*};
+use crate::{Rules, SceneError};
+use bevy_throng::{
+    ThrongRng,
+    nav::formats::{FileError, MapWorld},
+    prelude::*,
+};
+use std::path::Path;
+
+/// Only wanderers take several levels. The other scenes get the first that has an open cell.
+pub(crate) fn read(path: &Path, rules: Rules) -> Result<MapWorld, SceneError> {
+    let mut world = MapReader::default().read_world(path)?;
+    let first = world.maps.iter().position(|map| open_cells(&map.grid) > 0);
+    let first = first.ok_or_else(|| SceneError::NoOpenCell(path.into()))?;
+    let warn = |cause: &str| eprintln!("warning: {}", FileError::new(cause).in_file(path));
+    world.warnings().for_each(warn);
+    if rules != Rules::Wander && world.maps.len() > 1 {
+        let map = world.maps.swap_remove(first);
+        warn(&format!(
+            "this scene takes one level, `{}`: `wander` takes all",
+            map.name
+        ));
+        world = map.into();
+    }
+    Ok(world)
+}
+
+pub(crate) fn open_cells(grid: &Grid) -> usize {
+    let cells = grid.size().cells();
+    cells
+        .filter(|&cell| grid.is_open(MoveClass::WALKER, cell))
+        .count()
+}
 
 /// Sets the part of an area that is on the grid.
 pub(crate) fn fill(grid: &mut Grid, area: Area, terrain: Terrain) {

@@ -96,6 +96,8 @@ fn assets_load_under_upper_case_and_non_ascii_names() {
     let untyped = [
         "room.map",
         "layers.tmx",
+        "shapes.tmj",
+        "rooms.ldtk",
         "forest.species.ron",
         "glade.spawns.ron",
         "forager.domain.ron",

@@ -1,11 +1,18 @@
 //! Maps, domains, species and spawn areas as assets that load and reload.
 
 use crate::{domains::DOMAIN, kit::*};
-use bevy_asset::{LoadState, prelude::*};
+use bevy_asset::{AssetLoader, LoadContext, LoadState, LoadedUntypedAsset, io::Reader, prelude::*};
+use bevy_reflect::TypePath;
 use bevy_throng::{
     mob::{Mob, SpawnsRefused, SpeciesList, ZoneSpawns},
+    nav::formats::MapSettings,
     plan::{Domain, DomainRefused},
+    zone::{MapWorldAsset, ZoneLevel, ZoneWorld},
 };
+use bevy_transform::prelude::Transform;
+
+const ROOMS: &str = include_str!("../../samples/rooms.ldtk");
+const LAYERS: &str = include_str!("../../samples/layers.tmx");
 
 struct Folder {
     sim: Sim,
@@ -14,6 +21,11 @@ struct Folder {
 
 impl Folder {
     fn new() -> Self {
+        Self::after(|_| {})
+    }
+
+    /// With something added before the plugin.
+    fn after(add: impl FnOnce(&mut App)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let file_path = folder.path().to_str().unwrap().into();
         let mut app = App::new();
@@ -22,6 +34,7 @@ impl Folder {
             watch_for_changes_override: Some(false),
             ..Default::default()
         });
+        add(&mut app);
         let mut sim = Sim::with(app, Grid::open(9, 9).unwrap(), ThrongSettings::default());
         add_chop(&mut sim);
         Self { sim, folder }
@@ -106,6 +119,121 @@ fn a_tiled_map_fetches_its_tileset() {
             .terrains(),
         [Terrain::GROUND, Terrain::WALL]
     );
+}
+
+#[derive(Asset, TypePath)]
+struct Picture;
+
+/// The loader of a crate that draws maps.
+#[derive(TypePath)]
+struct Painter;
+
+impl AssetLoader for Painter {
+    type Asset = Picture;
+    type Settings = ();
+    type Error = std::io::Error;
+
+    async fn load(
+        &self,
+        _: &mut dyn Reader,
+        _: &(),
+        _: &mut LoadContext<'_>,
+    ) -> std::io::Result<Picture> {
+        Ok(Picture)
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &["tmx", "ldtk"]
+    }
+}
+
+#[test]
+fn another_crate_keeps_its_untyped_loads_of_the_files_that_we_load_too() {
+    let add = |app: &mut App| _ = app.init_asset::<Picture>().register_asset_loader(Painter);
+    let mut ours_first = Folder::new();
+    add(&mut ours_first.sim.app);
+    for mut files in [ours_first, Folder::after(add)] {
+        let map = files.load::<MapAsset>("a.tmx", LAYERS).untyped();
+        let world = files.load::<MapWorldAsset>("a.ldtk", ROOMS).untyped();
+        let server = files.sim.world().resource::<AssetServer>().clone();
+        files.until(|_| server.is_loaded(&map) && server.is_loaded(&world));
+        for name in ["a.tmx", "a.ldtk"] {
+            let any = server.load_builder().load_untyped(name);
+            files.until(|_| server.is_loaded(&any));
+            let loaded = files.sim.world().resource::<Assets<LoadedUntypedAsset>>();
+            let handle = loaded.get(&any).unwrap().handle.clone();
+            assert!(handle.try_typed::<Picture>().is_ok(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn load_settings_say_what_counts_and_a_meta_file_without_any_still_loads() {
+    let mut files = Folder::new();
+    files.write("a.ldtk", ROOMS);
+    let server = files.sim.world().resource::<AssetServer>().clone();
+    let settings = |all: &mut MapSettings| _ = all.level("Cellar").value("walls", "mud");
+    let map = server.load_builder().with_settings(settings).load("a.ldtk");
+    let zone = files.sim.world().spawn(ZoneMap(map)).id();
+    files.until(|sim| width(sim, zone) == Some(3));
+    let grid = files.sim.world().resource::<Zones>().grid(zone).unwrap();
+    assert_eq!(grid.terrain(at(0, 1)), Some(Terrain::MUD));
+
+    let load = r#"Load(loader: "bevy_throng::zone::asset::MapLoader", settings: ())"#;
+    files.write(
+        "b.txt.meta",
+        &format!(r#"(meta_format_version: "1.0", asset: {load})"#),
+    );
+    let map = files.load::<MapAsset>("b.txt", "..");
+    files.until(|_| server.is_loaded(&map));
+}
+
+#[test]
+fn the_levels_of_a_world_become_joined_zones_that_follow_their_file() {
+    let mut files = Folder::new();
+    let world = ZoneWorld::flat(files.load("a.ldtk", ROOMS));
+    let world = files.sim.world().spawn(world).id();
+    let levels = |sim: &mut Sim| {
+        let mut levels = sim.read(|all: Query<(&ZoneLevel, Entity)>| {
+            Vec::from_iter(all.iter().map(|(at, zone)| (at.0, zone)))
+        });
+        levels.sort();
+        Vec::from_iter(levels.into_iter().map(|(_, zone)| zone))
+    };
+    files.until(|sim| levels(sim).len() == 2);
+    let [hall, cellar] = levels(&mut files.sim)[..] else {
+        panic!()
+    };
+    assert_eq!(width(&mut files.sim, cellar), Some(3));
+    let place = files.sim.world().get::<Transform>(cellar).unwrap();
+    assert_eq!(
+        (place.translation.to_array(), place.scale.x),
+        ([32.0, -8.0, 0.0], 8.0)
+    );
+    let agent = Agent::at(at(0, 1)).in_zone(hall);
+    let agent = files.sim.world().spawn(agent).id();
+    let trip = files
+        .sim
+        .start(agent, GoTo::new(Target::InZone(cellar, at(2, 1))));
+    assert_eq!(files.sim.finish(trip), Ok(()));
+
+    let portals = |sim: &mut Sim| {
+        sim.world()
+            .resource::<Zones>()
+            .grid(hall)
+            .unwrap()
+            .portals()
+            .count()
+    };
+    files.rewrite("a.ldtk", &ROOMS.replace("\"worldX\": 32", "\"worldX\": 40"));
+    files.until(|sim| portals(sim) == 0);
+    assert_eq!(files.sim.position(agent).zone(), cellar);
+    files.rewrite("a.ldtk", &ROOMS.replace("Cellar", "Vault"));
+    files.until(|sim| portals(sim) == 1);
+    let now = levels(&mut files.sim);
+    assert!(now.len() == 2 && now[0] == hall && now[1] != cellar);
+    files.sim.world().despawn(world);
+    files.until(|sim| sim.zones().len() == 1);
 }
 
 #[test]

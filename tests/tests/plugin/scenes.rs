@@ -118,6 +118,28 @@ fn twenty_minutes_of_5000_villagers_who_vanish_at_random_with_their_places() {
 }
 
 #[test]
+fn wanderers_cross_the_levels_of_a_world_and_go_on_from_a_save() {
+    let mut scene = config(Rules::Wander, 20, 1);
+    scene.map = Some(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/rooms.ldtk").into());
+    let (mut sim, mut visits) = (Sim::scene(&scene), HashSet::new());
+    for _ in 0..100 {
+        sim.run(1);
+        visits.extend(
+            sim.agents()
+                .into_iter()
+                .map(|agent| (agent, sim.position(agent).zone())),
+        );
+    }
+    assert!(visits.len() >= 30, "{}", visits.len());
+    let mut later = Sim::empty();
+    later.load(&sim.save());
+    [&mut sim, &mut later]
+        .into_iter()
+        .for_each(|sim| sim.run(50));
+    sim.assert_same(&mut later);
+}
+
+#[test]
 fn villagers_walk_at_noon_hide_from_the_bell_carry_on_and_sleep_upstairs_too() {
     let mut sim = Sim::scene(&config(Rules::Village, 400, 1));
     let doing = |sim: &mut Sim, action| {

@@ -83,7 +83,7 @@ impl Bookings {
             && let Some(entry) = self.places.get_mut(&entity)
         {
             entry.holders.retain(|held| *held != handle);
-            if entry.holders.len() + 1 == entry.place.capacity.into() {
+            if entry.holders.len() + 1 == usize::from(entry.place.capacity) {
                 self.update_vacancy(entity, true);
             }
         }

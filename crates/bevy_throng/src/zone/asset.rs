@@ -1,5 +1,9 @@
 //! Map files as Bevy assets, with hot reload.
 
+mod world;
+
+pub use world::{MapWorldAsset, ZoneLevel, ZoneWorld};
+
 use super::{MapEdit, Zone, Zones};
 use crate::{
     action::Orders,
@@ -10,15 +14,17 @@ use bevy_app::prelude::*;
 use bevy_asset::{AssetLoader, LoadContext, io::Reader, prelude::*};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::{Reflect, TypePath};
+use bevy_tasks::futures::now_or_never;
 use std::{
     cell::RefCell,
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     io,
     path::{Path, PathBuf},
 };
-use throng_nav::formats::{FileError, MapFile, MapReader};
+use throng_nav::formats::{FileError, MapFile, MapReader, MapSettings, OpenFile};
 
 /// A map file in any of the [`formats`](throng_nav::formats), with its grid and its markers.
+/// Its load settings are [`MapSettings`], and its warnings are logged.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct MapAsset(pub MapFile);
 
@@ -46,7 +52,7 @@ impl crate::assets::AssetLink for ZoneMap {
     }
 }
 
-/// Loads [`MapAsset`]s. Does nothing in an app without Bevy's `AssetPlugin`.
+/// Loads [`MapAsset`]s and [`MapWorldAsset`]s. Does nothing in an app without Bevy's `AssetPlugin`.
 #[derive(Default)]
 pub struct MapAssetPlugin {
     reader: MapReader,
@@ -63,10 +69,18 @@ impl Plugin for MapAssetPlugin {
     fn build(&self, app: &mut App) {
         crate::assets::keep_link::<ZoneMap>(app);
         if app.world().contains_resource::<AssetServer>() {
+            // A `.png`, `.txt` or `.json` map is found by the type of its handle, and stays what it
+            // is for everyone else.
+            let maps = unclaimed(app, &["map", "MAP", "tmx", "TMX", "tmj", "TMJ"]);
+            let worlds = unclaimed(app, &["ldtk", "LDTK"]);
             app.init_asset::<MapAsset>()
-                .register_asset_loader(MapLoader(self.reader.clone()));
+                .init_asset::<MapWorldAsset>()
+                .register_asset_loader(MapLoader(self.reader.clone(), maps))
+                .register_asset_loader(MapWorldLoader(self.reader.clone(), worlds));
             Fresh::<MapAsset>::track(app);
-            app.add_turn(ThrongSystems::Commands, super::TURN, apply_maps);
+            Fresh::<MapWorldAsset>::track(app);
+            let apply = (apply_maps, world::apply_worlds).chain();
+            app.add_turn(ThrongSystems::Commands, super::TURN, apply);
         }
     }
 }
@@ -91,37 +105,101 @@ fn apply_maps(
     }
 }
 
+/// Those of these extensions that no other loader has taken. The newest loader of an extension
+/// gets its untyped loads, so another crate keeps them whether it is added before or after.
+fn unclaimed(app: &App, extensions: &[&'static str]) -> Vec<&'static str> {
+    let server = app.world().resource::<AssetServer>();
+    // There is no answer yet for a loader that has only been announced.
+    let answer = |extension| now_or_never(server.get_asset_loader_with_extension(extension));
+    let is_free = |extension: &&'static str| matches!(answer(*extension), Some(Err(_)));
+    extensions.iter().copied().filter(is_free).collect()
+}
+
 #[derive(TypePath)]
-struct MapLoader(MapReader);
+struct MapLoader(MapReader, Vec<&'static str>);
 
 impl AssetLoader for MapLoader {
     type Asset = MapAsset;
-    type Settings = ();
+    type Settings = MapSettings;
     type Error = FileError;
 
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        _: &(),
+        settings: &MapSettings,
         context: &mut LoadContext<'_>,
     ) -> Result<MapAsset, FileError> {
-        let (path, bytes) = crate::assets::read_all(reader, context).await?;
-        // The parser cannot wait for a tileset, so it is run again once that has been fetched.
-        let mut fetched = HashMap::<PathBuf, Vec<u8>>::new();
-        loop {
-            let (result, missing) = {
-                let missing = RefCell::new(None);
-                let open = |wanted: &Path| {
-                    fetched.get(wanted).cloned().ok_or_else(|| {
-                        missing.replace(Some(wanted.to_owned()));
-                        io::Error::from(io::ErrorKind::NotFound)
-                    })
-                };
-                (self.0.parse(&path, &bytes, &open), missing.into_inner())
+        let maps = self.0.clone().with_settings(settings.clone());
+        let map = read(reader, context, |path, bytes, open| {
+            maps.parse(path, bytes, open)
+        })
+        .await?;
+        warn(context, map.warnings.iter().map(String::as_str));
+        Ok(MapAsset(map))
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &self.1
+    }
+}
+
+#[derive(TypePath)]
+struct MapWorldLoader(MapReader, Vec<&'static str>);
+
+impl AssetLoader for MapWorldLoader {
+    type Asset = MapWorldAsset;
+    type Settings = MapSettings;
+    type Error = FileError;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        settings: &MapSettings,
+        context: &mut LoadContext<'_>,
+    ) -> Result<MapWorldAsset, FileError> {
+        let maps = self.0.clone().with_settings(settings.clone());
+        let world = read(reader, context, |path, bytes, open| {
+            maps.parse_world(path, bytes, open)
+        })
+        .await?;
+        warn(context, world.warnings());
+        Ok(MapWorldAsset(world))
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &self.1
+    }
+}
+
+fn warn<'a>(context: &LoadContext, warnings: impl Iterator<Item = &'a str>) {
+    for warning in warnings {
+        tracing::warn!("{}", FileError::new(warning).in_file(context.path().path()));
+    }
+}
+
+/// The parser cannot wait for the files that a map names, so it is run again once they have come.
+async fn read<T>(
+    reader: &mut dyn Reader,
+    context: &mut LoadContext<'_>,
+    parse: impl Fn(&Path, &[u8], &OpenFile) -> Result<T, FileError>,
+) -> Result<T, FileError> {
+    let (path, bytes) = crate::assets::read_all(reader, context).await?;
+    let mut fetched = HashMap::<PathBuf, Vec<u8>>::new();
+    loop {
+        let (result, missing) = {
+            let missing = RefCell::new(BTreeSet::new());
+            let open = |wanted: &Path| {
+                fetched.get(wanted).cloned().ok_or_else(|| {
+                    missing.borrow_mut().insert(wanted.to_owned());
+                    io::Error::from(io::ErrorKind::NotFound)
+                })
             };
-            let Some(wanted) = missing else {
-                return result.map(MapAsset);
-            };
+            (parse(&path, &bytes, &open), missing.into_inner())
+        };
+        if missing.is_empty() {
+            return result;
+        }
+        for wanted in missing {
             let failed = |error: String| FileError::new(error).in_file(&path);
             let beside = wanted.strip_prefix(path.parent().unwrap_or(Path::new("")));
             let beside = beside
@@ -133,11 +211,5 @@ impl AssetLoader for MapLoader {
             let read = context.read_asset_bytes(asset).await;
             fetched.insert(wanted, read.map_err(|error| failed(error.to_string()))?);
         }
-    }
-
-    // A `.png` or `.txt` map is found by the type of its handle, and stays an image or a text for
-    // everyone else.
-    fn extensions(&self) -> &[&str] {
-        &["map", "MAP", "tmx", "TMX"]
     }
 }

@@ -11,7 +11,7 @@ mod store;
 mod zones;
 
 #[cfg(feature = "asset")]
-pub use asset::{MapAsset, MapAssetPlugin, ZoneMap};
+pub use asset::{MapAsset, MapAssetPlugin, MapWorldAsset, ZoneLevel, ZoneMap, ZoneWorld};
 pub use edit::MapEdit;
 pub use zones::Zones;
 

@@ -43,6 +43,9 @@ pub(super) fn add(
             _ => {}
         }
     }
+}
+
+pub(super) fn add_portals(shapes: &mut Shapes, grid: &Grid, area: Area, level_height: f32) {
     for (entrance, _) in grid
         .portals()
         .filter(|&(entrance, _)| area.contains(entrance))

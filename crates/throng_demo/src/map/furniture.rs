@@ -62,8 +62,8 @@ fn refile<E: EntityEvent, const IS_BUILT: bool>(
     if here.is_empty() {
         furnishing.0.remove(&(zone, chunk));
     }
-    if chunks.zone == Some(zone) {
-        chunks.stale.insert(chunk);
+    if chunks.zones.contains(&zone) {
+        chunks.stale.insert((zone, chunk));
     }
 }
 

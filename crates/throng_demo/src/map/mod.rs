@@ -1,4 +1,4 @@
-//! The shown zone's map, as a few merged meshes for each chunk.
+//! The shown zones' maps, as a few merged meshes for each chunk.
 
 mod chunk;
 mod furniture;
@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 use surface::Surfaces;
-use throng_scenes::ActiveScene;
+use throng_scenes::{ActiveScene, Plot};
 use tile::Palette;
 
 const CHUNK: u16 = 64;
@@ -26,9 +26,9 @@ type ChunkId = (u16, u16, u16);
 
 #[derive(Resource, Default)]
 pub(crate) struct Chunks {
-    zone: Option<Entity>,
-    built: BTreeMap<ChunkId, Entity>,
-    stale: BTreeSet<ChunkId>,
+    zones: Vec<Entity>,
+    built: BTreeMap<(Entity, ChunkId), Entity>,
+    stale: BTreeSet<(Entity, ChunkId)>,
 }
 
 /// Scenery that is hidden while a lower level is shown.
@@ -38,11 +38,11 @@ pub(crate) struct OnLevel(pub(crate) u16);
 
 impl Chunks {
     pub(crate) fn are_built(&self) -> bool {
-        self.zone.is_some() && self.stale.is_empty()
+        !self.zones.is_empty() && self.stale.is_empty()
     }
 
     /// A cell's look depends on its neighbours, and on the cells above and below it.
-    fn mark(&mut self, grid: &Grid, area: Area) {
+    fn mark(&mut self, zone: Entity, grid: &Grid, area: Area) {
         let size = grid.size();
         let span = |low: u16, high: u16, side: u16| {
             low.saturating_sub(1) / CHUNK..=high.saturating_add(1).min(side - 1) / CHUNK
@@ -51,7 +51,7 @@ impl Chunks {
             for row in span(area.min.y, area.max.y, size.height()) {
                 let columns = span(area.min.x, area.max.x, size.width());
                 self.stale
-                    .extend(columns.map(|column| (level, row, column)));
+                    .extend(columns.map(|column| (zone, (level, row, column))));
             }
         }
     }
@@ -77,15 +77,14 @@ fn find_stale(
 ) {
     let edits: Vec<_> = changes
         .read()
-        .filter(|change| Some(change.zone) == stage.zone)
-        .map(|change| change.area)
+        .filter(|change| stage.shown.contains(&change.zone))
         .collect();
-    let is_new = chunks.zone != stage.zone || edits.contains(&None);
+    let is_new = chunks.zones != stage.shown || edits.iter().any(|edit| edit.area.is_none());
     if is_new {
         let old = std::mem::replace(
             &mut *chunks,
             Chunks {
-                zone: stage.zone,
+                zones: stage.shown.clone(),
                 ..default()
             },
         );
@@ -93,12 +92,13 @@ fn find_stale(
             .into_values()
             .for_each(|chunk| commands.entity(chunk).try_despawn());
     }
-    if let Some(grid) = stage.zone.and_then(|zone| zones.grid(zone)) {
+    for (zone, grid) in (stage.shown.iter()).filter_map(|&zone| Some((zone, zones.grid(zone)?))) {
+        let edits = edits.iter().filter(|edit| edit.zone == zone);
         let levels = (0..grid.size().levels()).filter(|_| is_new);
         let areas = levels
             .map(|level| grid.size().area(level))
-            .chain(edits.into_iter().flatten());
-        areas.for_each(|area| chunks.mark(grid, area));
+            .chain(edits.filter_map(|edit| edit.area));
+        areas.for_each(|area| chunks.mark(zone, grid, area));
     }
 }
 
@@ -106,15 +106,9 @@ fn build(
     mut commands: Commands,
     (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
     (zones, scene, surfaces): (Res<Zones>, Res<ActiveScene>, Res<Surfaces>),
-    looks: Query<&Zone>,
+    looks: Query<(&Zone, Has<Plot>)>,
     (furnishing, places): (Res<furniture::Furnishing>, Query<&Place>),
 ) {
-    let Some((zone, grid, look)) = chunks
-        .zone
-        .and_then(|zone| Some((zone, zones.grid(zone)?, looks.get(zone).ok()?)))
-    else {
-        return;
-    };
     let area_of = |(level, row, column): ChunkId| {
         let corner = Cell::new(column * CHUNK, row * CHUNK).on_level(level);
         Area::new(
@@ -123,18 +117,28 @@ fn build(
         )
     };
     // The camera starts over the middle.
-    let middle = Cell::new(grid.size().width() / 2, grid.size().height() / 2);
     let mut queue: Vec<_> = chunks.stale.iter().copied().collect();
-    queue.sort_by_cached_key(|&id| area_of(id).nearest_to(middle).distance(middle));
+    queue.sort_by_cached_key(|&(zone, id)| {
+        let size = zones.grid(zone)?.size();
+        let middle = Cell::new(size.width() / 2, size.height() / 2);
+        Some(area_of(id).nearest_to(middle).distance(middle))
+    });
     let (start, palette) = (Instant::now(), Palette::of(scene.config.rules));
-    for id in queue
+    for (zone, id) in queue
         .into_iter()
         .take_while(|_| start.elapsed() < TIME_PER_FRAME)
     {
+        let Some((grid, (look, is_level))) = zones.grid(zone).zip(looks.get(zone).ok()) else {
+            continue;
+        };
         let chunk = commands.spawn((OnLevel(id.0), ChildOf(zone))).id();
         let mut shapes = shapes::Shapes::default();
         if let Some(area) = grid.size().clip(area_of(id)) {
             chunk::add(&mut shapes, grid, area, palette, look.level_height);
+            // Levels lie side by side, and their portals are plain steps.
+            if !is_level {
+                chunk::add_portals(&mut shapes, grid, area, look.level_height);
+            }
         }
         for place in places.iter_many(furnishing.of(zone, id)) {
             furniture::add(&mut shapes, place, grid, look.level_height);
@@ -149,8 +153,8 @@ fn build(
                 ChildOf(chunk),
             ));
         }
-        chunks.stale.remove(&id);
-        if let Some(old) = chunks.built.insert(id, chunk) {
+        chunks.stale.remove(&(zone, id));
+        if let Some(old) = chunks.built.insert((zone, id), chunk) {
             commands.entity(old).try_despawn();
         }
     }

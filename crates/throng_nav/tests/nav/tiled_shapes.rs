@@ -50,10 +50,14 @@ fn a_shape_closes_the_cells_that_it_covers_or_parts() {
             "<object><polyline points='0,0 32,32'/></object>",
             "#... .#.. ..#. ...#",
         ),
-        // A line along a wall takes no further cell, and a stray click takes none.
+        // A line along a wall takes no further cell, and a note or a stray click takes none.
         (
             "<object x='8'><polyline points='0,0 0,32'/></object><object width='8' height='16'/>",
             "#... #... .#.. .#..",
+        ),
+        (
+            "<object width='32' height='8'><text>A note</text></object>",
+            ".... .... .... ....",
         ),
         ("<object x='4' y='4'/>", ".... .... .... ...."),
     ] {

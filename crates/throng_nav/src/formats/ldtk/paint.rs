@@ -151,10 +151,11 @@ impl Painter<'_, '_> {
         })
     }
 
-    /// The cell in the middle of a square of the layer's grid.
+    /// The cell of a square of the layer's grid; the first, if it has several.
     fn cell(&self, (column, row): Point) -> Option<Cell> {
         let side = f64::from(self.layer.grid_size);
-        let (x, y) = self.to_cells(((column + 0.5) * side, (row + 0.5) * side));
+        let half = side.min(self.legend.cell.into()) / 2.0;
+        let (x, y) = self.to_cells((column * side + half, row * side + half));
         self.canvas.cell((cell_at(x), cell_at(y)))
     }
 

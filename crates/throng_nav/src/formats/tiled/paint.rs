@@ -183,9 +183,10 @@ impl Painter<'_, '_> {
             name.len() + class.len() + weight(&object.properties) + inherited.map_or(0, weight);
         self.canvas
             .budget
-            .spend(copied + places.len() * size_of::<Point>())?;
+            .spend(copied + size_of_val(&outline.points[..]))?;
 
         let is_named = !(name.is_empty() && class.is_empty());
+        let counts = counts && object.text.is_none();
         let is_terrain = counts && self.terrain(&object, (name, class), outline, picture)?;
         if is_named && !is_terrain {
             let cells = places.into_iter().map(|place| {

@@ -8,7 +8,7 @@ use crate::formats::{
 };
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeOwned, Error},
+    de::{DeserializeOwned, Error, IgnoredAny},
 };
 use serde_json::{Value, value::RawValue};
 
@@ -89,6 +89,7 @@ pub(super) struct Object {
     pub point: bool,
     pub ellipse: bool,
     pub capsule: bool,
+    pub text: Option<IgnoredAny>,
     pub polygon: Option<Vec<Xy>>,
     pub polyline: Option<Vec<Xy>>,
     #[serde(deserialize_with = "properties")]

@@ -11,9 +11,6 @@ use crate::formats::{
 };
 use std::f64::consts::TAU;
 
-/// So many corners keep a circle of 1,000 cells within a twentieth of a cell.
-const ROUND_CORNERS: u32 = 256;
-
 #[derive(Clone, Copy)]
 pub(super) struct Space {
     pub tile: Point,
@@ -138,14 +135,16 @@ impl Space {
 
 /// A box with corners that are quarters of an ellipse of this size.
 fn rounded(size: Point, ellipse: Point) -> Vec<Point> {
+    // So many stay within a twentieth of a pixel of the curve.
+    let corners = 4.0 * (2.0 * ellipse.0.max(ellipse.1).clamp(4.0, 65_536.0).sqrt()).ceil();
     let corner = |step| {
-        let (sin, cos) = ((f64::from(step) + 0.5) * TAU / f64::from(ROUND_CORNERS)).sin_cos();
+        let (sin, cos) = ((f64::from(step) + 0.5) * TAU / corners).sin_cos();
         let along = |side: f64, round: f64, share: f64| {
             (side + (side - round) * share.signum() + round * share) / 2.0
         };
         (along(size.0, ellipse.0, cos), along(size.1, ellipse.1, sin))
     };
-    (0..ROUND_CORNERS).map(corner).collect()
+    (0..corners as u32).map(corner).collect()
 }
 
 /// A tile where it is drawn.

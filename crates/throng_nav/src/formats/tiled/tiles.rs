@@ -128,6 +128,7 @@ impl Library {
         whole.class = (whole.r#type.take().or(whole.class)).or(base.r#type.or(base.class));
         whole.width = whole.width.or(base.width);
         whole.height = whole.height.or(base.height);
+        whole.text = whole.text.or(base.text);
         whole.rotation = whole.rotation.or(base.rotation);
         let has_corners = whole.polygon.is_some() || whole.polyline.is_some();
         if !(has_corners || whole.point || whole.ellipse || whole.capsule) {

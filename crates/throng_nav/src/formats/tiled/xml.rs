@@ -154,7 +154,7 @@ fn attach(child: Element, parent: &mut Element) {
             into["data"] = text.into();
         }
         (_, "properties") => into["properties"] = fields["all"].take(),
-        ("object", "point" | "ellipse" | "capsule") => into[tag] = true.into(),
+        ("object", "point" | "ellipse" | "capsule" | "text") => into[tag] = true.into(),
         ("object", "polygon" | "polyline") => into[tag] = fields["points"].take(),
         ("tile", "image") => {
             into["imagewidth"] = fields["width"].take();
