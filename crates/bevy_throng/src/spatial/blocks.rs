@@ -46,6 +46,7 @@ impl Blocks {
             .map(move |start| start + left..=start + right)
     }
 
+    #[cfg(feature = "mob")]
     pub(crate) fn touched_by(self, area: Area) -> impl Iterator<Item = usize> {
         self.rows_of(area).flatten()
     }

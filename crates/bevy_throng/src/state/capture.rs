@@ -1,10 +1,7 @@
 //! What the stores share while they write their records.
 
 use super::{Direction, Few, GameBytes, Members, Remap, members::Identity};
-use crate::{
-    text::names::Interned,
-    tick::{TickClock, due::Due},
-};
+use crate::tick::{TickClock, due::Due};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -56,6 +53,7 @@ pub(crate) struct Notes {
     pub(crate) outsiders: Numbering<Entity>,
     pub(crate) stale_handles: Numbering<u64>,
     pub(super) names: Vec<&'static str>,
+    #[cfg(any(feature = "plan", feature = "place", feature = "mob"))]
     interned: HashMap<(usize, usize), NameRef>,
     now: u32,
     /// Whether a game's value is read back, so that no save is made that could not be loaded.
@@ -182,7 +180,8 @@ impl<'w> Capture<'w> {
         }) as u32)
     }
 
-    pub(crate) fn interned(&mut self, name: impl Interned) -> NameRef {
+    #[cfg(any(feature = "plan", feature = "place", feature = "mob"))]
+    pub(crate) fn interned(&mut self, name: impl crate::text::names::Interned) -> NameRef {
         if let Some(&known) = self.notes.interned.get(&name.key()) {
             return known;
         }

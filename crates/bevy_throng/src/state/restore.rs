@@ -165,6 +165,10 @@ impl Restore<'_> {
     }
 
     /// What `make` makes of a name, such as an interned one.
+    #[cfg_attr(
+        not(any(feature = "plan", feature = "place", feature = "mob")),
+        expect(dead_code)
+    )]
     pub(crate) fn name<T: Copy + 'static>(&mut self, name: NameRef, make: fn(&str) -> T) -> T {
         let Some((text, made)) = self.names.get_mut(name.0 as usize) else {
             return make("");

@@ -60,6 +60,7 @@ fn start_of(name: &str) -> &str {
 }
 
 /// A name from any [`Interner`].
+#[cfg(any(feature = "plan", feature = "place", feature = "mob"))]
 pub(crate) trait Interned: Copy {
     /// Tells it from every other interned name, without taking a lock.
     fn key(self) -> (usize, usize);
@@ -99,7 +100,8 @@ macro_rules! interned_name {
                 }
             }
 
-            impl $crate::text::names::Interned for $name {
+            #[cfg(any(feature = "plan", feature = "place", feature = "mob"))]
+impl $crate::text::names::Interned for $name {
                 fn key(self) -> (usize, usize) {
                     (std::ptr::from_ref(&NAMES).addr(), self.index())
                 }

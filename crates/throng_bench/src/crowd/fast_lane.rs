@@ -7,9 +7,11 @@ mod own_brain;
 use super::{Crowd, Job, measure, ours::Ours};
 use crate::{Cli, Result, table::Table};
 use bevy_ecs::prelude::*;
-use bevy_throng::{ThrongRng, prelude::*};
+use bevy_throng::prelude::*;
 use serde::{Deserialize, Serialize};
 use throng_scenes::every_core;
+
+const HAS_BEGUN: Fact<bool> = Fact::new("has begun");
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Chop;
@@ -47,20 +49,18 @@ pub(super) fn repeating(job: &Job, is_own_action: bool) -> Result<Ours> {
         true => Step::act(Chop),
         false => Step::wait(1.0, 1.0),
     };
-    let repeat = Compound::ordered("repeat").method(Method::new("once").then(step));
+    // Out of step, so that those who finish in one tick lie scattered in memory, as in a game.
+    let begin = Method::new("begin")
+        .when(HAS_BEGUN.is_false())
+        .then(Step::wait(0.1, 1.0));
+    let repeat = Compound::ordered("repeat")
+        .method(begin.then(HAS_BEGUN.set(true)))
+        .method(Method::new("once").then(step));
     app.add_action::<Chop>()
         .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act))
-        .add_domain(Domain::new("wander").task(repeat))?;
-    app.world_mut().run_system_cached(fall_out_of_step)?;
-    Ok(Ours(app, ["actions", "plans"]))
-}
+        .add_domain(Domain::new("wander").fact(HAS_BEGUN).task(repeat))?;
 
-/// So that those who finish in one tick lie scattered in memory, as in a game.
-fn fall_out_of_step(agents: Agents, clock: Res<TickClock>, mut orders: Orders) {
-    let mut rng = ThrongRng::new(1, 0);
-    for agent in agents.iter() {
-        orders.stun(agent.entity, clock.period() * rng.between(1, clock.rate()));
-    }
+    Ok(Ours(app, ["actions", "plans"]))
 }
 
 pub fn fast_lane(cli: &Cli) -> Result<Table> {

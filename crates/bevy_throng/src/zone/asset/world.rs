@@ -1,7 +1,7 @@
 //! An LDtk project as a zone for each level.
 
 use crate::{
-        action::Orders,
+    action::Orders,
     assets::Fresh,
     zone::{MapEdit, Zone, Zones},
 };
