@@ -61,6 +61,12 @@ impl Cell {
     pub fn squared_distance(self, other: Self) -> u64 {
         u64::from(self.x.abs_diff(other.x)).pow(2) + u64::from(self.y.abs_diff(other.y)).pow(2)
     }
+
+    /// The square that holds the cell, when the map is cut into squares of this side.
+    #[inline]
+    pub(crate) fn in_squares(self, side: u16) -> Self {
+        Self::new(self.x / side, self.y / side).on_level(self.level)
+    }
 }
 
 impl fmt::Display for Cell {
@@ -211,6 +217,22 @@ impl Area {
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (min, max) = (self.nearest_to(other.min), self.nearest_to(other.max));
         other.contains(min).then_some(Self { min, max })
+    }
+
+    /// The smallest area that holds both, on this one's level.
+    #[inline]
+    pub(crate) fn union(self, other: Self) -> Self {
+        let Self { mut min, mut max } = self;
+        (min.x, min.y) = (min.x.min(other.min.x), min.y.min(other.min.y));
+        (max.x, max.y) = (max.x.max(other.max.x), max.y.max(other.max.y));
+        Self { min, max }
+    }
+
+    /// The squares of this side that the area touches.
+    #[inline]
+    pub(crate) fn in_squares(self, side: u16) -> Self {
+        let (min, max) = (self.min.in_squares(side), self.max.in_squares(side));
+        Self { min, max }
     }
 
     /// Every cell, row by row.

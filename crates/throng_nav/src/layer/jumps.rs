@@ -29,26 +29,74 @@ impl Jump {
         self.0 == Self::LONGEST
     }
 
-    #[inline]
-    fn extended(self) -> Self {
-        match self.0 & Self::LONGEST {
-            Self::LONGEST => Self(Self::LONGEST),
-            _ => Self(self.0 + 1),
-        }
+    /// The entry of a cell with these moves, from the next cell's moves, junction and entry.
+    #[inline(always)]
+    fn before(direction: Direction, moves: u8, next: (u8, u8, Self)) -> Self {
+        let turns = next.1 | sides_opening(moves, next.0, direction) != 0;
+        let extended = match next.2.0 & Self::LONGEST {
+            Self::LONGEST => Self::LONGEST,
+            _ => next.2.0.wrapping_add(1),
+        };
+        let run = if turns { 1 | Self::TURNS } else { extended };
+        Self(run & u8::from(moves & direction.bit() != 0).wrapping_neg())
     }
 }
 
+/// The moves and the junctions of a row.
+type Row<'a> = (&'a [u8], &'a [u8]);
+
+/// Turns the entries of the next row into those of this one.
+#[inline(always)]
+fn jump_across(direction: Direction, moves: &[u8], next: Row, jumps: &mut [Jump]) {
+    for ((jump, &moves), next) in jumps.iter_mut().zip(moves).zip(next.0.iter().zip(next.1)) {
+        *jump = Jump::before(direction, moves, (*next.0, *next.1, *jump));
+    }
+}
+
+#[inline(always)]
+fn jump_along(
+    direction: Direction,
+    (moves, junctions): Row,
+    columns: impl Iterator<Item = usize>,
+    jumps: &mut [Jump],
+) {
+    let mut next = (0, 0, Jump::BLOCKED);
+    for x in columns {
+        jumps[x] = Jump::before(direction, moves[x], next);
+        next = (moves[x], junctions[x], jumps[x]);
+    }
+}
+
+#[inline(always)]
+fn sides_opening(from: u8, to: u8, direction: Direction) -> u8 {
+    to & !from & (direction.turned(2).bit() | direction.turned(6).bit())
+}
+
 impl Layer {
+    /// A cell's entry follows from the next cell's, so each pass runs against its directions.
     pub(super) fn build_jumps(&mut self) {
-        // A cell's entry follows from the next cell's, so each pass runs against its directions.
-        for index in 0..self.jumps.len() {
-            self.refresh_jump(index, Direction::West);
-            self.refresh_jump(index, Direction::North);
+        let width = usize::from(self.size.width());
+        let rows = self.moves.chunks(width).zip(self.junctions.chunks(width));
+        let (mut along, mut across) = (vec![Jump::BLOCKED; width], vec![Jump::BLOCKED; width]);
+        let mut jumps = Vec::with_capacity(self.moves.len());
+        // No move leaves the map, so what stands for the row beyond its edge does not matter.
+        let mut beyond = (&self.moves[..width], &self.junctions[..width]);
+        for row in rows.clone() {
+            jump_across(Direction::North, row.0, beyond, &mut across);
+            jump_along(Direction::West, row, 0..width, &mut along);
+            let pairs = along.iter().zip(&across);
+            jumps.extend(pairs.map(|(&west, &north)| [west, north, west, north]));
+            beyond = row;
         }
-        for index in (0..self.jumps.len()).rev() {
-            self.refresh_jump(index, Direction::East);
-            self.refresh_jump(index, Direction::South);
+        for (row, jumps) in rows.zip(jumps.chunks_mut(width)).rev() {
+            jump_across(Direction::South, row.0, beyond, &mut across);
+            jump_along(Direction::East, row, (0..width).rev(), &mut along);
+            for (jumps, (&east, &south)) in jumps.iter_mut().zip(along.iter().zip(&across)) {
+                *jumps = [east, south, jumps[2], jumps[3]];
+            }
+            beyond = row;
         }
+        self.jumps = jumps;
     }
 
     /// Mends every run that crosses an area whose moves or junctions have changed.
@@ -73,11 +121,12 @@ impl Layer {
         let mut jump = Jump::BLOCKED;
         if self.moves[index] & direction.bit() != 0 {
             let next = index.wrapping_add_signed(self.size.stride(direction));
-            jump = if self.junctions[next] || self.sides_opening(index, next, direction) != 0 {
-                Jump(1 | Jump::TURNS)
-            } else {
-                self.jumps[next][slot].extended()
-            };
+            let next = (
+                self.moves[next],
+                self.junctions[next],
+                self.jumps[next][slot],
+            );
+            jump = Jump::before(direction, self.moves[index], next);
         }
         std::mem::replace(&mut self.jumps[index][slot], jump) != jump
     }
@@ -85,7 +134,6 @@ impl Layer {
     /// The sideways moves that the cell `to` has and the cell before it lacks: a wall has ended.
     #[inline]
     pub(crate) fn sides_opening(&self, from: usize, to: usize, direction: Direction) -> u8 {
-        let sides = direction.turned(2).bit() | direction.turned(6).bit();
-        self.moves[to] & !self.moves[from] & sides
+        sides_opening(self.moves[from], self.moves[to], direction)
     }
 }

@@ -1,15 +1,23 @@
 //! What is prepared for one movement class on one grid, and how an edit mends it.
 
+mod blocks;
 mod jumps;
 mod regions;
+mod survey;
 mod view;
 
+pub(crate) use blocks::Blocks;
 pub(crate) use jumps::Jump;
 pub use regions::Region;
 pub use view::ClassView;
 
-use crate::{Area, Cell, Cost, Direction, Directions, Grid, GridSize, MoveClass, grid::Passages};
+use crate::{Area, Cell, Cost, Directions, Grid, GridSize, MoveClass, passages::Passages};
 use regions::Regions;
+
+/// A bit of [`Layer::junctions`]: an open neighbour's cost differs.
+pub(crate) const COST_CHANGES: u8 = 1;
+/// A bit of [`Layer::junctions`]: a link or portal starts here.
+pub(crate) const PASSAGE: u8 = 2;
 
 #[derive(Clone)]
 pub(crate) struct Layer {
@@ -18,114 +26,132 @@ pub(crate) struct Layer {
     pub(crate) costs: Vec<u8>,
     /// One bit per direction in which a step from the cell is legal, so no search checks an edge.
     pub(crate) moves: Vec<u8>,
-    /// Cells where jumping is unsafe: a passage starts there, or a neighbour's cost differs.
-    pub(crate) junctions: Vec<bool>,
+    /// Why jumping over the cell is unsafe, or zero.
+    pub(crate) junctions: Vec<u8>,
     /// How far a search can run east, south, west and north without a decision.
     pub(crate) jumps: Vec<[Jump; 4]>,
+    pub(crate) blocks: Blocks,
     pub(crate) regions: Regions,
     cells_by_cost: Box<[u32; 256]>,
     pub(crate) lowest_cost: u8,
+    /// The cost of more open cells than any other.
+    pub(crate) usual_cost: u8,
     pub(crate) has_one_cost: bool,
+    /// Whether more than one open cell in 64 has another cost than the usual one.
+    pub(crate) is_varied: bool,
 }
 
 impl Layer {
-    pub(crate) const BYTES_PER_CELL: usize = 11;
-
     #[cold]
     pub(crate) fn build(grid: &Grid, class: MoveClass) -> Self {
         let size = grid.size();
         let cost_of: [u8; 256] =
             std::array::from_fn(|kind| grid.table().cost(class, crate::Terrain(kind as u8)).0);
         let costs = grid.terrains().iter();
+        let costs: Vec<_> = costs.map(|kind| cost_of[usize::from(kind.0)]).collect();
         let mut layer = Self {
             size,
             directions: grid.table().directions(class),
-            costs: costs.map(|kind| cost_of[usize::from(kind.0)]).collect(),
             moves: vec![0; size.cell_count()],
-            junctions: vec![false; size.cell_count()],
-            jumps: vec![[Jump::BLOCKED; 4]; size.cell_count()],
-            regions: Regions::default(),
-            cells_by_cost: Box::new([0; 256]),
-            lowest_cost: Cost::NORMAL.0,
+            junctions: vec![0; size.cell_count()],
+            jumps: Vec::new(),
+            blocks: Blocks::new(size),
+            regions: Regions::build(size, &costs, &grid.passages),
+            cells_by_cost: tally(&costs),
+            costs,
+            lowest_cost: 0,
+            usual_cost: 0,
             has_one_cost: true,
+            is_varied: false,
         };
-        for &cost in &layer.costs {
-            layer.cells_by_cost[usize::from(cost)] += 1;
-        }
         layer.summarise_costs();
-        size.cells().for_each(|cell| layer.survey(cell, false));
         for cell in grid.passages.starts() {
-            layer.survey(cell, true);
+            layer.junctions[size.index(cell)] = PASSAGE;
+        }
+        for area in (0..size.levels()).map(|level| size.area(level)) {
+            layer.survey(area);
+            layer.blocks.refresh(area, &layer.costs, &layer.junctions);
         }
         layer.build_jumps();
-        layer.regions = Regions::build(size, &layer.costs, grid.links());
         layer
     }
 
-    pub(crate) fn set_cost(&mut self, cell: Cell, Cost(cost): Cost, passages: &Passages) {
-        let old = std::mem::replace(&mut self.costs[self.size.index(cell)], cost);
-        if old == cost {
-            return;
+    /// Every buffer but the regions' lists of runs, which take time to add up and are small.
+    pub(crate) fn memory(&self) -> usize {
+        self.costs.len() * (3 + size_of::<[Jump; 4]>())
+            + self.blocks.memory()
+            + self.regions.memory()
+    }
+
+    /// Whether a link or portal starts on a cell that is on the grid.
+    #[inline]
+    pub(crate) fn has_passage(&self, cell: Cell) -> bool {
+        self.junctions[self.size.index(cell)] & PASSAGE != 0
+    }
+
+    /// Gives one cost to an area that is on the grid.
+    pub(crate) fn fill(&mut self, area: Area, Cost(cost): Cost, passages: &Passages) {
+        let (mut changes, mut opens_or_closes) = (false, false);
+        for index in self.size.rows(area).flatten() {
+            let old = std::mem::replace(&mut self.costs[index], cost);
+            changes |= old != cost;
+            opens_or_closes |= (old == 0) != (cost == 0);
+            self.cells_by_cost[usize::from(old)] -= 1;
+            self.cells_by_cost[usize::from(cost)] += 1;
         }
-        self.cells_by_cost[usize::from(old)] -= 1;
-        self.cells_by_cost[usize::from(cost)] += 1;
-        self.summarise_costs();
-        self.mend_around(cell, passages);
-        if old == Cost::CLOSED.0 {
-            self.regions.open(cell, passages);
-        } else if cost == Cost::CLOSED.0 {
-            self.regions.close(cell, passages);
+        if changes {
+            self.summarise_costs();
+            self.mend_around(area);
+        }
+        if opens_or_closes {
+            self.regions.fill(area, cost != 0, passages);
         }
     }
 
     pub(crate) fn passages_changed(&mut self, a: Cell, b: Cell, passages: &Passages) {
-        self.mend_around(a, passages);
+        for cell in [a, b] {
+            let junction = &mut self.junctions[self.size.index(cell)];
+            *junction = *junction & !PASSAGE | (PASSAGE * u8::from(passages.start_at(cell)));
+            self.mend_around(Area::around(cell, 0));
+        }
         if a != b {
-            self.mend_around(b, passages);
             self.regions.link_changed(a, b, passages);
         }
     }
 
-    fn mend_around(&mut self, centre: Cell, passages: &Passages) {
-        let Some(area) = self.size.clip(Area::around(centre, 1)) else {
-            return;
-        };
-        for cell in area.cells() {
-            self.survey(cell, passages.start_at(cell));
-        }
+    fn mend_around(&mut self, changed: Area) {
+        let area = self.size.widen(changed, 1);
+        self.survey(area);
         self.mend_jumps(area);
-    }
-
-    /// Works out the legal steps from a cell, and whether it is a junction.
-    #[inline]
-    fn survey(&mut self, cell: Cell, has_passage: bool) {
-        let index = self.size.index(cell);
-        let own = self.costs[index];
-        let (mut open, mut differs) = (0_u8, has_passage);
-        if own != 0 {
-            for direction in Direction::ALL {
-                if self.size.contains(cell.toward(direction, 1)) {
-                    let cost = self.costs[index.wrapping_add_signed(self.size.stride(direction))];
-                    open |= u8::from(cost != 0) << direction as u8;
-                    differs |= (cost != 0) & (cost != own);
-                }
-            }
-        }
-        let diagonals = match self.directions {
-            Directions::Four => 0,
-            Directions::Eight => open & open.rotate_left(1) & open.rotate_right(1) & 0b1010_1010,
-        };
-        self.moves[index] = open & 0b0101_0101 | diagonals;
-        self.junctions[index] = differs;
+        self.blocks.refresh(changed, &self.costs, &self.junctions);
     }
 
     fn summarise_costs(&mut self) {
-        let mut used = (1..=u8::MAX).filter(|&cost| self.cells_by_cost[usize::from(cost)] > 0);
-        self.lowest_cost = used.next().unwrap_or(Cost::NORMAL.0);
-        self.has_one_cost = used.next().is_none();
+        let cells = |cost: u8| self.cells_by_cost[usize::from(cost)] as usize;
+        let mut used = (1..=u8::MAX).filter(|&cost| cells(cost) > 0);
+        let lowest = used.next().unwrap_or(Cost::NORMAL.0);
+        let (mut highest, mut usual) = (lowest, lowest);
+        used.for_each(|cost| {
+            highest = cost;
+            if cells(cost) > cells(usual) {
+                usual = cost;
+            }
+        });
+        self.is_varied = (self.open_cells() - cells(usual)) * 64 > self.open_cells();
+        (self.lowest_cost, self.usual_cost) = (lowest, usual);
+        self.has_one_cost = lowest == highest;
     }
 
     fn open_cells(&self) -> usize {
         self.costs.len() - self.cells_by_cost[0] as usize
     }
+}
+
+fn tally(costs: &[u8]) -> Box<[u32; 256]> {
+    let mut cells = Box::new([0; 256]);
+    // Counting one by one would wait for the same counter, cell after cell.
+    for stretch in costs.chunk_by(u8::eq) {
+        cells[usize::from(stretch[0])] += stretch.len() as u32;
+    }
+    cells
 }

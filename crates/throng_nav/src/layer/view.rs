@@ -24,6 +24,18 @@ impl<'a> ClassView<'a> {
         index.map_or(Cost::CLOSED, |index| Cost(self.layer.costs[index]))
     }
 
+    /// [`cost`](Self::cost) for a cell that is known to be open. It reads no memory of the cell's
+    /// own where all around it costs the same.
+    #[doc(hidden)]
+    #[inline]
+    pub fn open_cost(self, cell: Cell) -> Cost {
+        let layer = self.layer;
+        self.uniform_cost().unwrap_or_else(|| {
+            let cost = |index| Cost(layer.blocks.only_cost(cell, &layer.costs[index]));
+            layer.size.index_of(cell).map_or(Cost::CLOSED, cost)
+        })
+    }
+
     /// The cost of every open cell, if they all have the same.
     #[inline]
     pub fn uniform_cost(self) -> Option<Cost> {
@@ -47,14 +59,14 @@ impl<'a> ClassView<'a> {
     /// The region of an open cell.
     #[inline]
     pub fn region(self, cell: Cell) -> Option<Region> {
-        self.layer.regions.at(self.layer.size.index_of(cell)?)
+        let is_on_grid = self.layer.size.contains(cell);
+        is_on_grid.then(|| self.layer.regions.at(cell))?
     }
 
     /// Whether a cell is in this region.
     #[inline]
     pub fn is_in(self, cell: Cell, region: Region) -> bool {
-        let index = self.layer.size.index_of(cell);
-        index.is_some_and(|index| self.layer.regions.contains(region, index))
+        self.layer.size.contains(cell) && self.layer.regions.contains(region, cell)
     }
 
     /// A byte of each row that a short route between two cells reads, for a caller to prefetch.
@@ -68,7 +80,10 @@ impl<'a> ClassView<'a> {
         let offsets = (0..ROWS as isize).map(move |row| row.min(rise.abs()) * rise.signum());
         let indices =
             offsets.map(move |rows| first.wrapping_add_signed(rows * size.width() as isize));
-        indices.filter_map(|index| self.layer.moves.get(index))
+        let layer = self.layer;
+        let costs = indices.clone().take(ROWS * usize::from(layer.is_varied));
+        let moves = indices.filter_map(|index| layer.moves.get(index));
+        moves.chain(costs.filter_map(|index| layer.costs.get(index)))
     }
 
     /// Whether there is a way from one cell to the other on this grid. Takes no search.

@@ -1,57 +1,85 @@
 //! The goal areas of a search, and a lower bound on the cost of reaching one.
 
-use super::{DIAGONAL, STRAIGHT};
-use crate::{Area, Cell, Directions, MapId, Maps, RouteQuery, Spot};
+use super::{DIAGONAL, STRAIGHT, plain_ground::PlainGround, reach::portals_to};
+use crate::{Area, Cell, ClassView, Directions, MapId, Maps, Spot, layer::Layer};
+
+/// Above any real cost, and safe to add to one.
+pub(super) const NO_WAY: u64 = 1 << 60;
+/// With more portals out of a map or into the goal's, one is taken to be always at hand.
+const MOST_PORTALS: usize = 64;
+
+/// What distance costs on open ground.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Rates {
+    straight: u64,
+    /// What a diagonal costs more than a straight step.
+    diagonal_extra: u64,
+}
+
+impl Rates {
+    #[inline]
+    pub(super) fn new(directions: Directions, cost: u8) -> Self {
+        let diagonal = match directions {
+            Directions::Four => 2 * STRAIGHT,
+            Directions::Eight => DIAGONAL,
+        };
+        Self {
+            straight: STRAIGHT * u64::from(cost),
+            diagonal_extra: (diagonal - STRAIGHT) * u64::from(cost),
+        }
+    }
+
+    #[inline]
+    fn lowest(layer: &Layer) -> Self {
+        Self::new(layer.directions, layer.lowest_cost)
+    }
+
+    #[inline]
+    pub(super) fn between(self, a: Cell, b: Cell) -> u64 {
+        let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
+        self.across(dx.into(), dy.into()) + u64::from(a.level.abs_diff(b.level)) * self.straight
+    }
+
+    #[inline]
+    pub(super) fn across(self, dx: u64, dy: u64) -> u64 {
+        dx.max(dy) * self.straight + dx.min(dy) * self.diagonal_extra
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Estimate {
     pub(super) goals: Vec<Area>,
     pub(super) map: MapId,
     pub(super) takes_portals: bool,
-    /// Portal entrances, sorted by map.
-    entrances: Vec<Spot>,
+    /// The goal, if there is only one and no portal leads to its map.
+    pub(super) only_goal: Option<Area>,
+    /// Raises the estimate of the only goal.
+    pub(super) plain_ground: Option<PlainGround>,
+    /// Of the cheapest terrain on the goal's map.
+    pub(super) rates: Rates,
     /// The least that is left to pay on entering any portal.
     beyond_portal: u64,
-    straight: u64,
-    /// What a diagonal costs more than a straight step.
-    diagonal_extra: u64,
 }
 
-/// Above any real cost, and safe to add to one.
-const NO_WAY: u64 = 1 << 60;
-
 impl Estimate {
-    pub(super) fn prepare(&mut self, maps: &impl Maps, query: &RouteQuery, map: MapId) {
-        self.map = map;
-        self.takes_portals = query.goal.map.is_some();
-        self.entrances.clear();
-        let (mut lowest, mut diagonal) = (u8::MAX, 2 * STRAIGHT);
-        let mut consider = |grid: &crate::Grid| {
-            if let Some(view) = grid.view(query.class) {
-                lowest = lowest.min(view.layer.lowest_cost);
-                if view.layer.directions == Directions::Eight {
-                    diagonal = DIAGONAL;
-                }
-            }
-        };
-        maps.grid(map).into_iter().for_each(&mut consider);
-        if self.takes_portals {
-            for (map, grid) in maps.grids() {
-                let before = self.entrances.len();
-                let entrances = grid.portals().map(|(cell, _)| Spot { map, cell });
-                self.entrances.extend(entrances);
-                if self.entrances.len() > before {
-                    consider(grid);
-                }
-            }
+    /// Takes the goal's map, once `goals` is filled.
+    pub(super) fn prepare(&mut self, maps: &impl Maps, map: MapId, layer: &Layer, portals: bool) {
+        (self.map, self.rates) = (map, Rates::lowest(layer));
+        self.beyond_portal = NO_WAY;
+        if portals {
+            let arrivals = portals_to(maps, map).take(MOST_PORTALS + 1).enumerate();
+            let left = arrivals.map(|(count, (_, exit))| match count {
+                MOST_PORTALS => 0,
+                _ => self.to_goal(exit),
+            });
+            self.beyond_portal = left.fold(NO_WAY, u64::min);
         }
-        self.straight = STRAIGHT * u64::from(lowest);
-        self.diagonal_extra = (diagonal - STRAIGHT) * u64::from(lowest);
-        let exits = self.entrances.iter();
-        let exits = exits.filter_map(|entrance| maps.grid(entrance.map)?.portal(entrance.cell));
-        let arrivals = exits.filter(|exit| exit.map == map);
-        let least = arrivals.map(|exit| self.to_goal(exit.cell)).min();
-        self.beyond_portal = least.unwrap_or(NO_WAY);
+        self.takes_portals = self.beyond_portal < NO_WAY;
+        self.only_goal = match self.goals[..] {
+            [goal] if !self.takes_portals => Some(goal),
+            _ => None,
+        };
+        self.plain_ground = None;
     }
 
     #[inline]
@@ -59,48 +87,44 @@ impl Estimate {
         spot.map == self.map && self.goals.iter().any(|goal| goal.contains(spot.cell))
     }
 
+    /// `view` is of the spot's map.
     #[inline]
-    pub(super) fn cost_from(&self, spot: Spot) -> u64 {
-        match self.goals[..] {
-            [goal] if self.entrances.is_empty() => {
-                self.between(spot.cell, goal.nearest_to(spot.cell))
-            }
-            _ => self.cost_by_any_way(spot),
+    pub(super) fn cost_from(&self, view: ClassView, spot: Spot) -> u64 {
+        match (self.only_goal, &self.plain_ground) {
+            (Some(goal), None) => self.rates.between(spot.cell, goal.nearest_to(spot.cell)),
+            (Some(goal), Some(ground)) => ground.between(spot.cell, goal.nearest_to(spot.cell)),
+            (None, _) => self.cost_by_any_way(view, spot),
         }
     }
 
     /// How many distances one estimate takes on this map.
     #[inline]
-    pub(super) fn effort(&self, map: MapId) -> u64 {
-        1 + (self.goals.len() + self.entrances_on(map).len()) as u64 / 4
+    pub(super) fn effort(&self, view: ClassView) -> u64 {
+        let portals = view.grid.passages.portals().len();
+        let are_measured = self.takes_portals && portals <= MOST_PORTALS;
+        1 + (self.goals.len() + portals * usize::from(are_measured)) as u64 / 4
     }
 
-    fn cost_by_any_way(&self, Spot { map, cell }: Spot) -> u64 {
+    /// The way to a portal is priced by its own map, so that a road in one zone slows no other.
+    fn cost_by_any_way(&self, view: ClassView, Spot { map, cell }: Spot) -> u64 {
         let on_foot = match map == self.map {
             true => self.to_goal(cell),
             false => NO_WAY,
         };
-        let entrances = self.entrances_on(map).iter();
-        let by_portal = entrances.map(|way| self.between(cell, way.cell) + self.beyond_portal);
+        if !self.takes_portals {
+            return on_foot;
+        }
+        let (portals, rates) = (view.grid.passages.portals(), Rates::lowest(view.layer));
+        if portals.len() > MOST_PORTALS {
+            return on_foot.min(self.beyond_portal);
+        }
+        let by_portal = portals.map(|(way, _)| rates.between(cell, way) + self.beyond_portal);
         by_portal.fold(on_foot, u64::min)
-    }
-
-    #[inline]
-    fn entrances_on(&self, map: MapId) -> &[Spot] {
-        let rest = &self.entrances[self.entrances.partition_point(|way| way.map < map)..];
-        &rest[..rest.partition_point(|way| way.map == map)]
     }
 
     fn to_goal(&self, cell: Cell) -> u64 {
         let goals = self.goals.iter();
-        let costs = goals.map(|goal| self.between(cell, goal.nearest_to(cell)));
+        let costs = goals.map(|goal| self.rates.between(cell, goal.nearest_to(cell)));
         costs.fold(NO_WAY, u64::min)
-    }
-
-    #[inline]
-    fn between(&self, a: Cell, b: Cell) -> u64 {
-        let (dx, dy) = (u64::from(a.x.abs_diff(b.x)), u64::from(a.y.abs_diff(b.y)));
-        let levels = u64::from(a.level.abs_diff(b.level));
-        (dx.max(dy) + levels) * self.straight + dx.min(dy) * self.diagonal_extra
     }
 }

@@ -1,16 +1,18 @@
 //! The successors of one node: jump point search that never cuts a corner.
 //!
 //! Jumping is sound only where all neighbours cost the same, so a run stops at a junction, and a
-//! junction is expanded in every direction.
+//! junction is expanded in every direction. With four directions, a run along a row takes the part
+//! of the diagonal one.
 
 use super::{
     DIAGONAL, STRAIGHT,
     estimate::Estimate,
     frontier::{Arrival, Frontier, Node},
+    ways::ways_off,
 };
-use crate::{Area, Cell, ClassView, Direction, Directions, Maps, MoveClass, RouteStep, Spot};
+use crate::{Area, Cell, ClassView, Direction, Directions, Maps, MoveClass, Spot, layer::PASSAGE};
 
-/// A diagonal run that has strayed this many straight steps from the best estimate goes back on
+/// A sweep that has strayed this many straight steps from the best estimate goes back on
 /// the open list, where it usually stays.
 const STRAY: u64 = 12;
 const WORK_PER_NODE: u64 = 12;
@@ -54,26 +56,30 @@ impl<'a> Expansion<'a> {
     }
 
     #[inline]
-    pub(super) fn run(&mut self, maps: &impl Maps, class: MoveClass) {
-        let index = self.view.layer.size.index(self.node.spot.cell);
-        let is_junction = self.view.layer.junctions[index];
-        if is_junction {
+    pub(super) fn run(&mut self, maps: &impl Maps, class: MoveClass, index: usize) {
+        let junction = self.view.layer.junctions[index];
+        if junction & PASSAGE != 0 {
             self.take_passages(maps, class);
         }
-        self.walk(index, is_junction);
+        match self.view.layer.directions {
+            Directions::Four => self.walk::<false>(index, junction != 0),
+            Directions::Eight => self.walk::<true>(index, junction != 0),
+        }
     }
 
-    fn walk(&mut self, index: usize, is_junction: bool) {
+    fn walk<const EIGHT: bool>(&mut self, index: usize, is_junction: bool) {
         let layer = self.view.layer;
-        let jumps = layer.directions == Directions::Eight;
+        let is_sweep = |direction: Direction| match EIGHT {
+            true => direction.is_diagonal(),
+            false => matches!(direction, Direction::East | Direction::West),
+        };
         let mut directions = layer.moves[index];
         if let Arrival::Walk(direction) = self.node.arrival
-            && jumps
             && !is_junction
         {
-            let ahead = direction.bit();
-            let fan = ahead | ahead.rotate_left(1) | ahead.rotate_right(1);
-            directions &= if direction.is_diagonal() {
+            let (ahead, turn) = (direction.bit(), if EIGHT { 1 } else { 2 });
+            let fan = ahead | ahead.rotate_left(turn) | ahead.rotate_right(turn);
+            directions &= if is_sweep(direction) {
                 fan
             } else {
                 let before = index.wrapping_add_signed(-layer.size.stride(direction));
@@ -91,14 +97,8 @@ impl<'a> Expansion<'a> {
                 true => layer.lowest_cost,
                 false => layer.costs[index.wrapping_add_signed(layer.size.stride(direction))],
             });
-            if !jumps {
-                self.offer_walk(
-                    cell.toward(direction, 1),
-                    cost + STRAIGHT * price,
-                    direction,
-                );
-            } else if direction.is_diagonal() {
-                self.run_diagonal(index, direction, price);
+            if is_sweep(direction) {
+                self.sweep::<EIGHT>(index, direction, price);
             } else {
                 self.run_straight(cell, index, cost, direction, price);
             }
@@ -142,9 +142,10 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    /// Offers what the straight runs off the diagonal find, without a node for each turn.
+    /// Offers what the straight runs to either side find, without a node for each turn.
     #[inline]
-    fn run_diagonal(&mut self, mut index: usize, direction: Direction, price: u64) {
+    fn sweep<const EIGHT: bool>(&mut self, mut index: usize, direction: Direction, price: u64) {
+        let (length, turn) = if EIGHT { (DIAGONAL, 1) } else { (STRAIGHT, 2) };
         let layer = self.view.layer;
         let stride = layer.size.stride(direction);
         let limit = self.frontier.best + STRAY * STRAIGHT * price;
@@ -152,49 +153,41 @@ impl<'a> Expansion<'a> {
         while layer.moves[index] & direction.bit() != 0 {
             index = index.wrapping_add_signed(stride);
             spot.cell = spot.cell.toward(direction, 1);
-            cost += DIAGONAL * price;
+            cost += length * price;
             self.work += 1;
-            let left = self.estimate.cost_from(spot);
-            if layer.junctions[index] || left == 0 || cost + left > limit {
+            let left = self.estimate.cost_from(self.view, spot);
+            if layer.junctions[index] != 0 || left == 0 || cost + left > limit {
                 return self.offer_walk(spot.cell, cost, direction);
             }
-            self.run_straight(spot.cell, index, cost, direction.turned(1), price);
-            self.run_straight(spot.cell, index, cost, direction.turned(7), price);
+            self.run_straight(spot.cell, index, cost, direction.turned(turn), price);
+            self.run_straight(spot.cell, index, cost, direction.turned(8 - turn), price);
         }
     }
 
     #[cold]
     fn take_passages(&mut self, maps: &impl Maps, class: MoveClass) {
-        let (from, grid) = (self.node.spot, self.view.grid);
-        for &cell in grid.links_from(from.cell) {
-            let length = RouteStep::link_length(from.cell, cell).into();
-            self.offer_passage(self.view, Spot { cell, ..from }, length, Arrival::Link);
-        }
-        if self.estimate.takes_portals
-            && let Some(exit) = grid.portal(from.cell)
-            && let Some(there) = maps.grid(exit.map).and_then(|grid| grid.view(class))
-        {
-            self.offer_passage(there, exit, 1, Arrival::Portal);
-        }
-    }
-
-    fn offer_passage(&mut self, there: ClassView, to: Spot, length: u64, arrival: Arrival) {
-        if there.is_open(to.cell) {
-            let price = u64::from(there.cost(to.cell).0);
-            self.offer(to, self.node.cost + length * STRAIGHT * price, arrival);
+        let Node { spot, cost, .. } = self.node;
+        for way in ways_off(maps, class, self.view, spot, self.estimate.takes_portals) {
+            self.offer(way.view, way.end, cost + way.cost, way.arrival);
         }
     }
 
     #[inline]
     fn offer_walk(&mut self, cell: Cell, cost: u64, direction: Direction) {
         let map = self.node.spot.map;
-        self.offer(Spot { map, cell }, cost, Arrival::Walk(direction));
+        self.offer(
+            self.view,
+            Spot { map, cell },
+            cost,
+            Arrival::Walk(direction),
+        );
     }
 
     #[inline]
-    fn offer(&mut self, spot: Spot, cost: u64, arrival: Arrival) {
+    fn offer(&mut self, view: ClassView, spot: Spot, cost: u64, arrival: Arrival) {
         self.work += WORK_PER_OFFER;
         let node = Node::new(spot, cost, self.id, arrival);
-        self.frontier.offer(node, || self.estimate.cost_from(spot));
+        self.frontier
+            .offer(node, || self.estimate.cost_from(view, spot));
     }
 }

@@ -38,6 +38,8 @@ impl Node {
 
 const EMPTY: u32 = u32::MAX;
 const FIRST_TABLE_LEN: usize = 128;
+/// From here on, memory counts for more than the time to grow.
+const LARGE_TABLE_LEN: usize = 1 << 19;
 
 #[derive(Default)]
 pub(super) struct Frontier {
@@ -53,13 +55,15 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        self.open.clear();
-        self.ties.clear();
+    pub(super) fn memory(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>()
+            + self.open.capacity() * size_of::<u128>()
+            + (self.table.capacity() + self.ties.capacity()) * size_of::<u32>()
     }
 
     pub(super) fn restart(&mut self, start: Spot, estimate: u64) {
+        self.open.clear();
+        self.ties.clear();
         self.nodes.clear();
         self.rebuild_table(FIRST_TABLE_LEN);
         self.best = estimate;
@@ -99,7 +103,8 @@ impl Frontier {
             self.table[slot] = id;
             self.nodes.push(node);
             if self.nodes.len() * 4 > self.table.len() {
-                self.rebuild_table(self.table.len() * 8);
+                let is_large = self.table.len() >= LARGE_TABLE_LEN;
+                self.rebuild_table(self.table.len() * if is_large { 2 } else { 8 });
             }
         } else if node.cost < self.nodes[id as usize].cost {
             self.nodes[id as usize] = node;

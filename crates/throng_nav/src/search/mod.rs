@@ -1,20 +1,37 @@
-//! The one search core: the direct route if it is clear, and otherwise A* over jump points.
+//! The one search core: the direct route if nothing can beat it, and otherwise A*, over jump points
+//! where ground is even and over tiles of cells where costs keep changing.
 
 mod direct;
 mod estimate;
 mod expand;
+mod flood;
 mod frontier;
+mod goals;
+mod plain_ground;
 mod reach;
+mod ways;
 
-use crate::{Area, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, RouteStep};
+use crate::{
+    Area, ClassView, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, RouteStep, Spot,
+    layer::{Blocks, COST_CHANGES},
+};
 use estimate::Estimate;
 use expand::Expansion;
+use flood::Flood;
 use frontier::{Arrival, Frontier};
+use plain_ground::PlainGround;
 use std::task::Poll;
 
 // 577 / 408 is √2 to within 1.5 parts in a million. Integers give every platform the same route.
 const STRAIGHT: u64 = 408;
 const DIAGONAL: u64 = 577;
+
+/// Larger buffers are given back when their search ends.
+const MOST_BYTES_KEPT: usize = 12 << 20;
+/// A flood is the quicker where costs change in more than one block of so many.
+const BLOCKS_PER_MIXED: u64 = 12;
+/// A flood covers about so many cells while a jump search expands one where costs change.
+const CELLS_PER_JUNCTION: u64 = 32;
 
 /// What a [`Searcher`] has done since it was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,18 +41,36 @@ pub struct SearchStats {
     pub direct: u64,
     /// Searches begun.
     pub searched: u64,
-    /// Cells taken from the open list.
+    /// Entries taken from the open list: cells, or tiles of 8 × 8 where costs keep changing.
     pub expanded: u64,
     /// Effort, in units of about one cell looked at. It is the same on every machine.
     pub work: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+enum Stage {
+    #[default]
+    Idle,
+    /// The ground is yet to be looked at, which a search with no budget must not pay for.
+    Choosing,
+    /// Gives way to a flood after so many more cells at which costs change.
+    Jumping {
+        patience: u64,
+    },
+    Flooding,
+}
+
 /// Finds cheapest routes. Keep one per thread: it reuses its buffers, whose size follows the
-/// largest search and not the map.
+/// search and not the map. It keeps a few megabytes at most between searches.
 #[derive(Default)]
 pub struct Searcher {
+    stage: Stage,
     frontier: Frontier,
+    flood: Flood,
     estimate: Estimate,
+    from: Spot,
+    /// Whether the query allows portals.
+    may_leave: bool,
     class: MoveClass,
     stats: SearchStats,
 }
@@ -65,7 +100,9 @@ impl Searcher {
         route: &mut Route,
     ) -> Poll<Result<(), RouteError>> {
         route.clear();
-        self.frontier.clear();
+        if !matches!(self.stage, Stage::Idle) {
+            self.end();
+        }
         let RouteQuery { from, goal, class } = query;
         let grid = maps.grid(from.map).ok_or(RouteError::NoSuchMap)?;
         let view = grid.view(*class).ok_or(RouteError::NoSuchClass)?;
@@ -77,9 +114,8 @@ impl Searcher {
                 .map
                 .is_none_or(|map| map == from.map && grid.portals().next().is_none())
         {
-            let end = Area::around(cell, goal.range).nearest_to(from.cell);
-            self.stats.work += u64::from(from.cell.distance(end).min(64)) + 1;
-            if direct::find(view, from.cell, end, route) {
+            let area = Area::around(cell, goal.range);
+            if direct::find(view, from.cell, area, &mut self.stats.work, route) {
                 self.stats.direct += 1;
                 return Poll::Ready(Ok(()));
             }
@@ -101,31 +137,34 @@ impl Searcher {
     ) -> Poll<Result<(), RouteError>> {
         route.clear();
         let limit = self.stats.work.saturating_add(budget);
-        let mut current: Option<(MapId, _)> = None;
         while self.stats.work < limit {
-            let (id, node) = self.frontier.pop().ok_or(RouteError::Unreachable)?;
-            self.stats.expanded += 1;
-            if self.estimate.is_goal(node.spot) {
-                self.write_route(id, route);
-                return Poll::Ready(Ok(()));
-            }
-            let map = node.spot.map;
-            let view = match current {
-                Some((known, view)) if known == map => view,
-                _ => maps
-                    .grid(map)
-                    .and_then(|grid| grid.view(self.class))
-                    .ok_or(RouteError::NoSuchMap)?,
+            let has_arrived = match self.stage {
+                Stage::Idle => Err(RouteError::Unreachable),
+                Stage::Choosing => self.choose(maps).map(|()| false),
+                Stage::Jumping { patience } => self.jump(maps, patience, limit, route),
+                Stage::Flooding => self.flood(maps, limit, route),
             };
-            current = Some((map, view));
-            if !view.layer.size.contains(node.spot.cell) {
-                return Poll::Ready(Err(RouteError::StartOffMap));
+            if has_arrived != Ok(false) {
+                self.end();
+                return Poll::Ready(has_arrived.map(drop).inspect_err(|_| route.clear()));
             }
-            let mut expansion = Expansion::new(view, &self.estimate, &mut self.frontier, id, node);
-            expansion.run(maps, self.class);
-            self.stats.work += expansion.work() * self.estimate.effort(map);
         }
         Poll::Pending
+    }
+
+    /// Whether an edit within an area could change the route or the work of the paused search.
+    ///
+    /// It goes by the map alone, since any cell can change a map's regions, its lowest cost and
+    /// the length of far jumps. A search that may take portals depends on every map.
+    #[doc(hidden)]
+    pub fn has_touched(&self, map: MapId, _area: Area) -> bool {
+        !matches!(self.stage, Stage::Idle) && (self.may_leave || map == self.from.map)
+    }
+
+    /// Bytes held in buffers.
+    #[doc(hidden)]
+    pub fn memory(&self) -> usize {
+        self.frontier.memory() + self.flood.memory()
     }
 
     /// Totals since the searcher was made.
@@ -137,30 +176,155 @@ impl Searcher {
     fn begin(&mut self, maps: &impl Maps, query: &RouteQuery) -> Result<(), RouteError> {
         let map = query.goal.map.unwrap_or(query.from.map);
         self.estimate.goals.clear();
-        let goals = &mut self.estimate.goals;
-        reach::reachable_goals(maps, query, map, goals, &mut self.stats.work)?;
-        self.estimate.prepare(maps, query, map);
-        self.class = query.class;
+        let areas = &mut self.estimate.goals;
+        goals::reachable(maps, query, map, areas, &mut self.stats.work)?;
+        let layer = view_of(maps, map, query.class)?.layer;
+        (self.estimate).prepare(maps, map, layer, query.goal.map.is_some());
+        (self.from, self.class, self.stage) = (query.from, query.class, Stage::Choosing);
+        self.may_leave = query.goal.map.is_some();
         self.stats.searched += 1;
-        let estimate = self.estimate.cost_from(query.from);
-        self.frontier.restart(query.from, estimate);
         Ok(())
     }
 
-    fn write_route(&self, goal: u32, route: &mut Route) {
+    fn end(&mut self) {
+        self.stage = Stage::Idle;
+        if self.frontier.memory() > MOST_BYTES_KEPT {
+            self.frontier = Frontier::default();
+        }
+        if self.flood.memory() > MOST_BYTES_KEPT {
+            self.flood = Flood::default();
+        }
+    }
+
+    /// Picks the search that suits the ground between the start and the goals.
+    fn choose(&mut self, maps: &impl Maps) -> Result<(), RouteError> {
+        let (view, from) = (self.start_view(maps)?, self.from.cell);
+        let (layer, work) = (view.layer, &mut self.stats.work);
+        let mut patience = 4 * Blocks::CELLS;
+        if !layer.has_one_cost && self.from.map == self.estimate.map {
+            let ends = self.estimate.goals.iter().copied();
+            let ends = ends.fold(Area::around(from, 0), Area::union);
+            let around = layer.size.widen(ends, ends.min.distance(ends.max) / 4 + 1);
+            let census = layer.blocks.census(around, work);
+            if census.mixed * BLOCKS_PER_MIXED > census.open {
+                self.begin_flood(view);
+                return Ok(());
+            }
+            patience += census.open * Blocks::CELLS / CELLS_PER_JUNCTION;
+            let goal = self
+                .estimate
+                .only_goal
+                .and_then(|goal| layer.size.clip(goal));
+            self.estimate.plain_ground =
+                goal.and_then(|goal| PlainGround::around(layer, goal, from, work));
+        }
+        self.begin_jumps(view, patience);
+        Ok(())
+    }
+
+    fn start_view<'a>(&self, maps: &'a impl Maps) -> Result<ClassView<'a>, RouteError> {
+        let view = view_of(maps, self.from.map, self.class)?;
+        let is_on_map = view.layer.size.contains(self.from.cell);
+        is_on_map.then_some(view).ok_or(RouteError::StartOffMap)
+    }
+
+    fn begin_jumps(&mut self, view: ClassView, patience: u64) {
+        self.stage = Stage::Jumping { patience };
+        let estimate = self.estimate.cost_from(view, self.from);
+        self.frontier.restart(self.from, estimate);
+    }
+
+    fn begin_flood(&mut self, view: ClassView) {
+        self.stage = Stage::Flooding;
+        self.estimate.plain_ground = None;
+        (self.flood).restart(view, self.from, &self.estimate, &mut self.stats.work);
+    }
+
+    /// Returns whether the route is written.
+    fn jump(
+        &mut self,
+        maps: &impl Maps,
+        mut patience: u64,
+        limit: u64,
+        route: &mut Route,
+    ) -> Result<bool, RouteError> {
+        let mut current: Option<(MapId, _)> = None;
+        while self.stats.work < limit && patience > 0 {
+            let (id, node) = self.frontier.pop().ok_or(RouteError::Unreachable)?;
+            self.stats.expanded += 1;
+            if self.estimate.is_goal(node.spot) {
+                return self.write_jumps(maps, id, route).map(|()| true);
+            }
+            let map = node.spot.map;
+            let view = match current {
+                Some((known, view)) if known == map => view,
+                _ => view_of(maps, map, self.class)?,
+            };
+            current = Some((map, view));
+            let index = view.layer.size.index_of(node.spot.cell);
+            let index = index.ok_or(RouteError::StartOffMap)?;
+            patience -= u64::from(view.layer.junctions[index] & COST_CHANGES != 0);
+            let mut expansion = Expansion::new(view, &self.estimate, &mut self.frontier, id, node);
+            expansion.run(maps, self.class, index);
+            self.stats.work += expansion.work() * self.estimate.effort(view);
+        }
+        match patience {
+            0 => self.begin_flood(self.start_view(maps)?),
+            _ => self.stage = Stage::Jumping { patience },
+        }
+        Ok(false)
+    }
+
+    /// Returns whether the route is written.
+    fn flood(
+        &mut self,
+        maps: &impl Maps,
+        limit: u64,
+        route: &mut Route,
+    ) -> Result<bool, RouteError> {
+        if (self.flood).advance(maps, self.class, &self.estimate, &mut self.stats, limit)? {
+            return Ok(false);
+        }
+        if self.flood.has_arrived() {
+            return self
+                .flood
+                .write_route(maps, self.class, route, &mut self.stats.work)
+                .map(|()| true);
+        }
+        // The goal can be reached, so its cost is more than a flood can count.
+        self.begin_jumps(self.start_view(maps)?, u64::MAX);
+        Ok(false)
+    }
+
+    fn write_jumps(
+        &self,
+        maps: &impl Maps,
+        goal: u32,
+        route: &mut Route,
+    ) -> Result<(), RouteError> {
         let mut node = self.frontier.node(goal);
+        let directions = |map| Ok(view_of(maps, map, self.class)?.layer.directions);
+        let mut here = directions(node.spot.map)?;
         loop {
             let parent = self.frontier.node(node.parent);
             match node.arrival {
-                Arrival::Start => return,
+                Arrival::Start => return Ok(()),
                 Arrival::Link => route.prepend(RouteStep::Link(node.spot.cell), 1),
-                Arrival::Portal => route.prepend(RouteStep::Portal(node.spot), 1),
+                Arrival::Portal => {
+                    route.prepend(RouteStep::Portal(node.spot), 1);
+                    here = directions(parent.spot.map)?;
+                }
                 Arrival::Walk(_) => {
-                    let legs = direct::octile_legs(parent.spot.cell, node.spot.cell);
-                    direct::write_legs(legs, route);
+                    direct::write_legs(direct::legs(here, parent.spot.cell, node.spot.cell), route);
                 }
             }
             node = parent;
         }
     }
+}
+
+#[inline]
+fn view_of(maps: &impl Maps, map: MapId, class: MoveClass) -> Result<ClassView<'_>, RouteError> {
+    let view = maps.grid(map).and_then(|grid| grid.view(class));
+    view.ok_or(RouteError::NoSuchMap)
 }

@@ -1,96 +1,140 @@
-//! Which goals can be reached at all, from regions alone, so that no search runs in vain.
+//! Which regions a start can reach, so that no search runs in vain.
 
-use crate::{Area, Cell, ClassView, MapId, Maps, Region, RouteError, RouteQuery};
-use smallvec::SmallVec;
+use crate::{Cell, MapId, Maps, MoveClass, Region, RouteQuery, Spot};
+use std::collections::{HashMap, HashSet};
 
-type Regions = SmallVec<[(MapId, Region); 8]>;
+type Place = (MapId, Region);
 
-/// Fills `goals` with the goal areas that the start can reach, or with the closest cell.
-pub(super) fn reachable_goals(
+/// The entrance and exit of every portal that leads to a map.
+pub(super) fn portals_to(maps: &impl Maps, map: MapId) -> impl Iterator<Item = (Spot, Cell)> {
+    let sources = maps.maps_leading_to(map);
+    let sources = sources.filter_map(|id| Some((id, maps.grid(id)?)));
+    sources.flat_map(move |(source, grid)| {
+        let portals = grid.passages.portals_to(map);
+        portals.map(move |(cell, exit)| (Spot { map: source, cell }, exit.cell))
+    })
+}
+
+/// Looks through portals from both ends, and only as far as an answer needs.
+pub(super) struct Reach<'a, M> {
+    maps: &'a M,
+    class: MoveClass,
+    start: Option<Place>,
+    takes_portals: bool,
+    /// Made when a question first leads beyond the start.
+    beyond: Option<Beyond>,
+    pub(super) work: u64,
+}
+
+#[derive(Default)]
+struct Beyond {
+    onward: Explored,
+    answers: HashMap<Place, bool>,
+}
+
+#[derive(Default)]
+struct Explored {
+    places: HashSet<Place>,
+    /// How many portals it was allowed to look at.
+    limit: u64,
+    is_complete: bool,
+}
+
+const FIRST_LIMIT: u64 = 4;
+const WORK_PER_PORTAL: u64 = 8;
+
+impl<'a, M: Maps> Reach<'a, M> {
+    #[inline]
+    pub(super) fn new(maps: &'a M, query: &RouteQuery) -> Self {
+        Self {
+            maps,
+            class: query.class,
+            start: place(maps, query.class, query.from),
+            takes_portals: query.goal.map.is_some(),
+            beyond: None,
+            work: 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn includes(&mut self, map: MapId, region: Region) -> bool {
+        self.start == Some((map, region)) || self.takes_portals && self.by_portal((map, region))
+    }
+
+    /// Whether any cell of a map can be reached.
+    pub(super) fn touches(&mut self, map: MapId) -> bool {
+        let (maps, class) = (self.maps, self.class);
+        let exits = portals_to(maps, map).map(|(_, cell)| Spot { map, cell });
+        let mut arrivals = exits.filter_map(|exit| place(maps, class, exit));
+        self.start.is_some_and(|(start, _)| start == map)
+            || self.takes_portals && arrivals.any(|(map, region)| self.includes(map, region))
+    }
+
+    fn by_portal(&mut self, goal: Place) -> bool {
+        let Some(start) = self.start else {
+            return false;
+        };
+        let (maps, class) = (self.maps, self.class);
+        let Beyond { onward, answers } = self.beyond.get_or_insert_default();
+        let ways_out = |map| {
+            let portals = maps.grid(map).into_iter().flat_map(|grid| grid.portals());
+            portals.map(move |(entrance, exit)| (exit, entrance))
+        };
+        let ways_in = |map| portals_to(maps, map);
+        *answers.entry(goal).or_insert_with(|| {
+            let mut limit = FIRST_LIMIT;
+            loop {
+                if onward.limit < limit {
+                    *onward = explore(maps, class, start, limit, ways_out, &mut self.work);
+                }
+                if onward.is_complete || onward.places.contains(&goal) {
+                    return onward.places.contains(&goal);
+                }
+                let back = explore(maps, class, goal, limit, ways_in, &mut self.work);
+                let have_met = !back.places.is_disjoint(&onward.places);
+                if have_met || back.is_complete {
+                    return have_met;
+                }
+                limit *= 2;
+            }
+        })
+    }
+}
+
+#[inline]
+fn place(maps: &impl Maps, class: MoveClass, Spot { map, cell }: Spot) -> Option<Place> {
+    Some((map, maps.grid(map)?.view(class)?.region(cell)?))
+}
+
+/// Goes breadth first. `ways` gives the far end and the near end of each portal of a map.
+fn explore<Ways: Iterator<Item = (Spot, Cell)>>(
     maps: &impl Maps,
-    query: &RouteQuery,
-    map: MapId,
-    goals: &mut Vec<Area>,
+    class: MoveClass,
+    first: Place,
+    limit: u64,
+    ways: impl Fn(MapId) -> Ways,
     work: &mut u64,
-) -> Result<(), RouteError> {
-    let grid = maps.grid(map).ok_or(RouteError::NoSuchMap)?;
-    let view = grid.view(query.class).ok_or(RouteError::NoSuchClass)?;
-    let regions = regions_in_reach(maps, query);
-    let mut is_in_reach = |cell| {
-        *work += 1;
-        view.region(cell)
-            .is_some_and(|region| regions.contains(&(map, region)))
-    };
-    let areas = query.goal.cells.iter().filter_map(|&cell| {
-        let area = grid.size().clip(Area::around(cell, query.goal.range))?;
-        Some((area, area.nearest_to(cell)))
-    });
-    for (area, centre) in areas.clone() {
-        if is_in_reach(centre) || area.cells().any(&mut is_in_reach) {
-            goals.push(area);
-        }
-    }
-    if goals.is_empty() && query.goal.or_closest && regions.iter().any(|&(id, _)| id == map) {
-        let cells = query.goal.cells.iter();
-        let nearest = cells.filter_map(|&cell| closest(view, cell, &mut is_in_reach));
-        goals.extend(nearest.min().map(|(_, cell)| Area::around(cell, 0)));
-    }
-    let mut cells = areas.clone().flat_map(|(area, _)| area.cells());
-    if !goals.is_empty() {
-        Ok(())
-    } else if query.goal.cells.is_empty() || cells.any(|cell| view.is_open(cell)) {
-        Err(RouteError::Unreachable)
-    } else if areas.count() > 0 {
-        Err(RouteError::GoalClosed)
-    } else {
-        Err(RouteError::GoalOffMap)
-    }
-}
-
-fn regions_in_reach(maps: &impl Maps, query: &RouteQuery) -> Regions {
-    let region_of = |map, cell| Some((map, maps.grid(map)?.view(query.class)?.region(cell)?));
-    let mut found: Regions = region_of(query.from.map, query.from.cell)
-        .into_iter()
-        .collect();
-    let mut visited = 0;
-    while query.goal.map.is_some() && visited < found.len() {
-        let here = found[visited];
+) -> Explored {
+    let (mut places, mut queue) = (HashSet::from([first]), vec![first]);
+    let (mut visited, mut looked_at) = (0, 0);
+    while looked_at < limit
+        && let Some(&here @ (map, _)) = queue.get(visited)
+    {
         visited += 1;
-        for (entrance, exit) in maps.grid(here.0).iter().flat_map(|grid| grid.portals()) {
-            if region_of(here.0, entrance) == Some(here)
-                && let Some(there) = region_of(exit.map, exit.cell)
-                && !found.contains(&there)
+        for (far, cell) in ways(map).take((limit - looked_at) as usize) {
+            looked_at += 1;
+            if place(maps, class, Spot { map, cell }) == Some(here)
+                && let Some(there) = place(maps, class, far)
+                && places.insert(there)
             {
-                found.push(there);
+                queue.push(there);
             }
         }
     }
-    found
-}
-
-/// The accepted cell nearest to `goal`, with its level difference and squared distance.
-fn closest(
-    view: ClassView,
-    goal: Cell,
-    accept: &mut impl FnMut(Cell) -> bool,
-) -> Option<((u16, u64), Cell)> {
-    let size = view.grid.size();
-    let mut best: Option<((u16, u64), Cell)> = None;
-    let mut levels: Vec<u16> = (0..size.levels()).collect();
-    levels.sort_by_key(|level| level.abs_diff(goal.level));
-    for level in levels {
-        let (area, climb) = (size.area(level), level.abs_diff(goal.level));
-        let centre = area.nearest_to(goal);
-        let outside = centre.squared_distance(goal);
-        for radius in 0..size.width().max(size.height()) {
-            if best.is_some_and(|(apart, _)| apart < (climb, outside + u64::from(radius).pow(2))) {
-                break;
-            }
-            for cell in area.ring(centre, radius).filter(|&cell| accept(cell)) {
-                let apart = (climb, cell.squared_distance(goal));
-                best = Some(best.map_or((apart, cell), |best| best.min((apart, cell))));
-            }
-        }
+    *work += looked_at * WORK_PER_PORTAL;
+    Explored {
+        places,
+        limit,
+        is_complete: looked_at < limit,
     }
-    best
 }

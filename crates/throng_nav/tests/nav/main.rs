@@ -1,8 +1,10 @@
 //! Tests of the public API, one module per behaviour.
 
+mod dice;
 mod files;
 mod generated;
 mod goals;
+mod large_maps;
 mod ldtk;
 mod map_cases;
 mod oracle;
@@ -11,6 +13,7 @@ mod random_maps;
 mod tiled;
 mod tiled_shapes;
 mod tiled_traps;
+mod work;
 
 use proptest::test_runner::{Config, RngSeed};
 use throng_nav::{Grid, formats::MapReader};

@@ -1,39 +1,12 @@
 //! Routes and regions against the oracle, on random maps that are edited between queries.
 
-use crate::{oracle, seeded};
+use crate::{
+    dice::{Dice, dice, roll},
+    oracle, seeded,
+};
 use proptest::prelude::*;
-use proptest::test_runner::TestRng;
 use std::task::Poll;
 use throng_nav::*;
-
-struct Dice(TestRng);
-
-impl Dice {
-    fn below(&mut self, limit: u16) -> u16 {
-        (self.0.next_u32() % u32::from(limit)) as u16
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[usize::from(self.below(choices.len() as u16))]
-    }
-
-    fn spot(&mut self, atlas: &Atlas) -> Spot {
-        let map = MapId(self.below(atlas.grids().count() as u16));
-        let cell = self.cell(atlas.grid(map).unwrap().size());
-        Spot { map, cell }
-    }
-
-    fn cell(&mut self, size: GridSize) -> Cell {
-        Cell::new(self.below(size.width()), self.below(size.height()))
-            .on_level(self.below(size.levels()))
-    }
-
-    fn terrain(&mut self, has_costs: bool) -> Terrain {
-        use Terrain as T;
-        let kinds = [T::WALL, T::GROUND, T::WATER, T::ROAD, T::MUD, T::DOOR];
-        self.pick(&kinds[..if has_costs { 6 } else { 3 }])
-    }
-}
 
 fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
     let mut table = TerrainTable::default();
@@ -67,7 +40,7 @@ fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
     (atlas, table.classes().collect())
 }
 
-fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
+pub fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
     let (at, exit) = (dice.spot(atlas), dice.spot(atlas));
     let grid = atlas.grid_mut(at.map).unwrap();
     let (link, portal) = (grid.links().next(), grid.portals().next());
@@ -76,11 +49,15 @@ fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
         3 | 4 => grid.open_portal(at.cell, exit).unwrap(),
         5 => assert!(link.is_none_or(|(a, b)| grid.unlink(b, a))),
         6 => assert!(portal.is_none_or(|(cell, exit)| grid.close_portal(cell) == Some(exit))),
+        7 => {
+            let area = Area::around(at.cell, dice.below(4));
+            grid.fill(area, dice.terrain(has_costs)).unwrap();
+        }
         _ => drop(grid.set_terrain(at.cell, dice.terrain(has_costs)).unwrap()),
     }
 }
 
-fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut Searcher) {
+pub fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut Searcher) {
     let from = dice.spot(atlas);
     let portals = dice.below(2) == 0;
     let map = if portals {
@@ -92,7 +69,7 @@ fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut 
     let cells: Vec<_> = (0..dice.pick(&[1, 1, 1, 3]))
         .map(|_| dice.cell(size))
         .collect();
-    let range = dice.pick(&[0, 0, 1, 3]);
+    let range = dice.pick(&[0, 0, 0, 1, 3, 9]);
     let goal = Goal::nearest_of(cells.clone()).within(range);
     let goal = if portals { goal.on_map(map) } else { goal };
     let query = RouteQuery::new(from, goal).class(class);
@@ -110,7 +87,9 @@ fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut 
         .map(|(_, &cost)| cost)
         .min();
     let mut route = Route::default();
+    let before = searcher.stats().work;
     let result = searcher.find(atlas, &query, &mut route);
+    let work = searcher.stats().work - before;
     assert_eq!(result.is_ok(), best.is_some(), "{query:?}: {result:?}");
     if let Some(best) = best {
         let (mut at, mut paid) = (from, 0);
@@ -137,28 +116,18 @@ fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut 
         poll = searcher.resume(atlas, dice.below(50).into(), &mut sliced);
     }
     assert_eq!((poll, sliced), (Poll::Ready(result), route.clone()));
+    assert_eq!(searcher.stats().work - before, 2 * work);
 
-    // Mended search data gives the very route that fresh data gives.
+    // Mended search data gives the very route that fresh data gives, for the same work.
     let mut fresh = Atlas::default();
     for (id, grid) in atlas.grids() {
         fresh.insert(id, grid.clone().with_table(grid.table().clone()));
         let regions = |atlas: &Atlas| atlas.grid(id).unwrap().view(class).unwrap().region_count();
         assert_eq!(regions(atlas), regions(&fresh));
     }
-    let mut again = Route::default();
-    assert_eq!(searcher.find(&fresh, &query, &mut again), result);
-    assert_eq!(again, route);
-}
-
-fn dice() -> impl Strategy<Value = [u8; 32]> {
-    any::<[u8; 32]>().no_shrink()
-}
-
-fn roll(seed: [u8; 32]) -> Dice {
-    Dice(TestRng::from_seed(
-        proptest::test_runner::RngAlgorithm::ChaCha,
-        &seed,
-    ))
+    let (mut unused, mut again) = (Searcher::default(), Route::default());
+    assert_eq!(unused.find(&fresh, &query, &mut again), result);
+    assert_eq!((again, unused.stats().work), (route, work));
 }
 
 proptest! {

@@ -1,0 +1,85 @@
+//! The nearest cell of some regions, found a row of 64 cells at a time.
+
+use super::{
+    Region, Regions,
+    chunk::{Rows, SIDE, span},
+};
+use crate::{Area, Cell};
+use smallvec::SmallVec;
+
+/// A squared distance and its cell. Of equally near cells the lowest wins.
+pub(crate) type Nearest = Option<(u64, Cell)>;
+
+const WORK_PER_CHUNK: u64 = 2;
+const WORK_PER_SCAN: u64 = 16;
+
+impl Regions {
+    /// The cell nearest to `goal`, of an area on the grid, that is in an accepted region.
+    pub(crate) fn nearest(
+        &self,
+        area: Area,
+        goal: Cell,
+        work: &mut u64,
+        mut accept: impl FnMut(Region) -> bool,
+    ) -> Nearest {
+        let centre = area.nearest_to(goal);
+        let outside = centre.squared_distance(goal);
+        let (chunks, middle) = (area.in_squares(SIDE), centre.in_squares(SIDE));
+        let mut best: Nearest = None;
+        let is_too_far = |best: Nearest, apart| best.is_some_and(|(least, _)| least < apart);
+        for radius in 0..=middle.distance(chunks.min).max(middle.distance(chunks.max)) {
+            let gap = u64::from(radius.saturating_sub(1) * SIDE);
+            if is_too_far(best, outside + gap * gap) {
+                break;
+            }
+            for chunk in chunks.ring(middle, radius) {
+                *work += WORK_PER_CHUNK;
+                if let Some(part) = self.cells.square(chunk, SIDE).intersection(area)
+                    && !is_too_far(best, part.nearest_to(goal).squared_distance(goal))
+                    && let Some(rows) = self.accepted_cells(chunk, &mut accept)
+                {
+                    *work += WORK_PER_SCAN;
+                    scan(&rows, part, goal, &mut best);
+                }
+            }
+        }
+        best
+    }
+
+    fn accepted_cells(&self, chunk: Cell, accept: &mut impl FnMut(Region) -> bool) -> Option<Rows> {
+        let index = self.size.index(chunk);
+        let labels = self.chunks[index].pieces.iter().map(|piece| piece.label);
+        let accepted: SmallVec<[bool; 64]> = labels.clone().map(Region).map(accept).collect();
+        let are_chief = labels.map(|label| label == self.chiefs[index]);
+        accepted
+            .contains(&true)
+            .then(|| match are_chief.eq(accepted.iter().copied()) {
+                true => self.chief_cells[index],
+                false => self.chunks[index].cells_of(|piece| accepted[piece]),
+            })
+    }
+}
+
+fn scan(rows: &Rows, part: Area, goal: Cell, best: &mut Nearest) {
+    let Cell { x: middle, .. } = part.nearest_to(goal);
+    let sides = [span(part.min.x, middle), span(middle, part.max.x)];
+    let (first, least_across) = (middle / SIDE * SIDE, u64::from(middle.abs_diff(goal.x)));
+    for y in part.min.y..=part.max.y {
+        let least = least_across.pow(2) + u64::from(y.abs_diff(goal.y)).pow(2);
+        if best.is_some_and(|(apart, _)| apart < least) {
+            continue;
+        }
+        let [left, right] = sides.map(|side| rows[usize::from(y % SIDE)] & side);
+        let nearest = [
+            left.checked_ilog2(),
+            (right != 0).then(|| right.trailing_zeros()),
+        ];
+        for column in nearest.into_iter().flatten() {
+            let cell = Cell::new(first + column as u16, y).on_level(part.min.level);
+            let found = (cell.squared_distance(goal), cell);
+            if best.is_none_or(|best| found < best) {
+                *best = Some(found);
+            }
+        }
+    }
+}
