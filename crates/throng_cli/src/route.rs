@@ -2,7 +2,7 @@
 
 use crate::{Report, Result, map, picture::route_picture};
 use bevy_throng::nav::{
-    Cell, Grid, Route, RouteError, RouteQuery, Searcher,
+    Cell, ClassView, Cost, Grid, Route, RouteError, RouteQuery, Searcher,
     formats::{FileError, read_scenario},
 };
 use serde_json::json;
@@ -95,6 +95,16 @@ fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Repor
     Ok(Report { json, text })
 }
 
+/// Each step's length times the cost of the cell that it enters, plain ground being 1.
+fn cost(view: ClassView, from: Cell, route: &Route) -> f64 {
+    let (mut at, mut tenths) = (from, 0.0);
+    for (step, to) in route.steps().zip(route.spots(from)) {
+        tenths += step.length(at) * f64::from(view.cost(to.cell).0);
+        at = to.cell;
+    }
+    tenths / f64::from(Cost::NORMAL.0)
+}
+
 fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
     let rows = read_scenario(path)?;
     let size = (grid.size().width(), grid.size().height());
@@ -115,7 +125,7 @@ fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
         return Err(error.in_file(path).into());
     }
     let start = Instant::now();
-    let (class, _) = map.view(grid)?;
+    let (class, view) = map.view(grid)?;
     let (mut searcher, mut route) = (Searcher::default(), Route::default());
     let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
 
@@ -128,9 +138,10 @@ fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
             &mut route,
         );
         spent += start.elapsed();
-        found.ok().map(|()| route.length(row.from))
+        let measures = |()| (route.length(row.from), cost(view, row.from, &route));
+        found.ok().map(measures).unzip()
     };
-    let lengths: Vec<_> = progress.wrap_iter(rows.iter()).map(find).collect();
+    let (lengths, costs): (Vec<_>, Vec<_>) = progress.wrap_iter(rows.iter()).map(find).collect();
     let (queries, mean_us) = (
         rows.len(),
         spent.as_secs_f64() * 1e6 / rows.len().max(1) as f64,
@@ -142,7 +153,7 @@ fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
     });
     let agreeing = agreeing.count();
     Ok(Report {
-        json: json!({ "queries": queries, "prepare_ms": prepare_ms, "mean_us": mean_us, "lengths": lengths }),
+        json: json!({ "queries": queries, "prepare_ms": prepare_ms, "mean_us": mean_us, "lengths": lengths, "costs": costs }),
         text: format!(
             "queries     {queries}\nas in file  {agreeing}\nprepare     {prepare_ms:.2} ms\nmean query  {mean_us:.2} µs"
         ),
