@@ -63,6 +63,8 @@ enum Suite {
     LongRoutes,
     /// Routes within 10 cells.
     ShortRoutes,
+    /// Routes over roads and mud, and in four directions, beside pathfinding.
+    WeightedRoutes,
     /// Preparing a map, and editing one cell.
     Edits,
     /// 10,000 agents ordered across a map in one tick.
@@ -106,6 +108,7 @@ impl Cli {
                 Suite::Upkeep => crowd::upkeep(self)?,
                 Suite::LongRoutes => vec![routes::long(self)?],
                 Suite::ShortRoutes => vec![routes::short(self)?],
+                Suite::WeightedRoutes => routes::weighted(self)?,
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
                 Suite::FastLane => vec![crowd::fast_lane(self)?],

@@ -3,7 +3,7 @@
 
 use bevy_throng::{
     ThrongRng,
-    nav::{Area, Cell, Direction, Grid, MoveClass},
+    nav::{Area, Cell, Direction, Directions, Grid, MoveClass},
 };
 
 pub struct PeerMap {
@@ -12,6 +12,10 @@ pub struct PeerMap {
     moves: Vec<u8>,
     /// 0 where closed.
     regions: Vec<u32>,
+    costs: Vec<u8>,
+    lowest_cost: u32,
+    /// What a diagonal, or the two steps in its place, is longer than a straight step.
+    diagonal_extra: u32,
 }
 
 impl PeerMap {
@@ -26,11 +30,19 @@ impl PeerMap {
             legal.fold(0, |mask, to| mask | 1 << to as u8)
         };
         let region = |cell| view.region(cell).map_or(0, |region| region.index());
+        let costs: Vec<_> = grid.size().cells().map(|cell| view.cost(cell).0).collect();
+        let lowest = costs.iter().filter(|&&cost| cost > 0).min();
         Self {
             width: grid.size().width().into(),
             area: grid.size().area(0),
             moves: grid.size().cells().map(moves).collect(),
             regions: grid.size().cells().map(region).collect(),
+            lowest_cost: lowest.map_or(1, |&cost| cost.into()),
+            costs,
+            diagonal_extra: match grid.table().directions(MoveClass::WALKER) {
+                Directions::Four => 408,
+                _ => 169,
+            },
         }
     }
 
@@ -61,8 +73,32 @@ impl PeerMap {
         apart != 1 && apart != self.width
     }
 
-    /// An optimal route by `pathfinding`'s A*, start included.
+    /// What a step into a cell costs.
+    pub fn price(&self, direction: Direction, to: u32) -> u32 {
+        length(direction) * u32::from(self.costs[to as usize])
+    }
+
+    /// A shortest route by `pathfinding`'s A*, start included.
     pub fn astar(&self, from: u32, to: u32) -> Option<Vec<u32>> {
+        let found = self.search(from, to, 1, |direction, _| length(direction));
+        found.map(|(route, _)| route)
+    }
+
+    /// A cheapest route and its cost.
+    pub fn weighted_astar(&self, from: u32, to: u32) -> Option<(Vec<u32>, u32)> {
+        self.search(from, to, self.lowest_cost, |direction, to| {
+            self.price(direction, to)
+        })
+    }
+
+    #[inline]
+    fn search(
+        &self,
+        from: u32,
+        to: u32,
+        lowest_cost: u32,
+        price: impl Fn(Direction, u32) -> u32 + Copy,
+    ) -> Option<(Vec<u32>, u32)> {
         let goal = self.cell(to);
         let successors = |&at: &u32| {
             let moves = self.moves[at as usize];
@@ -71,19 +107,22 @@ impl PeerMap {
                 .filter(move |&to| moves >> to as u8 & 1 == 1);
             legal.map(move |direction| {
                 let (dx, dy) = direction.offset();
-                let cost: u32 = if direction.is_diagonal() { 577 } else { 408 };
-                (at.wrapping_add_signed(dy * self.width as i32 + dx), cost)
+                let next = at.wrapping_add_signed(dy * self.width as i32 + dx);
+                (next, price(direction, next))
             })
         };
-        let octile = |&at: &u32| {
+        let estimate = |&at: &u32| {
             let cell = self.cell(at);
             let (dx, dy) = (
                 u32::from(cell.x.abs_diff(goal.x)),
                 u32::from(cell.y.abs_diff(goal.y)),
             );
-            dx.max(dy) * 408 + dx.min(dy) * 169
+            (dx.max(dy) * 408 + dx.min(dy) * self.diagonal_extra) * lowest_cost
         };
-        pathfinding::prelude::astar(&from, successors, octile, |&at| at == to)
-            .map(|(route, _)| route)
+        pathfinding::prelude::astar(&from, successors, estimate, |&at| at == to)
     }
+}
+
+fn length(direction: Direction) -> u32 {
+    if direction.is_diagonal() { 577 } else { 408 }
 }

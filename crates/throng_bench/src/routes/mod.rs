@@ -3,6 +3,10 @@
 #[cfg(feature = "northstar")]
 mod northstar;
 mod peers;
+mod terrain;
+mod weighted;
+
+pub use weighted::weighted;
 
 use crate::{Cli, Result, peer_map::PeerMap, table::Table};
 use bevy_throng::{
@@ -65,6 +69,16 @@ fn scenario(cli: &Cli, name: &str) -> Result<(Grid, Vec<Query>, Vec<f64>)> {
     Ok((MapReader::default().read(path)?, queries, lengths))
 }
 
+/// Random routes within 10 cells.
+fn wander_queries(map: &PeerMap) -> Vec<Query> {
+    let mut rng = ThrongRng::new(1, 0);
+    let draw = |_| {
+        let from = map.random_open_cell(&mut rng);
+        Some((map.cell(from), map.cell(map.wander_goal(from, &mut rng)?)))
+    };
+    (0..20_000).filter_map(draw).collect()
+}
+
 pub fn long(cli: &Cli) -> Result<Table> {
     let mut table = Table::new(
         "Long routes, µs per query",
@@ -125,12 +139,8 @@ pub fn short(cli: &Cli) -> Result<Table> {
     let mut table = Table::new("Routes within 10 cells, µs per query", &columns);
     for name in SHORT_MAPS {
         let grid = MapReader::default().read(cli.map(name)?)?;
-        let (map, mut rng) = (PeerMap::new(&grid), ThrongRng::new(1, 0));
-        let draw = |_| {
-            let from = map.random_open_cell(&mut rng);
-            Some((map.cell(from), map.cell(map.wander_goal(from, &mut rng)?)))
-        };
-        let queries: Vec<_> = (0..20_000).filter_map(draw).collect();
+        let map = PeerMap::new(&grid);
+        let queries = wander_queries(&map);
         let (own, astar) = (ours(&grid, &queries), astar(&map, &queries));
         let jps = time(&queries, peers::grid_pathfinding(&grid));
         table.row(name, &[own, astar, astar / own, jps, jps / own]);
