@@ -1,5 +1,6 @@
 //! Benchmarks of bevy_throng beside its peers. Every ratio compares figures of one run.
 
+mod cliffs;
 mod crowd;
 mod peer_map;
 mod plot;
@@ -30,12 +31,18 @@ struct Cli {
         default_value = "1000,10000,100000,1000000"
     )]
     agents: Vec<u64>,
-    /// Crowd sizes for `scenes`, `fast-lane` and `saves`.
+    /// Crowd sizes for `scenes`, `serial`, `fast-lane` and `saves`.
     #[arg(long, value_delimiter = ',', default_value = "100000,1000000")]
     scene_agents: Vec<u64>,
     /// Maps for `long-routes`, by name, in place of the usual eight.
     #[arg(long, value_delimiter = ',')]
     maps: Vec<String>,
+    /// Multiples of the usual size, for `cliffs`.
+    #[arg(long, value_delimiter = ',', default_value = "1,10", value_parser = clap::value_parser!(u32).range(1..=40))]
+    sizes: Vec<u32>,
+    /// Cases of `cliffs`, by name [default: all].
+    #[arg(long, value_delimiter = ',')]
+    cases: Vec<String>,
     /// Evenly spaced scenario rows per map.
     #[arg(long, default_value_t = 200)]
     rows: usize,
@@ -57,6 +64,8 @@ struct Cli {
 enum Suite {
     /// The wander workload beside bevy-sequential-actions with pathfinding, and a bare loop.
     Wander,
+    /// The wander workload with roads and mud, beside plain ground.
+    WanderTerrain,
     /// Poses per frame, and spawning and despawning, for the largest crowd of `--agents`.
     Upkeep,
     /// Scenario rows beside pathfinding, grid_pathfinding and bevy_northstar.
@@ -71,6 +80,10 @@ enum Suite {
     March,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
+    /// The share of each scene's tick that is serial.
+    Serial,
+    /// Edits, many zones and crowds with one aim, each beside a quiet twin.
+    Cliffs,
     /// A game's own brain and action, beside the built-in ones.
     FastLane,
     /// Saving and loading the village, in ticks of the wander peer at the same size.
@@ -105,12 +118,15 @@ impl Cli {
         for suite in suites {
             let measured = match suite {
                 Suite::Wander => crowd::wander(self)?,
+                Suite::WanderTerrain => vec![crowd::wander_over_terrain(self)?],
                 Suite::Upkeep => crowd::upkeep(self)?,
                 Suite::LongRoutes => vec![routes::long(self)?],
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::WeightedRoutes => routes::weighted(self)?,
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
+                Suite::Serial => vec![crowd::serial(self)?],
+                Suite::Cliffs => cliffs::cliffs(self)?,
                 Suite::FastLane => vec![crowd::fast_lane(self)?],
                 Suite::Saves => vec![crowd::saves(self)?],
                 Suite::Think => vec![think::compare_passes(100_000, 100)?],

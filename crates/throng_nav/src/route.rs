@@ -38,6 +38,21 @@ impl RouteStep {
         }
     }
 
+    /// Whether a class that stands at `from` may take the step.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_legal(self, maps: &impl Maps, class: MoveClass, from: Spot) -> bool {
+        let view = |map| maps.grid(map).and_then(|grid| grid.view(class));
+        view(from.map).is_some_and(|here| match self {
+            Self::Walk(direction) => here.can_step(from.cell, direction),
+            Self::Link(to) => here.is_open(to) && here.grid.links_from(from.cell).contains(&to),
+            Self::Portal(exit) => {
+                here.grid.portal(from.cell) == Some(exit)
+                    && view(exit.map).is_some_and(|there| there.is_open(exit.cell))
+            }
+        })
+    }
+
     /// The length in cells of a link between two cells.
     #[inline]
     pub fn link_length(a: Cell, b: Cell) -> u32 {
@@ -157,20 +172,33 @@ impl Route {
 
     /// Whether every step is still legal for a class that starts at `from`.
     pub fn is_walkable(&self, maps: &impl Maps, class: MoveClass, from: Spot) -> bool {
-        let view = |map| maps.grid(map).and_then(|grid| grid.view(class));
         self.placed_runs(from).all(|(at, step, count)| {
-            view(at.map).is_some_and(|here| match step {
-                RouteStep::Walk(direction) => (0..count.into())
-                    .all(|taken| here.can_step(at.cell.toward(direction, taken), direction)),
-                RouteStep::Link(to) => {
-                    here.is_open(to) && here.grid.links_from(at.cell).contains(&to)
-                }
-                RouteStep::Portal(exit) => {
-                    here.grid.portal(at.cell) == Some(exit)
-                        && view(exit.map).is_some_and(|there| there.is_open(exit.cell))
-                }
-            })
+            (0..count).all(|taken| step.is_legal(maps, class, run_end(at, step, taken)))
         })
+    }
+
+    /// Whether it has so many steps at most, and no link or portal.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_walk_within(&self, steps: u16) -> bool {
+        let mut runs = self.bytes.iter().rev().map(|byte| byte & LONGEST_RUN);
+        let left = runs.try_fold(steps, |left, run| {
+            left.checked_sub(run.into()).filter(|_| run > 0)
+        });
+        left.is_some()
+    }
+
+    /// Where the last step ends, for a walker that is at `from`.
+    #[doc(hidden)]
+    pub fn end(&self, from: Spot) -> Spot {
+        let runs = self.runs();
+        runs.fold(from, |at, (step, count)| run_end(at, step, count))
+    }
+
+    /// Puts all of `first` in front of the steps that the route has.
+    #[doc(hidden)]
+    pub fn begin_with(&mut self, first: &Self) {
+        self.bytes.extend_from_slice(&first.bytes);
     }
 
     /// The bounding box of each straight run, and the two ends of each link or portal. An edit
@@ -228,7 +256,10 @@ impl Route {
         })
     }
 
-    fn placed_runs(&self, from: Spot) -> impl Iterator<Item = (Spot, RouteStep, u8)> {
+    /// Each run of equal steps, which is 31 long at most, with its start.
+    #[inline]
+    #[doc(hidden)]
+    pub fn placed_runs(&self, from: Spot) -> impl Iterator<Item = (Spot, RouteStep, u8)> {
         self.runs().scan(from, |at, (step, count)| {
             let start = std::mem::replace(at, run_end(*at, step, count));
             Some((start, step, count))
@@ -236,8 +267,10 @@ impl Route {
     }
 }
 
+#[inline]
 fn run_end(from: Spot, step: RouteStep, count: u8) -> Spot {
     match step {
+        _ if count == 0 => from,
         RouteStep::Walk(direction) => Spot {
             cell: from.cell.toward(direction, count.into()),
             ..from
@@ -247,6 +280,7 @@ fn run_end(from: Spot, step: RouteStep, count: u8) -> Spot {
 }
 
 /// The first run of a route, and the bytes of the others.
+#[inline]
 fn split_run(bytes: &[u8]) -> Option<(RouteStep, u8, &[u8])> {
     let (&last, rest) = bytes.split_last()?;
     if last & LONGEST_RUN != 0 {

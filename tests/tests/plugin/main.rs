@@ -2,6 +2,7 @@
 
 mod actions;
 mod assets;
+mod bounded_work;
 mod brains;
 mod disabled;
 mod domains;

@@ -7,7 +7,7 @@ use bevy_throng::{
 };
 
 /// Speckled with walls, so that a long route takes many ticks of a small budget.
-fn thicket(budget: u64) -> Sim {
+pub fn thicket(budget: u64) -> Sim {
     let mut rng = ThrongRng::new(1, 0);
     let speckle = |cell: Cell| match rng.below(5) == 0
         && !cell.x.is_multiple_of(119)

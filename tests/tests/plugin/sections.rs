@@ -15,7 +15,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/1.save";
+const NEWEST: &str = "sections/2.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);

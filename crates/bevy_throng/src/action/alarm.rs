@@ -1,6 +1,6 @@
 //! The columns that say when an agent next needs a pass's attention.
 
-use crate::tick::due::Due;
+use crate::tick::{TickClock, due::Due};
 use bevy_ecs::prelude::*;
 use bytemuck::{Pod, Zeroable};
 
@@ -36,5 +36,18 @@ impl Alarm {
     #[inline]
     pub fn ring(&mut self) {
         self.0 = Due::NOW;
+    }
+
+    /// Makes it due after so many ticks at the latest, so that a crowd need not think all at once.
+    #[inline]
+    pub fn ring_within(&mut self, ticks: u32, clock: &TickClock) {
+        let (now, ticks) = (clock.tick(), ticks.min(Due::SPOKES - 1));
+        self.0 = match self.0 {
+            _ if ticks == 0 => Due::NOW,
+            Due::NEVER => Due::at(now + ticks),
+            // The spoke of this very tick may have yet to be visited.
+            due if due == Due::NOW || due == Due::at(now) => Due::NOW,
+            due => Due::at(now + ticks.min(due.ticks_after(now).into())),
+        };
     }
 }

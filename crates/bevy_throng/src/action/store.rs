@@ -176,6 +176,7 @@ impl Writer<'_, '_> {
 
 impl Store for IntentStore {
     const VERSION: u32 = 2;
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 

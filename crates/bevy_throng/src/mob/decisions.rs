@@ -11,11 +11,13 @@ use crate::{
     action::{Orders, Target},
     agent::{Agent, Position},
     brain::{Actors, Decisions, Intent},
-    spatial::{Dead, Nearby},
+    diagnostics::Counters,
+    spatial::{Dead, Nearby, Neighbor},
     zone::Zones,
 };
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use throng_nav::{Area, MoveClass};
+use bevy_ecs::{entity::EntityHashSet, entity_disabling::Disabled, prelude::*};
+use bevy_platform::collections::HashMap;
+use throng_nav::{Area, Cell, MoveClass};
 
 /// A mob has taken, changed or dropped its target.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +46,13 @@ pub(super) fn carry_out(
     (nearby, zones, bestiary, lives): (Nearby, Res<Zones>, Res<Bestiary>, Res<Lives>),
     (mut changes, mut looted): (MessageWriter<TargetChanged>, MessageWriter<Looted>),
     (mut actors, mut orders, mut commands): (Actors<Mob>, Orders, Commands),
+    mut counters: ResMut<Counters>,
     mut decided: Local<Vec<(Entity, Decision)>>,
 ) {
     decided.extend(decisions.drain());
     // Targets first, so that only mobs that are idle after their own think are recruited.
     decided.sort_by_key(|(_, decision)| !matches!(decision, Decision::Retarget(_)));
-    let mut taken = bevy_ecs::entity::EntityHashSet::new();
+    let (mut taken, mut idle_kin) = (EntityHashSet::new(), HashMap::new());
     for (entity, decision) in decided.drain(..) {
         let (Ok((mob, _, mut quarry)), Ok(own)) = (mobs.get_mut(entity), positions.get(entity))
         else {
@@ -75,14 +78,34 @@ pub(super) fn carry_out(
                 }
             }
             Decision::Recruit(target) => {
-                for helper in nearby.within(own.zone(), own.cell(), traits.species.view_range) {
-                    if let (Ok((mut mob, mut temper, mut quarry)), Ok(enemy)) =
-                        (mobs.get_mut(helper.entity), positions.get(target))
-                        && mob.species == traits.name
-                        && mob.mood != Mood::Unborn
+                let (Ok(enemy), range) = (positions.get(target), traits.species.view_range) else {
+                    continue;
+                };
+                // A pack that calls from one block looks the crowd over once.
+                let Cell { x, y, level } = own.cell();
+                let [x, y] = [x, y].map(|at| at / 8 * 8 + 4);
+                let middle = Cell { x, y, level };
+                let idle = idle_kin
+                    .entry((own.zone(), middle, traits.name))
+                    .or_insert_with(|| {
+                        let mut near = nearby.within(own.zone(), middle, range.saturating_add(4));
+                        counters.add("assist_looks", near.len() as u64);
+                        near.retain(|other| {
+                            mobs.get(other.entity).is_ok_and(|(mob, temper, quarry)| {
+                                mob.species == traits.name
+                                    && mob.mood != Mood::Unborn
+                                    && quarry.0.is_none()
+                                    && temper.item.is_none()
+                            })
+                        });
+                        near
+                    });
+                let hears = |other: &mut Neighbor| {
+                    other.entity != target && other.cell.distance(own.cell()) <= range
+                };
+                for helper in idle.extract_if(.., hears) {
+                    if let Ok((mut mob, mut temper, mut quarry)) = mobs.get_mut(helper.entity)
                         && quarry.0.is_none()
-                        && temper.item.is_none()
-                        && helper.entity != target
                     {
                         temper.memo.leash =
                             fresh_leash(&traits.species, helper.cell.distance(enemy.cell()));

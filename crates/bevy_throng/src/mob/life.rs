@@ -217,5 +217,8 @@ pub(super) fn clear_corpses(
     {
         commands.entity(due.remove()).try_despawn();
     }
-    lives.retinues.retain(|&master, _| agents.contains(master));
+    // Only memory hangs on it.
+    if clock.tick().is_multiple_of(64) {
+        lives.retinues.retain(|&master, _| agents.contains(master));
+    }
 }

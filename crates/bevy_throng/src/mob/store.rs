@@ -114,6 +114,7 @@ fn retinues(capture: &mut Capture) -> Vec<(EntityRef, Vec<EntityRef>)> {
 }
 
 impl Store for MobStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -132,11 +133,7 @@ impl Store for MobStore {
             .filter_map(|name| world.resource::<Bestiary>().get(name));
         let speeds = traits.map(|traits| (capture.interned(traits.name), traits.speed));
         let speeds = speeds.collect();
-        let corpses = world.resource::<Lives>().corpses.iter();
-        let corpses =
-            corpses.filter_map(|(&(tick, _), &corpse)| Some((tick, capture.member(corpse)?)));
         let mut record = Record {
-            corpses: corpses.collect(),
             speeds,
             mobs,
             servants: capture.rows(|capture, _, servant: &Servant| {
@@ -145,13 +142,19 @@ impl Store for MobStore {
                     capture.entity(servant.master()),
                 )
             }),
-            retinues: retinues(capture),
             players: capture.marked::<Player>(),
             awake_zones: capture.marked::<AlwaysAwake>(),
             loot: capture.rows(|capture, _, loot: &Loot| (capture.entity(loot.zone), loot.cell)),
-            areas: areas(capture),
             ..Record::default()
         };
+        if !capture.is_first_stretch() {
+            return record;
+        }
+        let corpses = world.resource::<Lives>().corpses.iter();
+        let corpses =
+            corpses.filter_map(|(&(tick, _), &corpse)| Some((tick, capture.member(corpse)?)));
+        record.corpses = corpses.collect();
+        (record.retinues, record.areas) = (retinues(capture), areas(capture));
         if capture.is_whole() {
             let settings = world.resource::<MobSettings>();
             record.settings = SettingsRecord {

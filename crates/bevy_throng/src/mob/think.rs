@@ -16,7 +16,7 @@ use crate::{
     agent::Position,
     brain::{Intent, Thinker},
     movement::{Follow, GoTo},
-    spatial::{Dead, Faction, Nearby},
+    spatial::{Dead, Faction, Nearby, Neighbor},
     zone::Zones,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -178,19 +178,22 @@ impl MobTurn<'_, '_> {
             return None;
         }
         self.agent.scratch.scans += 1;
-        let near = world
-            .nearby
-            .scan(self.position, range, |faction, provokes| {
-                (provokes || is_summon) && world.settings.are_enemies(self.faction, faction)
-            });
-        let enemies = near.filter(|other| other.entity != self.agent.entity());
-        let visible = enemies.filter(|enemy| {
-            self.view.grid().line_of_sight(spot.cell, enemy.cell)
-                || enemy.cell.distance(spot.cell) <= 1
-        });
-        let ranked = visible
-            .filter_map(|enemy| Some((self.engageable(enemy.entity)?, enemy.id, enemy.entity)));
-        ranked.min().map(|(distance, _, enemy)| (enemy, distance))
+        let is_enemy = |faction| world.settings.are_enemies(self.faction, faction);
+        let rank = |enemy: Neighbor| {
+            let is_seen = enemy.cell.distance(spot.cell) <= 1
+                || self.view.grid().line_of_sight(spot.cell, enemy.cell);
+            (is_seen && enemy.entity != self.agent.entity()).then_some(())?;
+            Some((self.engageable(enemy.entity)?, enemy.id, enemy.entity))
+        };
+        let (nearby, from) = (world.nearby, self.position);
+        let nearest = match is_summon {
+            true => nearby.scan(from, range, is_enemy).filter_map(rank).min(),
+            false => nearby
+                .scan_provoking(from, range, is_enemy)
+                .filter_map(rank)
+                .min(),
+        };
+        nearest.map(|(distance, _, enemy)| (enemy, distance))
     }
 
     /// The rules of slaves and summons. Returns whether the mob is with its master.

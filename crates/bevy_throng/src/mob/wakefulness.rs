@@ -47,6 +47,8 @@ enum MapWakefulness {
 pub(super) struct Wakefulness {
     /// By map id.
     maps: Vec<MapWakefulness>,
+    /// Those of them that the last survey changed.
+    stirred: Vec<usize>,
     range: u16,
 }
 
@@ -78,17 +80,14 @@ pub(super) fn survey(
     (zones, settings): (Res<Zones>, Res<MobSettings>),
 ) {
     let _span = tracing::info_span!("wakefulness").entered();
-    let Wakefulness { maps, range } = &mut *wakefulness;
+    let Wakefulness {
+        maps,
+        stirred,
+        range,
+    } = &mut *wakefulness;
     *range = settings.near_range;
-    maps.resize_with(
-        zones
-            .atlas()
-            .grids()
-            .last()
-            .map_or(0, |(map, _)| usize::from(map.0) + 1),
-        Default::default,
-    );
-    for state in maps.iter_mut() {
+    for map in stirred.drain(..) {
+        let state = &mut maps[map];
         match state {
             // Emptied and not dropped, so that the cost does not grow with the map.
             MapWakefulness::Near(_, bits, near) => {
@@ -97,11 +96,17 @@ pub(super) fn survey(
             _ => *state = MapWakefulness::Asleep,
         }
     }
-    for &Position {
-        spot: Spot { map, cell },
-        ..
-    } in &players
-    {
+    let always = always.iter().filter_map(|zone| zones.map(zone));
+    let visited = players.iter().map(|player| player.spot.map);
+    let woken = visited
+        .chain(always.clone())
+        .filter(|&map| zones.zone(map).is_some());
+    stirred.extend(woken.map(|map| usize::from(map.0)));
+    stirred.sort_unstable();
+    stirred.dedup();
+    let needed = stirred.last().map_or(0, |last| last + 1);
+    maps.resize_with(maps.len().max(needed), Default::default);
+    for Spot { map, cell } in players.iter().map(|player| player.spot) {
         let (Some(state), Some(grid)) = (maps.get_mut(usize::from(map.0)), zones.atlas().grid(map))
         else {
             continue;
@@ -119,14 +124,10 @@ pub(super) fn survey(
             }
         }
     }
-    for state in maps.iter_mut() {
-        if let MapWakefulness::Near(.., near) = state {
+    for &map in stirred.iter() {
+        if let MapWakefulness::Near(.., near) = &mut maps[map] {
             near.sort_unstable();
         }
     }
-    for map in always.iter().filter_map(|zone| zones.map(zone)) {
-        maps.get_mut(usize::from(map.0))
-            .into_iter()
-            .for_each(|state| *state = MapWakefulness::Awake);
-    }
+    always.for_each(|map| maps[usize::from(map.0)] = MapWakefulness::Awake);
 }

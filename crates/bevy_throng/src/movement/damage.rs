@@ -1,19 +1,24 @@
 //! What becomes of agents and their routes when the map changes under them.
 
-use super::walk::{Ground, Legs, Walkers};
+use super::{
+    hits::Hits,
+    long_routes::{LongRoutes, SHORT},
+    walk::{Ground, Legs, Walkers},
+};
 use crate::{
     action::{Failure, actor::Actor, passes::Select},
     agent::{AgentId, Position},
+    diagnostics::Counters,
     route::RouteService,
+    tick::{parallel, prefetch::prefetch},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
-use throng_nav::{Area, Cell, MapId, Route, Spot};
+use throng_nav::{Cell, Spot};
 
 /// How far an agent is moved to find an open cell.
 const FURTHEST_NUDGE: u16 = 8;
-/// More damaged areas than this are tested as one per level.
-const MOST_AREAS: usize = 16;
+const ROUTES_PER_JOB: usize = 64;
 
 /// An agent was built over, or spawned on a closed cell, and now stands on the nearest open one
 /// within 8 cells. Its actions go on.
@@ -72,45 +77,81 @@ pub(crate) fn settle_on_open_cell(ground: &mut Ground, actor: &mut Actor, legs: 
             Ok(Displaced { agent, from, to })
         }
         Err(reason) => {
-            actor.void_route();
+            drop_route(actor, legs);
             Err(Stranded { agent, reason })
         }
     };
     ground.scratch.unhoused.push((actor.agent.id, news));
 }
 
+fn drop_route(actor: &mut Actor, legs: &mut Legs) {
+    legs.motion.route.clear();
+    actor.void_route();
+}
+
+/// Finds by their positions those who stand on the damage, or walk a short way near it.
+fn check_neighbours(walkers: &mut Walkers, zones: &Zones, hits: &Hits) {
+    walkers.visit(zones, Select::Chunks, |chunk, legs, _, ground| {
+        let rows = 0..legs.positions.len();
+        let near: Vec<_> = rows
+            .filter(|&row| hits.is_near(legs.positions[row].spot))
+            .collect();
+        near.iter().for_each(|&row| prefetch(&legs.motions[row]));
+        ground.scratch.checked += near.len() as u64;
+        for row in near {
+            let legs = &mut legs.row(row);
+            let (from, class) = (legs.position.spot, legs.motion.class);
+            if hits.covers(from, class) {
+                settle_on_open_cell(ground, &mut chunk.actor(row), legs);
+            }
+            let route = &legs.motion.route;
+            let is_ours = hits.is_upheaved(from) || route.is_walk_within(SHORT);
+            if is_ours && hits.spoils(route, from, class) {
+                drop_route(&mut chunk.actor(row), legs);
+            }
+        }
+    });
+}
+
+fn check_long_routes(walkers: &mut Walkers, zones: &Zones, hits: &Hits, suspects: &[Entity]) {
+    let query = &walkers.query;
+    let spoilt = parallel::map(suspects.chunks(ROUTES_PER_JOB).collect(), |agents| {
+        let spoilt = query.iter_many(agents).filter(|(_, motion, position)| {
+            hits.spoils(&motion.route, position.spot, motion.class)
+        });
+        Vec::from_iter(spoilt.map(|((agent, ..), ..)| agent))
+    });
+    for agent in Vec::from_iter(spoilt.flatten()) {
+        walkers.with(zones, agent, |actor, legs, _| drop_route(actor, legs));
+    }
+}
+
 pub(super) fn check_agents(
     mut walkers: Walkers,
     mut zones: ResMut<Zones>,
-    service: Res<RouteService>,
+    (mut service, long_routes): (ResMut<RouteService>, Res<LongRoutes>),
+    mut counters: ResMut<Counters>,
     mut displaced: MessageWriter<Displaced>,
     mut stranded: MessageWriter<Stranded>,
 ) {
     if zones.has_damage() {
         let _span = tracing::info_span!("map_damage").entered();
-        let damage = Damage {
-            areas: merged(std::mem::take(&mut zones.damage)),
-            maps: std::mem::take(&mut zones.upheavals),
-        };
-        walkers.visit(&zones, Select::Chunks, |chunk, legs, _, ground| {
-            for row in 0..legs.motions.len() {
-                let (actor, legs) = (&mut chunk.actor(row), &mut legs.row(row));
-                if damage.covers(legs.position.spot) {
-                    settle_on_open_cell(ground, actor, legs);
-                }
-                let route = &legs.motion.route;
-                if !route.is_empty() && damage.spoils(route, legs, ground.zones) {
-                    actor.void_route();
-                }
-            }
-        });
-        for (agent, route) in service.agent_routes() {
-            walkers.with(&zones, agent, |actor, legs, ground| {
-                if damage.spoils(route, legs, ground.zones) {
-                    actor.void_route();
-                }
+        let damage = std::mem::take(&mut zones.damage);
+        let (hits, suspects) = (Hits::new(&damage, &zones), long_routes.suspects(&damage));
+        check_neighbours(&mut walkers, &zones, &hits);
+        check_long_routes(&mut walkers, &zones, &hits, &suspects);
+        let found = service.agent_routes();
+        let spoilt = found.filter(|(_, query, route)| hits.spoils(route, query.from, query.class));
+        for agent in Vec::from_iter(spoilt.map(|(agent, ..)| agent)) {
+            service.withdraw(agent);
+            walkers.with(&zones, agent, |actor, legs, _| {
+                legs.motion.forget_request();
+                actor.void_route();
             });
         }
+        let threads = walkers.walks.threads.iter_mut();
+        let neighbours: u64 = threads.map(|own| std::mem::take(&mut own.checked)).sum();
+        counters.add("checked_after_edits", neighbours + suspects.len() as u64);
     }
     let mut news = Vec::new();
     for scratch in walkers.walks.threads.iter_mut() {
@@ -123,48 +164,4 @@ pub(super) fn check_agents(
             Err(message) => drop(stranded.write(message)),
         }
     }
-}
-
-struct Damage {
-    areas: Vec<(MapId, Area)>,
-    /// Wholly new or gone.
-    maps: Vec<MapId>,
-}
-
-impl Damage {
-    fn covers(&self, Spot { map, cell }: Spot) -> bool {
-        self.touches(map, Area::around(cell, 0))
-    }
-
-    fn touches(&self, map: MapId, area: Area) -> bool {
-        let mut areas = self.areas.iter();
-        self.maps.contains(&map)
-            || areas.any(|&(id, damaged)| id == map && damaged.intersection(area).is_some())
-    }
-
-    fn spoils(&self, route: &Route, legs: &Legs, zones: &Zones) -> bool {
-        let from = legs.position.spot;
-        let is_dearer = |spot| self.covers(spot) && !self.maps.contains(&spot.map);
-        // The cells beside a diagonal step are within its bounds too.
-        route
-            .bounds(from)
-            .any(|(map, area)| self.touches(map, area))
-            && (!route.is_walkable(zones.atlas(), legs.motion.class, from)
-                || route.spots(from).any(is_dearer))
-    }
-}
-
-fn merged(mut areas: Vec<(MapId, Area)>) -> Vec<(MapId, Area)> {
-    if areas.len() > MOST_AREAS {
-        areas.sort_by_key(|&(map, area)| (map, area.min.level));
-        areas.dedup_by(|(map, area), (kept_map, kept)| {
-            let is_same_level = map == kept_map && area.min.level == kept.min.level;
-            if is_same_level {
-                (kept.min.x, kept.min.y) = (kept.min.x.min(area.min.x), kept.min.y.min(area.min.y));
-                (kept.max.x, kept.max.y) = (kept.max.x.max(area.max.x), kept.max.y.max(area.max.y));
-            }
-            is_same_level
-        });
-    }
-    areas
 }

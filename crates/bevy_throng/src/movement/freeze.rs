@@ -2,6 +2,7 @@
 
 use super::{claims::Claims, walk::Walkers};
 use crate::{
+    route::RouteService,
     state::{Frozen, Thawed},
     tick::SUBTICKS,
     zone::Zones,
@@ -13,7 +14,9 @@ pub(super) fn freeze(
     mut walkers: Walkers,
     zones: Res<Zones>,
     mut claims: ResMut<Claims>,
+    mut service: ResMut<RouteService>,
 ) {
+    service.withdraw(frozen.entity);
     claims.release(frozen.entity);
     walkers.with(&zones, frozen.entity, |actor, legs, _| {
         legs.motion.forget_request();

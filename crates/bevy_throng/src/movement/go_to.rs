@@ -7,6 +7,9 @@ use throng_nav::Cell;
 
 /// The action of walking an optimal route to a target. It needs the legs, and succeeds when the
 /// visual has all but arrived.
+///
+/// An agent that is already on its way to about the same place walks on while a long route is found,
+/// and then joins that route.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct GoTo {
@@ -52,6 +55,13 @@ impl GoTo {
         self
     }
 
+    /// Has its route found before those that are not urgent, in any zone. It is meant for the few that
+    /// somebody watches, such as a player's: urgent routes are found one at a time.
+    pub fn urgent(mut self) -> Self {
+        self.argument.is_urgent = true;
+        self
+    }
+
     /// If there is no way, goes as close as it can, and succeeds there.
     pub fn or_closest(mut self) -> Self {
         self.argument.or_closest = true;
@@ -94,6 +104,12 @@ impl Follow {
         self
     }
 
+    /// See [`GoTo::urgent`].
+    pub fn urgent(mut self) -> Self {
+        self.argument.is_urgent = true;
+        self
+    }
+
     /// Takes no portal, and fails if the leader leaves the zone.
     pub fn in_own_zone(mut self) -> Self {
         self.argument.stays_in_zone = true;
@@ -116,6 +132,7 @@ pub(crate) struct MoveArgument {
     pub(crate) or_closest: bool,
     /// Takes no portal, even after an agent.
     pub(crate) stays_in_zone: bool,
+    pub(crate) is_urgent: bool,
 }
 
 impl MoveArgument {
@@ -132,6 +149,7 @@ impl MoveArgument {
             | u32::from(self.runs) << 16
             | u32::from(self.or_closest) << 17
             | u32::from(self.stays_in_zone) << 18
+            | u32::from(self.is_urgent) << 19
     }
 
     #[inline]
@@ -141,6 +159,7 @@ impl MoveArgument {
             runs: bits >> 16 & 1 == 1,
             or_closest: bits >> 17 & 1 == 1,
             stays_in_zone: bits >> 18 & 1 == 1,
+            is_urgent: bits >> 19 & 1 == 1,
         }
     }
 }

@@ -4,13 +4,17 @@ mod claims;
 mod damage;
 mod freeze;
 mod go_to;
+mod hits;
+mod long_routes;
 pub(crate) mod motion;
 mod orders;
 mod random;
 mod record_v1;
+mod requests;
 mod restore;
 mod routing;
 mod speed;
+mod splice;
 mod store;
 pub(crate) mod walk;
 
@@ -44,22 +48,26 @@ pub(crate) fn build(app: &mut App) {
     };
     let find_routes = (
         routing::find_near_routes,
-        routing::find_other_routes,
-        routing::take_found_routes,
+        requests::find_other_routes,
+        requests::take_stock,
         walk::publish,
     );
     app.init_resource::<walk::Walks>()
         .init_resource::<claims::Claims>()
+        .init_resource::<long_routes::LongRoutes>()
         .add_tick_message::<Stepped>()
         .add_tick_message::<Displaced>()
         .add_tick_message::<Stranded>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
-        .add_turn(Commands, TURN, routing::take_found_routes)
+        .add_turn(
+            Commands,
+            TURN,
+            (requests::take_found_routes, requests::take_stock),
+        )
         .add_intake(TURN, has_damage, damage::check_agents)
         .add_turn(Act, TURN, (walk::step, walk::publish))
         .add_settling_turn(Routes, TURN, find_routes)
-        .add_opening(TURN, routing::drop_void_requests)
-        .add_closing(TURN, routing::drop_void_requests)
+        .add_closing(TURN, long_routes::keep_up)
         .add_store::<store::MotionStore>();
 }

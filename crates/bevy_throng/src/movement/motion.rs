@@ -1,8 +1,8 @@
 //! The state of one agent's legs.
 
 use super::Speed;
-use crate::tick::SUBTICKS;
-use bevy_ecs::prelude::*;
+use crate::{route::RouteService, tick::SUBTICKS};
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use throng_nav::{Cell, MoveClass, Route};
 
@@ -13,6 +13,7 @@ use throng_nav::{Cell, MoveClass, Route};
 // One cache line, since a quarter of all walkers touch it in every tick.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
+#[component(on_discard = withdraw_request)]
 #[repr(align(64))]
 pub struct Motion {
     pub(crate) route: Route,
@@ -116,7 +117,7 @@ impl Motion {
         self.flags.contains(MotionFlags::RUNNING)
     }
 
-    /// Whether it waits for a route that is being found in the background.
+    /// Whether its route is being found in the background. It may walk an earlier one meanwhile.
     pub fn is_awaiting_route(&self) -> bool {
         self.flags.contains(MotionFlags::AWAITING)
     }
@@ -126,5 +127,13 @@ impl Motion {
     /// [`TickClock::tick`]: crate::TickClock::tick
     pub fn is_stepping(&self, tick: u32) -> bool {
         self.stride.end > u64::from(tick) * SUBTICKS
+    }
+}
+
+fn withdraw_request(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if world.get(entity).is_some_and(Motion::is_awaiting_route)
+        && let Some(mut service) = world.get_resource_mut::<RouteService>()
+    {
+        service.withdraw(entity);
     }
 }

@@ -3,6 +3,7 @@
 use super::{
     ClaimsCell, Motion,
     claims::Claims,
+    long_routes::{LongRoutes, SHORT},
     motion::{MotionFlags, Stride},
     record_v1::Record,
     settle_on_open_cell,
@@ -67,6 +68,12 @@ fn apply(restore: &mut Restore, Record { agents, claims }: Record) {
                 .world
                 .run_system_cached_with(set_out_again, (agents, restore.is_moved));
             return;
+        }
+        for &agent in &agents {
+            let motion = restore.world.get::<Motion>(agent);
+            if motion.is_some_and(|motion| !motion.route.is_walk_within(SHORT)) {
+                restore.world.resource_mut::<LongRoutes>().note(agent);
+            }
         }
         let mut dues = restore.world.query::<&mut MoveDue>();
         for (agent, wake) in agents.into_iter().zip(wakes) {

@@ -1,9 +1,9 @@
-//! Finding routes for moves. Near ones are found in one parallel pass, and the others by the
-//! route service, within this tick if its budget allows.
+//! Finding the routes of moves in one parallel pass, which leaves the hard ones to
+//! [`requests`](super::requests).
 
 use super::{
     MoveArgument,
-    claims::Claims,
+    long_routes::SHORT,
     motion::MotionFlags,
     walk::{Ground, Legs, Walkers},
 };
@@ -11,17 +11,12 @@ use crate::{
     action::{
         Failure,
         actor::Actor,
-        goals::GoalLists,
         intent::{Intent, TargetKind},
         passes::Select,
         slot::SlotFlags,
     },
     agent::AgentId,
-    diagnostics::Counters,
-    movement::Motion,
-    route::{RouteService, count_searches},
     tick::{
-        ThrongSettings,
         due::{Due, Wanted},
         prefetch::{prefetch, staggered},
     },
@@ -29,22 +24,26 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use std::task::Poll;
-use throng_nav::{Goal, Route, RouteQuery, SearchStats, Searcher};
+use throng_nav::{Goal, Maps, Route, RouteQuery, SearchStats, Searcher};
 
 /// A goal up to this far is searched for in the parallel pass, for up to this much work.
-const NEAR: u16 = 48;
-const NEAR_WORK: u64 = 6_000;
+pub(super) const NEAR: u16 = 48;
+pub(super) const NEAR_WORK: u64 = 6_000;
 
 #[derive(Default)]
 pub(crate) struct RouteScratch {
-    searcher: Searcher,
-    counted: SearchStats,
+    pub(super) searcher: Searcher,
+    pub(super) counted: SearchStats,
     found: Route,
     /// The memory of long routes that have been walked.
     spare: Vec<Route>,
-    /// Agents that need more than the parallel pass can do.
-    deferred: Vec<(AgentId, Entity)>,
-    routes: u64,
+    /// Agents that need more than the parallel pass can do, and whether their move is new.
+    pub(super) deferred: Vec<(AgentId, Entity, bool)>,
+    /// Agents whose move has changed while they awaited a route.
+    pub(super) restless: Vec<Entity>,
+    /// Agents that have got a route that is not short.
+    pub(super) long: Vec<Entity>,
+    pub(super) routes: u64,
 }
 
 impl RouteScratch {
@@ -61,6 +60,14 @@ impl RouteScratch {
         }
     }
 
+    /// Every route that an agent is given comes by here.
+    #[inline]
+    pub(super) fn note(&mut self, agent: Entity, route: &Route) {
+        if !route.is_walk_within(SHORT) {
+            self.long.push(agent);
+        }
+    }
+
     #[inline]
     fn hand_over(&mut self, route: &mut Route) {
         if !self.found.fits_inline() && route.heap_bytes() == 0 {
@@ -73,7 +80,12 @@ impl RouteScratch {
 impl Ground<'_> {
     /// What a move searches for. A list of goals is the caller's to add.
     #[inline]
-    fn query(&self, intent: &Intent, legs: &Legs, goal: Goal) -> Result<RouteQuery, Failure> {
+    pub(super) fn query(
+        &self,
+        intent: &Intent,
+        legs: &Legs,
+        goal: Goal,
+    ) -> Result<RouteQuery, Failure> {
         let (argument, from) = (MoveArgument::unpack(intent.argument), legs.position.spot);
         let mut goal = goal.within(argument.range);
         if argument.or_closest {
@@ -81,7 +93,12 @@ impl Ground<'_> {
         }
         match intent.target_kind {
             TargetKind::Zone => {
-                goal = goal.on_map(self.zones.map(intent.target).ok_or(Failure::ZoneGone)?);
+                let map = self.zones.map(intent.target).ok_or(Failure::ZoneGone)?;
+                // A search that cannot leave its map is not restarted by edits to others.
+                let own = self.zones.atlas().grid(from.map);
+                if map != from.map || own.is_none_or(|grid| grid.portals().next().is_some()) {
+                    goal = goal.on_map(map);
+                }
             }
             TargetKind::Agent if intent.aim.map != from.map => match argument.stays_in_zone {
                 true => return Err(Failure::Unreachable),
@@ -94,11 +111,17 @@ impl Ground<'_> {
 
     /// Sets off along the route that the agent now has, or fails its move.
     #[inline]
-    fn set_off(&mut self, actor: &mut Actor, legs: &mut Legs, found: Result<(), Failure>) {
+    pub(super) fn set_off(
+        &mut self,
+        actor: &mut Actor,
+        legs: &mut Legs,
+        found: Result<(), Failure>,
+    ) {
         legs.motion.flags.set(MotionFlags::AWAITING, false);
         self.scratch.routes.routes += 1;
         match found {
             Ok(()) => {
+                self.scratch.routes.note(*actor.entity, &legs.motion.route);
                 actor.wake_pose();
                 self.walk(actor, legs);
             }
@@ -116,15 +139,19 @@ impl Ground<'_> {
         actor.slots.flags.set(SlotFlags::NEW_MOVE, false);
         actor.move_due.0 = Due::NEVER;
         let flags = &mut legs.motion.flags;
-        if flags.contains(MotionFlags::AWAITING) && !is_new {
-            // Asking again each time that a far target moves would never get an answer.
-            return flags.set(MotionFlags::STALE, true);
+        if flags.contains(MotionFlags::AWAITING) {
+            if !is_new {
+                // Asking again each time that a far target moves would never get an answer.
+                flags.set(MotionFlags::STALE, true);
+                return self.walk(actor, legs);
+            }
+            self.scratch.routes.restless.push(*actor.entity);
         }
         flags.set(MotionFlags::AWAITING | MotionFlags::STALE, false);
         let claims = flags.contains(MotionFlags::CLAIMS);
         let Some((_, intent)) = actor.active_move() else {
             self.scratch.routes.recycle(&mut legs.motion.route);
-            let claimant = claims.then_some((actor.agent.id, *actor.entity));
+            let claimant = claims.then_some((actor.agent.id, *actor.entity, is_new));
             return self.scratch.routes.deferred.extend(claimant);
         };
         let runs = MoveArgument::unpack(intent.argument).runs;
@@ -146,8 +173,7 @@ impl Ground<'_> {
                 return self.set_off(actor, legs, found.map_err(Failure::from));
             }
         }
-        self.scratch.routes.recycle(&mut legs.motion.route);
-        (self.scratch.routes.deferred).push((actor.agent.id, *actor.entity));
+        (self.scratch.routes.deferred).push((actor.agent.id, *actor.entity, is_new));
     }
 }
 
@@ -180,71 +206,4 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
             }
         },
     );
-}
-
-pub(super) fn find_other_routes(
-    mut walkers: Walkers,
-    zones: Res<Zones>,
-    lists: Res<GoalLists>,
-    settings: Res<ThrongSettings>,
-    mut claims: ResMut<Claims>,
-    mut service: ResMut<RouteService>,
-    mut counters: ResMut<Counters>,
-    mut deferred: Local<Vec<(AgentId, Entity)>>,
-) {
-    let _span = tracing::info_span!("far_routes").entered();
-    for scratch in walkers.walks.threads.iter_mut() {
-        let routes = &mut scratch.routes;
-        deferred.append(&mut routes.deferred);
-        count_searches(&mut counters, routes.searcher.stats(), &mut routes.counted);
-    }
-    deferred.sort_unstable_by_key(|&(id, _)| id);
-    let tick = walkers.passes.clock.tick();
-    for (_, agent) in deferred.drain(..) {
-        walkers.with(&zones, agent, |actor, legs, ground| {
-            let Some((handle, intent)) = actor.active_move() else {
-                return claims.stand(agent, legs.position.spot);
-            };
-            let list = lists.0.get(&handle);
-            let goal = list.map_or(Goal::cell(intent.aim.cell), |cells| {
-                Goal::nearest_of(cells.iter().copied())
-            });
-            match ground.query(&intent, legs, goal) {
-                Err(failure) => ground.set_off(actor, legs, Err(failure)),
-                Ok(mut query) => {
-                    if legs.motion.flags.contains(MotionFlags::CLAIMS) {
-                        claims.choose_cell(agent, &zones, &mut query);
-                    }
-                    legs.motion.flags.set(MotionFlags::AWAITING, true);
-                    service.ask_for_agent(agent, query, intent.priority, tick);
-                }
-            }
-        });
-    }
-    service.work_in_tick(&zones, settings.route_budget, tick);
-}
-
-/// Gives agents the routes that the service has found for them.
-pub(super) fn take_found_routes(
-    mut walkers: Walkers,
-    zones: Res<Zones>,
-    mut service: ResMut<RouteService>,
-    mut counters: ResMut<Counters>,
-) {
-    for (agent, found) in service.take_agent_routes() {
-        walkers.with(&zones, agent, |actor, legs, ground| {
-            if legs.motion.is_awaiting_route() && !actor.slots.flags.contains(SlotFlags::NEW_MOVE) {
-                let found = found.map(|route| legs.motion.route = route);
-                ground.set_off(actor, legs, found.map_err(Failure::from));
-            }
-        });
-    }
-    for scratch in walkers.walks.threads.iter_mut() {
-        counters.add("routes", std::mem::take(&mut scratch.routes.routes));
-    }
-}
-
-/// Withdraws the requests of agents that have stopped or gone.
-pub(super) fn drop_void_requests(mut service: ResMut<RouteService>, motions: Query<&Motion>) {
-    service.retain_agents(|agent| motions.get(agent).is_ok_and(Motion::is_awaiting_route));
 }

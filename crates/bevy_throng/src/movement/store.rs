@@ -30,6 +30,7 @@ same_fields!(
 );
 
 impl Store for MotionStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -97,8 +98,12 @@ impl Store for MotionStore {
                 "the route of agent {id} has an illegal step"
             );
             ensure!(
-                !is_awaiting || world.resource::<RouteService>().has_request_of(entity),
-                "agent {id} awaits a route that nobody looks for"
+                is_awaiting
+                    == world
+                        .resource::<RouteService>()
+                        .request_of(entity)
+                        .is_some(),
+                "agent {id} and the route service disagree on whether it awaits a route"
             );
         }
         let claims = world.resource::<Claims>();

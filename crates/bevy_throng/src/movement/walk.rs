@@ -64,6 +64,8 @@ pub(crate) struct WalkScratch {
     /// Rows of the chunk in hand.
     arrived: Vec<usize>,
     crossings: Vec<Crossing>,
+    /// Agents whose routes were read after an edit.
+    pub(super) checked: u64,
     pub(super) routes: RouteScratch,
     pub(super) unhoused: Vec<super::damage::Unhoused>,
 }
@@ -364,8 +366,15 @@ impl<'a> Ground<'a> {
 
     #[inline]
     fn arrive(&mut self, actor: &mut Actor, motion: &mut Motion) {
-        if motion.flags.contains(MotionFlags::STALE) {
-            actor.move_due.0 = Due::NOW;
+        if motion
+            .flags
+            .intersects(MotionFlags::AWAITING | MotionFlags::STALE)
+        {
+            actor.move_due.0 = if motion.is_awaiting_route() {
+                Due::NEVER
+            } else {
+                Due::NOW
+            };
             return;
         }
         actor.end_first(Ok(()), |_, intent| {

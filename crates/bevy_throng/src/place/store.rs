@@ -15,6 +15,7 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 pub(super) struct PlaceStore;
 
 impl Store for PlaceStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 

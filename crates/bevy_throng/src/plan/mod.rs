@@ -46,6 +46,7 @@ mod spec;
 mod store;
 mod terms;
 mod think;
+mod zone_news;
 
 #[cfg(feature = "asset")]
 pub use asset::DomainRefused;
@@ -80,7 +81,9 @@ impl Plugin for PlanPlugin {
             .add_brain::<Mind>()
             .add_observer(mind::thaw)
             .add_think(TURN, think::think)
-            .add_intake(TURN, |_| false, orders::forget_zones)
+            .init_resource::<zone_news::ZoneNews>()
+            .add_observer(zone_news::forget_zone)
+            .add_intake(TURN, zone_news::has_news, zone_news::spread)
             .add_store::<store::MindStore>();
     }
 }

@@ -5,6 +5,7 @@ use super::{
     domains::Domains,
     fact::{FactName, FactType, FactValueType, ZoneFacts},
     mind::FactView,
+    zone_news::ZoneNews,
 };
 use crate::{
     action::{OrderError, Orders},
@@ -23,7 +24,8 @@ impl Orders<'_> {
         self.push_fallible(agent, set_fact, (agent, fact.name, value.wrap()));
     }
 
-    /// Sets a truth or a number that a zone's agents share. Those whose plans read it plan again.
+    /// Sets a truth or a number that a zone's agents share. Those whose plans read it plan again: at
+    /// once, or within 2 seconds if the zones that change together have over 4,096 minds.
     pub fn set_zone_fact<T: FactValueType>(&mut self, zone: Entity, fact: Fact<T>, value: T) {
         self.push_fallible(zone, set_zone_fact, (zone, fact.name, value.wrap()));
     }
@@ -85,10 +87,9 @@ fn set_fact(
 
 fn set_zone_fact(
     In((zone, name, value)): In<(Entity, &'static str, FactValue)>,
-    mut minds: Query<(&mut Mind, &mut Alarm, &Position), Allow<Disabled>>,
     zones: Query<(), (With<Zone>, Allow<Disabled>)>,
-    domains: Res<Domains>,
     mut zone_facts: ResMut<ZoneFacts>,
+    mut news: ResMut<ZoneNews>,
 ) -> Result<(), OrderError> {
     zones.get(zone).map_err(|_| OrderError::NoSuchZone)?;
     if value.kind() == FactType::Target {
@@ -103,26 +104,6 @@ fn set_zone_fact(
     let facts = zone_facts.0.entry(zone).or_default();
     facts.retain(|fact| fact.0 != name);
     facts.push((name, value.number()));
-    minds
-        .par_iter_mut()
-        .for_each(|(mut mind, mut due, position)| {
-            let facts = domains.get(mind.domain).filter(|_| position.zone == zone);
-            let fact =
-                facts.and_then(|domain| domain.facts.iter().position(|fact| fact.name == name));
-            if fact
-                .zip(mind.memory.as_ref())
-                .is_some_and(|(fact, memory)| memory.read >> fact & 1 == 1)
-            {
-                mind.is_stale = true;
-                due.ring();
-            }
-        });
+    news.0.entry(zone).or_default().push(name);
     Ok(())
-}
-
-pub(super) fn forget_zones(
-    mut facts: ResMut<ZoneFacts>,
-    zones: Query<(), (With<Zone>, Allow<Disabled>)>,
-) {
-    facts.0.retain(|&zone, _| zones.contains(zone));
 }

@@ -78,6 +78,7 @@ impl MindRecord {
 }
 
 impl Store for MindStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 

@@ -15,6 +15,7 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 pub(super) struct AgentStore;
 
 impl Store for AgentStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -35,13 +36,17 @@ impl Store for AgentStore {
             })
         });
         let waiting = world.resource::<Comings>().arrived.iter();
+
         Record {
             tick: world.resource::<TickClock>().tick(),
             next_agent_id: world.resource::<Roster>().next_id,
             next_model_id: world.resource::<NextModelId>().0,
             agents: agents.collect(),
             model_ids: capture.rows(|_, _, &id: &ModelId| id),
-            waiting: waiting.filter_map(|&agent| capture.member(agent)).collect(),
+            waiting: waiting
+                .take_while(|_| capture.is_first_stretch())
+                .filter_map(|&agent| capture.member(agent))
+                .collect(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A lane's work between two ticks. Whoever comes first does it, Bevy's async pool or the next tick,
 //! so a game that keeps that pool busy does not hold the tick up.
 
-use super::lane::Lane;
+use super::lane::{Allowance, Lane};
 use crate::tick::parallel::{self, lock};
 use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool};
 use std::sync::{Arc, Mutex};
@@ -15,23 +15,22 @@ pub(super) struct Shift {
 
 struct ShiftState {
     lane: Option<Lane>,
-    /// The maps, their revision and the budget, until the work is done. An edit would have to copy
-    /// maps that are still shared.
-    work: Option<(Arc<Atlas>, u64, u64)>,
+    /// Until the work is done. An edit would have to copy maps that are still shared.
+    work: Option<(Arc<Atlas>, Allowance)>,
 }
 
 impl ShiftState {
     fn finish(&mut self) {
-        if let Some((lane, (atlas, revision, budget))) = self.lane.as_mut().zip(self.work.take()) {
+        if let Some((lane, (atlas, allowance))) = self.lane.as_mut().zip(self.work.take()) {
             let _span = tracing::info_span!("background_routes").entered();
-            lane.work(&atlas, revision, budget);
+            lane.work(&atlas, allowance);
         }
     }
 }
 
 impl Shift {
-    pub(super) fn begin(lane: Lane, atlas: &Arc<Atlas>, revision: u64, budget: u64) -> Self {
-        let work = (lane.len() > 0).then(|| (atlas.clone(), revision, budget));
+    pub(super) fn begin(lane: Lane, atlas: &Arc<Atlas>, allowance: Allowance) -> Self {
+        let work = lane.has_work().then(|| (atlas.clone(), allowance));
         let has_work = work.is_some();
         let state = Arc::new(Mutex::new(ShiftState {
             lane: Some(lane),

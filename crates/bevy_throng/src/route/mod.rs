@@ -6,12 +6,13 @@
 mod background;
 mod lane;
 mod record_v1;
+mod record_v2;
 mod restore;
 mod service;
 mod store;
 
 pub(crate) use record_v1::RouteRecord;
-pub(crate) use service::RouteService;
+pub(crate) use service::{Haste, RouteService};
 
 use crate::{
     diagnostics::Counters,
@@ -81,15 +82,19 @@ impl Routes<'_, '_> {
     /// Asks for a route in the background. [`RouteFound`] comes in a tick that depends on the
     /// work counted and not on the clock.
     ///
-    /// Requests are served by age, and each point of priority counts as half a second of it, so
-    /// none starves.
+    /// Zones take turns. Within one, requests are served by age, and each point of priority counts
+    /// as half a second of it, so none starves.
     pub fn request(&mut self, query: RouteQuery, priority: i8) -> RouteTicket {
-        self.service.ask(None, query, priority, self.clock.tick())
+        let haste = Haste {
+            priority,
+            is_urgent: false,
+        };
+        self.service.ask(None, query, haste, self.clock.tick())
     }
 
     /// Withdraws a request, and says whether it was still unanswered.
     pub fn cancel(&mut self, ticket: RouteTicket) -> bool {
-        self.service.cancel(ticket)
+        self.service.cancel(service::Asker::Game(ticket))
     }
 }
 
@@ -105,6 +110,7 @@ pub(crate) fn count_searches(counters: &mut Counters, now: SearchStats, counted:
     counters.add("routes_direct", now.direct - counted.direct);
     counters.add("routes_searched", now.searched - counted.searched);
     counters.add("cells_expanded", now.expanded - counted.expanded);
+    counters.add("search_work", now.work - counted.work);
     *counted = now;
 }
 
@@ -123,11 +129,16 @@ fn dispatch(
     zones: Res<Zones>,
     settings: Res<ThrongSettings>,
     mut counters: ResMut<Counters>,
+    mut ticks_to_wait: Local<usize>,
 ) {
     service.count(&mut counters);
     service.work_in_background(&zones, settings.background_route_budget);
-    let grids = zones.iter().map(|(_, grid)| grid.memory() as u64);
-    counters.set("bytes/zones", grids.sum());
+    // Thousands of zones are summed less often.
+    *ticks_to_wait = ticks_to_wait.checked_sub(1).unwrap_or_else(|| {
+        let bytes: Vec<_> = zones.iter().map(|(_, grid)| grid.memory() as u64).collect();
+        counters.set("bytes/zones", bytes.iter().sum());
+        bytes.len() / 64
+    });
 }
 
 pub(crate) fn build(app: &mut App) {

@@ -4,7 +4,7 @@ use crate::state::{EntityRef, Few};
 use serde::{Deserialize, Serialize};
 use throng_nav::{Cell, MapId, MoveClass, RouteError, Spot};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) next_ticket: u64,
     pub(super) requests: Vec<RequestRecord>,

@@ -3,8 +3,8 @@
 use super::{
     RouteService, RouteTicket,
     lane::{Paused, Request},
-    record_v1::{ProgressRecord, Record},
-    service::LANES,
+    record_v1::ProgressRecord,
+    record_v2::Record,
 };
 use crate::{
     state::{Apply, Incoming, LoadError, Restore, expect},
@@ -15,7 +15,10 @@ use throng_nav::Route;
 
 pub(super) fn prepare(record: Record, _: &Incoming) -> Result<Apply, LoadError> {
     let is_given = |ticket: u64| ticket < record.next_ticket;
-    let are_given = record.requests.iter().all(|saved| is_given(saved.ticket));
+    let are_given = record
+        .requests
+        .iter()
+        .all(|(saved, _)| is_given(saved.ticket));
     expect(
         are_given && record.next_ticket < 1 << 62,
         "a ticket is impossible",
@@ -32,15 +35,19 @@ fn apply(restore: &mut Restore, record: Record) {
     let zones = restore.world.resource::<Zones>();
     let mut service = RouteService::new(restore.world.resource::<TickClock>().rate());
     service.next_ticket = record.next_ticket;
-    for saved in record.requests {
+    for (lane, turn) in service.lanes.iter_mut().zip(record.turns) {
+        lane.turn = turn;
+    }
+    for (saved, is_urgent) in record.requests {
         let request = Request {
             ticket: RouteTicket(saved.ticket),
             rank: saved.rank,
+            is_urgent,
             agent: saved.agent.map(|agent| restore.entity(agent)),
             query: saved.query.into(),
         };
-        service.note_ticket(&request);
-        let lane = &mut service.lanes[saved.ticket as usize % LANES];
+        service.want(&request);
+        let lane = &mut service.lanes[request.lane()];
         match saved.progress {
             ProgressRecord::Answered(route) => {
                 service.answers.push((request, route.map(Into::into)))
@@ -57,10 +64,10 @@ fn apply(restore: &mut Restore, record: Record) {
                     && search.start(atlas, &request.query, 0, route).is_pending()
                     && search.resume(atlas, work, route).is_pending();
                 lane.counted = lane.searcher.stats();
-                let revision = zones.revision.wrapping_sub((!is_resumed).into());
                 lane.paused = Some(Paused {
                     request,
-                    revision,
+                    revision: zones.revision,
+                    is_stale: !is_resumed,
                     work,
                     restarts,
                 });

@@ -3,10 +3,11 @@
 use super::{
     RouteService,
     lane::Request,
-    record_v1::{ProgressRecord, QueryRecord, Record, RequestRecord, RouteRecord},
+    record_v1::{self, ProgressRecord, QueryRecord, RequestRecord, RouteRecord},
+    record_v2::Record,
 };
 use crate::{
-    state::{Apply, Capture, Few, Incoming, LoadError, Store, ensure},
+    state::{Apply, Capture, Few, Incoming, LoadError, OldData, Store, ensure},
     tick::Turn,
     zone::Zones,
 };
@@ -57,10 +58,7 @@ impl From<QueryRecord> for RouteQuery {
 }
 
 fn requests(world: &World) -> impl Iterator<Item = (&Request, ProgressRecord)> {
-    let (service, revision) = (
-        world.resource::<RouteService>(),
-        world.resource::<Zones>().revision,
-    );
+    let (service, zones) = (world.resource::<RouteService>(), world.resource::<Zones>());
     let queued = service.lanes.iter().flat_map(|lane| lane.queue.values());
     let mut queued: Vec<_> = queued.chain(&service.incoming).collect();
     queued.sort_unstable_by_key(|request| request.ticket);
@@ -69,8 +67,8 @@ fn requests(world: &World) -> impl Iterator<Item = (&Request, ProgressRecord)> {
         .map(|request| (request, ProgressRecord::Queued));
     let paused = service.lanes.iter().filter_map(move |lane| {
         let paused = lane.paused.as_ref()?;
-        let (work, restarts, is_stale) =
-            (paused.work, paused.restarts, paused.revision != revision);
+        let (work, restarts) = (paused.work, paused.restarts);
+        let is_stale = paused.is_stale || zones.is_outdated(&paused.request.query, paused.revision);
         Some((
             &paused.request,
             ProgressRecord::Paused {
@@ -91,6 +89,7 @@ fn requests(world: &World) -> impl Iterator<Item = (&Request, ProgressRecord)> {
 }
 
 impl Store for RouteStore {
+    const VERSION: u32 = 2;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -105,16 +104,29 @@ impl Store for RouteStore {
         }
         let (world, service) = (capture.world, capture.world.resource::<RouteService>());
         let wanted = requests(world).filter(|(request, _)| service.is_wanted(request));
-        let records = wanted.map(|(request, progress)| RequestRecord {
-            ticket: request.ticket.0,
-            rank: request.rank,
-            agent: request.agent.map(|agent| capture.entity(agent)),
-            query: (&request.query).into(),
-            progress,
+        let records = wanted.map(|(request, progress)| {
+            let record = RequestRecord {
+                ticket: request.ticket.0,
+                rank: request.rank,
+                agent: request.agent.map(|agent| capture.entity(agent)),
+                query: (&request.query).into(),
+                progress,
+            };
+            (record, request.is_urgent)
         });
+        let mut turns: Vec<_> = service.lanes.iter().map(|lane| lane.turn).collect();
+        while turns.pop_if(|turn| *turn == Default::default()).is_some() {}
         Record {
             next_ticket: service.next_ticket,
             requests: records.collect(),
+            turns,
+        }
+    }
+
+    fn migrate(old: OldData) -> Result<Record, String> {
+        match old.version() {
+            1 => old.read::<record_v1::Record>().map(Record::from),
+            _ => old.refuse(),
         }
     }
 
@@ -126,7 +138,7 @@ impl Store for RouteStore {
         world.resource_mut::<RouteService>().join();
         let service = world.resource::<RouteService>();
         let known: BTreeSet<_> = requests(world).map(|(request, _)| request.ticket).collect();
-        for ticket in service.agent_tickets.values().chain(&service.game_tickets) {
+        for Request { ticket, .. } in service.wanted.values() {
             ensure!(
                 known.contains(ticket),
                 "{ticket:?} is wanted and in no queue"

@@ -64,6 +64,7 @@ fn read<T: Saved>(bytes: &[u8], incoming: &Incoming) -> Result<T, LoadError> {
 struct ComponentStore<C>(PhantomData<C>);
 
 impl<C: Saved> Store for ComponentStore<C> {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const VERSION: u32 = C::VERSION;
     const IS_HASHED: bool = C::IS_HASHED;
     const TURN: Turn = Turn::LAST;

@@ -13,6 +13,11 @@ use crate::{
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::Cell;
+use throng_nav::formats::check_memory;
+
+/// The address space that a load takes at its peak, as measured on the three scenes and rounded up.
+const BYTES_PER_MEMBER: u64 = 500;
+const BYTES_PER_SAVED_BYTE: u64 = 8;
 
 /// Leaves room for the delays that are added to the clock.
 const LAST_TICK: u32 = u32::MAX - (1 << 24);
@@ -87,6 +92,7 @@ impl Save {
             return Err(LoadError::NoSuchZone);
         }
         expect(header.tick <= LAST_TICK, "its clock has run out")?;
+        self.check_memory()?;
         let extent = Extent {
             scope: found,
             tick: header.tick,
@@ -103,6 +109,16 @@ impl Save {
         let loaded = spawn(world, header, extent, prepared);
         open_early(world);
         Ok(loaded)
+    }
+
+    /// A failed allocation in the middle of a load would end the process.
+    fn check_memory(&self) -> Result<(), LoadError> {
+        // Every member takes a byte at least, so a higher count is refused later as malformed.
+        let saved = self.bytes.len() as u64;
+        let members = (u64::from(self.header.agents) + u64::from(self.header.others)).min(saved);
+        let bytes = members * BYTES_PER_MEMBER + saved * BYTES_PER_SAVED_BYTE;
+        let megabytes = bytes / 1_000_000;
+        check_memory(bytes, "").map_err(|_| LoadError::NoMemory { megabytes })
     }
 
     fn prepare(

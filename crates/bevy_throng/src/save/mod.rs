@@ -128,7 +128,7 @@ fn capture(
     subject: Entity,
 ) -> Result<(Header, Vec<Vec<u8>>), SaveError> {
     let (stores, clock) = (&world.resource::<Stores>().0, world.resource::<TickClock>());
-    let mut encoded = encode_all(world, members, stores.iter(), true);
+    let mut encoded = encode_all(world, members, stores.iter());
     let twins = stores.windows(2).find(|pair| pair[0].name == pair[1].name);
     let twins = twins.map(|pair| (pair[0].name.clone(), "two types have this name".into()));
     let fault = encoded.iter_mut().find_map(|one| one.notes.fault.take());

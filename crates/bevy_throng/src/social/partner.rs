@@ -40,7 +40,7 @@ pub(super) fn choose(
     let candidates = |start: &Started<Talk>| {
         let (position, _, ties) = agents.get(start.agent).ok()?;
         let grid = zones.atlas().grid(position.spot().map)?;
-        let near = nearby.scan(position, start.action.range, |_, _| true);
+        let near = nearby.scan(position, start.action.range, |_| true);
         let rows = near.filter(|other| other.entity != start.agent);
         let rows = rows.filter_map(|other| Some((other, agents.get(other.entity).ok()?)));
         // All are looked up before any is read, so that the cache misses overlap.

@@ -28,6 +28,7 @@ same_fields!(
 same_variants!(Course, CourseRecord { Invited, Meeting(deadline), Talking(turns) });
 
 impl Store for SocialStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -36,7 +37,10 @@ impl Store for SocialStore {
     }
 
     fn capture(capture: &mut Capture) -> Record {
-        let conversations = capture.world.resource::<Conversations>().oldest_first();
+        let all = capture
+            .is_first_stretch()
+            .then(|| capture.world.resource::<Conversations>());
+        let conversations = all.into_iter().flat_map(Conversations::oldest_first);
         let is_member = |&agent: &Entity| capture.member(agent).is_some();
         let conversations = conversations
             .filter(|conversation| conversation.agents.iter().any(is_member))

@@ -1,8 +1,11 @@
 //! Keeping agents filed under their blocks, and counting those who provoke.
 
-use super::{BlockBits, Blocks, Dead, Faction, Provokes};
+use super::{
+    BlockBits, Blocks, Dead, Faction, Provokes,
+    list::{BlockList, FarPlaces, Filed},
+};
 use crate::{
-    agent::{Agent, AgentId, Position},
+    agent::{Agent, Position},
     movement::{
         Motion,
         motion::MotionFlags,
@@ -16,33 +19,21 @@ use bevy_ecs::{
     entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem,
     world::DeferredWorld,
 };
-use smallvec::SmallVec;
-use throng_nav::{Area, MapId, Maps, Spot};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Filed {
-    pub(crate) agent: Entity,
-    pub(crate) id: AgentId,
-    pub(crate) faction: Faction,
-    pub(crate) provokes: bool,
-}
+use throng_nav::{Area, MapId, Maps, Spot};
 
 pub(crate) struct MapIndex {
     pub(crate) blocks: Blocks,
-    /// In no meaningful order.
-    entries: Vec<SmallVec<[Filed; 2]>>,
+    entries: Vec<BlockList>,
     /// The presence grid of each faction that has provoked here.
     pub(crate) presence: Vec<(Faction, BlockBits)>,
 }
 
 impl MapIndex {
-    /// Everyone in the blocks that the area touches.
+    /// The blocks that the area touches.
     #[inline]
-    pub(crate) fn around(&self, area: Area) -> impl Iterator<Item = &Filed> {
-        self.blocks
-            .rows_of(area)
-            .flat_map(|row| &self.entries[row])
-            .flatten()
+    pub(super) fn around(&self, area: Area) -> impl Iterator<Item = &BlockList> {
+        self.blocks.rows_of(area).flat_map(|row| &self.entries[row])
     }
 
     fn presence_of(&mut self, faction: Faction) -> &mut BlockBits {
@@ -59,6 +50,7 @@ impl MapIndex {
 #[derive(Resource, Default)]
 pub(crate) struct SpatialIndex {
     maps: Vec<Option<MapIndex>>,
+    far: FarPlaces,
     /// To be filed afresh.
     dirty: Vec<Entity>,
     /// Agents that have lost their faction or are gone, and where they were then.
@@ -73,7 +65,7 @@ impl SpatialIndex {
     }
 
     #[inline]
-    fn list_at(&self, Spot { map, cell }: Spot) -> Option<&SmallVec<[Filed; 2]>> {
+    fn list_at(&self, Spot { map, cell }: Spot) -> Option<&BlockList> {
         let index = self.map(map)?;
         index.entries.get(index.blocks.of(cell)?)
     }
@@ -87,13 +79,13 @@ impl SpatialIndex {
                 .resize_with(self.maps.len().max(slot + 1), || None);
             self.maps[slot] = Some(MapIndex {
                 blocks,
-                entries: vec![SmallVec::new(); blocks.len()],
+                entries: vec![BlockList::default(); blocks.len()],
                 presence: Vec::new(),
             });
         }
         let index = self.maps[slot].as_mut()?;
         let (blocks, block) = (index.blocks, index.blocks.of(cell)?);
-        index.entries[block].push(entry);
+        index.entries[block].insert(entry, &mut self.far);
         if entry.provokes {
             index.presence_of(entry.faction).add(blocks, block);
         }
@@ -104,8 +96,7 @@ impl SpatialIndex {
     fn remove(&mut self, agent: Entity, Spot { map, cell }: Spot) -> Option<Filed> {
         let index = self.maps.get_mut(usize::from(map.0))?.as_mut()?;
         let block = index.blocks.of(cell)?;
-        let entries = &mut index.entries[block];
-        let entry = entries.swap_remove(entries.iter().position(|entry| entry.agent == agent)?);
+        let entry = index.entries[block].remove(agent, &mut self.far)?;
         if entry.provokes {
             index.presence_of(entry.faction).remove(block);
         }
@@ -119,7 +110,7 @@ impl SpatialIndex {
                 ends.filter_map(|spot| self.list_at(spot))
             };
             lists(first).for_each(prefetch_ends);
-            lists(second).for_each(|list| list.iter().step_by(2).take(4).for_each(prefetch));
+            lists(second).for_each(|list| list.all().iter().step_by(2).take(4).for_each(prefetch));
             if let Some(Crossing { agent, from, to }) = last {
                 let entry = self.remove(agent, from);
                 if entry
@@ -137,8 +128,9 @@ impl SpatialIndex {
         for (map, slot) in (0..=u16::MAX).map(MapId).zip(&mut self.maps) {
             let blocks = zones.atlas().grid(map).map(|grid| Blocks::new(grid.size()));
             if let Some(stale) = slot.take_if(|index| Some(index.blocks) != blocks) {
+                let lists = stale.entries.into_iter();
                 self.dirty
-                    .extend(stale.entries.iter().flatten().map(|entry| entry.agent));
+                    .extend(lists.flat_map(|list| list.drain(&mut self.far)));
             }
         }
     }
@@ -242,6 +234,7 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
             for (block, filed) in index.entries.iter().enumerate() {
                 entries.extend(
                     filed
+                        .all()
                         .iter()
                         .map(|entry| (entry.agent, map, block, entry.faction, entry.provokes)),
                 );

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod index;
+mod list;
 mod nearby;
 mod record_v1;
 mod store;

@@ -1,6 +1,9 @@
 //! Questions to the spatial index.
 
-use super::{Faction, SpatialIndex, index::Filed};
+use super::{
+    Faction, SpatialIndex,
+    list::{BlockList, Filed},
+};
 use crate::{
     agent::{AgentId, Position},
     zone::Zones,
@@ -36,7 +39,7 @@ impl<'w, 's> Nearby<'w, 's> {
     pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbor> {
         let maps = self.zones.map(zone).into_iter();
         let mut found: Vec<_> = maps
-            .flat_map(|map| self.unordered(map, area, |_| true))
+            .flat_map(|map| self.unordered(map, area, BlockList::all, |_| true))
             .collect();
         found.sort_unstable_by_key(|neighbour| neighbour.id);
         found
@@ -56,8 +59,8 @@ impl<'w, 's> Nearby<'w, 's> {
         faction: Faction,
     ) -> Option<Neighbor> {
         let area = Area::around(cell, range);
-        let found = self.unordered(self.zones.map(zone)?, area, |entry| {
-            entry.faction == faction
+        let found = self.unordered(self.zones.map(zone)?, area, BlockList::all, |other| {
+            other == faction
         });
         found.min_by_key(|other| (other.cell.distance(cell), other.id))
     }
@@ -89,35 +92,42 @@ impl<'w, 's> Nearby<'w, 's> {
         })
     }
 
-    /// The agents within a range of one, itself included, that `is_wanted` takes by their faction and
-    /// by whether they provoke. It allocates nothing, and has no fixed order: choose by id among
-    /// equals.
+    /// The agents within a range of one, itself included, of the factions that `is_wanted` takes. It
+    /// allocates nothing, and has no fixed order: choose by id among equals.
     #[inline]
-    pub fn scan<F: Fn(Faction, bool) -> bool>(
+    pub fn scan<F: Fn(Faction) -> bool>(
         &self,
         from: &Position,
         range: u16,
         is_wanted: F,
     ) -> impl Iterator<Item = Neighbor> + use<'_, 'w, 's, F> {
         let area = Area::around(from.cell(), range);
-        self.unordered(from.spot.map, area, move |entry| {
-            is_wanted(entry.faction, entry.provokes)
-        })
+        self.unordered(from.spot.map, area, BlockList::all, is_wanted)
+    }
+
+    /// The same among those who [provoke](super::Provokes). A crowd of others costs it nothing.
+    #[inline]
+    pub fn scan_provoking<F: Fn(Faction) -> bool>(
+        &self,
+        from: &Position,
+        range: u16,
+        is_wanted: F,
+    ) -> impl Iterator<Item = Neighbor> + use<'_, 'w, 's, F> {
+        let area = Area::around(from.cell(), range);
+        self.unordered(from.spot.map, area, BlockList::provoking, is_wanted)
     }
 
     fn unordered(
         &self,
         map: MapId,
         area: Area,
-        is_wanted: impl Fn(&Filed) -> bool,
+        among: impl Fn(&BlockList) -> &[Filed],
+        is_wanted: impl Fn(Faction) -> bool,
     ) -> impl Iterator<Item = Neighbor> {
-        let entries = self
-            .index
-            .map(map)
-            .into_iter()
-            .flat_map(move |index| index.around(area));
-        entries
-            .filter(move |entry| is_wanted(entry))
+        let maps = self.index.map(map).into_iter();
+        maps.flat_map(move |index| index.around(area))
+            .flat_map(move |list| among(list))
+            .filter(move |entry| is_wanted(entry.faction))
             .filter_map(move |entry| {
                 let position = self.agents.get(entry.agent).ok()?;
                 area.contains(position.cell()).then_some(Neighbor {

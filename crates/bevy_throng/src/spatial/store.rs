@@ -10,6 +10,7 @@ use bevy_ecs::prelude::*;
 pub(super) struct FactionStore;
 
 impl Store for FactionStore {
+    const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
 

@@ -6,6 +6,7 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// An entity in a record, which [`Capture::entity`] makes and [`Restore::entity`] reads.
 ///
@@ -44,6 +45,8 @@ pub struct Capture<'w> {
     /// The world, between two ticks.
     pub world: &'w World,
     members: &'w Members,
+    /// The positions of the members that are being written.
+    stretch: Range<usize>,
     pub(crate) notes: &'w mut Notes,
 }
 
@@ -107,8 +110,18 @@ impl<'w> Capture<'w> {
         Self {
             world,
             members,
+            stretch: 0..members.entities.len(),
             notes,
         }
+    }
+
+    pub(super) fn within(self, stretch: Range<usize>) -> Self {
+        Self { stretch, ..self }
+    }
+
+    /// Whether this is the only stretch or the first, which is the one for what is no member's.
+    pub fn is_first_stretch(&self) -> bool {
+        self.stretch.start == 0
     }
 
     /// Whether the members are the whole model.
@@ -118,7 +131,8 @@ impl<'w> Capture<'w> {
 
     /// The members that are agents, in order of id.
     pub fn agents(&self) -> &'w [Entity] {
-        &self.members.entities[..self.members.agents]
+        let Range { start, end } = self.stretch;
+        &self.members.entities[start.min(self.members.agents)..end.min(self.members.agents)]
     }
 
     /// A row for each member that has this component, disabled or not.
@@ -126,7 +140,7 @@ impl<'w> Capture<'w> {
         &mut self,
         mut row: impl FnMut(&mut Self, Entity, &'w C) -> T,
     ) -> Rows<T> {
-        let (world, members) = (self.world, &self.members.entities);
+        let (world, members) = (self.world, &self.members.entities[self.stretch.clone()]);
         let Some(mut owners) = world.try_query::<(Entity, &C, Has<Disabled>)>() else {
             return Vec::new();
         };
@@ -135,9 +149,12 @@ impl<'w> Capture<'w> {
             let owners = owners.iter(world);
             owners
                 .filter_map(|(owner, value, _)| Some((self.member(owner)?, owner, value)))
+                .filter(|(at, ..)| self.stretch.contains(&(at.0 as usize - 1)))
                 .collect()
         } else {
-            let members = (1..).map(EntityRef).zip(members);
+            let members = (self.stretch.start as u32 + 1..)
+                .map(EntityRef)
+                .zip(members);
             members
                 .filter_map(|(at, &one)| Some((at, one, world.get(one)?)))
                 .collect()

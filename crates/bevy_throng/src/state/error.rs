@@ -112,6 +112,12 @@ pub enum LoadError {
     /// Loading needs an app with `ThrongPlugins`, between two ticks.
     #[error("loading needs an app with `ThrongPlugins`, between two ticks")]
     NotBetweenTicks,
+    /// The system would not grant the memory that loading is estimated to need.
+    #[error("there is not enough memory to load the save: about {megabytes} MB")]
+    NoMemory {
+        /// The estimate.
+        megabytes: u64,
+    },
 }
 
 impl LoadError {

@@ -41,22 +41,23 @@ impl Members {
     pub(crate) fn whole(world: &mut World) -> Self {
         let mut others =
             world.query_filtered::<(&ModelId, Entity), (Without<Agent>, Allow<Disabled>)>();
-        let others = others.iter(world).map(|(&id, other)| (id, other)).collect();
-        let agents = world.resource::<Roster>().iter().collect();
-        Self {
-            is_whole: true,
-            ..Self::part(agents, others)
-        }
+        let others: Vec<_> = others.iter(world).map(|(&id, other)| (id, other)).collect();
+        let roster = world.resource::<Roster>();
+        let mut agents = Vec::with_capacity(roster.len() + others.len());
+        agents.extend(roster.iter().map(|agent| agent.1));
+        Self::new(agents, others, true)
     }
 
-    pub(crate) fn part(
-        mut agents: Vec<(AgentId, Entity)>,
-        mut others: Vec<(ModelId, Entity)>,
-    ) -> Self {
+    #[cfg(feature = "save")]
+    pub(crate) fn part(mut agents: Vec<(AgentId, Entity)>, others: Vec<(ModelId, Entity)>) -> Self {
         agents.sort_unstable();
+        Self::new(agents.iter().map(|agent| agent.1).collect(), others, false)
+    }
+
+    fn new(mut entities: Vec<Entity>, mut others: Vec<(ModelId, Entity)>, is_whole: bool) -> Self {
+        let agents = entities.len();
         others.sort_unstable();
-        let others = others.iter().map(|other| other.1);
-        let entities: Vec<_> = agents.iter().map(|agent| agent.1).chain(others).collect();
+        entities.extend(others.iter().map(|other| other.1));
         let indices = || entities.iter().map(|one| one.index_u32() as usize);
         let mut positions = vec![0; indices().max().map_or(0, |last| last + 1)];
         for (position, index) in (1..).zip(indices()) {
@@ -64,8 +65,8 @@ impl Members {
         }
         Self {
             entities,
-            agents: agents.len(),
-            is_whole: false,
+            agents,
+            is_whole,
             positions,
         }
     }

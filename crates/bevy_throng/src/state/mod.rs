@@ -36,11 +36,12 @@ pub(crate) use {
     store::{Prepared, encode_all},
 };
 
+use crate::tick::parallel;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 /// A hash of the model, and of each store in it. One seed and one list of orders give one hash,
 /// whatever the thread count or frame rate.
@@ -81,17 +82,28 @@ pub fn state_hash(world: &mut World) -> StateHash {
     }
     crate::tick::open_early(world);
     let members = Members::whole(world);
-    let stores = world.resource::<Stores>().0.iter();
-    let sections = store::encode_all(
-        world,
-        &members,
-        stores.filter(|store| store.is_hashed),
-        false,
-    );
-    let hashes = sections
+    let (world, count) = (&*world, members.entities.len());
+    let stores = world
+        .resource::<Stores>()
+        .0
         .iter()
-        .map(|section| (section.store.name.to_string(), xxh3_64(&section.bytes)));
-    StateHash(hashes.collect())
+        .filter(|store| store.is_hashed);
+    let parts =
+        stores.flat_map(|store| store.stretches(count).map(move |stretch| (store, stretch)));
+    let parts = parallel::map(parts.collect(), |(store, stretch)| {
+        let mut notes = capture::Notes::new(world, false);
+        let bytes = store.encode(&mut Capture::new(world, &members, &mut notes).within(stretch))?;
+        Some((store.name.clone(), xxh3_64(&bytes)))
+    });
+    let mut hashes: Vec<_> = parts.flatten().collect();
+    hashes.dedup_by(|(name, next), (kept_name, kept)| {
+        let is_same_store = name == kept_name;
+        if is_same_store {
+            *kept = xxh3_64_with_seed(&next.to_le_bytes(), *kept);
+        }
+        is_same_store
+    });
+    StateHash(hashes)
 }
 
 /// An invariant that does not hold, which is a bug in the store that has it.

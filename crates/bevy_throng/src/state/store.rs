@@ -1,11 +1,16 @@
 //! The stores that make up the model, and their register.
 
-use super::{Apply, Capture, Incoming, LoadError, Members, OldData, Scope, capture::Notes, encode};
-use crate::tick::{Turn, parallel};
+use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, encode};
+use crate::tick::Turn;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
-use std::any::TypeId;
+use std::{any::TypeId, ops::Range};
+#[cfg(feature = "save")]
+use {
+    super::{Members, capture::Notes},
+    crate::tick::parallel,
+};
 
 /// One subsystem's share of the state hash, of saves and of
 /// [`check_invariants`](super::check_invariants). A plain component or resource needs only `Saved`.
@@ -19,6 +24,9 @@ pub trait Store: 'static {
     const VERSION: u32 = 1;
     /// Whether the state hash covers it.
     const IS_HASHED: bool = true;
+    /// Whether the hash may take its record for a stretch of the members at a time, which spares memory
+    /// and shares the work among threads. [`Capture::agents`] and [`Capture::rows`] then give only those.
+    const IS_HASHED_IN_STRETCHES: bool = false;
     /// Stores are put back in this order.
     const TURN: Turn = Turn::GAME;
     /// The default is left out of saves and hashes, so that an unused store changes neither.
@@ -63,6 +71,7 @@ impl StoreAppExt for App {
         let store = AnyStore {
             name: S::name(),
             is_hashed: S::IS_HASHED,
+            is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
             encode: encode_section::<S>,
             check: S::check,
             #[cfg(feature = "save")]
@@ -85,6 +94,7 @@ impl StoreAppExt for App {
 pub(crate) struct AnyStore {
     pub(crate) name: String,
     pub(crate) is_hashed: bool,
+    is_hashed_in_stretches: bool,
     /// The table of names and then the record; `None` for the default record.
     encode: fn(&mut Capture) -> Option<Vec<u8>>,
     pub(super) check: fn(&mut World) -> Result<(), String>,
@@ -160,27 +170,45 @@ fn encode_section<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
     (bytes != encode(&nothing) || bytes.is_empty()).then_some(bytes)
 }
 
+impl AnyStore {
+    /// The members that the hash takes at a time.
+    pub(super) fn stretches(&self, members: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        const STRETCH: usize = 8_192;
+        let length = if self.is_hashed_in_stretches {
+            STRETCH
+        } else {
+            members.max(1)
+        };
+        let starts = (0..members.max(1)).step_by(length);
+        starts.map(move |start| start..members.min(start + length))
+    }
+
+    pub(super) fn encode(&self, capture: &mut Capture) -> Option<Vec<u8>> {
+        (self.encode)(capture)
+    }
+}
+
 /// One store's record, encoded.
+#[cfg(feature = "save")]
 pub(crate) struct Encoded<'a> {
     pub(crate) store: &'a AnyStore,
     pub(crate) bytes: Vec<u8>,
-    #[cfg(feature = "save")]
     pub(crate) notes: Notes,
 }
 
 /// Encodes side by side the stores that have something to say.
+#[cfg(feature = "save")]
 pub(crate) fn encode_all<'a>(
     world: &World,
     members: &Members,
     stores: impl Iterator<Item = &'a AnyStore>,
-    reads_back: bool,
 ) -> Vec<Encoded<'a>> {
     let encoded = parallel::map(stores.collect(), |store| {
-        let mut notes = Notes::new(world, reads_back);
+        let mut notes = Notes::new(world, true);
+        let bytes = store.encode(&mut Capture::new(world, members, &mut notes))?;
         Some(Encoded {
             store,
-            bytes: (store.encode)(&mut Capture::new(world, members, &mut notes))?,
-            #[cfg(feature = "save")]
+            bytes,
             notes,
         })
     });

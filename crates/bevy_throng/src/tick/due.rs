@@ -12,18 +12,19 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) struct Due(u8);
 
 impl Due {
+    pub(crate) const SPOKES: u32 = 254;
     pub(crate) const NEVER: Self = Self(0);
     /// Something changed: visit in the next pass.
     pub(crate) const NOW: Self = Self(u8::MAX);
 
     #[inline]
     pub(crate) fn at(tick: u32) -> Self {
-        Self((tick % 254) as u8 + 1)
+        Self((tick % Self::SPOKES) as u8 + 1)
     }
 
     /// How many ticks after `now` this spoke comes round: 1 to 254.
     pub(crate) fn ticks_after(self, now: u32) -> u8 {
-        ((u32::from(self.0) + 2 * 254 - 2 - now % 254) % 254) as u8 + 1
+        ((u32::from(self.0) + 2 * Self::SPOKES - 2 - now % Self::SPOKES) % Self::SPOKES) as u8 + 1
     }
 
     /// The spoke of `tick`, but no sooner than the next tick; never for `u32::MAX`.

@@ -116,6 +116,7 @@ pub(crate) fn share<J: Send, W: Send>(
     workers: impl Iterator<Item = W>,
     work: impl Fn(J, &mut W) + Sync,
 ) {
+    let _span = (jobs.len() > 1).then(|| tracing::info_span!("shared").entered());
     let mut workers = workers.take(jobs.len()).peekable();
     let Some(mut own) = workers.next() else {
         return;

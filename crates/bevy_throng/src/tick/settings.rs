@@ -6,6 +6,7 @@ use bevy_ecs::{
     schedule::{InternedScheduleLabel, ScheduleLabel},
 };
 use std::num::NonZeroU8;
+use throng_nav::MoveClass;
 
 /// The plugin's settings. Start from the default and pass them to
 /// [`ThrongPlugins::new`](crate::ThrongPlugins::new).
@@ -32,6 +33,9 @@ pub struct ThrongSettings {
     pub background_route_budget: u64,
     /// Planning work per tick. One plan counts as many units as its domain has methods and steps.
     pub plan_budget: u64,
+    /// The movement classes for which a grid is prepared when it joins the model; none. Any other is
+    /// prepared in the tick that first needs it, which on a large map is a long one.
+    pub prepared_classes: Vec<MoveClass>,
 }
 
 impl Default for ThrongSettings {
@@ -45,6 +49,7 @@ impl Default for ThrongSettings {
             route_budget: 400_000,
             background_route_budget: 6_000_000,
             plan_budget: 4_000_000,
+            prepared_classes: Vec::new(),
         }
     }
 }

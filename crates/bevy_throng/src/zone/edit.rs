@@ -1,9 +1,10 @@
 //! Changing a zone's grid while agents walk on it.
 
-use super::{MapChanged, Zones};
+use super::{MapChanged, Zones, damage::Classes};
 use crate::action::{OrderError, Orders};
 use bevy_ecs::prelude::*;
-use throng_nav::{Area, Cell, Cost, Grid, MapId, Terrain};
+use std::cell::OnceCell;
+use throng_nav::{Area, Cell, Cost, Grid, MapId, Maps, Terrain};
 
 /// A change to a zone's grid. See [`Orders::edit`].
 #[derive(Clone, Debug)]
@@ -62,7 +63,9 @@ fn apply_edit(
         }
         MapEdit::Unlink(a, b) => {
             grid_mut(&mut zones, map)?.unlink(a, b);
-            zones.damage.push((map, point(a)));
+            [a, b]
+                .into_iter()
+                .for_each(|end| zones.damage.touch(map, point(end)));
             [a, b].into_iter().for_each(|end| report(Some(point(end))));
         }
         MapEdit::OpenPortal {
@@ -78,14 +81,14 @@ fn apply_edit(
                 return Err(OrderError::OffMap(exit));
             }
             if grid_mut(&mut zones, map)?.portal(entrance).is_some() {
-                zones.damage.push((map, point(entrance)));
+                zones.damage.touch(map, point(entrance));
             }
             grid_mut(&mut zones, map)?.open_portal(entrance, there)?;
             report(Some(point(entrance)));
         }
         MapEdit::ClosePortal(entrance) => {
             grid_mut(&mut zones, map)?.close_portal(entrance);
-            zones.damage.push((map, point(entrance)));
+            zones.damage.touch(map, point(entrance));
             report(Some(point(entrance)));
         }
         MapEdit::Replace(grid) => {
@@ -97,23 +100,22 @@ fn apply_edit(
 }
 
 fn grid_mut(zones: &mut Zones, map: MapId) -> Result<&mut Grid, OrderError> {
-    let grid = zones.atlas_mut().grid_mut(map);
-    grid.ok_or(OrderError::NoSuchZone)
+    zones.grid_mut(map).ok_or(OrderError::NoSuchZone)
 }
 
 fn fill(zones: &mut Zones, map: MapId, area: Area, new: Terrain) -> Result<Area, OrderError> {
-    let grid = grid_mut(zones, map)?;
+    let grid = zones.atlas.grid(map).ok_or(OrderError::NoSuchZone)?;
     let area = grid.size().clip(area).ok_or(OrderError::OffMap(area.min))?;
-    let mut is_worse = false;
-    for cell in area.cells() {
-        let (old, table) = (grid.set_terrain(cell, new)?, grid.table());
-        is_worse |= table.classes().any(|class| {
+    let (table, losers) = (grid.table(), [const { OnceCell::new() }; 256]);
+    let losers_of = |old: Terrain| {
+        Classes::from_iter(table.classes().filter(|&class| {
             let (old, new) = (table.cost(class, old), table.cost(class, new));
             old != Cost::CLOSED && (new == Cost::CLOSED || new.0 > old.0)
-        });
-    }
-    if is_worse {
-        zones.damage.push((map, area));
-    }
-    Ok(area)
+        }))
+    };
+    zones.damage.worsen(map, area, |cell| {
+        let old = grid.terrain(cell).unwrap_or(new);
+        *losers[usize::from(old.index())].get_or_init(|| losers_of(old))
+    });
+    Ok(grid_mut(zones, map)?.fill(area, new)?)
 }

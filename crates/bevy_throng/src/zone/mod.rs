@@ -2,6 +2,7 @@
 
 #[cfg(feature = "asset")]
 mod asset;
+pub(crate) mod damage;
 mod edit;
 mod layout;
 mod layout_v1;
@@ -17,7 +18,7 @@ pub use zones::Zones;
 
 use crate::{
     state::{ModelId, StoreAppExt, Thawed},
-    tick::{TickAppExt, Turn},
+    tick::{ThrongSettings, TickAppExt, Turn},
 };
 use bevy_app::App;
 use bevy_ecs::{
@@ -136,7 +137,8 @@ fn admit(thawed: On<Thawed>, components: Query<(), With<Zone>>, mut zones: ResMu
 }
 
 pub(crate) fn build(app: &mut App) {
-    app.init_resource::<Zones>()
+    let settings = app.world().resource::<ThrongSettings>();
+    app.insert_resource(Zones::preparing(settings.prepared_classes.clone()))
         .add_tick_message::<MapChanged>()
         .add_observer(admit)
         .add_intake(

@@ -108,7 +108,7 @@ fn open_portals(restore: &mut Restore, saved: Vec<Portal>) {
         match (from, to) {
             (Some((zone, from)), Some((_, exit))) => {
                 // One that the game has opened on that cell meanwhile stays.
-                if let Some(grid) = zones.atlas_mut().grid_mut(from.map)
+                if let Some(grid) = zones.grid_mut(from.map)
                     && grid.portal(from.cell).is_none()
                     && grid.open_portal(from.cell, exit).is_ok()
                 {

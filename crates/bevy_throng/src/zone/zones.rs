@@ -1,10 +1,10 @@
 //! The grids of all zones.
 
-use super::record_v1::Portal;
-use crate::agent::Position;
+use super::{damage::Damage, record_v1::Portal};
+use crate::{agent::Position, tick::parallel};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
-use throng_nav::{Area, Atlas, Cell, ClassView, Grid, MapId, Maps, MoveClass, Spot};
+use throng_nav::{Atlas, Cell, ClassView, Grid, MapId, Maps, MoveClass, RouteQuery, Spot};
 
 /// Read access to every zone's grid. A zone is here from the tick after it was spawned.
 #[derive(Resource, Default)]
@@ -16,11 +16,13 @@ pub struct Zones {
     maps: EntityHashMap<MapId>,
     /// Rises with every edit.
     pub(crate) revision: u64,
+    /// The revision of each map's last edit, by map id.
+    edited: Vec<u64>,
     layout_revision: u64,
-    /// Where a route may have become illegal or dearer since agents were last checked.
-    pub(crate) damage: Vec<(MapId, Area)>,
-    /// Maps whose agents must all be checked, since the grid is new or gone.
-    pub(crate) upheavals: Vec<MapId>,
+    /// No id under it is free.
+    lowest_free: u16,
+    prepared_classes: Vec<MoveClass>,
+    pub(crate) damage: Damage,
     /// Loaded portals whose other zone is streamed out.
     pub(super) dormant_portals: Vec<Portal>,
     pub(super) arrived: Vec<Entity>,
@@ -85,12 +87,26 @@ impl Zones {
         self.atlas.grid(map)?.view(class)
     }
 
+    pub(super) fn preparing(prepared_classes: Vec<MoveClass>) -> Self {
+        Self {
+            prepared_classes,
+            ..Self::default()
+        }
+    }
+
+    /// Whether an edit since that revision could change the search for a route.
+    pub(crate) fn is_outdated(&self, query: &RouteQuery, revision: u64) -> bool {
+        let own = self.edited.get(usize::from(query.from.map.0));
+        let takes_portals = query.goal.map().is_some();
+        *own.filter(|_| !takes_portals).unwrap_or(&self.revision) > revision
+    }
+
     pub(super) fn has_comings(&self) -> bool {
         !self.arrived.is_empty() || !self.departed.is_empty()
     }
 
     pub(crate) fn has_damage(&self) -> bool {
-        !self.damage.is_empty() || !self.upheavals.is_empty()
+        !self.damage.is_empty()
     }
 
     /// The zone of agents that name none.
@@ -103,9 +119,16 @@ impl Zones {
     }
 
     pub(crate) fn register(&mut self, zone: Entity, reports_steps: bool) {
+        while self.entry(MapId(self.lowest_free)).is_some() {
+            self.lowest_free += 1;
+        }
         // An id is not reused until the agents of its last zone have been told.
-        let is_free = |id: &MapId| self.entry(*id).is_none() && !self.upheavals.contains(id);
-        let free = || (0..Position::NO_MAP.0).map(MapId).find(is_free);
+        let is_free = |id: &MapId| self.entry(*id).is_none() && !self.damage.upheavals.contains(id);
+        let free = || {
+            (self.lowest_free..Position::NO_MAP.0)
+                .map(MapId)
+                .find(is_free)
+        };
         match self.map(zone).or_else(free) {
             Some(map) => self.register_as(map, zone, reports_steps),
             None => tracing::error!("zone {zone} is ignored: a world holds 65,535 zones at most"),
@@ -131,24 +154,43 @@ impl Zones {
             for (entrance, exit) in old.portals() {
                 let _ = grid.open_portal(entrance, exit);
             }
-            self.upheavals.push(map);
+            self.damage.upheavals.insert(map);
         }
+        let classes = self.prepared_classes.clone();
+        parallel::share(classes, 0..parallel::threads(), |class, _| {
+            _ = grid.view(class)
+        });
         self.layout_revision += 1;
-        self.atlas_mut().insert(map, grid);
+        self.atlas_to_edit(map).insert(map, grid);
         true
     }
 
     pub(super) fn remove(&mut self, zone: Entity) {
         if let Some(map) = self.maps.remove(&zone) {
             self.entries[usize::from(map.0)] = None;
+            self.lowest_free = self.lowest_free.min(map.0);
             self.layout_revision += 1;
-            self.atlas_mut().remove(map);
-            self.upheavals.push(map);
+            let has_portal = |&source: &MapId| {
+                let mut portals = self.atlas.grid(source).into_iter().flat_map(Grid::portals);
+                portals.any(|(_, exit)| exit.map == map)
+            };
+            for source in Vec::from_iter(self.atlas.maps_leading_to(map).filter(has_portal)) {
+                self.atlas_to_edit(source);
+            }
+            self.atlas_to_edit(map).remove(map);
+            self.damage.upheavals.insert(map);
         }
     }
 
-    pub(super) fn atlas_mut(&mut self) -> &mut Atlas {
+    pub(super) fn grid_mut(&mut self, map: MapId) -> Option<&mut Grid> {
+        self.atlas_to_edit(map).grid_mut(map)
+    }
+
+    fn atlas_to_edit(&mut self, map: MapId) -> &mut Atlas {
+        let index = usize::from(map.0);
         self.revision += 1;
+        self.edited.resize(self.edited.len().max(index + 1), 0);
+        self.edited[index] = self.revision;
         Arc::make_mut(&mut self.atlas)
     }
 }

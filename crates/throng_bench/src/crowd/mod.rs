@@ -5,16 +5,18 @@ mod fast_lane;
 mod ours;
 mod peer;
 mod saves;
+mod serial;
 mod upkeep;
 
 pub use fast_lane::fast_lane;
 pub use ours::march;
 pub use saves::saves;
+pub use serial::serial;
 pub use upkeep::upkeep;
 
-use crate::{Cli, Result, plot, table::Table};
+use crate::{Cli, Result, plot, routes::terrain::Style, table::Table};
 use serde::{Deserialize, Serialize};
-use std::{num::NonZeroUsize, path::PathBuf, process::Command, time::Instant};
+use std::{num::NonZeroUsize, path::PathBuf, process::Command, sync::Arc, time::Instant};
 use throng_scenes::every_core;
 
 const WARM_UP_TICKS: usize = 50;
@@ -23,6 +25,8 @@ const TIMED_TICKS: usize = 100;
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Crowd {
     Wander,
+    OneRoad,
+    Roads,
     Standing,
     Peer,
     Bare,
@@ -57,6 +61,8 @@ trait Simulation {
 struct Measure {
     mean_ms: f64,
     p99_ms: f64,
+    /// Measured only on one thread.
+    shared_ms: f64,
     rates: [f64; 2],
     walking: Option<f64>,
     peak_bytes: Option<f64>,
@@ -67,6 +73,8 @@ pub fn work(job: &str) -> Result<()> {
     let job: Job = serde_json::from_str(job)?;
     let mut simulation: Box<dyn Simulation> = match job.crowd {
         Crowd::Wander => Box::new(ours::wander(&job)?),
+        Crowd::OneRoad => Box::new(ours::wander_on(&job, Style::OneRoad)?),
+        Crowd::Roads => Box::new(ours::wander_on(&job, Style::Roads)?),
         Crowd::Standing => Box::new(ours::standing(&job)?),
         Crowd::VillageAtNoon => Box::new(ours::village(&job, 12)?),
         Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
@@ -84,11 +92,16 @@ pub fn work(job: &str) -> Result<()> {
         simulation.tick();
         start.elapsed().as_secs_f64() * 1e3
     });
-    let mut times: Vec<_> = timed.collect();
+    let shared = Arc::new(serial::SharedTime::new());
+    let mut times: Vec<_> = match job.threads.get() {
+        1 => tracing::subscriber::with_default(shared.clone(), || timed.collect()),
+        _ => timed.collect(),
+    };
     times.sort_by(f64::total_cmp);
     let after = simulation.totals();
     let measure = Measure {
         mean_ms: times.iter().sum::<f64>() / TIMED_TICKS as f64,
+        shared_ms: shared.millis() / TIMED_TICKS as f64,
         p99_ms: times[TIMED_TICKS * 99 / 100 - 1],
         rates: [0, 1].map(|at| {
             (after[at] - before[at]) as f64 / (job.agents.max(1) * TIMED_TICKS as u64) as f64
@@ -270,6 +283,25 @@ pub fn scenes(cli: &Cli) -> Result<Table> {
                 &[own.mean_ms, own.p99_ms, share, walking, skipped],
             );
         }
+    }
+    Ok(table)
+}
+
+pub fn wander_over_terrain(cli: &Cli) -> Result<Table> {
+    let crowds = [Crowd::Wander, Crowd::OneRoad, Crowd::Roads];
+    let measures = measure(cli, 100_000, crowds.map(|crowd| (crowd, every_core())))?;
+    let mut table = Table::new(
+        "100,000 wanderers over terrain on Boston_0_1024",
+        &["terrain", "ms per tick", "÷ plain"],
+    );
+    for (style, own) in [Style::Plain, Style::OneRoad, Style::Roads]
+        .into_iter()
+        .zip(measures)
+    {
+        table.row(
+            style.name(),
+            &[own.mean_ms, own.mean_ms / measures[0].mean_ms],
+        );
     }
     Ok(table)
 }

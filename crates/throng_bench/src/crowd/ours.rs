@@ -1,9 +1,9 @@
 //! Crowds on bevy_throng. A timed tick is a whole `App::update`, as the peer's is.
 
 use super::{Crowd, Job, Simulation};
-use crate::{Cli, Result, table::Table};
+use crate::{Cli, Result, routes::terrain::Style, table::Table};
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, system::RunSystemOnce};
 use bevy_throng::{diagnostics::Counters, prelude::*};
 use std::time::{Duration, Instant};
 use throng_scenes::{Rules, SceneConfig, every_core, headless_app};
@@ -42,6 +42,21 @@ pub(super) fn wander(job: &Job) -> Result<Ours> {
         grid.view(MoveClass::WALKER);
     }
     Ok(Ours(app, ["routes", "steps"]))
+}
+
+pub(super) fn wander_on(job: &Job, style: Style) -> Result<Ours> {
+    let mut crowd = wander(job)?;
+    let repaint = move |zones: Res<Zones>, mut orders: Orders| {
+        for (zone, grid) in zones.iter() {
+            orders.edit(zone, MapEdit::Replace(Box::new(style.paint(grid))));
+        }
+    };
+    crowd
+        .0
+        .world_mut()
+        .run_system_once(repaint)
+        .map_err(|error| error.to_string())?;
+    Ok(crowd)
 }
 
 /// The same agents, with minds that have nothing to do.

@@ -3,7 +3,7 @@
 #[cfg(feature = "northstar")]
 mod northstar;
 mod peers;
-mod terrain;
+pub mod terrain;
 mod weighted;
 
 pub use weighted::weighted;

@@ -58,11 +58,11 @@ impl Action for Cower {
 }
 
 fn finish<A: Timed>(mut actions: Running<A>, clock: Res<TickClock>) {
-    for action in actions.iter_mut() {
+    actions.par_for_each(|action| {
         if action.ticks() >= action.seconds().saturating_mul(clock.rate()) {
             action.succeed();
         }
-    }
+    });
 }
 
 pub(super) fn build(app: &mut App) {

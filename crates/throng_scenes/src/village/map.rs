@@ -2,11 +2,7 @@
 
 use super::Furniture;
 use crate::maps::{OpenCells, blob, block, fill, room};
-use bevy_throng::{
-    ThrongRng,
-    nav::{Cost, GridSize, TerrainTable},
-    prelude::*,
-};
+use bevy_throng::{ThrongRng, nav::GridSize, prelude::*};
 
 const HAMLET: u16 = 48;
 const VILLAGERS_PER_HAMLET: u64 = 100;
@@ -28,18 +24,13 @@ pub(super) fn hamlets(villagers: u64, rng: &mut ThrongRng) -> Layout {
     let [width, height] =
         [columns, count.div_ceil(columns)].map(|hamlets| hamlets * u64::from(HAMLET));
     let size = GridSize::new(width, height, 2).expect("the count is clamped to a valid size");
-    // Roads and fields are for the eye. On one cost most routes need no search.
-    let mut table = TerrainTable::default();
-    for terrain in [Terrain::ROAD, Terrain::MUD] {
-        table.set_cost(MoveClass::WALKER, terrain, Cost::NORMAL);
-    }
     let ground = |cell: Cell| match (cell.level, cell.x % HAMLET, cell.y % HAMLET) {
         (1.., ..) => Terrain::VOID,
         (_, 23 | 24, _) | (_, _, 23 | 24) => Terrain::ROAD,
         _ => Terrain::GROUND,
     };
     let mut layout = Layout {
-        grid: Grid::from_fn(size, ground).with_table(table),
+        grid: Grid::from_fn(size, ground),
         furniture: Vec::new(),
         homes: Vec::new(),
     };

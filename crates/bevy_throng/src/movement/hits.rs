@@ -1,0 +1,86 @@
+//! Whether the damage of edits has hit a route.
+
+use crate::zone::{
+    Zones,
+    damage::{DISTRICT_SHIFT, Damage, District, PATCH_SHIFT, Patch, Square},
+};
+use throng_nav::{Area, MoveClass, Route, RouteStep, Spot};
+
+/// A set of squares that fits the first-level cache, and may seem to hold a few more than it does.
+struct Sieve<const SHIFT: u16>(Box<[u64; 1024]>);
+
+impl<const SHIFT: u16> Sieve<SHIFT> {
+    fn new(squares: impl Iterator<Item = Square<SHIFT>>) -> Self {
+        let mut words = Box::new([0; 1024]);
+        for bit in squares.map(Self::bit) {
+            words[bit / 64] |= 1 << (bit % 64);
+        }
+        Self(words)
+    }
+
+    #[inline]
+    fn bit(square: Square<SHIFT>) -> usize {
+        ((square.0 ^ square.0 >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize
+    }
+
+    #[inline]
+    fn may_hold(&self, spot: Spot) -> bool {
+        let bit = Self::bit(Square::of(spot));
+        self.0[bit / 64] >> (bit % 64) & 1 == 1
+    }
+}
+
+pub(super) struct Hits<'a> {
+    damage: &'a Damage,
+    zones: &'a Zones,
+    touched: Sieve<PATCH_SHIFT>,
+    /// The damaged districts, and those beside them.
+    near: Sieve<DISTRICT_SHIFT>,
+}
+
+impl<'a> Hits<'a> {
+    pub(super) fn new(damage: &'a Damage, zones: &'a Zones) -> Self {
+        let patches = || damage.touched.iter().copied();
+        let near = patches().map(Patch::corner).flat_map(|Spot { map, cell }| {
+            District::over(map, Area::around(cell, 1 << DISTRICT_SHIFT))
+        });
+        Self {
+            damage,
+            zones,
+            touched: Sieve::new(patches()),
+            near: Sieve::new(near),
+        }
+    }
+
+    /// Whether a [short](super::long_routes::SHORT) walk from here could have been hit.
+    #[inline]
+    pub(super) fn is_near(&self, spot: Spot) -> bool {
+        self.near.may_hold(spot) || self.is_upheaved(spot)
+    }
+
+    /// Whether one who stands here may have been built over.
+    pub(super) fn covers(&self, spot: Spot, class: MoveClass) -> bool {
+        self.is_upheaved(spot) || self.touched.may_hold(spot) && self.damage.is_worse(spot, class)
+    }
+
+    /// Whether a step of the route has become illegal or dearer.
+    pub(super) fn spoils(&self, route: &Route, from: Spot, class: MoveClass) -> bool {
+        route.placed_runs(from).any(|(mut at, step, count)| {
+            let is_walk = matches!(step, RouteStep::Walk(_));
+            let is_all_suspect = !is_walk || self.is_upheaved(at);
+            (is_all_suspect || self.near.may_hold(at))
+                && (0..count).any(|_| {
+                    let to = step.destination(at);
+                    let from = std::mem::replace(&mut at, to);
+                    (is_all_suspect || self.touched.may_hold(from))
+                        && (!step.is_legal(self.zones.atlas(), class, from)
+                            || self.damage.is_worse(to, class))
+                })
+        })
+    }
+
+    #[inline]
+    pub(super) fn is_upheaved(&self, spot: Spot) -> bool {
+        !self.damage.upheavals.is_empty() && self.damage.upheavals.contains(&spot.map)
+    }
+}

@@ -1,0 +1,239 @@
+//! The routes that the parallel pass has left: those to a list of cells or to a claimed one, and the
+//! long ones, which the route service finds within this tick if its budget allows.
+
+use super::{
+    MoveArgument,
+    claims::Claims,
+    long_routes::LongRoutes,
+    motion::MotionFlags,
+    routing::{NEAR, NEAR_WORK},
+    splice,
+    walk::{Ground, Legs, Walkers, Walks},
+};
+use crate::{
+    action::{Failure, actor::Actor, goals::GoalLists, slot::SlotFlags},
+    diagnostics::Counters,
+    route::{Haste, RouteService, count_searches},
+    tick::{ThrongSettings, due::Due, parallel},
+    zone::Zones,
+};
+use bevy_ecs::prelude::*;
+use std::task::Poll;
+use throng_nav::{Cell, Goal, Route, RouteError, RouteQuery};
+
+const WISHES_PER_JOB: usize = 16;
+
+struct Wish {
+    agent: Entity,
+    query: RouteQuery,
+    haste: Haste,
+    /// It is more than that the target has moved.
+    is_new: bool,
+    /// It is near, and the parallel pass has not tried it.
+    is_worth_a_try: bool,
+    found: Poll<Result<Route, RouteError>>,
+}
+
+/// In order of agent, which decides who gets a cell that several would claim.
+fn wishes(
+    walkers: &mut Walkers,
+    zones: &Zones,
+    lists: &GoalLists,
+    claims: &mut Claims,
+) -> Vec<Wish> {
+    let mut deferred = Vec::new();
+    for scratch in walkers.walks.threads.iter_mut() {
+        deferred.append(&mut scratch.routes.deferred);
+    }
+    deferred.sort_unstable_by_key(|&(id, ..)| id);
+    let mut wish = |actor: &mut Actor, legs: &mut Legs, ground: &mut Ground, is_new| {
+        let agent = *actor.entity;
+        let Some((handle, intent)) = actor.active_move() else {
+            claims.stand(agent, legs.position.spot);
+            return None;
+        };
+        let list = lists.0.get(&handle);
+        let goal = list.map_or(Goal::cell(intent.aim.cell), |cells| {
+            Goal::nearest_of(cells.iter().copied())
+        });
+        let query = ground.query(&intent, legs, goal);
+        let mut query = query
+            .map_err(|why| ground.set_off(actor, legs, Err(why)))
+            .ok()?;
+        let is_claiming = legs.motion.flags.contains(MotionFlags::CLAIMS);
+        if is_claiming {
+            claims.choose_cell(agent, zones, &mut query);
+        }
+        let is_near = |cell: &Cell| cell.distance(query.from.cell) <= NEAR;
+        Some(Wish {
+            agent,
+            haste: Haste {
+                priority: intent.priority,
+                is_urgent: MoveArgument::unpack(intent.argument).is_urgent,
+            },
+            is_worth_a_try: (is_claiming || list.is_some())
+                && query.goal.cells().iter().any(is_near),
+            is_new,
+            found: Poll::Pending,
+            query,
+        })
+    };
+    let wishes = deferred.into_iter().filter_map(|(_, agent, is_new)| {
+        walkers.with(zones, agent, |actor, legs, ground| {
+            wish(actor, legs, ground, is_new)
+        })?
+    });
+    wishes.collect()
+}
+
+fn try_near_ones(walkers: &mut Walkers, zones: &Zones, wishes: &mut [Wish]) {
+    let mut near: Vec<_> = wishes
+        .iter_mut()
+        .filter(|wish| wish.is_worth_a_try)
+        .collect();
+    let jobs = near.chunks_mut(WISHES_PER_JOB).collect();
+    parallel::share(jobs, walkers.walks.threads.iter_mut(), |wishes, scratch| {
+        for wish in wishes {
+            let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
+            let found = searcher.start(zones.atlas(), &wish.query, NEAR_WORK, &mut route);
+            wish.found = found.map_ok(|()| route);
+        }
+    });
+}
+
+/// Returns whether the agent has a route to walk meanwhile.
+fn ask(
+    service: &mut RouteService,
+    wish: Wish,
+    legs: &mut Legs,
+    ground: &mut Ground,
+    tick: u32,
+) -> bool {
+    let (
+        Wish {
+            agent,
+            query,
+            haste,
+            is_new,
+            ..
+        },
+        motion,
+    ) = (wish, &mut *legs.motion);
+    if is_new && !splice::leads_towards(&query, motion.route.end(query.from)) {
+        ground.scratch.routes.recycle(&mut motion.route);
+    }
+    let is_on_its_way = !motion.route.is_empty();
+    let earlier = service.request_of(agent).filter(|&(earlier, is_urgent)| {
+        (is_on_its_way || earlier.from == query.from)
+            && is_urgent == haste.is_urgent
+            && splice::is_much_the_same(earlier, &query)
+    });
+    motion.flags.insert(MotionFlags::AWAITING);
+    match earlier {
+        // An order that is given again and again would otherwise never get an answer.
+        Some((earlier, _)) => motion
+            .flags
+            .set(MotionFlags::STALE, earlier.goal != query.goal),
+        None => _ = service.ask(Some(agent), query, haste, tick),
+    }
+    is_on_its_way
+}
+
+pub(super) fn find_other_routes(
+    mut walkers: Walkers,
+    (zones, lists, settings): (Res<Zones>, Res<GoalLists>, Res<ThrongSettings>),
+    mut claims: ResMut<Claims>,
+    mut service: ResMut<RouteService>,
+) {
+    let _span = tracing::info_span!("far_routes").entered();
+    let (tick, mut on_their_way) = (walkers.passes.clock.tick(), Vec::new());
+    let mut wishes = wishes(&mut walkers, &zones, &lists, &mut claims);
+    try_near_ones(&mut walkers, &zones, &mut wishes);
+    for wish in wishes {
+        walkers.with(&zones, wish.agent, |actor, legs, ground| match wish.found {
+            Poll::Ready(found) => {
+                let found = found.map(|route| legs.motion.route = route);
+                ground.set_off(actor, legs, found.map_err(Failure::from));
+            }
+            Poll::Pending => {
+                let is_on_its_way = ask(&mut service, wish, legs, ground, tick);
+                on_their_way.extend(is_on_its_way.then_some(*actor.entity));
+            }
+        });
+    }
+    let threads = walkers.walks.threads.iter_mut();
+    for agent in threads.flat_map(|scratch| scratch.routes.restless.drain(..)) {
+        let motion = walkers.query.get(agent);
+        if !motion.is_ok_and(|(_, motion, _)| motion.is_awaiting_route()) {
+            service.withdraw(agent);
+        }
+    }
+    service.work_in_tick(&zones, settings.route_budget, tick);
+    hand_over(&mut walkers, &zones, &mut service);
+    for agent in on_their_way {
+        walkers.with(&zones, agent, |actor, legs, ground| {
+            if legs.motion.is_awaiting_route() {
+                actor.wake_pose();
+                ground.walk(actor, legs);
+            }
+        });
+    }
+}
+
+/// Gives agents the routes that the service has found for them.
+fn hand_over(walkers: &mut Walkers, zones: &Zones, service: &mut RouteService) {
+    for (agent, asked, found) in service.take_agent_routes() {
+        walkers.with(zones, agent, |actor, legs, ground| {
+            let (routes, motion) = (&mut ground.scratch.routes, &mut *legs.motion);
+            let is_outdated = actor.slots.flags.contains(SlotFlags::NEW_MOVE)
+                || actor.move_due.0 == Due::NOW
+                || motion.flags.contains(MotionFlags::STALE);
+            let (tools, here) = ((zones, &mut routes.searcher), legs.position.spot);
+            let joined =
+                found.map(|route| splice::join(tools, (&asked, route), (here, &motion.route)));
+            match joined {
+                Err(error) if !is_outdated => {
+                    return ground.set_off(actor, legs, Err(error.into()));
+                }
+                Ok(Some(route)) if !is_outdated => {
+                    motion.route = route;
+                    return ground.set_off(actor, legs, Ok(()));
+                }
+                // It will do for a start, if the move still leads that way.
+                Ok(Some(route)) => {
+                    routes.note(agent, &route);
+                    motion.route = route;
+                    actor.wake_pose();
+                }
+                Ok(None) => motion.route.clear(),
+                Err(_) => {}
+            }
+            motion.forget_request();
+            actor.move_due.0 = Due::NOW;
+        });
+    }
+}
+
+pub(super) fn take_found_routes(
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+    mut service: ResMut<RouteService>,
+) {
+    hand_over(&mut walkers, &zones, &mut service);
+}
+
+/// Takes stock of the routes that have just been given out.
+pub(super) fn take_stock(
+    mut walks: ResMut<Walks>,
+    mut long_routes: ResMut<LongRoutes>,
+    mut counters: ResMut<Counters>,
+) {
+    for routes in walks.threads.iter_mut().map(|scratch| &mut scratch.routes) {
+        counters.add("routes", std::mem::take(&mut routes.routes));
+        count_searches(&mut counters, routes.searcher.stats(), &mut routes.counted);
+        routes
+            .long
+            .drain(..)
+            .for_each(|agent| long_routes.note(agent));
+    }
+}

@@ -1,0 +1,141 @@
+//! The agents of one block. However many they are, one is taken out without a search, and those who
+//! provoke are found without reading the others.
+
+use super::Faction;
+use crate::agent::AgentId;
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use smallvec::SmallVec;
+
+/// So many are searched, which is quicker than keeping their places.
+const SEARCHED: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Filed {
+    pub(super) agent: Entity,
+    pub(super) id: AgentId,
+    pub(super) faction: Faction,
+    pub(super) provokes: bool,
+}
+
+/// Where an agent is in its list, for those that a search would not reach.
+#[derive(Default)]
+pub(super) struct FarPlaces(EntityHashMap<usize>);
+
+/// Those who provoke come first. The order means nothing else.
+#[derive(Clone, Default)]
+pub(super) struct BlockList(SmallVec<[Filed; 2]>);
+
+impl BlockList {
+    #[inline]
+    pub(super) fn all(&self) -> &[Filed] {
+        &self.0
+    }
+
+    #[inline]
+    pub(super) fn provoking(&self) -> &[Filed] {
+        &self.0[..self.0.iter().take_while(|entry| entry.provokes).count()]
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, entry: Filed, far: &mut FarPlaces) {
+        let mut place = self.0.len();
+        self.0.push(entry);
+        if entry.provokes {
+            let first_other = self.0[..place].partition_point(|other| other.provokes);
+            self.shift(first_other, place, far);
+            place = first_other;
+        }
+        self.put(entry, place, far);
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, agent: Entity, far: &mut FarPlaces) -> Option<Filed> {
+        let is_meant = |entry: &Filed| entry.agent == agent;
+        let near = self.0.iter().take(SEARCHED).position(is_meant);
+        let mut hole = near.or_else(|| {
+            let place = *far.0.get(&agent)?;
+            self.0.get(place).filter(|entry| is_meant(entry))?;
+            far.0.remove(&agent)
+        })?;
+        let entry = self.0[hole];
+        if entry.provokes {
+            let last_provoking = self.0.partition_point(|other| other.provokes) - 1;
+            self.shift(last_provoking, hole, far);
+            hole = last_provoking;
+        }
+        self.shift(self.0.len() - 1, hole, far);
+        self.0.pop();
+        Some(entry)
+    }
+
+    #[inline]
+    fn shift(&mut self, from: usize, to: usize, far: &mut FarPlaces) {
+        if from != to {
+            if from >= SEARCHED && to < SEARCHED {
+                far.0.remove(&self.0[from].agent);
+            }
+            self.put(self.0[from], to, far);
+        }
+    }
+
+    #[inline]
+    fn put(&mut self, entry: Filed, place: usize, far: &mut FarPlaces) {
+        self.0[place] = entry;
+        if place >= SEARCHED {
+            far.0.insert(entry.agent, place);
+        }
+    }
+
+    /// Takes everyone out.
+    pub(super) fn drain(self, far: &mut FarPlaces) -> impl Iterator<Item = Entity> + use<> {
+        self.0
+            .iter()
+            .skip(SEARCHED)
+            .for_each(|entry| _ = far.0.remove(&entry.agent));
+        self.0.into_iter().map(|entry| entry.agent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agent::ThrongRng;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn a_list_holds_what_a_set_does_and_keeps_no_place_of_those_who_left() {
+        let (mut list, mut far, mut set) =
+            (BlockList::default(), FarPlaces::default(), BTreeSet::new());
+        let mut rng = ThrongRng::new(1, 0);
+        for _ in 0..20_000 {
+            let number = rng.below(100);
+            let (agent, id) = (
+                Entity::from_raw_u32(number).unwrap(),
+                AgentId(number.into()),
+            );
+            let (faction, provokes) = (Faction::MOBS, number % 5 < 2);
+            let removed = list.remove(agent, &mut far);
+            assert_eq!(removed.map(|entry| entry.id), set.take(&id));
+            if removed.is_none() {
+                list.insert(
+                    Filed {
+                        agent,
+                        id,
+                        faction,
+                        provokes,
+                    },
+                    &mut far,
+                );
+                set.insert(id);
+            }
+            let ids = |entries: &[Filed]| BTreeSet::from_iter(entries.iter().map(|entry| entry.id));
+            assert_eq!(ids(list.all()), set);
+            assert!(
+                ids(list.provoking())
+                    .iter()
+                    .eq(set.iter().filter(|id| id.0 % 5 < 2))
+            );
+            assert_eq!(far.0.len(), set.len().saturating_sub(SEARCHED));
+        }
+    }
+}

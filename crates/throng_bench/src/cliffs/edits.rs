@@ -1,0 +1,124 @@
+//! Edits to the map.
+
+use super::{
+    Twins,
+    game::{Game, boston, rubble, square, whole},
+};
+use crate::{Cli, Result};
+use bevy_throng::prelude::*;
+
+type Rows = Result<Vec<(String, Twins)>>;
+
+fn on_long_routes(cli: &Cli, agents: u32) -> Result<Game> {
+    let mut game = Game::new(boston(cli)?);
+    let walkers = game.send_across(agents, 1024);
+    // They crawl until all have a route, so that none has arrived by then.
+    let set_speed = |game: &mut Game, cells| -> Result<()> {
+        let speed = Speed::new(cells)?;
+        game.order(|orders| walkers.iter().for_each(|&one| orders.set_speed(one, speed)));
+        Ok(())
+    };
+    set_speed(&mut game, 1.0)?;
+    game.drain_queue();
+    set_speed(&mut game, 3.0)?;
+    game.run(100);
+    Ok(game)
+}
+
+fn close_cells(game: &mut Game, count: u32) {
+    for cell in game.open_cells(count, whole(1024)) {
+        game.edit(MapEdit::Set(cell, Terrain::WALL));
+    }
+}
+
+pub(super) fn scattered(cli: &Cli, size: u32) -> Rows {
+    let agents = 10_000 * size;
+    let mut game = on_long_routes(cli, agents)?;
+    let twins = Twins::new(
+        game.time_event(|_| {}),
+        game.time_event(|game| close_cells(game, 17)),
+    );
+    Ok(vec![(
+        format!("17 cells close among {agents} walkers"),
+        twins,
+    )])
+}
+
+pub(super) fn builder(cli: &Cli, size: u32) -> Rows {
+    let agents = 100_000 * size;
+    let mut game = on_long_routes(cli, agents)?;
+    let door = Twins::new(
+        game.time_event(|_| {}),
+        game.time_event(|game| close_cells(game, 1)),
+    );
+    game.drain_queue();
+    let wall = Twins::new(
+        game.time(50, |_, _| {}),
+        game.time(50, |game, _| close_cells(game, 1)),
+    );
+    Ok(vec![
+        (format!("a cell closes among {agents} on long routes"), door),
+        (format!("a cell closes each tick among {agents}"), wall),
+    ])
+}
+
+/// The side of a square map of so many times 1,296² cells, which is 4,096 for ten.
+fn side_for(size: u32) -> u16 {
+    (u64::from(size) * 4096 * 4096 / 10).isqrt().min(8192) as u16
+}
+
+pub(super) fn elsewhere(_: &Cli, size: u32) -> Rows {
+    let side = side_for(size) / 2;
+    let run = |is_edited: bool| -> Result<_> {
+        let mut game = Game::new(rubble(side)?);
+        let other = game.world().spawn(Zone::new(Grid::open(32, 32)?)).id();
+        game.send_across(1_000, side);
+        game.run(1);
+        Ok(game.time(20, |game, tick| {
+            let edit = MapEdit::Set(Cell::new(tick as u16, 0), Terrain::WALL);
+            if is_edited {
+                game.order(|orders| orders.edit(other, edit));
+            }
+        }))
+    };
+    let name = format!("another zone is edited while routes are found on {side}²");
+    Ok(vec![(name, Twins::new(run(false)?, run(true)?))])
+}
+
+pub(super) fn large_map(_: &Cli, size: u32) -> Rows {
+    let side = side_for(size);
+    let gate = Cell::new(side / 2, side / 3);
+    let is_wall = |cell: Cell| cell.x == gate.x && cell != gate;
+    let mut game = Game::new(square(side, |cell| {
+        if is_wall(cell) {
+            Terrain::WALL
+        } else {
+            Terrain::GROUND
+        }
+    })?);
+    game.spawn(10_000, whole(side), Mind::wander());
+    game.run(30);
+    let (zone, quiet) = (game.zone, game.time_event(|_| {}));
+    let field = Area::new(Cell::new(99, 99), Cell::new(354, 354));
+    let edits = [
+        (
+            "a gate cuts the map in two",
+            MapEdit::Set(gate, Terrain::WALL),
+        ),
+        ("the gate opens", MapEdit::Set(gate, Terrain::GROUND)),
+        ("256² cells become mud", MapEdit::Fill(field, Terrain::MUD)),
+        (
+            "256² cells become water",
+            MapEdit::Fill(field, Terrain::WATER),
+        ),
+    ];
+    let mut events =
+        Vec::from(edits.map(|(name, edit)| (name, game.time_event(|game| game.edit(edit)))));
+    let flyer = Agent::at(gate).in_zone(zone).class(MoveClass::FLYER);
+    let flight = game.time_event(|game| _ = game.world().spawn((flyer, Mind::wander())));
+    events.push(("the first flyer, prepared for", flight));
+    let rows = events
+        .into_iter()
+        .map(|(name, ticks)| (format!("{name}, on {side}²"), Twins::new(quiet, ticks)));
+    Ok(rows.collect())
+}
