@@ -18,8 +18,8 @@ pub(crate) struct Blocks {
     /// Zero where no cell is open.
     highest: Vec<u8>,
     districts: GridSize,
-    /// Whether a district and the eight around it have one cost and no passage.
-    is_even: Vec<bool>,
+    /// The one cost of a district and the eight around it. Zero if they have more, or a passage.
+    even_costs: Vec<u8>,
 }
 
 /// What the blocks that touch an area hold.
@@ -33,7 +33,7 @@ pub(crate) struct Census {
 impl Blocks {
     pub(crate) const CELLS: u64 = (SIDE * SIDE) as u64;
 
-    /// How far [`is_even_around`](Self::is_even_around) looks, at least.
+    /// How far [`even_cost`](Self::even_cost) looks, at least.
     pub(crate) const EVEN_RANGE: u16 = SIDE * DISTRICT;
 
     pub(super) fn new(cells: GridSize) -> Self {
@@ -41,7 +41,7 @@ impl Blocks {
         let districts = size.in_squares(DISTRICT);
         Self {
             districts,
-            is_even: vec![false; districts.cell_count()],
+            even_costs: vec![0; districts.cell_count()],
             cells,
             size,
             lowest: vec![u8::MAX; size.cell_count()],
@@ -50,7 +50,7 @@ impl Blocks {
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.lowest.len() + self.highest.len() + self.is_even.len()
+        self.lowest.len() + self.highest.len() + self.even_costs.len()
     }
 
     pub(super) fn refresh(&mut self, area: Area, costs: &[u8], junctions: &[u8]) {
@@ -87,13 +87,23 @@ impl Blocks {
             lowest = lowest.min(lowest_of(&self.lowest[row.clone()]));
             highest = self.highest[row].iter().copied().fold(highest, u8::max);
         }
-        self.is_even[self.districts.index(district)] = lowest == highest;
+        self.even_costs[self.districts.index(district)] = highest * u8::from(lowest == highest);
     }
 
-    /// True only if all open cells near one on the grid cost the same, and none has a passage.
+    /// Zero, or the cost of all open cells near one on the grid, none of which has a passage.
     #[inline]
-    pub(crate) fn is_even_around(&self, cell: Cell) -> bool {
-        self.is_even[self.districts.index(cell.in_squares(Self::EVEN_RANGE))]
+    pub(crate) fn even_cost(&self, cell: Cell) -> u8 {
+        self.even_costs[self.districts.index(cell.in_squares(Self::EVEN_RANGE))]
+    }
+
+    /// True only if that holds, with this cost, for every cell of an area on the grid.
+    #[inline]
+    pub(crate) fn is_even(&self, area: Area, cost: u8, work: &mut u64) -> bool {
+        let mut rows = self.districts.rows(area.in_squares(Self::EVEN_RANGE));
+        rows.all(|row| {
+            *work += 1 + row.len() as u64 / 16;
+            self.even_costs[row].iter().all(|&even| even == cost)
+        })
     }
 
     /// False only if no link or portal starts in an area.

@@ -29,7 +29,7 @@ pub(super) fn find(
     let can_step = |from: usize, _, bit| layer.moves[from] & bit != 0;
     // A way out of even ground takes more straight steps than these legs are long.
     let is_even = layer.has_one_cost
-        || from.distance(to) <= Blocks::EVEN_RANGE / 2 && layer.blocks.is_even_around(from);
+        || from.distance(to) <= Blocks::EVEN_RANGE / 2 && layer.blocks.even_cost(from) != 0;
     let mut orders = [[first, second], [second, first]].into_iter();
     let best = orders.find(|&legs| {
         every_step(layer, start, legs, can_step)

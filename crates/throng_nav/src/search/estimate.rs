@@ -88,12 +88,11 @@ impl Estimate {
     }
 
     /// `view` is of the spot's map.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cost_from(&self, view: ClassView, spot: Spot) -> u64 {
         match (self.only_goal, &self.plain_ground) {
             (Some(goal), None) => self.rates.between(spot.cell, goal.nearest_to(spot.cell)),
-            (Some(goal), Some(ground)) => ground.between(spot.cell, goal.nearest_to(spot.cell)),
-            (None, _) => self.cost_by_any_way(view, spot),
+            _ => self.cost_by_any_way(view, spot),
         }
     }
 
@@ -106,7 +105,11 @@ impl Estimate {
     }
 
     /// The way to a portal is priced by its own map, so that a road in one zone slows no other.
+    #[inline(never)]
     fn cost_by_any_way(&self, view: ClassView, Spot { map, cell }: Spot) -> u64 {
+        if let (Some(goal), Some(ground)) = (self.only_goal, &self.plain_ground) {
+            return ground.between(cell, goal.nearest_to(cell));
+        }
         let on_foot = match map == self.map {
             true => self.to_goal(cell),
             false => NO_WAY,

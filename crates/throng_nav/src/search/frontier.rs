@@ -46,6 +46,8 @@ pub(super) struct Frontier {
     nodes: Vec<Node>,
     /// Open addressing; at most a quarter full.
     table: Vec<u32>,
+    /// Leaves as many bits of a hash as the table needs.
+    shift: u32,
     /// Estimated total cost above the complement of the node, so that the newest wins a tie.
     open: BinaryHeap<Reverse<u128>>,
     /// Nodes that tie with the one being expanded. They come next, and skip the heap.
@@ -94,7 +96,7 @@ impl Frontier {
     }
 
     /// Opens the node unless its spot has been reached as cheaply before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn offer(&mut self, node: Node, estimate: impl FnOnce() -> u64) {
         let slot = self.slot(node.spot);
         let mut id = self.table[slot];
@@ -119,12 +121,12 @@ impl Frontier {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, spot: Spot) -> usize {
         let wanted = key(spot);
         let mask = self.table.len() - 1;
         let hash = wanted.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut slot = (hash >> mask.leading_zeros().max(1)) as usize & mask;
+        let mut slot = (hash >> self.shift) as usize;
         while self.table[slot] != EMPTY && key(self.nodes[self.table[slot] as usize].spot) != wanted
         {
             slot = (slot + 1) & mask;
@@ -136,6 +138,7 @@ impl Frontier {
     fn rebuild_table(&mut self, len: usize) {
         self.table.clear();
         self.table.resize(len, EMPTY);
+        self.shift = u64::BITS - len.ilog2();
         for id in 0..self.nodes.len() {
             let slot = self.slot(self.nodes[id].spot);
             self.table[slot] = id as u32;

@@ -202,21 +202,21 @@ impl Searcher {
         let (layer, work) = (view.layer, &mut self.stats.work);
         let mut patience = 4 * Blocks::CELLS;
         if !layer.has_one_cost && self.from.map == self.estimate.map {
-            let ends = self.estimate.goals.iter().copied();
-            let ends = ends.fold(Area::around(from, 0), Area::union);
-            let around = layer.size.widen(ends, ends.min.distance(ends.max) / 4 + 1);
-            let census = layer.blocks.census(around, work);
-            if census.mixed * BLOCKS_PER_MIXED > census.open {
-                self.begin_flood(view);
-                return Ok(());
+            let goal = (self.estimate.only_goal).and_then(|goal| layer.size.clip(goal));
+            let mut ground = goal.and_then(|goal| PlainGround::if_even(layer, goal, from, work));
+            if ground.is_none() {
+                let ends = self.estimate.goals.iter().copied();
+                let ends = ends.fold(Area::around(from, 0), Area::union);
+                let around = layer.size.widen(ends, ends.min.distance(ends.max) / 4 + 1);
+                let census = layer.blocks.census(around, work);
+                if census.mixed * BLOCKS_PER_MIXED > census.open {
+                    self.begin_flood(view);
+                    return Ok(());
+                }
+                patience += census.open * Blocks::CELLS / CELLS_PER_JUNCTION;
+                ground = goal.and_then(|goal| PlainGround::around(layer, goal, from, work));
             }
-            patience += census.open * Blocks::CELLS / CELLS_PER_JUNCTION;
-            let goal = self
-                .estimate
-                .only_goal
-                .and_then(|goal| layer.size.clip(goal));
-            self.estimate.plain_ground =
-                goal.and_then(|goal| PlainGround::around(layer, goal, from, work));
+            self.estimate.plain_ground = ground;
         }
         self.begin_jumps(view, patience);
         Ok(())
@@ -248,7 +248,7 @@ impl Searcher {
         limit: u64,
         route: &mut Route,
     ) -> Result<bool, RouteError> {
-        let mut current: Option<(MapId, _)> = None;
+        let mut current: Option<(MapId, _, _)> = None;
         while self.stats.work < limit && patience > 0 {
             let (id, node) = self.frontier.pop().ok_or(RouteError::Unreachable)?;
             self.stats.expanded += 1;
@@ -256,17 +256,21 @@ impl Searcher {
                 return self.write_jumps(maps, id, route).map(|()| true);
             }
             let map = node.spot.map;
-            let view = match current {
-                Some((known, view)) if known == map => view,
-                _ => view_of(maps, map, self.class)?,
+            let (view, effort) = match current {
+                Some((known, view, effort)) if known == map => (view, effort),
+                _ => {
+                    let view = view_of(maps, map, self.class)?;
+                    let effort = self.estimate.effort(view);
+                    current = Some((map, view, effort));
+                    (view, effort)
+                }
             };
-            current = Some((map, view));
             let index = view.layer.size.index_of(node.spot.cell);
             let index = index.ok_or(RouteError::StartOffMap)?;
             patience -= u64::from(view.layer.junctions[index] & COST_CHANGES != 0);
             let mut expansion = Expansion::new(view, &self.estimate, &mut self.frontier, id, node);
             expansion.run(maps, self.class, index);
-            self.stats.work += expansion.work() * self.estimate.effort(view);
+            self.stats.work += expansion.work() * effort;
         }
         match patience {
             0 => self.begin_flood(self.start_view(maps)?),

@@ -4,7 +4,10 @@
 //! usual cost are charged at that cost, and only the band between them at the lowest.
 
 use super::{STRAIGHT, estimate::Rates};
-use crate::{Area, Cell, layer::Layer};
+use crate::{
+    Area, Cell,
+    layer::{Blocks, Layer},
+};
 
 pub(super) struct PlainGround {
     /// Gives lengths, in which the rest is measured from the goal.
@@ -19,17 +22,39 @@ pub(super) struct PlainGround {
 }
 
 impl PlainGround {
-    /// Looks about twice as far from the goal as the start is.
+    /// How far from the goal to look: about twice as far as the start is.
+    fn radius(goal: Area, from: Cell) -> u16 {
+        2 * from.distance(goal.nearest_to(from)) + 16
+    }
+
+    /// With no band.
+    fn clear(layer: &Layer, radius: u16) -> Self {
+        let horizon = u64::from(radius) * STRAIGHT;
+        Self {
+            unit: Rates::new(layer.directions, 1),
+            lowest: layer.lowest_cost.into(),
+            surplus: (layer.usual_cost - layer.lowest_cost).into(),
+            band_start: horizon,
+            band_end: horizon,
+            horizon,
+        }
+    }
+
+    /// The estimate if a glance shows nothing but the usual cost around.
+    pub(super) fn if_even(layer: &Layer, goal: Area, from: Cell, work: &mut u64) -> Option<Self> {
+        let radius = Self::radius(goal, from);
+        let area = (layer.size).widen(goal, radius.saturating_sub(Blocks::EVEN_RANGE));
+        let is_even = layer.blocks.is_even(area, layer.usual_cost, work);
+        is_even.then(|| Self::clear(layer, radius))
+    }
+
     pub(super) fn around(layer: &Layer, goal: Area, from: Cell, work: &mut u64) -> Option<Self> {
         if layer.usual_cost == layer.lowest_cost {
             return None;
         }
-        let radius = 2 * from.distance(goal.nearest_to(from)) + 16;
-        let (area, unit) = (
-            layer.size.widen(goal, radius),
-            Rates::new(layer.directions, 1),
-        );
-        let horizon = u64::from(radius) * STRAIGHT;
+        let radius = Self::radius(goal, from);
+        let (area, clear) = (layer.size.widen(goal, radius), Self::clear(layer, radius));
+        let Self { unit, horizon, .. } = clear;
         let (mut band_start, mut band_end, mut cheap_blocks) = (horizon, 0, 0);
         let note = |block: Area, has_passage: bool| {
             let near = block.nearest_to(goal.min);
@@ -43,12 +68,9 @@ impl PlainGround {
         layer.blocks.visit_below(area, layer.usual_cost, work, note);
         *work += cheap_blocks;
         Some(Self {
-            unit,
-            lowest: layer.lowest_cost.into(),
-            surplus: (layer.usual_cost - layer.lowest_cost).into(),
             band_start,
             band_end: band_end.clamp(band_start, horizon),
-            horizon,
+            ..clear
         })
     }
 

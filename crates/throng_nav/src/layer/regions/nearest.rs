@@ -60,26 +60,36 @@ impl Regions {
     }
 }
 
+/// Takes the rows in order of distance from the goal, so that each may look at fewer columns.
 fn scan(rows: &Rows, part: Area, goal: Cell, best: &mut Nearest) {
-    let Cell { x: middle, .. } = part.nearest_to(goal);
-    let sides = [span(part.min.x, middle), span(middle, part.max.x)];
-    let (first, least_across) = (middle / SIDE * SIDE, u64::from(middle.abs_diff(goal.x)));
-    for y in part.min.y..=part.max.y {
-        let least = least_across.pow(2) + u64::from(y.abs_diff(goal.y)).pow(2);
-        if best.is_some_and(|(apart, _)| apart < least) {
-            continue;
+    let middle = part.nearest_to(goal);
+    let first = middle.x / SIDE * SIDE;
+    let mut offer = |column: u32, y: u16| {
+        let cell = Cell::new(first + column as u16, y).on_level(part.min.level);
+        let found = (cell.squared_distance(goal), cell);
+        if best.is_none_or(|best| found < best) {
+            *best = Some(found);
         }
-        let [left, right] = sides.map(|side| rows[usize::from(y % SIDE)] & side);
-        let nearest = [
-            left.checked_ilog2(),
-            (right != 0).then(|| right.trailing_zeros()),
-        ];
-        for column in nearest.into_iter().flatten() {
-            let cell = Cell::new(first + column as u16, y).on_level(part.min.level);
-            let found = (cell.squared_distance(goal), cell);
-            if best.is_none_or(|best| found < best) {
-                *best = Some(found);
+    };
+    let mut scan_rows = |mut y: u16, step: i16, count: u16| {
+        let (mut left, mut right) = (span(part.min.x, middle.x), span(middle.x, part.max.x));
+        for _ in 0..count {
+            let row = rows[usize::from(y % SIDE)];
+            if let Some(column) = (row & left).checked_ilog2() {
+                left &= !1 << column;
+                offer(column, y);
             }
+            if row & right != 0 {
+                let column = (row & right).trailing_zeros();
+                right &= !(u64::MAX << column);
+                offer(column, y);
+            }
+            if left | right == 0 {
+                break;
+            }
+            y = y.wrapping_add_signed(step);
         }
-    }
+    };
+    scan_rows(middle.y, -1, middle.y - part.min.y + 1);
+    scan_rows(middle.y + 1, 1, part.max.y - middle.y);
 }

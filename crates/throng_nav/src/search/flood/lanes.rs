@@ -87,6 +87,11 @@ pub(super) fn run<T: Task>(task: T) -> T::Output {
         // SAFETY: the processor has AVX2.
         return unsafe { avx2::run(task) };
     }
+    run_anywhere(task)
+}
+
+#[inline(never)]
+fn run_anywhere<T: Task>(task: T) -> T::Output {
     task.run::<Row>()
 }
 

@@ -8,6 +8,7 @@
 //! the estimate: the best mark that a goal could get by way of it.
 
 mod lanes;
+mod open;
 mod sheet;
 mod tile;
 mod trace;
@@ -15,8 +16,9 @@ mod visit;
 
 use super::{SearchStats, estimate::Estimate, frontier::Arrival, view_of, ways::ways_off};
 use crate::{Area, Cell, ClassView, Direction, MapId, Maps, MoveClass, RouteError, Spot};
+use open::OpenList;
 use sheet::{Buffers, START, Sheet};
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 use visit::Visit;
 
 const WORK_PER_WAY: u64 = 12;
@@ -42,8 +44,7 @@ pub(super) struct Flood {
     later_sheets: BTreeMap<(MapId, u16), u32>,
     /// For a sheet that grows.
     spare: Buffers,
-    /// A promise, above the sheet, row and column of its tile.
-    open: BinaryHeap<u128>,
+    open: OpenList,
     /// Steps need no record, since the marks tell where each came from.
     passages: BTreeMap<Place, Passage>,
     /// The cheapest goal so far.
@@ -55,7 +56,7 @@ pub(super) struct Flood {
 impl Flood {
     pub(super) fn memory(&self) -> usize {
         let sheets = self.sheets.iter().map(|sheet| sheet.buffers.memory());
-        sheets.sum::<usize>() + self.spare.memory() + self.open.capacity() * size_of::<u128>()
+        sheets.sum::<usize>() + self.spare.memory() + self.open.memory()
     }
 
     pub(super) fn restart(
@@ -137,30 +138,31 @@ impl Flood {
     #[inline]
     fn pop(&mut self) -> Option<Place> {
         loop {
-            let key = self.open.pop()?;
-            let promise = Some((key >> 64) as i32).filter(|&promise| promise > self.bound)?;
-            let id = (key >> 32) as u32;
-            let sheet = &mut self.sheets[id as usize];
-            let cell = Cell::new(key as u16, (key >> 16) as u16).on_level(sheet.level());
-            let latest = sheet.promise(cell);
+            let (promise, tile) = self.open.pop_above(self.bound)?;
+            let latest = self.sheets[tile.sheet as usize].promise(tile.cell);
             if *latest == promise {
                 *latest = 0;
-                return Some(Place { cell, sheet: id });
+                return Some(tile);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wake(&mut self, id: u32, tile: Cell, promise: i32, work: &mut u64) {
         let sheet = &mut self.sheets[id as usize];
         if sheet.include(tile, &mut self.spare, work) && *sheet.promise(tile) < promise {
             *sheet.promise(tile) = promise;
-            let place = u64::from(id) << 32 | u64::from(tile.y) << 16 | u64::from(tile.x);
-            self.open.push((promise as u128) << 64 | u128::from(place));
+            self.open.push(
+                promise,
+                Place {
+                    cell: tile,
+                    sheet: id,
+                },
+            );
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn look_for_goals(&mut self, id: u32, cells: Area, estimate: &Estimate, work: &mut u64) {
         *work += estimate.goals.len() as u64 / 4;
         for goal in &estimate.goals {

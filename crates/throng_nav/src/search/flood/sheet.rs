@@ -65,7 +65,7 @@ impl Sheet {
         };
         sheet.all.max = sheet.tile_of(sheet.all.max);
         let ends = Area::new(sheet.tile_of(min), sheet.tile_of(max));
-        sheet.clear(ends, ends.min.distance(ends.max) / 3 + 2, work);
+        sheet.clear(ends, ends.min.distance(ends.max) / 2 + 1, work);
         sheet
     }
 

@@ -35,10 +35,8 @@ impl Task for Visit<'_> {
         let (upper, lower) = (old[0].max(old[1]), old[6].max(old[7]));
         let goes_up = highest(lower) > highest(upper);
         let sweeps = match layer.directions {
-            Directions::Four => settle::<L, false>(&mut new, &costs, &costs, goes_up),
-            Directions::Eight => {
-                settle::<L, true>(&mut new, &costs, &sheet.read(tile, &layer.moves), goes_up)
-            }
+            Directions::Four => settle::<L, false>(&mut new, &costs, goes_up),
+            Directions::Eight => settle::<L, true>(&mut new, &costs, goes_up),
         };
         *self.work += WORK_PER_VISIT + sweeps * WORK_PER_SWEEP;
         let mut risen = new;
@@ -46,10 +44,13 @@ impl Task for Visit<'_> {
             sheet.buffers.marks[first + y * row..][..8].copy_from_slice(&new[y].row());
             risen[y] = new[y].and(new[y].above(old[y]));
         }
-        match self.estimate.only_goal {
+        let detours = match self.estimate.only_goal {
             Some(goal) => self.take_off_distance(&mut risen, goal),
-            None => self.take_off_estimate(&mut risen),
-        }
+            None => {
+                self.take_off_estimate(&mut risen);
+                L::all(0)
+            }
+        };
         let mut columns = risen[0];
         for row in risen {
             columns = columns.max(row);
@@ -57,16 +58,22 @@ impl Task for Visit<'_> {
         let (top, bottom, columns) = (risen[0].row(), risen[7].row(), columns.row());
         let (north, south) = (highest(risen[0]), highest(risen[7]));
         let (west, east) = (columns[0], columns[7]);
-        [
+        let promises = [
             east, bottom[7], south, bottom[0], west, top[0], north, top[7],
-        ]
+        ];
+        let promises = L::new(promises).sub(detours);
+        match layer.directions {
+            Directions::Four => promises.and(L::new([-1, 0, -1, 0, -1, 0, -1, 0])).row(),
+            Directions::Eight => promises.row(),
+        }
     }
 }
 
 impl Visit<'_> {
-    /// Turns marks into promises, by the estimate of one goal.
+    /// Turns marks into promises, by the estimate of one goal. Returns what a step into each
+    /// neighbour adds to that at least, which is nothing unless it leads away from the goal.
     #[inline(always)]
-    fn take_off_distance<L: Lanes>(&self, marks: &mut [L; 8], goal: Area) {
+    fn take_off_distance<L: Lanes>(&self, marks: &mut [L; 8], goal: Area) -> L {
         let ((left, top), rates) = (self.sheet.corner(self.tile), self.estimate.rates);
         // A lower rate is still a lower bound, and this one cannot overflow across any map.
         let rate = |rate: u64| rate.min(1 << 15) as i32;
@@ -82,6 +89,14 @@ impl Visit<'_> {
             let along = long.add(L::all(dy * extra + climb));
             *marks = marks.sub(along.max(short.add(L::all(dy * straight + climb))));
         }
+        let is_away = [
+            left + 7 >= goal.max.x.into(),
+            top + 7 >= goal.max.y.into(),
+            left <= goal.min.x.into(),
+            top <= goal.min.y.into(),
+        ];
+        let [e, s, w, n] = is_away.map(|is_away| 2 * extra * i32::from(is_away));
+        L::new([e, e + s, s, s + w, w, w + n, n, n + e])
     }
 
     /// The same for any estimate. It is right only for cells on the tile's edge.
