@@ -81,9 +81,17 @@ impl<'a> ClassView<'a> {
         let indices =
             offsets.map(move |rows| first.wrapping_add_signed(rows * size.width() as isize));
         let layer = self.layer;
-        let costs = indices.clone().take(ROWS * usize::from(layer.is_varied));
-        let moves = indices.filter_map(|index| layer.moves.get(index));
-        moves.chain(costs.filter_map(|index| layer.costs.get(index)))
+        // Where costs keep changing, a search also reads them some way beyond both ends.
+        const COST_ROWS: usize = 18;
+        let width = usize::from(size.width());
+        let (x, y) = (from.x.midpoint(to.x), from.y.midpoint(to.y));
+        let middle = size.index(Cell { x, y, ..from });
+        let top = middle.wrapping_sub(COST_ROWS / 2 * width);
+        let rows = 0..COST_ROWS * usize::from(layer.is_varied);
+        let costs = rows.filter_map(move |row| layer.costs.get(top.wrapping_add(row * width)));
+        indices
+            .filter_map(|index| layer.moves.get(index))
+            .chain(costs)
     }
 
     /// Whether there is a way from one cell to the other on this grid. Takes no search.

@@ -121,6 +121,45 @@ fn check_regions(dice: &mut Dice, grid: &Grid) {
     }
 }
 
+fn check_every_route(atlas: &Atlas, from: Spot) {
+    let view = atlas.grid(from.map).unwrap().view(WALKER).unwrap();
+    let (mut searcher, mut route) = (Searcher::default(), Route::default());
+    for (to, least) in oracle::costs(atlas, WALKER, from, false) {
+        let query = RouteQuery::new(from, to.cell);
+        searcher.find(atlas, &query, &mut route).unwrap();
+        let (mut at, mut paid) = (from, 0.0);
+        for step in route.steps() {
+            let next = step.destination(at);
+            paid += step.length(at.cell) * f64::from(view.cost(next.cell).0) * 1e9;
+            at = next;
+        }
+        assert!(at == to && route.is_walkable(atlas, WALKER, from));
+        assert!(
+            (paid as u64).abs_diff(least) <= least / 400_000,
+            "{query:?}"
+        );
+    }
+}
+
+#[test]
+fn a_road_just_beyond_even_ground_is_taken_when_it_pays() {
+    for directions in [Directions::Four, Directions::Eight] {
+        let mut table = TerrainTable::default();
+        table.set_cost(WALKER, Terrain::ROAD, Cost(1));
+        table.set_directions(WALKER, directions);
+        let paint = |cell: Cell| match cell.x {
+            64 => Terrain::ROAD,
+            _ => Terrain::GROUND,
+        };
+        let grid = Grid::from_fn(GridSize::new(70, 100, 1).unwrap(), paint);
+        let mut atlas = Atlas::default();
+        atlas.insert(MapId(0), grid.with_table(table));
+        for x in [0, 31, 32, 50] {
+            check_every_route(&atlas, Cell::new(x, 5).into());
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(40))]
 
@@ -145,19 +184,7 @@ proptest! {
         let mut atlas = Atlas::default();
         atlas.insert(MapId(0), varied_grid(&mut dice, (60, 40)));
         (0..dice.below(4)).for_each(|_| edit(&mut dice, &mut atlas, true));
-        let (from, view) = (dice.spot(&atlas), atlas.grid(MapId(0)).unwrap().view(WALKER).unwrap());
-        let (mut searcher, mut route) = (Searcher::default(), Route::default());
-        for (to, least) in oracle::costs(&atlas, WALKER, from, false) {
-            searcher.find(&atlas, &RouteQuery::new(from, to.cell), &mut route).unwrap();
-            let (mut at, mut paid) = (from, 0.0);
-            for step in route.steps() {
-                let next = step.destination(at);
-                paid += step.length(at.cell) * f64::from(view.cost(next.cell).0) * 1e9;
-                at = next;
-            }
-            prop_assert!(at == to && route.is_walkable(&atlas, WALKER, from));
-            prop_assert!((paid as u64).abs_diff(least) <= least / 400_000, "{from:?} to {to:?}");
-        }
+        check_every_route(&atlas, dice.spot(&atlas));
     }
 
     #[test]

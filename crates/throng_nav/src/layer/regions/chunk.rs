@@ -25,7 +25,9 @@ pub(super) struct Chunk {
     runs_above: [u16; SIDE as usize],
     pieces_by_run: Vec<u16>,
     pub(super) pieces: Vec<Piece>,
-    largest: usize,
+    pub(super) largest: usize,
+    /// Its cells along each edge. Most crossings are between largest pieces, and need no look-up.
+    largest_edges: [u64; 4],
     pub(super) link_ends: Vec<Cell>,
 }
 
@@ -40,10 +42,16 @@ impl Chunk {
             pieces_by_run: Vec::new(),
             pieces: Vec::new(),
             largest: 0,
+            largest_edges: [0; 4],
             link_ends: Vec::new(),
         };
         chunk.join_runs();
         chunk.number_pieces();
+        chunk.largest_edges = Direction::STRAIGHT.map(|direction| {
+            let runs = runs(chunk.edge(direction));
+            let piece = |run: u64| chunk.piece_on_edge(direction, run.trailing_zeros() as usize);
+            runs.filter(|&run| piece(run) == chunk.largest).sum()
+        });
         chunk
     }
 
@@ -119,6 +127,11 @@ impl Chunk {
         edges[direction as usize / 2]
     }
 
+    /// Those that belong to the largest piece.
+    pub(super) fn largest_edge(&self, direction: Direction) -> u64 {
+        self.largest_edges[direction as usize / 2]
+    }
+
     /// The piece of an open cell of one edge.
     pub(super) fn piece_on_edge(&self, direction: Direction, along: usize) -> usize {
         let (x, y) = [(63, along), (along, 63), (0, along), (along, 0)][direction as usize / 2];
@@ -181,11 +194,19 @@ fn all_runs(rows: &Rows) -> impl Iterator<Item = (usize, u64)> {
             y += 1;
             rest = *rows.get(y)?;
         }
-        // Adding the lowest bit carries through the first run, and clears it.
-        let run = rest & !rest.wrapping_add(rest & rest.wrapping_neg());
-        rest ^= run;
-        Some((y, run))
+        Some((y, take_run(&mut rest)))
     })
+}
+
+fn runs(mut bits: u64) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || (bits != 0).then(|| take_run(&mut bits)))
+}
+
+fn take_run(bits: &mut u64) -> u64 {
+    // Adding the lowest bit carries through the first run, and clears it.
+    let run = *bits & !bits.wrapping_add(*bits & bits.wrapping_neg());
+    *bits ^= run;
+    run
 }
 
 fn root(parents: &mut [u16], mut run: usize) -> usize {

@@ -148,7 +148,16 @@ impl Regions {
             let (chunk, back) = (id.chunk.toward(direction, 1), direction.turned(4));
             if here.pieces[own].edges & direction.bit() != 0 && self.size.contains(chunk) {
                 let there = self.chunk(chunk);
-                for along in ones(starts(here.edge(direction) & there.edge(back))) {
+                let mut crossings = starts(here.edge(direction) & there.edge(back));
+                if own == here.largest {
+                    crossings &= here.largest_edge(direction);
+                    if crossings & there.largest_edge(back) != 0 {
+                        let piece = there.largest as u16;
+                        found.push(PieceId { chunk, piece });
+                        crossings &= !there.largest_edge(back);
+                    }
+                }
+                for along in ones(crossings) {
                     if here.piece_on_edge(direction, along) == own {
                         let piece = there.piece_on_edge(back, along) as u16;
                         let next = PieceId { chunk, piece };

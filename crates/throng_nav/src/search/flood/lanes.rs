@@ -162,3 +162,47 @@ mod avx2 {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    #[derive(Clone, Copy)]
+    struct EveryOperation(Row, Row);
+
+    impl Task for EveryOperation {
+        type Output = ([Row; 9], u8);
+
+        #[inline(always)]
+        fn run<L: Lanes>(self) -> Self::Output {
+            let (a, b) = (L::new(self.0), L::new(self.1));
+            let results = [
+                a.add(b),
+                a.sub(b),
+                a.mul(b),
+                a.max(b),
+                a.and(b),
+                a.above(b),
+                a.above(a),
+                a.pick(self.1.map(|lane| lane & 7)),
+                L::from_bytes(self.0.map(|lane| lane as u8)),
+            ];
+            (results.map(L::row), a.signs())
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_processor_gets_the_same_answers(a: Row, b: Row) {
+            let task = EveryOperation(a, b);
+            prop_assert_eq!(run(task), run_anywhere(task));
+        }
+    }
+}
