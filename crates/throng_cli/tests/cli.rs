@@ -41,6 +41,16 @@ fn map_and_route_report_as_the_contract_says() {
 }
 
 #[test]
+fn a_scenario_reports_lengths_and_costs() {
+    let row = |goal| format!("0\ta.txt\t6\t1\t0\t0\t{goal}\t0\t1\n");
+    let rows = format!("version 1\n{}{}", row(3), row(5));
+    let folder = folder(&[("a.txt", ",=,.#.\n"), ("a.scen", &rows)]);
+    let report = throng(folder.path(), "route a.txt --scen a.scen").unwrap();
+    assert_eq!(report["lengths"], json!([3.0, null]));
+    assert_eq!(report["costs"], json!([4.7, null]));
+}
+
+#[test]
 fn bad_input_gives_one_line_that_names_the_cause() {
     let (ragged, deep) = (MAP.replace("..@.@", "..@"), "(".repeat(100_000));
     let files = [
