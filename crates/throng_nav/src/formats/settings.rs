@@ -49,7 +49,8 @@ impl MapSettings {
         self
     }
 
-    /// What has this property set to true is this terrain. `name=value` asks for another value.
+    /// What has this property set to true is this terrain. `name=value` asks for another value,
+    /// and `name=` for an empty one.
     pub fn property(&mut self, name: &str, terrain: &str) -> &mut Self {
         self.properties.push((name.into(), terrain.into()));
         self
@@ -61,8 +62,9 @@ impl MapSettings {
         self
     }
 
-    /// Gives a terrain to the class of a Tiled tile or object, or to an LDtk enum tag, entity or
-    /// IntGrid value. The last goes by its name, its group, its number or `layer:number`.
+    /// Gives a terrain to the class of a Tiled tile, the name or class of a Tiled object, or an
+    /// LDtk enum tag, entity or IntGrid value. The last goes by its name, its group, its number
+    /// or `layer:number`.
     pub fn value(&mut self, name: &str, terrain: &str) -> &mut Self {
         self.values.push((name.into(), terrain.into()));
         self

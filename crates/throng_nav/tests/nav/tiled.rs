@@ -241,3 +241,25 @@ fn a_map_that_is_surely_not_as_it_was_meant_says_so() {
         ["the settings name `wals`, and nothing is so named"]
     );
 }
+
+#[test]
+fn settings_reach_an_object_by_its_name_and_a_property_with_no_value() {
+    let inside = [
+        object("name='Blocker' gid='1' y='8'", "tag", "x"),
+        object(
+            "name='pond' class='Gate' x='8' width='8' height='8'",
+            "tag",
+            "x",
+        ),
+        object("x='16' width='8' height='8'", "tag", ""),
+        object("x='24' width='8' height='8'", "other", ""),
+    ];
+    let mut settings = MapSettings::default();
+    settings
+        .value("blocker", "wall")
+        .value("pond", "water")
+        .value("gate", "door")
+        .property("tag=", "tree");
+    let map = read_with(&settings, &inside.concat());
+    assert_eq!((&*letters(&map), &map.warnings[..]), ("#~T.", &[][..]));
+}

@@ -39,6 +39,13 @@ pub(super) fn text_of(properties: &Properties, name: &str) -> Option<String> {
     }
 }
 
+/// Whether a property is there with an empty text, which some games use as a tag.
+pub(super) fn is_blank(properties: &Properties, name: &str) -> bool {
+    properties.iter().any(|(key, value)| {
+        same(key, name) && matches!(value, Property::Text(text) if text.trim().is_empty())
+    })
+}
+
 pub(super) fn flag(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "1" => Some(true),

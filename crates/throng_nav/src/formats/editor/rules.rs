@@ -1,6 +1,6 @@
 //! Which names, properties and values mean which terrain.
 
-use super::properties::{Properties, flag, same, text_of};
+use super::properties::{Properties, flag, is_blank, same, text_of};
 use crate::{
     Cost, MoveClass, Terrain, TerrainTable,
     formats::{
@@ -148,6 +148,7 @@ impl<'a> Rules<'a> {
 
     fn given_property(&mut self, properties: &Properties) -> Option<Meaning> {
         let has = |wanted: &str| match wanted.split_once('=') {
+            Some((name, "")) => is_blank(properties, name),
             Some((name, value)) => text_of(properties, name).is_some_and(|text| same(&text, value)),
             None => text_of(properties, wanted).is_some_and(|text| flag(&text) == Some(true)),
         };

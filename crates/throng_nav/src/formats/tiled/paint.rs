@@ -219,7 +219,7 @@ impl Painter<'_, '_> {
         let outline = outline.map(|point| self.to_cells(point));
         let is_point = outline.points.len() == 1;
         let is_item = is_point || picture.is_some();
-        let own = match self.rules.value(class) {
+        let own = match self.rules.value(name).or(self.rules.value(class)) {
             None => self
                 .rules
                 .properties(&object.properties, !is_named && !is_item)?,
