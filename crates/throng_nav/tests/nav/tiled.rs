@@ -263,3 +263,17 @@ fn settings_reach_an_object_by_its_name_and_a_property_with_no_value() {
     let map = read_with(&settings, &inside.concat());
     assert_eq!((&*letters(&map), &map.warnings[..]), ("#~T.", &[][..]));
 }
+
+#[test]
+fn a_marker_may_touch_every_edge_of_the_map() {
+    let marked = |points: &str| {
+        let round = format!("<object name='round'><polygon points='{points}'/></object>");
+        read(&format!("<objectgroup>{round}</objectgroup>")).markers
+    };
+    assert_eq!(
+        marked("0,0 32,0 16,8")[0].cells,
+        [0, 3, 2].map(|x| Cell::new(x, 0))
+    );
+    assert!(marked("0,0 32.5,0 16,8").is_empty());
+    assert!(marked("0,0 32,0 16,8.5").is_empty());
+}

@@ -191,7 +191,9 @@ impl Painter<'_, '_> {
         if is_named && !is_terrain {
             let cells = places.into_iter().map(|place| {
                 let (x, y) = self.to_cells(place);
-                self.canvas.cell((cell_at(x), cell_at(y)))
+                let [columns, rows] = self.canvas.bounds();
+                self.canvas
+                    .cell((within(x, columns.end), within(y, rows.end)))
             });
             let cells = cells.collect::<Option<_>>().unwrap_or_default();
             let mut properties = inherited.cloned().unwrap_or_default();
@@ -270,6 +272,13 @@ impl Painter<'_, '_> {
         let back = (-f64::from(self.origin.0), -f64::from(self.origin.1));
         moved(moved(self.space.to_cells(point), self.sheet.offset), back)
     }
+}
+
+/// The column or row of a place. The map's far edge belongs to the last one, as its near edge
+/// does to the first.
+fn within(at: f64, count: i32) -> i32 {
+    let is_on_edge = cell_at(at) == count && cell_at(-at) == -count;
+    cell_at(at) - i32::from(is_on_edge)
 }
 
 fn moved(point: Point, by: Point) -> Point {
