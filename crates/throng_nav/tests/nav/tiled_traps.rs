@@ -91,3 +91,18 @@ fn a_file_that_is_no_square_map_is_refused_as_what_it_is() {
         assert!(message.starts_with(expected), "{message}");
     }
 }
+
+#[test]
+fn tiles_on_a_layer_of_another_type_are_not_dropped_in_silence() {
+    for kind in ["", r#""type": "tiles","#] {
+        let text = format!(
+            r#"{{"type": "map", "width": 1, "height": 1, "tilewidth": 8, "tileheight": 8,
+            "layers": [{{{kind} "name": "walls", "width": 1, "height": 1, "data": [1]}}]}}"#
+        );
+        let message = parse("a.tmj", text).unwrap_err().to_string();
+        assert!(
+            message.contains("its type must be `tilelayer`"),
+            "{message}"
+        );
+    }
+}

@@ -10,6 +10,7 @@ mod xml;
 use super::{
     FileError, MapReader, MapWorld, OpenFile,
     editor::{Budget, Canvas, LayerRule, Point, Rules, check_cells, first_centre_from},
+    text::excerpt,
 };
 use crate::GridSize;
 use data::Block;
@@ -179,6 +180,12 @@ impl<'a> Stack<'a> {
             .data
             .as_ref()
             .is_some_and(|data| !is_blank(data.get()));
+        if layer.r#type != "tilelayer" && has_data {
+            return Err(FileError::new(format!(
+                "this layer has tiles, so its type must be `tilelayer`, and not `{}`",
+                excerpt(&layer.r#type)
+            )));
+        }
         let is_whole = layer.chunks.is_empty() && (has_data || !self.is_infinite);
         if layer.r#type == "tilelayer" && is_whole {
             return Ok(vec![Block::read(layer, layer, false, &mut self.tiles)?]);
