@@ -38,6 +38,7 @@ const MAX_STAIRS: usize = 100_000;
 /// While a class is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 22;
 const NOTHING_MARKS_WALLS: &str = "nothing marks walls";
+const WALL_LAYERS: [&str; 5] = ["wall", "walls", "collision", "collisions", "obstacles"];
 
 /// Letter and colour of each built-in terrain kind, by index.
 const LOOKS: [(char, [u8; 3]); 12] = [
@@ -75,11 +76,10 @@ impl Default for MapReader {
     fn default() -> Self {
         let table = TerrainTable::default();
         let looks = || LOOKS.iter().zip(table.terrains());
-        let wall_layers = ["wall", "walls", "collision", "collisions", "obstacles"];
         Self {
             letters: looks().map(|(look, terrain)| (look.0, terrain)).collect(),
             colours: looks().map(|(look, terrain)| (look.1, terrain)).collect(),
-            wall_layers: wall_layers.map(String::from).into(),
+            wall_layers: WALL_LAYERS.map(String::from).into(),
             settings: MapSettings::default(),
             table,
         }

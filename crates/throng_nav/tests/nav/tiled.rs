@@ -277,3 +277,18 @@ fn a_marker_may_touch_every_edge_of_the_map() {
     assert!(marked("0,0 32.5,0 16,8").is_empty());
     assert!(marked("0,0 32,0 16,8.5").is_empty());
 }
+
+#[test]
+fn walls_beside_a_layer_of_collisions_are_doubted_until_the_game_decides() {
+    let inside = layer("Walls", "1,1,0,0") + &layer("collision", "1,0,0,0");
+    let map = read(&inside);
+    assert_eq!((&*letters(&map), map.warnings.len()), ("##..", 1));
+    assert!(map.warnings[0].starts_with("the layer `Walls` closes cells by its name alone"));
+
+    let (mut ignored, mut meant) = (MapSettings::default(), MapSettings::default());
+    for settings in [ignored.ignore_layer("walls"), meant.layer("walls", "wall")] {
+        assert!(read_with(settings, &inside).warnings.is_empty());
+    }
+    let agreed = layer("Walls", "1,0,0,0") + &layer("collision", "1,1,0,0");
+    assert!(read(&agreed).warnings.is_empty());
+}

@@ -4,7 +4,8 @@ use super::properties::{Properties, flag, is_blank, same, text_of};
 use crate::{
     Cost, MoveClass, Terrain, TerrainTable,
     formats::{
-        FileError, MapFile, MapReader, MapSettings, NOTHING_MARKS_WALLS, Property, text::excerpt,
+        FileError, MapFile, MapReader, MapSettings, NOTHING_MARKS_WALLS, Property, Reading,
+        WALL_LAYERS, text::excerpt,
     },
 };
 use std::collections::BTreeSet;
@@ -89,7 +90,7 @@ impl<'a> Rules<'a> {
                 None => self.properties(properties, self.counts(&rule))?,
                 given => given,
             };
-            let reason = || format!("the name `{}`", excerpt(name.trim()));
+            let reason = || named(name);
             let by_name = (self.is_wall_name(name)).then(|| self.meaning(Terrain::WALL, reason()));
             rule.meaning = own.or(by_name).or_else(|| group.meaning.clone());
         }
@@ -265,10 +266,41 @@ impl<'a> Rules<'a> {
         } else if !readings().any(|one| one.cells > 0 && one.terrain.is_some_and(is_closed)) {
             warnings.push("nothing closes any cell".into());
         }
+        warnings.extend(self.doubt(readings()));
         if let Some(first) = maps.first_mut() {
             first.warnings.extend(warnings);
         }
     }
+
+    /// Beside a layer of collisions, one that is named `walls` is most often only their picture.
+    fn doubt<'r>(&self, readings: impl Iterator<Item = &'r Reading> + Clone) -> Option<String> {
+        let is_collisions = |name| same(name, "collision") || same(name, "collisions");
+        let is_vouched_for = |name| {
+            let added = self.reader.wall_layers.iter().skip(WALL_LAYERS.len());
+            added
+                .chain(&self.settings.only_layers)
+                .any(|one| same(one, name))
+        };
+        let mut walls = readings.filter(|one| one.terrain == Some(Terrain::WALL));
+        let collisions = walls.clone().find(|one| is_collisions(&one.layer))?;
+        let picture = walls.find(|one| {
+            let name = &one.layer;
+            one.cells > 0
+                && one.reason == named(name)
+                && !is_collisions(name)
+                && !is_vouched_for(name)
+        })?;
+        Some(format!(
+            "the layer `{}` closes cells by its name alone, and there is also `{}`: have the \
+             settings ignore it if it is only a picture, or else make it `wall`",
+            picture.layer, collisions.layer
+        ))
+    }
+}
+
+/// The reason of a wall that comes from the name of its layer.
+fn named(layer: &str) -> String {
+    format!("the name `{}`", excerpt(layer.trim()))
 }
 
 fn bad(name: &str, value: &str, wanted: &str) -> FileError {
