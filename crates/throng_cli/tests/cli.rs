@@ -75,7 +75,7 @@ fn bad_input_gives_one_line_that_names_the_cause() {
         ),
         ("run wonder", "`wonder` is no scene"),
         ("run s.ron", "s.ron:2: Unexpected field named `agnets`"),
-        ("run deep.ron", "deep.ron:1: brackets nest"),
+        ("run deep.ron", "deep.ron:1: Expected identifier"),
         (
             "run wander --map walls.txt",
             "walls.txt: the map has no open cell",

@@ -126,12 +126,10 @@ pub fn save_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
 
 fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     config.check()?;
-    let map = config
-        .map
-        .as_ref()
-        .map(|path| maps::read(path, config.rules));
-    let map = map.transpose()?;
-    config.check_memory(map.as_ref())?;
+    let map = match &config.map {
+        Some(path) => Some(maps::read(path, config)?),
+        None => config.check_memory(None).map(|()| None)?,
+    };
     let mut parts = world.query_filtered::<Entity, Or<(With<Agent>, With<ModelId>)>>();
     for part in parts.iter(world).collect::<Vec<_>>() {
         let _ = world.try_despawn(part);

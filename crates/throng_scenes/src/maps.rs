@@ -1,6 +1,6 @@
 //! Reading a scene's map, and what the map generators share.
 
-use crate::{Rules, SceneError};
+use crate::{Rules, SceneConfig, SceneError};
 use bevy_throng::{
     ThrongRng,
     nav::formats::{FileError, MapWorld},
@@ -9,19 +9,23 @@ use bevy_throng::{
 use std::path::Path;
 
 /// Only wanderers take several levels. The other scenes get the first that has an open cell.
-pub(crate) fn read(path: &Path, rules: Rules) -> Result<MapWorld, SceneError> {
+pub(crate) fn read(path: &Path, config: &SceneConfig) -> Result<MapWorld, SceneError> {
     let mut world = MapReader::default().read_world(path)?;
     let first = world.maps.iter().position(|map| open_cells(&map.grid) > 0);
     let first = first.ok_or_else(|| SceneError::NoOpenCell(path.into()))?;
-    let warn = |cause: &str| eprintln!("warning: {}", FileError::new(cause).in_file(path));
-    world.warnings().for_each(warn);
-    if rules != Rules::Wander && world.maps.len() > 1 {
+    let mut warnings = Vec::from_iter(world.warnings().map(str::to_owned));
+    if config.rules != Rules::Wander && world.maps.len() > 1 {
         let map = world.maps.swap_remove(first);
-        warn(&format!(
+        warnings.push(format!(
             "this scene takes one level, `{}`: `wander` takes all",
             map.name
         ));
         world = map.into();
+    }
+    // A refusal is one line, with no warning before it.
+    config.check_memory(Some(&world))?;
+    for cause in warnings {
+        eprintln!("warning: {}", FileError::new(cause).in_file(path));
     }
     Ok(world)
 }

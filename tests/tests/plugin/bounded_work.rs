@@ -83,19 +83,26 @@ fn assert_only_the_hit_notice(sim: &mut Sim, agents: &[Entity], rng: &mut Throng
 }
 
 #[test]
-fn an_edit_reads_few_routes_and_a_flyer_keeps_its_own_over_new_water() {
+fn an_edit_reads_few_routes() {
     let (mut sim, agents) = crawlers(1024, 3_000, &mut ThrongRng::new(4, 0));
+    let zone = sim.zone;
+    edit(&mut sim, zone, at(500, 500), Terrain::WALL);
+    sim.run(1);
+    assert!((1..agents.len() as u64 / 20).contains(&sim.count("checked_after_edits")));
+}
+
+#[test]
+fn a_flyer_keeps_its_route_over_new_water() {
+    let mut sim = Sim::open(100);
     let (zone, flyer) = (sim.zone, Agent::at(at(0, 0)).class(MoveClass::FLYER));
     let flyer = sim.world().spawn(flyer).id();
     sim.start(flyer, GoTo::new(at(99, 0)));
     sim.run(2);
+    assert!(route_of(&mut sim, flyer).contains(&at(50, 0)));
     let before = sim.count("routes");
     edit(&mut sim, zone, at(50, 0), Terrain::WATER);
     sim.run(1);
     assert_eq!(sim.count("routes"), before);
-    edit(&mut sim, zone, at(500, 500), Terrain::WALL);
-    sim.run(1);
-    assert!((1..agents.len() as u64 / 20).contains(&sim.count("checked_after_edits")));
 }
 
 /// Sends so many across the thicket.

@@ -223,7 +223,7 @@ fn of_the_core_components_only_the_position_reports_changes() {
 fn an_agent_says_in_a_word_what_it_does() {
     let mut settings = ThrongSettings::default();
     (settings.route_budget, settings.background_route_budget) = (0, 1);
-    let mut sim = Sim::with(App::new(), Grid::open(40, 40).unwrap(), settings);
+    let mut sim = Sim::with(App::new(), Grid::open(80, 80).unwrap(), settings);
     add_chop(&mut sim);
     let [idle, waiting, chopping, walking, awaiting, stunned, frozen] =
         [0, 1, 2, 3, 4, 5, 6].map(|y| sim.spawn(at(0, y), ()));
@@ -236,7 +236,7 @@ fn an_agent_says_in_a_word_what_it_does() {
         walking,
         Task::all([GoTo::new(at(30, 3)).into(), Chop(90).into()]),
     );
-    sim.start(awaiting, GoTo::nearest_of([at(39, 39), at(30, 20)]));
+    sim.start(awaiting, GoTo::nearest_of([at(79, 79), at(70, 60)]));
     sim.order(|orders| orders.stun(stunned, secs(9.0)));
     sim.world().entity_mut(frozen).insert(Disabled);
     sim.run(1);

@@ -69,8 +69,6 @@ pub struct Searcher {
     flood: Flood,
     estimate: Estimate,
     from: Spot,
-    /// Whether the query allows portals.
-    may_leave: bool,
     class: MoveClass,
     stats: SearchStats,
 }
@@ -152,15 +150,6 @@ impl Searcher {
         Poll::Pending
     }
 
-    /// Whether an edit within an area could change the route or the work of the paused search.
-    ///
-    /// It goes by the map alone, since any cell can change a map's regions, its lowest cost and
-    /// the length of far jumps. A search that may take portals depends on every map.
-    #[doc(hidden)]
-    pub fn has_touched(&self, map: MapId, _area: Area) -> bool {
-        !matches!(self.stage, Stage::Idle) && (self.may_leave || map == self.from.map)
-    }
-
     /// Bytes held in buffers.
     #[doc(hidden)]
     pub fn memory(&self) -> usize {
@@ -181,7 +170,6 @@ impl Searcher {
         let layer = view_of(maps, map, query.class)?.layer;
         (self.estimate).prepare(maps, map, layer, query.goal.map.is_some());
         (self.from, self.class, self.stage) = (query.from, query.class, Stage::Choosing);
-        self.may_leave = query.goal.map.is_some();
         self.stats.searched += 1;
         Ok(())
     }
