@@ -30,7 +30,7 @@ pub fn frames() -> Result<Table> {
         device = crowd.device;
     }
     let title = format!("CPU time per frame in ms, drawn by {device}");
-    let mut table = Table::new(title, &["agents", "crowd", "skinned meshes", "× ours"]);
+    let mut table = Table::new(title, &["agents", "crowd", "skinned meshes", "÷ crowd"]);
     rows.into_iter()
         .for_each(|(agents, values)| table.row(agents, &values));
     Ok(table)

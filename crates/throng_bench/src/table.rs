@@ -32,12 +32,12 @@ impl Table {
         self.rows.push(Row { label, values });
     }
 
-    /// Adds the geometric mean of the columns whose heading begins with `×`.
+    /// Adds the geometric mean of the columns whose heading begins with `÷`.
     pub fn with_mean_ratios(mut self) -> Self {
         let mean = |(column, heading): (usize, &&str)| {
             let logs = self.rows.iter().map(|row| row.values[column].ln());
             let mean = (logs.sum::<f64>() / self.rows.len() as f64).exp();
-            if heading.starts_with('×') {
+            if heading.starts_with('÷') {
                 mean
             } else {
                 f64::NAN

@@ -86,11 +86,11 @@ pub fn long(cli: &Cli) -> Result<Table> {
             "map",
             "throng",
             "pathfinding",
-            "× ours",
+            "÷ throng",
             "grid_pathfinding",
-            "× ours",
+            "÷ throng",
             "bevy_northstar",
-            "× ours",
+            "÷ throng",
             "northstar: % longer",
             "northstar: % not found",
         ],
@@ -132,9 +132,9 @@ pub fn short(cli: &Cli) -> Result<Table> {
         "map",
         "throng",
         "pathfinding",
-        "× ours",
+        "÷ throng",
         "grid_pathfinding",
-        "× ours",
+        "÷ throng",
     ];
     let mut table = Table::new("Routes within 10 cells, µs per query", &columns);
     for name in SHORT_MAPS {

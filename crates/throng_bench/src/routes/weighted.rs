@@ -12,13 +12,13 @@ pub fn weighted(cli: &Cli) -> Result<Vec<Table>> {
         "map",
         "throng",
         "pathfinding",
-        "× ours",
+        "÷ throng",
         "throng, 4 directions",
         "pathfinding",
-        "× ours",
+        "÷ throng",
     ];
     let mut long = Table::new("Long routes over terrain, µs per query", &columns);
-    let columns = ["map", "throng", "share of plain", "pathfinding", "× ours"];
+    let columns = ["map", "throng", "share of plain", "pathfinding", "÷ throng"];
     let mut short = Table::new(
         "Routes within 10 cells over terrain, µs per query",
         &columns,

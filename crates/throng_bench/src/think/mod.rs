@@ -243,7 +243,7 @@ pub fn compare_passes(mobs: usize, players: usize) -> Result<Table> {
     let title = format!(
         "The think pass for {mobs} mobs and {players} players; all {targets_compared} targets agree"
     );
-    let mut table = Table::new(title, &["pass", "ms per tick", "× faster than plain"]);
+    let mut table = Table::new(title, &["pass", "ms per tick", "plain ÷ this"]);
     let times = VERSIONS.into_iter().zip(passes.iter().map(|pass| pass.1));
     for (name, spent) in times.chain([(
         "bevy_throng, which also starts the moves and attacks, on every core",
