@@ -126,7 +126,7 @@ impl<'w, 's> Nearby<'w, 's> {
     ) -> impl Iterator<Item = Neighbor> {
         let maps = self.index.map(map).into_iter();
         maps.flat_map(move |index| index.around(area))
-            .flat_map(move |list| among(list))
+            .flat_map(among)
             .filter(move |entry| is_wanted(entry.faction))
             .filter_map(move |entry| {
                 let position = self.agents.get(entry.agent).ok()?;
