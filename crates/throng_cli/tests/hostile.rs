@@ -202,6 +202,9 @@ fn a_scene_that_asks_for_too_much_is_refused() {
             "run wander --agents 8000000",
             "not enough memory for 8000000 agents",
         ),
+        ("run wander --agents 2000000", "not enough memory"),
+        ("run village --agents 600000", "not enough memory"),
+        ("run dungeon --agents 1000000", "not enough memory"),
         ("run dungeon --set players=99999999999", "100,000 at most"),
         ("run village --set hour=256", "from 0 to 23"),
     ] {

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 const FORMAT_VERSION: u32 = 1;
 /// While a zone is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 24;
+/// The allocator reserves a heap for each thread once that has work. A small scene does without.
+const THREAD_HEAPS: u64 = 320 << 20;
 
 /// The built-in sets of rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -177,11 +179,11 @@ impl SceneConfig {
 
     /// A few bytes of scene or of map can ask for gigabytes.
     pub(crate) fn check_memory(&self, map: Option<&MapWorld>) -> Result<(), FileError> {
-        // Peak resident bytes for each further agent, rounded up.
+        // Peak address space for each further agent, just after the tables have doubled, with a save.
         let (bytes_per_agent, zones) = match self.rules {
-            Rules::Wander => (600, 1),
-            Rules::Village => (2_600, 1),
-            Rules::Dungeon => (1_500, crate::dungeon::ZONES),
+            Rules::Wander => (1_000, 1),
+            Rules::Village => (3_400, 1),
+            Rules::Dungeon => (2_200, crate::dungeon::ZONES),
         };
         let maps = map.iter().flat_map(|world| &world.maps);
         let cells = maps
@@ -192,10 +194,8 @@ impl SceneConfig {
             0 => format!("{} agents", self.agents),
             _ => format!("{} agents on {cells} cells", self.agents),
         };
-        check_memory(
-            self.agents * bytes_per_agent + cells * PEAK_BYTES_PER_CELL,
-            what,
-        )
+        let bytes = self.agents * bytes_per_agent + cells * PEAK_BYTES_PER_CELL;
+        check_memory(bytes + bytes.min(THREAD_HEAPS), what)
     }
 
     /// Reads the bytes of a scene file. `path` names it in errors, and says where its map lies.

@@ -17,7 +17,7 @@ use throng_nav::formats::check_memory;
 
 /// The address space that a load takes at its peak, as measured on the three scenes and rounded up.
 const BYTES_PER_MEMBER: u64 = 500;
-const BYTES_PER_SAVED_BYTE: u64 = 8;
+const BYTES_PER_SAVED_BYTE: u64 = 13;
 
 /// Leaves room for the delays that are added to the clock.
 const LAST_TICK: u32 = u32::MAX - (1 << 24);
