@@ -1,5 +1,6 @@
 //! Coordinates: cells, the directions between them, and rectangles of them.
 
+use crate::search::{DIAGONAL, STRAIGHT};
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
@@ -150,8 +151,16 @@ impl Direction {
 
     /// Turned clockwise by so many eighths of a circle.
     #[inline]
-    pub(crate) const fn turned(self, eighths: u8) -> Self {
-        Self::from_bits(self as u8 + eighths)
+    #[doc(hidden)]
+    pub const fn turned(self, eighths: u8) -> Self {
+        Self::from_bits((self as u8).wrapping_add(eighths))
+    }
+
+    /// The length of a step in the units of a search, of which a straight one has 408.
+    #[inline]
+    #[doc(hidden)]
+    pub const fn length(self) -> u32 {
+        [STRAIGHT, DIAGONAL][self.is_diagonal() as usize] as u32
     }
 
     #[inline]
@@ -161,7 +170,8 @@ impl Direction {
 
     /// The direction whose offset has these signs; east for no offset.
     #[inline]
-    pub(crate) fn from_signs(dx: i32, dy: i32) -> Self {
+    #[doc(hidden)]
+    pub fn from_signs(dx: i32, dy: i32) -> Self {
         const BY_SIGNS: [u8; 9] = [5, 6, 7, 4, 0, 0, 3, 2, 1];
         Self::from_bits(BY_SIGNS[((dy.signum() + 1) * 3 + dx.signum() + 1) as usize])
     }
@@ -217,6 +227,13 @@ impl Area {
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (min, max) = (self.nearest_to(other.min), self.nearest_to(other.max));
         other.contains(min).then_some(Self { min, max })
+    }
+
+    /// The [`Cell::distance`] between the nearest cells of two areas.
+    #[inline]
+    pub fn distance(self, other: Self) -> u16 {
+        let own = self.nearest_to(other.min);
+        own.distance(other.nearest_to(own))
     }
 
     /// The smallest area that holds both, on this one's level.

@@ -42,6 +42,8 @@ pub struct Grid {
     table: TerrainTable,
     pub(crate) passages: Passages,
     layers: Vec<OnceLock<Layer>>,
+    /// By class, and then by side from 2.
+    wide_layers: Vec<[OnceLock<Box<Layer>>; MoveClass::MAX_SIDE as usize - 1]>,
 }
 
 impl fmt::Debug for Grid {
@@ -71,6 +73,7 @@ impl Grid {
             table: TerrainTable::default(),
             passages: Passages::default(),
             layers: Vec::new(),
+            wide_layers: Vec::new(),
         };
         grid.with_table(TerrainTable::default())
     }
@@ -78,6 +81,7 @@ impl Grid {
     /// The same map with other costs, kinds or classes.
     pub fn with_table(mut self, table: TerrainTable) -> Self {
         self.layers = table.classes().map(|_| OnceLock::new()).collect();
+        self.wide_layers = table.classes().map(|_| Default::default()).collect();
         self.table = table;
         self
     }
@@ -109,15 +113,33 @@ impl Grid {
     /// The first call for a class prepares its regions and search data.
     #[inline]
     pub fn view(&self, class: MoveClass) -> Option<ClassView<'_>> {
-        let layer = self.layers.get(usize::from(class.index()))?;
-        let layer = layer.get_or_init(|| Layer::build(self, class));
+        let (index, build) = (usize::from(class.index()), || Layer::build(self, class));
+        let layer = match usize::from(class.side()) {
+            1 => self.layers.get(index)?.get_or_init(build),
+            side => &**self.wide_layers.get(index)?[side - 2].get_or_init(|| Box::new(build())),
+        };
         Some(ClassView { grid: self, layer })
     }
 
     /// Whether a class can stand on a cell.
     pub fn is_open(&self, class: MoveClass, cell: Cell) -> bool {
-        self.terrain(cell)
-            .is_some_and(|terrain| self.table.cost(class, terrain) != Cost::CLOSED)
+        self.cost(class, cell) != Cost::CLOSED
+    }
+
+    /// Of the dearest cell that the class would cover.
+    #[inline]
+    pub(crate) fn cost(&self, class: MoveClass, cell: Cell) -> Cost {
+        let of = |cell| {
+            self.terrain(cell)
+                .map_or(Cost::CLOSED, |kind| self.table.cost(class, kind))
+        };
+        if class.side() == 1 {
+            return of(cell);
+        }
+        let costs = class.footprint(cell).cells().map(of);
+        costs
+            .max_by_key(|cost| cost.0.wrapping_sub(1))
+            .unwrap_or(Cost::CLOSED)
     }
 
     /// Changes one cell and returns what it was.
@@ -138,6 +160,11 @@ impl Grid {
         for row in self.size.rows(area) {
             self.terrain[row].fill(terrain);
         }
+        let mut wide = std::mem::take(&mut self.wide_layers);
+        for layer in wide.iter_mut().flatten().filter_map(OnceLock::get_mut) {
+            layer.refill_wide(area, self);
+        }
+        self.wide_layers = wide;
         Ok(area)
     }
 
@@ -202,6 +229,8 @@ impl Grid {
     /// Bytes held by the terrain and by the classes prepared so far.
     pub fn memory(&self) -> usize {
         let prepared = self.layers.iter().filter_map(OnceLock::get);
+        let wide = self.wide_layers.iter().flatten().filter_map(OnceLock::get);
+        let prepared = prepared.chain(wide.map(Box::as_ref));
         self.terrain.len() + prepared.map(Layer::memory).sum::<usize>()
     }
 
@@ -210,7 +239,13 @@ impl Grid {
     }
 
     fn passages_changed(&mut self, a: Cell, b: Cell) {
-        for layer in self.layers.iter_mut().filter_map(OnceLock::get_mut) {
+        let narrow = self.layers.iter_mut().filter_map(OnceLock::get_mut);
+        let wide = self
+            .wide_layers
+            .iter_mut()
+            .flatten()
+            .filter_map(OnceLock::get_mut);
+        for layer in narrow.chain(wide.map(Box::as_mut)) {
             layer.passages_changed(a, b, &self.passages);
         }
     }

@@ -18,11 +18,13 @@
 
 mod atlas;
 mod cell;
+mod class;
 pub mod formats;
 mod grid;
 mod layer;
 mod passages;
 mod query;
+mod range;
 mod route;
 mod search;
 mod sight;
@@ -31,10 +33,11 @@ mod terrain;
 
 pub use atlas::{Atlas, MapId, Maps, Spot};
 pub use cell::{Area, Cell, Direction};
+pub use class::MoveClass;
 pub use grid::{Grid, GridError};
 pub use layer::{ClassView, Region};
 pub use query::{Goal, RouteError, RouteQuery};
 pub use route::{Route, RouteStep};
-pub use search::{SearchStats, Searcher};
+pub use search::{Field, SearchStats, Searcher};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
-pub use terrain::{Cost, Directions, MoveClass, Terrain, TerrainError, TerrainTable};
+pub use terrain::{Cost, Directions, Terrain, TerrainError, TerrainTable};

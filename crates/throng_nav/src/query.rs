@@ -6,12 +6,50 @@ use smallvec::{SmallVec, smallvec};
 
 /// Where a route may end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredGoal", into = "StoredGoal")]
 pub struct Goal {
-    #[serde(with = "crate::route::as_list")]
     pub(crate) cells: SmallVec<[Cell; 1]>,
     pub(crate) range: u16,
     pub(crate) map: Option<MapId>,
     pub(crate) or_closest: bool,
+    pub(crate) needs_sight: bool,
+}
+
+/// Games store goals by the position of these fields, so a need of sight is a last cell that no
+/// map has.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Goal")]
+struct StoredGoal {
+    cells: Vec<Cell>,
+    range: u16,
+    map: Option<MapId>,
+    or_closest: bool,
+}
+
+const SIGHT_MARK: Cell = Cell::new(0x5ee5, 0x5ee5).on_level(u16::MAX);
+
+impl From<Goal> for StoredGoal {
+    fn from(goal: Goal) -> Self {
+        let mark = goal.needs_sight.then_some(SIGHT_MARK);
+        Self {
+            cells: goal.cells.into_iter().chain(mark).collect(),
+            range: goal.range,
+            map: goal.map,
+            or_closest: goal.or_closest,
+        }
+    }
+}
+
+impl From<StoredGoal> for Goal {
+    fn from(mut stored: StoredGoal) -> Self {
+        Self {
+            needs_sight: stored.cells.pop_if(|last| *last == SIGHT_MARK).is_some(),
+            cells: stored.cells.into(),
+            range: stored.range,
+            map: stored.map,
+            or_closest: stored.or_closest,
+        }
+    }
 }
 
 impl Goal {
@@ -33,14 +71,29 @@ impl Goal {
             range: 0,
             map: None,
             or_closest: false,
+            needs_sight: false,
         }
     }
 
     /// Any cell within `range` of the goal will do, by [`Cell::distance`] and on its level.
-    /// The goal itself may then be closed.
+    /// The goal itself may then be closed. A wide class is in range if any of its cells is.
+    ///
+    /// A range of up to 31 goes round walls, and not between two that meet at a corner. A wall is
+    /// what is closed to the class and blocks sight, so a range does reach over water.
     #[inline]
     pub fn within(self, range: u16) -> Self {
         Self { range, ..self }
+    }
+
+    /// Only those cells of the range will do that have a [line of sight](crate::Grid::line_of_sight)
+    /// to the goal, and that are 31 away at most.
+    #[inline]
+    pub fn in_sight(self) -> Self {
+        let needs_sight = true;
+        Self {
+            needs_sight,
+            ..self
+        }
     }
 
     /// The goal is on this map, and the route may take portals.
@@ -51,7 +104,7 @@ impl Goal {
     }
 
     /// If there is no way, go to the reachable cell that is closest as the crow flies, on the
-    /// nearest level that has one.
+    /// nearest level that has one. Of equally close cells, it takes the cheapest to reach.
     #[inline]
     pub fn or_closest(self) -> Self {
         let or_closest = true;
@@ -71,6 +124,11 @@ impl Goal {
     /// Whether it was made with [`or_closest`](Self::or_closest).
     pub fn is_or_closest(&self) -> bool {
         self.or_closest
+    }
+
+    /// Whether it was made with [`in_sight`](Self::in_sight).
+    pub fn needs_sight(&self) -> bool {
+        self.needs_sight
     }
 
     /// What [`on_map`](Self::on_map) set.

@@ -1,5 +1,6 @@
 //! Terrain kinds, movement classes, and what each class pays for each kind.
 
+use crate::MoveClass;
 use serde::{Deserialize, Serialize};
 
 /// What a cell is made of. A [`TerrainTable`] says what that means.
@@ -36,28 +37,6 @@ impl Terrain {
     pub const VOID: Self = Self(11);
 
     /// The kind's position in its table.
-    #[inline]
-    pub const fn index(self) -> u8 {
-        self.0
-    }
-}
-
-/// A way of getting about, which gives each [`Terrain`] a [`Cost`].
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect))]
-pub struct MoveClass(pub(crate) u8);
-
-impl MoveClass {
-    /// Keeps to land.
-    pub const WALKER: Self = Self(0);
-    /// A walker that also crosses water.
-    pub const SWIMMER: Self = Self(1);
-    /// Crosses all but walls and void, at normal cost.
-    pub const FLYER: Self = Self(2);
-
-    /// The class's position in its table.
     #[inline]
     pub const fn index(self) -> u8 {
         self.0
@@ -166,14 +145,14 @@ impl TerrainTable {
         let name = name.into();
         self.kinds.push(Kind { name, blocks_sight });
         for class in 0..self.classes.len() {
-            self.set_cost(MoveClass(class as u8), terrain, cost);
+            self.set_cost(MoveClass::at(class as u8), terrain, cost);
         }
         Ok(terrain)
     }
 
     /// Adds a movement class that starts with the costs of `like`.
     pub fn add_class(&mut self, name: &str, like: MoveClass) -> Result<MoveClass, TerrainError> {
-        let class = MoveClass(next_index(name, self.class(name), self.classes.len())?);
+        let class = MoveClass::at(next_index(name, self.class(name), self.classes.len())?);
         self.classes.push(Class {
             name: name.into(),
             directions: self.directions(like),
@@ -225,7 +204,7 @@ impl TerrainTable {
 
     /// Every movement class, in index order.
     pub fn classes(&self) -> impl Iterator<Item = MoveClass> + use<> {
-        (0..=u8::MAX).take(self.classes.len()).map(MoveClass)
+        (0..=u8::MAX).take(self.classes.len()).map(MoveClass::at)
     }
 
     /// The kind of this name, whatever the letter case.

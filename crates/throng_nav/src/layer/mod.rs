@@ -5,6 +5,7 @@ mod jumps;
 mod regions;
 mod survey;
 mod view;
+mod wide;
 
 pub(crate) use blocks::Blocks;
 pub(crate) use jumps::Jump;
@@ -22,6 +23,7 @@ pub(crate) const PASSAGE: u8 = 2;
 #[derive(Clone)]
 pub(crate) struct Layer {
     pub(crate) size: GridSize,
+    pub(crate) class: MoveClass,
     pub(crate) directions: Directions,
     pub(crate) costs: Vec<u8>,
     /// One bit per direction in which a step from the cell is legal, so no search checks an edge.
@@ -48,9 +50,11 @@ impl Layer {
         let cost_of: [u8; 256] =
             std::array::from_fn(|kind| grid.table().cost(class, crate::Terrain(kind as u8)).0);
         let costs = grid.terrains().iter();
-        let costs: Vec<_> = costs.map(|kind| cost_of[usize::from(kind.0)]).collect();
+        let mut costs: Vec<_> = costs.map(|kind| cost_of[usize::from(kind.0)]).collect();
+        wide::widen(&mut costs, size, class.side());
         let mut layer = Self {
             size,
+            class,
             directions: grid.table().directions(class),
             moves: vec![0; size.cell_count()],
             junctions: vec![0; size.cell_count()],

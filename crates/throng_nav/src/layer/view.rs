@@ -1,7 +1,7 @@
 //! The public, read-only face of a layer.
 
 use super::{Layer, Region};
-use crate::{Cell, Cost, Direction, Grid};
+use crate::{Area, Cell, Cost, Direction, Grid};
 
 /// A grid as one movement class sees it. See [`Grid::view`].
 #[derive(Clone, Copy)]
@@ -98,6 +98,68 @@ impl<'a> ClassView<'a> {
     #[inline]
     pub fn connected(self, a: Cell, b: Cell) -> bool {
         self.region(a).is_some_and(|region| self.is_in(b, region))
+    }
+
+    /// The two straight legs of a shortest way between two cells on open ground.
+    #[doc(hidden)]
+    #[inline]
+    pub fn legs(self, from: Cell, to: Cell) -> [(Direction, u16); 2] {
+        crate::search::legs(self.layer.directions, from, to)
+    }
+
+    /// The open cell that is nearest to `goal`, on its level or else on the nearest that has one; of
+    /// one region, or of any.
+    #[doc(hidden)]
+    pub fn closest(self, goal: Cell, region: Option<Region>) -> Option<Cell> {
+        let mut levels: Vec<_> = (0..self.layer.size.levels()).collect();
+        levels.sort_by_key(|level| level.abs_diff(goal.level));
+        levels.into_iter().find_map(|level| {
+            let accept = |found| region.is_none_or(|region| region == found);
+            Some(
+                self.layer
+                    .regions
+                    .nearest(self.layer.size.area(level), goal, &mut 0, accept)?
+                    .1,
+            )
+        })
+    }
+
+    /// One of a region's cells in an area, other than `except`, at a cost that follows the chunks of
+    /// the area and not its cells. `choose` gets their number, and gives one under it.
+    #[doc(hidden)]
+    pub fn choose_cell(
+        self,
+        region: Region,
+        (area, except): (Area, Cell),
+        choose: impl FnOnce(u32) -> u32,
+    ) -> Option<Cell> {
+        let rows = self
+            .layer
+            .regions
+            .rows_of(region, self.layer.size.clip(area)?);
+        let rows = rows.map(|(first, bits)| {
+            let own = Cell {
+                x: first.x,
+                ..except
+            } == first
+                && except.x.wrapping_sub(first.x) < 64;
+            (first, bits & !(u64::from(own) << (except.x % 64)))
+        });
+        let rows: Vec<_> = rows.collect();
+        let mut left = choose(rows.iter().map(|(_, bits)| bits.count_ones()).sum());
+        let mut rows = rows.into_iter();
+        let (first, bits) = rows.find(|(_, bits)| {
+            left.checked_sub(bits.count_ones())
+                .map(|rest| left = rest)
+                .is_none()
+        })?;
+        let column = (0..64)
+            .filter(|column| bits >> column & 1 == 1)
+            .nth(left as usize)?;
+        Some(Cell {
+            x: first.x + column,
+            ..first
+        })
     }
 
     /// How many regions there are.

@@ -64,7 +64,7 @@ fn is_cheapest(view: ClassView, from: Cell, goal: Area, legs: Legs, work: &mut u
 
 /// The diagonal leg and then the straight one; with four directions, the row and then the column.
 #[inline]
-pub(super) fn legs(directions: Directions, from: Cell, to: Cell) -> Legs {
+pub(crate) fn legs(directions: Directions, from: Cell, to: Cell) -> Legs {
     let (dx, dy) = difference(from, to);
     match directions {
         Directions::Four => [leg(dx, 0, dx.abs()), leg(0, dy, dy.abs())],

@@ -4,6 +4,7 @@
 mod direct;
 mod estimate;
 mod expand;
+mod field;
 mod flood;
 mod frontier;
 mod goals;
@@ -15,16 +16,18 @@ use crate::{
     Area, ClassView, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, RouteStep, Spot,
     layer::{Blocks, COST_CHANGES},
 };
+pub(crate) use direct::legs;
 use estimate::Estimate;
 use expand::Expansion;
+pub use field::Field;
 use flood::Flood;
 use frontier::{Arrival, Frontier};
 use plain_ground::PlainGround;
 use std::task::Poll;
 
 // 577 / 408 is √2 to within 1.5 parts in a million. Integers give every platform the same route.
-const STRAIGHT: u64 = 408;
-const DIAGONAL: u64 = 577;
+pub(crate) const STRAIGHT: u64 = 408;
+pub(crate) const DIAGONAL: u64 = 577;
 
 /// Larger buffers are given back when their search ends.
 const MOST_BYTES_KEPT: usize = 12 << 20;
@@ -112,8 +115,11 @@ impl Searcher {
                 .map
                 .is_none_or(|map| map == from.map && grid.portals().next().is_none())
         {
-            let area = Area::around(cell, goal.range);
-            if direct::find(view, from.cell, area, &mut self.stats.work, route) {
+            let area = view.range_box(cell, goal.range);
+            let end = area.nearest_to(from.cell);
+            if view.is_plainly_in_range(end, cell, goal.range, goal.needs_sight)
+                && direct::find(view, from.cell, area, &mut self.stats.work, route)
+            {
                 self.stats.direct += 1;
                 return Poll::Ready(Ok(()));
             }

@@ -61,3 +61,42 @@ fn removing_a_map_closes_the_portals_to_it() {
     atlas.remove(MapId(1));
     assert_eq!(atlas.grid(MapId(0)).unwrap().portals().count(), 0);
 }
+
+#[test]
+fn a_gap_that_is_too_narrow_fails_with_no_search() {
+    let grid = ascii("...#...\n.......\n.......\n...#...");
+    let (mut searcher, mut route) = (Searcher::default(), Route::default());
+    let query = |side| {
+        RouteQuery::new(Cell::new(0, 0), Cell::new(4, 0)).class(MoveClass::WALKER.with_side(side))
+    };
+    assert_eq!(
+        searcher.find(&grid, &query(3), &mut route),
+        Err(RouteError::Unreachable)
+    );
+    assert_eq!(searcher.stats().searched, 0);
+    assert_eq!(searcher.find(&grid, &query(2), &mut route), Ok(()));
+}
+
+#[test]
+fn a_straightened_route_keeps_to_the_line_and_bows_spread_a_crowd() {
+    let grid = Grid::open(700, 300).unwrap();
+    let (from, to) = (Cell::new(0, 10), Cell::new(600, 210));
+    let cells = |bow| {
+        let mut route = Route::default();
+        Searcher::default()
+            .find(&grid, &RouteQuery::new(from, to), &mut route)
+            .unwrap();
+        route.straighten(&grid, MoveClass::WALKER, from.into(), bow);
+        Vec::from_iter(route.spots(from).map(|spot| spot.cell))
+    };
+    assert_eq!(cells(0).len(), 600);
+    for cell in cells(0) {
+        assert!(
+            (f32::from(cell.y - 10) - f32::from(cell.x) / 3.0).abs() < 1.5,
+            "{cell}"
+        );
+    }
+    let lanes: std::collections::BTreeSet<_> =
+        (i8::MIN..=i8::MAX).map(|bow| cells(bow)[300].y).collect();
+    assert!(lanes.len() >= 12, "{lanes:?}");
+}

@@ -104,20 +104,18 @@ fn check_regions(dice: &mut Dice, grid: &Grid) {
     let from = dice.cell(grid.size());
     if let Some(cells) = regions.iter().find(|cells| cells.contains(&from)) {
         let goal = Cell::new(dice.below(250), dice.below(200)).on_level(dice.below(3));
-        let apart = |cell: &&Cell| {
-            (
-                cell.level.abs_diff(goal.level),
-                cell.squared_distance(goal),
-                **cell,
-            )
-        };
+        let apart = |cell: &&Cell| (cell.level.abs_diff(goal.level), cell.squared_distance(goal));
         let (query, mut route) = (
             RouteQuery::new(from, Goal::cell(goal).or_closest()),
             Route::default(),
         );
         Searcher::default().find(grid, &query, &mut route).unwrap();
         let end = route.spots(from).last().map_or(from, |end| end.cell);
-        assert_eq!(Some(&end), cells.iter().min_by_key(apart));
+        assert!(cells.contains(&end));
+        assert_eq!(
+            Some(apart(&&end)),
+            cells.iter().map(|cell| apart(&cell)).min()
+        );
     }
 }
 

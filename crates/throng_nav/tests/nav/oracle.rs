@@ -2,22 +2,28 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, HashMap},
+    collections::{BinaryHeap, HashMap, HashSet},
 };
-use throng_nav::{Atlas, Direction, Directions, Maps, MoveClass, RouteStep, Spot};
+use throng_nav::{
+    Area, Atlas, Cell, Direction, Directions, Grid, Maps, MoveClass, RouteStep, Spot,
+};
 
 /// Every legal step from a spot, with its cost in billionths.
 pub fn steps(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Vec<(RouteStep, u64)> {
     let cost = |at: Spot| {
         let grid = atlas.grid(at.map)?;
-        let cost = grid.table().cost(class, grid.terrain(at.cell)?).0;
-        (cost > 0).then_some(f64::from(cost))
+        let side = i32::from(class.side());
+        let mut square = (0..side * side).map(|n| at.cell.offset(n % side, n / side));
+        square.try_fold(0.0, |dearest: f64, cell| {
+            let cost = grid.table().cost(class, grid.terrain(cell?)?).0;
+            (cost > 0).then_some(dearest.max(cost.into()))
+        })
     };
     let grid = atlas.grid(from.map).unwrap();
     let is_open = |dx, dy| {
         from.cell
             .offset(dx, dy)
-            .is_some_and(|cell| grid.is_open(class, cell))
+            .is_some_and(|cell| cost(Spot { cell, ..from }).is_some())
     };
     let walks = Direction::ALL.into_iter().filter(|direction| {
         let (dx, dy) = direction.offset();
@@ -56,4 +62,38 @@ pub fn costs(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Hash
         }
     }
     settled
+}
+
+/// The cells that are within a range of a target, by walking a king from it.
+pub fn in_range(grid: &Grid, class: MoveClass, target: Cell, range: u16) -> HashSet<Cell> {
+    let is_wall = |cell| {
+        let is_opaque = grid
+            .terrain(cell)
+            .is_none_or(|kind| grid.table().blocks_sight(kind));
+        is_opaque && !grid.is_open(class.with_side(1), cell)
+    };
+    let walk = |is_free: &dyn Fn(Cell) -> bool| {
+        let is_free = |cell| grid.size().contains(cell) && (cell == target || is_free(cell));
+        let mut reached = HashSet::from([target]);
+        for _ in 0..range {
+            for from in reached.clone() {
+                let by_corner = |to: Cell| {
+                    is_free(Cell { x: to.x, ..from }) || is_free(Cell { y: to.y, ..from })
+                };
+                reached.extend(
+                    Area::around(from, 1)
+                        .cells()
+                        .filter(|&to| is_free(to) && by_corner(to)),
+                );
+            }
+        }
+        reached
+    };
+    let is_buried = Area::around(target, 1).cells().all(is_wall);
+    let building = if is_buried {
+        walk(&is_wall)
+    } else {
+        HashSet::new()
+    };
+    walk(&|cell| !is_wall(cell) || building.contains(&cell))
 }

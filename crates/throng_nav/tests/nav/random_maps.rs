@@ -5,7 +5,7 @@ use crate::{
     oracle, seeded,
 };
 use proptest::prelude::*;
-use std::task::Poll;
+use std::{collections::HashSet, task::Poll};
 use throng_nav::*;
 
 fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
@@ -71,13 +71,29 @@ pub fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &
         .collect();
     let range = dice.pick(&[0, 0, 0, 1, 3, 9]);
     let goal = Goal::nearest_of(cells.clone()).within(range);
+    let sees = range > 0 && dice.below(4) == 0;
+    let goal = if sees { goal.in_sight() } else { goal };
     let goal = if portals { goal.on_map(map) } else { goal };
     let query = RouteQuery::new(from, goal).class(class);
+    let grid = atlas.grid(map).unwrap();
+    let in_range = cells.iter().flat_map(|&cell| match sees {
+        true => (Area::around(cell, range).cells())
+            .filter(|&own| grid.line_of_sight(own, cell))
+            .collect(),
+        false => oracle::in_range(grid, class, cell, range),
+    });
+    let in_range: HashSet<_> = in_range.collect();
     let is_goal = |at: &Spot| {
+        let own = if range == 0 {
+            class.with_side(1)
+        } else {
+            class
+        };
         at.map == map
-            && cells
-                .iter()
-                .any(|&cell| Area::around(cell, range).contains(at.cell))
+            && own
+                .footprint(at.cell)
+                .cells()
+                .any(|cell| in_range.contains(&cell))
     };
 
     let costs = oracle::costs(atlas, class, from, portals);
@@ -91,7 +107,13 @@ pub fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &
     let result = searcher.find(atlas, &query, &mut route);
     let work = searcher.stats().work - before;
     assert_eq!(result.is_ok(), best.is_some(), "{query:?}: {result:?}");
-    if let Some(best) = best {
+    let mut straight = route.clone();
+    straight.straighten(atlas, class, from, dice.below(256) as i8);
+    let field =
+        (!portals && best.is_some()).then(|| Field::new(atlas, &query, &[from.cell], u64::MAX));
+    let shared = field.map(|field| field.unwrap().route(from.cell, 0).unwrap());
+    for route in [route.clone(), straight].into_iter().chain(shared) {
+        let Some(best) = best else { break };
         let (mut at, mut paid) = (from, 0);
         let mut walked = route.clone();
         while let Some(step) = walked.pop_step() {
@@ -145,7 +167,18 @@ proptest! {
     }
 
     #[test]
-    fn or_closest_ends_as_near_as_any_reachable_cell(seed in dice()) {
+    fn the_routes_of_wide_classes_are_optimal_too(seed in dice(), has_costs: bool, side in 2..=4_u8) {
+        let mut dice = roll(seed);
+        let (mut atlas, classes) = random_atlas(&mut dice, has_costs);
+        let (class, mut searcher) = (dice.pick(&classes).with_side(side), Searcher::default());
+        for _ in 0..12 {
+            check_query(&mut dice, &atlas, class, &mut searcher);
+            (0..dice.below(4)).for_each(|_| edit(&mut dice, &mut atlas, has_costs));
+        }
+    }
+
+    #[test]
+    fn or_closest_ends_on_the_nearest_on_foot_of_the_closest_cells(seed in dice()) {
         let mut dice = roll(seed);
         let (atlas, _) = random_atlas(&mut dice, false);
         let from = dice.spot(&atlas);
@@ -154,11 +187,13 @@ proptest! {
             let squared = |a: u16, b: u16| u32::from(a.abs_diff(b)).pow(2);
             (at.cell.level.abs_diff(goal.level), squared(at.cell.x, goal.x) + squared(at.cell.y, goal.y))
         };
-        let nearest = oracle::costs(&atlas, MoveClass::WALKER, from, false).keys().map(apart).min();
+        let costs = oracle::costs(&atlas, MoveClass::WALKER, from, false);
+        let rank = |at: &Spot| (apart(at), costs[at] / 1000);
+        let nearest = costs.keys().map(rank).min();
         let mut route = Route::default();
         let query = RouteQuery::new(from, Goal::cell(goal).or_closest());
         let found = Searcher::default().find(&atlas, &query, &mut route);
-        prop_assert_eq!(found.ok().map(|()| apart(&route.spots(from).last().unwrap_or(from))), nearest);
+        prop_assert_eq!(found.ok().map(|()| rank(&route.spots(from).last().unwrap_or(from))), nearest);
     }
 
     #[test]

@@ -46,6 +46,30 @@ impl Regions {
         best
     }
 
+    /// The cells of a region in an area on the grid: for each row of each chunk that has any, its first
+    /// cell and a bit for each.
+    pub(crate) fn rows_of(&self, region: Region, area: Area) -> impl Iterator<Item = (Cell, u64)> {
+        let parts = area.in_squares(SIDE).cells().filter_map(move |chunk| {
+            let mut pieces = self.chunk(chunk).pieces.iter();
+            pieces.any(|piece| piece.label == region.0).then_some(())?;
+            let rows = self.accepted_cells(chunk, &mut |found| found == region)?;
+            Some((rows, self.cells.square(chunk, SIDE).intersection(area)?))
+        });
+        parts.flat_map(|(rows, Area { min, max })| {
+            let row = move |y| {
+                (
+                    Cell {
+                        x: min.x / SIDE * SIDE,
+                        y,
+                        ..min
+                    },
+                    rows[usize::from(y % SIDE)] & span(min.x, max.x),
+                )
+            };
+            (min.y..=max.y).map(row).filter(|&(_, bits)| bits != 0)
+        })
+    }
+
     fn accepted_cells(&self, chunk: Cell, accept: &mut impl FnMut(Region) -> bool) -> Option<Rows> {
         let index = self.size.index(chunk);
         let labels = self.chunks[index].pieces.iter().map(|piece| piece.label);

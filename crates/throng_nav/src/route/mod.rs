@@ -1,6 +1,10 @@
 //! A route: the steps that are left, packed small.
 
+mod line;
+mod straighten;
+
 use crate::{Area, Cell, Direction, MapId, Maps, MoveClass, Spot};
+use line::Line;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::{f64::consts::SQRT_2, fmt};
@@ -62,10 +66,12 @@ impl RouteStep {
 }
 
 // A byte holds a direction in its top three bits and a count of steps in the rest. A count of
-// zero marks a link or portal, whose destination is in the eight bytes before it.
+// zero marks a link or portal, whose destination is in the eight bytes before it, or a line
+// in the three bytes before it.
 const LONGEST_RUN: u8 = 0x1f;
 const LINK: u8 = 0;
 const PORTAL: u8 = 0x20;
+const LINE: u8 = 0x40;
 
 /// Steps from a start that the holder knows. Up to 16 straight runs need no allocation.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -116,8 +122,7 @@ impl Route {
         self.bytes.extend_from_slice(&other.bytes);
     }
 
-    /// The steps as version 1 of the saves packs them. A route that is held in another way must
-    /// convert here.
+    /// The steps as saves pack them. A route that is held in another way must convert here.
     #[inline]
     #[doc(hidden)]
     pub fn to_v1_bytes(&self) -> SmallVec<[u8; 16]> {
@@ -137,15 +142,36 @@ impl Route {
         let last = self.bytes.last_mut()?;
         let direction = Direction::from_bits(*last >> 5);
         if *last & LONGEST_RUN == 0 {
-            let (step, _, rest) = split_run(&self.bytes)?;
-            self.bytes.truncate(rest.len());
-            return Some(step);
+            return self.pop_marked();
         }
         *last -= 1;
         let is_spent = *last & LONGEST_RUN == 0;
         self.bytes
             .truncate(self.bytes.len() - usize::from(is_spent));
         Some(RouteStep::Walk(direction))
+    }
+
+    fn pop_marked(&mut self) -> Option<RouteStep> {
+        let mut runs = self.runs();
+        let ((step, _), rest, left) = (runs.next()?, runs.bytes.len(), runs.line.steps);
+        match left {
+            0 => self.bytes.truncate(rest),
+            _ => self.bytes[rest + 2] = left,
+        }
+        Some(step)
+    }
+
+    /// What the next step is read from, for a caller to prefetch.
+    #[inline]
+    #[doc(hidden)]
+    pub fn next_byte(&self) -> Option<&u8> {
+        self.bytes.last()
+    }
+
+    /// The next step.
+    #[inline]
+    pub fn next_step(&self) -> Option<RouteStep> {
+        self.runs().next().map(|(step, _)| step)
     }
 
     /// The steps that are left, in order.
@@ -177,7 +203,7 @@ impl Route {
         })
     }
 
-    /// Whether it has so many steps at most, and no link or portal.
+    /// Whether it has so many steps at most, and no link, portal or packed line.
     #[inline]
     #[doc(hidden)]
     pub fn is_walk_within(&self, steps: u16) -> bool {
@@ -218,7 +244,8 @@ impl Route {
 
     /// Puts `count` times the same step in front of those that the route has.
     #[inline]
-    pub(crate) fn prepend(&mut self, step: RouteStep, mut count: u16) {
+    #[doc(hidden)]
+    pub fn prepend(&mut self, step: RouteStep, mut count: u16) {
         let (Spot { map, cell }, mark) = match step {
             RouteStep::Link(cell) => (cell.into(), LINK),
             RouteStep::Portal(exit) => (exit, PORTAL),
@@ -247,13 +274,10 @@ impl Route {
         }
     }
 
-    fn runs(&self) -> impl Iterator<Item = (RouteStep, u8)> {
-        let mut bytes = &self.bytes[..];
-        std::iter::from_fn(move || {
-            let (step, count, rest) = split_run(bytes)?;
-            bytes = rest;
-            Some((step, count))
-        })
+    #[inline]
+    fn runs(&self) -> Runs<'_> {
+        let (bytes, line) = (&self.bytes[..], Line::default());
+        Runs { bytes, line }
     }
 
     /// Each run of equal steps, which is 31 long at most, with its start.
@@ -279,26 +303,47 @@ fn run_end(from: Spot, step: RouteStep, count: u8) -> Spot {
     }
 }
 
-/// The first run of a route, and the bytes of the others.
-#[inline]
-fn split_run(bytes: &[u8]) -> Option<(RouteStep, u8, &[u8])> {
-    let (&last, rest) = bytes.split_last()?;
-    if last & LONGEST_RUN != 0 {
-        let step = RouteStep::Walk(Direction::from_bits(last >> 5));
-        return Some((step, last & LONGEST_RUN, rest));
+/// Each step with how often it comes in a row.
+struct Runs<'a> {
+    bytes: &'a [u8],
+    /// What is left of the one in hand.
+    line: Line,
+}
+
+impl Iterator for Runs<'_> {
+    type Item = (RouteStep, u8);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(direction) = self.line.next() {
+            return Some((RouteStep::Walk(direction), 1));
+        }
+        let (&last, rest) = self.bytes.split_last()?;
+        if last & LONGEST_RUN != 0 {
+            self.bytes = rest;
+            return Some((
+                RouteStep::Walk(Direction::from_bits(last >> 5)),
+                last & LONGEST_RUN,
+            ));
+        } else if last == LINE {
+            let (rest, &line) = rest.split_last_chunk()?;
+            (self.bytes, self.line) = (rest, Line::from_bytes(line));
+            return Some((RouteStep::Walk(self.line.next()?), 1));
+        }
+        let (rest, words) = rest.split_last_chunk::<8>()?;
+        let [map, x, y, level] =
+            [0, 2, 4, 6].map(|at| u16::from_le_bytes([words[at], words[at + 1]]));
+        let (map, cell) = (MapId(map), Cell { x, y, level });
+        self.bytes = rest;
+        match last {
+            LINK => Some((RouteStep::Link(cell), 1)),
+            _ => Some((RouteStep::Portal(Spot { map, cell }), 1)),
+        }
     }
-    let (rest, words) = rest.split_last_chunk::<8>()?;
-    let [map, x, y, level] = [0, 2, 4, 6].map(|at| u16::from_le_bytes([words[at], words[at + 1]]));
-    let (map, cell) = (MapId(map), Cell { x, y, level });
-    let step = match last {
-        LINK => RouteStep::Link(cell),
-        _ => RouteStep::Portal(Spot { map, cell }),
-    };
-    Some((step, 1, rest))
 }
 
 /// Serialises a `SmallVec` without its `serde` feature, which would rebuild all of Bevy for a game.
-pub(crate) mod as_list {
+mod as_list {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub(crate) fn serialize<T: Serialize, S: Serializer>(
