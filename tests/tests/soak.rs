@@ -139,15 +139,19 @@ impl Patient {
                 despawn_zone(sim.world(), zone).unwrap();
             }
             40 if number == 0 && zones.len() > 1 => _ = sim.world().despawn(zone),
+            41 => _ = sim.order(|orders| orders.march([agent, other], March::to(cell))),
+            42 => sim.order(|orders| orders.set_side(agent, 1 + number as u8 / 6)),
             _ => {}
         }
         None
     }
 }
 
-fn soak(rules: Rules, ticks: u32, seed: u64) {
+fn soak(rules: Rules, is_solid: bool, ticks: u32, seed: u64) {
+    let mut scene = config(rules, 40, seed);
+    scene.solid = is_solid;
     let [mut steady, mut reloaded] = [(); 2].map(|()| Patient {
-        sim: Sim::scene(&config(rules, 40, seed)),
+        sim: Sim::scene(&scene),
         rng: ThrongRng::new(seed, 1),
         away: None,
     });
@@ -201,10 +205,13 @@ fn every_scene_bears_random_treatment_with_flat_memory() {
             .is_none_or(|only| only == name)
     };
     for &(_, rules) in Rules::NAMED.iter().filter(|scene| is_wanted(scene.0)) {
-        soak(
-            rules,
-            number("SOAK_TICKS", 4 * LIFETIME),
-            number("SOAK_SEED", 1).into(),
-        );
+        for is_solid in [false, true] {
+            soak(
+                rules,
+                is_solid,
+                number("SOAK_TICKS", 4 * LIFETIME),
+                number("SOAK_SEED", 1).into(),
+            );
+        }
     }
 }

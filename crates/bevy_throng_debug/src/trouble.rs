@@ -9,6 +9,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_egui::egui;
 use bevy_throng::{
     action::{IntentState, Slots},
+    movement::Crowd,
     prelude::*,
 };
 use std::{collections::HashMap, fmt, time::Duration};
@@ -22,6 +23,8 @@ enum Trouble {
     Failing(Failure),
     Queued(&'static str),
     AwaitingRoute,
+    Blocked,
+    Jammed,
 }
 
 impl fmt::Display for Trouble {
@@ -30,6 +33,8 @@ impl fmt::Display for Trouble {
             Self::Failing(failure) => write!(f, "Keeps failing: {failure}"),
             Self::Queued(action) => write!(f, "Waits for a slot: {action}"),
             Self::AwaitingRoute => f.write_str("Waits for a route"),
+            Self::Blocked => f.write_str("Keeps failing: another agent bars the way"),
+            Self::Jammed => f.write_str("Waits for room"),
         }
     }
 }
@@ -49,7 +54,7 @@ pub(crate) fn show(
     mut debug: ResMut<DebugUi>,
     (agents, names, clock): (Agents, Names, Res<TickClock>),
     everyone: Query<Entity, With<Agent>>,
-    states: Query<(&Slots, &Motion)>,
+    (states, crowd): (Query<(&Slots, &Motion)>, Crowd),
 ) {
     let Troubles {
         sweep,
@@ -60,7 +65,15 @@ pub(crate) fn show(
     let diagnose = |agent| {
         let (slots, motion) = states.get(agent).ok()?;
         if slots.failures_in_a_row() >= FAILURES_IN_A_ROW {
-            return Some((Trouble::Failing(slots.last_failure()?), agent));
+            return Some(match slots.last_failure()? {
+                Failure::Blocked(_) => (Trouble::Blocked, agent),
+                failure => (Trouble::Failing(failure), agent),
+            });
+        } else if crowd
+            .waited(agent)
+            .is_some_and(|ticks| ticks >= clock.ticks_in(PATIENCE))
+        {
+            return Some((Trouble::Jammed, agent));
         }
         if motion.is_awaiting_route()
             && is_overdue(*awaiting_since.entry(agent).or_insert(clock.tick()))

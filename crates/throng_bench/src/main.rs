@@ -78,6 +78,8 @@ enum Suite {
     Edits,
     /// 10,000 agents ordered across a map in one tick.
     March,
+    /// Solid crowds beside those that are not and beside bevy_northstar, and 10,000 sent to one cell.
+    Solid,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
     /// The share of each scene's tick that is serial.
@@ -124,6 +126,7 @@ impl Cli {
                 Suite::ShortRoutes => vec![routes::short(self)?],
                 Suite::WeightedRoutes => routes::weighted(self)?,
                 Suite::Edits => vec![routes::edits(self)?],
+                Suite::Solid => crowd::solid(self)?,
                 Suite::Scenes => vec![crowd::scenes(self)?],
                 Suite::Serial => vec![crowd::serial(self)?],
                 Suite::Cliffs => cliffs::cliffs(self)?,

@@ -65,7 +65,10 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn scene(&self) -> Result<SceneConfig, DemoError> {
-        Ok(self.flags.apply(SceneConfig::resolve(&self.scene)?)?)
+        let mut scene = SceneConfig::resolve(&self.scene)?;
+        // A scene file says for itself.
+        scene.solid |= scene == SceneConfig::new(scene.rules) && !Path::new(&self.scene).is_file();
+        Ok(self.flags.apply(scene)?)
     }
 
     /// Starts the scene or loads the save, and records from there if asked to.

@@ -1,7 +1,7 @@
 //! What a player can do. Commands name agents and zones by their lasting ids, so a replay can
 //! record them.
 
-use crate::{ActiveScene, Furniture, HeroCommand, Rules, Village, dungeon, wander};
+use crate::{ActiveScene, Furniture, HeroCommand, Rules, Village, dungeon, march::form_up, wander};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub enum SceneCommand {
     /// Wander: spawns or despawns wanderers until there are this many.
     SetAgents(u64),
-    /// These agents run to around a cell, and then take up what they did before.
+    /// The same as [`FormUp`](Self::FormUp) in a blob.
     March(Vec<AgentId>, Cell),
     /// Fills an area of a zone with terrain.
     Paint(MapId, Area, Terrain),
@@ -37,6 +37,10 @@ pub enum SceneCommand {
     Think(ThinkMode),
     /// Starts the scene again.
     Restart,
+    /// These agents run to a formation on a cell, and then take up what they did before.
+    FormUp(Vec<AgentId>, Cell, Formation),
+    /// Makes all agents take up room, or none.
+    Solid(bool),
 }
 
 /// Takes a player's commands. The next tick carries them out.
@@ -72,13 +76,14 @@ pub(crate) fn carry_out(
                 let seed = scene.rng.below(u32::MAX).into();
                 commands.run_system_cached_with(wander::resize, (count, seed));
             }
-            SceneCommand::March(ids, goal) => {
-                // Room for everyone: each makes for a cell of their own near the goal.
-                let area = Area::around(goal, (ids.len().isqrt() * 2 / 3).min(200) as u16);
-                for agent in ids.iter().filter_map(|&id| agents.by_id(id)) {
-                    let go_to = GoTo::new(scene.rng.cell_in(area)).running().or_closest();
-                    let _ = orders.start(agent.entity, Task::new(go_to).replacing());
-                }
+            SceneCommand::March(ids, goal) => form_up(&agents, &mut orders, &ids, March::to(goal)),
+            SceneCommand::FormUp(ids, goal, formation) => {
+                form_up(
+                    &agents,
+                    &mut orders,
+                    &ids,
+                    March::to(goal).formation(formation),
+                );
             }
             SceneCommand::Paint(map, area, terrain) => {
                 if let Some(zone) = zones.zone(map) {
@@ -106,6 +111,10 @@ pub(crate) fn carry_out(
             }
             SceneCommand::PresenceGrid(is_on) => mob_settings.presence_grid = is_on,
             SceneCommand::Think(mode) => mob_settings.think = mode,
+            SceneCommand::Solid(is_on) => {
+                scene.config.solid = is_on;
+                commands.run_system_cached(crate::solidity::apply);
+            }
             SceneCommand::Restart => {
                 let config = scene.config.clone();
                 // Its map file may have gone since. The old scene then goes on.

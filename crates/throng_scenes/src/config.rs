@@ -7,9 +7,12 @@ use bevy_throng::{
     ron_text::{check_format_version, parse_ron},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
-use std::path::{Path, PathBuf};
+use std::{
+    num::NonZeroU16,
+    path::{Path, PathBuf},
+};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 /// While a zone is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 24;
 /// The allocator reserves a heap for each thread once that has work. A small scene does without.
@@ -65,6 +68,15 @@ pub struct SceneConfig {
     /// Dungeon: which mobs think hard; `Zone`.
     #[serde(default)]
     pub think: ThinkMode,
+    /// Whether agents take up room; false.
+    #[serde(default)]
+    pub solid: bool,
+    /// Whether solid friends may trade places; true.
+    #[serde(default = "yes")]
+    pub trading: bool,
+    /// Wander: how far away a goal may be; 10. 65,535 is anywhere.
+    #[serde(default = "default_range")]
+    pub range: NonZeroU16,
 }
 
 fn first_version() -> u32 {
@@ -73,6 +85,10 @@ fn first_version() -> u32 {
 
 fn default_hour() -> u8 {
     12
+}
+
+pub(crate) fn default_range() -> NonZeroU16 {
+    const { NonZeroU16::new(10).unwrap() }
 }
 
 fn yes() -> bool {
@@ -99,6 +115,9 @@ pub enum SceneError {
     /// Every cell of this map is closed.
     #[error("{}: the map has no open cell to stand on", .0.display())]
     NoOpenCell(PathBuf),
+    /// There are more solid agents than open cells.
+    #[error("{}: {} solid agents do not fit on its {} open cells", .0.display(), .1, .2)]
+    NoRoom(PathBuf, u64, u64),
     /// A key or its value is wrong.
     #[error("{0}")]
     Setting(String),
@@ -117,6 +136,9 @@ impl SceneConfig {
             players: None,
             presence_grid: true,
             think: ThinkMode::Zone,
+            solid: false,
+            trading: true,
+            range: default_range(),
         }
     }
 
@@ -143,28 +165,40 @@ impl SceneConfig {
                 .parse()
                 .map_err(|_| invalid("a whole number, 0 or more"))
         };
+        let word = value.trim().to_lowercase();
+        let switch = || match word.as_str() {
+            "on" | "true" => Ok(true),
+            "off" | "false" => Ok(false),
+            _ => Err(invalid("on or off")),
+        };
         match (key.trim(), self.rules) {
+            ("solid", _) => self.solid = switch()?,
+            ("trading", _) => self.trading = switch()?,
+            ("range", Rules::Wander) if word == "all" => self.range = NonZeroU16::MAX,
+            ("range", Rules::Wander) => {
+                self.range = word
+                    .parse()
+                    .map_err(|_| invalid("all, or a number from 1 to 65535"))?;
+            }
             ("agents", _) => self.agents = whole()?,
             ("seed", _) => self.seed = whole()?,
             ("hour", Rules::Village) => self.hour = whole()?.min(u8::MAX.into()) as u8,
             ("players", Rules::Dungeon) => self.players = Some(whole()?),
-            ("presence_grid", Rules::Dungeon) => match value.trim().to_lowercase().as_str() {
-                "on" | "true" => self.presence_grid = true,
-                "off" | "false" => self.presence_grid = false,
-                _ => return Err(invalid("on or off")),
-            },
-            ("think", Rules::Dungeon) => match value.trim().to_lowercase().as_str() {
+            ("presence_grid", Rules::Dungeon) => self.presence_grid = switch()?,
+            ("think", Rules::Dungeon) => match word.as_str() {
                 "zone" => self.think = ThinkMode::Zone,
                 "near" => self.think = ThinkMode::Near,
                 _ => return Err(invalid("near or zone")),
             },
             (_, rules) => {
                 let own = match rules {
-                    Rules::Wander => "",
+                    Rules::Wander => ", range",
                     Rules::Village => ", hour",
                     Rules::Dungeon => ", players, presence_grid, think",
                 };
-                let cause = format!("this scene has no setting `{key}`: it has agents, seed{own}");
+                let cause = format!(
+                    "this scene has no setting `{key}`: it has agents, seed, solid, trading{own}"
+                );
                 return Err(SceneError::Setting(cause));
             }
         }
@@ -194,7 +228,8 @@ impl SceneConfig {
             0 => format!("{} agents", self.agents),
             _ => format!("{} agents on {cells} cells", self.agents),
         };
-        let bytes = self.agents * bytes_per_agent + cells * PEAK_BYTES_PER_CELL;
+        let bytes = self.agents * bytes_per_agent
+            + cells * (PEAK_BYTES_PER_CELL + 4 * u64::from(self.solid));
         check_memory(bytes + bytes.min(THREAD_HEAPS), what)
     }
 
@@ -204,6 +239,7 @@ impl SceneConfig {
         let read = || {
             let mut scene: Self = parse_ron(&decode_text(bytes)?)?;
             check_format_version(scene.version, FORMAT_VERSION)?;
+            scene.version = FORMAT_VERSION;
             let folder = path.parent().unwrap_or(Path::new(""));
             scene.map = scene.map.map(|map| folder.join(map));
             Ok(scene)

@@ -9,7 +9,10 @@ mod dungeon;
 mod flags;
 mod headless;
 mod maps;
+mod march;
 mod replay;
+mod scene_v1;
+mod solidity;
 mod village;
 mod wander;
 
@@ -29,7 +32,7 @@ use bevy_throng::{
     mob::MobSettings,
     nav::formats::{FileError, MapWorld},
     prelude::*,
-    state::ModelId,
+    state::{ModelId, OldData},
 };
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -42,6 +45,8 @@ impl Plugin for ScenesPlugin {
         app.save_resource::<ActiveScene>().save_component::<Role>();
         command::build(app);
         replay::build(app);
+        march::build(app);
+        solidity::build(app);
         wander::build(app);
         village::build(app);
         dungeon::build(app);
@@ -60,6 +65,14 @@ impl Saved for ActiveScene {
     const NAME: &'static str = "scene";
     // The config has settings that change only the cost.
     const IS_HASHED: bool = false;
+    const VERSION: u32 = 2;
+
+    fn migrate(old: OldData) -> Result<Self, String> {
+        match old.version() {
+            1 => old.read::<scene_v1::SceneV1>().map(Self::from),
+            version => Err(format!("it has version {version}")),
+        }
+    }
 }
 
 /// What an agent is in its scene. Plain wanderers have none.
@@ -104,8 +117,18 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
 pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
     let (save, tick) = (Save::read(path)?, world.resource::<TickClock>().tick());
     let previous = world.get_resource::<ActiveScene>().cloned();
-    let loaded = save.load_world(world);
-    loaded.map_err(|error| FileError::new(error).in_file(path))?;
+    let load = |world: &mut World| {
+        save.load_world(world)
+            .map_err(|error| FileError::new(error).in_file(path))
+    };
+    load(world)?;
+    // A save's plans hold only with its domain, and only the save tells which that is.
+    let range = world
+        .get_resource::<ActiveScene>()
+        .map(|scene| scene.config.range);
+    if range.is_some_and(|range| wander::set_range(world, range)) {
+        load(world)?;
+    }
     // A save that was made before any scene leaves one to go back to.
     if let Some(previous) = previous.filter(|_| !world.contains_resource::<ActiveScene>()) {
         world.insert_resource(previous);
@@ -135,6 +158,7 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
         let _ = world.try_despawn(part);
     }
     let mut rng = ThrongRng::new(config.seed, u64::MAX);
+    world.remove_resource::<ActiveScene>();
     world.remove_resource::<Village>();
     world.remove_resource::<Dungeon>();
     let only = |map: Option<MapWorld>| Some(map?.maps.pop()?.grid);
@@ -145,5 +169,6 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     }
     let config = config.clone();
     world.insert_resource(ActiveScene { config, rng });
+    let _ = world.run_system_cached(solidity::apply);
     Ok(())
 }

@@ -22,6 +22,20 @@ pub(crate) fn read(path: &Path, config: &SceneConfig) -> Result<MapWorld, SceneE
         ));
         world = map.into();
     }
+    let copies = if config.rules == Rules::Dungeon {
+        crate::dungeon::ZONES
+    } else {
+        1
+    };
+    let room = copies
+        * world
+            .maps
+            .iter()
+            .map(|map| open_cells(&map.grid) as u64)
+            .sum::<u64>();
+    if config.solid && config.agents > room {
+        return Err(SceneError::NoRoom(path.into(), config.agents, room));
+    }
     // A refusal is one line, with no warning before it.
     config.check_memory(Some(&world))?;
     for cause in warnings {

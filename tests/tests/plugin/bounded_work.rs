@@ -109,9 +109,11 @@ fn a_flyer_keeps_its_route_over_new_water() {
 fn march(sim: &mut Sim, count: u16) -> Vec<IntentHandle> {
     let send = |number: u16| {
         let agent = sim.spawn(at(0, 1 + number % 40), ());
+        // Too few have any one goal to share a field.
+        let goal = at(119, 118 - number % 40);
         sim.start(
             agent,
-            GoTo::new(Target::InZone(sim.zone, at(119, 118 - number % 40))),
+            GoTo::new(Target::InZone(sim.zone, goal)).within(number / 400),
         )
     };
     (0..count).map(send).collect()

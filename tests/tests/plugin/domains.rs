@@ -86,8 +86,8 @@ fn errors_give_the_file_the_line_and_the_nearest_name() {
         ),
         (
             "name: \"wood",
-            "version: 2, name: \"wood",
-            "a.ron: this file has format version 2",
+            "version: 3, name: \"wood",
+            "a.ron: this file has format version 3",
         ),
     ] {
         let message = add(&mut sim, &DOMAIN.replace(old, new)).unwrap_err();

@@ -8,7 +8,9 @@ mod disabled;
 mod domains;
 mod edits;
 mod format_1;
+mod format_2;
 mod layers;
+mod marches;
 mod mobs;
 mod movement;
 mod neighbours;
@@ -16,6 +18,7 @@ mod places;
 mod planning;
 mod planning_oracle;
 mod poses;
+mod reach;
 mod replays;
 mod routes;
 mod save_changes;
@@ -25,6 +28,8 @@ mod saves;
 mod scenes;
 mod sections;
 mod social;
+mod solid;
+mod solid_random;
 mod targets;
 
 /// What nearly every test uses.
@@ -53,6 +58,10 @@ mod kit {
         sim.app
             .add_action::<Chop>()
             .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act));
+    }
+
+    pub fn solid(sim: &mut Sim, cell: Cell) -> Entity {
+        sim.spawn(cell, Solid::default())
     }
 
     pub fn workshop() -> Sim {

@@ -207,3 +207,53 @@ fn a_flat_agent_stands_where_the_cursor_finds_its_cell() {
         assert_eq!(flat_cell_at(outside), None);
     }
 }
+
+#[test]
+fn solid_poses_round_corners_and_pass_through_no_body_and_no_wall() {
+    let mut sim = framed(60, 64.0);
+    let (zone, walls) = (
+        sim.zone,
+        [(at(8, 0), at(10, 3)), (at(8, 5), at(10, 39))].map(|(a, b)| Area::new(a, b)),
+    );
+    sim.order(|orders| {
+        walls
+            .iter()
+            .for_each(|&wall| orders.edit(zone, MapEdit::Fill(wall, Terrain::WALL)))
+    });
+    let crowd = (0..6).flat_map(|y| [(at(3, 2 * y), at(16, y)), (at(15, 2 * y), at(2, y))]);
+    let crowd = Vec::from_iter(crowd.map(|(from, to)| {
+        let agent = sim.spawn(from, (Solid::default(), Pose::default()));
+        sim.start(agent, GoTo::new(to));
+        agent
+    }));
+    (0..10).for_each(|_| sim.app.update());
+    let (mut last, mut nearest, mut oblique) = (Vec::<Vec3>::new(), f32::MAX, 0);
+    for _ in 0..60 * 16 {
+        sim.app.update();
+        let feet = Vec::from_iter(
+            crowd
+                .iter()
+                .map(|&agent| sim.world().get::<Pose>(agent).unwrap().translation()),
+        );
+        for (index, own) in feet.iter().enumerate() {
+            nearest = feet[..index]
+                .iter()
+                .fold(nearest, |least, other| least.min(own.distance(*other)));
+            assert!(
+                walls
+                    .iter()
+                    .all(|wall| !wall.contains(at(own.x as u16, own.z as u16)))
+            );
+            let moved = (*own - *last.get(index).unwrap_or(own)).abs();
+            assert!(moved.length() < 0.1, "a jump of {moved}");
+            oblique +=
+                usize::from(moved.x.min(moved.z) > 0.005 && (moved.x - moved.z).abs() > 0.005);
+        }
+        last = feet;
+    }
+    assert!(sim.count("trades") > 0 && oblique > 500);
+    assert!(nearest > 0.4, "{nearest}");
+    for (agent, feet) in crowd.into_iter().zip(last) {
+        assert_eq!(feet, bevy_throng::pose::cell_center(sim.cell(agent), 0.0));
+    }
+}

@@ -15,7 +15,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/2.save";
+const NEWEST: &str = "sections/3.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -89,6 +89,11 @@ fn sample() -> Save {
     let [victim, crow] = [at(10, 9), at(12, 12)].map(|cell| sim.spawn(cell, Mob::new("crow")));
     sim.spawn(at(8, 9), (Mob::new("crow"), Servant::Slave(crow)));
     sim.spawn(at(20, 20), Mind::new("sleeper"));
+    let giant = sim
+        .world()
+        .spawn((Agent::at(at(0, 14)).side(2), Solid::holding_ground()))
+        .id();
+    sim.start(giant, GoTo::new(at(22, 19)));
     let frozen = sim.spawn(at(0, 9), ());
     sim.order(|orders| {
         orders.edit(
@@ -141,7 +146,7 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "agents component/foreman disabled factions intents layout map_files minds mobs \
+    let expected = "agents bodies component/foreman cooldowns disabled factions intents layout map_files minds mobs \
         motion places resource/weather routes social spawn_files unread/action_ended \
         unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zones";
     assert_eq!(names, expected);

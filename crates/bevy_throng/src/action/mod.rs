@@ -48,7 +48,7 @@ pub use intent::IntentState;
 pub(crate) use intent_orders::Disowned;
 pub use kinds::Clip;
 pub(crate) use orders::{OrderError, Orders};
-pub use outcome::{ActionEnded, Failure, Outcome, Reason};
+pub use outcome::{ActionEnded, Blocker, Failure, Outcome, Reason};
 pub use owner::Owner;
 pub(crate) use record_v1::TargetRecord;
 pub use running::{Running, RunningAction};

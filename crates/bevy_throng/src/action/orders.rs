@@ -53,6 +53,12 @@ pub enum OrderError {
     /// The domain has no such fact, or it has another type or owner.
     #[error("{0}")]
     Fact(String),
+    /// The entity is no solid agent.
+    #[error("the entity is no solid agent")]
+    NotSolid,
+    /// An agent cannot be so many cells wide.
+    #[error("an agent cannot be {0} cells wide: it must be 1 to 4")]
+    NoSuchSide(u8),
 }
 
 impl From<GridError> for OrderError {

@@ -1,7 +1,7 @@
 //! How an action ends.
 
 use super::IntentHandle;
-use crate::text::names::interned_name;
+use crate::{agent::AgentId, text::names::interned_name};
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use throng_nav::RouteError;
@@ -91,6 +91,29 @@ pub enum Failure {
     /// A reason of the game's own. See [`Failure::game`].
     #[error("{0}")]
     Game(Reason),
+    /// A solid agent bars the way, and there is none round it.
+    #[error("agent {} bars the way", .0.id())]
+    Blocked(Blocker),
+}
+
+/// Who [blocks](Failure::Blocked) a move. [`Agents::by_id`](crate::Agents::by_id) finds it.
+// Six bytes, since every agent keeps its last failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Blocker([u16; 3]);
+
+impl Blocker {
+    pub(crate) fn new(AgentId(id): AgentId) -> Self {
+        Self([0, 16, 32].map(|shift| (id >> shift) as u16))
+    }
+
+    /// Its id.
+    pub fn id(self) -> AgentId {
+        AgentId(
+            self.0
+                .iter()
+                .rfold(0, |id, &part| id << 16 | u64::from(part)),
+        )
+    }
 }
 
 impl Failure {

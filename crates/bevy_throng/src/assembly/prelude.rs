@@ -26,7 +26,7 @@ pub use crate::{
         Action, ActionAppExt, ActionEnded, Clip, Criterion, Failure, IntentHandle, Running, Slot,
         Started, Stopped, Target, Task, Wait,
     },
-    movement::{Follow, GoTo, Motion, Speed},
+    movement::{Follow, Formation, GoTo, March, Motion, Solid, Speed},
     nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
     pose::{Pose, PoseSystems, PoseTransform},
     zone::{MapChanged, MapEdit, Zone, Zones},

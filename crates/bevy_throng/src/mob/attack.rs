@@ -1,22 +1,28 @@
 //! Attacking, for mobs and for anyone else.
 
-use super::Mob;
+use super::{
+    Mob,
+    cooldown::{Recoveries, Recovery},
+};
 use crate::{
-    action::{Action, Failure, Running, Slot, Started, Target},
+    action::{Action, Failure, IntentHandle, Running, Slot, Started, Target},
     agent::Position,
     brain::Actors,
     diagnostics::Counters,
+    movement::Motion,
     spatial::Dead,
     tick::TickClock,
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, system::SystemParam};
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
-use throng_nav::Maps;
+use std::{any::TypeId, time::Duration};
+use throng_nav::{Maps, MoveClass};
 
 /// The action of hitting the target agent once. The blow falls as it starts, and the hands then
-/// stay busy for the interval. It fails if the target is out of range or dead.
+/// stay busy for the interval. It fails if the target is out of range, out of sight or dead.
+///
+/// Ending it early saves no time: the next attack holds its blow until the interval is over.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Attack {
     range: u16,
@@ -24,7 +30,8 @@ pub struct Attack {
 }
 
 impl Attack {
-    /// Beyond a range of 1 it needs a clear line.
+    /// The range is from edge to edge. [`GoTo::in_sight`](crate::movement::GoTo::in_sight) brings the
+    /// attacker to where it has a clear line.
     pub fn new(range: u16, interval: Duration) -> Self {
         let millis = u32::try_from(interval.as_millis()).unwrap_or(u32::MAX);
         Self { range, millis }
@@ -47,52 +54,112 @@ pub struct Attacked {
     pub target: Entity,
 }
 
-/// Whether `other` is within range, with a clear line if it is further than one cell.
+/// Whether two agents are within range, from edge to edge, and have a clear line.
 #[inline]
-pub(super) fn is_in_reach(zones: &Zones, own: &Position, other: &Position, range: u16) -> bool {
-    let has_line = || {
-        zones
-            .atlas()
-            .grid(own.spot().map)
-            .is_some_and(|grid| grid.line_of_sight(own.cell(), other.cell()))
-    };
-    own.distance(other)
-        .is_some_and(|distance| distance <= range && (distance <= 1 || has_line()))
+pub(super) fn is_in_reach(
+    zones: &Zones,
+    [own, other]: [(&Position, &Motion); 2],
+    range: u16,
+) -> bool {
+    let widest = u16::from(MoveClass::MAX_SIDE) - 1;
+    own.0
+        .distance(other.0)
+        .is_some_and(|distance| distance.saturating_sub(widest) <= range)
+        && {
+            let [near, far] = [own, other].map(|(at, motion)| motion.class.footprint(at.cell()));
+            let from = near.nearest_to(far.min);
+            let (to, grid) = (far.nearest_to(from), zones.atlas().grid(own.0.spot().map));
+            from.distance(to) <= range && grid.is_some_and(|grid| grid.line_of_sight(from, to))
+        }
 }
 
-pub(super) fn strike(
-    mut started: MessageReader<Started<Attack>>,
-    living: Query<&Position, Without<Dead>>,
-    zones: Res<Zones>,
-    mut actors: Actors<Mob>,
-    mut attacks: MessageWriter<Attacked>,
-    mut counters: ResMut<Counters>,
-) {
-    for start in started.read() {
-        let (Some(Target::Agent(target)), Some(_)) = (start.target, actors.intent(start.handle))
+#[derive(SystemParam)]
+pub(super) struct Blows<'w, 's> {
+    living: Query<'w, 's, (&'static Position, &'static Motion), Without<Dead>>,
+    zones: Res<'w, Zones>,
+    clock: Res<'w, TickClock>,
+    actors: Actors<'w, 's, Mob>,
+    recoveries: ResMut<'w, Recoveries>,
+    attacks: MessageWriter<'w, Attacked>,
+    counters: ResMut<'w, Counters>,
+}
+
+impl Blows<'_, '_> {
+    /// Lets the blow fall, or puts it off until the attacker is ready.
+    fn deal(&mut self, attacker: Entity, handle: IntentHandle, attack: Attack) {
+        let now = self.clock.tick();
+        let Some(Target::Agent(target)) = self.actors.intent(handle).and_then(|own| own.target())
         else {
-            actors.end(start.handle, Err(Failure::NoTarget));
-            continue;
+            return self.actors.end(handle, Err(Failure::NoTarget));
         };
-        match living.get_many([start.agent, target]) {
-            Ok([own, other]) if is_in_reach(&zones, own, other, start.action.range) => {
-                attacks.write(Attacked {
-                    attacker: start.agent,
-                    target,
-                });
-                counters.add("attacks", 1);
-                // Or the target's death would free the hands before the interval is over.
-                actors.with(start.agent, |actor| actor.aim(start.handle, other.cell()));
-            }
-            Ok(_) => actors.end(start.handle, Err(Failure::OutOfRange)),
-            Err(_) => actors.end(start.handle, Err(Failure::TargetGone)),
+        let Ok(pair @ [_, (other, _)]) = self.living.get_many([attacker, target]) else {
+            return self.actors.end(handle, Err(Failure::TargetGone));
+        };
+        if !is_in_reach(&self.zones, pair, attack.range) {
+            return self.actors.end(handle, Err(Failure::OutOfRange));
         }
+        let Recoveries { by_agent, owing } = &mut *self.recoveries;
+        if let Some(own) = by_agent.get_mut(&attacker).filter(|own| own.ready > now) {
+            own.owes_blow = true;
+            return owing.push(attacker);
+        }
+        let ready = now.saturating_add(self.clock.ticks_in_millis(attack.millis));
+        by_agent.insert(
+            attacker,
+            Recovery {
+                ready,
+                owes_blow: false,
+            },
+        );
+        self.attacks.write(Attacked { attacker, target });
+        self.counters.add("attacks", 1);
+        // Or the target's death would free the hands before the interval is over.
+        self.actors
+            .with(attacker, |actor| actor.aim(handle, other.cell()));
     }
 }
 
-pub(super) fn recover(mut attacks: Running<Attack>, clock: Res<TickClock>) {
+pub(super) fn strike(mut started: MessageReader<Started<Attack>>, mut blows: Blows) {
+    started
+        .read()
+        .for_each(|start| blows.deal(start.agent, start.handle, start.action));
+}
+
+/// Deals the blows that were put off, and frees the hands of those who are ready again.
+pub(super) fn recover(mut attacks: Running<Attack>, mut blows: Blows) {
+    let (now, mut owing) = (
+        blows.clock.tick(),
+        std::mem::take(&mut blows.recoveries.owing),
+    );
+    owing.sort_by_cached_key(|&agent| (blows.actors.id(agent), agent));
+    owing.dedup();
+    for agent in owing {
+        let attack = blows.actors.with(agent, |actor| {
+            let kind = actor.registers.kinds.of_type(TypeId::of::<Attack>());
+            actor
+                .intents()
+                .find(|(_, own)| Some(own.kind) == kind && own.state.is_running())
+        });
+        let Recoveries { by_agent, owing } = &mut *blows.recoveries;
+        let Some(own) = by_agent.get_mut(&agent).filter(|own| own.owes_blow) else {
+            continue;
+        };
+        let due = attack
+            .flatten()
+            .map(|(handle, _)| attacks.get_mut(handle).filter(|_| own.ready <= now));
+        own.owes_blow = matches!(due, Some(None));
+        match due {
+            Some(Some(attack)) => blows.deal(agent, attack.handle(), *attack),
+            Some(None) => owing.push(agent),
+            None => {}
+        }
+    }
+    let (clock, recoveries) = (&*blows.clock, &blows.recoveries.by_agent);
     attacks.par_for_each(|attack| {
-        if attack.ticks() >= clock.ticks_in_millis(attack.millis) {
+        let is_ready = |own: &Recovery| own.ready <= now && !own.owes_blow;
+        if attack.ticks() >= clock.ticks_in_millis(attack.millis)
+            && recoveries.get(&attack.agent()).is_none_or(is_ready)
+        {
             attack.succeed();
         }
     });

@@ -99,6 +99,7 @@ pub(super) struct Memo {
     pub(super) last_cell: Cell,
     pub(super) leash: u16,
     pub(super) next_recruit: u32,
+    /// When a master next calls its slaves, or a servant that is cut off tries its way again.
     pub(super) next_call: u32,
     /// The spawn area that replaces it.
     pub(super) origin: Option<u32>,

@@ -3,16 +3,16 @@
 use super::{
     Mob, Servant, TargetChanged,
     component::{Mood, Quarry, Temper},
-    species::Bestiary,
+    species::{Bestiary, Species},
 };
 use crate::{
     action::{Action, Failure, OrderError, Orders, Slot, Task},
     agent::{Agent, AgentId, Position},
     brain::Actors,
     diagnostics::Counters,
-    movement::Motion,
+    movement::{Motion, Solid, solid::placing::resize},
     spatial::{Dead, Faction},
-    tick::TickClock,
+    tick::{IntakeAgain, TickClock},
 };
 use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
@@ -164,6 +164,7 @@ pub(super) fn take_in(
     )>,
     factions: Query<&Faction, Allow<Disabled>>,
     (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
+    mut again: ResMut<IntakeAgain>,
     mut commands: Commands,
 ) {
     let Lives {
@@ -182,6 +183,16 @@ pub(super) fn take_in(
             return true;
         };
         (motion.speed, quarry.0) = (traits.speed, None);
+        let Species { solid, side, .. } = traits.species;
+        if side > 1 {
+            commands.queue(move |world: &mut World| {
+                _ = world.run_system_cached_with(resize, (entity, side))
+            });
+        }
+        if solid {
+            commands.entity(entity).try_insert_if_new(Solid::default());
+        }
+        again.0 |= solid || side > 1;
         (temper.home_zone, temper.memo.home) = (Some(position.zone), position.cell());
         mob.phase = (agent.id.0 % u64::from(clock.rate())) as u8;
         mob.mood = if servant.is_some() || traits.slaves.is_some() {

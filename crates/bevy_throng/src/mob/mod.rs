@@ -7,8 +7,10 @@
 #[cfg(feature = "asset")]
 mod asset;
 mod attack;
+mod blocking;
 mod carried;
 mod component;
+mod cooldown;
 mod decisions;
 mod life;
 mod loot;
@@ -40,7 +42,7 @@ use crate::{
     spatial::Faction,
     state::{Frozen, StoreAppExt, Thawed},
     tick::{
-        ThrongSystems::{Act, Sense, Think},
+        ThrongSystems::{Act, FirstStep, Sense, Think},
         TickAppExt, Turn,
     },
 };
@@ -65,6 +67,8 @@ impl Plugin for MobPlugin {
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()
             .init_resource::<wakefulness::Wakefulness>()
+            .init_resource::<cooldown::Recoveries>()
+            .add_observer(cooldown::thaw)
             .add_brain::<Mob>()
             .add_observer(component::thaw)
             .add_observer(loot::note_switch::<Frozen>)
@@ -79,7 +83,10 @@ impl Plugin for MobPlugin {
                 life::has_news,
                 (life::take_in, spawns::note_losses, attack::strike),
             )
-            .add_turn(Act, TURN, attack::recover)
+            .add_turn(Act, TURN, (attack::recover, cooldown::forget_old))
+            .add_turn(FirstStep, Turn::FIRST, blocking::declare_enemies)
+            .add_turn(FirstStep, TURN, blocking::turn_on_blockers)
+            .add_store::<cooldown::RecoveryStore>()
             .add_turn(
                 Sense,
                 TURN,
@@ -126,7 +133,8 @@ impl Default for MobSettings {
 }
 
 impl MobSettings {
-    /// Makes two factions enemies or not. By default, players and mobs are.
+    /// Makes two factions enemies or not. By default, players and mobs are. Enemies that are
+    /// [`Solid`](crate::movement::Solid) block each other.
     pub fn set_enemies(&mut self, a: Faction, b: Faction, are_enemies: bool) {
         self.enemies
             .retain(|&pair| pair != (a, b) && pair != (b, a));

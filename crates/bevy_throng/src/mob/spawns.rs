@@ -86,7 +86,7 @@ impl SpawnList {
 
     /// Reads and checks the bytes of a RON file. `path` names it in errors.
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
-        let (list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
+        let (list, source) = read_versioned(path.as_ref(), bytes, 1, |list: &Self| list.version)?;
         let list = Self { source, ..list };
         list.check_numbers()?;
         Ok(list)

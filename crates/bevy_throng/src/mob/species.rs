@@ -20,7 +20,7 @@ use std::{
     path::Path,
     time::Duration,
 };
-use throng_nav::formats::FileError;
+use throng_nav::{MoveClass, formats::FileError};
 
 const LONGEST_RANGE: u16 = 1_000;
 pub(super) const LONGEST_SECONDS: f32 = 1e6;
@@ -44,7 +44,7 @@ pub struct Species {
     /// How far a target can get away, once the leash has shrunk; 12 cells.
     #[serde(deserialize_with = "range")]
     pub chase_range: u16,
-    /// How far it hits; 1 cell. Beyond 1 it needs a clear line.
+    /// How far it hits; 1 cell, from edge to edge. It needs a clear line.
     #[serde(deserialize_with = "range")]
     pub attack_range: u16,
     /// Seconds from one attack to the next; 1.
@@ -71,6 +71,10 @@ pub struct Species {
     pub change_chase: bool,
     /// When hit, it switches to the attacker if that is nearer.
     pub retarget_when_hit: bool,
+    /// Its mobs are born [`Solid`](crate::movement::Solid).
+    pub solid: bool,
+    /// Its mobs are born as squares of so many cells a side, from 1 to 4; 1.
+    pub side: u8,
     slaves: Option<(Symbol, u8)>,
 }
 
@@ -105,6 +109,8 @@ impl Default for Species {
             looter: false,
             change_chase: false,
             retarget_when_hit: false,
+            solid: false,
+            side: 1,
             slaves: None,
         }
     }
@@ -159,7 +165,8 @@ impl SpeciesList {
 
     /// Reads and checks the bytes of a RON file. `path` names it in errors.
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
-        let (mut list, source) = read_versioned(path.as_ref(), bytes, |list: &Self| list.version)?;
+        let (mut list, source) =
+            read_versioned(path.as_ref(), bytes, 2, |list: &Self| list.version)?;
         list.source = source;
         list.check()?;
         Ok(list)
@@ -206,6 +213,15 @@ impl SpeciesList {
                     ),
                 );
             }
+        }
+        if !(1..=MoveClass::MAX_SIDE).contains(&species.side) {
+            return fail(
+                name,
+                format!(
+                    "the `side` of `{name}` is {}, and must be from 1 to 4",
+                    species.side
+                ),
+            );
         }
         if let Some((slave, _)) = &species.slaves
             && !known.contains(slave.text.as_str())

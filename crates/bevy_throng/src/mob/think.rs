@@ -12,25 +12,26 @@ use super::{
     species::{Species, Traits},
 };
 use crate::{
-    action::{Target, Task},
+    action::{Failure, Target, Task},
     agent::Position,
     brain::{Intent, Thinker},
-    movement::{Follow, GoTo},
+    movement::{Follow, GoTo, Motion},
     spatial::{Dead, Faction, Nearby, Neighbor},
     zone::Zones,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use throng_nav::{Area, ClassView};
+use throng_nav::{Area, Cell, ClassView};
 
 const LONGEST_LEASH: u16 = 30;
 const HEEL_RANGE: u16 = 2;
 const RECALL_RANGE: u16 = 30;
 const STROLL_RANGE: u16 = 12;
 const PAUSE_SECONDS: (u32, u32) = (3, 6);
+const HEEL_PAUSE_SECONDS: u32 = 5;
 const CALL_SECONDS: u32 = 10;
 
 pub(super) type Living<'w, 's> =
-    Query<'w, 's, (&'static Position, Option<&'static Quarry>), Without<Dead>>;
+    Query<'w, 's, (&'static Position, &'static Motion, Option<&'static Quarry>), Without<Dead>>;
 
 pub(super) struct Surroundings<'a> {
     pub(super) living: &'a Living<'a, 'a>,
@@ -147,18 +148,31 @@ impl MobTurn<'_, '_> {
 
     /// The distance of a living agent that the mob can hit or walk to.
     fn engageable(&self, other: Entity) -> Option<u16> {
-        let (at, _) = self.world.living.get(other).ok()?;
+        let (at, ..) = self.world.living.get(other).ok()?;
         let distance = self.position.distance(at)?;
-        (self.view.connected(self.position.cell(), at.cell()) || self.can_hit(other))
-            .then_some(distance)
+        (self.can_walk_to(at.cell()) || self.can_hit(other)).then_some(distance)
+    }
+
+    /// Whether the regions let it stand on the cell, or if it is wide, beside it.
+    fn can_walk_to(&self, cell: Cell) -> bool {
+        let (own, side) = (self.position.cell(), self.agent.motion.class.side());
+        match side {
+            1 => self.view.connected(own, cell),
+            _ => Area::around(cell, side.into())
+                .cells()
+                .any(|near| self.view.connected(own, near) && self.view.is_in_range(near, cell, 1)),
+        }
     }
 
     fn can_hit(&self, other: Entity) -> bool {
         let (zones, range) = (self.world.zones, self.traits.species.attack_range);
-        self.world
-            .living
-            .get(other)
-            .is_ok_and(|(at, _)| is_in_reach(zones, self.position, at, range))
+        self.world.living.get(other).is_ok_and(|(at, motion, _)| {
+            is_in_reach(
+                zones,
+                [(self.position, self.agent.motion), (at, motion)],
+                range,
+            )
+        })
     }
 
     fn take(&mut self, target: Entity, distance: u16) {
@@ -180,8 +194,7 @@ impl MobTurn<'_, '_> {
         self.agent.scratch.scans += 1;
         let is_enemy = |faction| world.settings.are_enemies(self.faction, faction);
         let rank = |enemy: Neighbor| {
-            let is_seen = enemy.cell.distance(spot.cell) <= 1
-                || self.view.grid().line_of_sight(spot.cell, enemy.cell);
+            let is_seen = self.view.grid().line_of_sight(spot.cell, enemy.cell);
             (is_seen && enemy.entity != self.agent.entity()).then_some(())?;
             Some((self.engageable(enemy.entity)?, enemy.id, enemy.entity))
         };
@@ -201,7 +214,7 @@ impl MobTurn<'_, '_> {
         let Some(master) = self.servant.map(Servant::master) else {
             return true;
         };
-        let Ok((at, quarry)) = self.world.living.get(master) else {
+        let Ok((at, _, quarry)) = self.world.living.get(master) else {
             // The servant of a frozen master stands and waits.
             if !self.world.frozen.contains(master) {
                 self.agent.decide(Decision::Die);
@@ -244,9 +257,10 @@ impl MobTurn<'_, '_> {
                 .loot
                 .in_area(spot.map, Area::around(spot.cell, species.view_range))
         });
+        let view = self.view;
+        let is_beside = |cell| view.is_in_range(spot.cell, cell, 1);
         let reachable = items.into_iter().flatten().filter(|item| {
-            let is_here = item.cell.distance(spot.cell) <= 1;
-            (is_here || species.can_move) && self.view.connected(spot.cell, item.cell)
+            (species.can_move || is_beside(item.cell)) && self.can_walk_to(item.cell)
         });
         // It keeps to the item that it is going for.
         let nearest = reachable.min_by_key(|item| {
@@ -259,9 +273,7 @@ impl MobTurn<'_, '_> {
         let nearest = nearest.copied();
         self.set_item(nearest.map(|item| item.entity));
         match nearest {
-            Some(item) if item.cell.distance(spot.cell) <= 1 => {
-                self.agent.decide(Decision::PickUp(item.entity))
-            }
+            Some(item) if is_beside(item.cell) => self.agent.decide(Decision::PickUp(item.entity)),
             Some(item) => self.keep_moving(GoTo::new(item.cell).within(1).in_own_zone()),
             None => {}
         }
@@ -276,8 +288,11 @@ impl MobTurn<'_, '_> {
     fn fight(&mut self, target: Entity) {
         let (species, now) = (&self.traits.species, self.agent.tick());
         if !self.can_hit(target) {
-            return self
-                .keep_moving(Follow::new(target, species.attack_range.min(1)).in_own_zone());
+            return self.keep_moving(
+                Follow::new(target, species.attack_range.min(1))
+                    .in_sight()
+                    .in_own_zone(),
+            );
         }
         self.stop_moving();
         if species.can_attack && self.agent.own_intents().all(|(_, own)| own.is_move()) {
@@ -294,14 +309,7 @@ impl MobTurn<'_, '_> {
     fn idle(&mut self, is_hard: bool) {
         let (now, species) = (self.agent.tick(), &self.traits.species);
         if let Some(master) = self.servant.map(Servant::master) {
-            let is_far = |(at, _): (&Position, _)| {
-                self.position
-                    .distance(at)
-                    .is_none_or(|distance| distance > HEEL_RANGE)
-            };
-            if self.world.living.get(master).is_ok_and(is_far) {
-                self.keep_moving(GoTo::new(master).within(HEEL_RANGE).in_own_zone());
-            }
+            self.heel(master);
         } else if self.is_moving() {
             (self.mob.mood, self.mob.wake) = (Mood::Strolling, u32::MAX);
         } else if self.mob.wake <= now && species.can_move && species.wanders {
@@ -311,6 +319,24 @@ impl MobTurn<'_, '_> {
                 self.pause();
             }
             self.mob.mood = Mood::Calm;
+        }
+    }
+
+    /// One that has failed to reach its master tries again after a pause, or when a way has opened.
+    fn heel(&mut self, master: Entity) {
+        let Ok((at, motion, _)) = self.world.living.get(master) else {
+            return;
+        };
+        let (own, now, slots) = (self.position.cell(), self.agent.tick(), self.agent.slots());
+        let nearest = motion.class.footprint(at.cell()).nearest_to(own);
+        if self.is_moving() || self.view.is_in_range(own, nearest, HEEL_RANGE) {
+            return;
+        }
+        let is_open_again =
+            slots.last_failure() == Some(Failure::Unreachable) && self.can_walk_to(nearest);
+        if slots.failures_in_a_row() == 0 || is_open_again || self.temper.memo.next_call <= now {
+            self.temper.memo.next_call = now + HEEL_PAUSE_SECONDS * self.world.tick_rate;
+            self.keep_moving(GoTo::new(master).within(HEEL_RANGE).in_own_zone());
         }
     }
 

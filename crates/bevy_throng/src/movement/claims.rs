@@ -9,14 +9,15 @@ use crate::{
 use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_platform::collections::HashMap;
 use bevy_reflect::Reflect;
-use throng_nav::{Area, Goal, RouteQuery, Spot};
+use throng_nav::{Area, Cell, Goal, RouteQuery, Spot};
 
 /// The widest range in which a free cell is looked for.
 const WIDEST: u16 = 16;
 
 /// Claims the cell where the agent stands or is going. When it goes to within a range of
 /// something, it picks the nearest cell that no other such agent has claimed, so that a crowd
-/// surrounds its goal and does not stand in one heap. Walkers still pass through each other.
+/// surrounds its goal and does not stand in one heap. Walkers still pass through each other;
+/// [`Solid`](super::Solid) agents do not, and need no claims.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component)]
 #[component(on_add = opt_in, on_remove = opt_out)]
@@ -52,6 +53,10 @@ impl Claims {
             return;
         };
         let cells = Area::around(centre, goal.range().min(WIDEST)).cells();
+        let is_in_range = |&cell: &Cell| match goal.needs_sight() {
+            true => view.grid().line_of_sight(cell, centre),
+            false => view.is_in_range(cell, centre, goal.range().min(WIDEST)),
+        };
         let free = cells.filter(|&cell| {
             let is_in_reach = match map == from.map {
                 true => view.connected(from.cell, cell),
@@ -60,7 +65,9 @@ impl Claims {
             let is_occupied = cell == centre && goal.range() > 0;
             is_in_reach && !is_occupied && !self.holders.contains_key(&Spot { map, cell })
         });
-        if let Some(cell) = free.min_by_key(|cell| cell.squared_distance(from.cell)) {
+        let mut free: Vec<_> = free.collect();
+        free.sort_by_key(|cell| cell.squared_distance(from.cell));
+        if let Some(cell) = free.into_iter().find(is_in_range) {
             self.stand(agent, Spot { map, cell });
             let exact = Goal::cell(cell);
             query.goal = goal.map().map_or(exact.clone(), |map| exact.on_map(map));

@@ -1,6 +1,6 @@
 //! What being frozen does to a walker: it stops in mid-step, and finds its route again afterwards.
 
-use super::{claims::Claims, walk::Walkers};
+use super::{claims::Claims, walkers::Walkers};
 use crate::{
     route::RouteService,
     state::{Frozen, Thawed},
@@ -18,14 +18,20 @@ pub(super) fn freeze(
 ) {
     service.withdraw(frozen.entity);
     claims.release(frozen.entity);
-    walkers.with(&zones, frozen.entity, |actor, legs, _| {
+    walkers.with(&zones, frozen.entity, |actor, legs, ground| {
+        ground.lift(frozen.entity, legs);
         legs.motion.forget_request();
         actor.void_route();
     });
 }
 
 pub(super) fn thaw(thawed: On<Thawed>, mut walkers: Walkers, zones: Res<Zones>) {
-    walkers.with(&zones, thawed.entity, |actor, legs, _| {
+    walkers.with(&zones, thawed.entity, |actor, legs, ground| {
+        ground
+            .scratch
+            .solids
+            .unplaced
+            .extend(legs.solid.is_some().then_some(thawed.entity));
         let stride = &mut legs.motion.stride;
         stride.end = { stride.end }.saturating_add(u64::from(thawed.ticks) * SUBTICKS);
         actor.void_route();

@@ -37,9 +37,16 @@ impl GoTo {
         }
     }
 
-    /// Any cell within this range will do. The target itself may then be closed.
+    /// Any cell within this range will do, [walls counted](throng_nav::Goal::within). The target itself
+    /// may then be closed.
     pub fn within(mut self, range: u16) -> Self {
         self.argument.range = range;
+        self
+    }
+
+    /// Only those cells of the range will do from which the target can be seen, as an archer needs.
+    pub fn in_sight(mut self) -> Self {
+        self.argument.needs_sight = true;
         self
     }
 
@@ -62,7 +69,8 @@ impl GoTo {
         self
     }
 
-    /// If there is no way, goes as close as it can, and succeeds there.
+    /// If there is no way, goes as close as it can, and succeeds there. A solid agent also stops
+    /// beside a goal on which somebody stands.
     pub fn or_closest(mut self) -> Self {
         self.argument.or_closest = true;
         self
@@ -83,7 +91,7 @@ impl From<GoTo> for Task {
 }
 
 /// The action of staying near another agent, across zones too. It ends only by being stopped or
-/// by failing.
+/// by failing. If no way leads to the leader, it waits ten seconds for one before it fails.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Follow {
@@ -101,6 +109,12 @@ impl Follow {
     /// Runs.
     pub fn running(mut self) -> Self {
         self.argument.runs = true;
+        self
+    }
+
+    /// See [`GoTo::in_sight`].
+    pub fn in_sight(mut self) -> Self {
+        self.argument.needs_sight = true;
         self
     }
 
@@ -133,9 +147,18 @@ pub(crate) struct MoveArgument {
     /// Takes no portal, even after an agent.
     pub(crate) stays_in_zone: bool,
     pub(crate) is_urgent: bool,
+    pub(crate) needs_sight: bool,
+    /// It has no range, and those bits hold its speed limit.
+    pub(crate) is_march: bool,
+    /// In hundredths of a cell a second, or 0.
+    pub(crate) speed_limit: u16,
+    /// What the moves of one march share. For a follow, the second in which it was cut off. Or 0.
+    pub(crate) tag: u16,
 }
 
 impl MoveArgument {
+    pub(crate) const LAST_TAG: u16 = (1 << 10) - 1;
+
     pub(crate) fn within(range: u16) -> Self {
         Self {
             range,
@@ -145,17 +168,25 @@ impl MoveArgument {
 
     #[inline]
     pub(crate) fn pack(self) -> u32 {
-        u32::from(self.range)
+        u32::from(self.range | self.speed_limit)
             | u32::from(self.runs) << 16
             | u32::from(self.or_closest) << 17
             | u32::from(self.stays_in_zone) << 18
             | u32::from(self.is_urgent) << 19
+            | u32::from(self.needs_sight) << 20
+            | u32::from(self.is_march) << 21
+            | u32::from(self.tag) << 22
     }
 
     #[inline]
     pub(crate) fn unpack(bits: u32) -> Self {
+        let is_march = bits >> 21 & 1 == 1;
         Self {
-            range: bits as u16,
+            range: bits as u16 * u16::from(!is_march),
+            speed_limit: bits as u16 * u16::from(is_march),
+            is_march,
+            needs_sight: bits >> 20 & 1 == 1,
+            tag: (bits >> 22) as u16,
             runs: bits >> 16 & 1 == 1,
             or_closest: bits >> 17 & 1 == 1,
             stays_in_zone: bits >> 18 & 1 == 1,

@@ -4,7 +4,7 @@ use crate::zone::{
     Zones,
     damage::{DISTRICT_SHIFT, Damage, District, PATCH_SHIFT, Patch, Square},
 };
-use throng_nav::{Area, MoveClass, Route, RouteStep, Spot};
+use throng_nav::{Area, Maps, MoveClass, Route, RouteStep, Spot};
 
 /// A set of squares that fits the first-level cache, and may seem to hold a few more than it does.
 struct Sieve<const SHIFT: u16>(Box<[u64; 1024]>);
@@ -60,7 +60,16 @@ impl<'a> Hits<'a> {
 
     /// Whether one who stands here may have been built over.
     pub(super) fn covers(&self, spot: Spot, class: MoveClass) -> bool {
-        self.is_upheaved(spot) || self.touched.may_hold(spot) && self.damage.is_worse(spot, class)
+        self.touched.may_hold(spot) && self.damage.is_worse(spot, class)
+    }
+
+    /// Whether a cell was open to a class before the damage.
+    pub(super) fn was_open(&self, spot: Spot, class: MoveClass) -> bool {
+        let (grid, narrow) = (self.zones.atlas().grid(spot.map), class.with_side(1));
+        class.footprint(spot.cell).cells().all(|cell| {
+            grid.is_some_and(|grid| grid.is_open(narrow, cell))
+                || self.damage.is_cell_worse(Spot { cell, ..spot }, class)
+        })
     }
 
     /// Whether a step of the route has become illegal or dearer.

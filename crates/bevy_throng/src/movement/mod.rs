@@ -1,10 +1,13 @@
-//! Walking and running along routes.
+//! Walking and running along routes, alone, in groups and through solid crowds.
 
 mod claims;
 mod damage;
+mod following;
 mod freeze;
 mod go_to;
+mod group;
 mod hits;
+mod housing;
 mod long_routes;
 pub(crate) mod motion;
 mod orders;
@@ -13,18 +16,22 @@ mod record_v1;
 mod requests;
 mod restore;
 mod routing;
+pub(crate) mod solid;
 mod speed;
 mod splice;
 mod store;
 pub(crate) mod walk;
+pub(crate) mod walkers;
 
 pub use claims::ClaimsCell;
-pub(crate) use damage::settle_on_open_cell;
-pub use damage::{Displaced, Stranded};
 pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
+pub use group::{Formation, March};
+pub(crate) use housing::settle_on_open_cell;
+pub use housing::{Displaced, Stranded};
 pub use motion::Motion;
 pub(crate) use random::random_cell;
+pub use solid::{Crowd, CrowdSettings, Solid};
 pub use speed::{Speed, SpeedError};
 pub use walk::Stepped;
 
@@ -44,7 +51,7 @@ const TURN: Turn = Turn(500);
 
 pub(crate) fn build(app: &mut App) {
     let has_damage = |world: &World| {
-        world.resource::<Zones>().has_damage() || world.resource::<walk::Walks>().has_unhoused()
+        world.resource::<Zones>().has_damage() || world.resource::<walkers::Walks>().has_unhoused()
     };
     let find_routes = (
         routing::find_near_routes,
@@ -52,7 +59,8 @@ pub(crate) fn build(app: &mut App) {
         requests::take_stock,
         walk::publish,
     );
-    app.init_resource::<walk::Walks>()
+    solid::build(app);
+    app.init_resource::<walkers::Walks>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
         .add_tick_message::<Stepped>()
@@ -65,9 +73,17 @@ pub(crate) fn build(app: &mut App) {
             TURN,
             (requests::take_found_routes, requests::take_stock),
         )
-        .add_intake(TURN, has_damage, damage::check_agents)
+        .add_intake(
+            TURN,
+            has_damage,
+            (
+                damage::check_agents,
+                solid::placing::place,
+                housing::announce,
+            ),
+        )
         .add_turn(Act, TURN, (walk::step, walk::publish))
         .add_settling_turn(Routes, TURN, find_routes)
-        .add_closing(TURN, long_routes::keep_up)
+        .add_closing(TURN, (requests::take_stock, long_routes::keep_up))
         .add_store::<store::MotionStore>();
 }

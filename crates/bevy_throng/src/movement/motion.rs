@@ -49,6 +49,10 @@ bitflags::bitflags! {
         /// The agent is in the spatial index.
         const INDEXED = 8;
         const CLAIMS = 16;
+        /// The agent is solid, and holds its cells on the floor.
+        const SOLID = 32;
+        /// In its last step it traded places. Only the pose reads this.
+        const PASSING = 64;
     }
 }
 
@@ -75,6 +79,29 @@ impl Stride {
         }
         self.end = self.end.max(tick_start) + u64::from(duration);
         (self.from, self.duration) = (from, duration);
+    }
+
+    /// Slows the step so that it ends no sooner than this.
+    #[inline]
+    pub(super) fn stretch_to(&mut self, end: u64) {
+        let more = end
+            .saturating_sub(self.end)
+            .min((u32::MAX - self.duration).into());
+        (self.end, self.duration) = (self.end + more, self.duration + more as u32);
+    }
+
+    /// Takes what is left of the step at `from` at a new pace, with no jump of the visual.
+    pub(super) fn change_pace(&mut self, from: u64, [old, new]: [u32; 2]) {
+        let scaled = |time: u64| u128::from(time) * u128::from(new) / u128::from(old.max(1));
+        let start = self.end.saturating_sub(self.duration.into());
+        if let Some(left) = self
+            .end
+            .checked_sub(from.max(start))
+            .filter(|&left| left > 0)
+        {
+            self.duration = scaled(self.duration.into()).clamp(1, u32::MAX.into()) as u32;
+            self.end = from.max(start) + scaled(left).clamp(1, self.duration.into()) as u64;
+        }
     }
 }
 
@@ -106,7 +133,7 @@ impl Motion {
         self.speed
     }
 
-    /// How it gets about.
+    /// How it gets about, and how wide it is.
     pub fn class(&self) -> MoveClass {
         self.class
     }
@@ -115,6 +142,11 @@ impl Motion {
     #[inline]
     pub fn is_running(&self) -> bool {
         self.flags.contains(MotionFlags::RUNNING)
+    }
+
+    #[inline]
+    pub(crate) fn is_solid(&self) -> bool {
+        self.flags.contains(MotionFlags::SOLID)
     }
 
     /// Whether its route is being found in the background. It may walk an earlier one meanwhile.

@@ -1,8 +1,9 @@
 //! The orders that move agents.
 
-use super::{Follow, GoTo, Speed, walk::Walkers};
+use super::{Follow, GoTo, MoveArgument, Speed, solid::placing, walkers::Walkers};
 use crate::{
     action::{Failure, IntentHandle, OrderError, Orders, Target, Task},
+    tick::{SUBTICKS, due::Due},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -30,12 +31,20 @@ impl Orders<'_> {
         self.start(agent, Task::new(Follow::new(leader, range)).replacing())
     }
 
-    /// Puts the agent on an open cell at once. Its move ends with [`Failure::Teleported`].
+    /// Puts the agent on an open cell at once, or if it is solid on the nearest that is free. Its move ends with [`Failure::Teleported`].
     pub fn teleport(&mut self, agent: Entity, target: impl Into<Target>) {
         self.push_fallible(agent, teleport, (agent, target.into()));
     }
 
-    /// Changes the agent's speed from its next step on.
+    /// Makes the agent a square of 1 to 4 cells a side, whose top left cell is its position. It is
+    /// [`Displaced`](super::Displaced) if it no longer fits there. See [`MoveClass::with_side`].
+    ///
+    /// [`MoveClass::with_side`]: throng_nav::MoveClass::with_side
+    pub fn set_side(&mut self, agent: Entity, side: u8) {
+        self.push_fallible(agent, placing::resize, (agent, side));
+    }
+
+    /// Changes the agent's speed at once, also for the rest of the step that it is in.
     pub fn set_speed(&mut self, agent: Entity, speed: Speed) {
         self.push_fallible(agent, set_speed, (agent, speed));
     }
@@ -77,9 +86,24 @@ fn set_speed(
     mut walkers: Walkers,
     zones: Res<Zones>,
 ) -> Result<(), OrderError> {
-    let done = walkers.with(&zones, agent, |_, legs, ground| {
-        legs.motion.speed = speed;
-        legs.motion.pace = speed.pace(legs.motion.is_running(), ground.tick_rate);
+    let done = walkers.with(&zones, agent, |actor, legs, ground| {
+        let argument = actor
+            .active_move()
+            .map(|(_, intent)| MoveArgument::unpack(intent.argument));
+        let (motion, limit) = (&mut *legs.motion, argument.unwrap_or_default().speed_limit);
+        let (old, runs) = (
+            std::mem::replace(&mut motion.speed, speed),
+            motion.is_running(),
+        );
+        let paces = [old, speed].map(|speed| speed.limited_to(limit).pace(runs, ground.tick_rate));
+        motion.pace = paces[1];
+        // A step that ends in this tick may have been followed by the next already.
+        if motion.is_stepping(ground.tick()) && paces[0] != paces[1] {
+            motion.stride.change_pace(ground.now - SUBTICKS, paces);
+            if ![Due::NOW, Due::NEVER].contains(&actor.move_due.0) {
+                actor.move_due.0 = Due::at(ground.tick() + 1);
+            }
+        }
     });
     done.ok_or(OrderError::NoSuchAgent)
 }

@@ -3,6 +3,9 @@
 use crate::{action::Failure, agent::ThrongRng};
 use throng_nav::{Area, Cell, ClassView};
 
+/// Up to this, an area in which guessing fails is searched cell by cell.
+const SMALL_SIDE: u16 = 32;
+
 /// A uniformly random cell of the area, other than `from`, that can be reached from there.
 #[inline]
 pub(crate) fn random_cell(
@@ -13,6 +16,11 @@ pub(crate) fn random_cell(
 ) -> Result<Cell, Failure> {
     let region = view.region(from).ok_or(Failure::Stuck)?;
     let area = view.grid().size().clip(area).ok_or(Failure::GoalOffMap)?;
-    let chosen = rng.cell_where(area, |cell| view.is_in(cell, region) && cell != from);
+    let will_do = |cell| view.is_in(cell, region) && cell != from;
+    let chosen = match area.min.distance(area.max) <= SMALL_SIDE {
+        true => rng.cell_where(area, will_do),
+        false => (rng.guess_cell(area, will_do))
+            .or_else(|| view.choose_cell(region, (area, from), |count| rng.below(count))),
+    };
     chosen.ok_or(Failure::Unreachable)
 }

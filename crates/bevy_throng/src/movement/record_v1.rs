@@ -1,4 +1,4 @@
-//! Version 1 of the section `motion`. Saves hold it, so it never changes.
+//! Versions 1 and 2 of the section `motion`. Saves hold it, so it never changes.
 
 use super::Speed;
 use crate::{

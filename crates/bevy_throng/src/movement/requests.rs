@@ -4,11 +4,13 @@
 use super::{
     MoveArgument,
     claims::Claims,
+    group::shared::share_fields,
     long_routes::LongRoutes,
     motion::MotionFlags,
-    routing::{NEAR, NEAR_WORK},
+    routing::{NEAR, NEAR_WORK, bow},
     splice,
-    walk::{Ground, Legs, Walkers, Walks},
+    walk::Ground,
+    walkers::{Legs, Walkers, Walks},
 };
 use crate::{
     action::{Failure, actor::Actor, goals::GoalLists, slot::SlotFlags},
@@ -23,15 +25,27 @@ use throng_nav::{Cell, Goal, Route, RouteError, RouteQuery};
 
 const WISHES_PER_JOB: usize = 16;
 
-struct Wish {
+pub(super) struct Wish {
     agent: Entity,
-    query: RouteQuery,
+    pub(super) query: RouteQuery,
     haste: Haste,
     /// It is more than that the target has moved.
-    is_new: bool,
+    pub(super) is_new: bool,
+    /// The tag of its march, or 0.
+    pub(super) march: u16,
+    bow: Option<i8>,
     /// It is near, and the parallel pass has not tried it.
     is_worth_a_try: bool,
-    found: Poll<Result<Route, RouteError>>,
+    pub(super) found: Poll<Result<Route, RouteError>>,
+}
+
+impl Wish {
+    pub(super) fn answer(&mut self, mut found: Result<Route, RouteError>, zones: &Zones) {
+        if let (Ok(route), Some(bow)) = (&mut found, self.bow) {
+            route.straighten(zones.atlas(), self.query.class, self.query.from, bow);
+        }
+        self.found = Poll::Ready(found);
+    }
 }
 
 /// In order of agent, which decides who gets a cell that several would claim.
@@ -57,19 +71,20 @@ fn wishes(
             Goal::nearest_of(cells.iter().copied())
         });
         let query = ground.query(&intent, legs, goal);
-        let mut query = query
-            .map_err(|why| ground.set_off(actor, legs, Err(why)))
-            .ok()?;
+        let mut query = query.map_err(|why| ground.fail(actor, legs, why)).ok()?;
         let is_claiming = legs.motion.flags.contains(MotionFlags::CLAIMS);
         if is_claiming {
             claims.choose_cell(agent, zones, &mut query);
         }
         let is_near = |cell: &Cell| cell.distance(query.from.cell) <= NEAR;
+        let argument = MoveArgument::unpack(intent.argument);
         Some(Wish {
             agent,
+            march: argument.tag * u16::from(argument.is_march),
+            bow: bow(actor, legs),
             haste: Haste {
                 priority: intent.priority,
-                is_urgent: MoveArgument::unpack(intent.argument).is_urgent,
+                is_urgent: argument.is_urgent,
             },
             is_worth_a_try: (is_claiming || list.is_some())
                 && query.goal.cells().iter().any(is_near),
@@ -96,7 +111,9 @@ fn try_near_ones(walkers: &mut Walkers, zones: &Zones, wishes: &mut [Wish]) {
         for wish in wishes {
             let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
             let found = searcher.start(zones.atlas(), &wish.query, NEAR_WORK, &mut route);
-            wish.found = found.map_ok(|()| route);
+            if let Poll::Ready(found) = found {
+                wish.answer(found.map(|()| route), zones);
+            }
         }
     });
 }
@@ -143,17 +160,26 @@ pub(super) fn find_other_routes(
     mut walkers: Walkers,
     (zones, lists, settings): (Res<Zones>, Res<GoalLists>, Res<ThrongSettings>),
     mut claims: ResMut<Claims>,
-    mut service: ResMut<RouteService>,
+    (mut service, mut counters): (ResMut<RouteService>, ResMut<Counters>),
 ) {
     let _span = tracing::info_span!("far_routes").entered();
     let (tick, mut on_their_way) = (walkers.passes.clock.tick(), Vec::new());
     let mut wishes = wishes(&mut walkers, &zones, &lists, &mut claims);
     try_near_ones(&mut walkers, &zones, &mut wishes);
+    if let (fields @ 1.., cells) = share_fields(&mut wishes, &zones, &mut walkers.walks.threads) {
+        counters.add("fields", fields);
+        counters.add("field_cells", cells);
+    }
     for wish in wishes {
         walkers.with(&zones, wish.agent, |actor, legs, ground| match wish.found {
             Poll::Ready(found) => {
                 let found = found.map(|route| legs.motion.route = route);
-                ground.set_off(actor, legs, found.map_err(Failure::from));
+                ground.set_off(
+                    actor,
+                    legs,
+                    actor.active_move(),
+                    found.map_err(Failure::from),
+                );
             }
             Poll::Pending => {
                 let is_on_its_way = ask(&mut service, wish, legs, ground, tick);
@@ -164,7 +190,7 @@ pub(super) fn find_other_routes(
     let threads = walkers.walks.threads.iter_mut();
     for agent in threads.flat_map(|scratch| scratch.routes.restless.drain(..)) {
         let motion = walkers.query.get(agent);
-        if !motion.is_ok_and(|(_, motion, _)| motion.is_awaiting_route()) {
+        if !motion.is_ok_and(|(.., motion, _)| motion.is_awaiting_route()) {
             service.withdraw(agent);
         }
     }
@@ -184,7 +210,12 @@ pub(super) fn find_other_routes(
 fn hand_over(walkers: &mut Walkers, zones: &Zones, service: &mut RouteService) {
     for (agent, asked, found) in service.take_agent_routes() {
         walkers.with(zones, agent, |actor, legs, ground| {
+            let bow = bow(actor, legs);
             let (routes, motion) = (&mut ground.scratch.routes, &mut *legs.motion);
+            if asked.class != motion.class {
+                motion.forget_request();
+                return actor.void_route();
+            }
             let is_outdated = actor.slots.flags.contains(SlotFlags::NEW_MOVE)
                 || actor.move_due.0 == Due::NOW
                 || motion.flags.contains(MotionFlags::STALE);
@@ -193,11 +224,12 @@ fn hand_over(walkers: &mut Walkers, zones: &Zones, service: &mut RouteService) {
                 found.map(|route| splice::join(tools, (&asked, route), (here, &motion.route)));
             match joined {
                 Err(error) if !is_outdated => {
-                    return ground.set_off(actor, legs, Err(error.into()));
+                    return ground.set_off(actor, legs, None, Err(error.into()));
                 }
-                Ok(Some(route)) if !is_outdated => {
+                Ok(Some(mut route)) if !is_outdated => {
+                    bow.inspect(|&bow| route.straighten(zones.atlas(), asked.class, here, bow));
                     motion.route = route;
-                    return ground.set_off(actor, legs, Ok(()));
+                    return ground.set_off(actor, legs, actor.active_move(), Ok(()));
                 }
                 // It will do for a start, if the move still leads that way.
                 Ok(Some(route)) => {

@@ -7,7 +7,7 @@ use super::{
     motion::{MotionFlags, Stride},
     record_v1::Record,
     settle_on_open_cell,
-    walk::Walkers,
+    walkers::Walkers,
 };
 use crate::{
     action::{Failure, alarm::MoveDue},

@@ -2,14 +2,15 @@
 //! [`requests`](super::requests).
 
 use super::{
-    MoveArgument,
+    MoveArgument, Solid,
     long_routes::SHORT,
     motion::MotionFlags,
-    walk::{Ground, Legs, Walkers},
+    walk::Ground,
+    walkers::{Legs, Walkers},
 };
 use crate::{
     action::{
-        Failure,
+        Failure, IntentHandle,
         actor::Actor,
         intent::{Intent, TargetKind},
         passes::Select,
@@ -87,7 +88,12 @@ impl Ground<'_> {
         goal: Goal,
     ) -> Result<RouteQuery, Failure> {
         let (argument, from) = (MoveArgument::unpack(intent.argument), legs.position.spot);
-        let mut goal = goal.within(argument.range);
+        // Two that are solid can only meet side by side.
+        let meets = legs.motion.is_solid() && intent.target_kind == TargetKind::Agent;
+        let mut goal = goal.within(argument.range.max(meets.into()));
+        if argument.needs_sight {
+            goal = goal.in_sight();
+        }
         if argument.or_closest {
             goal = goal.or_closest();
         }
@@ -115,22 +121,34 @@ impl Ground<'_> {
         &mut self,
         actor: &mut Actor,
         legs: &mut Legs,
+        own: Option<(IntentHandle, Intent)>,
         found: Result<(), Failure>,
     ) {
         legs.motion.flags.set(MotionFlags::AWAITING, false);
-        self.scratch.routes.routes += 1;
         match found {
             Ok(()) => {
+                self.scratch.routes.routes += 1;
                 self.scratch.routes.note(*actor.entity, &legs.motion.route);
                 actor.wake_pose();
-                self.walk(actor, legs);
+                self.announce_step(*actor.entity, legs);
+                if !own.is_some_and(|own| self.hangs_back(actor, legs, own)) {
+                    self.walk(actor, legs);
+                }
             }
-            Err(failure) => {
-                self.scratch.routes.recycle(&mut legs.motion.route);
-                actor.end_move(Err(failure));
-                actor.move_due.0 = Due::NEVER;
-            }
+            Err(failure) if self.outlast(actor, legs, failure) => legs.motion.route.clear(),
+            Err(failure) => self.fail(actor, legs, failure),
         }
+    }
+
+    pub(super) fn fail(&mut self, actor: &mut Actor, legs: &mut Legs, failure: Failure) {
+        legs.motion.flags.remove(MotionFlags::AWAITING);
+        self.scratch.routes.routes += 1;
+        self.scratch.routes.recycle(&mut legs.motion.route);
+        actor.end_move(Err(failure));
+        actor.move_due.0 = Due::NEVER;
+        legs.solid
+            .iter_mut()
+            .for_each(|solid| solid.trip_since = Solid::NO_TRIP);
     }
 
     #[inline]
@@ -148,19 +166,33 @@ impl Ground<'_> {
             self.scratch.routes.restless.push(*actor.entity);
         }
         flags.set(MotionFlags::AWAITING | MotionFlags::STALE, false);
-        let claims = flags.contains(MotionFlags::CLAIMS);
-        let Some((_, intent)) = actor.active_move() else {
+        let (claims, own) = (flags.contains(MotionFlags::CLAIMS), actor.active_move());
+        if let Some(solid) = legs.solid.as_mut().filter(|_| is_new) {
+            solid.begin_trip(own.as_ref().map(|(_, intent)| intent));
+        }
+        let Some((_, intent)) = own else {
             self.scratch.routes.recycle(&mut legs.motion.route);
             let claimant = claims.then_some((actor.agent.id, *actor.entity, is_new));
             return self.scratch.routes.deferred.extend(claimant);
         };
-        let runs = MoveArgument::unpack(intent.argument).runs;
+        let MoveArgument {
+            runs, speed_limit, ..
+        } = MoveArgument::unpack(intent.argument);
         flags.set(MotionFlags::RUNNING, runs);
-        legs.motion.pace = legs.motion.speed.pace(runs, self.tick_rate);
+        legs.motion.pace = legs
+            .motion
+            .speed
+            .limited_to(speed_limit)
+            .pace(runs, self.tick_rate);
+        if legs.solid.is_some() && !legs.motion.is_solid() {
+            // There was no room for it, and there may be by its next move.
+            self.scratch.solids.unplaced.push(*actor.entity);
+            return self.fail(actor, legs, Failure::Stuck);
+        }
         if !claims && intent.target_kind != TargetKind::None {
             let query = match self.query(&intent, legs, Goal::cell(intent.aim.cell)) {
                 Ok(query) => query,
-                Err(failure) => return self.set_off(actor, legs, Err(failure)),
+                Err(failure) => return self.fail(actor, legs, failure),
             };
             let is_near = legs.position.cell().distance(intent.aim.cell) <= NEAR;
             let budget = if is_near { NEAR_WORK } else { 0 };
@@ -169,12 +201,24 @@ impl Ground<'_> {
             if let Poll::Ready(found) =
                 search.start(self.zones.atlas(), &query, budget, &mut routes.found)
             {
+                if let Some(bow) = bow(actor, legs) {
+                    routes
+                        .found
+                        .straighten(self.zones.atlas(), query.class, query.from, bow);
+                }
                 routes.hand_over(&mut legs.motion.route);
-                return self.set_off(actor, legs, found.map_err(Failure::from));
+                return self.set_off(actor, legs, own, found.map_err(Failure::from));
             }
         }
         (self.scratch.routes.deferred).push((actor.agent.id, *actor.entity, is_new));
     }
+}
+
+/// How a solid agent's routes are [straightened](Route::straighten). Those of others are not.
+#[inline]
+pub(super) fn bow(actor: &Actor, legs: &Legs) -> Option<i8> {
+    let is_solid = legs.motion.is_solid();
+    is_solid.then(|| (actor.agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as i8)
 }
 
 pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {

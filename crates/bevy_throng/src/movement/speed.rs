@@ -54,8 +54,20 @@ impl Speed {
     /// The subticks that a straight step takes.
     #[inline]
     pub(super) fn pace(self, is_running: bool, tick_rate: u32) -> u32 {
-        let speed = if is_running { self.run } else { self.walk };
-        SUBTICKS as u32 * 100 * tick_rate / u32::from(speed.max(1))
+        SUBTICKS as u32 * 100 * tick_rate / u32::from(self.hundredths_when(is_running).max(1))
+    }
+
+    #[inline]
+    pub(super) fn hundredths_when(self, is_running: bool) -> u16 {
+        if is_running { self.run } else { self.walk }
+    }
+
+    /// No faster than so many hundredths, unless that is 0.
+    #[inline]
+    pub(super) fn limited_to(self, limit: u16) -> Self {
+        let limit = limit.wrapping_sub(1).saturating_add(1);
+        let (walk, run) = (self.walk.min(limit), self.run.min(limit));
+        Self { walk, run }
     }
 
     fn hundredths(speed: f32) -> Result<u16, SpeedError> {

@@ -33,7 +33,8 @@ pub(super) fn is_much_the_same(earlier: &RouteQuery, query: &RouteQuery) -> bool
         [cell] => leads_towards(query, Spot { map, cell }),
         _ => false,
     };
-    earlier.from.map == query.from.map && (is_close || earlier.goal == query.goal)
+    (earlier.from.map, earlier.class) == (query.from.map, query.class)
+        && (is_close || earlier.goal == query.goal)
 }
 
 /// Makes the route that was found for `asked` begin where the walker is now. It keeps its `old` one

@@ -10,7 +10,7 @@ use crate::{
     action::{Slots, alarm::MoveDue, pool::IntentPool},
     agent::{Agent, Position},
     route::RouteService,
-    state::{Apply, Capture, Incoming, LoadError, Store, ensure, same_fields},
+    state::{Apply, Capture, Incoming, LoadError, OldData, Store, ensure, same_fields},
     tick::{Turn, due::Due},
     zone::Zones,
 };
@@ -30,6 +30,8 @@ same_fields!(
 );
 
 impl Store for MotionStore {
+    /// Version 2 has the record of version 1, and its routes may hold lines.
+    const VERSION: u32 = 2;
     const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
@@ -47,7 +49,7 @@ impl Store for MotionStore {
                 stride: motion.stride.into(),
                 pace: motion.pace,
                 speed: motion.speed,
-                class: motion.class,
+                class: motion.class.with_side(1),
                 is_running: motion.is_running(),
                 is_awaiting: motion.is_awaiting_route(),
                 is_stale: motion.flags.contains(MotionFlags::STALE),
@@ -58,6 +60,13 @@ impl Store for MotionStore {
             agents: agents.collect(),
             claims: capture
                 .rows(|_, agent, _: &super::ClaimsCell| claims.spots.get(&agent).copied()),
+        }
+    }
+
+    fn migrate(old: OldData) -> Result<Record, String> {
+        match old.version() {
+            1 => old.read(),
+            _ => old.refuse(),
         }
     }
 
@@ -77,7 +86,7 @@ impl Store for MotionStore {
             let (is_walking, is_awaiting) = (due.0 != Due::NEVER, motion.is_awaiting_route());
             match active {
                 None => ensure!(
-                    !is_walking && !is_awaiting,
+                    (!is_walking || motion.is_solid()) && !is_awaiting,
                     "agent {id} moves without an intent"
                 ),
                 Some(intent) => ensure!(

@@ -1,28 +1,25 @@
 //! Taking steps.
 
-use super::{Motion, motion::MotionFlags, routing::RouteScratch};
+use super::{
+    Motion,
+    motion::MotionFlags,
+    routing::RouteScratch,
+    solid::{SolidScratch, floor::Floors},
+    walkers::{Legs, Walkers, Walks},
+};
 use crate::{
-    action::{
-        actor::Actor,
-        columns::{ActorColumns, ActorData, Chunk},
-        kinds::KindId,
-        passes::{Passes, Select},
-    },
+    action::{actor::Actor, kinds::KindId, passes::Select},
     agent::{Agent, AgentId, Position},
     diagnostics::Counters,
     tick::{
-        SUBTICKS, ThrongSettings,
+        SUBTICKS,
         due::{Due, Wanted},
-        parallel::{PerThread, impl_columns, untracked},
-        prefetch::{prefetch, staggered},
+        elapsed,
+        prefetch::staggered,
     },
     zone::Zones,
 };
-use bevy_ecs::{
-    change_detection::{ContiguousMut, Tick},
-    prelude::*,
-    system::{SystemChangeTick, SystemParam},
-};
+use bevy_ecs::{change_detection::Tick, prelude::*};
 use std::time::Duration;
 use throng_nav::{Cell, ClassView, Cost, MapId, MoveClass, RouteStep, Spot};
 
@@ -60,181 +57,32 @@ pub(crate) struct Crossing {
 #[derive(Default)]
 pub(crate) struct WalkScratch {
     steps: u64,
+    trips: u64,
+    /// In ticks.
+    longest_trip: u32,
     stepped: Vec<Stepped>,
     /// Rows of the chunk in hand.
     arrived: Vec<usize>,
-    crossings: Vec<Crossing>,
+    pub(super) crossings: Vec<Crossing>,
     /// Agents whose routes were read after an edit.
     pub(super) checked: u64,
     pub(super) routes: RouteScratch,
-    pub(super) unhoused: Vec<super::damage::Unhoused>,
-}
-
-#[derive(Resource, Default)]
-pub(crate) struct Walks {
-    pub(super) threads: PerThread<WalkScratch>,
-    /// Pass by pass, so that each agent's are in order.
-    crossings: Vec<Crossing>,
-}
-
-impl Walks {
-    pub(crate) fn has_crossings(&self) -> bool {
-        !self.crossings.is_empty() || self.threads.iter().any(|own| !own.crossings.is_empty())
-    }
-
-    pub(super) fn has_unhoused(&self) -> bool {
-        self.threads.iter().any(|own| !own.unhoused.is_empty())
-    }
-
-    /// Those that the spatial index has yet to follow.
-    pub(crate) fn crossings(&mut self) -> &mut Vec<Crossing> {
-        for scratch in self.threads.iter_mut() {
-            self.crossings.append(&mut scratch.crossings);
-        }
-        &mut self.crossings
-    }
-}
-
-/// Some rows of the components that moving changes.
-pub(crate) struct LegColumns<'a> {
-    pub(crate) motions: &'a mut [Motion],
-    pub(crate) positions: &'a mut [Position],
-    changed: &'a mut [Tick],
-}
-impl_columns!(LegColumns {
-    motions,
-    positions,
-    changed
-});
-
-/// One agent's row of them.
-pub(crate) struct Legs<'a> {
-    pub(crate) motion: &'a mut Motion,
-    pub(crate) position: &'a mut Position,
-    /// When Bevy last saw the position change.
-    changed: &'a mut Tick,
-}
-
-impl LegColumns<'_> {
-    #[inline]
-    pub(super) fn prefetch(&self, row: usize) {
-        prefetch(&self.motions[row]);
-        prefetch(&self.positions[row]);
-        prefetch(&self.changed[row]);
-    }
-
-    #[inline]
-    pub(crate) fn row(&mut self, row: usize) -> Legs<'_> {
-        Legs {
-            motion: &mut self.motions[row],
-            position: &mut self.positions[row],
-            changed: &mut self.changed[row],
-        }
-    }
+    pub(super) unhoused: Vec<super::housing::Unhoused>,
+    pub(super) solids: SolidScratch,
 }
 
 /// What moving an agent needs besides the agent.
 pub(crate) struct Ground<'a> {
     pub(crate) zones: &'a Zones,
+    pub(super) floors: &'a Floors,
     pub(crate) scratch: &'a mut WalkScratch,
     pub(super) tick_rate: u32,
     /// The end of this tick, in subticks.
-    now: u64,
-    arrival_percent: u64,
-    this_run: Tick,
+    pub(super) now: u64,
+    pub(super) arrival_percent: u64,
+    pub(super) this_run: Tick,
     /// Neighbours in a table mostly share these.
-    last: Option<(MapId, MoveClass, ClassView<'a>, bool)>,
-}
-
-/// The agents that can move, for parallel passes and for work on one.
-#[derive(SystemParam)]
-pub(crate) struct Walkers<'w, 's> {
-    pub(crate) passes: Passes<'w>,
-    pub(crate) query: Query<'w, 's, (ActorData, &'static mut Motion, &'static mut Position)>,
-    pub(crate) walks: ResMut<'w, Walks>,
-    settings: Res<'w, ThrongSettings>,
-    change_tick: SystemChangeTick,
-}
-
-impl Walkers<'_, '_> {
-    fn ground<'a>(
-        &self,
-    ) -> impl for<'b> Fn(&'b Zones, &'b mut WalkScratch) -> Ground<'b> + Sync + use<'a> {
-        let (tick, tick_rate) = (self.passes.clock.tick(), self.passes.clock.rate());
-        let arrival_percent = self.settings.arrival_percent.min(100).into();
-        let this_run = self.change_tick.this_run();
-        move |zones, scratch| Ground {
-            zones,
-            scratch,
-            tick_rate,
-            now: u64::from(tick.max(1)) * SUBTICKS,
-            arrival_percent,
-            this_run,
-            last: None,
-        }
-    }
-
-    pub(crate) fn visit(
-        &mut self,
-        zones: &Zones,
-        select: Select,
-        work: impl Fn(&mut Chunk, &mut LegColumns, &[usize], &mut Ground) + Sync,
-    ) {
-        let ground = self.ground();
-        self.walks.crossings();
-        let tables = self.query.contiguous_iter_mut().into_iter().flatten();
-        let (tables, mut ticks): (Vec<_>, Vec<_>) = tables
-            .map(|(actors, motions, positions)| {
-                let (positions, ticks) = ContiguousMut::bypass_change_detection_split(positions);
-                ((actors, untracked(motions), positions), ticks)
-            })
-            .unzip();
-        let tables = tables.into_iter().zip(&mut ticks);
-        let tables = tables.map(|((actors, motions, positions), ticks)| {
-            let changed = ticks.changed_mut();
-            (
-                ActorColumns::new(actors),
-                LegColumns {
-                    motions,
-                    positions,
-                    changed,
-                },
-            )
-        });
-        self.passes.visit(
-            tables,
-            select,
-            &mut self.walks.threads,
-            |chunk, legs, rows, scratch| {
-                work(chunk, legs, rows, &mut ground(zones, scratch));
-            },
-        );
-        self.walks.crossings();
-    }
-
-    /// Works on one agent, if it exists.
-    pub(crate) fn with<R>(
-        &mut self,
-        zones: &Zones,
-        agent: Entity,
-        work: impl FnOnce(&mut Actor, &mut Legs, &mut Ground) -> R,
-    ) -> Option<R> {
-        let mut ground = self.ground()(zones, self.walks.threads.first());
-        let (item, mut motion, mut position) = self.query.get_mut(agent).ok()?;
-        let mut changed = position.last_changed();
-        let mut legs = Legs {
-            motion: motion.bypass_change_detection(),
-            position: position.bypass_change_detection(),
-            changed: &mut changed,
-        };
-        let result = self
-            .passes
-            .with(item, |actor| work(actor, &mut legs, &mut ground));
-        if changed != position.last_changed() {
-            position.set_changed();
-        }
-        Some(result)
-    }
+    pub(super) last: Option<(MapId, MoveClass, ClassView<'a>, bool)>,
 }
 
 impl<'a> Ground<'a> {
@@ -253,23 +101,37 @@ impl<'a> Ground<'a> {
     }
 
     /// Begins every step that falls in this tick. Returns the tick of the next, or of the arrival;
-    /// `None` once the agent has arrived.
+    /// `None` once the agent has arrived. A solid agent's steps are left for later in the tick.
     #[inline(always)]
     pub(super) fn advance(&mut self, legs: &mut Legs, who: (&Entity, &Agent)) -> Option<u32> {
         while legs.motion.stride.end <= self.now {
+            if legs.motion.is_solid() {
+                return (!legs.motion.route.is_empty()).then(|| self.tick());
+            }
             let step = legs.motion.route.pop_step()?;
             self.take(step, legs, who);
         }
-        let stride = legs.motion.stride;
+        self.next_due(legs.motion)
+    }
+
+    #[inline]
+    pub(super) fn tick(&self) -> u32 {
+        (self.now / SUBTICKS) as u32
+    }
+
+    /// The tick in which a step ends, or the last one is as good as over, if that is a later one.
+    #[inline(always)]
+    pub(super) fn next_due(&self, motion: &Motion) -> Option<u32> {
+        let stride = motion.stride;
         let slack = u64::from(stride.duration) * self.arrival_percent / 100;
         let next = stride
             .end
-            .saturating_sub(slack * u64::from(legs.motion.route.is_empty()));
+            .saturating_sub(slack * u64::from(motion.route.is_empty()));
         (next > self.now).then(|| next.div_ceil(SUBTICKS) as u32)
     }
 
     #[inline]
-    fn take(&mut self, step: RouteStep, legs: &mut Legs, who: (&Entity, &Agent)) {
+    pub(super) fn take(&mut self, step: RouteStep, legs: &mut Legs, who: (&Entity, &Agent)) {
         let (old, motion) = (*legs.position, &mut *legs.motion);
         let to = step.destination(old.spot);
         let (view, reports_steps) = self.surface(to.map, motion.class).unzip();
@@ -293,6 +155,15 @@ impl<'a> Ground<'a> {
         self.moved(legs, old, who, is_news.then_some(duration));
     }
 
+    /// Takes a solid agent off the floor.
+    pub(super) fn lift(&self, agent: Entity, legs: &mut Legs) {
+        if legs.motion.is_solid() {
+            self.floors
+                .lift(agent, legs.position.spot, legs.motion.class);
+            legs.motion.flags.remove(MotionFlags::SOLID);
+        }
+    }
+
     /// Puts an agent somewhere at once. Its route is found again from there.
     pub(crate) fn relocate(
         &mut self,
@@ -301,6 +172,11 @@ impl<'a> Ground<'a> {
         zone: Entity,
         spot: Spot,
     ) {
+        self.lift(*actor.entity, legs);
+        self.scratch
+            .solids
+            .unplaced
+            .extend(legs.solid.is_some().then_some(*actor.entity));
         let old = std::mem::replace(legs.position, Position { zone, spot });
         legs.motion.stride = super::motion::Stride::standing(spot.cell);
         legs.motion.route.clear();
@@ -377,11 +253,21 @@ impl<'a> Ground<'a> {
             };
             return;
         }
+        let since = std::cell::Cell::new(None);
         actor.end_first(Ok(()), |_, intent| {
-            intent.kind == KindId::GO_TO && intent.state.is_running()
+            let is_meant = intent.kind == KindId::GO_TO && intent.state.is_running();
+            since.set(is_meant.then_some(intent.since));
+            is_meant
         });
+        if let Some(since) = since.get() {
+            self.scratch.trips += 1;
+            self.scratch.longest_trip = self.scratch.longest_trip.max(elapsed(since, self.tick()));
+        }
         self.scratch.routes.recycle(&mut motion.route);
-        actor.move_due.0 = Due::NEVER;
+        // One that is solid has its trip closed with the next routes.
+        if since.get().is_none() || !motion.is_solid() {
+            actor.move_due.0 = Due::NEVER;
+        }
     }
 }
 
@@ -423,6 +309,11 @@ pub(crate) fn publish(
 ) {
     for scratch in walks.threads.iter_mut() {
         counters.add("steps", std::mem::take(&mut scratch.steps));
+        counters.add("trips", std::mem::take(&mut scratch.trips));
+        let longest = counters
+            .get("longest_trip")
+            .max(scratch.longest_trip.into());
+        counters.set("longest_trip", longest);
         sorted.append(&mut scratch.stepped);
     }
     sorted.sort_by_key(|step| step.id);

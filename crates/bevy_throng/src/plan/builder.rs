@@ -180,6 +180,7 @@ impl Step {
             to: to.0,
             within: 0,
             run: false,
+            in_sight: false,
             timeout: None,
         })
     }
@@ -212,6 +213,14 @@ impl Step {
     pub fn within(mut self, range: u16) -> Self {
         if let StepSpec::GoTo { within, .. } = &mut self.0 {
             *within = range;
+        }
+        self
+    }
+
+    /// Ends a move only where its target can be seen. It changes no other kind of step.
+    pub fn in_sight(mut self) -> Self {
+        if let StepSpec::GoTo { in_sight, .. } = &mut self.0 {
+            *in_sight = true;
         }
         self
     }

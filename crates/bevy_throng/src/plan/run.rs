@@ -9,6 +9,7 @@ use super::{
 use crate::{
     action::{Failure, IntentState, Outcome, Target, task::Cargo},
     brain::{Intent, Setback, Thinker},
+    movement::MoveArgument,
     zone::Zones,
 };
 use throng_nav::Area;
@@ -274,6 +275,14 @@ impl MindTurn<'_, '_> {
             (min, max) if min == max => min,
             (min, max) => self.agent.rng().between(min, max),
         };
+        // A place for several has one cell, so those who take up room may stand beside it.
+        if action.kind.is_move()
+            && matches!(action.aim, Some(AimStep::Held))
+            && self.agent.motion.is_solid()
+        {
+            let (own, or_closest) = (MoveArgument::unpack(intent.argument), true);
+            intent.argument = MoveArgument { or_closest, ..own }.pack();
+        }
         if let Some(ticks) = action.timeout {
             intent.deadline = self.view.now.saturating_add(ticks);
         }

@@ -33,7 +33,7 @@ impl Domain {
     /// Reads a domain from the bytes of a RON file. `path` names it in errors.
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
         let (domain, source) =
-            read_versioned(path.as_ref(), bytes, |domain: &Self| domain.version)?;
+            read_versioned(path.as_ref(), bytes, 2, |domain: &Self| domain.version)?;
         Ok(Self { source, ..domain })
     }
 }
@@ -129,6 +129,9 @@ pub(super) enum StepSpec {
         within: u16,
         #[serde(default)]
         run: bool,
+        // Left out when false, so that a domain of version 1 keeps the fingerprint that saves hold.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        in_sight: bool,
         #[serde(default)]
         timeout: Option<Value>,
     },

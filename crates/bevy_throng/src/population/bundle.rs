@@ -51,7 +51,14 @@ impl AgentBundle {
 
     /// Of this movement class.
     pub fn class(mut self, class: MoveClass) -> Self {
-        self.motion.class = class;
+        self.motion.class = class.with_side(class.side().max(self.motion.class.side()));
+        self
+    }
+
+    /// A square of 1 to 4 cells a side, whose top left cell is its position. See
+    /// [`MoveClass::with_side`].
+    pub fn side(mut self, side: u8) -> Self {
+        self.motion.class = self.motion.class.with_side(side);
         self
     }
 }

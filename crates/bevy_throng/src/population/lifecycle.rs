@@ -5,7 +5,7 @@ use crate::{
     action::{Slots, passes::Passes},
     agent::{Agent, AgentId, Position, Roster, ThrongRng},
     diagnostics::Counters,
-    movement::{settle_on_open_cell, walk::Walkers},
+    movement::{settle_on_open_cell, walkers::Walkers},
     state::{StoreAppExt, Thawed},
     tick::{CoreAppExt, ThrongSettings, TickAppExt},
     zone::{Zone, Zones},

@@ -10,7 +10,7 @@ use crate::{
         pool::IntentPool,
     },
     agent::Position,
-    movement::Motion,
+    movement::{Motion, motion::MotionFlags},
     tick::{
         SUBTICKS, TickClock,
         due::{Due, Wanted},
@@ -29,6 +29,10 @@ use std::f32::consts::{PI, TAU};
 
 /// Agents out of focus are spread over this many spokes, of which a tick turns one.
 const PARKING_SPOKES: u32 = 8;
+/// How far a solid agent's visual trails its straight way, in cells. That rounds its corners.
+const ROUNDING: f32 = 0.4;
+/// How far each of two who trade places swings out to its right, in cells.
+const SWING: f32 = 0.45;
 const FOCUS_MARGIN: f32 = 16.0;
 
 struct PoseColumns<'a> {
@@ -83,6 +87,8 @@ struct Frame<'a> {
     shown: f64,
     subticks_per_second: f32,
     turn: f32,
+    /// Since the last frame, in subticks.
+    elapsed: f32,
 }
 
 pub(super) fn update_poses(
@@ -122,6 +128,7 @@ pub(super) fn update_poses(
         kinds: &kinds,
         shown: shown * SUBTICKS as f64,
         subticks_per_second: (SUBTICKS * u64::from(clock.rate())) as f32,
+        elapsed: elapsed * SUBTICKS as f32,
         turn: (settings.turn_rate * elapsed / clock.rate() as f32).max(0.0),
     };
     let tables = agents.contiguous_iter_mut().into_iter().flatten();
@@ -250,8 +257,9 @@ impl Frame<'_> {
         view: View,
     ) -> (Pose, bool) {
         let stride = motion.stride;
+        let middle = Vec3::new(0.5, 0.0, 0.5) * f32::from(motion.class.side() - 1);
         let [before, from, to] = [stride.before, stride.from, at.cell()]
-            .map(|cell| cell_center(cell, view.level_height));
+            .map(|cell| cell_center(cell, view.level_height) + middle);
         let left = (stride.end as f64 - self.shown) as f32;
         let (duration, lead) = (stride.duration as f32, stride.lead as f32);
         let (start, end, left, duration) = match left > duration && lead > 0.0 {
@@ -262,20 +270,43 @@ impl Frame<'_> {
             level: at.cell().level,
             ..old
         };
-        let facing = if left > 0.0 && duration > 0.0 {
+        let gait = if motion.is_running() {
+            Clip::RUN
+        } else {
+            Clip::WALK
+        };
+        let mut facing = if left > 0.0 && duration > 0.0 {
             pose.translation = end.lerp(start, (left / duration).min(1.0));
             pose.speed = start.distance(end) / duration * self.subticks_per_second;
-            pose.clip = if motion.is_running() {
-                Clip::RUN
-            } else {
-                Clip::WALK
-            };
+            pose.clip = gait;
+            if motion.flags.contains(MotionFlags::PASSING) && end == to {
+                let right = (end - start).cross(Vec3::Y).normalize_or_zero();
+                pose.translation +=
+                    right * SWING * ((PI * left / duration).sin().max(0.0) * 2.0).min(1.0);
+            }
             (end - start).xz()
         } else {
             let (clip, aim) = self.activity(at, slots);
             (pose.translation, pose.speed, pose.clip) = (to, 0.0, clip);
             (aim.unwrap_or(to + (to - from)) - to).xz()
         };
+        let mut has_caught_up = true;
+        if motion.is_solid() && duration > 0.0 {
+            let speed = start.distance(end) / duration;
+            if let Some(rounded) = self.trail(old.translation, pose.translation, speed) {
+                let (moved, seconds) = (
+                    rounded - old.translation,
+                    self.elapsed / self.subticks_per_second,
+                );
+                (pose.translation, pose.clip, has_caught_up) = (rounded, gait, false);
+                pose.speed = if seconds > 0.0 {
+                    moved.length() / seconds
+                } else {
+                    old.speed
+                };
+                facing = moved.xz();
+            }
+        }
         let mut still_to_turn = 0.0;
         if facing != Vec2::ZERO {
             let wanted = facing.x.atan2(facing.y);
@@ -285,7 +316,19 @@ impl Frame<'_> {
                 false => wrapped(old.yaw + self.turn.copysign(still_to_turn)),
             };
         }
-        (pose, left <= 0.0 && still_to_turn.abs() <= self.turn)
+        (
+            pose,
+            left <= 0.0 && has_caught_up && still_to_turn.abs() <= self.turn,
+        )
+    }
+
+    /// Where a visual gets to that trails its way at so many cells a subtick; `None` if all the way.
+    fn trail(&self, from: Vec3, to: Vec3, speed: f32) -> Option<Vec3> {
+        let (gap, walked) = (from.distance(to), speed * self.elapsed);
+        // It never slows below half its speed, so that it does come to rest.
+        let step = (gap * walked / (walked + ROUNDING)).max(walked / 2.0);
+        let is_jump = gap > 2.0 || speed == 0.0;
+        (step < gap && !is_jump).then(|| from.lerp(to, step / gap))
     }
 
     /// The clip of a standing agent, and the point that it faces.

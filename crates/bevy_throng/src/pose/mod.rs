@@ -54,7 +54,8 @@ pub struct PoseSystems;
 
 /// Where an agent is seen. Only agents that have it get one, and it costs nothing while they stand.
 ///
-/// It follows the model at constant speed, about one tick behind.
+/// It follows the model at constant speed, about one tick behind. That of a
+/// [`Solid`](crate::movement::Solid) agent rounds its corners, and swings out to trade places.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[require(PoseDue(Due::NOW))]
@@ -79,7 +80,7 @@ impl Default for Pose {
 }
 
 impl Pose {
-    /// The feet, in zone space.
+    /// The feet, in zone space. Those of a wide agent are in the middle of its square.
     #[inline]
     pub fn translation(&self) -> Vec3 {
         self.translation

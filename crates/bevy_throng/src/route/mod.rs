@@ -7,6 +7,7 @@ mod background;
 mod lane;
 mod record_v1;
 mod record_v2;
+mod record_v3;
 mod restore;
 mod service;
 mod store;

@@ -42,5 +42,6 @@ pub(super) struct QueryRecord {
 
 /// The last step first. A byte holds a direction in its top three bits and a count of steps in the
 /// rest. 0 is a link and 0x20 a portal, after their map, column, row and level in eight bytes.
+/// From version 2 of `motion` on, 0x40 is a line, after its two directions, slope and steps.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RouteRecord(pub(super) Few<u8, 16>);

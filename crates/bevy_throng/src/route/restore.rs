@@ -4,14 +4,14 @@ use super::{
     RouteService, RouteTicket,
     lane::{Paused, Request},
     record_v1::ProgressRecord,
-    record_v2::Record,
+    record_v3::Record,
 };
 use crate::{
     state::{Apply, Incoming, LoadError, Restore, expect},
     tick::TickClock,
     zone::Zones,
 };
-use throng_nav::Route;
+use throng_nav::{Route, RouteQuery};
 
 pub(super) fn prepare(record: Record, _: &Incoming) -> Result<Apply, LoadError> {
     let is_given = |ticket: u64| ticket < record.next_ticket;
@@ -38,13 +38,18 @@ fn apply(restore: &mut Restore, record: Record) {
     for (lane, turn) in service.lanes.iter_mut().zip(record.turns) {
         lane.turn = turn;
     }
-    for (saved, is_urgent) in record.requests {
+    for (saved, particulars) in record.requests {
+        let mut query = RouteQuery::from(saved.query);
+        query.class = query.class.with_side(particulars.side);
+        if particulars.needs_sight {
+            query.goal = query.goal.in_sight();
+        }
         let request = Request {
             ticket: RouteTicket(saved.ticket),
             rank: saved.rank,
-            is_urgent,
+            is_urgent: particulars.is_urgent,
             agent: saved.agent.map(|agent| restore.entity(agent)),
-            query: saved.query.into(),
+            query,
         };
         service.want(&request);
         let lane = &mut service.lanes[request.lane()];

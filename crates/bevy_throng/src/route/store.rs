@@ -4,7 +4,8 @@ use super::{
     RouteService,
     lane::Request,
     record_v1::{self, ProgressRecord, QueryRecord, RequestRecord, RouteRecord},
-    record_v2::Record,
+    record_v2,
+    record_v3::{Particulars, Record},
 };
 use crate::{
     state::{Apply, Capture, Few, Incoming, LoadError, OldData, Store, ensure},
@@ -39,7 +40,7 @@ impl From<&RouteQuery> for QueryRecord {
             range: query.goal.range(),
             map: query.goal.map(),
             or_closest: query.goal.is_or_closest(),
-            class: query.class,
+            class: query.class.with_side(1),
         }
     }
 }
@@ -89,7 +90,7 @@ fn requests(world: &World) -> impl Iterator<Item = (&Request, ProgressRecord)> {
 }
 
 impl Store for RouteStore {
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const TURN: Turn = super::TURN;
     type Record = Record;
 
@@ -112,7 +113,12 @@ impl Store for RouteStore {
                 query: (&request.query).into(),
                 progress,
             };
-            (record, request.is_urgent)
+            let particulars = Particulars {
+                is_urgent: request.is_urgent,
+                needs_sight: request.query.goal.needs_sight(),
+                side: request.query.class.side(),
+            };
+            (record, particulars)
         });
         let mut turns: Vec<_> = service.lanes.iter().map(|lane| lane.turn).collect();
         while turns.pop_if(|turn| *turn == Default::default()).is_some() {}
@@ -125,7 +131,8 @@ impl Store for RouteStore {
 
     fn migrate(old: OldData) -> Result<Record, String> {
         match old.version() {
-            1 => old.read::<record_v1::Record>().map(Record::from),
+            1 => Ok(record_v2::Record::from(old.read::<record_v1::Record>()?).into()),
+            2 => old.read::<record_v2::Record>().map(Record::from),
             _ => old.refuse(),
         }
     }

@@ -12,6 +12,7 @@ use crate::{
     movement::GoTo,
     state::Frozen,
     tick::{TickClock, prefetch::staggered},
+    zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 use std::time::Duration;
@@ -27,6 +28,7 @@ pub(super) struct Parlour<'w, 's> {
     conversations: ResMut<'w, Conversations>,
     actors: Actors<'w, 's, Conversations>,
     clock: Res<'w, TickClock>,
+    zones: Res<'w, Zones>,
     agents: Query<'w, 's, (&'static Position, Has<Aloof>, Option<&'static mut Ties>)>,
     settings: Res<'w, SocialSettings>,
     counters: ResMut<'w, Counters>,
@@ -216,7 +218,7 @@ impl Parlour<'_, '_> {
                 .saturating_add(clock.ticks_in_millis(MEETING_MILLIS)),
         );
         if let Ok([host, guest]) = self.positions(conversation)
-            && host.distance(&guest).is_none_or(|distance| distance > 1)
+            && !self.are_beside(&host, &guest)
         {
             let target = match host.zone() == guest.zone() {
                 true => Target::Cell(guest.cell()),
@@ -226,6 +228,12 @@ impl Parlour<'_, '_> {
                 .request(conversation.agents[0], GoTo::new(target).within(1).into())
                 .ok();
         }
+    }
+
+    fn are_beside(&self, host: &Position, guest: &Position) -> bool {
+        let sees = |grid: &throng_nav::Grid| grid.line_of_sight(host.cell(), guest.cell());
+        host.distance(guest).is_some_and(|distance| distance <= 1)
+            && self.zones.grid(host.zone()).is_some_and(sees)
     }
 
     fn meet(&mut self, conversation: &mut Conversation, deadline: u32) -> Result<bool, Failure> {

@@ -6,11 +6,7 @@ use super::{
 };
 use crate::{
     agent::{Agent, Position},
-    movement::{
-        Motion,
-        motion::MotionFlags,
-        walk::{Crossing, Walks},
-    },
+    movement::{Motion, motion::MotionFlags, walk::Crossing, walkers::Walks},
     state::ensure,
     tick::prefetch::{prefetch, prefetch_ends, staggered},
     zone::Zones,

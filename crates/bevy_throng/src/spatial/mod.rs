@@ -8,6 +8,7 @@ mod index;
 mod list;
 mod nearby;
 mod record_v1;
+mod solids;
 mod store;
 
 pub(crate) use blocks::{BlockBits, Blocks};
@@ -76,6 +77,7 @@ pub struct Provokes;
 pub struct Dead;
 
 pub(crate) fn build(app: &mut App) {
+    solids::build(app);
     app.init_resource::<SpatialIndex>()
         .add_observer(index::refile_on::<Frozen>)
         .add_observer(index::refile_on::<Thawed>)

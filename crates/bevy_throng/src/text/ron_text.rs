@@ -48,9 +48,9 @@ pub(crate) fn first_version() -> u32 {
 pub(crate) fn read_versioned<T: DeserializeOwned>(
     path: &Path,
     bytes: &[u8],
+    newest: u32,
     version: fn(&T) -> u32,
 ) -> Result<(T, SourceFile), FileError> {
-    const NEWEST: u32 = 1;
     let read = || {
         if bytes.len() > MAX_BYTES {
             return Err(FileError::new(
@@ -59,7 +59,7 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(
         }
         let text = decode_text(bytes)?;
         let (value, source) = SourceFile::parse(path, &text)?;
-        check_format_version(version(&value), NEWEST)?;
+        check_format_version(version(&value), newest)?;
 
         Ok((value, source))
     };

@@ -2,7 +2,7 @@
 //! processor to guess them, and would spend most of its time waiting.
 
 /// How many rows lie between asking for something and using it.
-const LEAD: usize = 6;
+pub(crate) const LEAD: usize = 6;
 
 /// Starts to bring the first byte of a value into the cache, and does not wait for it. On other
 /// processors than x86-64 it does nothing.

@@ -73,7 +73,11 @@ impl Damage {
 
     /// Notes that steps into or past an area may have become illegal.
     pub(super) fn touch(&mut self, map: MapId, area: Area) {
-        let (min, max) = (Area::around(area.min, 1).min, Area::around(area.max, 1).max);
+        // A wide agent reaches further to the right and down than its cell.
+        let (min, max) = (
+            Area::around(area.min, MoveClass::MAX_SIDE.into()).min,
+            Area::around(area.max, 1).max,
+        );
         self.touched.extend(Patch::over(map, Area { min, max }));
     }
 
@@ -99,8 +103,13 @@ impl Damage {
         }
     }
 
-    /// Whether a cell has been closed to a class, or made dearer.
+    /// Whether a cell that a class would cover has been closed to it, or made dearer.
     pub(crate) fn is_worse(&self, spot: Spot, class: MoveClass) -> bool {
+        let mut cells = class.footprint(spot.cell).cells();
+        cells.any(|cell| self.is_cell_worse(Spot { cell, ..spot }, class))
+    }
+
+    pub(crate) fn is_cell_worse(&self, spot: Spot, class: MoveClass) -> bool {
         self.dearer
             .get(&Patch::of(spot))
             .is_some_and(|&(cells, classes)| {

@@ -114,6 +114,11 @@ impl Zones {
         self.entries.iter().flatten().next().map(|entry| entry.zone)
     }
 
+    /// Every map id is under this.
+    pub(crate) fn id_count(&self) -> usize {
+        self.entries.len()
+    }
+
     pub(super) fn is_full(&self) -> bool {
         self.maps.len() >= Position::NO_MAP.0.into()
     }

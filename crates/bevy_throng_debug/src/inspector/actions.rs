@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, RichText};
 use bevy_throng::{
     action::{Slots, Timeline},
+    movement::Crowd,
     prelude::*,
 };
 
@@ -72,14 +73,29 @@ pub(super) fn slots(
 
 pub(super) fn route(
     InMut(ui): InMut<egui::Ui>,
-    debug: Res<DebugUi>,
-    zones: Res<Zones>,
+    mut debug: ResMut<DebugUi>,
+    (zones, clock): (Res<Zones>, Res<TickClock>),
+    (crowd, names): (Crowd, Names),
     walkers: Query<(&Position, &Motion)>,
 ) {
     let Some((position, motion)) = debug.selected.and_then(|agent| walkers.get(agent).ok()) else {
         return;
     };
+    let wait = debug
+        .selected
+        .and_then(|agent| crowd.waits_for(agent).zip(crowd.waited(agent)));
     fold(ui, "Route", |ui| {
+        if let Some((other, ticks)) = wait {
+            ui.horizontal(|ui| {
+                ui.colored_label(
+                    BAD,
+                    format!("Has waited {:.1} s for", ticks as f32 / clock.rate() as f32),
+                );
+                if ui.small_button(names.agent(other)).clicked() {
+                    debug.inspect(other);
+                }
+            });
+        }
         let (route, start) = (motion.route(), zones.spot(position.zone(), position.cell()));
         let ahead = match start.and_then(|start| Some((start, route.spots(start).last()?))) {
             _ if motion.is_awaiting_route() => "being found".into(),

@@ -2,6 +2,7 @@
 
 mod agents;
 mod canvas;
+mod congestion;
 mod ground;
 mod mobs;
 mod society;
@@ -39,6 +40,8 @@ pub enum Overlay {
     Ranges,
     /// Which mobs think hard, and which lazily.
     ThinkTiers,
+    /// Where solid agents are held up, and by whom.
+    Congestion,
 }
 
 const OVERLAYS: &[(Overlay, &str, &str)] = &[
@@ -62,6 +65,11 @@ const OVERLAYS: &[(Overlay, &str, &str)] = &[
         Overlay::Traffic,
         "Traffic",
         "From blue to red, where agents walk",
+    ),
+    (
+        Overlay::Congestion,
+        "Congestion",
+        "From yellow to red, who waits how long",
     ),
     (Overlay::Ties, "Ties", "Thicker lines are stronger"),
     (
@@ -128,6 +136,7 @@ pub(crate) fn draw(world: &mut World) {
                 Overlay::Ties => world.run_system_cached_with(society::ties, canvas),
                 Overlay::Ranges => world.run_system_cached_with(mobs::ranges, canvas),
                 Overlay::ThinkTiers => world.run_system_cached_with(mobs::think_tiers, canvas),
+                Overlay::Congestion => world.run_system_cached_with(congestion::draw, canvas),
                 Overlay::Routes => world.run_system_cached_with(agents::routes, canvas),
                 Overlay::ModelCells => world.run_system_cached_with(agents::model_cells, canvas),
             };

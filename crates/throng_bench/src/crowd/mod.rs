@@ -2,21 +2,31 @@
 
 mod bare;
 mod fast_lane;
+#[cfg(feature = "northstar")]
+mod northstar;
 mod ours;
 mod peer;
 mod saves;
 mod serial;
+mod solid;
 mod upkeep;
 
 pub use fast_lane::fast_lane;
 pub use ours::march;
 pub use saves::saves;
 pub use serial::serial;
+pub use solid::solid;
 pub use upkeep::upkeep;
 
 use crate::{Cli, Result, plot, routes::terrain::Style, table::Table};
 use serde::{Deserialize, Serialize};
-use std::{num::NonZeroUsize, path::PathBuf, process::Command, sync::Arc, time::Instant};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Arc,
+    time::Instant,
+};
 use throng_scenes::every_core;
 
 const WARM_UP_TICKS: usize = 50;
@@ -36,6 +46,9 @@ enum Crowd {
     OwnBrain,
     Chopping,
     Waiting,
+    Roaming(solid::Roaming),
+    #[cfg(feature = "northstar")]
+    Northstar(solid::Roaming),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,6 +95,9 @@ pub fn work(job: &str) -> Result<()> {
         Crowd::OwnBrain => Box::new(fast_lane::own_brain(&job)?),
         Crowd::Chopping => Box::new(fast_lane::repeating(&job, true)?),
         Crowd::Waiting => Box::new(fast_lane::repeating(&job, false)?),
+        Crowd::Roaming(roaming) => Box::new(solid::roam(&job, roaming)?),
+        #[cfg(feature = "northstar")]
+        Crowd::Northstar(roaming) => Box::new(northstar::Northstar::new(&job, roaming.range)?),
         Crowd::Peer => Box::new(peer::Peer::new(&job)?),
         Crowd::Bare => Box::new(bare::Bare::new(&job)?),
     };
@@ -122,9 +138,18 @@ fn peak_resident_bytes() -> Option<f64> {
     Some(line.trim().strip_suffix("kB")?.trim().parse::<f64>().ok()? * 1024.0)
 }
 
-/// The median run of each crowd. They take turns, so that a slow spell of the machine hits all.
 fn measure<const N: usize>(
     cli: &Cli,
+    agents: u64,
+    crowds: [(Crowd, NonZeroUsize); N],
+) -> Result<[Measure; N]> {
+    measure_on(cli, &cli.map("Boston_0_1024")?, agents, crowds)
+}
+
+/// The median run of each crowd. They take turns, so that a slow spell of the machine hits all.
+fn measure_on<const N: usize>(
+    cli: &Cli,
+    map: &Path,
     agents: u64,
     crowds: [(Crowd, NonZeroUsize); N],
 ) -> Result<[Measure; N]> {
@@ -133,7 +158,7 @@ fn measure<const N: usize>(
         for (runs, (crowd, threads)) in runs.iter_mut().zip(crowds) {
             let job = Job {
                 crowd,
-                map: cli.map("Boston_0_1024")?,
+                map: map.into(),
                 agents,
                 threads,
             };

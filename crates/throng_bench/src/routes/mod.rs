@@ -1,7 +1,7 @@
 //! Single routes on one thread. Each query is timed through to a route that can be walked.
 
 #[cfg(feature = "northstar")]
-mod northstar;
+pub mod northstar;
 mod peers;
 pub mod terrain;
 mod weighted;

@@ -23,15 +23,23 @@ pub fn figures(grid: &Grid, queries: &[Query], optimal: &[f64]) -> [f64; 3] {
 
 /// Hierarchical A* with refinement, its default mode, in chunks of 16 and cutting no corner.
 fn northstar(grid: &Grid) -> impl Fn(Query) -> Option<Path> + use<> {
+    let peer = grid_of(grid);
+    move |(from, to)| peer.pathfind(&mut PathfindArgs::new(point(from), point(to)))
+}
+
+pub fn point(cell: Cell) -> UVec3 {
+    UVec3::new(cell.x.into(), cell.y.into(), 0)
+}
+
+pub fn grid_of(grid: &Grid) -> OrdinalGrid {
     let settings =
         GridSettingsBuilder::new_2d(grid.size().width().into(), grid.size().height().into())
             .chunk_size(16)
             .add_neighbor_filter(filter::NoCornerCutting);
     let mut peer = OrdinalGrid::new(&settings.build());
-    let point = |cell: Cell| UVec3::new(cell.x.into(), cell.y.into(), 0);
     walls(grid).for_each(|cell| peer.set_nav(point(cell), Nav::Impassable));
     peer.build();
-    move |(from, to)| peer.pathfind(&mut PathfindArgs::new(point(from), point(to)))
+    peer
 }
 
 fn length(from: Cell, path: &Path) -> f64 {

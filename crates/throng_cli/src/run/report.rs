@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use throng_scenes::Playback;
 
 /// Reported for every scene, even one that never counts them.
-const ALWAYS_REPORTED: [&str; 8] = [
+const ALWAYS_REPORTED: [&str; 10] = [
     "routes",
     "steps",
     "plans",
@@ -18,6 +18,8 @@ const ALWAYS_REPORTED: [&str; 8] = [
     "scans_skipped",
     "attacks",
     "deaths",
+    "trips",
+    "trades",
 ];
 
 pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report {
@@ -34,6 +36,9 @@ pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report 
             false => counters.insert(name, figure.value - before.get(name).unwrap_or(&0)),
         };
     }
+    let under_way = world.run_system_cached(oldest_trip).unwrap_or(0);
+    let longest = gauges.entry("longest_trip").or_default();
+    *longest = under_way.max(*longest);
     let mut watch = world.resource_mut::<Watch>();
     watch.progress.finish_and_clear();
     watch.tick_ms.sort_by(f64::total_cmp);
@@ -74,4 +79,14 @@ pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report 
             json!(difference.map(|first| json!({ "tick": first.tick, "stores": first.stores })));
     }
     Report { json, text }
+}
+
+/// For how many ticks the oldest move that has yet to arrive has been running.
+fn oldest_trip(agents: Agents, clock: Res<TickClock>) -> u64 {
+    let intents = agents.iter().flat_map(|agent| agents.intents(agent.entity));
+    let trips = intents.filter(|intent| intent.action == "go_to" && intent.state.is_running());
+    trips
+        .map(|trip| clock.tick().saturating_sub(trip.since).into())
+        .max()
+        .unwrap_or(0)
 }

@@ -9,7 +9,9 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
-use throng_scenes::{ActiveScene, Playback, Rules, SceneConfig, start_scene};
+use throng_scenes::{
+    ActiveScene, Playback, Rules, SceneCommand, SceneCommands, SceneConfig, start_scene,
+};
 
 const WIDTH: f32 = 226.0;
 const SCENE_KEYS: [KeyCode; 3] = [KeyCode::Digit1, KeyCode::Digit2, KeyCode::Digit3];
@@ -44,7 +46,10 @@ impl Menu {
             .retain(|visited| visited.rules != current.rules);
         self.visited.push(current.clone());
         let known = self.visited.iter().find(|visited| visited.rules == rules);
-        self.wanted = Some(known.cloned().unwrap_or_else(|| SceneConfig::new(rules)));
+        let scene = self
+            .wanted
+            .insert(known.cloned().unwrap_or_else(|| SceneConfig::new(rules)));
+        scene.solid = current.solid;
     }
 }
 
@@ -100,6 +105,12 @@ pub(super) fn show(
         ui.separator();
         (page.controls)(world, ui);
         ui.separator();
+        let mut is_solid = scene.solid;
+        if ui.checkbox(&mut is_solid, "Solid bodies").changed() {
+            world
+                .resource_mut::<SceneCommands>()
+                .push(SceneCommand::Solid(is_solid));
+        }
         view(world, ui);
         crate::saving::show(world, ui);
     });

@@ -24,7 +24,7 @@ fn controls(
     InMut(ui): InMut<egui::Ui>,
     mut dragged: Local<Option<u64>>,
     (mut commands, mut tool): (ResMut<SceneCommands>, ResMut<Tool>),
-    (agents, squad): (Agents, Res<Squad>),
+    (agents, mut squad): (Agents, ResMut<Squad>),
     (mut menu, scene, zones): (ResMut<Menu>, Res<ActiveScene>, Res<Zones>),
 ) {
     ui.label("Agents");
@@ -45,7 +45,9 @@ fn controls(
     {
         let cells: usize = zones.iter().map(|(_, grid)| grid.size().cell_count()).sum();
         // The built-in map is made for its crowd, so one that outgrows it gets a new one.
-        if scene.config.map.is_none() && count > cells as u64 {
+        if scene.config.map.is_none()
+            && count > cells as u64 / if scene.config.solid { 4 } else { 1 }
+        {
             menu.wanted.insert(scene.config.clone()).agents = count;
         } else {
             commands.push(SceneCommand::SetAgents(count));
@@ -60,5 +62,10 @@ fn controls(
     tools(ui, &mut tool, &brushes);
     if !squad.0.is_empty() {
         ui.weak(format!("{} selected: right click to march", squad.0.len()));
+        ui.horizontal(|ui| {
+            for formation in [Formation::Blob, Formation::Line, Formation::Box] {
+                ui.selectable_value(&mut squad.1, formation, format!("{formation:?}"));
+            }
+        });
     }
 }

@@ -14,7 +14,11 @@ const MOST_MARKED: usize = 2000;
 
 /// The agents that a box has selected.
 #[derive(Resource, Default)]
-pub(crate) struct Squad(pub(crate) Vec<Entity>);
+pub(crate) struct Squad(
+    pub(crate) Vec<Entity>,
+    /// How they stand at the end of a march.
+    pub(crate) Formation,
+);
 
 pub(super) fn select(
     mut board: Board,
@@ -63,7 +67,7 @@ pub(super) fn march(
         let ids = agents
             .iter_many(&squad.0)
             .filter_map(|(agent, _)| agent.id());
-        commands.push(SceneCommand::March(ids.collect(), goal));
+        commands.push(SceneCommand::FormUp(ids.collect(), goal, squad.1));
     }
     let marked = agents.iter_many(squad.0.iter().step_by(squad.0.len().div_ceil(MOST_MARKED)));
     for (_, pose) in marked.filter(|(_, pose)| view.shows(pose.level())) {

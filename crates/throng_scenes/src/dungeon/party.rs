@@ -1,13 +1,13 @@
 //! Players, with a companion and a summon each. All follow a script, until the user steers the hero.
 
 use super::combat::Wounds;
-use crate::Role;
+use crate::{Role, solidity::BOSS_SIDE};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng::{
     ThrongRng,
     mob::{Attack, Player, Servant},
     prelude::*,
-    spatial::{Dead, Faction, Nearby, Provokes},
+    spatial::{Dead, Faction, Nearby, Neighbor, Provokes},
     state::Remap,
 };
 use serde::{Deserialize, Serialize};
@@ -121,6 +121,7 @@ pub(crate) struct Deeds<'w, 's> {
     agents: Agents<'w, 's>,
     nearby: Nearby<'w, 's>,
     zones: Res<'w, Zones>,
+    motions: Query<'w, 's, &'static Motion>,
     dead: Query<'w, 's, (), With<Dead>>,
     summons: Query<'w, 's, &'static Servant, Without<Dead>>,
 }
@@ -139,11 +140,21 @@ impl Deeds<'_, '_> {
 
     /// Hits a mob that is beside the agent, and says whether there is one.
     fn strike(&mut self, agent: Entity, at: &Position, preferred: Option<Entity>) -> bool {
+        let is_beside = |other: &Neighbor| {
+            let class = self
+                .motions
+                .get(other.entity)
+                .map(Motion::class)
+                .unwrap_or_default();
+            let near = class.footprint(other.cell).nearest_to(at.cell());
+            let sees = |grid: &Grid| grid.line_of_sight(at.cell(), near);
+            near.distance(at.cell()) <= 1 && self.zones.grid(at.zone()).is_some_and(sees)
+        };
         let beside = self
             .nearby
-            .within(at.zone(), at.cell(), 1)
+            .within(at.zone(), at.cell(), BOSS_SIDE.into())
             .into_iter()
-            .filter(|other| other.faction == Faction::MOBS);
+            .filter(|other| other.faction == Faction::MOBS && is_beside(other));
         let foe = beside.min_by_key(|mob| Some(mob.entity) != preferred);
         if let Some(foe) = foe.filter(|_| !self.agents.is_busy(agent, Slot::HANDS)) {
             let blow = Attack::new(1, Duration::from_millis(600));
@@ -244,9 +255,11 @@ pub(super) fn play(
         own.foe = foe.map(|foe| foe.id);
         let is_fighting = deeds.strike(agent, at, foe.map(|foe| foe.entity));
         let is_walking = deeds.agents.is_busy(agent, Slot::LEGS);
-        if let Some(foe) =
-            foe.filter(|foe| !is_walking && foe.cell.distance(at.cell()) > 1 && own.is_steered)
-        {
+        if let Some(foe) = foe.filter(|foe| {
+            !is_walking
+                && own.is_steered
+                && (!is_fighting || foe.cell.distance(at.cell()) > BOSS_SIDE.into())
+        }) {
             deeds.run_to(agent, GoTo::new(foe.entity).within(1));
         }
         if own.is_steered {

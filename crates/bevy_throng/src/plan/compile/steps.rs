@@ -87,10 +87,12 @@ impl Compiler<'_> {
                 to,
                 within,
                 run,
+                in_sight,
                 timeout,
             } => {
                 let argument = MoveArgument {
                     runs: *run,
+                    needs_sight: *in_sight,
                     ..MoveArgument::within(*within)
                 }
                 .pack();

@@ -1,0 +1,41 @@
+//! Solid agents as enemies: who may not be pushed, and a mob's answer to one who bars its way.
+
+use super::{
+    Mob, MobSettings, TargetChanged,
+    component::{Mood, Quarry, Temper},
+    species::Bestiary,
+    think::fresh_leash,
+};
+use crate::{agent::Position, movement::solid::Enmity};
+use bevy_ecs::prelude::*;
+
+pub(super) fn declare_enemies(settings: Res<MobSettings>, mut enmity: ResMut<Enmity>) {
+    if settings.is_changed() {
+        enmity.pairs = settings.enemies.iter().map(|(a, b)| (a.0, b.0)).collect();
+    }
+}
+
+/// A mob that is after somebody turns on whoever keeps it from them.
+pub(super) fn turn_on_blockers(
+    enmity: Res<Enmity>,
+    mut mobs: Query<(&mut Mob, &mut Temper, &mut Quarry)>,
+    (positions, bestiary): (Query<&Position>, Res<Bestiary>),
+    mut changes: MessageWriter<TargetChanged>,
+) {
+    for &(entity, blocker) in &enmity.barred {
+        if let Ok((mut mob, mut temper, mut quarry)) = mobs.get_mut(entity)
+            && quarry.0.is_some_and(|target| target != blocker)
+            && let Some(traits) = bestiary.get(mob.species)
+            && let Ok([own, other]) = positions.get_many([entity, blocker])
+            && let Some(distance) = own.distance(other)
+        {
+            (temper.memo.leash, temper.memo.last_cell) =
+                (fresh_leash(&traits.species, distance), own.cell());
+            (mob.mood, quarry.0) = (Mood::Busy, Some(blocker));
+            changes.write(TargetChanged {
+                mob: entity,
+                target: Some(blocker),
+            });
+        }
+    }
+}

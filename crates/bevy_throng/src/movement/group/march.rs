@@ -1,0 +1,210 @@
+//! One order for a group.
+
+use super::formation::{Formation, Layout};
+use crate::{
+    action::{IntentHandle, OrderError, Orders, Target, Task, pool::IntentPool},
+    agent::{Agent, AgentId, Position},
+    movement::{GoTo, Motion, MoveArgument, walkers::Walks},
+    tick::TickClock,
+    zone::Zones,
+};
+use bevy_ecs::{
+    entity::{Entities, EntityHashSet},
+    entity_disabling::Disabled,
+    prelude::*,
+};
+use bevy_platform::collections::HashSet;
+use std::{cmp::Reverse, collections::BTreeMap};
+use throng_nav::{Cell, Direction, MapId, MoveClass, Spot};
+
+/// Where a group goes, and how. See [`Orders::march`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct March {
+    target: Target,
+    formation: Formation,
+    runs: bool,
+    keeps_pace: bool,
+}
+
+impl March {
+    /// To a cell, a cell of another zone, or where an agent is now.
+    pub fn to(target: impl Into<Target>) -> Self {
+        Self {
+            target: target.into(),
+            formation: Formation::default(),
+            runs: false,
+            keeps_pace: false,
+        }
+    }
+
+    /// Ends in this shape, and not in a blob.
+    pub fn formation(self, formation: Formation) -> Self {
+        Self { formation, ..self }
+    }
+
+    /// Runs.
+    pub fn running(self) -> Self {
+        Self { runs: true, ..self }
+    }
+
+    /// Nobody goes faster than the slowest does when the order is given.
+    pub fn keeping_pace(self) -> Self {
+        Self {
+            keeps_pace: true,
+            ..self
+        }
+    }
+}
+
+impl Orders<'_> {
+    /// Sends agents to a place, each to a cell of its own, in place of any earlier order to move.
+    ///
+    /// Each gets a [`GoTo`] that ends as close as it can. The handles are in the order of `agents`.
+    /// If the pool fills up, those before that point march and the error is returned.
+    pub fn march(
+        &mut self,
+        agents: impl IntoIterator<Item = Entity>,
+        march: March,
+    ) -> Result<Vec<IntentHandle>, OrderError> {
+        let go_to = GoTo::new(march.target).or_closest();
+        let task = Task::new(if march.runs { go_to.running() } else { go_to }).replacing();
+        let mut handles = Vec::new();
+        let mut agents = agents.into_iter();
+        let started = agents
+            .try_for_each(|agent| self.start(agent, task.clone()).map(|one| handles.push(one)));
+        self.push(form_up, (handles.clone(), march));
+        started.map(|()| handles)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Marcher {
+    id: AgentId,
+    handle: IntentHandle,
+    spot: Spot,
+}
+
+/// Aims each move at its own place.
+fn form_up(
+    In((handles, march)): In<(Vec<IntentHandle>, March)>,
+    agents: Query<(&Agent, &Position, &Motion), Allow<Disabled>>,
+    (pool, zones, clock): (Res<IntentPool>, Res<Zones>, Res<TickClock>),
+    (walks, entities): (Res<Walks>, &Entities),
+) {
+    let (mut members, mut slowest) = (EntityHashSet::new(), u16::MAX);
+    let (zone, centre) = match march.target {
+        Target::Cell(cell) => (None, cell),
+        Target::InZone(zone, cell) => (Some(zone), cell),
+        Target::Agent(other) => match agents.get(other) {
+            Ok((_, position, _)) => (Some(position.zone), position.cell()),
+            Err(_) => return,
+        },
+    };
+    // The widest go first, and those who cannot reach each other's places each have their own.
+    let mut squads = BTreeMap::<(MapId, Reverse<u8>, MoveClass), Vec<Marcher>>::new();
+    for handle in handles {
+        let Some(entity) = pool.resolve(handle).map(|intent| intent.agent) else {
+            continue;
+        };
+        let Ok((&Agent { id, .. }, &Position { spot, .. }, motion)) = agents.get(entity) else {
+            continue;
+        };
+        members.insert(entity);
+        slowest = slowest.min(motion.speed.hundredths_when(march.runs));
+        let map = zone
+            .map_or(Some(spot.map), |zone| zones.map(zone))
+            .unwrap_or(Position::NO_MAP);
+        let squad = squads.entry((map, Reverse(motion.class.side()), motion.class));
+        squad.or_default().push(Marcher { id, handle, spot });
+    }
+    let first = squads
+        .values()
+        .flatten()
+        .map(|marcher| marcher.id.0)
+        .min()
+        .unwrap_or(0);
+    let argument = MoveArgument {
+        runs: march.runs,
+        or_closest: true,
+        speed_limit: if march.keeps_pace { slowest } else { 0 },
+        tag: ((u64::from(clock.tick()) * 61 + first) % u64::from(MoveArgument::LAST_TAG)) as u16
+            + 1,
+        is_march: true,
+        ..MoveArgument::default()
+    };
+    let (mut given, mut last_map) = (HashSet::new(), None);
+    for ((map, _, class), mut squad) in squads {
+        let Some(view) = zones.view(map, class) else {
+            continue;
+        };
+        if last_map.replace(map) != Some(map) {
+            given.clear();
+        }
+        let is_taken = |cell| {
+            let holder = walks
+                .floors
+                .get(map)
+                .and_then(|floor| floor.at(cell).holder(entities));
+            let outsider = holder.filter(|holder| !members.contains(holder));
+            outsider.is_some_and(|other| {
+                agents
+                    .get(other)
+                    .is_ok_and(|(.., motion)| motion.route.is_empty())
+            })
+        };
+        let region = |marcher: &Marcher| {
+            view.region(marcher.spot.cell)
+                .filter(|_| marcher.spot.map == map)
+        };
+        // Regions are numbered by the history of edits, so they are taken in the order of their members.
+        squad.sort_unstable_by_key(|marcher| marcher.id);
+        while let Some(&lead) = squad.first() {
+            let mut band: Vec<_> = squad
+                .extract_if(.., |other| region(other) == region(&lead))
+                .collect();
+            let Some(start) = view.closest(centre, region(&lead)) else {
+                continue;
+            };
+            let layout = Layout {
+                formation: march.formation,
+                centre: start,
+                facing: facing(&band, Spot { map, cell: start }),
+                members: band.len() * usize::from(class.side()),
+            };
+            let mut places =
+                layout.places((view, class), (start, band.len()), is_taken, &mut given);
+            let ranks = layout.ranks(&places);
+            layout.sort(&mut places, |&cell| cell, &ranks);
+            layout.sort(&mut band, |marcher| marcher.spot.cell, &ranks);
+            // Those for whom there is no room come as near as they can.
+            for (marcher, cell) in band
+                .iter()
+                .zip(places.into_iter().chain(std::iter::repeat(start)))
+            {
+                let target = zone.map_or(Target::Cell(cell), |zone| Target::InZone(zone, cell));
+                pool.update(marcher.handle.index(), |entry| {
+                    *entry = entry.aimed_at(Some(target));
+                    entry.argument = argument.pack();
+                });
+            }
+        }
+    }
+}
+
+fn facing(band: &[Marcher], goal: Spot) -> Direction {
+    let here = band
+        .iter()
+        .filter(|marcher| marcher.spot.map == goal.map)
+        .map(|marcher| marcher.spot.cell);
+    let (dx, dy) = here.fold((0, 0), |(dx, dy): (i64, i64), Cell { x, y, .. }| {
+        (
+            dx + i64::from(goal.cell.x) - i64::from(x),
+            dy + i64::from(goal.cell.y) - i64::from(y),
+        )
+    });
+    match dx.abs() >= dy.abs() {
+        true => Direction::from_signs(dx.signum() as i32, 0),
+        false => Direction::from_signs(0, dy.signum() as i32),
+    }
+}

@@ -1,0 +1,119 @@
+//! Two friends trading places.
+
+use super::{
+    Solid, SolidFlags,
+    bend::Ahead,
+    sidestep::CHEAP,
+    traffic::{Seat, Traffic},
+};
+use crate::{
+    movement::motion::MotionFlags,
+    tick::{SUBTICKS, due::Due},
+};
+use throng_nav::{Direction, RouteStep};
+
+impl Traffic<'_, '_> {
+    /// Whether a trade could settle it between these two, once both are ready.
+    #[inline]
+    pub(super) fn could_trade(&self, agent: Seat, step: RouteStep, other: Seat) -> bool {
+        let is_small = |seat| self.motion(seat).class.side() == 1;
+        self.may_trade
+            && is_small(agent)
+            && is_small(other)
+            && !matches!(step, RouteStep::Portal(_))
+    }
+
+    /// Trades with one who is ahead, or so many eighths of a turn off that, if it brings both nearer
+    /// to their goals. Age does not count for this.
+    pub(super) fn pass(&mut self, agent: Seat, heading: Direction, turn: u8) -> Option<()> {
+        let (from, class, way) = (
+            self.spot(agent),
+            self.motion(agent).class,
+            heading.turned(turn),
+        );
+        let (step, back) = (RouteStep::Walk(way), way.turned(4));
+        let other = self.holder(self.floor(from)?.at(from.cell.toward(way, 1)))?;
+        (self.could_trade(agent, step, other) && self.is_ready(other)).then_some(())?;
+        let RouteStep::Walk(others) = self.motion(other).route.next_step()? else {
+            return None;
+        };
+        let (view, _) = self.ground.surface(from.map, class)?;
+        let is_open = [0, 1, 7].iter().any(|&turn| others.turned(turn) == back)
+            && self.motion(other).class == class
+            && !self.solid(other).flags.contains(SolidFlags::IN_HAND)
+            && !self.are_enemies(agent, other)
+            && view.can_step(from.cell, way)
+            && !self.is_squeeze(agent, step);
+        is_open.then_some(())?;
+        let cheap = |seat, way, is_on_route: bool| {
+            let bend =
+                || Ahead::new(view, self.spot(seat).cell, &self.motion(seat).route).bend(way, &[]);
+            if is_on_route {
+                Some(None)
+            } else {
+                bend().filter(|bend| bend.excess <= CHEAP).map(Some)
+            }
+        };
+        let bends = [
+            (other, cheap(other, back, others == back)?),
+            (agent, cheap(agent, way, turn == 0)?),
+        ];
+        for (seat, bend) in bends {
+            bend.inspect(|&bend| self.reroute(seat, |route| bend.apply(route)));
+        }
+        self.change(other, Solid::stop_waiting);
+        self.swap(agent, other);
+        Some(())
+    }
+
+    /// Trades with one whom the agent outranks, wherever that one is going.
+    pub(super) fn force_trade(&mut self, agent: Seat, step: RouteStep, other: Seat) -> Option<()> {
+        let (from, there, class) = (self.spot(agent), self.spot(other), self.motion(other).class);
+        let back = match step {
+            RouteStep::Walk(direction) => RouteStep::Walk(direction.turned(4)),
+            _ => RouteStep::Link(from.cell),
+        };
+        let is_allowed = self.could_trade(agent, step, other)
+            && step.destination(from) == there
+            && self.outranks(agent, other)
+            && self.is_ready(other)
+            && !self.is_squeeze(agent, step);
+        (is_allowed && back.is_legal(self.ground.zones.atlas(), class, there)).then_some(())?;
+        let route = &self.motion(other).route;
+        match back {
+            _ if route.next_step() == Some(back) => {}
+            RouteStep::Walk(direction) => {
+                let view = self.ground.zones.view(from.map, class)?;
+                let bend = Ahead::new(view, there.cell, route).bend(direction, &[])?;
+                self.reroute(other, |route| bend.apply(route));
+            }
+            _ => self.reroute(other, |route| {
+                [step, back]
+                    .into_iter()
+                    .for_each(|step| route.prepend(step, 1));
+                (0, usize::from(u8::MAX))
+            }),
+        }
+        self.swap(agent, other);
+        Some(())
+    }
+
+    /// The next step of each leads to the other's cell.
+    fn swap(&mut self, agent: Seat, other: Seat) {
+        self.walk_on(agent);
+        self.hurry(other, agent);
+        self.memory.tally.trades += 2;
+        // They pass each other half way, and take no other step in this tick.
+        let end = { self.motion(agent).stride.end }.max(self.motion(other).stride.end);
+        let end = end.max(u64::from(self.now) * SUBTICKS + 1);
+        for seat in [agent, other] {
+            let motion = self.legs(seat).motion;
+            motion.stride.stretch_to(end);
+            motion.flags.insert(MotionFlags::PASSING);
+            let (next, at) = (self.ground.next_due(self.motion(seat)), self.spot(seat));
+            self.floor(at)
+                .inspect(|floor| floor.hold(self.entity(seat), at.cell, self.motion(seat)));
+            self.set_due(seat, Due::at(next.unwrap_or(self.now + 1)));
+        }
+    }
+}

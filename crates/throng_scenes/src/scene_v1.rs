@@ -1,0 +1,33 @@
+//! Version 1 of the saved resource `scene`. Saves hold it, so it never changes.
+
+use crate::{ActiveScene, Rules, SceneConfig};
+use bevy_throng::{ThrongRng, mob::ThinkMode};
+use serde::Deserialize;
+use std::path::PathBuf;
+
+#[derive(Deserialize)]
+pub(crate) struct SceneV1 {
+    _version: u32,
+    rules: Rules,
+    map: Option<PathBuf>,
+    agents: u64,
+    seed: u64,
+    hour: u8,
+    players: Option<u64>,
+    presence_grid: bool,
+    think: ThinkMode,
+    rng: ThrongRng,
+}
+
+impl From<SceneV1> for ActiveScene {
+    fn from(old: SceneV1) -> Self {
+        let mut config = SceneConfig::new(old.rules);
+        (config.map, config.agents, config.seed) = (old.map, old.agents, old.seed);
+        (config.hour, config.players) = (old.hour, old.players);
+        (config.presence_grid, config.think) = (old.presence_grid, old.think);
+        Self {
+            config,
+            rng: old.rng,
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Groups: formations, pace and shared fields.
+
+use crate::kit::*;
+use std::collections::BTreeSet;
+
+fn troop(sim: &mut Sim, area: Area) -> Vec<Entity> {
+    area.cells().map(|cell| solid(sim, cell)).collect()
+}
+
+/// Marches until all have arrived and stand. Returns their cells, and the box round those.
+fn settle(sim: &mut Sim, troop: &[Entity], march: March) -> (BTreeSet<Cell>, Area) {
+    for walk in sim
+        .order(|orders| orders.march(troop.to_vec(), march))
+        .unwrap()
+    {
+        assert_eq!(sim.finish(walk), Ok(()));
+    }
+    sim.run(60);
+    let cells: BTreeSet<_> = troop.iter().map(|&agent| sim.cell(agent)).collect();
+    assert_eq!(cells.len(), troop.len());
+    let corner = |pick: fn(u16, u16) -> u16| {
+        cells
+            .iter()
+            .copied()
+            .reduce(|a, b| at(pick(a.x, b.x), pick(a.y, b.y)))
+            .unwrap()
+    };
+    let bounds = Area::new(corner(u16::min), corner(u16::max));
+    (cells, bounds)
+}
+
+#[test]
+fn each_formation_has_its_shape_and_faces_the_way_that_the_group_came() {
+    for (formation, width, height) in [
+        (Formation::Box, 6, 6),
+        (Formation::Line, 1, 36),
+        (Formation::Blob, 7, 7),
+    ] {
+        for is_solid in [true, false] {
+            let mut sim = Sim::open(60);
+            let troop = troop(&mut sim, Area::new(at(2, 20), at(5, 28)));
+            for &agent in troop.iter().filter(|_| !is_solid) {
+                sim.world().entity_mut(agent).remove::<Solid>();
+            }
+            let (cells, Area { min, max }) =
+                settle(&mut sim, &troop, March::to(at(45, 30)).formation(formation));
+            assert_eq!(
+                (max.x - min.x + 1, max.y - min.y + 1),
+                (width, height),
+                "{formation:?}"
+            );
+            assert!(cells.contains(&at(45, 30)));
+        }
+    }
+}
+
+#[test]
+fn a_box_that_marches_straight_on_keeps_its_order_and_nobody_gives_way() {
+    let mut sim = Sim::open(60);
+    let troop = troop(&mut sim, Area::new(at(2, 28), at(6, 32)));
+    let before: Vec<_> = troop.iter().map(|&agent| sim.cell(agent)).collect();
+    settle(
+        &mut sim,
+        &troop,
+        March::to(at(44, 30)).formation(Formation::Box),
+    );
+    for (agent, cell) in troop.into_iter().zip(before) {
+        assert_eq!(sim.cell(agent), at(cell.x + 40, cell.y));
+    }
+    assert_eq!(sim.count("steps"), 25 * 40);
+}
+
+#[test]
+fn places_are_on_the_goals_side_of_a_wall_and_fill_up_through_a_door() {
+    let mut grid = Grid::open(60, 40).unwrap();
+    grid.fill(Area::new(at(30, 1), at(30, 39)), Terrain::WALL)
+        .unwrap();
+    let mut sim = Sim::new(grid);
+    let troop = troop(&mut sim, Area::new(at(2, 5), at(11, 14)));
+    let (cells, bounds) = settle(&mut sim, &troop, March::to(at(31, 25)));
+    assert!(bounds.min.x == 31 && bounds.max.x <= 40, "{bounds:?}");
+    let mut core = Area::new(at(31, 21), at(35, 29)).cells();
+    assert!(core.all(|cell| cells.contains(&cell)), "{cells:?}");
+}
+
+#[test]
+fn big_and_small_get_places_of_their_own_and_can_keep_to_the_slowest() {
+    let mut sim = Sim::open(60);
+    let mut troop = troop(&mut sim, Area::new(at(2, 2), at(4, 4)));
+    let ogre = Agent::at(at(2, 7)).side(2).speed(Speed::new(1.0).unwrap());
+    troop.push(sim.world().spawn((ogre, Solid::default())).id());
+    let march = March::to(at(50, 6)).keeping_pace();
+    sim.order(|orders| orders.march(troop.clone(), march))
+        .unwrap();
+    sim.run(200);
+    assert!(
+        troop
+            .iter()
+            .all(|&agent| (19..=25).contains(&sim.cell(agent).x))
+    );
+    let (_, bounds) = settle(&mut sim, &troop, march);
+    assert!(bounds.min.distance(bounds.max) <= 6, "{bounds:?}");
+}
+
+/// A wall that takes a search to get round.
+fn divided(side: u16) -> Sim {
+    let mut grid = Grid::open(side, side).unwrap();
+    grid.fill(
+        Area::new(at(side / 2, 0), at(side / 2, side * 2 / 3)),
+        Terrain::WALL,
+    )
+    .unwrap();
+    let mut settings = ThrongSettings::default();
+    (settings.route_budget, settings.background_route_budget) = (0, 1);
+    Sim::with(App::new(), grid, settings)
+}
+
+#[test]
+fn a_crowd_with_one_far_goal_shares_a_field_and_sets_off_at_once() {
+    for is_march in [false, true] {
+        let (mut sim, goal) = (divided(200), at(170, 30));
+        let troop = troop(&mut sim, Area::new(at(5, 5), at(44, 29)));
+        sim.order(|orders| match is_march {
+            true => _ = orders.march(troop.clone(), March::to(goal)),
+            false => troop
+                .iter()
+                .for_each(|&agent| _ = orders.go_to(agent, goal)),
+        });
+        sim.run(1);
+        assert_eq!(
+            (
+                sim.count("fields"),
+                sim.count("routes"),
+                sim.count("route_queue")
+            ),
+            (1, 1000, 0)
+        );
+    }
+}
+
+#[test]
+fn followers_of_a_far_leader_share_a_field_each_time_that_it_has_moved() {
+    let mut sim = divided(200);
+    let leader = sim.spawn(at(170, 30), ());
+    for cell in Area::new(at(5, 5), at(24, 14)).cells() {
+        let follower = sim.spawn(cell, ());
+        sim.start(follower, Follow::new(leader, 2));
+    }
+    sim.start(leader, GoTo::new(at(170, 90)));
+    sim.run(60);
+    assert!(sim.count("fields") >= 5 && sim.count("route_queue") == 0);
+    assert_eq!(sim.count("routes"), 200 * sim.count("fields") + 1);
+}
