@@ -118,6 +118,7 @@
 //! | Read PNG and Tiled maps | [`nav::formats`] | `png`, `tiled` |
 //! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
+//! | Make agents take up room, and march in formation | [`movement::Solid`], [`Orders::march`] | |
 //! | Add actions and slots | [`action`] | |
 //! | Write a brain of your own | [`brain`] | |
 //! | Let agents decide | [`plan`] | `plan` |
@@ -141,6 +142,7 @@
 //! | A [`Stranded`](movement::Stranded) message | It stands in a wall or off the map, or its zone is gone. Teleport it. |
 //! | [`Agents::intents`] shows the move as queued | Something older or of higher priority has its legs, or it [is stunned](Agents::is_stunned). |
 //! | [`Motion::is_awaiting_route`](movement::Motion::is_awaiting_route) | A long route is being found in the background. |
+//! | [`Crowd::waits_for`](movement::Crowd::waits_for) names an agent | It is solid, and that one is in its way. |
 //! | [`Minds::explain`](plan::Minds::explain) is `None` | No domain of that name has been added. |
 //! | `Minds::explain` shows another method | It also says why each of the others was passed over. |
 //! | Its [`Position`] changes and its picture does not | It lacks a `PoseTransform`. Or the zone's `Transform` has no scale, and a cell is one pixel. |

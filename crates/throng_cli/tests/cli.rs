@@ -84,6 +84,8 @@ fn bad_input_gives_one_line_that_names_the_cause() {
             "run wander --agents 99999999999",
             "99999999999 agents are too many",
         ),
+        ("run wander --set range=0", "must be all, or a number"),
+        ("run village --set solid=maybe", "must be on or off"),
         ("run wander --threads 0", "--threads"),
         ("run wander --ticks-per-frame 0", "from 0.001 to 1000"),
         ("run dungeon --set think=fast", "must be near or zone"),
@@ -100,7 +102,12 @@ fn bad_input_gives_one_line_that_names_the_cause() {
 #[test]
 fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
     let folder = folder(&[]);
-    for scene in ["wander", "village", "dungeon"] {
+    let solid = [
+        "wander --set solid=on --set range=40",
+        "village --set solid=on",
+        "dungeon --set solid=on",
+    ];
+    for scene in ["wander", "village", "dungeon"].into_iter().chain(solid) {
         let hash = |flags: &str| {
             let report = throng(
                 folder.path(),

@@ -151,3 +151,29 @@ fn followers_of_a_far_leader_share_a_field_each_time_that_it_has_moved() {
     assert!(sim.count("fields") >= 5 && sim.count("route_queue") == 0);
     assert_eq!(sim.count("routes"), 200 * sim.count("fields") + 1);
 }
+
+#[test]
+fn a_formation_leaves_out_the_cells_of_those_who_stay_and_not_of_those_who_leave() {
+    let mut sim = Sim::open(40);
+    let [west, east] =
+        [at(5, 20), at(30, 20)].map(|middle| troop(&mut sim, Area::around(middle, 1)));
+    let statue = solid(&mut sim, at(32, 20));
+    sim.order(|orders| {
+        orders
+            .march(
+                west.clone(),
+                March::to(at(30, 20)).formation(Formation::Box),
+            )
+            .unwrap();
+        orders
+            .march(east.clone(), March::to(at(5, 20)).formation(Formation::Box))
+            .unwrap();
+    });
+    sim.run(200);
+    assert!(
+        west.iter()
+            .all(|&agent| sim.cell(agent).distance(at(30, 20)) <= 1)
+    );
+    let (cells, _) = settle(&mut sim, &east, March::to(at(32, 20)));
+    assert!(!cells.contains(&at(32, 20)) && sim.cell(statue) == at(32, 20));
+}

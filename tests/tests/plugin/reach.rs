@@ -244,3 +244,41 @@ fn an_action_can_be_aimed_at_a_door_and_done_from_beside_it() {
         );
     });
 }
+
+#[test]
+fn a_wanderer_in_a_closet_of_a_large_map_draws_every_cell_of_it_alike() {
+    let mut grid = Grid::open(300, 300).unwrap();
+    let closet = Area::new(at(127, 63), at(129, 64));
+    grid.fill(Area::new(at(126, 62), at(130, 65)), Terrain::WALL)
+        .unwrap();
+    grid.fill(closet, Terrain::GROUND).unwrap();
+    let mut sim = Sim::new(grid);
+    let roam = Method::new("roam").then(Step::go_to(Aim::random(u16::MAX)));
+    sim.app
+        .add_domain(Domain::new("far").task(Compound::ordered("far").method(roam)))
+        .unwrap();
+    let agents = Vec::from_iter((0..1000).map(|_| sim.spawn(closet.min, Mind::new("far"))));
+    sim.run(1);
+    let goals = sim.read(move |all: Agents| {
+        Vec::from_iter(
+            agents
+                .iter()
+                .flat_map(|&agent| all.intents(agent))
+                .map(|trip| trip.target),
+        )
+    });
+    for cell in closet.cells() {
+        let count = goals
+            .iter()
+            .filter(|&&goal| goal == Some(Target::Cell(cell)))
+            .count();
+        assert!(
+            if cell == closet.min {
+                count == 0
+            } else {
+                (150..250).contains(&count)
+            },
+            "{cell}: {count}"
+        );
+    }
+}

@@ -334,3 +334,21 @@ fn two_groups_of_500_pass_each_other_through_a_door_two_wide() {
         assert_eq!(sim.cell(agent).x > 40, ends_east);
     }
 }
+
+#[test]
+fn a_clone_and_an_agent_that_is_made_anew_each_take_room_of_their_own() {
+    let mut sim = Sim::open(9);
+    let (zone, first) = (sim.zone, solid(&mut sim, at(4, 4)));
+    sim.run(1);
+    let clone = sim.world().entity_mut(first).clone_and_spawn();
+    sim.run(1);
+    assert_eq!(
+        (sim.cell(first), sim.cell(clone).distance(at(4, 4))),
+        (at(4, 4), 1)
+    );
+    sim.world().entity_mut(first).insert(Agent::at(at(0, 0)));
+    sim.run(1);
+    let occupants =
+        sim.read(move |crowd: Crowd| [at(0, 0), at(4, 4)].map(|cell| crowd.occupant(zone, cell)));
+    assert_eq!(occupants, [Some(first), None]);
+}

@@ -61,6 +61,7 @@ pub(crate) fn build(app: &mut App) {
     );
     solid::build(app);
     app.init_resource::<walkers::Walks>()
+        .init_resource::<group::Musters>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
         .add_tick_message::<Stepped>()
@@ -80,6 +81,7 @@ pub(crate) fn build(app: &mut App) {
                 damage::check_agents,
                 solid::placing::place,
                 housing::announce,
+                group::muster,
             ),
         )
         .add_turn(Act, TURN, (walk::step, walk::publish))

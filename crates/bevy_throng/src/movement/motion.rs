@@ -13,7 +13,7 @@ use throng_nav::{Cell, MoveClass, Route};
 // One cache line, since a quarter of all walkers touch it in every tick.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
-#[component(on_discard = withdraw_request)]
+#[component(on_discard = withdraw)]
 #[repr(align(64))]
 pub struct Motion {
     pub(crate) route: Route,
@@ -162,7 +162,8 @@ impl Motion {
     }
 }
 
-fn withdraw_request(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    super::solid::leave_floor(&mut world, entity);
     if world.get(entity).is_some_and(Motion::is_awaiting_route)
         && let Some(mut service) = world.get_resource_mut::<RouteService>()
     {

@@ -82,3 +82,20 @@ fn a_walker_shows_its_route_its_model_cell_and_its_trail() {
         vec3(cell.x.into(), 0.0, cell.y.into())
     ));
 }
+
+#[test]
+fn congestion_and_the_inspector_show_who_waits_for_whom() {
+    let mut game = Game::new();
+    let (zone, [from, to]) = (game.zone, [Cell::new(12, 12), Cell::new(13, 12)]);
+    let walker = game.spawn(from, Solid::default());
+    game.spawn(to, (Solid::holding_ground(), Name::new("Guard")));
+    game.order(|orders| orders.go_to(walker, Target::InZone(zone, to)))
+        .unwrap();
+    show_only(&mut game, Overlay::Congestion);
+    game.ticks(10);
+    assert!(shade(&game, from).is_some() && shade(&game, to).is_none());
+    game.ui().inspect(walker);
+    game.ticks(2);
+    game.press("Guard #1");
+    assert_ne!(game.ui().selected, Some(walker));
+}

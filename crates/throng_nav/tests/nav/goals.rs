@@ -100,3 +100,16 @@ fn a_straightened_route_keeps_to_the_line_and_bows_spread_a_crowd() {
         (i8::MIN..=i8::MAX).map(|bow| cells(bow)[300].y).collect();
     assert!(lanes.len() >= 12, "{lanes:?}");
 }
+
+#[test]
+fn a_stored_goal_keeps_its_fields_and_its_need_of_sight() {
+    let old = r#"{"cells":[{"x":1,"y":2,"level":0}],"range":3,"map":null,"or_closest":false}"#;
+    let plain = Goal::cell(Cell::new(1, 2)).within(3);
+    assert_eq!(serde_json::to_string(&plain).unwrap(), old);
+    for goal in [plain.clone(), plain.in_sight()] {
+        let text = serde_json::to_string(&goal).unwrap();
+        assert_eq!(serde_json::from_str::<Goal>(&text).unwrap(), goal);
+    }
+    assert_eq!(serde_json::to_string(&MoveClass::FLYER).unwrap(), "2");
+    assert!(serde_json::to_string(&MoveClass::FLYER.with_side(2)).is_err());
+}

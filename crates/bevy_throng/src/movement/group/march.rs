@@ -2,17 +2,13 @@
 
 use super::formation::{Formation, Layout};
 use crate::{
-    action::{IntentHandle, OrderError, Orders, Target, Task, pool::IntentPool},
+    action::{IntentHandle, OrderError, Orders, Slots, Target, Task, pool::IntentPool},
     agent::{Agent, AgentId, Position},
     movement::{GoTo, Motion, MoveArgument, walkers::Walks},
     tick::TickClock,
     zone::Zones,
 };
-use bevy_ecs::{
-    entity::{Entities, EntityHashSet},
-    entity_disabling::Disabled,
-    prelude::*,
-};
+use bevy_ecs::{entity::Entities, entity_disabling::Disabled, prelude::*, system::SystemParam};
 use bevy_platform::collections::HashSet;
 use std::{cmp::Reverse, collections::BTreeMap};
 use throng_nav::{Cell, Direction, MapId, MoveClass, Spot};
@@ -73,7 +69,8 @@ impl Orders<'_> {
         let mut agents = agents.into_iter();
         let started = agents
             .try_for_each(|agent| self.start(agent, task.clone()).map(|one| handles.push(one)));
-        self.push(form_up, (handles.clone(), march));
+        let enlist = |In(order), mut musters: ResMut<Musters>| musters.0.push(order);
+        self.push(enlist, (handles.clone(), march));
         started.map(|()| handles)
     }
 }
@@ -85,19 +82,53 @@ struct Marcher {
     spot: Spot,
 }
 
+/// The marches of this intake. They get their places after all its orders, when it is known who is
+/// about to leave them.
+#[derive(Resource, Default)]
+pub(crate) struct Musters(Vec<(Vec<IntentHandle>, March)>);
+
+#[derive(SystemParam)]
+pub(crate) struct Survey<'w, 's> {
+    agents: Query<
+        'w,
+        's,
+        (
+            &'static Agent,
+            &'static Position,
+            &'static Motion,
+            &'static Slots,
+        ),
+        Allow<Disabled>,
+    >,
+    pool: Res<'w, IntentPool>,
+    zones: Res<'w, Zones>,
+    clock: Res<'w, TickClock>,
+    walks: Res<'w, Walks>,
+    entities: &'w Entities,
+}
+
+pub(crate) fn muster(mut musters: ResMut<Musters>, survey: Survey) {
+    for (handles, march) in musters.0.drain(..) {
+        form_up(handles, march, &survey);
+    }
+}
+
 /// Aims each move at its own place.
-fn form_up(
-    In((handles, march)): In<(Vec<IntentHandle>, March)>,
-    agents: Query<(&Agent, &Position, &Motion), Allow<Disabled>>,
-    (pool, zones, clock): (Res<IntentPool>, Res<Zones>, Res<TickClock>),
-    (walks, entities): (Res<Walks>, &Entities),
-) {
-    let (mut members, mut slowest) = (EntityHashSet::new(), u16::MAX);
+fn form_up(handles: Vec<IntentHandle>, march: March, survey: &Survey) {
+    let Survey {
+        agents,
+        pool,
+        zones,
+        clock,
+        walks,
+        entities,
+    } = survey;
+    let mut slowest = u16::MAX;
     let (zone, centre) = match march.target {
         Target::Cell(cell) => (None, cell),
         Target::InZone(zone, cell) => (Some(zone), cell),
         Target::Agent(other) => match agents.get(other) {
-            Ok((_, position, _)) => (Some(position.zone), position.cell()),
+            Ok((_, position, ..)) => (Some(position.zone), position.cell()),
             Err(_) => return,
         },
     };
@@ -107,10 +138,9 @@ fn form_up(
         let Some(entity) = pool.resolve(handle).map(|intent| intent.agent) else {
             continue;
         };
-        let Ok((&Agent { id, .. }, &Position { spot, .. }, motion)) = agents.get(entity) else {
+        let Ok((&Agent { id, .. }, &Position { spot, .. }, motion, _)) = agents.get(entity) else {
             continue;
         };
-        members.insert(entity);
         slowest = slowest.min(motion.speed.hundredths_when(march.runs));
         let map = zone
             .map_or(Some(spot.map), |zone| zones.map(zone))
@@ -146,12 +176,8 @@ fn form_up(
                 .floors
                 .get(map)
                 .and_then(|floor| floor.at(cell).holder(entities));
-            let outsider = holder.filter(|holder| !members.contains(holder));
-            outsider.is_some_and(|other| {
-                agents
-                    .get(other)
-                    .is_ok_and(|(.., motion)| motion.route.is_empty())
-            })
+            let holder = holder.and_then(|holder| agents.get(holder).ok());
+            holder.is_some_and(|(.., slots)| pool.list(slots.head).all(|(_, own)| !own.is_move()))
         };
         let region = |marcher: &Marcher| {
             view.region(marcher.spot.cell)

@@ -6,3 +6,4 @@ pub(super) mod shared;
 
 pub use formation::Formation;
 pub use march::March;
+pub(super) use march::{Musters, muster};

@@ -49,8 +49,8 @@ impl Traffic<'_, '_> {
             .find(|&other| self.bars(agent, other));
         let Some(other) = barring.or(blockers.first().copied()) else {
             return match step {
-                RouteStep::Walk(direction) => self.leave_diagonal(agent, direction),
-                _ => self.halt(agent),
+                RouteStep::Walk(way) if way.is_diagonal() => self.leave_diagonal(agent, way),
+                _ => self.wait(agent, 1),
             };
         };
         let is_oncoming = || {

@@ -163,11 +163,10 @@ fn hold_ground(
 }
 
 fn opt_in(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world.contains_resource::<Loading>() {
-        return;
-    }
     // A copy, such as that of a cloned entity, has no trip.
-    if let Some(mut solid) = world.get_mut::<Solid>(entity) {
+    if !world.contains_resource::<Loading>()
+        && let Some(mut solid) = world.get_mut::<Solid>(entity)
+    {
         let flags = solid.flags & SolidFlags::HOLDS_GROUND;
         *solid = Solid {
             flags,
@@ -182,11 +181,15 @@ fn opt_in(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     }
 }
 
-fn opt_out(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+/// Takes an agent off the floor, before its components go.
+pub(super) fn leave_floor(world: &mut DeferredWorld, entity: Entity) {
     let Some(spot) = world.get(entity).map(Position::spot) else {
         return;
     };
-    let Some(mut motion) = world.get_mut::<Motion>(entity) else {
+    let Some(mut motion) = world
+        .get_mut::<Motion>(entity)
+        .filter(|motion| motion.is_solid())
+    else {
         return;
     };
     motion.flags.remove(MotionFlags::SOLID);
@@ -194,6 +197,10 @@ fn opt_out(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(walks) = world.get_resource::<Walks>() {
         walks.floors.lift(entity, spot, class);
     }
+}
+
+fn opt_out(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    leave_floor(&mut world, entity);
     if let Some(mut slots) = world.get_mut::<Slots>(entity) {
         slots.flags.insert(SlotFlags::NEW_MOVE);
     }

@@ -12,7 +12,7 @@ use crate::{
     tick::{TickClock, Turn},
     zone::Zones,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use throng_nav::{Direction, MoveClass, Spot};
 
 pub(super) struct SolidStore;
@@ -154,6 +154,14 @@ fn apply(restore: &mut Restore, record: Record) {
         restore
             .world
             .resource_scope(|world, mut walks: Mut<Walks>| {
+                // What the save says of these holds, even that there was no room for one.
+                let known = EntityHashSet::from_iter(standing.iter().map(|&(agent, _)| agent));
+                walks
+                    .threads
+                    .first()
+                    .solids
+                    .unplaced
+                    .retain(|agent| !known.contains(agent));
                 walks.floors.expect(world.resource::<Zones>().id_count());
                 for (spot, ticks, turn) in record.trails.into_iter().filter(|_| is_whole) {
                     let trail = Tenancy::trail(
