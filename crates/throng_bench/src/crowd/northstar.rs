@@ -8,9 +8,11 @@ use crate::{
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
+use bevy_math::UVec3;
 use bevy_northstar::prelude::{
-    AgentPos, Blocking, NextPos, NorthstarPlugin, NorthstarPluginSettings, OrdinalNeighborhood,
-    Path, Pathfind, PathfindingFailed, PathingSet, RerouteFailed,
+    AgentPos, Blocking, NavRegion, NextPos, NorthstarPlugin, NorthstarPluginSettings,
+    OrdinalNeighborhood, Path, Pathfind, PathfindMode, PathfindingFailed, PathingSet,
+    RerouteFailed,
 };
 use bevy_throng::{
     ThrongRng,
@@ -40,6 +42,20 @@ type NeedsGoal = Or<(
     With<RerouteFailed>,
 )>;
 
+/// A near goal is searched for in a box: in the default mode, one that others hem in floods the map.
+fn request(from: Cell, goal: Cell, range: u16) -> Pathfind {
+    let (request, Area { min, max }) = (
+        Pathfind::new(point(goal)),
+        Area::around(from, range.saturating_mul(3)),
+    );
+    match range {
+        u16::MAX => request,
+        _ => request
+            .mode(PathfindMode::AStar)
+            .search_region(NavRegion::new(point(min), point(max) + UVec3::ONE)),
+    }
+}
+
 fn choose_goals(
     idle: Query<(Entity, &AgentPos), (NeedsGoal, Without<NextPos>)>,
     mut park: ResMut<Park>,
@@ -66,7 +82,7 @@ fn choose_goals(
             let mut agent = commands.entity(agent);
             agent
                 .remove::<(Path, PathfindingFailed, RerouteFailed)>()
-                .insert(Pathfind::new(point(goal)));
+                .insert(request(from, goal, *range));
             *goals += 1;
         }
     }

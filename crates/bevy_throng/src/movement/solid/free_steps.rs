@@ -115,11 +115,17 @@ impl<'a> Ground<'a> {
                 .unwrap_or(direction);
         }
         let (cell, class) = (from.toward(direction, 1), legs.motions[row].class);
-        // Two who would cross at once go along different diagonals, so one of those is enough.
-        let could_cross = matches!(direction, Direction::NorthEast | Direction::SouthWest)
-            && flanks(from, direction, class)
-                .iter()
-                .any(|&cell| floor.at(cell).is_held());
+        // Two who would cross at once go along different diagonals. One kind bids only while its beat
+        // shows that it is due, and the other keeps off those who show that.
+        let is_on_beat = |cell| floor.at(cell).beat() == now as u8 % 8;
+        let could_cross = direction.is_diagonal()
+            && flanks(from, direction, class).into_iter().any(|flank| {
+                floor.at(flank).is_held()
+                    && match direction {
+                        Direction::NorthEast | Direction::SouthWest => is_on_beat(flank),
+                        _ => !is_on_beat(from),
+                    }
+            });
         if floor.at(cell).is_held() || could_cross || floor.is_squeeze(from, direction, class, now)
         {
             return;

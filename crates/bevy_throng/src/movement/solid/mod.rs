@@ -176,7 +176,11 @@ fn opt_in(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut motion) = world.get_mut::<Motion>(entity) {
         motion.flags.remove(MotionFlags::SOLID);
     }
-    if let Some(mut walks) = world.get_resource_mut::<Walks>() {
+    // One that is in no zone yet is noted when it gets there.
+    let is_placed = world
+        .get::<Position>(entity)
+        .is_some_and(Position::is_placed);
+    if let Some(mut walks) = world.get_resource_mut::<Walks>().filter(|_| is_placed) {
         walks.place_later(entity);
     }
 }

@@ -263,12 +263,13 @@ impl<'b> Traffic<'_, 'b> {
         prefetch(&actors.agents[row]);
     }
 
-    /// Those in the three cells ahead.
+    /// Those in the three cells ahead, if its next is held.
     fn ahead(&self, seat: Seat) -> [Option<Tenancy>; 3] {
         let (from, next) = (self.spot(seat), self.motion(seat).route.next_step());
         match (self.ground.floors.get(from.map), next) {
             (Some(floor), Some(RouteStep::Walk(way))) => {
-                [0, 1, 7].map(|turn| Some(floor.at(from.cell.toward(way.turned(turn), 1))))
+                let at = |turn| floor.at(from.cell.toward(way.turned(turn), 1));
+                [0, 1, 7].map(|turn| at(0).is_held().then(|| at(turn)))
             }
             _ => [None; 3],
         }
