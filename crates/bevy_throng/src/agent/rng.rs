@@ -44,14 +44,22 @@ impl ThrongRng {
     /// A uniformly random one of the area's cells that `will_do` accepts.
     #[inline]
     pub fn cell_where(&mut self, area: Area, will_do: impl Fn(Cell) -> bool) -> Option<Cell> {
-        if let Some(cell) = self.guess_cell(area, &will_do) {
-            return Some(cell);
-        }
+        let guessed = self.guess_cell(area, &will_do);
+        guessed.or_else(|| self.search_cell(area, will_do))
+    }
+
+    /// The same with no guess.
+    #[cold]
+    pub(crate) fn search_cell(
+        &mut self,
+        area: Area,
+        will_do: impl Fn(Cell) -> bool,
+    ) -> Option<Cell> {
         let accepted = || area.cells().filter(|&cell| will_do(cell));
         accepted().nth(self.below(accepted().count() as u32) as usize)
     }
 
-    /// The same, but it gives up where it would have to search.
+    /// Like [`cell_where`](Self::cell_where), but it gives up where it would have to search.
     #[inline]
     pub(crate) fn guess_cell(
         &mut self,

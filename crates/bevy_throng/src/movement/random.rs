@@ -17,10 +17,11 @@ pub(crate) fn random_cell(
     let region = view.region(from).ok_or(Failure::Stuck)?;
     let area = view.grid().size().clip(area).ok_or(Failure::GoalOffMap)?;
     let will_do = |cell| view.is_in(cell, region) && cell != from;
-    let chosen = match area.min.distance(area.max) <= SMALL_SIDE {
-        true => rng.cell_where(area, will_do),
-        false => (rng.guess_cell(area, will_do))
-            .or_else(|| view.choose_cell(region, (area, from), |count| rng.below(count))),
-    };
+    let chosen =
+        rng.guess_cell(area, will_do)
+            .or_else(|| match area.min.distance(area.max) <= SMALL_SIDE {
+                true => rng.search_cell(area, will_do),
+                false => view.choose_cell(region, (area, from), |count| rng.below(count)),
+            });
     chosen.ok_or(Failure::Unreachable)
 }

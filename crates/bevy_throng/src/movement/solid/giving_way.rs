@@ -15,7 +15,7 @@ use throng_nav::{Direction, RouteStep};
 
 /// How many in a queue go ahead of their turn, for the sake of an older one behind them.
 const LONGEST_QUEUE: u8 = 64;
-/// Where places cannot be traded, a move ends after so long a jam.
+/// After so long a jam one no longer lets the younger go first, or gives up if it cannot trade.
 const JAM_SECONDS: u32 = 10;
 
 impl Traffic<'_, '_> {
@@ -58,8 +58,9 @@ impl Traffic<'_, '_> {
             next.is_some_and(|next| next.destination(self.spot(other)) == from)
         };
         // Those who go first could trade the cell among themselves for ever.
-        let is_patient =
-            || self.waited(agent) < self.ground.tick_rate || !self.outranks(agent, other);
+        let is_patient = || {
+            self.waited(agent) < JAM_SECONDS * self.ground.tick_rate || !self.outranks(agent, other)
+        };
         if barring.is_none()
             && depth < LONGEST_QUEUE
             && self.is_due(other)
