@@ -128,6 +128,12 @@ impl Sim {
         self.order(|orders| orders.start(agent, task)).unwrap()
     }
 
+    /// Edits the first zone.
+    pub fn edit(&mut self, edit: MapEdit) {
+        let zone = self.zone;
+        self.order(|orders| orders.edit(zone, edit));
+    }
+
     /// Gives a scene a player's command.
     pub fn command(&mut self, command: SceneCommand) {
         self.world().resource_mut::<SceneCommands>().push(command);

@@ -123,6 +123,7 @@
 //! | Write a brain of your own | [`brain`] | |
 //! | Let agents decide | [`plan`] | `plan` |
 //! | Reserve beds and seats | [`place`] | `place` |
+//! | Post jobs, and haul items | [`job`] | `job` |
 //! | Talk and make friends | [`social`] | `social` |
 //! | Run monsters | [`mob`] | `mob` |
 //! | Find who is near | [`spatial`] | |
@@ -154,6 +155,8 @@ mod assembly;
 mod assets;
 pub mod brain;
 pub mod diagnostics;
+#[cfg(feature = "job")]
+pub mod job;
 #[cfg(feature = "mob")]
 pub mod mob;
 pub mod movement;

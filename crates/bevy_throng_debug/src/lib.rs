@@ -13,6 +13,7 @@
 //! holds all that the user can switch. [`ZoneViews`] and [`AgentPicker`], which relate the screen to
 //! cells and agents, serve a game's own tools too.
 
+mod board;
 mod follow;
 mod inspector;
 mod list;

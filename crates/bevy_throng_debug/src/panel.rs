@@ -1,15 +1,18 @@
 //! The window and its tabs.
 
-use crate::{DebugUi, Tab, inspector, list, overlay, profiler, time, trouble, widgets::section};
+use crate::{
+    DebugUi, Tab, board, inspector, list, overlay, profiler, time, trouble, widgets::section,
+};
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
 
 const WIDTH: f32 = 336.0;
 const MARGIN: f32 = 10.0;
-const TABS: [(Tab, &str); 5] = [
+const TABS: [(Tab, &str); 6] = [
     (Tab::Profiler, "Profiler"),
     (Tab::Inspector, "Inspector"),
     (Tab::Agents, "Agents"),
+    (Tab::Jobs, "Jobs"),
     (Tab::Trouble, "Trouble"),
     (Tab::Overlays, "Overlays"),
 ];
@@ -39,6 +42,8 @@ pub(crate) fn show(
             section(world, ui, time::controls);
             let mut debug = world.resource_mut::<DebugUi>();
             ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 1.0;
+                ui.spacing_mut().button_padding.x = 4.0;
                 for (tab, label) in TABS {
                     ui.selectable_value(&mut debug.tab, tab, label);
                 }
@@ -52,6 +57,7 @@ pub(crate) fn show(
                 Tab::Profiler => section(world, ui, profiler::show),
                 Tab::Inspector => inspector::show(world, ui),
                 Tab::Agents => section(world, ui, list::show),
+                Tab::Jobs => section(world, ui, board::show),
                 Tab::Trouble => section(world, ui, trouble::show),
                 Tab::Overlays => section(world, ui, overlay::switches),
             });

@@ -17,6 +17,8 @@ pub struct DebugUi {
     pub tab: Tab,
     /// The agent in the inspector. It is cleared when the agent is despawned.
     pub selected: Option<Entity>,
+    /// The job that the board and the inspector explain.
+    pub selected_job: Option<Entity>,
     /// Whether a click on an agent selects it. Turn it off while the game needs the clicks.
     pub selects_on_click: bool,
     /// Whether the camera follows the selected agent.
@@ -48,6 +50,8 @@ pub enum Tab {
     Trouble,
     /// The switches of the overlays.
     Overlays,
+    /// The job board, and why nobody does a job.
+    Jobs,
 }
 
 impl Default for DebugUi {
@@ -57,6 +61,7 @@ impl Default for DebugUi {
             toggle_key: Some(KeyCode::F3),
             tab: Tab::Profiler,
             selected: None,
+            selected_job: None,
             selects_on_click: true,
             follows: false,
             moves_camera: true,
@@ -72,6 +77,11 @@ impl DebugUi {
     /// Opens the inspector on an agent.
     pub fn inspect(&mut self, agent: Entity) {
         (self.is_open, self.tab, self.selected) = (true, Tab::Inspector, Some(agent));
+    }
+
+    /// Opens the board on a job.
+    pub fn inspect_job(&mut self, job: Entity) {
+        (self.is_open, self.tab, self.selected_job) = (true, Tab::Jobs, Some(job));
     }
 
     /// The agent that the camera should be on, if any.

@@ -11,7 +11,7 @@ use bevy_egui::{EguiPrimaryContextPass, egui::PointerButton};
 use bevy_throng::{pose::cell_center, prelude::*};
 use bevy_throng_debug::{DebugUi, ZoneViews};
 use std::ops::RangeInclusive;
-use throng_scenes::{ActiveScene, Rules};
+use throng_scenes::{ActiveScene, Colony, Rules};
 
 const FIELD_OF_VIEW: f32 = 0.6;
 const PITCH: RangeInclusive<f32> = 0.45..=1.5;
@@ -23,7 +23,7 @@ pub(crate) struct Rig {
     rules: Option<Rules>,
     zone: Option<Entity>,
     /// In zone space.
-    focus: Vec3,
+    pub(crate) focus: Vec3,
     yaw: f32,
     pitch: f32,
     pub(crate) distance: f32,
@@ -87,7 +87,7 @@ fn steer(
 
 fn place(
     mut rig: ResMut<Rig>,
-    (stage, scene): (Res<Stage>, Res<ActiveScene>),
+    (stage, scene, colony): (Res<Stage>, Res<ActiveScene>, Option<Res<Colony>>),
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
     (poses, places): (Query<&Pose>, Query<&Place>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
@@ -103,7 +103,10 @@ fn place(
     }
     if rig.zone != stage.zone {
         rig.zone = stage.zone;
-        rig.focus = market(&places, middle).unwrap_or(middle);
+        let camp = colony
+            .and_then(|colony| colony.camp())
+            .map(|camp| cell_center(camp, 0.0));
+        rig.focus = camp.or_else(|| market(&places, middle)).unwrap_or(middle);
     }
     rig.focus = match stage.star.and_then(|star| poses.get(star).ok()) {
         Some(pose) => pose.translation(),
@@ -146,5 +149,6 @@ fn opening_distance(rules: Rules) -> f32 {
         Rules::Wander => 50.0,
         Rules::Village => 48.0,
         Rules::Dungeon => 34.0,
+        Rules::Colony => 42.0,
     }
 }

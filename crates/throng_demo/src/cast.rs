@@ -95,6 +95,8 @@ fn looks(role: Option<Role>, id: AgentId) -> (Body, u32, f32) {
     let clothes = CLOTHES[id.0 as usize % CLOTHES.len()];
     match role {
         None | Some(Role::Villager) => (Body::Villager, clothes, 1.0),
+        Some(Role::Colonist) => (Body::Villager, clothes, 1.15),
+        Some(Role::Wolf) => (Body::Wolf, 0xc9c2c2, 1.6),
         Some(Role::Hero) => (Body::Hero, 0xffffff, 1.25),
         Some(Role::Player) => (Body::Hero, 0xb9c4d6, 1.05),
         Some(Role::Companion) => (Body::Villager, 0x4a90e2, 1.0),

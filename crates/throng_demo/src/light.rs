@@ -8,7 +8,7 @@ use bevy::{
 };
 use bevy_throng::pose::Pose;
 use std::f32::consts::TAU;
-use throng_scenes::{Dungeon, Village};
+use throng_scenes::{Colony, Dungeon, Village};
 
 /// From further away a shadow would be smaller than a texel of its map, and lamps too many.
 const DETAIL_DISTANCE: f32 = 220.0;
@@ -120,7 +120,11 @@ fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<O
 
 fn shine(
     (rig, quality): (Res<Rig>, Res<Quality>),
-    (village, dungeon): (Option<Res<Village>>, Option<Res<Dungeon>>),
+    (village, dungeon, colony): (
+        Option<Res<Village>>,
+        Option<Res<Dungeon>>,
+        Option<Res<Colony>>,
+    ),
     sun: Single<(
         &mut DirectionalLight,
         &mut Transform,
@@ -130,7 +134,8 @@ fn shine(
     mut lamps: Query<&mut Visibility, With<Lamp>>,
     (mut ambient, mut background): (ResMut<GlobalAmbientLight>, ResMut<ClearColor>),
 ) {
-    let hour = village.map_or(12.0, |village| village.hour());
+    let hour = village.map(|village| village.hour());
+    let hour = hour.or(colony.map(|colony| colony.hour())).unwrap_or(12.0);
     let mood = dungeon.map_or_else(|| Mood::at(hour), |_| UNDERGROUND);
     let is_near = rig.distance < DETAIL_DISTANCE;
     let (mut light, mut transform, mut cascades) = sun.into_inner();

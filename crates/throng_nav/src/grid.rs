@@ -2,7 +2,7 @@
 
 use crate::{
     Area, Cell, ClassView, Cost, GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE, MoveClass, Spot,
-    Terrain, TerrainTable, layer::Layer, passages::Passages,
+    Terrain, TerrainTable, layer::Layer, passages::Passages, toll::Tolls,
 };
 use std::{fmt, sync::OnceLock};
 
@@ -29,6 +29,9 @@ pub enum GridError {
     /// Both ends of a link are one cell.
     #[error("cell {0} cannot be linked to itself")]
     SelfLink(Cell),
+    /// The terrain table lacks the class.
+    #[error("the map has no such movement class")]
+    NoSuchClass,
 }
 
 /// A map of width × height × levels cells.
@@ -41,6 +44,7 @@ pub struct Grid {
     terrain: Vec<Terrain>,
     table: TerrainTable,
     pub(crate) passages: Passages,
+    pub(crate) tolls: Tolls,
     layers: Vec<OnceLock<Layer>>,
     /// By class, and then by side from 2.
     wide_layers: Vec<[OnceLock<Box<Layer>>; MoveClass::MAX_SIDE as usize - 1]>,
@@ -72,6 +76,7 @@ impl Grid {
             terrain,
             table: TerrainTable::default(),
             passages: Passages::default(),
+            tolls: Tolls::default(),
             layers: Vec::new(),
             wide_layers: Vec::new(),
         };
@@ -129,9 +134,20 @@ impl Grid {
     /// Of the dearest cell that the class would cover.
     #[inline]
     pub(crate) fn cost(&self, class: MoveClass, cell: Cell) -> Cost {
+        self.dearest(class, cell, |cell, cost| self.toll(class, cell).on(cost))
+    }
+
+    /// The same without tolls.
+    pub(crate) fn ground_cost(&self, class: MoveClass, cell: Cell) -> Cost {
+        self.dearest(class, cell, |_, cost| cost)
+    }
+
+    #[inline]
+    fn dearest(&self, class: MoveClass, cell: Cell, charge: impl Fn(Cell, Cost) -> Cost) -> Cost {
         let of = |cell| {
-            self.terrain(cell)
-                .map_or(Cost::CLOSED, |kind| self.table.cost(class, kind))
+            self.terrain(cell).map_or(Cost::CLOSED, |kind| {
+                charge(cell, self.table.cost(class, kind))
+            })
         };
         if class.side() == 1 {
             return of(cell);
@@ -152,20 +168,26 @@ impl Grid {
     /// quicker than one cell at a time.
     pub fn fill(&mut self, area: Area, terrain: Terrain) -> Result<Area, GridError> {
         let area = self.size.clip(area).ok_or(GridError::OffMap(area.min))?;
-        for (class, layer) in self.table.classes().zip(&mut self.layers) {
-            if let Some(layer) = layer.get_mut() {
-                layer.fill(area, self.table.cost(class, terrain), &self.passages);
-            }
-        }
         for row in self.size.rows(area) {
             self.terrain[row].fill(terrain);
         }
-        let mut wide = std::mem::take(&mut self.wide_layers);
-        for layer in wide.iter_mut().flatten().filter_map(OnceLock::get_mut) {
-            layer.refill_wide(area, self);
-        }
-        self.wide_layers = wide;
+        self.mend_layers(|layer, grid| match layer.class {
+            class if layer.has_tolls => layer.refill(class.cells_touching(area).cells(), grid),
+            class if class.side() > 1 => layer.refill_wide(area, grid),
+            class => layer.fill(area, grid.table.cost(class, terrain), &grid.passages),
+        });
         Ok(area)
+    }
+
+    /// Shows each layer that has been prepared to `mend`.
+    pub(crate) fn mend_layers(&mut self, mend: impl Fn(&mut Layer, &Self)) {
+        let mut narrow = std::mem::take(&mut self.layers);
+        let mut wide = std::mem::take(&mut self.wide_layers);
+        let prepared = wide.iter_mut().flatten().filter_map(OnceLock::get_mut);
+        let prepared =
+            (narrow.iter_mut().filter_map(OnceLock::get_mut)).chain(prepared.map(Box::as_mut));
+        prepared.for_each(|layer| mend(layer, self));
+        (self.layers, self.wide_layers) = (narrow, wide);
     }
 
     /// Joins two cells both ways, as stairs or a ladder do. Taking the link is one step, as long
@@ -239,14 +261,6 @@ impl Grid {
     }
 
     fn passages_changed(&mut self, a: Cell, b: Cell) {
-        let narrow = self.layers.iter_mut().filter_map(OnceLock::get_mut);
-        let wide = self
-            .wide_layers
-            .iter_mut()
-            .flatten()
-            .filter_map(OnceLock::get_mut);
-        for layer in narrow.chain(wide.map(Box::as_mut)) {
-            layer.passages_changed(a, b, &self.passages);
-        }
+        self.mend_layers(|layer, grid| layer.passages_changed(a, b, &grid.passages));
     }
 }

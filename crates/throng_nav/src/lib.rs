@@ -28,8 +28,10 @@ mod range;
 mod route;
 mod search;
 mod sight;
+mod sites;
 mod size;
 mod terrain;
+mod toll;
 
 pub use atlas::{Atlas, MapId, Maps, Spot};
 pub use cell::{Area, Cell, Direction};
@@ -39,5 +41,7 @@ pub use layer::{ClassView, Region};
 pub use query::{Goal, RouteError, RouteQuery};
 pub use route::{Route, RouteStep};
 pub use search::{Field, SearchStats, Searcher};
+pub use sites::{Found, SiteQuery, SiteSearcher, Sites};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
 pub use terrain::{Cost, Directions, Terrain, TerrainError, TerrainTable};
+pub use toll::Toll;

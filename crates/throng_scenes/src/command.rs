@@ -1,7 +1,10 @@
 //! What a player can do. Commands name agents and zones by their lasting ids, so a replay can
 //! record them.
 
-use crate::{ActiveScene, Furniture, HeroCommand, Rules, Village, dungeon, march::form_up, wander};
+use crate::{
+    ActiveScene, ColonyCommand, Furniture, HeroCommand, Rules, Village, colony, dungeon,
+    march::form_up, wander,
+};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
@@ -41,6 +44,8 @@ pub enum SceneCommand {
     FormUp(Vec<AgentId>, Cell, Formation),
     /// Makes all agents take up room, or none.
     Solid(bool),
+    /// Colony: plans, drafts and the like.
+    Colony(ColonyCommand),
 }
 
 /// Takes a player's commands. The next tick carries them out.
@@ -108,6 +113,9 @@ pub(crate) fn carry_out(
             }
             SceneCommand::Hero(command) if scene.config.rules == Rules::Dungeon => {
                 commands.run_system_cached_with(dungeon::steer, command);
+            }
+            SceneCommand::Colony(command) if scene.config.rules == Rules::Colony => {
+                commands.run_system_cached_with(colony::obey, command);
             }
             SceneCommand::PresenceGrid(is_on) => mob_settings.presence_grid = is_on,
             SceneCommand::Think(mode) => mob_settings.think = mode,

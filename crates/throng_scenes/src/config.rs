@@ -27,6 +27,8 @@ pub enum Rules {
     Village,
     /// Players fight through zones of monsters.
     Dungeon,
+    /// Colonists chop, mine, haul, build and farm.
+    Colony,
 }
 
 impl Rules {
@@ -35,6 +37,7 @@ impl Rules {
         ("wander", Self::Wander),
         ("village", Self::Village),
         ("dungeon", Self::Dungeon),
+        ("colony", Self::Colony),
     ];
 }
 
@@ -50,7 +53,7 @@ pub struct SceneConfig {
     /// A map file, in place of the built-in map. In a scene file it is relative to that file.
     #[serde(default)]
     pub map: Option<PathBuf>,
-    /// How many wanderers, villagers or mobs there are; 5,000.
+    /// How many wanderers, villagers, mobs or colonists there are; 5,000, or 12 colonists.
     #[serde(default = "default_agents", deserialize_with = "agents")]
     pub agents: u64,
     /// Seeds the map and the agents.
@@ -68,7 +71,7 @@ pub struct SceneConfig {
     /// Dungeon: which mobs think hard; `Zone`.
     #[serde(default)]
     pub think: ThinkMode,
-    /// Whether agents take up room; false.
+    /// Whether agents take up room; only in the colony.
     #[serde(default)]
     pub solid: bool,
     /// Whether solid friends may trade places; true.
@@ -77,6 +80,14 @@ pub struct SceneConfig {
     /// Wander: how far away a goal may be; 10. 65,535 is anywhere.
     #[serde(default = "default_range")]
     pub range: NonZeroU16,
+}
+
+/// What a scene file says of the values whose default depends on its rules.
+#[derive(Deserialize)]
+#[serde(rename = "Scene")]
+struct Given {
+    agents: Option<u64>,
+    solid: Option<bool>,
 }
 
 fn first_version() -> u32 {
@@ -107,7 +118,7 @@ pub enum SceneError {
     #[error(transparent)]
     File(#[from] FileError),
     /// The name is neither a scene nor a file.
-    #[error("`{0}` is no scene: name wander, village, dungeon or a scene file")]
+    #[error("`{0}` is no scene: name wander, village, dungeon, colony or a scene file")]
     Unknown(String),
     /// The count is over the limit.
     #[error("{0} agents are too many: the limit is {MAX_AGENTS}")]
@@ -130,13 +141,17 @@ impl SceneConfig {
             version: FORMAT_VERSION,
             rules,
             map: None,
-            agents: default_agents(),
+            agents: if rules == Rules::Colony {
+                crate::colony::COLONISTS
+            } else {
+                default_agents()
+            },
             seed: 0,
             hour: default_hour(),
             players: None,
             presence_grid: true,
             think: ThinkMode::Zone,
-            solid: false,
+            solid: rules == Rules::Colony,
             trading: true,
             range: default_range(),
         }
@@ -192,6 +207,7 @@ impl SceneConfig {
             },
             (_, rules) => {
                 let own = match rules {
+                    Rules::Colony => "",
                     Rules::Wander => ", range",
                     Rules::Village => ", hour",
                     Rules::Dungeon => ", players, presence_grid, think",
@@ -217,6 +233,7 @@ impl SceneConfig {
         let (bytes_per_agent, zones) = match self.rules {
             Rules::Wander => (1_000, 1),
             Rules::Village => (3_400, 1),
+            Rules::Colony => (12_000, 1),
             Rules::Dungeon => (2_200, crate::dungeon::ZONES),
         };
         let maps = map.iter().flat_map(|world| &world.maps);
@@ -237,7 +254,13 @@ impl SceneConfig {
     pub fn from_ron(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, FileError> {
         let path = path.as_ref();
         let read = || {
-            let mut scene: Self = parse_ron(&decode_text(bytes)?)?;
+            let text = decode_text(bytes)?;
+            let (mut scene, given): (Self, Given) = (parse_ron(&text)?, parse_ron(&text)?);
+            let usual = Self::new(scene.rules);
+            (scene.agents, scene.solid) = (
+                given.agents.unwrap_or(usual.agents),
+                given.solid.unwrap_or(usual.solid),
+            );
             check_format_version(scene.version, FORMAT_VERSION)?;
             scene.version = FORMAT_VERSION;
             let folder = path.parent().unwrap_or(Path::new(""));

@@ -3,6 +3,7 @@
 //!
 //! It serves the two binaries and is not published, so its Rust API may change in any version.
 
+mod colony;
 mod command;
 mod config;
 mod dungeon;
@@ -16,6 +17,7 @@ mod solidity;
 mod village;
 mod wander;
 
+pub use colony::{Colony, ColonyCommand, Fate, GOODS, Labour, Mark, Marks, Standing, TRADES};
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
@@ -50,6 +52,7 @@ impl Plugin for ScenesPlugin {
         wander::build(app);
         village::build(app);
         dungeon::build(app);
+        colony::build(app);
     }
 }
 
@@ -100,6 +103,10 @@ pub enum Role {
     Boss,
     /// One of the boss's slaves.
     Minion,
+    /// A worker of the colony.
+    Colonist,
+    /// Raids the colony.
+    Wolf,
 }
 
 impl Saved for Role {
@@ -133,6 +140,13 @@ pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
     if let Some(previous) = previous.filter(|_| !world.contains_resource::<ActiveScene>()) {
         world.insert_resource(previous);
     }
+    // A save that is older than the colony says nothing of it.
+    if world
+        .get_resource::<ActiveScene>()
+        .is_none_or(|scene| scene.config.rules != Rules::Colony)
+    {
+        world.remove_resource::<Colony>();
+    }
     if let Some(scene) = world.get_resource::<ActiveScene>() {
         let is_on = scene.config.presence_grid;
         world.resource_mut::<MobSettings>().presence_grid = is_on;
@@ -161,9 +175,11 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     world.remove_resource::<ActiveScene>();
     world.remove_resource::<Village>();
     world.remove_resource::<Dungeon>();
+    world.remove_resource::<Colony>();
     let only = |map: Option<MapWorld>| Some(map?.maps.pop()?.grid);
     match config.rules {
         Rules::Dungeon => dungeon::start(world, config, only(map), &mut rng),
+        Rules::Colony => colony::start(world, config, only(map), &mut rng),
         Rules::Village => village::start(world, config, only(map), &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }

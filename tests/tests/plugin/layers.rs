@@ -19,6 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["spatial", "pose", "population"],
     &["brain"],
     &["plan", "place", "social", "mob", "save"],
+    &["job"],
     &["assembly"],
 ];
 
@@ -75,9 +76,11 @@ fn faults(path: &Path, code: &str) -> Vec<String> {
     let (Some(own_row), file) = (row(own), path.display()) else {
         return vec![format!("{} is in no layer", path.display())];
     };
-    // The root's re-exports would hide a name's layer, so only the top may use them.
-    let is_allowed =
-        |name: &str| name == own || row(name).map_or(own == "assembly", |row| row < own_row);
+    // The root's re-exports would hide a name's layer, so only the top may use them, and `job`,
+    // which has nothing else.
+    let is_allowed = |name: &str| {
+        name == own || row(name).map_or(own == "assembly" || own == "job", |row| row < own_row)
+    };
     let upward = imports(code).into_iter().filter(|name| !is_allowed(name));
     let mut faults: Vec<_> = upward
         .map(|name| format!("{file} imports `{name}`"))

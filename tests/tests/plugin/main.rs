@@ -4,11 +4,16 @@ mod actions;
 mod assets;
 mod bounded_work;
 mod brains;
+mod colony;
 mod disabled;
 mod domains;
 mod edits;
 mod format_1;
 mod format_2;
+mod holds;
+mod items;
+mod jobs;
+mod jobs_random;
 mod layers;
 mod marches;
 mod mobs;
@@ -31,6 +36,7 @@ mod social;
 mod solid;
 mod solid_random;
 mod targets;
+mod tolls;
 
 /// What nearly every test uses.
 mod kit {
@@ -58,6 +64,26 @@ mod kit {
         sim.app
             .add_action::<Chop>()
             .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act));
+    }
+
+    /// Its agents' domain `worker` takes any job, and rests if there is none.
+    pub fn yard(grid: Grid) -> Sim {
+        let mut sim = Sim::new(grid);
+        let live = Compound::ordered("live")
+            .method(bevy_throng::job::TakeJob::any().method("work"))
+            .method(Method::new("rest").then(Step::wait(900, 900)));
+        sim.app
+            .add_domain(Domain::new("worker").task(live))
+            .unwrap();
+        sim
+    }
+
+    pub fn hire(sim: &mut Sim, cell: Cell, worker: bevy_throng::job::Worker) -> Entity {
+        sim.spawn(cell, (Mind::new("worker"), worker))
+    }
+
+    pub fn duty(sim: &mut Sim, worker: Entity) -> Option<bevy_throng::job::Duty> {
+        sim.read(move |jobs: bevy_throng::job::Jobs| jobs.duty(worker))
     }
 
     pub fn solid(sim: &mut Sim, cell: Cell) -> Entity {

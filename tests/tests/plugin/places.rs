@@ -60,7 +60,8 @@ fn the_search_agrees_with_a_look_at_every_place() {
         sim.start(agent, Reserve::nearest("bed").within(200));
         sim.run(1);
         let apart = |cell: Cell| {
-            u32::from(cell.x.abs_diff(from.x)).pow(2) + u32::from(cell.y.abs_diff(from.y)).pow(2)
+            let [across, along] = [cell.x.abs_diff(from.x), cell.y.abs_diff(from.y)].map(u32::from);
+            across.abs_diff(along) * 408 + across.min(along) * 577
         };
         let nearest = (0..free.len()).min_by_key(|&at| apart(free[at].1)).unwrap();
         assert_eq!(reserved(&mut sim, agent), Some(free.remove(nearest).0));

@@ -144,7 +144,7 @@ fn a_failing_method_backs_off_and_says_so() {
         sim.read(move |minds: Minds| minds.explain(agent))
             .unwrap()
             .to_string(),
-        "> live: idle\n    not eat: needs coins >= 3 (coins is 0)\n    not leave: it failed, and is tried again in 1 s\n>   wait 1000 to 1000 s\n"
+        "> live: idle\n    not eat: needs coins >= 3 (coins is 0)\n    not leave: it failed, and is tried again in 1 s: the goal is off the map\n>   wait 1000 to 1000 s\n"
     );
     sim.run(1_200);
     assert!(

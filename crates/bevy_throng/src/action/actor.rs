@@ -112,6 +112,7 @@ impl<'a> Actor<'a> {
         self.set_next(previous, Some(handle.index()));
         self.slots.awaited += u8::from(self.is_awaited(intent));
         self.slot_due.0 = Due::NOW;
+        self.tell_of_order(intent);
         match cargo {
             Cargo::None => {}
             Cargo::Typed(action) => {
@@ -157,6 +158,9 @@ impl<'a> Actor<'a> {
         let mut aimed = intent.aimed_at(target);
         if self.is_awaited(&intent) && intent.state == IntentState::Active && intent.argument > 0 {
             self.stop_awaiting_one();
+            aimed.state = IntentState::Held;
+        } else if intent.is_claim() && intent.state == IntentState::Active {
+            self.wake_brain();
             aimed.state = IntentState::Held;
         }
         self.registers
@@ -222,7 +226,10 @@ impl<'a> Actor<'a> {
         }
         if self.is_awaited(intent) {
             self.tell_brain(intent, outcome);
+        } else if intent.is_claim() {
+            self.wake_brain();
         }
+        self.tell_of_order(intent);
         self.record(handle, intent, Change::Ended(outcome));
     }
 
@@ -242,8 +249,19 @@ impl<'a> Actor<'a> {
     }
 
     #[inline]
-    fn is_awaited(&self, intent: &Intent) -> bool {
-        self.registers.kinds.owners.sleeps(intent.owner)
+    pub(super) fn is_awaited(&self, intent: &Intent) -> bool {
+        self.registers.kinds.owners.sleeps(intent.owner) && !intent.is_claim()
+    }
+
+    /// Lets a sleeping brain see that an order has come or gone, if it has anything on its mind.
+    #[inline]
+    fn tell_of_order(&mut self, intent: &Intent) {
+        if intent.owner.is_game()
+            && self.slots.flags.contains(SlotFlags::HEEDS_ORDERS)
+            && (self.slots.awaited > 0 || self.think_due.0 != Due::NEVER)
+        {
+            self.wake_brain();
+        }
     }
 
     #[inline]

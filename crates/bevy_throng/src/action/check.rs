@@ -96,7 +96,11 @@ fn check_agent(world: &World, entity: Entity, slots: &Slots, due: Due) -> Result
             !has_timer || due != Due::NEVER || intent.argument == u32::MAX,
             "will never wake for `{name}`"
         );
-        pending += u8::from(kinds.owners.sleeps(intent.owner) && intent.state != IntentState::Held);
+        pending += u8::from(
+            kinds.owners.sleeps(intent.owner)
+                && intent.state != IntentState::Held
+                && !intent.is_claim(),
+        );
         (spoken_for, priority) = (spoken_for | needs, intent.priority);
     }
     ensure!(

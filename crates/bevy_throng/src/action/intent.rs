@@ -50,7 +50,7 @@ pub struct Intent {
     pub(crate) since: u32,
     /// The tick in which it times out, or `u32::MAX`.
     pub(crate) deadline: u32,
-    /// A built-in action's one parameter. In a typed one, over 0 if it is to be held.
+    /// A built-in action's one parameter. In a typed one, its [`Hold`](super::hold::Hold).
     pub(crate) argument: u32,
     pub(crate) kind: KindId,
     pub(crate) priority: i8,

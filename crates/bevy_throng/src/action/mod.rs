@@ -17,6 +17,7 @@ mod freeze;
 pub(crate) mod goals;
 mod group;
 mod handle;
+pub(crate) mod hold;
 mod inspect;
 pub(crate) mod intent;
 mod intent_orders;

@@ -59,6 +59,9 @@ pub enum OrderError {
     /// An agent cannot be so many cells wide.
     #[error("an agent cannot be {0} cells wide: it must be 1 to 4")]
     NoSuchSide(u8),
+    /// An order of a game's own, or of the job board, has this reason.
+    #[error("{0}")]
+    Game(String),
 }
 
 impl From<GridError> for OrderError {

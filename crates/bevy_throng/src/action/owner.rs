@@ -46,7 +46,7 @@ impl OwnerId {
     pub(crate) const TASK: Self = Self(1);
 
     #[inline]
-    pub(super) fn is_game(self) -> bool {
+    pub(crate) fn is_game(self) -> bool {
         self.0 <= Self::TASK.0
     }
 }

@@ -5,6 +5,7 @@ use super::{
     alarm::{Alarm, SlotDue},
     goals::GoalLists,
     group::{GroupRun, Groups},
+    hold::Hold,
     intent::Intent,
     kinds::{ActionKinds, KindId},
     owner::{OwnerId, WELL_KNOWN},
@@ -199,7 +200,9 @@ fn queue_intents(
             let state = IntentState::from(saved.state);
             let owner = owners[saved.owner.0 as usize].unwrap_or(OwnerId::ORDER);
             slots.busy |= known.get(kind).slots * u64::from(state.is_running());
-            slots.awaited += u8::from(known.owners.sleeps(owner) && state != IntentState::Held);
+            let is_claim = Hold::of(kind, saved.argument).has(Hold::IS_CLAIM);
+            slots.awaited +=
+                u8::from(known.owners.sleeps(owner) && state != IntentState::Held && !is_claim);
             let handle = pool.insert_one(Intent {
                 agent: restore.agent(row),
                 target: restore.entity(saved.target.1),

@@ -103,6 +103,8 @@ bitflags::bitflags! {
         const WATCHED = 1;
         /// Whatever route the agent has or awaits is void.
         const NEW_MOVE = 2;
+        /// Its sleeping brain is woken when an order comes or goes.
+        const HEEDS_ORDERS = 4;
     }
 }
 

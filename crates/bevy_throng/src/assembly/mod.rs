@@ -43,6 +43,8 @@ impl PluginGroup for ThrongPlugins {
         let group = group.add(crate::social::SocialPlugin);
         #[cfg(feature = "mob")]
         let group = group.add(crate::mob::MobPlugin);
+        #[cfg(feature = "job")]
+        let group = group.add(crate::job::JobPlugin);
         group
     }
 }

@@ -8,7 +8,9 @@ pub use crate::mob::{Mob, Species, SpeciesAppExt, SpeciesList};
 pub use crate::place::{Place, Reserve};
 #[cfg(feature = "plan")]
 #[doc(no_inline)]
-pub use crate::plan::{Aim, Compound, Domain, DomainAppExt, Fact, Method, Mind, Minds, Step};
+pub use crate::plan::{
+    Aim, Compound, Domain, DomainAppExt, Drafted, Fact, Method, Mind, Minds, Step,
+};
 #[cfg(feature = "save")]
 #[doc(no_inline)]
 pub use crate::save::{Save, SaveAppExt, Saved};

@@ -7,7 +7,7 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
-use throng_nav::Cell;
+use throng_nav::{Cell, MoveClass};
 
 impl Orders<'_> {
     /// Walks to a target, in place of any earlier order to move. It is short for
@@ -42,6 +42,12 @@ impl Orders<'_> {
     /// [`MoveClass::with_side`]: throng_nav::MoveClass::with_side
     pub fn set_side(&mut self, agent: Entity, side: u8) {
         self.push_fallible(agent, placing::resize, (agent, side));
+    }
+
+    /// Changes how the agent gets about, and keeps its side. Its move finds a new route, and it is
+    /// [`Displaced`](super::Displaced) if its cell is closed to the new class.
+    pub fn set_class(&mut self, agent: Entity, class: MoveClass) {
+        self.push_fallible(agent, placing::reclass, (agent, class));
     }
 
     /// Changes the agent's speed at once, also for the rest of the step that it is in.

@@ -135,7 +135,7 @@ impl<'a> Ground<'a> {
         let (old, motion) = (*legs.position, &mut *legs.motion);
         let to = step.destination(old.spot);
         let (view, reports_steps) = self.surface(to.map, motion.class).unzip();
-        let cost = view.map(|view| view.open_cost(to.cell));
+        let cost = view.map(|view| view.step_time(to.cell));
         let length = match step {
             RouteStep::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
             RouteStep::Link(cell) => u64::from(RouteStep::link_length(old.cell(), cell)) << 16,

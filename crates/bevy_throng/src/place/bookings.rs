@@ -1,171 +1,160 @@
-//! Which places exist, who holds them, and where the free ones are.
+//! Which places exist, who holds them, who queues for them, and where the free ones are.
 
 use super::{Place, PlaceKind};
-use crate::{action::IntentHandle, state::ModelId};
+use crate::{action::IntentHandle, agent::AgentId, state::ModelId};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
 use smallvec::SmallVec;
-use throng_nav::{Area, Cell};
+use std::collections::{BTreeMap, VecDeque};
+use throng_nav::Sites;
 
-/// Free places are kept in squares of this many cells a side, all levels together.
-const SQUARE: u16 = 32;
-/// A level up or down counts as this many cells away.
-const CELLS_PER_LEVEL: u64 = 8;
+/// Each who queues looks for another place once in so many ticks, since it walks about meanwhile.
+pub(super) const TICKS_BETWEEN_LOOKS: u64 = 32;
 
-type Holders = SmallVec<[IntentHandle; 2]>;
+pub(super) type Holders = SmallVec<[IntentHandle; 2]>;
 
 pub(super) struct Booking {
     pub(super) place: Place,
-    id: ModelId,
+    pub(super) id: ModelId,
     pub(super) holders: Holders,
+    /// Longest waiting first. It is empty while there is room.
+    pub(super) queue: VecDeque<IntentHandle>,
 }
 
-#[derive(Clone, Copy)]
-struct Vacancy {
-    entity: Entity,
-    id: ModelId,
-    cell: Cell,
+/// The places of one kind in one zone.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub(super) free: Sites<(ModelId, Entity)>,
+    pub(super) usable: Sites<(ModelId, Entity)>,
 }
-
-type Square = (Entity, PlaceKind, Cell);
 
 #[derive(Resource, Default)]
 pub(super) struct Bookings {
     pub(super) places: EntityHashMap<Booking>,
     pub(super) reservations: HashMap<IntentHandle, Entity>,
-    vacancies: HashMap<Square, Vec<Vacancy>>,
+    /// Those who queue, with their places.
+    pub(super) waiters: HashMap<IntentHandle, (Entity, AgentId)>,
+    /// The same, by the tick of their look and then by id.
+    pub(super) rota: BTreeMap<(u64, AgentId), SmallVec<[IntentHandle; 1]>>,
+    pub(super) listings: HashMap<(Entity, PlaceKind), Listing>,
     /// Spawned, replaced or despawned.
     pub(super) changed: Vec<Entity>,
 }
 
-fn square_of(cell: Cell) -> Cell {
-    Cell::new(cell.x / SQUARE, cell.y / SQUARE)
+impl Booking {
+    pub(super) fn has_room(&self) -> bool {
+        self.holders.len() < self.place.capacity.into()
+    }
 }
 
 impl Bookings {
     pub(super) fn add(&mut self, entity: Entity, id: ModelId, place: Place, holders: Holders) {
-        if holders.len() < place.capacity.into() {
-            let (square, cell) = ((place.zone, place.kind, square_of(place.cell)), place.cell);
-            let vacancies = self.vacancies.entry(square).or_default();
-            vacancies.push(Vacancy { entity, id, cell });
-        }
         self.reservations
             .extend(holders.iter().map(|&handle| (handle, entity)));
-        self.places.insert(entity, Booking { place, id, holders });
+        let booking = Booking {
+            place,
+            id,
+            holders,
+            queue: VecDeque::new(),
+        };
+        if place.capacity > 0 {
+            let listing = self.listings.entry((place.zone, place.kind)).or_default();
+            listing.usable.insert(place.cell, (id, entity));
+        }
+        self.places.insert(entity, booking);
+        self.list(entity);
     }
 
-    /// Returns the reservations that it had.
-    pub(super) fn remove(&mut self, entity: Entity) -> Holders {
-        self.update_vacancy(entity, false);
-        let holders = self
-            .places
-            .remove(&entity)
-            .map(|entry| entry.holders)
-            .unwrap_or_default();
-        holders
+    /// Its holders then hold nothing, and its queue waits for nothing.
+    pub(super) fn remove(&mut self, entity: Entity) -> Option<Booking> {
+        let booking = self.places.remove(&entity)?;
+        let (
+            Place {
+                zone, kind, cell, ..
+            },
+            key,
+        ) = (booking.place, (booking.id, entity));
+        if let Some(listing) = self.listings.get_mut(&(zone, kind)) {
+            listing.free.remove(cell, key);
+            if listing.usable.remove(cell, key) && listing.usable.is_empty() {
+                self.listings.remove(&(zone, kind));
+            }
+        }
+        booking
+            .holders
             .iter()
             .for_each(|handle| _ = self.reservations.remove(handle));
-        holders
+        booking
+            .queue
+            .iter()
+            .for_each(|&handle| self.leave_queue(handle));
+        Some(booking)
     }
 
     pub(super) fn reserve(&mut self, entity: Entity, handle: IntentHandle) {
-        if let Some(entry) = self.places.get_mut(&entity) {
-            entry.holders.push(handle);
+        self.leave_queue(handle);
+        if let Some(booking) = self.places.get_mut(&entity) {
+            booking.holders.push(handle);
             self.reservations.insert(handle, entity);
-            if entry.holders.len() >= entry.place.capacity.into() {
-                self.update_vacancy(entity, false);
+            if !booking.has_room() {
+                self.list(entity);
             }
         }
     }
 
-    pub(super) fn release(&mut self, handle: IntentHandle) {
-        if let Some(entity) = self.reservations.remove(&handle)
-            && let Some(entry) = self.places.get_mut(&entity)
-        {
-            entry.holders.retain(|held| *held != handle);
-            if entry.holders.len() + 1 == usize::from(entry.place.capacity) {
-                self.update_vacancy(entity, true);
+    /// Ends a reservation or a wait. Returns the place that has got room by that.
+    pub(super) fn release(&mut self, handle: IntentHandle) -> Option<Entity> {
+        let Some(entity) = self.reservations.remove(&handle) else {
+            self.leave_queue(handle);
+            return None;
+        };
+        let booking = self.places.get_mut(&entity)?;
+        let was_full = !booking.has_room();
+        booking.holders.retain(|held| *held != handle);
+        was_full.then(|| self.list(entity)).map(|()| entity)
+    }
+
+    pub(super) fn join_queue(&mut self, entity: Entity, handle: IntentHandle, agent: AgentId) {
+        if let Some(booking) = self.places.get_mut(&entity) {
+            booking.queue.push_back(handle);
+            self.waiters.insert(handle, (entity, agent));
+            self.rota
+                .entry((agent.0 % TICKS_BETWEEN_LOOKS, agent))
+                .or_default()
+                .push(handle);
+        }
+    }
+
+    pub(super) fn leave_queue(&mut self, handle: IntentHandle) {
+        let Some((entity, agent)) = self.waiters.remove(&handle) else {
+            return;
+        };
+        let queue = self
+            .places
+            .get_mut(&entity)
+            .map(|booking| &mut booking.queue);
+        queue.and_then(|queue| queue.remove(queue.iter().position(|&waiter| waiter == handle)?));
+        let turn = (agent.0 % TICKS_BETWEEN_LOOKS, agent);
+        if let Some(own) = self.rota.get_mut(&turn) {
+            own.retain(|waiter| *waiter != handle);
+            if own.is_empty() {
+                self.rota.remove(&turn);
             }
         }
     }
 
     pub(super) fn has_room(&self, place: Entity) -> bool {
-        let entry = self.places.get(&place);
-        entry.is_some_and(|entry| entry.holders.len() < entry.place.capacity.into())
+        self.places.get(&place).is_some_and(Booking::has_room)
     }
 
-    pub(super) fn is_listed_as_free(&self, entity: Entity, place: &Place) -> bool {
-        let square = self
-            .vacancies
-            .get(&(place.zone, place.kind, square_of(place.cell)));
-        square.is_some_and(|square| square.iter().any(|vacancy| vacancy.entity == entity))
-    }
-
-    /// The nearest free place that `accepts` takes; the oldest among equals.
-    pub(super) fn nearest(
-        &self,
-        (zone, kind): (Entity, PlaceKind),
-        centre: Cell,
-        within: Area,
-        accepts: impl Fn(Cell) -> bool,
-    ) -> Option<(Entity, Cell)> {
-        let apart = |cell: Cell| {
-            let climb = u64::from(cell.level.abs_diff(centre.level)) * CELLS_PER_LEVEL;
-            cell.squared_distance(centre) + climb.pow(2)
-        };
-        let (squares, home) = (
-            Area::new(square_of(within.min), square_of(within.max)),
-            square_of(centre),
-        );
-        let mut best: Option<((u64, ModelId), Vacancy)> = None;
-        for ring in 0..=home.distance(squares.min).max(home.distance(squares.max)) {
-            let nearest_in_ring = u64::from(ring.saturating_sub(1) * SQUARE).pow(2);
-            if best.is_some_and(|((distance, _), _)| distance <= nearest_in_ring && ring > 0) {
-                break;
+    fn list(&mut self, entity: Entity) {
+        if let Some(booking @ Booking { place, id, .. }) = self.places.get(&entity)
+            && let Some(listing) = self.listings.get_mut(&(place.zone, place.kind))
+        {
+            match booking.has_room() {
+                true => listing.free.insert(place.cell, (*id, entity)),
+                false => _ = listing.free.remove(place.cell, (*id, entity)),
             }
-            for square in squares.ring(home, ring) {
-                let corner = Cell::new(square.x * SQUARE, square.y * SQUARE).on_level(centre.level);
-                let far = Cell::new(corner.x + (SQUARE - 1), corner.y + (SQUARE - 1));
-                if best.is_some_and(|((distance, _), _)| {
-                    distance < apart(Area::new(corner, far).nearest_to(centre))
-                }) {
-                    continue;
-                }
-                for &vacancy in self
-                    .vacancies
-                    .get(&(zone, kind, square))
-                    .into_iter()
-                    .flatten()
-                {
-                    let rank = (apart(vacancy.cell), vacancy.id);
-                    let is_in_range = within.contains(vacancy.cell.on_level(within.min.level));
-                    if is_in_range
-                        && best.is_none_or(|(best, _)| rank < best)
-                        && accepts(vacancy.cell)
-                    {
-                        best = Some((rank, vacancy));
-                    }
-                }
-            }
-        }
-        best.map(|(_, vacancy)| (vacancy.entity, vacancy.cell))
-    }
-
-    fn update_vacancy(&mut self, entity: Entity, is_free: bool) {
-        let Some(&Booking { place, id, .. }) = self.places.get(&entity) else {
-            return;
-        };
-        let square = (place.zone, place.kind, square_of(place.cell));
-        let vacancies = self.vacancies.entry(square).or_default();
-        vacancies.retain(|vacancy| vacancy.entity != entity);
-        if is_free && place.capacity > 0 {
-            vacancies.push(Vacancy {
-                entity,
-                id,
-                cell: place.cell,
-            });
-        } else if vacancies.is_empty() {
-            self.vacancies.remove(&square);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! [hold](crate::plan::Step::hold) it and walk to [`Aim::held`](crate::plan::Aim::held).
 
 mod bookings;
+mod queues;
 mod record_v1;
 mod restore;
 mod serve;
@@ -15,7 +16,7 @@ use crate::{
     population::Agents,
     state::{Frozen, ModelId, StoreAppExt, Thawed},
     text::names::interned_name,
-    tick::{TickAppExt, Turn},
+    tick::{ThrongSystems, TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
 use bevy_ecs::{
@@ -44,6 +45,8 @@ impl Plugin for PlacePlugin {
                 |world| !world.resource::<Bookings>().changed.is_empty(),
                 serve::serve,
             )
+            .add_turn(ThrongSystems::Sense, TURN, serve::look_again)
+            .add_store::<queues::QueueStore>()
             .add_store::<store::PlaceStore>();
     }
 }
@@ -60,8 +63,8 @@ interned_name! {
     PlaceKind, &[""]
 }
 
-/// An entity that agents can reserve. If it is despawned, disabled or replaced, their actions fail with
-/// [`PlaceGone`](crate::action::Failure::PlaceGone).
+/// An entity that agents can reserve. If it is despawned, disabled or moved, their actions fail with
+/// [`PlaceGone`](crate::action::Failure::PlaceGone). If only its capacity falls, those of the newest do.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[component(immutable, on_insert = note_change, on_remove = note_change)]
@@ -91,11 +94,11 @@ impl Place {
     }
 }
 
-/// The action of keeping a place: the nearest one of its kind, as the crow flies, that is free and
-/// that the agent can reach. With a target cell, it is the nearest to that.
+/// The action of keeping a place: the nearest one of its kind, by route, that is free. With a target cell, it is the nearest to that.
 ///
 /// It needs no slot and runs until it is stopped. It is aimed at the place's cell once it has one,
-/// and fails with [`NoPlace`](crate::action::Failure::NoPlace) if there is none.
+/// and fails with [`NoPlace`](crate::action::Failure::NoPlace) if there is none. In a plan it
+/// queues if all are taken, while the mind does its next best thing.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -146,6 +149,17 @@ impl Places<'_, '_> {
             .into_iter()
             .flat_map(|entry| &entry.holders);
         holders.filter_map(|&handle| Some(self.agents.intent(handle)?.agent))
+    }
+
+    /// The agents that queue for a place, longest waiting first.
+    pub fn queue(&self, place: Entity) -> impl Iterator<Item = Entity> {
+        let queue = self
+            .bookings
+            .places
+            .get(&place)
+            .into_iter()
+            .flat_map(|entry| &entry.queue);
+        queue.filter_map(|&handle| Some(self.agents.intent(handle)?.agent))
     }
 
     /// The places that an agent has reserved.

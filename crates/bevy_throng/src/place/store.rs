@@ -74,10 +74,22 @@ impl Store for PlaceStore {
                 entry.holders.len() <= capacity,
                 "the place at {cell} is over capacity"
             );
-            let is_free = entry.holders.len() < capacity;
+            let listing = bookings.listings.get(&(entry.place.zone, entry.place.kind));
+            let is_listed =
+                listing.is_some_and(|listing| listing.free.contains(cell, (entry.id, entity)));
             ensure!(
-                bookings.is_listed_as_free(entity, &entry.place) == is_free,
+                is_listed == entry.has_room(),
                 "the place at {cell} is listed wrongly"
+            );
+            ensure!(
+                !entry.has_room() || entry.queue.is_empty(),
+                "the place at {cell} has room and a queue"
+            );
+            let waits =
+                |&handle| pool.resolve(handle).is_some() && bookings.waiters.contains_key(&handle);
+            ensure!(
+                entry.queue.iter().all(waits),
+                "a wait for the place at {cell} outlived its action"
             );
             for handle in &entry.holders {
                 let is_live = pool.resolve(*handle).is_some()
@@ -94,7 +106,7 @@ impl Store for PlaceStore {
             .live()
             .filter(|(_, intent)| Some(intent.kind) == reserve && intent.state.is_running());
         ensure!(
-            held == bookings.reservations.len() && held == running.count(),
+            held == bookings.reservations.len() && held + bookings.waiters.len() == running.count(),
             "a reservation has no place"
         );
         Ok(())

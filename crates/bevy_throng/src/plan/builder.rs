@@ -83,6 +83,13 @@ impl Compound {
         Self::new(name.into(), Choice::Utility)
     }
 
+    /// In a [`utility`](Self::utility) task, adds this to the score of the method that is running, so
+    /// that two scores that keep crossing do not keep interrupting each other; 0.
+    pub fn inertia(self, score: u32) -> Self {
+        let inertia = Some(score);
+        Self { inertia, ..self }
+    }
+
     /// Adds a parameter. `$name` then stands for it in any name or number of the task, and as a
     /// whole string in an action's data.
     #[track_caller]
@@ -102,6 +109,7 @@ impl Compound {
             name,
             parameters: Vec::new(),
             choice,
+            inertia: None,
             methods: Vec::new(),
         }
     }
@@ -199,9 +207,40 @@ impl Step {
 
     /// Runs an action until it is [`ready`](crate::action::RunningAction::ready), and keeps it
     /// running until the method ends, however that is. [`Aim::held`] names what it found.
+    ///
+    /// A method that begins with holds interrupts a running plan only once they are all ready.
     #[track_caller]
     pub fn hold<A: Action>(action: A) -> Self {
         Self::action(&action, true)
+    }
+
+    /// Goes on only if the action gets ready, and then lets go of it: "is there a free bed?".
+    #[track_caller]
+    pub fn ask<A: Action>(action: A) -> Self {
+        let (action, with) = (A::NAME.into(), written(&action));
+        Self(StepSpec::Ask {
+            action,
+            with,
+            at: None,
+        })
+    }
+
+    /// Does these moves, waits and actions, and does them again until the method's latest hold has
+    /// succeeded. That may aim itself elsewhere for each round, as a job does.
+    pub fn while_held(steps: impl IntoIterator<Item = Self>) -> Self {
+        Self(StepSpec::WhileHeld(steps.into_iter().collect()))
+    }
+
+    /// Names a hold, for [`Aim::named`]. It changes no other kind of step.
+    #[track_caller]
+    pub fn named(mut self, text: &str) -> Self {
+        if let StepSpec::Act {
+            name, hold: true, ..
+        } = &mut self.0
+        {
+            *name = Some(text.into());
+        }
+        self
     }
 
     /// Runs moves, waits and actions side by side, until all have succeeded or one fails.
@@ -235,7 +274,7 @@ impl Step {
 
     /// Aims an action. It changes no other kind of step.
     pub fn at(mut self, aim: Aim) -> Self {
-        if let StepSpec::Act { at, .. } = &mut self.0 {
+        if let StepSpec::Act { at, .. } | StepSpec::Ask { at, .. } = &mut self.0 {
             *at = Some(aim.0);
         }
         self
@@ -252,13 +291,18 @@ impl Step {
 
     #[track_caller]
     fn action<A: Action>(action: &A, hold: bool) -> Self {
-        let text = crate::text::ron_text::options().to_string(action).ok();
         Self(StepSpec::Act {
             action: A::NAME.into(),
-            with: text.and_then(|text| RawValue::from_boxed_ron(text.into()).ok()),
+            with: written(action),
             at: None,
             timeout: None,
             hold,
+            name: None,
         })
     }
+}
+
+fn written(action: &impl Action) -> Option<Box<RawValue>> {
+    let text = crate::text::ron_text::options().to_string(action).ok()?;
+    RawValue::from_boxed_ron(text.into()).ok()
 }

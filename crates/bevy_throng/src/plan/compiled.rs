@@ -23,6 +23,9 @@ pub(super) struct Compiled {
     pub(super) operators: Vec<Operator>,
     /// The values at which a rising need changes the answer of some condition.
     pub(super) thresholds: Vec<(u8, i32)>,
+    /// One bit for each fact that a condition tests.
+    pub(super) tested: u64,
+    pub(super) has_holds: bool,
 }
 
 impl Compiled {
@@ -38,6 +41,11 @@ impl Compiled {
             Some(AimStep::Fact(fact) | AimStep::Random(Some(fact), _)) => facts | 1 << fact,
             _ => facts,
         })
+    }
+
+    #[inline]
+    pub(super) fn operator(&self, id: u16) -> &Operator {
+        &self.operators[usize::from(id)]
     }
 
     pub(super) fn actions(&self, operator: u16) -> &[ActionStep] {
@@ -75,6 +83,7 @@ impl FactInfo {
 pub(super) struct TaskInfo {
     pub(super) label: String,
     pub(super) choice: Choice,
+    pub(super) inertia: u32,
     pub(super) methods: Range<u16>,
 }
 
@@ -103,12 +112,22 @@ pub(super) struct Test {
 pub(super) struct Operator {
     pub(super) label: String,
     pub(super) work: Work,
+    pub(super) method: u16,
+    /// It is one hold that needs no slot and no other hold, and so can be tried beside a running plan.
+    pub(super) is_claimable: bool,
 }
 
 pub(super) enum Work {
     Actions(Vec<ActionStep>),
     Set(u8, i32),
     Add(u8, i32),
+    /// Ends the hold of the step before.
+    Release,
+    /// Goes back so many steps while the holds of that operator last.
+    Repeat {
+        steps: u16,
+        hold: u16,
+    },
 }
 
 pub(super) struct ActionStep {
@@ -120,6 +139,8 @@ pub(super) struct ActionStep {
     pub(super) timeout: Option<u32>,
     pub(super) payload: Option<Payload>,
     pub(super) is_held: bool,
+    pub(super) name: Option<u16>,
+    pub(super) slots: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -127,6 +148,7 @@ pub(super) enum AimStep {
     Random(Option<u8>, u16),
     Fact(u8),
     Held,
+    Named(u16),
     Cell(Cell),
 }
 
@@ -140,6 +162,15 @@ pub(super) enum Node {
 
 impl Node {
     pub(super) const MAX_ID: usize = 0x7ffe;
+
+    /// The operators of a part of a plan.
+    #[inline]
+    pub(super) fn operators(plan: &[u16]) -> impl DoubleEndedIterator<Item = u16> {
+        plan.iter().filter_map(|&bits| match Self::unpack(bits) {
+            Self::Operator(operator) => Some(operator),
+            _ => None,
+        })
+    }
 
     #[inline]
     pub(super) fn pack(self) -> u16 {

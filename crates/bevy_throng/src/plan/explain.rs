@@ -1,16 +1,21 @@
 //! Answering "why is it doing that?". Everything is worked out on request.
 
 use super::{
-    Fact, FactValue, Mind,
-    compiled::{Compiled, Node},
+    Drafted, Fact, FactValue, Mind,
+    compiled::{ActionStep, Compiled, Node},
     domains::Domains,
-    fact::{FactName, FactValueType, ZoneFacts},
+    fact::{FactName, FactType, FactValueType, ZoneFacts},
+    holds::Standing,
     mind::FactView,
     planner::{Obstacle, Planner, apply_effect},
     spec::Choice,
+    suspend::Suspend,
 };
 use crate::{
+    action::{Action, IntentHandle, Slots, kinds::ActionKinds, pool::IntentPool},
     agent::{Position, ThrongRng},
+    brain::{Brain, Intent},
+    spatial::Dead,
     tick::TickClock,
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
@@ -20,6 +25,9 @@ use std::fmt;
 #[derive(SystemParam)]
 pub struct Minds<'w, 's> {
     minds: Query<'w, 's, (&'static Mind, &'static Position)>,
+    hindrances: Query<'w, 's, (&'static Slots, Has<Drafted>, Has<Dead>)>,
+    pool: Res<'w, IntentPool>,
+    kinds: Res<'w, ActionKinds>,
     domains: Res<'w, Domains>,
     zone_facts: Res<'w, ZoneFacts>,
     clock: Res<'w, TickClock>,
@@ -31,6 +39,8 @@ pub struct Minds<'w, 's> {
 pub struct Explanation {
     /// The plan, depth first. Without a plan it is the root task alone.
     pub lines: Vec<PlanLine>,
+    /// What keeps the mind or its running step from acting, such as `the order go_to 3,4`.
+    pub overridden_by: Option<String>,
 }
 
 /// One task or step of a plan.
@@ -73,6 +83,9 @@ pub struct Rejection {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(cause) = &self.overridden_by {
+            writeln!(f, "! overridden by {cause}")?;
+        }
         for line in &self.lines {
             let indent = "  ".repeat(line.depth);
             let mark = if line.progress == Progress::Running {
@@ -121,7 +134,8 @@ impl Minds<'_, '_> {
     /// `None` if it has no mind, or its domain has not been added.
     pub fn explain(&self, agent: Entity) -> Option<Explanation> {
         let (mind, domain, view) = self.look(agent)?;
-        let mut values = Vec::new();
+        let (mut values, overridden_by) = (Vec::new(), self.overridden_by(agent, mind, domain));
+        let standing = Standing::new(self.intents(agent), &self.kinds);
         mind.load_values(domain, &view, &mut values);
         let task_line = |task: u16, chosen: Option<u16>, depth, progress, values: &mut [i32]| {
             let info = &domain.tasks[usize::from(task)];
@@ -132,7 +146,7 @@ impl Minds<'_, '_> {
             let name = |method: u16| domain.methods[usize::from(method)].name.clone();
             let rejected = others.map(|method| Rejection {
                 method: name(method),
-                reason: self.why_not(mind, domain, method, values),
+                reason: self.why_not(mind, domain, &standing, method, values),
             });
             PlanLine {
                 depth,
@@ -144,12 +158,15 @@ impl Minds<'_, '_> {
         };
         if mind.plan.is_empty() || !mind.is_bound {
             let lines = vec![task_line(0, None, 0, Progress::Planned, &mut values)];
-            return Some(Explanation { lines });
+            return Some(Explanation {
+                lines,
+                overridden_by,
+            });
         }
         let (open, mut lines, mut depth) = (mind.open_methods(), Vec::new(), 0);
         for (place, &bits) in (0..).zip(&mind.plan) {
             let progress = match place + 1 {
-                next if next == mind.cursor || open.iter().any(|open| open.0 == place) => {
+                next if next == mind.cursor || open.iter().any(|open| open.place == place) => {
                     Progress::Running
                 }
                 next if next < mind.cursor => Progress::Done,
@@ -182,7 +199,10 @@ impl Minds<'_, '_> {
                 }
             }
         }
-        Some(Explanation { lines })
+        Some(Explanation {
+            lines,
+            overridden_by,
+        })
     }
 
     fn look(&self, agent: Entity) -> Option<(&Mind, &Compiled, FactView<'_>)> {
@@ -195,20 +215,83 @@ impl Minds<'_, '_> {
         Some((mind, self.domains.get(mind.domain)?, view))
     }
 
-    fn why_not(&self, mind: &Mind, domain: &Compiled, method: u16, values: &mut [i32]) -> String {
-        let (now, info) = (self.clock.tick(), &domain.methods[usize::from(method)]);
+    fn intents(&self, agent: Entity) -> impl Iterator<Item = (IntentHandle, Intent)> {
+        self.pool.list(
+            self.hindrances
+                .get(agent)
+                .ok()
+                .and_then(|(slots, ..)| slots.head),
+        )
+    }
+
+    fn overridden_by(&self, agent: Entity, mind: &Mind, domain: &Compiled) -> Option<String> {
+        let (_, is_drafted, is_dead) = self.hindrances.get(agent).ok()?;
+        let kind = |intent: &Intent| self.kinds.get(intent.kind);
+        let step = mind
+            .current_operator()
+            .filter(|_| mind.is_bound)
+            .map(|step| domain.actions(step));
+        let others = || {
+            self.intents(agent)
+                .map(|own| own.1)
+                .filter(|own| self.kinds.owners.name(own.owner) != Mind::NAME)
+        };
+        let order = others().find(|order| {
+            let is_in_way = |action: &ActionStep| {
+                action.slots & kind(order).slots != 0 && action.priority <= order.priority
+            };
+            step.map_or(kind(order).slots != 0, |actions| {
+                actions.iter().any(is_in_way)
+            })
+        });
+        Some(match order {
+            _ if is_dead => "its death".into(),
+            _ if is_drafted => "the draft".into(),
+            _ if others().any(|own| kind(&own).name == Suspend::NAME) => {
+                "an order that keeps the agent".into()
+            }
+            order => {
+                let order = order?;
+                let aim = order
+                    .target()
+                    .map_or(String::new(), |target| format!(" {target}"));
+                match order.owner.is_game() {
+                    true => format!("the order {}{aim}", kind(&order).name),
+                    false => format!(
+                        "{}{aim}, for the brain {}",
+                        kind(&order).name,
+                        self.kinds.owners.name(order.owner)
+                    ),
+                }
+            }
+        })
+    }
+
+    fn why_not(
+        &self,
+        mind: &Mind,
+        domain: &Compiled,
+        standing: &Standing,
+        method: u16,
+        values: &mut [i32],
+    ) -> String {
+        let info = &domain.methods[usize::from(method)];
         let memory = mind.memory.as_deref().filter(|_| mind.is_bound);
         let mut planner = Planner {
             domain,
             values,
             cooldowns: memory.map_or(&[], |memory| &memory.cooldowns),
-            now,
+            now: self.clock.tick(),
             rng: &mut ThrongRng::default(),
             previous: &[],
             plan: &mut Vec::new(),
             read: 0,
             tries: 0,
-            last_obstacle: None,
+            obstacles: Some(Vec::new()),
+            standing,
+            rival_from: None,
+            is_waiting: false,
+            wanted: Default::default(),
         };
         if planner.plan_method(method) {
             return match domain.tasks[usize::from(info.task)].choice {
@@ -217,12 +300,44 @@ impl Minds<'_, '_> {
                 Choice::Utility => format!("it scores {}", planner.score(info)),
             };
         }
-        let (culprit, obstacle) = planner.last_obstacle.unwrap_or((method, Obstacle::Limit));
-        let reason = match obstacle {
+        let mut obstacles = planner.obstacles.take().unwrap_or_default();
+        obstacles.extend(obstacles.is_empty().then_some((method, Obstacle::Limit)));
+        let reasons = obstacles.into_iter().map(|(culprit, obstacle)| {
+            let (inner, reason) = (
+                &domain.methods[usize::from(culprit)],
+                self.reason(&planner, culprit, obstacle),
+            );
+            match culprit == method {
+                true => reason,
+                false => format!(
+                    "{}: {}: {reason}",
+                    domain.tasks[usize::from(inner.task)].label,
+                    inner.name
+                ),
+            }
+        });
+        let mut reasons: Vec<_> = reasons.collect();
+        reasons.dedup();
+        reasons.join("; ")
+    }
+
+    fn reason(&self, planner: &Planner, method: u16, obstacle: Obstacle) -> String {
+        let domain = planner.domain;
+        match obstacle {
             Obstacle::Limit => "the plan would nest too deep or be too long".into(),
+            Obstacle::Claim(operator) => {
+                format!("it waits for {}", domain.operator(operator).label)
+            }
+            Obstacle::Order => "an order keeps it from using what it would hold".into(),
             Obstacle::CoolingUntil(tick) => {
-                let seconds = (tick - now).div_ceil(self.clock.rate());
-                format!("it failed, and is tried again in {seconds} s")
+                let seconds = (tick - planner.now).div_ceil(self.clock.rate());
+                let cooldown = planner
+                    .cooldowns
+                    .iter()
+                    .find(|cooldown| cooldown.method == method);
+                let cause = cooldown.and_then(|cooldown| cooldown.cause);
+                let cause = cause.map_or(String::new(), |cause| format!(": {cause}"));
+                format!("it failed, and is tried again in {seconds} s{cause}")
             }
             Obstacle::Condition(test) => {
                 let mut facts: Vec<_> = test
@@ -231,30 +346,13 @@ impl Minds<'_, '_> {
                     .map(|&(fact, _)| usize::from(fact))
                     .collect();
                 facts.dedup();
-                let state = |fact: usize| match &domain.facts[fact] {
-                    info if info.kind == super::fact::FactType::Target
-                        && planner.values[fact] != 0 =>
-                    {
-                        format!("{} is set", info.text)
-                    }
-                    info => format!(
-                        "{} is {}",
-                        info.text,
-                        info.kind.of_number(planner.values[fact])
-                    ),
+                let state = |fact: usize| match (&domain.facts[fact], planner.values[fact]) {
+                    (info, 1..) if info.kind == FactType::Target => format!("{} is set", info.text),
+                    (info, value) => format!("{} is {}", info.text, info.kind.of_number(value)),
                 };
                 let states: Vec<_> = facts.into_iter().map(state).collect();
                 format!("needs {} ({})", test.text, states.join(", "))
             }
-        };
-        let inner = &domain.methods[usize::from(culprit)];
-        match culprit == method {
-            true => reason,
-            false => format!(
-                "{}: {}: {reason}",
-                domain.tasks[usize::from(inner.task)].label,
-                inner.name
-            ),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{
     fact::{FactName, FactValueType, ZoneFacts},
 };
 use crate::{
+    action::Failure,
     state::{Loading, Thawed},
     tick::elapsed,
 };
@@ -47,6 +48,8 @@ pub(super) struct Memory {
     /// The zone whose facts were read.
     pub(super) zone: Option<Entity>,
     pub(super) cooldowns: Vec<Cooldown>,
+    /// The operators that have a [claim](super::holds), by which it knows one that has failed.
+    pub(super) claims: SmallVec<[u16; 4]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +67,18 @@ pub(super) struct Cooldown {
     pub(super) strikes: u8,
     pub(super) until: u32,
     pub(super) retry: Retry,
+    /// Only for explaining, so no save holds it.
+    pub(super) cause: Option<Failure>,
+}
+
+/// A method that the plan is inside.
+#[derive(Clone, Copy)]
+pub(super) struct OpenMethod {
+    pub(super) method: u16,
+    /// In the plan.
+    pub(super) place: u16,
+    /// How many of its steps are over or under way.
+    pub(super) begun: u16,
 }
 
 /// Whether a new target ends a cooldown early. Not twice in a row, or a target that keeps moving
@@ -137,6 +152,7 @@ impl Mind {
         let memory = self.memory.get_or_insert_default();
         let mut others = std::mem::take(&mut memory.facts);
         memory.cooldowns.clear();
+        memory.claims.clear();
         memory.facts.reserve_exact(domain.facts.len());
         for info in &domain.facts {
             let known = others.iter().position(|stored| stored.name == info.name);
@@ -218,17 +234,33 @@ impl Mind {
         is_concerned
     }
 
-    /// The methods that the plan is inside, outermost first, each with its place in the plan.
-    pub(super) fn open_methods(&self) -> SmallVec<[(u16, u16); 8]> {
-        let mut open = SmallVec::new();
+    /// Outermost first.
+    pub(super) fn open_methods(&self) -> SmallVec<[OpenMethod; 8]> {
+        let mut open = SmallVec::<[OpenMethod; 8]>::new();
         for (place, &bits) in (0..self.cursor).zip(&self.plan) {
+            open.last_mut()
+                .into_iter()
+                .for_each(|outer| outer.begun += 1);
             match Node::unpack(bits) {
-                Node::Enter(method) => open.push((place, method)),
+                Node::Enter(method) => open.push(OpenMethod {
+                    method,
+                    place,
+                    begun: 0,
+                }),
                 Node::Leave => drop(open.pop()),
                 Node::Operator(_) => {}
             }
         }
         open
+    }
+
+    /// The running step, and all after it.
+    pub(super) fn rest_of_plan(&self) -> &[u16] {
+        (self.plan.get(self.cursor.saturating_sub(1).into()..)).unwrap_or_default()
+    }
+
+    pub(super) fn claims(&self) -> &[u16] {
+        self.memory.as_ref().map_or(&[], |memory| &memory.claims)
     }
 }
 
@@ -270,13 +302,16 @@ pub(super) struct FactView<'a> {
 fn drop_copied_plan(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let has_plan = world
         .get::<Mind>(entity)
-        .is_some_and(|mind| !mind.plan.is_empty());
+        .is_some_and(|mind| !mind.plan.is_empty() || !mind.claims().is_empty());
     if has_plan
         && !world.contains_resource::<Loading>()
         && let Some(mut mind) = world.get_mut::<Mind>(entity)
     {
         mind.plan.clear();
-        mind.cursor = 0;
+        (mind.cursor, mind.is_resting) = (0, false);
+        mind.memory
+            .iter_mut()
+            .for_each(|memory| memory.claims.clear());
     }
 }
 

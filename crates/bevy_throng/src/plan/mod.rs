@@ -33,17 +33,18 @@ mod compiled;
 mod domains;
 mod explain;
 mod fact;
-
+mod holds;
 mod migration;
 mod mind;
 mod orders;
 mod planner;
+mod reconsider;
 mod record_v1;
-
 mod restore;
 mod run;
 mod spec;
 mod store;
+mod suspend;
 mod terms;
 mod think;
 mod zone_news;
@@ -53,18 +54,21 @@ pub use asset::DomainRefused;
 pub use domains::DomainAppExt;
 pub use explain::{Explanation, Minds, PlanLine, Progress, Rejection};
 pub use fact::{Fact, FactValue, FactValueType};
-
 pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
 pub use spec::{Compound, Domain, Method, Step};
+pub use suspend::Drafted;
 pub use terms::{Aim, Argument, Condition};
 
 use crate::{
+    action::custom::OwnActionAppExt,
     brain::BrainAppExt,
+    spatial::Dead,
     state::StoreAppExt,
     tick::{TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
 
 const TURN: Turn = Turn(1_200);
 
@@ -79,7 +83,14 @@ impl Plugin for PlanPlugin {
         app.init_resource::<fact::ZoneFacts>()
             .init_resource::<think::Spent>()
             .add_brain::<Mind>()
+            .add_own_action::<suspend::Suspend>()
             .add_observer(mind::thaw)
+            .add_observer(suspend::wake::<Add, Drafted>)
+            .add_observer(suspend::wake::<Remove, Drafted>)
+            .add_observer(suspend::wake::<Add, Dead>)
+            .add_observer(suspend::wake::<Remove, Dead>)
+            .add_observer(suspend::stop_heeding)
+            .add_store::<suspend::DraftStore>()
             .add_think(TURN, think::think)
             .init_resource::<zone_news::ZoneNews>()
             .add_observer(zone_news::forget_zone)

@@ -2,11 +2,13 @@
 
 use super::{
     compiled::{Compiled, Link, MethodInfo, Node, Test, Work},
-    mind::Cooldown,
+    holds::{ClaimState, Standing},
+    mind::{Cooldown, OpenMethod},
     spec::Choice,
 };
 use crate::agent::ThrongRng;
 use smallvec::SmallVec;
+use std::cmp::Reverse;
 
 /// How deep tasks may nest, the root counted. A method that would go deeper fails.
 const MAX_DEPTH: u8 = 32;
@@ -21,6 +23,10 @@ pub(super) enum Obstacle<'a> {
     Condition(&'a Test),
     CoolingUntil(u32),
     Limit,
+    /// The claim of this operator is not ready.
+    Claim(u16),
+    /// It would hold something that an order keeps it from using.
+    Order,
 }
 
 pub(super) struct Planner<'a> {
@@ -36,7 +42,15 @@ pub(super) struct Planner<'a> {
     /// One bit per fact that was looked at.
     pub(super) read: u64,
     pub(super) tries: u32,
-    pub(super) last_obstacle: Option<(u16, Obstacle<'a>)>,
+    /// The first few, each with its method, if anyone asks.
+    pub(super) obstacles: Option<Vec<(u16, Obstacle<'a>)>>,
+    pub(super) standing: &'a Standing,
+    /// Where a plan that would interrupt the running one begins. Its first holds are only tried.
+    pub(super) rival_from: Option<usize>,
+    /// Whether the plan so far has a claim that is not ready.
+    pub(super) is_waiting: bool,
+    /// The operators whose claims would let a better plan start.
+    pub(super) wanted: SmallVec<[u16; 4]>,
 }
 
 /// What is left to do of a method, and after it.
@@ -68,22 +82,78 @@ impl<'a> Planner<'a> {
             .any(|(fact, range)| range.contains(&self.value(*fact)))
     }
 
-    /// Whether the plan just found beats the running one, by their first different choice.
-    pub(super) fn outranks_previous(&mut self) -> bool {
-        let mut pairs = self.plan.iter().zip(self.previous);
-        let Some((&new, &old)) = pairs.find(|(new, old)| new != old) else {
-            return false;
-        };
-        let (Node::Enter(new), Node::Enter(old)) = (Node::unpack(new), Node::unpack(old)) else {
-            return false;
-        };
-        let method = |id: u16| &self.domain.methods[usize::from(id)];
-        let (new_info, old_info) = (method(new), method(old));
-        match self.domain.tasks[usize::from(new_info.task)].choice {
-            Choice::Ordered => new < old,
-            Choice::Utility => self.score(new_info) > self.score(old_info),
-            Choice::Random => false,
+    /// Plans a better method for the outermost open task that has one, and what follows it. Returns the
+    /// place from which the plan is new. What has finished has no say.
+    pub(super) fn plan_rival(&mut self, open: &[OpenMethod]) -> Option<u16> {
+        for (depth, running) in open.iter().enumerate() {
+            self.keep_previous(running.place);
+            self.rival_from = Some(running.place.into());
+            for rival in self.rivals_of(running.method) {
+                if self.inside(&open[..depth], None, &|planner, after| {
+                    planner.method(rival, after)
+                }) {
+                    return Some(running.place);
+                }
+            }
         }
+        None
+    }
+
+    /// Plans anew what comes after the running step.
+    pub(super) fn plan_remainder(&mut self, open: &[OpenMethod], cursor: u16) -> bool {
+        self.keep_previous(cursor);
+        self.rival_from = None;
+        self.inside(open, None, &|planner, rest| {
+            rest.is_some_and(|&rest| planner.steps(rest))
+        })
+    }
+
+    fn keep_previous(&mut self, length: u16) {
+        self.plan.clear();
+        self.plan.extend(self.previous.iter().take(length.into()));
+    }
+
+    /// The methods of its task that outrank one that is running, the best first.
+    fn rivals_of(&mut self, running: u16) -> SmallVec<[u16; 16]> {
+        let domain = self.domain;
+        let method = |id: u16| &domain.methods[usize::from(id)];
+        let task = &domain.tasks[usize::from(method(running).task)];
+        match task.choice {
+            Choice::Ordered => (task.methods.start..running).collect(),
+            Choice::Random => SmallVec::new(),
+            Choice::Utility => {
+                let bar = self
+                    .score(method(running))
+                    .saturating_add(task.inertia.into());
+                let scored = task
+                    .methods
+                    .clone()
+                    .map(|id| (Reverse(self.score(method(id))), id));
+                let mut better: SmallVec<[_; 8]> =
+                    scored.filter(|(score, _)| score.0 > bar).collect();
+                better.sort_unstable();
+                better.into_iter().map(|(_, id)| id).collect()
+            }
+        }
+    }
+
+    /// Calls `plan` with what is left of these methods.
+    fn inside(
+        &mut self,
+        open: &[OpenMethod],
+        parent: Option<&Rest>,
+        plan: &dyn Fn(&mut Self, Option<&Rest>) -> bool,
+    ) -> bool {
+        let Some((outermost, inner)) = open.split_first() else {
+            return plan(self, parent);
+        };
+        let steps = &self.domain.methods[usize::from(outermost.method)].steps;
+        let rest = Rest {
+            steps: steps.get(outermost.begun.into()..).unwrap_or_default(),
+            depth: parent.map_or(1, |parent| parent.depth.saturating_add(1)),
+            parent,
+        };
+        self.inside(inner, Some(&rest), plan)
     }
 
     pub(super) fn score(&mut self, method: &MethodInfo) -> i64 {
@@ -120,7 +190,7 @@ impl<'a> Planner<'a> {
             methods.map(|method| (method, self.score(&domain.methods[usize::from(method)])));
         let mut left: SmallVec<[(u16, i64); 8]> = scored.collect();
         if choice == Choice::Utility {
-            left.sort_by_key(|&(_, score)| std::cmp::Reverse(score));
+            left.sort_by_key(|&(_, score)| Reverse(score));
             return left.iter().any(|&(method, _)| self.method(method, after));
         }
         left.retain(|&mut (_, weight)| weight > 0);
@@ -144,7 +214,7 @@ impl<'a> Planner<'a> {
         let method = &self.domain.methods[usize::from(id)];
         let rest = Rest {
             steps: &method.steps,
-            depth: after.map_or(1, |after| after.depth + 1),
+            depth: after.map_or(1, |after| after.depth.saturating_add(1)),
             parent: after,
         };
         self.tries += 1;
@@ -164,8 +234,7 @@ impl<'a> Planner<'a> {
             cooling.map(|cooldown| Obstacle::CoolingUntil(cooldown.until))
         };
         if let Some(obstacle) = obstacle {
-            self.last_obstacle = Some((id, obstacle));
-            return false;
+            return self.fail(id, obstacle);
         }
         self.add(Node::Enter(id), |planner| planner.steps(rest))
     }
@@ -179,15 +248,64 @@ impl<'a> Planner<'a> {
         let rest = Rest { steps, ..rest };
         match link {
             Link::Task(task) => self.task(task, Some(&rest)),
-            Link::Operator(operator) => {
-                let undo = apply_effect(self.domain, operator, self.values);
-                let is_planned = self.add(Node::Operator(operator), |planner| planner.steps(rest));
-                if let Some((fact, old)) = undo {
-                    self.values[fact] = old;
-                }
-                is_planned
-            }
+            Link::Operator(operator) if self.domain.has_holds => self.among_holds(operator, rest),
+            Link::Operator(operator) => self.operator(operator, rest),
         }
+    }
+
+    #[inline]
+    fn operator(&mut self, operator: u16, rest: Rest) -> bool {
+        let undo = apply_effect(self.domain, operator, self.values);
+        let is_planned = self.add(Node::Operator(operator), |planner| planner.steps(rest));
+        if let Some((fact, old)) = undo {
+            self.values[fact] = old;
+        }
+        is_planned
+    }
+
+    /// Plans an operator unless it is held up. A claim is wanted only if all after it can be planned.
+    fn among_holds(&mut self, operator: u16, rest: Rest) -> bool {
+        let (domain, standing, length) = (self.domain, self.standing, self.plan.len());
+        let method = domain.operator(operator).method;
+        let holds = |earlier| domain.actions(earlier).iter().any(|action| action.is_held);
+        if standing.overrules(domain, operator) && Node::operators(self.plan).any(holds) {
+            return self.fail(method, Obstacle::Order);
+        }
+        if self.is_waiting || !domain.operator(operator).is_claimable {
+            return self.operator(operator, rest);
+        }
+        let state = standing.claim(operator).map(|claim| claim.state);
+        let acts =
+            |earlier| !domain.actions(earlier).is_empty() && !domain.operator(earlier).is_claimable;
+        let leads = |from: usize| !Node::operators(&self.plan[from..]).any(acts);
+        if state.map_or(!self.rival_from.is_some_and(leads), |state| {
+            state == ClaimState::Ready
+        }) {
+            return self.operator(operator, rest);
+        }
+        self.is_waiting = true;
+        let is_feasible = self.operator(operator, rest);
+        self.is_waiting = false;
+        self.plan.truncate(length);
+        if is_feasible {
+            self.wanted.push(operator);
+            // Nothing is kept during a long wait for something else.
+            if state != Some(ClaimState::Deferred) {
+                let earlier =
+                    Node::operators(self.plan).filter(|&earlier| standing.claim(earlier).is_some());
+                self.wanted.extend(earlier);
+            }
+            self.fail(method, Obstacle::Claim(operator));
+        }
+        false
+    }
+
+    #[inline]
+    fn fail(&mut self, method: u16, obstacle: Obstacle<'a>) -> bool {
+        if let Some(known) = self.obstacles.as_mut().filter(|known| known.len() < 4) {
+            known.push((method, obstacle));
+        }
+        false
     }
 
     /// Appends a node, and takes it back unless the rest can be planned.
@@ -210,7 +328,7 @@ pub(super) fn apply_effect(
     values: &mut [i32],
 ) -> Option<(usize, i32)> {
     let (fact, value) = match domain.operators[usize::from(operator)].work {
-        Work::Actions(_) => return None,
+        Work::Actions(_) | Work::Release | Work::Repeat { .. } => return None,
         Work::Set(fact, value) => (usize::from(fact), value),
         Work::Add(fact, amount) => (
             usize::from(fact),

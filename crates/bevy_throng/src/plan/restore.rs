@@ -137,5 +137,6 @@ fn memory(restore: &mut Restore, mut saved: MemoryRecord) -> Memory {
         wake: restore.future(saved.wake),
         zone: saved.zone.map(|zone| restore.entity(zone)),
         cooldowns: saved.cooldowns.into_iter().map(Into::into).collect(),
+        claims: Default::default(),
     }
 }

@@ -3,15 +3,17 @@
 use super::{
     FactValue, Mind,
     compiled::{ActionStep, AimStep, Compiled, Node, Test, Work},
-    mind::{Cooldown, FactView, Retry},
+    holds::Standing,
+    mind::{Cooldown, FactView, OpenMethod, Retry},
     planner::{Planner, apply_effect},
 };
 use crate::{
-    action::{Failure, IntentState, Outcome, Target, task::Cargo},
+    action::{Failure, Outcome, Target, hold::Hold, task::Cargo},
     brain::{Intent, Setback, Thinker},
     movement::MoveArgument,
     zone::Zones,
 };
+use smallvec::SmallVec;
 use throng_nav::Area;
 
 /// The first pause after a failure, which doubles with each further one.
@@ -21,7 +23,7 @@ const MOST_DOUBLINGS: u8 = 6;
 #[derive(Default)]
 pub struct PlanScratch {
     values: Vec<i32>,
-    plan: Vec<u16>,
+    pub(super) plan: Vec<u16>,
     pub(super) plans: u64,
     pub(super) work: u64,
     pub(super) put_off: u64,
@@ -36,6 +38,10 @@ pub(super) struct MindTurn<'a, 'b> {
     pub(super) tick_rate: u32,
     /// Whether the budget lets it plan in this tick.
     pub(super) may_plan: bool,
+    /// Whether a hold of its plan has just been deferred.
+    pub(super) has_queued: bool,
+    /// Whether the game has ordered anything that takes a slot, if the domain has holds.
+    pub(super) has_orders: bool,
 }
 
 impl MindTurn<'_, '_> {
@@ -69,14 +75,31 @@ impl MindTurn<'_, '_> {
             memory.wake = memory.next_change(self.domain, now);
             memory.wake
         });
-        if is_unfinished { now } else { wake }
+        // The end of an order may let a better method start.
+        self.mind.is_stale |= self.has_orders;
+        let heeds_orders = self.has_orders || !self.mind.claims().is_empty();
+        if is_unfinished {
+            now
+        } else {
+            wake.min(u32::MAX - u32::from(heeds_orders))
+        }
+    }
+
+    /// Gives up all that it does and holds, and plans again in its next think.
+    #[cold]
+    pub(super) fn suspend(&mut self) -> u32 {
+        self.take_stock();
+        self.drop_all();
+        (self.mind.is_resting, self.mind.is_stale, self.mind.put_off) = (true, true, 0);
+        // Only a brain that has an alarm hears of the end of an order.
+        u32::MAX - 1
     }
 
     #[inline]
     fn take_stock(&mut self) {
         let setback = self.agent.take_setback().filter(|_| self.mind.is_bound);
         if !self.mind.is_bound {
-            self.drop_plan();
+            self.drop_all();
             self.mind.bind(self.domain, self.view.now);
             self.mind.is_resting = false;
         }
@@ -90,13 +113,26 @@ impl MindTurn<'_, '_> {
         match setback {
             None => {}
             Some(Setback::Disturbed) => self.drop_plan(),
+            Some(Setback::Failed) if self.has_used_up_place() => {
+                self.agent.actor.slots.failures_in_a_row = 0
+            }
             Some(Setback::Failed) => self.fail_plan(),
+        }
+        if self.domain.has_holds {
+            self.review_holds();
         }
     }
 
-    /// Searches, and adopts what it finds if `should_adopt` agrees.
+    /// Returns what `find` does, the facts that it has read, and the claims that it wants.
     #[inline]
-    fn search(&mut self, should_adopt: impl FnOnce(&mut Planner) -> bool) -> bool {
+    pub(super) fn search<R>(
+        &mut self,
+        standing: &Standing,
+        find: impl FnOnce(&mut Planner) -> R,
+    ) -> (R, u64, SmallVec<[u16; 4]>) {
+        self.agent.scratch.plans += 1;
+        self.agent.scratch.work += self.domain.weight();
+        self.mind.is_stale = false;
         let memory = self.mind.memory.as_deref();
         let mut planner = Planner {
             domain: self.domain,
@@ -108,83 +144,40 @@ impl MindTurn<'_, '_> {
             plan: &mut self.agent.scratch.plan,
             read: 0,
             tries: 0,
-            last_obstacle: None,
+            obstacles: None,
+            standing,
+            rival_from: None,
+            is_waiting: false,
+            wanted: SmallVec::new(),
         };
-        let is_adopted = planner.plan_root() && should_adopt(&mut planner);
-        let read = planner.read;
-        self.agent.scratch.plans += 1;
-        self.agent.scratch.work += self.domain.weight();
-        self.mind.is_stale = false;
-        if let Some(memory) = &mut self.mind.memory {
-            let keeps_plan = !is_adopted && !self.mind.plan.is_empty();
-            memory.read = read | if keeps_plan { memory.read } else { 0 };
-        }
-        if is_adopted {
-            self.drop_plan();
-            self.mind.plan.extend_from_slice(&self.agent.scratch.plan);
-        }
-        is_adopted
+        (find(&mut planner), planner.read, planner.wanted)
     }
 
     #[inline]
     fn plan_afresh(&mut self) {
-        let is_found = self.search(|_| true);
-        let mut nodes = self.mind.plan.iter().map(|&bits| Node::unpack(bits));
-        self.mind.is_resting = !nodes.any(|node| matches!(node, Node::Operator(_)));
+        let standing = self.standing();
+        let (is_found, read, wanted) = self.search(&standing, |planner| planner.plan_root());
+        self.mind
+            .memory
+            .iter_mut()
+            .for_each(|memory| memory.read = read);
+        if is_found {
+            self.drop_plan();
+            self.mind.plan.extend_from_slice(&self.agent.scratch.plan);
+        }
+        self.settle_claims(&standing, &wanted);
+        self.mind.is_resting = Node::operators(&self.mind.plan).next().is_none();
         let mut cooldowns = self.mind.memory.iter().flat_map(|memory| &memory.cooldowns);
-        // While a method cools down, the failure that caused that is the better reason.
-        if !is_found && !cooldowns.any(|cooldown| cooldown.until > self.view.now) {
+        // A claim, an order or the failure that has a method cool down is the better reason.
+        let has_reason = !wanted.is_empty() || self.has_orders;
+        if !is_found && !has_reason && !cooldowns.any(|cooldown| cooldown.until > self.view.now) {
             self.agent.note_failure(Failure::NoPlan);
         }
     }
 
-    fn reconsider(&mut self) {
-        if !self.guards_hold() {
-            self.drop_plan();
-        } else if self.may_plan {
-            self.search(|planner| planner.outranks_previous());
-            self.follow_target();
-        }
-    }
-
-    /// Turns the current step's move, if it is aimed at a fact that has another target by now.
-    fn follow_target(&mut self) {
-        let (domain, operator) = (self.domain, self.mind.current_operator());
-        let steps = operator.into_iter().flat_map(|at| domain.actions(at));
-        let mut moves = steps.filter(|step| step.kind.is_move());
-        // Of two moves in one step, there is no telling which intent is whose.
-        let only = moves.next().filter(|_| moves.next().is_none());
-        let Some(aim @ AimStep::Fact(_)) = only.and_then(|step| step.aim) else {
-            return;
-        };
-        let Ok(target) = self.aim(aim) else { return };
-        let outdated = self
-            .agent
-            .own_intents()
-            .find(|(_, intent)| intent.is_move() && intent.target() != Some(target));
-        let Some((handle, old)) = outdated else {
-            return;
-        };
-        if let (Some(Target::Cell(before)), Target::Cell(cell)) = (old.target(), target)
-            && before.level == cell.level
-            && before.distance(cell) <= self.agent.position.cell().distance(cell) / 4
-        {
-            // A new move would give up its turn for a long route, and might never get one.
-            return self.agent.aim(handle, cell);
-        }
-        let mut new = Intent::new(old.kind, old.owner, old.priority).aimed_at(Some(target));
-        (new.argument, new.deadline) = (old.argument, old.deadline);
-        self.agent.cancel(|intent| intent.kind.is_move());
-        if let Err(failure) = self.agent.request(new, Cargo::None) {
-            self.agent.note_failure(failure);
-            self.fail_plan();
-        }
-    }
-
-    fn guards_hold(&self) -> bool {
+    pub(super) fn guards_hold(&self) -> bool {
         let methods = self.mind.open_methods().into_iter();
-        let mut guards =
-            methods.map(|(_, method)| &self.domain.methods[usize::from(method)].during);
+        let mut guards = methods.map(|open| &self.domain.methods[usize::from(open.method)].during);
         guards.all(|tests| self.all_hold(tests))
     }
 
@@ -225,14 +218,52 @@ impl MindTurn<'_, '_> {
 
     #[inline]
     fn operate(&mut self, operator: u16) {
-        if let Work::Actions(actions) = &self.domain.operators[usize::from(operator)].work {
-            if let Err(failure) = actions.iter().try_for_each(|action| self.request(action)) {
-                self.agent.note_failure(failure);
-                self.fail_plan();
+        let (info, place) = (self.domain.operator(operator), self.mind.cursor);
+        match &info.work {
+            Work::Actions(_) if info.is_claimable && self.redeem(operator) => {}
+            Work::Actions(actions) => {
+                let may_wait = Hold::MAY_WAIT * u32::from(info.is_claimable);
+                let started = actions.iter().enumerate().try_for_each(|(part, action)| {
+                    self.request(
+                        action,
+                        Hold(Hold::of_step(place, operator, part).0 | may_wait),
+                    )
+                });
+                if let Err(failure) = started {
+                    self.agent.note_failure(failure);
+                    self.fail_plan();
+                }
             }
-        } else if let Some((fact, _)) =
-            apply_effect(self.domain, operator, &mut self.agent.scratch.values)
+            Work::Release => self
+                .agent
+                .cancel(|own| !own.is_claim() && own.hold().place() + 1 == place),
+            &Work::Repeat { steps, hold } => {
+                let is_held = self.holds().any(|own| own.hold().operator() == hold);
+                // A forged plan may lack the steps, and must not go round for ever.
+                let first = self
+                    .mind
+                    .plan
+                    .get(usize::from(place.wrapping_sub(steps + 1)));
+                if is_held && first == Some(&Node::Operator(operator - steps).pack()) {
+                    self.mind.cursor -= steps + 1;
+                }
+            }
+            Work::Set(..) | Work::Add(..) => self.take_effect(operator),
+        }
+    }
+
+    fn take_effect(&mut self, operator: u16) {
+        if let Some((fact, _)) = apply_effect(self.domain, operator, &mut self.agent.scratch.values)
         {
+            // A method that this fact has ruled out may now hang on any other.
+            for memory in self
+                .mind
+                .memory
+                .iter_mut()
+                .filter(|memory| memory.read >> fact & 1 == 1)
+            {
+                memory.read |= self.domain.tested;
+            }
             // The plan expected its own effect, so that is no reason to plan again.
             let info = &self.domain.facts[fact];
             let value = info.kind.of_number(self.agent.scratch.values[fact]);
@@ -253,11 +284,11 @@ impl MindTurn<'_, '_> {
         if self.agent.slots().is_idle() && !has_failed {
             return;
         }
-        let Some(&(place, method)) = self.mind.open_methods().last() else {
+        let Some(&OpenMethod { place, method, .. }) = self.mind.open_methods().last() else {
             return;
         };
         self.agent
-            .cancel(|intent| intent.argument > u32::from(place));
+            .cancel(|own| !own.is_claim() && own.hold().place() > place);
         if let Some(memory) = &mut self.mind.memory {
             memory
                 .cooldowns
@@ -266,18 +297,18 @@ impl MindTurn<'_, '_> {
     }
 
     #[inline]
-    fn request(&mut self, action: &ActionStep) -> Outcome {
+    pub(super) fn request(&mut self, action: &ActionStep, hold: Hold) -> Outcome {
         let target = action.aim.map(|aim| self.aim(aim)).transpose()?;
         let mut intent =
             Intent::new(action.kind, self.agent.author.owner, action.priority).aimed_at(target);
         intent.argument = match action.argument {
-            _ if action.is_held => self.mind.cursor.into(),
+            _ if action.is_held => hold.0,
             (min, max) if min == max => min,
             (min, max) => self.agent.rng().between(min, max),
         };
         // A place for several has one cell, so those who take up room may stand beside it.
         if action.kind.is_move()
-            && matches!(action.aim, Some(AimStep::Held))
+            && matches!(action.aim, Some(AimStep::Held | AimStep::Named(_)))
             && self.agent.motion.is_solid()
         {
             let (own, or_closest) = (MoveArgument::unpack(intent.argument), true);
@@ -294,7 +325,7 @@ impl MindTurn<'_, '_> {
     }
 
     #[inline]
-    fn aim(&mut self, aim: AimStep) -> Result<Target, Failure> {
+    pub(super) fn aim(&mut self, aim: AimStep) -> Result<Target, Failure> {
         let stored = |fact: u8| {
             let fact = usize::from(fact);
             match self.mind.value(&self.domain.facts[fact], fact, &self.view) {
@@ -305,16 +336,8 @@ impl MindTurn<'_, '_> {
         match aim {
             AimStep::Cell(cell) => Ok(Target::Cell(cell)),
             AimStep::Fact(fact) => stored(fact),
-            AimStep::Held => {
-                let held = self
-                    .agent
-                    .intents()
-                    .filter(|(_, intent)| intent.state == IntentState::Held);
-                let aimed =
-                    held.filter_map(|(_, intent)| Some((intent.argument, intent.target()?)));
-                let innermost = aimed.max_by_key(|&(place, _)| place);
-                innermost.map(|(_, target)| target).ok_or(Failure::NoTarget)
-            }
+            AimStep::Held => self.held_target(None),
+            AimStep::Named(name) => self.held_target(Some(name)),
             AimStep::Random(around, range) => {
                 let centre = match around.map(stored).transpose()? {
                     None => self.agent.position.cell(),
@@ -333,37 +356,53 @@ impl MindTurn<'_, '_> {
 
     /// Drops the plan, and rests the innermost method so that another gets its turn.
     #[cold]
-    fn fail_plan(&mut self) {
-        if let Some(&(_, method)) = self.mind.open_methods().last() {
-            let cooldowns = &mut self.mind.memory.get_or_insert_default().cooldowns;
-            let earlier = cooldowns
-                .iter()
-                .position(|cooldown| cooldown.method == method);
-            let earlier = earlier.map(|position| cooldowns.remove(position));
-            let strikes = earlier.map_or(0, |earlier| earlier.strikes.saturating_add(1));
-            let retry = match earlier.map(|earlier| earlier.retry) {
-                Some(Retry::Granted) => Retry::Denied,
-                _ => Retry::Open,
-            };
-            let strikes = strikes.min(MOST_DOUBLINGS);
-            let pause = ((BACK_OFF_MILLIS << strikes) * self.tick_rate).div_ceil(1000);
-            // Up to half as long again, so that a crowd that failed together does not retry together.
-            let pause = pause + self.agent.rng().below(pause / 2 + 1);
-            let until = self.view.now.saturating_add(pause);
-            cooldowns.push(Cooldown {
-                method,
-                strikes,
-                until,
-                retry,
-            });
+    pub(super) fn fail_plan(&mut self) {
+        if let Some(open) = self.mind.open_methods().last() {
+            self.cool_down(open.method);
         }
         self.drop_plan();
     }
 
+    #[cold]
+    pub(super) fn cool_down(&mut self, method: u16) {
+        let cooldowns = &mut self.mind.memory.get_or_insert_default().cooldowns;
+        let earlier = cooldowns
+            .iter()
+            .position(|cooldown| cooldown.method == method);
+        let earlier = earlier.map(|position| cooldowns.remove(position));
+        let strikes = earlier.map_or(0, |earlier| earlier.strikes.saturating_add(1));
+        let retry = match earlier.map(|earlier| earlier.retry) {
+            Some(Retry::Granted) => Retry::Denied,
+            _ => Retry::Open,
+        };
+        let strikes = strikes.min(MOST_DOUBLINGS);
+        let pause = ((BACK_OFF_MILLIS << strikes) * self.tick_rate).div_ceil(1000);
+        // Up to half as long again, so that a crowd that failed together does not retry together.
+        let pause = pause + self.agent.rng().below(pause / 2 + 1);
+        let until = self.view.now.saturating_add(pause);
+        cooldowns.push(Cooldown {
+            method,
+            strikes,
+            until,
+            retry,
+            cause: self.agent.slots().last_failure(),
+        });
+    }
+
+    /// Its claims stay, until a search no longer wants them.
     #[inline]
-    fn drop_plan(&mut self) {
-        self.agent.cancel(|_| true);
+    pub(super) fn drop_plan(&mut self) {
+        self.agent.cancel(|own| !own.is_claim());
         self.mind.plan.clear();
         self.mind.cursor = 0;
+    }
+
+    fn drop_all(&mut self) {
+        self.drop_plan();
+        self.agent.cancel(|_| true);
+        self.mind
+            .memory
+            .iter_mut()
+            .for_each(|memory| memory.claims.clear());
     }
 }

@@ -60,6 +60,8 @@ pub struct Compound {
     pub(super) parameters: Vec<Symbol>,
     #[serde(default)]
     pub(super) choice: Choice,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) inertia: Option<u32>,
     pub(super) methods: Vec<Method>,
 }
 
@@ -110,6 +112,7 @@ pub(super) enum AimSpec {
     Fact(Symbol),
     Held,
     Cell(u16, u16, u16),
+    Named(Symbol),
 }
 
 /// One step of a method.
@@ -146,9 +149,19 @@ pub(super) enum StepSpec {
         timeout: Option<Value>,
         #[serde(default)]
         hold: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<Symbol>,
     },
     Together(Vec<Step>),
     Set(Symbol, Value),
     Add(Symbol, Value),
     Clear(Symbol),
+    Ask {
+        action: Symbol,
+        #[serde(default)]
+        with: Option<Box<RawValue>>,
+        #[serde(default)]
+        at: Option<AimSpec>,
+    },
+    WhileHeld(Vec<Step>),
 }

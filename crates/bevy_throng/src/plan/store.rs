@@ -12,7 +12,7 @@ use crate::{
     action::{Slots, kinds::ActionKinds, pool::IntentPool},
     agent::{Agent, Position},
     brain::{Alarm, Brain},
-    state::{Apply, Capture, Incoming, LoadError, Rows, Store, ensure, same_fields, same_variants},
+    state::{Apply, Capture, Incoming, LoadError, Rows, Store, ensure, same_variants},
     tick::{Turn, due::Due},
     zone::Zone,
 };
@@ -29,15 +29,46 @@ same_variants!(
         Denied
     }
 );
-same_fields!(
-    Cooldown,
-    CooldownRecord {
-        method,
-        strikes,
-        until,
-        retry
+
+impl From<Cooldown> for CooldownRecord {
+    fn from(
+        Cooldown {
+            method,
+            strikes,
+            until,
+            retry,
+            cause: _,
+        }: Cooldown,
+    ) -> Self {
+        let retry = retry.into();
+        Self {
+            method,
+            strikes,
+            until,
+            retry,
+        }
     }
-);
+}
+
+impl From<CooldownRecord> for Cooldown {
+    fn from(
+        CooldownRecord {
+            method,
+            strikes,
+            until,
+            retry,
+        }: CooldownRecord,
+    ) -> Self {
+        let (retry, cause) = (retry.into(), None);
+        Self {
+            method,
+            strikes,
+            until,
+            retry,
+            cause,
+        }
+    }
+}
 
 /// The facts for which the game has named a version.
 #[derive(Resource, Default)]
@@ -131,7 +162,7 @@ impl Store for MindStore {
         for (Agent { id, .. }, position, slots, due, mind) in agents.iter(world) {
             let has_actions = pool
                 .list(slots.head)
-                .any(|(_, intent)| Some(intent.owner) == own);
+                .any(|(_, intent)| Some(intent.owner) == own && !intent.is_claim());
             let has_plan = mind.is_some_and(|mind| !mind.plan.is_empty());
             ensure!(
                 has_plan || !has_actions,

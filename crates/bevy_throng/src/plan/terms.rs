@@ -40,6 +40,12 @@ impl Aim {
     pub fn held() -> Self {
         Self(AimSpec::Held)
     }
+
+    /// What the innermost hold of this [name](Step::named) has found.
+    #[track_caller]
+    pub fn named(name: &str) -> Self {
+        Self(AimSpec::Named(name.into()))
+    }
 }
 
 /// A number or a name, as given to a task's parameter. Where a number is needed, `"$name"` may stand

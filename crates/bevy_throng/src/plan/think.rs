@@ -1,16 +1,19 @@
 //! The parallel pass over minds, and its budget.
 
 use super::{
-    Mind,
+    Drafted, Mind,
     domains::Domains,
     fact::ZoneFacts,
     mind::FactView,
     run::{MindTurn, PlanScratch},
+    suspend::Suspend,
 };
 use crate::{
+    action::{Action, owner::OwnerId, slot::SlotFlags},
     agent::AgentId,
-    brain::{Brain, Thinkers, prefetch},
+    brain::{Brain, Intent, Thinkers, prefetch},
     diagnostics::Counters,
+    spatial::Dead,
     tick::{ThrongSettings, TickClock},
     zone::Zones,
 };
@@ -38,11 +41,13 @@ impl Brain for Mind {
 #[derive(Resource, Default)]
 pub(super) struct Spent(u64);
 
+type Hindrances = (Option<&'static Drafted>, Option<&'static Dead>);
+
 /// Those who have waited longest come first.
 type Rank = (Reverse<u8>, AgentId);
 
 pub(super) fn think(
-    mut minds: Thinkers<Mind>,
+    mut minds: Thinkers<Mind, Hindrances>,
     (domains, zone_facts, zones): (Res<Domains>, Res<ZoneFacts>, Res<Zones>),
     (settings, clock): (Res<ThrongSettings>, Res<TickClock>),
     mut spent: ResMut<Spent>,
@@ -52,7 +57,13 @@ pub(super) fn think(
     spent.0 *= u64::from(minds.is_again());
     let budget = settings.plan_budget.max(1).saturating_sub(spent.0);
     let first_refused = first_over_budget(&minds, &domains, budget);
-    minds.think_due(|agent, mind, ()| {
+    minds.think_due(|agent, mind, (drafted, dead)| {
+        agent.actor.slots.flags.insert(SlotFlags::HEEDS_ORDERS);
+        let kinds = agent.registers.kinds;
+        let is_script =
+            |own: Intent| own.owner == OwnerId::TASK && kinds.get(own.kind).name == Suspend::NAME;
+        let is_suspended =
+            drafted.is_some() || dead.is_some() || agent.intents().any(|own| is_script(own.1));
         let rank = (Reverse(mind.put_off), agent.id());
         let mut turn = MindTurn {
             domain: domains.get(mind.domain)?,
@@ -66,8 +77,14 @@ pub(super) fn think(
             zones: &zones,
             tick_rate: clock.rate(),
             may_plan: first_refused.is_none_or(|refused| rank < refused),
+            has_queued: false,
+            has_orders: false,
         };
-        Some(turn.think())
+        Some(if is_suspended {
+            turn.suspend()
+        } else {
+            turn.think()
+        })
     });
     for scratch in minds.scratches() {
         spent.0 += std::mem::take(&mut scratch.work);
@@ -77,7 +94,11 @@ pub(super) fn think(
 }
 
 /// The first mind, by rank, that the budget does not cover if all that are due should plan.
-fn first_over_budget(minds: &Thinkers<Mind>, domains: &Domains, budget: u64) -> Option<Rank> {
+fn first_over_budget(
+    minds: &Thinkers<Mind, Hindrances>,
+    domains: &Domains,
+    budget: u64,
+) -> Option<Rank> {
     let covered = usize::try_from(budget.checked_div(domains.heaviest)?).ok()?;
     let due = minds.due_if_over(covered)?.into_iter();
     let due = due.filter_map(|(id, mind)| {

@@ -41,13 +41,13 @@ impl<T: Serialize, const N: usize> Serialize for Few<T, N> {
 
 impl<'de, T: Deserialize<'de>, const N: usize> Deserialize<'de> for Few<T, N> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_seq(Items(PhantomData))
+        from.deserialize_seq(FewVisitor(PhantomData))
     }
 }
 
-struct Items<T, const N: usize>(PhantomData<T>);
+struct FewVisitor<T, const N: usize>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>, const N: usize> Visitor<'de> for Items<T, N> {
+impl<'de, T: Deserialize<'de>, const N: usize> Visitor<'de> for FewVisitor<T, N> {
     type Value = Few<T, N>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

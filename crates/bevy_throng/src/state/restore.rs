@@ -127,7 +127,7 @@ impl Restore<'_> {
         self.entities[row + 1]
     }
 
-    /// The id and the position of a saved agent.
+    /// The id and the position of a saved agent, until it has its components.
     pub fn whereabouts(&self, agent: EntityRef) -> Option<(AgentId, Position)> {
         let (agent, position) = self.agents.get((agent.0 as usize).checked_sub(1)?)?;
         Some((agent.id, *position))

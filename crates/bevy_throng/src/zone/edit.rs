@@ -4,7 +4,7 @@ use super::{MapChanged, Zones, damage::Classes};
 use crate::action::{OrderError, Orders};
 use bevy_ecs::prelude::*;
 use std::cell::OnceCell;
-use throng_nav::{Area, Cell, Cost, Grid, MapId, Maps, Terrain};
+use throng_nav::{Area, Cell, Cost, Grid, MapId, Maps, MoveClass, Terrain, Toll};
 
 /// A change to a zone's grid. See [`Orders::edit`].
 #[derive(Clone, Debug)]
@@ -31,6 +31,9 @@ pub enum MapEdit {
     ClosePortal(Cell),
     /// Replaces the whole grid. Portals stay where they still fit.
     Replace(Box<Grid>),
+    /// Forbids an area to one movement class, or makes it dearer to route through at the same speed.
+    /// A forbidden cell is closed to that class like a wall, but blocks no sight.
+    Toll(MoveClass, Area, Toll),
 }
 
 impl Orders<'_> {
@@ -57,6 +60,9 @@ fn apply_edit(
     match edit {
         MapEdit::Set(cell, terrain) => report(Some(fill(&mut zones, map, point(cell), terrain)?)),
         MapEdit::Fill(area, terrain) => report(Some(fill(&mut zones, map, area, terrain)?)),
+        MapEdit::Toll(class, area, toll) => {
+            report(Some(set_toll(&mut zones, map, class, area, toll)?))
+        }
         MapEdit::Link(a, b) => {
             grid_mut(&mut zones, map)?.link(a, b)?;
             [a, b].into_iter().for_each(|end| report(Some(point(end))));
@@ -118,4 +124,19 @@ fn fill(zones: &mut Zones, map: MapId, area: Area, new: Terrain) -> Result<Area,
         *losers[usize::from(old.index())].get_or_init(|| losers_of(old))
     });
     Ok(grid_mut(zones, map)?.fill(area, new)?)
+}
+
+fn set_toll(
+    zones: &mut Zones,
+    map: MapId,
+    class: MoveClass,
+    area: Area,
+    toll: Toll,
+) -> Result<Area, OrderError> {
+    let grid = zones.atlas.grid(map).ok_or(OrderError::NoSuchZone)?;
+    let area = grid.size().clip(area).ok_or(OrderError::OffMap(area.min))?;
+    zones.damage.worsen(map, area, |cell| {
+        Classes::from_iter((toll.0 > grid.toll(class, cell).0).then_some(class))
+    });
+    Ok(grid_mut(zones, map)?.set_toll(class, area, toll)?)
 }

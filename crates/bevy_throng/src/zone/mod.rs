@@ -9,6 +9,7 @@ mod layout_v1;
 mod record_v1;
 mod restore;
 mod store;
+mod tolls;
 mod zones;
 
 #[cfg(feature = "asset")]
@@ -147,5 +148,6 @@ pub(crate) fn build(app: &mut App) {
             take_in_zones,
         )
         .add_store::<store::ZoneStore>()
+        .add_store::<tolls::TollStore>()
         .add_store::<layout::LayoutStore>();
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     DebugUi,
-    widgets::{ACCENT, GOOD, Names, fold, row},
+    widgets::{ACCENT, BAD, GOOD, Names, fold, row},
 };
 use bevy::prelude::*;
 use bevy_egui::egui::{self, RichText};
@@ -33,6 +33,9 @@ pub(super) fn plan(
             ));
             return;
         };
+        if let Some(cause) = &explanation.overridden_by {
+            ui.colored_label(BAD, format!("Overridden by {cause}"));
+        }
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 0.0;
         for line in explanation.lines {

@@ -5,6 +5,7 @@ mod mind;
 mod mob;
 mod sections;
 mod society;
+mod work;
 
 pub use sections::InspectorAppExt;
 
@@ -21,6 +22,7 @@ pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, heading);
     sections::show(world, ui);
     section(world, ui, mob::show);
+    section(world, ui, work::show);
     section(world, ui, mind::plan);
     section(world, ui, actions::slots);
     section(world, ui, mind::facts);

@@ -14,7 +14,7 @@ use throng_scenes::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// wander, village, dungeon or a scene file.
+    /// wander, village, dungeon, colony or a scene file.
     #[arg(required_unless_present_any = ["load", "replay"])]
     scene: Option<String>,
     #[command(flatten)]

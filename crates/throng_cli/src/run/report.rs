@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use throng_scenes::Playback;
 
 /// Reported for every scene, even one that never counts them.
-const ALWAYS_REPORTED: [&str; 10] = [
+const ALWAYS_REPORTED: [&str; 11] = [
     "routes",
     "steps",
     "plans",
@@ -20,6 +20,7 @@ const ALWAYS_REPORTED: [&str; 10] = [
     "deaths",
     "trips",
     "trades",
+    "jobs_done",
 ];
 
 pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report {
@@ -36,6 +37,7 @@ pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report 
             false => counters.insert(name, figure.value - before.get(name).unwrap_or(&0)),
         };
     }
+    gauges.entry("jobs_open").or_default();
     let under_way = world.run_system_cached(oldest_trip).unwrap_or(0);
     let longest = gauges.entry("longest_trip").or_default();
     *longest = under_way.max(*longest);

@@ -1,6 +1,6 @@
 //! The panel on the left.
 
-use super::{dungeon, theme::GOLD, village, wander};
+use super::{colony, dungeon, theme::GOLD, village, wander};
 use crate::{
     light::Quality,
     play::{Squad, Tool},
@@ -14,7 +14,12 @@ use throng_scenes::{
 };
 
 const WIDTH: f32 = 226.0;
-const SCENE_KEYS: [KeyCode; 3] = [KeyCode::Digit1, KeyCode::Digit2, KeyCode::Digit3];
+const SCENE_KEYS: [KeyCode; 4] = [
+    KeyCode::Digit1,
+    KeyCode::Digit2,
+    KeyCode::Digit3,
+    KeyCode::Digit4,
+];
 const GENERAL_HELP: [(&str, &str); 5] = [
     ("Wheel", "zoom"),
     ("Right drag, Q E", "orbit"),
@@ -58,6 +63,7 @@ fn page(rules: Rules) -> Page {
         Rules::Wander => wander::PAGE,
         Rules::Village => village::PAGE,
         Rules::Dungeon => dungeon::PAGE,
+        Rules::Colony => colony::PAGE,
     }
 }
 
@@ -148,9 +154,11 @@ fn panel(
 
 fn scenes(ui: &mut egui::Ui, menu: &mut Menu, current: &SceneConfig) {
     ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 4.0;
         for &(_, rules) in Rules::NAMED {
             let button = egui::Button::new(format!("{rules:?}")).selected(rules == current.rules);
-            if ui.add(button.min_size(egui::vec2(70.0, 24.0))).clicked() {
+            if ui.add(button.min_size(egui::vec2(50.0, 24.0))).clicked() {
                 menu.choose(rules, current);
             }
         }

@@ -1,5 +1,6 @@
 //! The menu of scenes, each scene's controls, and the help.
 
+mod colony;
 mod dungeon;
 mod menu;
 mod theme;

@@ -6,7 +6,7 @@ use super::{
         Surface::{Glow, Masonry, Plain},
         noise,
     },
-    tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, tile},
+    tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, is_rock, tile},
 };
 use bevy::prelude::*;
 use bevy_throng::{pose::cell_center, prelude::*};
@@ -40,6 +40,7 @@ pub(super) fn add(
                     timber(shapes, foot, height, grid, cell);
                 }
             },
+            _ if is_rock(grid, cell) => boulder(shapes, foot, cell),
             _ => {}
         }
     }
@@ -128,6 +129,21 @@ fn tree(shapes: &mut Shapes, foot: Vec3, cell: Cell) {
         .collect();
     shapes.block(WOOD, foot, vec3(0.2, 0.7 * size, 0.2));
     shapes.turned(Paint(Plain, LEAVES[kind]), foot, twist, &rings);
+}
+
+fn boulder(shapes: &mut Shapes, foot: Vec3, cell: Cell) {
+    let chance = |salt: u32| noise(u32::from(cell.x) + salt * 7919, cell.y.into());
+    let (height, grey) = (
+        0.7 + 0.7 * chance(0),
+        [0x8f9299, 0x9da0a6, 0x7f838c][(chance(1) * 2.99) as usize],
+    );
+    let rings = [
+        (0.0, 0.66),
+        (height * 0.55, 0.62),
+        (height * 0.9, 0.36),
+        (height, 0.0),
+    ];
+    shapes.turned(Paint(Plain, grey), foot, chance(2) * 2.0, &rings);
 }
 
 fn doorway(shapes: &mut Shapes, foot: Vec3, grid: &Grid, cell: Cell) {

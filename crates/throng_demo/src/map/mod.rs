@@ -1,7 +1,9 @@
 //! The shown zones' maps, as a few merged meshes for each chunk.
 
 mod chunk;
+mod colony;
 mod furniture;
+mod goods;
 mod shapes;
 mod surface;
 mod tile;
@@ -60,7 +62,7 @@ impl Chunks {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Chunks>()
         .init_resource::<Surfaces>()
-        .add_plugins(furniture::plugin)
+        .add_plugins((furniture::plugin, colony::plugin))
         .add_systems(
             Update,
             (find_stale, build, hide_upper_levels)

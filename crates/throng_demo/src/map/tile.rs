@@ -45,6 +45,12 @@ impl Palette {
                 coping: Paint(Masonry, 0xb5583c),
                 trim: Trim::Timber,
             },
+            Rules::Colony => Self {
+                wall: Paint(Masonry, 0xd6d0c4),
+                coping: Paint(Paving, 0xb5583c),
+                trim: Trim::None,
+                ..Self::of(Rules::Village)
+            },
             Rules::Wander => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xd9ccb0),
@@ -97,9 +103,16 @@ pub(super) fn tile(grid: &Grid, cell: Cell, palette: Palette, level_height: f32)
         Terrain::SHALLOWS => flat(-0.08, Paint(Soil, 0x86c5c9)),
         Terrain::WATER => flat(-0.2, Paint(Soil, 0x4695c8)),
         Terrain::CHASM => flat(-1.6, Paint(Plain, 0x07060a)),
+        _ if is_rock(grid, cell) => flat(0.0, Paint(Soil, 0x8d8a7c)),
         _ if grid.is_open(MoveClass::WALKER, cell) => flat(0.0, Paint(Soil, 0xb5a978)),
         _ => wall(WALL_HEIGHT / 2.0),
     })
+}
+
+pub(super) fn is_rock(grid: &Grid, cell: Cell) -> bool {
+    grid.terrain(cell)
+        .and_then(|terrain| grid.table().terrain_name(terrain))
+        == Some("rock")
 }
 
 fn bears_a_floor(grid: &Grid, cell: Cell) -> bool {

@@ -1,11 +1,13 @@
 //! Turning clicks into the scenes' commands.
 
 mod brush;
+mod colony;
 mod combat;
 mod dungeon;
 mod squad;
 mod village;
 
+pub(crate) use colony::{Brush, toggle_draft};
 pub(crate) use squad::Squad;
 
 use crate::{UiSystems, pointer::Keys, stage::Stage};
@@ -13,7 +15,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
-use throng_scenes::{Dungeon, Furniture, Village};
+use throng_scenes::{Colony, Dungeon, Furniture, Village};
 
 /// What the left button does.
 #[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub(crate) enum Tool {
     Build(Furniture),
     /// Takes away a place, a wall or a tree.
     Remove,
+    /// Drags out an area of the colony.
+    Zone(Brush),
 }
 
 /// The shown zone, and a painter that is over it and under the panels.
@@ -61,7 +65,16 @@ pub(crate) fn plugin(app: &mut App) {
     )
         .chain()
         .run_if(resource_exists::<Dungeon>);
-    let systems = (keys, tools, village, dungeon).chain();
+    let colony = (
+        colony::zone,
+        colony::command,
+        colony::badges,
+        combat::health_bars,
+        village::bubbles,
+    )
+        .chain()
+        .run_if(resource_exists::<Colony>);
+    let systems = (keys, tools, village, dungeon, colony).chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{AgentPicker, DebugUi};
-use throng_scenes::{SceneCommand, SceneCommands};
+use throng_scenes::{Colony, Marks, SceneCommand, SceneCommands};
 
 const COLOUR: Color32 = Color32::from_rgb(130, 240, 255);
 /// A larger squad marks only every so many of its members.
@@ -25,8 +25,9 @@ pub(super) fn select(
     (mut squad, mut debug): (ResMut<Squad>, ResMut<DebugUi>),
     (pointer, tool): (Res<Pointer>, Res<Tool>),
     picker: AgentPicker,
+    (colony, marks): (Option<Res<Colony>>, Res<Marks>),
 ) {
-    let Some((_, painter)) = board.open().filter(|_| *tool == Tool::Select) else {
+    let Some((view, painter)) = board.open().filter(|_| *tool == Tool::Select) else {
         return;
     };
     for stroke in pointer.strokes(PointerButton::Primary) {
@@ -43,8 +44,15 @@ pub(super) fn select(
             }
             (true, true) => squad.0 = picker.within(rect),
             (false, true) => match picker.at(stroke.now, |_| true) {
-                Some(agent) => debug.inspect(agent),
-                None => squad.0.clear(),
+                Some(agent) => {
+                    debug.inspect(agent);
+                    colony.as_ref().inspect(|_| squad.0 = vec![agent]);
+                }
+                None => {
+                    squad.0.clear();
+                    let mark = view.cell_at(stroke.now, 0).and_then(|cell| marks.at(cell));
+                    mark.inspect(|&(job, _)| debug.inspect_job(job));
+                }
             },
             (false, false) => {}
         }
@@ -54,7 +62,7 @@ pub(super) fn select(
 pub(super) fn march(
     mut board: Board,
     mut commands: ResMut<SceneCommands>,
-    (pointer, squad): (Res<Pointer>, Res<Squad>),
+    (pointer, squad, colony): (Res<Pointer>, Res<Squad>, Option<Res<Colony>>),
     agents: Query<(&Agent, &Pose)>,
 ) {
     let Some((view, painter)) = board.open().filter(|_| !squad.0.is_empty()) else {
@@ -62,6 +70,7 @@ pub(super) fn march(
     };
     for goal in pointer
         .clicks(PointerButton::Secondary)
+        .filter(|_| colony.is_none())
         .filter_map(|at| view.cell_at(at, board.stage.level))
     {
         let ids = agents

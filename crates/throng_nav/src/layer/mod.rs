@@ -41,6 +41,7 @@ pub(crate) struct Layer {
     pub(crate) has_one_cost: bool,
     /// Whether more than one open cell in 64 has another cost than the usual one.
     pub(crate) is_varied: bool,
+    pub(crate) has_tolls: bool,
 }
 
 impl Layer {
@@ -51,6 +52,7 @@ impl Layer {
             std::array::from_fn(|kind| grid.table().cost(class, crate::Terrain(kind as u8)).0);
         let costs = grid.terrains().iter();
         let mut costs: Vec<_> = costs.map(|kind| cost_of[usize::from(kind.0)]).collect();
+        grid.tolls.charge(class, &mut costs);
         wide::widen(&mut costs, size, class.side());
         let mut layer = Self {
             size,
@@ -67,6 +69,7 @@ impl Layer {
             usual_cost: 0,
             has_one_cost: true,
             is_varied: false,
+            has_tolls: grid.tolls.has_any(class),
         };
         layer.summarise_costs();
         for cell in grid.passages.starts() {
@@ -103,6 +106,7 @@ impl Layer {
             self.cells_by_cost[usize::from(old)] -= 1;
             self.cells_by_cost[usize::from(cost)] += 1;
         }
+        self.regions.touch(area);
         if changes {
             self.summarise_costs();
             self.mend_around(area);

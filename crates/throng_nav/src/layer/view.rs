@@ -17,6 +17,12 @@ impl<'a> ClassView<'a> {
         self.grid
     }
 
+    /// The class that sees it.
+    #[inline]
+    pub fn class(self) -> crate::MoveClass {
+        self.layer.class
+    }
+
     /// What a step into the cell costs; closed if it is off the grid.
     #[inline]
     pub fn cost(self, cell: Cell) -> Cost {
@@ -34,6 +40,17 @@ impl<'a> ClassView<'a> {
             let cost = |index| Cost(layer.blocks.only_cost(cell, &layer.costs[index]));
             layer.size.index_of(cell).map_or(Cost::CLOSED, cost)
         })
+    }
+
+    /// The time that a step into an open cell takes, which is its cost without any [`Toll`].
+    ///
+    /// [`Toll`]: crate::Toll
+    #[inline]
+    pub fn step_time(self, cell: Cell) -> Cost {
+        match self.layer.has_tolls {
+            true => self.grid.ground_cost(self.layer.class, cell),
+            false => self.open_cost(cell),
+        }
     }
 
     /// The cost of every open cell, if they all have the same.

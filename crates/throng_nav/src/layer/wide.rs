@@ -36,14 +36,19 @@ impl Layer {
             .filter(|&max| area.contains(max));
         let inner = inner.map(|max| Area { max, ..area });
         inner.inspect(|&inner| self.fill(inner, cost, &grid.passages));
-        let mut rim = touched
+        let rim = touched
             .cells()
             .filter(|&cell| inner.is_none_or(|inner| !inner.contains(cell)));
-        let mut next = rim.next();
+        self.refill(rim, grid);
+    }
+
+    /// Follows the grid in these cells, a run of equal ones at a time.
+    pub(crate) fn refill(&mut self, mut cells: impl Iterator<Item = Cell>, grid: &Grid) {
+        let (class, mut next) = (self.class, cells.next());
         while let Some(min) = next {
             let (cost, mut max) = (grid.cost(class, min), min);
             let goes_on = |cell: Cell, max: Cell| cell.y == max.y && cell.x == max.x + 1;
-            next = rim.find(|&cell| {
+            next = cells.find(|&cell| {
                 let is_same = goes_on(cell, max) && grid.cost(class, cell) == cost;
                 max = if is_same { cell } else { max };
                 !is_same

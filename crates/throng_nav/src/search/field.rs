@@ -154,7 +154,7 @@ impl<'a> Field<'a> {
 
 /// The open end and the length of each link from a cell.
 #[inline]
-fn links(view: ClassView<'_>, cell: Cell) -> impl Iterator<Item = (Cell, u64)> {
+pub(crate) fn links(view: ClassView<'_>, cell: Cell) -> impl Iterator<Item = (Cell, u64)> {
     let has_any = !view.grid.passages.is_empty() && view.layer.has_passage(cell);
     let ends = if has_any {
         view.grid.links_from(cell)

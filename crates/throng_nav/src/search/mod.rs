@@ -20,6 +20,7 @@ pub(crate) use direct::legs;
 use estimate::Estimate;
 use expand::Expansion;
 pub use field::Field;
+pub(crate) use field::links;
 use flood::Flood;
 use frontier::{Arrival, Frontier};
 use plain_ground::PlainGround;

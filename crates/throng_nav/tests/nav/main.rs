@@ -10,6 +10,7 @@ mod map_cases;
 mod oracle;
 mod outside_data;
 mod random_maps;
+mod sites;
 mod tiled;
 mod tiled_shapes;
 mod tiled_traps;

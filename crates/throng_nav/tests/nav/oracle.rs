@@ -16,7 +16,8 @@ pub fn steps(atlas: &Atlas, class: MoveClass, from: Spot, portals: bool) -> Vec<
         let mut square = (0..side * side).map(|n| at.cell.offset(n % side, n / side));
         square.try_fold(0.0, |dearest: f64, cell| {
             let cost = grid.table().cost(class, grid.terrain(cell?)?).0;
-            (cost > 0).then_some(dearest.max(cost.into()))
+            let toll = grid.toll(class, cell?).0;
+            (cost > 0 && toll < 255).then_some(dearest.max(cost.saturating_add(toll).into()))
         })
     };
     let grid = atlas.grid(from.map).unwrap();

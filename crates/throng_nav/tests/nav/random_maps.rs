@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use std::{collections::HashSet, task::Poll};
 use throng_nav::*;
 
-fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
+pub fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>) {
     let mut table = TerrainTable::default();
     let rook = table.add_class("rook", MoveClass::WALKER).unwrap();
     table.set_directions(rook, Directions::Four);
@@ -52,6 +52,13 @@ pub fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
         7 => {
             let area = Area::around(at.cell, dice.below(4));
             grid.fill(area, dice.terrain(has_costs)).unwrap();
+        }
+        8 if has_costs => {
+            let (area, toll) = (
+                Area::around(at.cell, dice.below(3)),
+                dice.pick(&[0, 15, 250, 255]),
+            );
+            grid.set_toll(MoveClass::WALKER, area, Toll(toll)).unwrap();
         }
         _ => drop(grid.set_terrain(at.cell, dice.terrain(has_costs)).unwrap()),
     }

@@ -39,7 +39,7 @@ impl Saved for Decay {
 
 impl Role {
     /// Hit points and the damage of a blow.
-    fn strength(self) -> (u16, u16) {
+    pub(crate) fn strength(self) -> (u16, u16) {
         match self {
             Self::Hero => (300, 14),
             Self::Player => (200, 12),
@@ -49,10 +49,12 @@ impl Role {
             Self::Hunter => (30, 3),
             Self::PackBeast | Self::Minion => (24, 2),
             Self::Boss => (700, 12),
+            Self::Colonist => (60, 5),
+            Self::Wolf => (45, 5),
         }
     }
 
-    pub(super) fn with_health(self) -> (Self, Health) {
+    pub(crate) fn with_health(self) -> (Self, Health) {
         let max = self.strength().0;
         (self, Health { now: max, max })
     }
@@ -61,6 +63,7 @@ impl Role {
 pub(super) fn equip_mob(
     event: On<Add, Mob>,
     mobs: Query<&Mob, Without<Role>>,
+    colony: Option<Res<crate::Colony>>,
     mut commands: Commands,
 ) {
     let role = match mobs.get(event.entity).map(Mob::species) {
@@ -70,6 +73,7 @@ pub(super) fn equip_mob(
         Ok("looter") => Role::Looter,
         Ok("boss") => Role::Boss,
         Ok("minion") => Role::Minion,
+        Ok("wolf") if colony.is_some() => Role::Wolf,
         Ok("spirit") => Role::Summon,
         _ => return,
     };
@@ -131,7 +135,7 @@ pub(super) fn deal_damage(
     }
 }
 
-pub(super) fn clear_loot(
+pub(crate) fn clear_loot(
     mut looted: MessageReader<Looted>,
     items: Query<(Entity, &Decay), With<ModelId>>,
     clock: Res<TickClock>,

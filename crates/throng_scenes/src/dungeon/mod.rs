@@ -5,6 +5,7 @@ mod map;
 mod party;
 
 pub use combat::Health;
+pub(crate) use combat::clear_loot;
 pub(crate) use party::steer;
 pub use party::{Adventurer, HeroCommand, SPELL_RANGE};
 

@@ -157,7 +157,7 @@ pub(crate) fn start(
     });
 }
 
-fn pass_time(
+pub(crate) fn pass_time(
     mut village: ResMut<Village>,
     zones: Query<Entity, With<Zone>>,
     minds: Minds,

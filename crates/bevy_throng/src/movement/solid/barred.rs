@@ -2,7 +2,7 @@
 
 use super::{
     Solid, SolidFlags,
-    detour::Errand,
+    detour::DetourQuery,
     floor::flanks,
     traffic::{Seat, Sequel, Traffic},
 };
@@ -286,7 +286,7 @@ impl Traffic<'_, '_> {
         let is_pocket = goals.is_some_and(|goals| {
             detours.is_pocket(view, (goals, from.cell), is_taken, most_cells / 5)
         });
-        let errand = Errand {
+        let errand = DetourQuery {
             from: from.cell,
             toward,
             is_goal: |cell| {

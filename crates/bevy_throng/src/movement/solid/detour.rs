@@ -15,7 +15,7 @@ pub(super) struct Detours {
 }
 
 /// What a detour is to do.
-pub(super) struct Errand<G, B> {
+pub(super) struct DetourQuery<G, B> {
     pub(super) from: Cell,
     /// Where the search leans.
     pub(super) toward: Cell,
@@ -30,9 +30,9 @@ impl Detours {
     pub(super) fn find(
         &mut self,
         view: ClassView,
-        errand: Errand<impl Fn(Cell) -> bool, impl Fn(Cell, Direction) -> bool>,
+        errand: DetourQuery<impl Fn(Cell) -> bool, impl Fn(Cell, Direction) -> bool>,
     ) -> Option<(Cell, Vec<Direction>)> {
-        let Errand { from, toward, .. } = errand;
+        let DetourQuery { from, toward, .. } = errand;
         let price = u32::from(view.cost(from).0);
         let estimate = |cell: Cell| {
             let legs = view.legs(cell, toward).into_iter();

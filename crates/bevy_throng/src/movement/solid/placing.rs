@@ -9,7 +9,7 @@ use crate::{
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use std::collections::VecDeque;
-use throng_nav::{Cell, ClassView, Direction, MoveClass, Spot};
+use throng_nav::{Cell, ClassView, Direction, GridError, MoveClass, Spot};
 
 /// How many cells are looked at for a free one.
 const FURTHEST_SEARCH: usize = 1 << 21;
@@ -120,9 +120,37 @@ pub(crate) fn resize(
     if !(1..=MoveClass::MAX_SIDE).contains(&side) {
         return Err(OrderError::NoSuchSide(side));
     }
-    let done = walkers.with(&zones, agent, |actor, legs, ground| {
+    change_class(agent, &mut walkers, &zones, |class| class.with_side(side))
+}
+
+/// Gives an agent another way of getting about, at the side that it has.
+pub(crate) fn reclass(
+    In((agent, class)): In<(Entity, MoveClass)>,
+    mut walkers: Walkers,
+    zones: Res<Zones>,
+) -> Result<(), OrderError> {
+    let grid = walkers
+        .query
+        .get(agent)
+        .ok()
+        .and_then(|row| zones.grid(row.3.zone));
+    if grid.is_some_and(|grid| grid.table().class_name(class).is_none()) {
+        return Err(GridError::NoSuchClass.into());
+    }
+    change_class(agent, &mut walkers, &zones, |old| {
+        class.with_side(old.side())
+    })
+}
+
+fn change_class(
+    agent: Entity,
+    walkers: &mut Walkers,
+    zones: &Zones,
+    change: impl FnOnce(MoveClass) -> MoveClass,
+) -> Result<(), OrderError> {
+    let done = walkers.with(zones, agent, |actor, legs, ground| {
         let Spot { map, .. } = legs.position.spot;
-        let class = legs.motion.class.with_side(side);
+        let class = change(legs.motion.class);
         if class != legs.motion.class {
             ground.lift(agent, legs);
             ground
@@ -131,6 +159,8 @@ pub(crate) fn resize(
                 .unplaced
                 .extend(legs.solid.is_some().then_some(agent));
             legs.motion.class = class;
+            // What it can reach from its cell has changed, which those who watch positions must see.
+            *legs.changed = ground.this_run;
             legs.motion.route.clear();
             actor.void_route();
             actor.wake_pose();

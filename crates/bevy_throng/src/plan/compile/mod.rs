@@ -10,7 +10,7 @@ use super::{
     compiled::*,
     domains::DomainName,
     fact::{FactName, FactType},
-    spec::{ConditionSpec, FactSpec},
+    spec::{Choice, ConditionSpec, FactSpec},
 };
 use crate::{
     action::kinds::ActionKinds,
@@ -43,6 +43,7 @@ pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> 
         calls: Vec::new(),
         known_calls: HashMap::new(),
         bindings: Vec::new(),
+        hold_names: Default::default(),
         place: &spec.name,
         out: Compiled {
             name: spec.name.text.clone(),
@@ -52,6 +53,8 @@ pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> 
             methods: Vec::new(),
             operators: Vec::new(),
             thresholds: Vec::new(),
+            tested: 0,
+            has_holds: false,
         },
     };
     spec.facts
@@ -78,6 +81,7 @@ pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> 
         compiler.task(task, arguments)?;
     }
     compiler.check_that_tasks_end()?;
+    compiler.check_hold_names()?;
     compiler.out.thresholds.sort_unstable();
     compiler.out.thresholds.dedup();
     Ok(compiler.out)
@@ -94,6 +98,7 @@ struct Compiler<'a> {
     known_calls: HashMap<String, u16>,
     /// The parameters of the task that is being compiled.
     bindings: Vec<(&'a str, Value)>,
+    hold_names: steps::HoldNames,
     /// The method that is being compiled, for errors in what has no name of its own.
     place: &'a Symbol,
     out: Compiled,
@@ -183,10 +188,18 @@ impl<'a> Compiler<'a> {
 
     fn task(&mut self, task: &'a Compound, arguments: Vec<Value>) -> Result<()> {
         self.count_expansion(task, &arguments)?;
+        if task.inertia.is_some() && task.choice != Choice::Utility {
+            let cause = format!(
+                "the task `{}` has an inertia, which only a `Utility` choice uses",
+                task.name
+            );
+            return self.fail(&task.name, cause);
+        }
         let (id, first) = (self.out.tasks.len() as u16, self.out.methods.len() as u16);
         self.out.tasks.push(TaskInfo {
             label: label(&task.name.text, &arguments),
             choice: task.choice,
+            inertia: task.inertia.unwrap_or(0),
             methods: first..self.id(self.out.methods.len() + task.methods.len())?,
         });
         let parameters = task.parameters.iter().map(|name| name.text.as_str());
@@ -221,11 +234,7 @@ impl<'a> Compiler<'a> {
                 .collect::<Result<_>>()?,
             score: method.score.unwrap_or(1),
             score_per,
-            steps: method
-                .steps
-                .iter()
-                .map(|step| self.step(step, priority))
-                .collect::<Result<_>>()?,
+            steps: self.steps(&method.steps, priority)?,
         };
         self.out.methods.push(info);
         Ok(())
@@ -267,6 +276,7 @@ impl<'a> Compiler<'a> {
             }
         };
         let fact = self.fact(name, types)?;
+        self.out.tested |= 1 << fact;
         if self.out.facts[usize::from(fact)].rise_per_tick.is_some() {
             let edges = [*range.start(), range.end().saturating_add(1)].into_iter();
             let edges = edges.filter(|edge| (1..=NEED_MAX).contains(edge));

@@ -8,14 +8,105 @@ use crate::{
         Step,
         compiled::{ActionStep, AimStep, Link, Operator, Work},
         fact::FactType,
+        holds::MOST_NAMED_PARTS,
         spec::{AimSpec, StepSpec},
     },
-    text::names::unknown,
+    text::{names::unknown, symbol::Symbol},
 };
+use std::collections::BTreeMap;
 use throng_nav::Cell;
 
+/// The names of holds: each with its number, where it was first seen, and whether any hold has it.
+#[derive(Default)]
+pub(super) struct HoldNames(BTreeMap<String, (u16, Symbol, bool)>);
+
 impl Compiler<'_> {
-    pub(super) fn step(&mut self, step: &Step, priority: i8) -> Result<Link> {
+    pub(super) fn steps(&mut self, steps: &[Step], priority: i8) -> Result<Vec<Link>> {
+        let (mut links, mut latest_hold) = (Vec::new(), None);
+        for step in steps {
+            match &step.0 {
+                StepSpec::Ask { action, with, at } => {
+                    let (action, with, at) = (action.clone(), with.clone(), at.clone());
+                    let hold = StepSpec::Act {
+                        action,
+                        with,
+                        at,
+                        timeout: None,
+                        hold: true,
+                        name: None,
+                    };
+                    links.push(self.step(&Step(hold), priority)?);
+                    links.push(self.operator("let go of it".into(), Work::Release)?);
+                }
+                StepSpec::WhileHeld(round) => {
+                    let Some(hold) = latest_hold.filter(|_| !round.is_empty()) else {
+                        return self.fail(
+                            self.place,
+                            "`WhileHeld` needs a step, and a hold before it in its method",
+                        );
+                    };
+                    for step in round {
+                        let link = self.step(step, priority)?;
+                        if self.actions_of(link).is_empty() || self.holds(link) {
+                            return self.fail(
+                                self.place,
+                                "only moves, waits and actions that are not held can be repeated",
+                            );
+                        }
+                        links.push(link);
+                    }
+                    let steps = self.id(round.len())?;
+                    links.push(self.operator(
+                        "again, while it is held".into(),
+                        Work::Repeat { steps, hold },
+                    )?);
+                }
+                _ => {
+                    let link = self.step(step, priority)?;
+                    if let (Link::Operator(operator), true) = (link, self.holds(link)) {
+                        (latest_hold, self.out.has_holds) = (Some(operator), true);
+                    }
+                    links.push(link);
+                }
+            }
+        }
+        Ok(links)
+    }
+
+    pub(super) fn check_hold_names(&self) -> Result<()> {
+        let names = || self.hold_names.0.values();
+        let held = names()
+            .filter(|name| name.2)
+            .map(|name| name.1.text.as_str());
+        match names().find(|name| !name.2) {
+            Some((_, name, _)) => self.fail(name, unknown("hold", &name.text, held)),
+            None => Ok(()),
+        }
+    }
+
+    fn hold_name(&mut self, name: &Symbol, is_held: bool) -> Result<(String, u16)> {
+        let (name, next) = (self.name(name)?, self.id(self.hold_names.0.len())?);
+        let known = self
+            .hold_names
+            .0
+            .entry(name.text.clone())
+            .or_insert((next, name, false));
+        known.2 |= is_held;
+        Ok((known.1.text.clone(), known.0))
+    }
+
+    fn actions_of(&self, link: Link) -> &[ActionStep] {
+        match link {
+            Link::Operator(operator) => self.out.actions(operator),
+            Link::Task(_) => &[],
+        }
+    }
+
+    fn holds(&self, link: Link) -> bool {
+        self.actions_of(link).iter().any(|action| action.is_held)
+    }
+
+    fn step(&mut self, step: &Step, priority: i8) -> Result<Link> {
         let (label, work) = match &step.0 {
             StepSpec::Do(name) => return self.call(name, &[]).map(Link::Task),
             StepSpec::Call(name, arguments) => return self.call(name, arguments).map(Link::Task),
@@ -46,6 +137,17 @@ impl Compiler<'_> {
             StepSpec::Together(steps) => {
                 let actions = steps.iter().map(|step| self.action(step, priority));
                 let (labels, actions): (Vec<_>, _) = actions.collect::<Result<_>>()?;
+                let actions: Vec<ActionStep> = actions;
+                if actions
+                    .iter()
+                    .skip(MOST_NAMED_PARTS)
+                    .any(|action| action.name.is_some())
+                {
+                    return self.fail(
+                        self.place,
+                        "a named hold must be among the first 16 that run together",
+                    );
+                }
                 (labels.join(" and "), Work::Actions(actions))
             }
             _ => {
@@ -53,12 +155,28 @@ impl Compiler<'_> {
                 (label, Work::Actions(vec![action]))
             }
         };
-        let id = self.id(self.out.operators.len())?;
-        self.out.operators.push(Operator { label, work });
+        self.operator(label, work)
+    }
+
+    fn operator(&mut self, label: String, work: Work) -> Result<Link> {
+        let (id, method) = (
+            self.id(self.out.operators.len())?,
+            self.out.methods.len() as u16,
+        );
+        let is_claimable = matches!(&work, Work::Actions(actions) if matches!(
+            actions[..],
+            [ActionStep { is_held: true, slots: 0, aim, .. }] if !matches!(aim, Some(AimStep::Held | AimStep::Named(_)))
+        ));
+        self.out.operators.push(Operator {
+            label,
+            work,
+            method,
+            is_claimable,
+        });
         Ok(Link::Operator(id))
     }
 
-    fn action(&self, step: &Step, priority: i8) -> Result<(String, ActionStep)> {
+    fn action(&mut self, step: &Step, priority: i8) -> Result<(String, ActionStep)> {
         let mut action = ActionStep {
             kind: KindId::WAIT,
             priority,
@@ -67,6 +185,8 @@ impl Compiler<'_> {
             timeout: None,
             payload: None,
             is_held: false,
+            name: None,
+            slots: 0,
         };
         let (mut label, aim, timeout) = match &step.0 {
             StepSpec::Wait(min, max) => {
@@ -109,7 +229,16 @@ impl Compiler<'_> {
                 at,
                 timeout,
                 hold,
+                name: hold_name,
             } => {
+                let hold_name = match hold_name {
+                    Some(own) if !hold => {
+                        return self.fail(own, format!("only a hold can be named `{own}`"));
+                    }
+                    Some(own) => Some(self.hold_name(own, true)?),
+                    None => None,
+                };
+                action.name = hold_name.as_ref().map(|own| own.1);
                 let name = self.name(name)?;
                 let typed = self
                     .kinds
@@ -134,7 +263,11 @@ impl Compiler<'_> {
                     }
                 }
                 let shown = if data == "()" { "" } else { &data };
-                let label = format!("{name} {shown} {}", if at.is_some() { "at" } else { "" });
+                let called = hold_name.map_or(String::new(), |own| format!("as {}", own.0));
+                let label = format!(
+                    "{name} {shown} {called} {}",
+                    if at.is_some() { "at" } else { "" }
+                );
                 (
                     label.split_whitespace().collect::<Vec<_>>().join(" "),
                     at.as_ref(),
@@ -147,6 +280,7 @@ impl Compiler<'_> {
             let (text, aim) = self.aim(aim)?;
             (label, action.aim) = (format!("{label} {text}"), Some(aim));
         }
+        action.slots = self.kinds.get(action.kind).slots;
         action.timeout = timeout
             .as_ref()
             .map(|seconds| self.ticks(seconds))
@@ -154,7 +288,7 @@ impl Compiler<'_> {
         Ok((label, action))
     }
 
-    fn aim(&self, aim: &AimSpec) -> Result<(String, AimStep)> {
+    fn aim(&mut self, aim: &AimSpec) -> Result<(String, AimStep)> {
         let target = |name| Ok((self.name(name)?.text, self.fact(name, &[FactType::Target])?));
         Ok(match aim {
             AimSpec::Random(range) => (
@@ -170,6 +304,9 @@ impl Compiler<'_> {
             }
             AimSpec::Fact(name) => target(name).map(|(name, fact)| (name, AimStep::Fact(fact)))?,
             AimSpec::Held => ("what is held".into(), AimStep::Held),
+            AimSpec::Named(name) => self
+                .hold_name(name, false)
+                .map(|(name, id)| (name, AimStep::Named(id)))?,
             &AimSpec::Cell(x, y, level) => {
                 let cell = Cell { x, y, level };
                 (cell.to_string(), AimStep::Cell(cell))

@@ -159,7 +159,11 @@ impl Regions {
     pub(super) fn settle(&mut self) {
         self.relabelled.sort_unstable();
         self.relabelled.dedup();
+        let width = usize::from(self.size.width());
         for index in self.relabelled.drain(..) {
+            let row = index / width % usize::from(self.size.height());
+            let chunk = Cell::new((index % width) as u16, row as u16);
+            self.stamps.renew(Area::around(chunk, 0));
             self.chiefs[index] = self.chunks[index].chief();
             if let Some(cells) = self.chunks[index].chief_cells() {
                 self.chief_cells[index] = cells;

@@ -7,8 +7,9 @@
 mod chunk;
 mod mend;
 mod nearest;
+mod stamps;
 
-use crate::{Cell, Direction, GridSize, passages::Passages};
+use crate::{Area, Cell, Direction, GridSize, passages::Passages};
 use chunk::{Chunk, Rows, SIDE, ones, starts};
 use smallvec::SmallVec;
 
@@ -46,6 +47,7 @@ pub(crate) struct Regions {
     /// By label.
     piece_counts: Vec<u32>,
     free_labels: Vec<u32>,
+    pub(crate) stamps: stamps::Stamps,
 }
 
 impl Regions {
@@ -67,6 +69,7 @@ impl Regions {
             relabelled: Vec::new(),
             piece_counts: vec![0],
             free_labels: Vec::new(),
+            stamps: stamps::Stamps::new(cells),
         };
         regions.chunks.shrink_to_fit();
         for end in passages.link_ends() {
@@ -83,6 +86,11 @@ impl Regions {
         }
         regions.settle();
         regions
+    }
+
+    /// Notes that the terrain of an area has changed, and with it what is in range of what.
+    pub(super) fn touch(&mut self, area: Area) {
+        self.stamps.renew(area.in_squares(SIDE));
     }
 
     pub(super) fn memory(&self) -> usize {

@@ -1,0 +1,129 @@
+//! Finding the nearest site: one route after another, until no other site could be nearer.
+
+use super::{Found, SiteQuery, Sites, flood, walk::Walk};
+use crate::{Cell, Goal, Region, Route, RouteQuery, RouteStep, Searcher, search::STRAIGHT};
+use smallvec::SmallVec;
+use std::ops::ControlFlow;
+
+/// Answers [`SiteQuery`]s. Keep one per thread.
+#[derive(Default)]
+pub struct SiteSearcher {
+    searcher: Searcher,
+    route: Route,
+}
+
+impl SiteSearcher {
+    /// The site with the cheapest route, of those that `accepts` takes. Of equals it is the one of the
+    /// lowest key. Sites in other regions are passed over in whole squares.
+    pub fn nearest<K: Copy + Ord>(
+        &mut self,
+        sites: &Sites<K>,
+        query: SiteQuery,
+        mut accepts: impl FnMut(Cell, K) -> bool,
+    ) -> Option<Found<K>> {
+        let mut best: Option<Found<K>> = None;
+        for region in regions(sites, &query) {
+            let by_crow = !query.is_inbound && !query.view.is_in(query.origin, region);
+            let (mut walk, mut routes) = (Walk::new(sites, query, region), 0);
+            // Those that are left once one flood is cheaper than a route to each.
+            let mut rest = Vec::new();
+            while let Some((bound, cell, mut keys)) =
+                walk.next(best.map_or(query.most, |best| best.cost))
+            {
+                let may_win = |key: &K| {
+                    best.is_none_or(|best| (bound, *key, cell) < (best.cost, best.key, best.cell))
+                };
+                let Some(key) = keys
+                    .by_ref()
+                    .take_while(may_win)
+                    .find(|&key| accepts(cell, key))
+                else {
+                    continue;
+                };
+                if best.is_some_and(|best| routes > 8 + best.cost / (10 * STRAIGHT)) {
+                    rest.push((key, cell));
+                    continue;
+                }
+                let cost = if by_crow {
+                    Some(bound)
+                } else {
+                    self.cost(query, cell)
+                };
+                routes += u64::from(!by_crow);
+                let found =
+                    cost.filter(|&cost| cost <= query.most)
+                        .map(|cost| Found { cost, key, cell });
+                best = best.into_iter().chain(found).min();
+            }
+            if let Some(known) = best.filter(|_| !rest.is_empty()) {
+                best = Some(flood::improve(known, &rest, query));
+            }
+        }
+        best
+    }
+
+    /// What the route between the query's cell and a site on this one would cost.
+    pub fn cost(&mut self, query: SiteQuery, site: Cell) -> Option<u64> {
+        let (view, ends) = (query.view, [query.origin, site]);
+        let (mut at, to) = (
+            ends[usize::from(query.is_inbound)],
+            ends[usize::from(!query.is_inbound)],
+        );
+        let wanted =
+            RouteQuery::new(at, Goal::cell(to).within(query.range(site))).class(view.layer.class);
+        self.searcher
+            .find(view.grid, &wanted, &mut self.route)
+            .ok()?;
+        let costs = self.route.steps().map(|step| {
+            let from = at;
+            at = step.destination(from.into()).cell;
+            let length = match step {
+                RouteStep::Walk(way) => way.length().into(),
+                _ => u64::from(RouteStep::link_length(from, at)) * STRAIGHT,
+            };
+            length * u64::from(view.open_cost(at).0)
+        });
+        Some(costs.sum())
+    }
+}
+
+impl<K: Copy + Ord> Sites<K> {
+    /// Shows the sites that a query reaches to `visit`, until that breaks off. It searches no route:
+    /// within a region they come by their distance as the crow flies, and then by key.
+    pub fn in_reach<R>(
+        &self,
+        query: SiteQuery,
+        mut visit: impl FnMut(Cell, K) -> ControlFlow<R>,
+    ) -> Option<R> {
+        let mut equals = SmallVec::<[(K, Cell); 8]>::new();
+        for region in regions(self, &query) {
+            let mut walk = Walk::new(self, query, region);
+            // The tree's shape follows its history, and must not decide the order.
+            while let Some(first @ (bound, ..)) = walk.next(query.most) {
+                for (_, cell, keys) in
+                    std::iter::once(first).chain(std::iter::from_fn(|| walk.next(bound)))
+                {
+                    equals.extend(keys.map(|key| (key, cell)));
+                }
+                equals.sort_unstable();
+                let flow = equals
+                    .drain(..)
+                    .try_for_each(|(key, cell)| visit(cell, key));
+                if let ControlFlow::Break(result) = flow {
+                    return Some(result);
+                }
+            }
+        }
+        None
+    }
+}
+
+fn regions<K: Copy + Ord>(sites: &Sites<K>, query: &SiteQuery) -> SmallVec<[Region; 4]> {
+    let mut regions = SmallVec::new();
+    if !sites.is_empty() {
+        for region in query.regions() {
+            regions.extend((!regions.contains(&region)).then_some(region));
+        }
+    }
+    regions
+}
