@@ -13,7 +13,7 @@ use bevy_throng::{
     save::{Ids, despawn_zone},
     state::ModelId,
 };
-use throng_scenes::{Furniture, HeroCommand, Rules, SceneCommand};
+use throng_scenes::{Colony, ColonyCommand, Furniture, HeroCommand, Labour, Rules, SceneCommand};
 use throng_tests::{Sim, config, heap::Counting, secs};
 
 #[global_allocator]
@@ -72,9 +72,19 @@ impl Patient {
         );
         let (cell, task) = (self.rng.cell_in(near), self.task(near, other, 0));
         let terrain = self.pick(&[Terrain::WALL, Terrain::MUD, Terrain::GROUND])?;
+        let is_colony = self.sim.world().contains_resource::<Colony>();
+        let labour = self.pick(&[
+            Labour::Chop,
+            Labour::Mine,
+            Labour::Wall,
+            Labour::Door,
+            Labour::Bed,
+            Labour::Sow,
+        ])?;
+        let ids = Vec::from_iter(self.sim.world().get(agent).and_then(Agent::id));
         let (number, sim) = (self.rng.below(9), &mut self.sim);
         let edit = |sim: &mut Sim, edit| sim.order(|orders| orders.edit(here.zone(), edit));
-        match self.rng.below(44) {
+        match self.rng.below(if is_colony { 56 } else { 44 }) {
             0..14 => _ = sim.start(agent, task),
             14 => sim.order(|orders| orders.stop(agent)),
             15 => sim.order(|orders| orders.stun(agent, secs(number as f32))),
@@ -141,6 +151,23 @@ impl Patient {
             40 if number == 0 && zones.len() > 1 => _ = sim.world().despawn(zone),
             41 => _ = sim.order(|orders| orders.march([agent, other], March::to(cell))),
             42 => sim.order(|orders| orders.set_side(agent, 1 + number as u8 / 6)),
+            order @ 44.. => sim.command(SceneCommand::Colony(
+                match (order, Area::around(cell, number as u16 / 3)) {
+                    (44, area) => ColonyCommand::Stockpile(area),
+                    (45, area) => ColonyCommand::Cancel(area),
+                    (46, area) => ColonyCommand::Forbid(area),
+                    (47, _) => ColonyCommand::Prioritise(
+                        ids,
+                        number as u8,
+                        [None, Some(3)][number as usize % 2],
+                    ),
+                    (48 | 49, _) => ColonyCommand::Draft(ids, number < 3),
+                    (50, _) => ColonyCommand::Send(ids, cell),
+                    (51, _) => ColonyCommand::Overseer(number > 1),
+                    (52, _) if number == 0 => ColonyCommand::Raid,
+                    (_, area) => ColonyCommand::Plan(labour, area),
+                },
+            )),
             _ => {}
         }
         None

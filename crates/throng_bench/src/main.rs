@@ -82,6 +82,8 @@ enum Suite {
     Solid,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
+    /// The colony at two sizes, beside the wander peer.
+    Colony,
     /// The share of each scene's tick that is serial.
     Serial,
     /// Edits, many zones and crowds with one aim, each beside a quiet twin.
@@ -128,6 +130,7 @@ impl Cli {
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Solid => crowd::solid(self)?,
                 Suite::Scenes => vec![crowd::scenes(self)?],
+                Suite::Colony => vec![crowd::colony(self)?],
                 Suite::Serial => vec![crowd::serial(self)?],
                 Suite::Cliffs => cliffs::cliffs(self)?,
                 Suite::FastLane => vec![crowd::fast_lane(self)?],

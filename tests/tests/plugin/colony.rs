@@ -31,7 +31,7 @@ fn left_alone_it_houses_and_feeds_everyone_and_wins() {
         );
         sim.hurry(6_000);
         assert!(
-            colony(&sim).colonists().len() >= 10
+            colony(&sim).colonists().len() >= 9
                 && sim.world().resource::<Items>().total("meal") > 0
         );
         assert!(

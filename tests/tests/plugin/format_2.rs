@@ -1,7 +1,10 @@
 //! The text files of version 2, in `tests/format_2`. They are never changed.
 
 use crate::kit::*;
-use bevy_throng::movement::CrowdSettings;
+use bevy_throng::{
+    job::{Job, Worker},
+    movement::CrowdSettings,
+};
 use std::path::PathBuf;
 use throng_scenes::{Playback, SceneConfig, load_scene, save_scene};
 
@@ -64,4 +67,29 @@ fn a_replay_switches_solid_on_and_forms_up() {
     }
     assert!(sim.world().get::<Solid>(first).is_some());
     assert_eq!(sim.doing(first), ["parade"]);
+}
+
+#[test]
+fn a_domain_asks_names_and_repeats_holds() {
+    let (mut sim, text) = (
+        Sim::open(9),
+        std::fs::read(path("smith.domain.ron")).unwrap(),
+    );
+    sim.app
+        .add_domain(Domain::from_ron("smith", &text).unwrap())
+        .unwrap();
+    let (zone, smith) = (
+        sim.zone,
+        sim.spawn(at(0, 0), (Mind::new("smith"), Worker::default())),
+    );
+    sim.world().spawn(Place::new("anvil", zone, at(0, 5), 1));
+    sim.world().spawn(Job::new("fetch", zone, at(5, 0)));
+    sim.run(60);
+    assert_eq!((sim.count("jobs_done"), sim.cell(smith)), (1, at(0, 5)));
+}
+
+#[test]
+fn a_colony_has_its_own_defaults() {
+    let scene = SceneConfig::resolve(path("colony.scene.ron").to_str().unwrap()).unwrap();
+    assert_eq!((scene.agents, scene.solid), (12, true));
 }

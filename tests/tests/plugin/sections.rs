@@ -6,16 +6,17 @@ use bevy_asset::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_throng::{
     brain::{Actors, Brain, BrainAppExt},
+    job::{Job, JobOrders, Storage, Stow, TakeJob, Worker},
     mob::{Attack, Loot, Player, Servant, SpawnArea, SpawnList, ZoneSpawns},
     movement::ClaimsCell,
-    nav::{Goal, RouteQuery},
+    nav::{Goal, RouteQuery, Toll},
     route::Routes,
 };
 use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/3.save";
+const NEWEST: &str = "sections/4.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -58,6 +59,15 @@ fn game() -> Sim {
     let live = Compound::ordered("live")
         .method(stray)
         .method(Method::new("nap").then(Step::wait(9, 9)));
+    let queue = Method::new("queue")
+        .then(Step::hold(Reserve::nearest("bed")))
+        .then(Step::wait(9, 9));
+    let toil = Compound::ordered("live")
+        .method(queue)
+        .method(TakeJob::any().method("work"));
+    sim.app
+        .add_domain(Domain::new("porter").task(toil))
+        .unwrap();
     sim.app
         .add_brain::<Foreman>()
         .save_component::<Foreman>()
@@ -95,6 +105,28 @@ fn sample() -> Save {
         .id();
     sim.start(giant, GoTo::new(at(22, 19)));
     let frozen = sim.spawn(at(0, 9), ());
+    let porter = Worker::default()
+        .with_priority("cook", None)
+        .with_skill("joinery", 2)
+        .within(Area::around(at(9, 9), 20));
+    (0..3).for_each(|x| _ = sim.spawn(at(14 + x, 1), (Mind::new("porter"), porter.clone())));
+    sim.spawn(at(14, 3), (Mind::new("porter"), Drafted));
+    sim.world().spawn(
+        Job::new("build", zone, at(2, 20))
+            .needing("log", 3)
+            .yielding("chair", 1)
+            .needing_skill("joinery", 1),
+    );
+    sim.world()
+        .spawn(Job::on_agent("cook", crow).for_owner(hero));
+    sim.world()
+        .spawn(Storage::container(zone, at(20, 12), 30).accepting(["log"]));
+    sim.order(|orders| orders.add_items(Stow::Cell(zone, at(15, 2)), "log", 8));
+    sim.edit(MapEdit::Toll(
+        MoveClass::SWIMMER,
+        Area::around(at(6, 18), 1),
+        Toll(20),
+    ));
     sim.order(|orders| {
         orders.edit(
             zone,
@@ -146,9 +178,9 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "agents bodies component/foreman cooldowns disabled factions intents layout map_files minds mobs \
-        motion places resource/weather routes social spawn_files unread/action_ended \
-        unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zones";
+    let expected = "agents bodies component/foreman cooldowns disabled drafts_and_claims factions intents jobs layout \
+        map_files minds mobs motion place_queues places resource/weather routes social spawn_files tolls \
+        unread/action_ended unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();

@@ -5,6 +5,7 @@ use super::{
     board::{Bid, BidStage, Hand, Posting, Ticket, Want},
     foreman::Foreman,
     shelves::Depot,
+    warmth::BATCH,
 };
 use crate::{
     Position,
@@ -165,11 +166,10 @@ pub(super) fn answer(
         .workers
         .drain(..)
         .for_each(|agent| foreman.board.rouse_worker(agent));
-    changes
-        .shifts
-        .1
-        .read(&shifts.stopped)
-        .for_each(|stop| _ = foreman.end_shift(stop));
+    for stops in Vec::from_iter(changes.shifts.1.read(&shifts.stopped)).chunks(BATCH) {
+        foreman.warm_workers(stops.iter().map(|stop| stop.agent));
+        stops.iter().for_each(|stop| _ = foreman.end_shift(stop));
+    }
     let ended = changes
         .takes
         .1
@@ -206,11 +206,14 @@ pub(super) fn answer(
             },
         );
     }
-    for start in changes.shifts.0.read(&shifts.started) {
-        if let Some(ticks) = foreman.begin_shift(start.agent, start.handle)
-            && let Some(mut shift) = running.get_mut(start.handle)
-        {
-            *shift = DoJob { ticks, done: 0 };
+    for starts in Vec::from_iter(changes.shifts.0.read(&shifts.started)).chunks(BATCH) {
+        foreman.warm_workers(starts.iter().map(|start| start.agent));
+        for start in starts {
+            if let Some(ticks) = foreman.begin_shift(start.agent, start.handle)
+                && let Some(mut shift) = running.get_mut(start.handle)
+            {
+                *shift = DoJob { ticks, done: 0 };
+            }
         }
     }
     foreman.verify_zones();

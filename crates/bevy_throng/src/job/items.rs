@@ -136,11 +136,12 @@ impl Items {
     /// The only way to change a pile, so that the shelves follow.
     pub(super) fn change<R>(&mut self, stow: Stow, change: impl FnOnce(&mut Pile) -> R) -> R {
         let pile = self.piles.entry(stow).or_default();
-        let before = self.shelves.entry(stow, &pile.stacks);
+        let listing = self.shelves.listing(stow);
+        let before = listing.map(|listing| listing.entry(&pile.stacks));
         let result = change(pile);
         pile.stacks
             .retain(|stack| stack.amount > 0 || stack.incoming > 0);
-        let after = self.shelves.entry(stow, &pile.stacks);
+        let after = listing.map(|listing| listing.entry(&pile.stacks));
         if pile.stacks.is_empty() && pile.users.is_empty() {
             self.piles.remove(&stow);
         }

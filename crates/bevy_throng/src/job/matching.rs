@@ -3,18 +3,20 @@
 use super::{
     board::{BidStage, Chore, Ticket},
     crews::WaitingSpot,
+    errand::{Errand, Purpose},
     foreman::Foreman,
     offers::{Market, Offer},
 };
 use crate::nav::SiteSearcher;
 use bevy_tasks::{ComputeTaskPool, TaskPool};
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, sync::Mutex};
 
 /// So often in one round, one whose choice has been taken queues again with its next. After that it
 /// takes its next at once, or a crowd in one place would cost its square.
 const MOST_SECOND_CHOICES: u32 = 256;
 /// Fewer are not worth waking another thread for.
-const LEAST_SHARED: usize = 64;
+const LEAST_SHARED: usize = 32;
+const SHARE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Suitor {
@@ -35,17 +37,32 @@ impl Foreman<'_, '_> {
     /// Every possible pair has one of the suitors in it, so the best of their offers is the best of all.
     pub(super) fn match_up(&mut self) {
         let suitors = self.draw_suitors();
-        let (offers, mut ranked) = (self.best_offers(&suitors), BinaryHeap::new());
+        let (mut prospects, mut ranked) = (self.prospects(&suitors), BinaryHeap::new());
         let mut unmatched = Vec::new();
-        for (suitor, offer) in suitors.into_iter().zip(offers) {
-            match offer {
-                Some(offer) => ranked.push(Reverse((offer, suitor))),
+        for (place, (suitor, prospect)) in suitors.into_iter().zip(&prospects).enumerate() {
+            match prospect {
+                Some((offer, _)) => ranked.push(Reverse((*offer, suitor, place))),
                 None => unmatched.push(suitor),
             }
         }
+        self.warm_errands(
+            prospects
+                .iter()
+                .flatten()
+                .map(|(offer, errand)| (offer.ticket.agent, errand)),
+        );
         let mut second_choices = 0;
-        while let Some(Reverse((mut offer, suitor))) = ranked.pop() {
-            if !self.is_to_be_had(&offer) {
+        while let Some(Reverse((mut offer, suitor, place))) = ranked.pop() {
+            let is_free = self
+                .board
+                .bid(offer.ticket)
+                .is_some_and(|bid| !matches!(bid.stage, BidStage::Busy(_)));
+            // Items and room only dwindle meanwhile, so what is still there is still the nearest.
+            let mut errand = prospects[place]
+                .take()
+                .map(|own| own.1)
+                .filter(|errand| is_free && self.is_possible(errand));
+            if errand.is_none() && !(is_free && self.market().holds(&offer)) {
                 let Some(next) = self.search(|market, searcher| suitor.best(market, searcher))
                 else {
                     unmatched.push(suitor);
@@ -53,19 +70,22 @@ impl Foreman<'_, '_> {
                 };
                 second_choices += 1;
                 if second_choices <= MOST_SECOND_CHOICES {
-                    ranked.push(Reverse((next, suitor)));
+                    ranked.push(Reverse((next, suitor, place)));
                     continue;
                 }
                 offer = next;
             }
-            if !self.take(offer.ticket, offer.chore) {
+            errand = errand
+                .or_else(|| self.search(|market, searcher| market.plan_offer(&offer, searcher)));
+            let Some(errand) = errand else {
                 unmatched.push(suitor);
-            } else if matches!(suitor, Suitor::Chore(_)) {
+                continue;
+            };
+            self.assign(offer.ticket, errand);
+            if matches!(suitor, Suitor::Chore(_)) {
                 // It may have room for more, or items left.
-                ranked.extend(
-                    self.search(|market, searcher| suitor.best(market, searcher))
-                        .map(|next| Reverse((next, suitor))),
-                );
+                let next = self.search(|market, searcher| suitor.best(market, searcher));
+                ranked.extend(next.map(|next| Reverse((next, suitor, place))));
             }
         }
         for suitor in unmatched {
@@ -104,42 +124,54 @@ impl Foreman<'_, '_> {
         suitors
     }
 
-    fn best_offers(&mut self, suitors: &[Suitor]) -> Vec<Option<Offer>> {
+    /// The best offer for each, with the errand that it would be.
+    fn prospects(&mut self, suitors: &[Suitor]) -> Vec<Option<(Offer, Errand)>> {
         let pool = ComputeTaskPool::get_or_init(TaskPool::default);
         let threads = pool.thread_num().clamp(1, suitors.len() / LEAST_SHARED + 1);
-        let (mut searchers, mut offers) = (
-            std::mem::take(&mut *self.searchers),
-            vec![None; suitors.len()],
-        );
+        let mut prospects: Vec<_> = suitors.iter().map(|_| None).collect();
+        let mut searchers = std::mem::take(&mut *self.searchers);
         searchers.resize_with(searchers.len().max(threads), SiteSearcher::default);
-        let (market, share) = (self.market(), suitors.len().div_ceil(threads).max(1));
-        let find = |((suitors, offers), searcher): (
-            (&[Suitor], &mut [Option<Offer>]),
-            &mut SiteSearcher,
-        )| {
-            for (suitor, offer) in suitors.iter().zip(offers) {
-                *offer = suitor.best(market, searcher);
+        let (market, shares) = (
+            self.market(),
+            Mutex::new(suitors.chunks(SHARE).zip(prospects.chunks_mut(SHARE))),
+        );
+        let find = |searcher: &mut SiteSearcher| {
+            for (suitors, prospects) in std::iter::from_fn(|| shares.lock().ok()?.next()) {
+                for (suitor, prospect) in suitors.iter().zip(prospects) {
+                    let offer = suitor.best(market, searcher);
+                    *prospect =
+                        offer.and_then(|offer| Some((offer, market.plan_offer(&offer, searcher)?)));
+                }
             }
         };
-        let mut shares = suitors
-            .chunks(share)
-            .zip(offers.chunks_mut(share))
-            .zip(&mut searchers);
-        match shares.next() {
-            Some(own) if threads > 1 => drop(pool.scope(|scope| {
-                let find = &find;
-                shares.for_each(|share| scope.spawn(async move { find(share) }));
-                find(own);
+        match &mut searchers[..threads] {
+            [own] => find(own),
+            all => drop(pool.scope(|scope| {
+                let (find, (own, others)) = (&find, all.split_at_mut(1));
+                others
+                    .iter_mut()
+                    .for_each(|searcher| scope.spawn(async move { find(searcher) }));
+                own.iter_mut().for_each(find);
             })),
-            own => own.into_iter().for_each(find),
         }
         *self.searchers = searchers;
-        offers
+        prospects
     }
 
-    fn is_to_be_had(&self, offer: &Offer) -> bool {
-        let bid = self.board.bid(offer.ticket);
-        bid.is_some_and(|bid| !matches!(bid.stage, BidStage::Busy(_))) && self.market().holds(offer)
+    fn is_possible(&self, errand: &Errand) -> bool {
+        errand
+            .lots
+            .iter()
+            .all(|lot| self.items.free(lot.stow, lot.kind) >= lot.amount)
+            && match errand.purpose {
+                Purpose::Job(job) => self
+                    .board
+                    .postings
+                    .get(&job)
+                    .is_some_and(|posting| posting.listed.is_some()),
+                Purpose::Store(room) => self.items.room(room.stow, room.kind) >= room.amount,
+                Purpose::Consume(_) => true,
+            }
     }
 
     /// One that is frozen or in no zone stays as it is, and asks again when that changes.

@@ -51,6 +51,7 @@ mod shifts;
 mod storage;
 mod store;
 mod taking;
+mod warmth;
 mod worker;
 
 pub use actions::{Consume, DoJob, TakeJob};

@@ -175,12 +175,7 @@ impl<'a> Market<'a, '_, '_> {
             let found = match list {
                 Listed::Jobs(terms, _) if own.unqualified(terms).is_some() => None,
                 Listed::Jobs(terms, sites) => {
-                    // The items are looked for only once there is a job, and only once.
-                    let is_supplied = terms.missing.is_empty()
-                        || sites
-                            .in_reach(query, |_, _| ControlFlow::Break(()))
-                            .is_some()
-                            && self.lack(&own, terms).is_none();
+                    let is_supplied = self.lack(&own, terms).is_none();
                     let accepts = |_, (id, job)| {
                         self.is_for(&own, job) && own.shuns(Chore::Job(id, job), self.now).is_none()
                     };
@@ -192,10 +187,7 @@ impl<'a> Market<'a, '_, '_> {
                 Listed::Strays(kind, level, sites) => {
                     let zone = (*self.ids.get(own.zone).ok()?, own.zone);
                     let chore = |cell, shelf| Chore::Haul(zone, cell, shelf, kind);
-                    let is_worth_it = sites
-                        .in_reach(query, |_, _| ControlFlow::Break(()))
-                        .is_some()
-                        && self.has_room(&own, kind, level);
+                    let is_worth_it = self.has_room(&own, kind, level);
                     let accepts = |cell, shelf| own.shuns(chore(cell, shelf), self.now).is_none();
                     let found = is_worth_it
                         .then(|| searcher.nearest(sites, query, accepts))

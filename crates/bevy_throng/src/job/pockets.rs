@@ -20,7 +20,7 @@ pub(super) enum Cut {
 
 #[derive(Default)]
 struct Spread {
-    cells: Vec<Cell>,
+    cells: SmallVec<[Cell; 32]>,
     next: usize,
     /// The lowest of the spreads that it has met.
     side: usize,
@@ -49,9 +49,10 @@ pub(super) fn cut_by(view: ClassView, cell: Cell, is_shut: impl Fn(Cell) -> bool
             outside: None,
         };
     }
-    let mut seen: HashMap<Cell, usize> = starts.iter().copied().zip(0..).collect();
+    let mut seen = HashMap::<Cell, usize>::with_capacity(64);
+    seen.extend(starts.iter().copied().zip(0..));
     let spreads = starts.iter().zip(0..).map(|(&start, side)| Spread {
-        cells: vec![start],
+        cells: smallvec::smallvec![start],
         next: 0,
         side,
     });

@@ -66,6 +66,37 @@ pub(super) struct ShelfEntry {
     pub(super) room: Option<(i8, u64, u32)>,
 }
 
+/// Where a stow is, and the storage in force there.
+#[derive(Clone, Copy)]
+pub(super) struct ShelfPlace<'a>((Entity, Cell, Shelf), Option<&'a Storage>);
+
+impl ShelfPlace<'_> {
+    pub(super) fn entry(self, stacks: &[Stack]) -> ShelfEntry {
+        let Self((zone, cell, shelf), storage) = self;
+        let free = stacks
+            .iter()
+            .filter(|stack| stack.free() > 0 && (shelf.is_none() || storage.is_some()));
+        let supplies = free
+            .map(|stack| (stack.kind, level(storage, stack.kind), stack.free()))
+            .collect();
+        let room = storage.map(|storage| match stacks {
+            [first, ..] if !storage.is_container => (
+                storage.priority,
+                tag(first.kind.name(), 0),
+                storage.room(stacks, first.kind),
+            ),
+            _ => (storage.priority, storage.tags(), storage.spare(stacks)),
+        });
+        ShelfEntry {
+            zone,
+            cell,
+            shelf,
+            supplies,
+            room: room.filter(|room| room.2 > 0),
+        }
+    }
+}
+
 impl Storage {
     pub(super) fn room(&self, stacks: &[Stack], kind: ItemKind) -> u32 {
         let fits = self.accepts(kind)
@@ -129,29 +160,12 @@ impl Shelves {
         level(self.storage(stow), kind)
     }
 
+    pub(super) fn listing(&self, stow: Stow) -> Option<ShelfPlace<'_>> {
+        Some(ShelfPlace(self.locate(stow)?, self.storage(stow)))
+    }
+
     pub(super) fn entry(&self, stow: Stow, stacks: &[Stack]) -> Option<ShelfEntry> {
-        let ((zone, cell, shelf), storage) = (self.locate(stow)?, self.storage(stow));
-        let free = stacks
-            .iter()
-            .filter(|stack| stack.free() > 0 && (shelf.is_none() || storage.is_some()));
-        let supplies = free
-            .map(|stack| (stack.kind, level(storage, stack.kind), stack.free()))
-            .collect();
-        let room = storage.map(|storage| match stacks {
-            [first, ..] if !storage.is_container => (
-                storage.priority,
-                tag(first.kind.name(), 0),
-                storage.room(stacks, first.kind),
-            ),
-            _ => (storage.priority, storage.tags(), storage.spare(stacks)),
-        });
-        Some(ShelfEntry {
-            zone,
-            cell,
-            shelf,
-            supplies,
-            room: room.filter(|room| room.2 > 0),
-        })
+        Some(self.listing(stow)?.entry(stacks))
     }
 
     /// Both are of one place.

@@ -6,7 +6,7 @@ use super::{
     errand::{Errand, Lot, Purpose},
     foreman::Foreman,
     names::tag,
-    offers::{Applicant, Market},
+    offers::{Applicant, Market, Offer},
     shelves::{Level, stow},
 };
 use crate::{
@@ -109,6 +109,10 @@ impl Market<'_, '_, '_> {
         Some(Errand::new(purpose, Some(chore), lots, carries))
     }
 
+    pub(super) fn plan_offer(&self, offer: &Offer, searcher: &mut SiteSearcher) -> Option<Errand> {
+        self.plan(&self.worker(offer.ticket.agent)?, offer.chore, searcher)
+    }
+
     fn plan_forced(
         &self,
         own: Applicant,
@@ -198,13 +202,7 @@ impl Foreman<'_, '_> {
         true
     }
 
-    pub(super) fn take(&mut self, ticket: Ticket, chore: Chore) -> bool {
-        let errand = self
-            .search(|market, searcher| market.plan(&market.worker(ticket.agent)?, chore, searcher));
-        errand.map(|errand| self.assign(ticket, errand)).is_some()
-    }
-
-    fn assign(&mut self, ticket: Ticket, mut errand: Errand) {
+    pub(super) fn assign(&mut self, ticket: Ticket, mut errand: Errand) {
         self.board.unseat(ticket);
         errand.failures = self
             .actors

@@ -219,6 +219,7 @@ fn seeking<'a>(
     let query = zones.view(position.spot().map, motion.class).map(|view| {
         SiteQuery::from(view, position.cell())
             .near(centre)
+            .roughly()
             .within(Area::around(centre, reserve.range))
     });
     let (agent, zone) = (intent.agent(), position.zone());

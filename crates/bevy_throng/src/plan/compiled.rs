@@ -141,6 +141,8 @@ pub(super) struct ActionStep {
     pub(super) is_held: bool,
     pub(super) name: Option<u16>,
     pub(super) slots: u64,
+    /// It is in a `WhileHeld`.
+    pub(super) is_repeated: bool,
 }
 
 #[derive(Clone, Copy)]

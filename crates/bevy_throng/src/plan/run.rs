@@ -306,8 +306,10 @@ impl MindTurn<'_, '_> {
             (min, max) if min == max => min,
             (min, max) => self.agent.rng().between(min, max),
         };
-        // A place for several has one cell, so those who take up room may stand beside it.
+        // A place for several has one cell, so those who take up room may stand beside it. The stops of
+        // a job have to be reached.
         if action.kind.is_move()
+            && !action.is_repeated
             && matches!(action.aim, Some(AimStep::Held | AimStep::Named(_)))
             && self.agent.motion.is_solid()
         {

@@ -3,6 +3,7 @@
 mod crowds;
 mod edits;
 mod game;
+mod jobs;
 mod waits;
 
 use crate::{Cli, Result, table::Table};
@@ -39,6 +40,8 @@ const TIMED: &[(&str, Case<Twins>)] = &[
     ("assist", crowds::assist),
     ("followers", crowds::followers),
     ("orders", crowds::orders_to_all),
+    ("out-of-reach", jobs::out_of_reach),
+    ("jobs", jobs::flood_of_jobs),
 ];
 
 const COUNTED: &[(&str, Case<[f64; 2]>)] = &[

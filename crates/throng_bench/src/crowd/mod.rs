@@ -1,6 +1,7 @@
 //! Whole crowds, each measured in a process of its own.
 
 mod bare;
+mod colony;
 mod fast_lane;
 #[cfg(feature = "northstar")]
 mod northstar;
@@ -11,6 +12,7 @@ mod serial;
 mod solid;
 mod upkeep;
 
+pub use colony::colony;
 pub use fast_lane::fast_lane;
 pub use ours::march;
 pub use saves::saves;
@@ -43,6 +45,8 @@ enum Crowd {
     VillageAtNoon,
     VillageAsleep,
     Dungeon,
+    /// With the ticks before the usual warm-up.
+    Colony(u32),
     OwnBrain,
     Chopping,
     Waiting,
@@ -92,6 +96,7 @@ pub fn work(job: &str) -> Result<()> {
         Crowd::VillageAtNoon => Box::new(ours::village(&job, 12)?),
         Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
         Crowd::Dungeon => Box::new(ours::dungeon(&job)?),
+        Crowd::Colony(ticks) => Box::new(colony::start(&job, ticks)?),
         Crowd::OwnBrain => Box::new(fast_lane::own_brain(&job)?),
         Crowd::Chopping => Box::new(fast_lane::repeating(&job, true)?),
         Crowd::Waiting => Box::new(fast_lane::repeating(&job, false)?),

@@ -6,7 +6,9 @@ use bevy_egui::egui::{self, Pos2};
 use bevy_throng::pose::TopLevel;
 use bevy_throng::{action::Owner, mob::MobSettings, place::Place, prelude::*};
 use bevy_throng_debug::{AgentPicker, DebugUi, ZoneViews};
-use throng_scenes::{Adventurer, Dungeon, Playback, Role, Village, empty_app, every_core};
+use throng_scenes::{
+    Adventurer, Colony, Dungeon, Labour, Mark, Playback, Role, Village, empty_app, every_core,
+};
 
 /// Between the panels.
 const OPEN_VIEW: egui::Rect = egui::Rect {
@@ -33,6 +35,7 @@ fn a_visit_with_real_clicks_and_keys() {
     save_and_load(&desk);
     change_the_count(&desk);
     build_in_the_village(&desk);
+    plan_in_the_colony(&desk);
     play_the_dungeon(&desk);
     desk.key("F3");
     desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
@@ -233,6 +236,44 @@ fn build_in_the_village(desk: &Desk) {
             places.iter().any(|place| place.cell == cell) == stands
         });
     }
+}
+
+fn plan_in_the_colony(desk: &Desk) {
+    desk.key("4");
+    desk.press("Plays itself");
+    desk.wait_until("an empty field", |marks: Query<&Mark>| {
+        marks.iter().len() == 1
+    });
+    let [from, to] = desk.wait_for("the camp", |views: ZoneViews, colony: Res<Colony>| {
+        let (view, camp) = (views.iter().next()?, colony.camp()?);
+        let [from, to] = [(-3, -7), (1, -4)]
+            .map(|(right, down)| view.project(view.center(camp.offset(right, down)?)));
+        Some([from?, to?])
+    });
+    desk.press("Wall");
+    desk.drag(from, to);
+    desk.wait_until("the walls", |marks: Query<&Mark>| {
+        marks
+            .iter()
+            .filter(|mark| mark.labour == Labour::Wall)
+            .count()
+            == 14
+    });
+    desk.press("Select");
+    desk.key("r");
+    desk.wait_until("the draft", |drafted: Query<&Drafted>| {
+        drafted.iter().len() == 12
+    });
+    desk.look(|mut debug: ResMut<DebugUi>, jobs: Query<(Entity, &Mark)>| {
+        jobs.iter()
+            .filter(|job| job.1.labour == Labour::Wall)
+            .for_each(|job| debug.inspect_job(job.0));
+    });
+    desk.find("Not for 12: it is not looking for work");
+    desk.press("Release");
+    desk.wait_until("the draft to end", |drafted: Query<&Drafted>| {
+        drafted.is_empty()
+    });
 }
 
 fn play_the_dungeon(desk: &Desk) {

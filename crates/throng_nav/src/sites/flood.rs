@@ -2,6 +2,7 @@
 
 use super::{Found, SiteQuery};
 use crate::{Cell, Direction, search::links};
+use foldhash::fast::FixedState;
 use std::{
     cmp::Reverse,
     collections::{BinaryHeap, HashMap},
@@ -14,7 +15,7 @@ pub(super) fn improve<K: Copy + Ord>(
     query: SiteQuery,
 ) -> Found<K> {
     let (view, inbound) = (query.view, query.is_inbound);
-    let mut ends = HashMap::new();
+    let mut ends = HashMap::<_, _, FixedState>::default();
     for &site @ (_, cell) in sites {
         for end in query.ends(cell, if inbound { 0 } else { query.range(cell) }) {
             let first = ends.entry(end).or_insert(site);
@@ -22,7 +23,7 @@ pub(super) fn improve<K: Copy + Ord>(
         }
     }
     let starts = query.ends(query.origin, inbound.into());
-    let mut costs: HashMap<_, _> = starts.map(|cell| (cell, 0)).collect();
+    let mut costs: HashMap<_, _, FixedState> = starts.map(|cell| (cell, 0)).collect();
     let mut open: BinaryHeap<_> = costs.keys().map(|&cell| Reverse((0, cell))).collect();
     let mut best = known;
     while let Some(Reverse((cost, at))) = open.pop().filter(|next| next.0.0 <= best.cost) {
@@ -38,7 +39,7 @@ pub(super) fn improve<K: Copy + Ord>(
         let steps = ways.map(|way| (at.toward(way, 1), way.length().into()));
         for (next, length) in steps.chain(links(view, at)) {
             let entered = if inbound { at } else { next };
-            let cost = cost + length * u64::from(view.open_cost(entered).0);
+            let cost = cost + length * query.price(entered);
             let old = costs.entry(next).or_insert(u64::MAX);
             if cost < *old {
                 *old = cost;

@@ -8,7 +8,9 @@ mod walk;
 pub use search::SiteSearcher;
 pub use tree::Sites;
 
-use crate::{Area, Cell, ClassView, Region};
+use crate::{Area, Cell, ClassView, Direction, Region};
+
+const FURTHEST_ROUGH_ROUTE: u16 = 32;
 
 /// Which of some [`Sites`] are sought, and by whom.
 #[derive(Clone, Copy)]
@@ -21,6 +23,7 @@ pub struct SiteQuery<'a> {
     origin: Cell,
     stands_beside: bool,
     is_inbound: bool,
+    is_rough: bool,
     area: Area,
     tags: u64,
     most: u64,
@@ -35,6 +38,7 @@ impl<'a> SiteQuery<'a> {
             origin: cell,
             stands_beside: false,
             is_inbound: false,
+            is_rough: false,
             area: Area::around(Cell::default(), u16::MAX),
             tags: 0,
             most: u64::MAX,
@@ -61,6 +65,14 @@ impl<'a> SiteQuery<'a> {
         self
     }
 
+    /// Compares routes by their length, and is content with one that is at most a quarter and a cell
+    /// longer than the shortest. A site over 32 cells away counts as far as the crow flies. Over roads and
+    /// mud that takes a small part of the searches.
+    pub fn roughly(mut self) -> Self {
+        self.is_rough = true;
+        self
+    }
+
     /// Only those in these columns and rows, on any level.
     pub fn within(mut self, area: Area) -> Self {
         self.area = Area::new(area.min.on_level(0), area.max);
@@ -83,6 +95,47 @@ impl<'a> SiteQuery<'a> {
     pub fn reaches(&self, site: Cell) -> bool {
         self.area.contains(site.on_level(0))
             && self.regions().any(|region| self.is_served(site, region))
+    }
+
+    /// What a step into an open cell counts for.
+    #[inline]
+    fn price(&self, cell: Cell) -> u64 {
+        (if self.is_rough {
+            self.view.layer.lowest_cost
+        } else {
+            self.view.open_cost(cell).0
+        })
+        .into()
+    }
+
+    /// Whether a rough search needs no route to a site: it is far, or two straight legs lead there.
+    fn is_taken_at_face_value(&self, site: Cell) -> bool {
+        let (view, range) = (self.view, self.range(site));
+        let end = view.range_box(site, range).nearest_to(self.origin);
+        let is_open = |legs: [(Direction, u16); 2]| {
+            let mut steps = legs
+                .into_iter()
+                .flat_map(|(way, count)| std::iter::repeat_n(way, count.into()));
+            steps.try_fold(self.origin, |at, way| {
+                view.can_step(at, way).then(|| at.toward(way, 1))
+            }) == Some(end)
+        };
+        self.origin.distance(site) > FURTHEST_ROUGH_ROUTE
+            || !self.is_inbound && view.is_in_range(end, site, range) && {
+                let [first, second] = view.legs(self.origin, end);
+                is_open([first, second]) || is_open([second, first])
+            }
+    }
+
+    /// The highest bound at which a site is tried, once one of this cost has been found.
+    #[inline]
+    fn worth_trying(&self, cost: u64) -> u64 {
+        let cell = crate::search::STRAIGHT * u64::from(self.view.layer.lowest_cost);
+        if self.is_rough {
+            cost.saturating_sub(cell) * 4 / 5
+        } else {
+            cost
+        }
     }
 
     /// The regions in which routes may lie. Some may come more than once.

@@ -24,11 +24,12 @@ impl SiteSearcher {
         let mut best: Option<Found<K>> = None;
         for region in regions(sites, &query) {
             let by_crow = !query.is_inbound && !query.view.is_in(query.origin, region);
-            let (mut walk, mut routes) = (Walk::new(sites, query, region), 0);
+            let (mut walk, mut routes) = (Walk::new(&query, region), 0);
+            walk.begin(sites);
             // Those that are left once one flood is cheaper than a route to each.
             let mut rest = Vec::new();
             while let Some((bound, cell, mut keys)) =
-                walk.next(best.map_or(query.most, |best| best.cost))
+                walk.next(best.map_or(query.most, |best| query.worth_trying(best.cost)))
             {
                 let may_win = |key: &K| {
                     best.is_none_or(|best| (bound, *key, cell) < (best.cost, best.key, best.cell))
@@ -44,12 +45,13 @@ impl SiteSearcher {
                     rest.push((key, cell));
                     continue;
                 }
-                let cost = if by_crow {
+                let is_plain = by_crow || query.is_rough && query.is_taken_at_face_value(cell);
+                let cost = if is_plain {
                     Some(bound)
                 } else {
                     self.cost(query, cell)
                 };
-                routes += u64::from(!by_crow);
+                routes += u64::from(!is_plain);
                 let found =
                     cost.filter(|&cost| cost <= query.most)
                         .map(|cost| Found { cost, key, cell });
@@ -81,7 +83,7 @@ impl SiteSearcher {
                 RouteStep::Walk(way) => way.length().into(),
                 _ => u64::from(RouteStep::link_length(from, at)) * STRAIGHT,
             };
-            length * u64::from(view.open_cost(at).0)
+            length * query.price(at)
         });
         Some(costs.sum())
     }
@@ -89,27 +91,17 @@ impl SiteSearcher {
 
 impl<K: Copy + Ord> Sites<K> {
     /// Shows the sites that a query reaches to `visit`, until that breaks off. It searches no route:
-    /// within a region they come by their distance as the crow flies, and then by key.
+    /// within a region they come by their distance as the crow flies, in an order that depends only on what is there.
     pub fn in_reach<R>(
         &self,
         query: SiteQuery,
         mut visit: impl FnMut(Cell, K) -> ControlFlow<R>,
     ) -> Option<R> {
-        let mut equals = SmallVec::<[(K, Cell); 8]>::new();
         for region in regions(self, &query) {
-            let mut walk = Walk::new(self, query, region);
-            // The tree's shape follows its history, and must not decide the order.
-            while let Some(first @ (bound, ..)) = walk.next(query.most) {
-                for (_, cell, keys) in
-                    std::iter::once(first).chain(std::iter::from_fn(|| walk.next(bound)))
-                {
-                    equals.extend(keys.map(|key| (key, cell)));
-                }
-                equals.sort_unstable();
-                let flow = equals
-                    .drain(..)
-                    .try_for_each(|(key, cell)| visit(cell, key));
-                if let ControlFlow::Break(result) = flow {
+            let mut walk = Walk::new(&query, region);
+            walk.begin(self);
+            while let Some((_, cell, mut keys)) = walk.next(query.most) {
+                if let ControlFlow::Break(result) = keys.try_for_each(|key| visit(cell, key)) {
                     return Some(result);
                 }
             }
@@ -120,7 +112,9 @@ impl<K: Copy + Ord> Sites<K> {
 
 fn regions<K: Copy + Ord>(sites: &Sites<K>, query: &SiteQuery) -> SmallVec<[Region; 4]> {
     let mut regions = SmallVec::new();
-    if !sites.is_empty() {
+    if !query.is_inbound {
+        regions.extend(query.view.region(query.from));
+    } else if !sites.is_empty() {
         for region in query.regions() {
             regions.extend((!regions.contains(&region)).then_some(region));
         }

@@ -211,7 +211,7 @@ impl<K: Copy + Ord> Node<K> {
 }
 
 #[inline]
-fn quarter(cell: Cell, half: u32) -> usize {
+pub(super) fn quarter(cell: Cell, half: u32) -> usize {
     usize::from(u32::from(cell.x) & half != 0) + 2 * usize::from(u32::from(cell.y) & half != 0)
 }
 

@@ -2,43 +2,70 @@
 
 use super::{
     SiteQuery, Sites,
-    tree::{Contents, Node, Site, corners, square},
+    tree::{Contents, Node, Site, corners, quarter, square},
 };
 use crate::{
-    Cell, Region,
+    Area, Cell, Region,
     search::{DIAGONAL, STRAIGHT},
 };
 use smallvec::SmallVec;
-use std::{cmp::Reverse, sync::atomic::Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// After so many sites that are out of reach, whole squares are judged, and remembered.
 const MISSES_BEFORE_JUDGING: u32 = 8;
 
 #[derive(Clone, Copy)]
 enum Lead<'a, K> {
-    Square(&'a Node<K>, Cell, u32),
+    /// With its corner, and the logarithm of its side.
+    Square(&'a Node<K>, [u16; 2], u8),
     /// All on one cell.
     Sites(&'a [Site<K>]),
 }
 
+impl<K: Copy> Lead<'_, K> {
+    /// Settles the order of equal bounds, which the tree's shape must not: that follows its history.
+    #[inline]
+    fn rank(&self) -> Option<(K, Cell)> {
+        match self {
+            Self::Square(..) => None,
+            Self::Sites(sites) => Some((sites[0].key, sites[0].cell)),
+        }
+    }
+}
+
 pub(super) struct Walk<'a, 'q, K> {
-    query: SiteQuery<'q>,
+    query: &'q SiteQuery<'q>,
     region: Region,
-    /// The most promising last. Few are open at a time, so a sorted list beats a heap.
-    leads: SmallVec<[(Reverse<u64>, Lead<'a, K>); 48]>,
+    /// With their bounds, the most promising last. Few are open at a time, so a sorted list beats a heap.
+    leads: SmallVec<[(u64, Lead<'a, K>); 32]>,
     misses: u32,
 }
 
 impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
-    pub(super) fn new(sites: &'a Sites<K>, query: SiteQuery<'q>, region: Region) -> Self {
-        let mut walk = Self {
+    #[inline(always)]
+    pub(super) fn new(query: &'q SiteQuery<'q>, region: Region) -> Self {
+        Self {
             query,
             region,
             leads: SmallVec::new(),
             misses: 0,
+        }
+    }
+
+    /// Begins at the smallest square that holds the query's area.
+    #[inline]
+    pub(super) fn begin(&mut self, sites: &'a Sites<K>) {
+        let (mut node, mut corner, mut side) = (&sites.root, Cell::default(), sites.side);
+        let Some(Area { min, max }) = square(corner, side).intersection(self.query.area) else {
+            return;
         };
-        walk.open_square(&sites.root, Cell::default(), sites.side);
-        walk
+        while let Contents::Quarters(quarters) = &node.contents
+            && let part = quarter(min, side / 2)
+            && part == quarter(max, side / 2)
+        {
+            (node, corner, side) = (&quarters[part], corners(corner, side)[part], side / 2);
+        }
+        self.open_square(node, corner, side);
     }
 
     /// The next cell whose bound is no more than `most`, with its keys in order.
@@ -47,7 +74,7 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
         most: u64,
     ) -> Option<(u64, Cell, impl Iterator<Item = K> + use<'a, K>)> {
         loop {
-            let (Reverse(bound), lead) = *self.leads.last().filter(|lead| lead.0.0 <= most)?;
+            let (bound, lead) = *self.leads.last().filter(|lead| lead.0 <= most)?;
             self.leads.pop();
             match lead {
                 Lead::Sites(sites) if self.query.is_served(sites[0].cell, self.region) => {
@@ -56,11 +83,14 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
                     return Some((bound, sites[0].cell, tagged.map(|site| site.key)));
                 }
                 Lead::Sites(_) => self.misses += 1,
-                Lead::Square(node, corner, side) if self.is_barren(node, corner, side) => {}
-                Lead::Square(node, corner, side) => match &node.contents {
+                Lead::Square(node, [x, y], log)
+                    if self.is_barren(node, Cell::new(x, y), 1 << log) => {}
+                Lead::Square(node, [x, y], log) => match &node.contents {
                     Contents::Quarters(quarters) => {
-                        for (node, corner) in quarters.iter().zip(corners(corner, side)) {
-                            self.open_square(node, corner, side / 2);
+                        for (node, corner) in
+                            quarters.iter().zip(corners(Cell::new(x, y), 1 << log))
+                        {
+                            self.open_square(node, corner, 1 << (log - 1));
                         }
                     }
                     Contents::Leaf(sites) => self.open_leaf(sites),
@@ -71,25 +101,37 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
 
     #[inline]
     fn open_square(&mut self, node: &'a Node<K>, corner: Cell, side: u32) {
-        let query = &self.query;
-        if node.is_empty() || node.tags & query.tags != query.tags {
-            return;
-        }
-        if let Some(part) = square(corner, side).intersection(query.area) {
-            let nearest = part.nearest_to(query.origin).on_level(query.origin.level);
-            self.add(self.bound(nearest, 1), Lead::Square(node, corner, side));
+        let query = self.query;
+        // The node is read last, since it is seldom in the cache.
+        if let Some(part) = square(corner, side).intersection(query.area)
+            && let bound = self.bound(
+                part.nearest_to(query.origin).on_level(query.origin.level),
+                1,
+            )
+            && bound <= query.most
+            && !node.is_empty()
+            && node.tags & query.tags == query.tags
+        {
+            self.add(
+                bound,
+                Lead::Square(node, [corner.x, corner.y], side.ilog2() as u8),
+            );
         }
     }
 
     fn open_leaf(&mut self, mut sites: &'a [Site<K>]) {
-        while let [Site { cell, .. }, rest @ ..] = sites {
+        while let [Site { cell, tags, .. }, rest @ ..] = sites {
             let count = match rest.first().is_some_and(|next| next.cell == *cell) {
                 true => sites.partition_point(|site| site.cell == *cell),
                 false => 1,
             };
-            if self.query.area.contains(cell.on_level(0)) {
+            if self.query.area.contains(cell.on_level(0))
+                && (count > 1 || tags & self.query.tags == self.query.tags)
+            {
                 let bound = self.bound(*cell, self.query.range(*cell));
-                self.add(bound, Lead::Sites(&sites[..count]));
+                if bound <= self.query.most {
+                    self.add(bound, Lead::Sites(&sites[..count]));
+                }
             }
             sites = &sites[count..];
         }
@@ -97,9 +139,15 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
 
     #[inline]
     fn add(&mut self, bound: u64, lead: Lead<'a, K>) {
-        if bound <= self.query.most {
-            let place = self.leads.partition_point(|known| known.0.0 >= bound);
-            self.leads.insert(place, (Reverse(bound), lead));
+        let mut place = self.leads.len();
+        self.leads.push((bound, lead));
+        let leads = &mut self.leads[..];
+        while place > 0
+            && (leads[place - 1].0 < bound
+                || leads[place - 1].0 == bound && leads[place - 1].1.rank() < lead.rank())
+        {
+            leads.swap(place - 1, place);
+            place -= 1;
         }
     }
 
@@ -125,7 +173,7 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
     }
 
     fn judge(&self, node: &Node<K>, corner: Cell, side: u32, looks: bool) -> bool {
-        let (query, region) = (&self.query, self.region);
+        let (query, region) = (self.query, self.region);
         let stamp = query.view.layer.regions.stamps.of(corner, side);
         let manner = u32::from(query.stands_beside) + u32::from(query.is_inbound);
         let finding = u64::from(stamp) << 32 | u64::from(region.index() << 2 | manner);

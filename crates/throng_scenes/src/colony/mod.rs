@@ -37,6 +37,7 @@ const TICKS_PER_ROUND: u32 = 50;
 const HUNGER: Fact<i32> = Fact::new("hunger");
 const COMPANY: Fact<i32> = Fact::new("company");
 const CAMP: Fact<Option<Target>> = Fact::new("camp");
+const EVENING: Fact<bool> = Fact::new("evening");
 const NIGHT: Fact<bool> = Fact::new("night");
 
 /// The settlements and their clock. It exists while that scene runs.
@@ -268,8 +269,13 @@ fn found(In(grid): In<Grid>, mut office: marks::Office, mut orders: Orders) {
 
 fn pass_time(mut colony: ResMut<Colony>, minds: Minds, mut orders: Orders) {
     colony.ticks = colony.ticks.saturating_add(1);
-    let is_night = !(4.0..23.0).contains(&colony.hour());
-    if minds.of_zone(colony.zone, NIGHT) != Some(is_night) {
-        orders.set_zone_fact(colony.zone, NIGHT, is_night);
+    let hour = colony.hour();
+    for (fact, value) in [
+        (EVENING, (21.0..23.0).contains(&hour)),
+        (NIGHT, !(4.0..23.0).contains(&hour)),
+    ] {
+        if minds.of_zone(colony.zone, fact) != Some(value) {
+            orders.set_zone_fact(colony.zone, fact, value);
+        }
     }
 }

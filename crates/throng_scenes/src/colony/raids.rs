@@ -15,7 +15,7 @@ const FOE: Fact<Option<Target>> = Fact::new("foe");
 const SECONDS_BETWEEN_RAIDS: u32 = 240;
 const LONGEST_RAID_SECONDS: u32 = 60;
 /// A colonist goes for a wolf that is this near.
-const ALARM_RANGE: u16 = 6;
+const ALARM_RANGE: u16 = 12;
 /// In each round: what hunger takes, and what a colonist who has eaten gets back.
 const STARVING: u16 = 4;
 const HEALING: u16 = 2;
@@ -88,7 +88,7 @@ pub(super) fn muster(
             own.raid_at = next;
             continue;
         };
-        let pack = (own.colonists.len() / 3 + usize::from(own.raids)).clamp(1, 10);
+        let pack = (own.colonists.len() / 3 + usize::from(own.raids)).clamp(1, 7);
         own.wolves.extend((0..pack).map(|_| {
             commands
                 .spawn((Agent::at(den).in_zone(zone), Mob::new("wolf")))

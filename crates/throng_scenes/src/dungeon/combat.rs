@@ -49,8 +49,8 @@ impl Role {
             Self::Hunter => (30, 3),
             Self::PackBeast | Self::Minion => (24, 2),
             Self::Boss => (700, 12),
-            Self::Colonist => (60, 5),
-            Self::Wolf => (45, 5),
+            Self::Colonist => (100, 5),
+            Self::Wolf => (45, 3),
         }
     }
 

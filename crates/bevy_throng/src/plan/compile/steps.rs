@@ -53,6 +53,15 @@ impl Compiler<'_> {
                                 "only moves, waits and actions that are not held can be repeated",
                             );
                         }
+                        if let Some(Operator {
+                            work: Work::Actions(actions),
+                            ..
+                        }) = self.out.operators.last_mut()
+                        {
+                            actions
+                                .iter_mut()
+                                .for_each(|action| action.is_repeated = true);
+                        }
                         links.push(link);
                     }
                     let steps = self.id(round.len())?;
@@ -187,6 +196,7 @@ impl Compiler<'_> {
             is_held: false,
             name: None,
             slots: 0,
+            is_repeated: false,
         };
         let (mut label, aim, timeout) = match &step.0 {
             StepSpec::Wait(min, max) => {
