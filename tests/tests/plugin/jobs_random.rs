@@ -124,8 +124,11 @@ fn meddle(sim: &mut Sim, rng: &mut ThrongRng) {
     .with_room(rng.between(1, 2) as u16)
     .needing(kind, rng.below(2) * rng.below(9))
     .needing(pick(rng, &GOODS), rng.below(2));
-    if rng.below(3) == 0 {
-        new_job = new_job.leaving(terrain(rng));
+    match rng.below(8) {
+        0..3 => new_job = new_job.leaving(terrain(rng)),
+        3 => new_job = new_job.for_owner(agent),
+        4 => new_job = new_job.needing_skill("craft", 2).repeating(),
+        _ => {}
     }
     let new_storage = pick(
         rng,

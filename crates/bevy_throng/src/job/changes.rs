@@ -11,6 +11,7 @@ use crate::{
     Position,
     action::{Action, Failure, IntentHandle, Running, Started, Stopped},
     nav::Cell,
+    spatial::Faction,
     state::ModelId,
     zone::{MapChanged, Zone},
 };
@@ -124,6 +125,16 @@ pub(super) fn note_switch<E: EntityEvent>(
             .workers
             .extend((is_worker && !is_frozen).then_some(entity));
     }
+}
+
+pub(super) fn note_faction(
+    new: On<Insert, Faction>,
+    workers: Query<(), With<Worker>>,
+    mut changes: ResMut<Changes>,
+) {
+    changes
+        .workers
+        .extend(workers.contains(new.entity).then_some(new.entity));
 }
 
 pub(super) fn note_lost_zone(gone: On<Remove, Zone>, mut items: ResMut<Items>) {

@@ -7,6 +7,9 @@ use bevy_platform::collections::HashMap;
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A crew of up to so many is matched as a whole when items come free. For a larger one, the nearest
+/// chores are.
+pub(super) const SMALL_CREW: usize = 64;
 const SQUARE: u16 = 64;
 /// An area that touches more squares is looked at for every cell.
 const MOST_SQUARES: usize = 64;

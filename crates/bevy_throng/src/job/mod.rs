@@ -91,6 +91,7 @@ impl Plugin for JobPlugin {
             .add_brain::<board::Board>()
             .add_observer(changes::note_switch::<Frozen>)
             .add_observer(changes::note_switch::<Thawed>)
+            .add_observer(changes::note_faction)
             .add_observer(changes::note_lost_zone)
             .add_intake(TURN, foreman::has_work, foreman::take_in)
             .add_turn(Act, TURN, actions::work.run_if(is_used))

@@ -93,6 +93,12 @@ impl JobKind {
     }
 }
 
+impl Skill {
+    pub(super) fn tag(self) -> u64 {
+        tag(self.name(), i8::MIN)
+    }
+}
+
 /// One of the 64 tags of a [`Sites`](crate::nav::Sites). Two names may share one.
 #[inline]
 pub(super) fn tag(name: &str, salt: i8) -> u64 {

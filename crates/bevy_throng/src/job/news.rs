@@ -2,7 +2,7 @@
 
 use super::{
     board::{Chore, Ticket},
-    crews::Crew,
+    crews::{Crew, SMALL_CREW},
     foreman::Foreman,
     pockets::{Cut, cut_by},
     shelves::Gain,
@@ -13,10 +13,11 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
-use std::{collections::BTreeSet, ops::ControlFlow};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
+};
 
-/// A crew of up to so many is matched as a whole. For a larger one, the nearest chores are.
-const SMALL_CREW: usize = 64;
 /// So many chores more than the items or the room could serve, since some may suit nobody.
 const SPARE_CHORES: usize = 16;
 /// After an edit of more cells, all who wait in the zone are matched again.
@@ -61,7 +62,7 @@ impl Stirred {
 }
 
 /// Beyond so many chores, the whole crew is matched again instead.
-const MOST_STIRRED: usize = 1_024;
+const MOST_STIRRED: usize = 16_384;
 
 impl Foreman<'_, '_> {
     pub(super) fn spread_gains(&mut self) {
@@ -105,6 +106,19 @@ impl Foreman<'_, '_> {
             return;
         };
         let count = (amount as usize).saturating_add(SPARE_CHORES);
+        let is_wanted = item.is_none_or(|kind| {
+            let mut lists = self
+                .board
+                .open
+                .get(&zone)
+                .into_iter()
+                .flat_map(BTreeMap::keys);
+            self.market().rooms(zone, level).next().is_some()
+                || lists.any(|terms| terms.missing.iter().any(|need| need.0 == kind))
+        });
+        if !is_wanted {
+            return;
+        }
         for ((class, min, max), crew) in crews {
             let Some(view) = grid
                 .view(class)
@@ -121,9 +135,10 @@ impl Foreman<'_, '_> {
                 .beside()
                 .within(Area { min, max });
             if let Some(kind) = item {
+                let has_better_place = self.market().rooms(zone, level).next().is_some();
                 stirred
                     .chores
-                    .insert(Chore::Haul((id, zone), cell, shelf, kind));
+                    .extend(has_better_place.then_some(Chore::Haul((id, zone), cell, shelf, kind)));
                 let lists = self.board.open.get(&zone).into_iter().flatten();
                 for (_, jobs) in
                     lists.filter(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))

@@ -2,21 +2,22 @@
 
 use super::{
     Hindrance, ItemKind, Items, JobKind, Stow, Worker,
-    board::{Board, Chore, Hand, Terms, Ticket, Want},
+    board::{BidStage, Board, Chore, Hand, Terms, Ticket, Want},
+    crews::SMALL_CREW,
     names::tag,
     shelves::{Level, Shelf, stow},
 };
 use crate::{
     Position,
     movement::Motion,
-    nav::{Cell, ClassView, SiteQuery, SiteSearcher, Sites},
+    nav::{Area, Cell, ClassView, SiteQuery, SiteSearcher, Sites},
     spatial::Faction,
     state::ModelId,
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
-use std::{cmp::Reverse, ops::ControlFlow};
+use std::{cmp::Reverse, ops::ControlFlow, sync::LazyLock};
 
 pub(super) type Staff<'w, 's> = Query<
     'w,
@@ -214,45 +215,55 @@ impl<'a> Market<'a, '_, '_> {
         searcher: &mut SiteSearcher,
     ) -> Option<Offer> {
         let ((zone, cell), terms) = self.describe(chore)?;
-        let (grid, mut best) = (self.zones.grid(zone)?, None::<Offer>);
-        for ((class, ..), crew) in self
-            .board
-            .crews
-            .touching(zone, crate::nav::Area::around(cell, 0))
+        if let Chore::Job(_, job) = chore
+            && let Some(owner) = self.board.postings.get(&job)?.job.owner
         {
+            let hand = self.board.hands.get(&owner)?;
+            let waiting = hand
+                .tickets(owner)
+                .into_iter()
+                .zip(&hand.bids)
+                .filter(|own| matches!(own.1.stage, BidStage::Waiting(_)));
+            return waiting
+                .filter_map(|(ticket, _)| self.best_for_worker(ticket, searcher))
+                .min();
+        }
+        let (grid, mut best) = (self.zones.grid(zone)?, None::<Offer>);
+        let skill = terms
+            .skill
+            .filter(|skill| skill.1 > 0)
+            .map_or(0, |skill| skill.0.tag());
+        for ((class, min, max), crew) in self.board.crews.touching(zone, Area::around(cell, 0)) {
             let Some(view) = grid.view(class) else {
                 continue;
             };
-            // Items and room are there for all of a crew who reach the chore, or for none who has empty arms.
-            let mut is_feasible = None;
+            // Few are asked one by one, since one of them may have the items in hand.
+            if crew.members.len() > SMALL_CREW
+                && !self.is_feasible_from(view, (zone, cell, Area { min, max }), chore, &terms)
+            {
+                continue;
+            }
             for &level in crew.levels.keys().rev() {
                 let rank = Reverse(i16::from(level) + i16::from(terms.priority));
                 let tags = [tag(terms.kind.name(), level)]
                     .into_iter()
                     .chain((level == 0).then(|| tag("", 0)));
                 for tags in tags {
-                    if best.is_some_and(|best| best.rank < rank) || is_feasible == Some(false) {
+                    if best.is_some_and(|best| best.rank < rank) {
                         break;
                     }
                     let most = best
                         .filter(|best| best.rank == rank)
                         .map_or(u64::MAX, |best| best.cost);
-                    let query = SiteQuery::to_beside(view, cell).tagged(tags).at_most(most);
+                    let query = SiteQuery::to_beside(view, cell)
+                        .tagged(tags | skill)
+                        .at_most(most);
                     let found = searcher.nearest(&crew.members, query, |_, ticket| {
-                        is_feasible != Some(false)
-                            && self.applicant(ticket).is_some_and(|own| {
-                                let fits = own.priority(terms.kind) == Some(level)
-                                    && self.fits(&own, chore, &terms);
-                                let can = fits && self.can_finish(&own, chore, &terms);
-                                if fits
-                                    && !can
-                                    && view.is_open(cell)
-                                    && self.items.at(Stow::Carried(own.agent)).is_empty()
-                                {
-                                    is_feasible = is_feasible.or(Some(false));
-                                }
-                                can
-                            })
+                        self.applicant(ticket).is_some_and(|own| {
+                            own.priority(terms.kind) == Some(level)
+                                && self.fits(&own, chore, &terms)
+                                && self.can_finish(&own, chore, &terms)
+                        })
                     });
                     best = best
                         .into_iter()
@@ -267,6 +278,43 @@ impl<'a> Market<'a, '_, '_> {
             }
         }
         best
+    }
+
+    /// Whether one with empty arms beside a chore would find its items and its room within an area.
+    fn is_feasible_from(
+        &self,
+        view: ClassView<'a>,
+        (zone, at, area): (Entity, Cell, Area),
+        chore: Chore,
+        terms: &Terms,
+    ) -> bool {
+        static ANYONE: LazyLock<Worker> = LazyLock::new(Worker::default);
+        let mut regions = SmallVec::<[_; 4]>::new();
+        Area::around(at, view.class().side().into())
+            .cells()
+            .any(|cell| {
+                let Some(region) = view.region(cell).filter(|region| !regions.contains(region))
+                else {
+                    return false;
+                };
+                regions.push(region);
+                let (agent, reach) = (
+                    Entity::PLACEHOLDER,
+                    SiteQuery::from(view, cell).beside().within(area),
+                );
+                let own = Applicant {
+                    agent,
+                    worker: &ANYONE,
+                    zone,
+                    cell,
+                    view,
+                    faction: None,
+                    hand: None,
+                    only: None,
+                    reach,
+                };
+                self.can_finish(&own, chore, terms)
+            })
     }
 
     /// Whether an offer that was found earlier still holds.

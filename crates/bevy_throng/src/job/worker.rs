@@ -107,14 +107,20 @@ impl Worker {
             .map_or(Area::around(Cell::default(), u16::MAX), flat)
     }
 
-    /// One for each kind with its priority, and that of the empty name for the kinds that are not listed.
+    /// One for each skill, one for each kind with its priority, and that of the empty name for the kinds that are not listed.
     pub(super) fn tags(&self) -> u64 {
         let listed = self
             .talents
             .priorities
             .iter()
             .filter_map(|own| Some(tag(own.0.name(), own.1?)));
-        listed.fold(
+        let skills = self
+            .talents
+            .skills
+            .iter()
+            .filter(|own| own.1 > 0)
+            .map(|own| own.0.tag());
+        listed.chain(skills).fold(
             tag("", 0) * u64::from(!self.talents.does_only_those),
             |all, one| all | one,
         )

@@ -176,21 +176,34 @@ impl Clerk<'_, '_> {
             .iter()
             .filter_map(|&own| seeking(own, actors, &self.walkers, &self.zones));
         let mut requests: Vec<_> = requests.map(|own| (own, None)).collect();
-        // Places only fill up from here on, so the nearest now is the nearest for as long as it is free.
-        parallel::share(
-            requests.chunks_mut(PER_JOB).collect(),
-            searchers.iter_mut(),
-            |requests, searcher| {
-                for (own, found) in requests {
-                    *found = nearest_free(bookings, own, searcher);
-                }
-            },
-        );
         actors.prefetch(requests.iter().map(|request| request.0.agent), []);
-        for (own @ Seeking { handle, agent, .. }, mut found) in requests {
-            if found.is_some_and(|(place, _)| !bookings.has_room(place)) {
-                found = nearest_free(bookings, &own, searchers.first());
+        // Those whose place has gone to another look again side by side, while that serves many.
+        loop {
+            let before = requests.len();
+            parallel::share(
+                requests.chunks_mut(PER_JOB).collect(),
+                searchers.iter_mut(),
+                |requests, searcher| {
+                    for (own, found) in requests {
+                        *found = nearest_free(bookings, own, searcher);
+                    }
+                },
+            );
+            requests.retain(|&(own, found)| {
+                let free = found.filter(|&(place, _)| bookings.has_room(place));
+                free.map(|found| grant(bookings, actors, (own.handle, own.agent), found))
+                    .is_none()
+            });
+            let losers = requests
+                .iter()
+                .filter(|request| request.1.is_some())
+                .count();
+            if losers < PER_JOB || requests.len() > before / 4 * 3 {
+                break;
             }
+        }
+        for (own @ Seeking { handle, agent, .. }, found) in requests {
+            let found = found.and_then(|_| nearest_free(bookings, &own, searchers.first()));
             if let Some(found) = found {
                 grant(bookings, actors, (handle, agent), found);
             } else if !bookings.waiters.contains_key(&handle) {

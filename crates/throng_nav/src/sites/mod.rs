@@ -10,7 +10,7 @@ pub use tree::Sites;
 
 use crate::{Area, Cell, ClassView, Direction, Region};
 
-const FURTHEST_ROUGH_ROUTE: u16 = 32;
+const FURTHEST_ROUGH_ROUTE: u16 = 16;
 
 /// Which of some [`Sites`] are sought, and by whom.
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl<'a> SiteQuery<'a> {
     }
 
     /// Compares routes by their length, and is content with one that is at most a quarter and a cell
-    /// longer than the shortest. A site over 32 cells away counts as far as the crow flies. Over roads and
+    /// longer than the shortest. A site over 16 cells away counts as far as the crow flies. Over roads and
     /// mud that takes a small part of the searches.
     pub fn roughly(mut self) -> Self {
         self.is_rough = true;

@@ -139,15 +139,14 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
 
     #[inline]
     fn add(&mut self, bound: u64, lead: Lead<'a, K>) {
-        let mut place = self.leads.len();
-        self.leads.push((bound, lead));
-        let leads = &mut self.leads[..];
-        while place > 0
-            && (leads[place - 1].0 < bound
-                || leads[place - 1].0 == bound && leads[place - 1].1.rank() < lead.rank())
-        {
-            leads.swap(place - 1, place);
-            place -= 1;
+        let is_later = |known: &(u64, Lead<K>)| {
+            known.0 > bound || known.0 == bound && known.1.rank() > lead.rank()
+        };
+        match self.leads.last().is_none_or(is_later) {
+            true => self.leads.push((bound, lead)),
+            false => self
+                .leads
+                .insert(self.leads.partition_point(is_later), (bound, lead)),
         }
     }
 
