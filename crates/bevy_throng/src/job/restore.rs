@@ -18,7 +18,7 @@ use crate::{
     state::{EntityRef, ModelId, Restore},
     zone::MapChanged,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
 pub(super) fn apply(restore: &mut Restore, record: Record) {
     if restore.is_whole() {
@@ -48,7 +48,7 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
         .filter(|bid| matches!(bid.stage, StageRecord::LeftBehind))
         .filter_map(|bid| restore.intent(bid.intent));
     restore.end_intents(lost.map(|handle| (handle, Failure::Cancelled)).collect());
-    restore.finally(move |restore| {
+    last_of_all(restore, move |restore| {
         let mut board = std::mem::take(&mut *restore.world.resource_mut::<Board>());
         let mut items = std::mem::take(&mut *restore.world.resource_mut::<Items>());
         // What has been matched before the save is not matched again.
@@ -81,14 +81,17 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
         restore.world.resource_mut::<Changes>().forget(&loaded);
         restore.world.insert_resource(board);
         restore.world.insert_resource(items);
-        restore.finally(|restore| {
-            let cursor = restore
-                .world
-                .resource::<Messages<MapChanged>>()
-                .get_cursor_current();
-            restore.world.resource_mut::<Changes>().edits = cursor;
-        });
+        let cursor = restore
+            .world
+            .resource::<Messages<MapChanged>>()
+            .get_cursor_current();
+        restore.world.resource_mut::<Changes>().edits = cursor;
     });
+}
+
+/// `Disabled` is put back in the second round of finishers, and this runs in the third.
+fn last_of_all(restore: &mut Restore, work: impl FnOnce(&mut Restore) + 'static) {
+    restore.finally(|restore| restore.finally(|restore| restore.finally(work)));
 }
 
 fn job(restore: &mut Restore, saved: &JobRecord) -> Job {
@@ -194,7 +197,7 @@ fn stock(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
                 &Depot {
                     id,
                     storage,
-                    is_frozen: false,
+                    is_frozen: restore.world.get::<Disabled>(entity).is_some(),
                 },
                 true,
             );
@@ -215,6 +218,7 @@ fn stock(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
             continue;
         };
         let mut posting = Posting::new(id, job.clone());
+        posting.is_frozen = restore.world.get::<Disabled>(entity).is_some();
         posting.place = posting
             .place
             .or(saved.seen.map(|(zone, cell)| (restore.entity(zone), cell)));
@@ -327,10 +331,11 @@ fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
         errand.lots.iter().for_each(|lot| {
             *needs.entry((lot.stow, lot.kind)).or_default() += u64::from(lot.amount)
         });
-        match needs
-            .into_iter()
-            .all(|((stow, kind), amount)| amount <= items.free(stow, kind).into())
-        {
+        match needs.into_iter().all(|((stow, kind), amount)| {
+            items
+                .stack(stow, kind)
+                .is_some_and(|stack| amount <= (stack.amount - stack.reserved).into())
+        }) {
             true => bind(board, items, ticket, errand),
             false => board.rouse(ticket),
         }

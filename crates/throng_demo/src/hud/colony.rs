@@ -61,7 +61,7 @@ fn status(
         ui.colored_label(
             GOLD,
             format!(
-                "{} of {alive} beds, {} raids",
+                "{} of {alive} beds, raids: {}",
                 standing.beds_indoors, standing.raids_survived
             ),
         );
