@@ -107,7 +107,10 @@ fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
         "village --set solid=on",
         "dungeon --set solid=on",
     ];
-    for scene in ["wander", "village", "dungeon"].into_iter().chain(solid) {
+    for scene in ["wander", "village", "dungeon", "colony"]
+        .into_iter()
+        .chain(solid)
+    {
         let hash = |flags: &str| {
             let report = throng(
                 folder.path(),

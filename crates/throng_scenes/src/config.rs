@@ -233,7 +233,7 @@ impl SceneConfig {
         let (bytes_per_agent, zones) = match self.rules {
             Rules::Wander => (1_000, 1),
             Rules::Village => (3_400, 1),
-            Rules::Colony => (12_000, 1),
+            Rules::Colony => (16_000, 1),
             Rules::Dungeon => (2_200, crate::dungeon::ZONES),
         };
         let maps = map.iter().flat_map(|world| &world.maps);

@@ -60,7 +60,7 @@ proptest! {
     fn a_scene_reads_back(
         (agents, seed, hour) in (0..=8_000_000_u64, any::<u64>(), 0..24_u8),
         (players, presence_grid) in (prop::option::of(0..=100_000_u64), any::<bool>()),
-        rules in prop::sample::select(&[Rules::Wander, Rules::Village, Rules::Dungeon][..]),
+        rules in prop::sample::select(&[Rules::Wander, Rules::Village, Rules::Dungeon, Rules::Colony][..]),
         think in prop::sample::select(&[ThinkMode::Near, ThinkMode::Zone][..]),
         map in "[a-zö地( \"']{1,9}",
         gap in prop::sample::select(GAPS),

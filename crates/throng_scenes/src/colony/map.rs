@@ -22,9 +22,9 @@ pub(super) fn rock(grid: &Grid) -> Option<Terrain> {
 /// Plots side by side, the middle one first.
 pub(super) fn wilderness(count: usize, rng: &mut ThrongRng) -> (Grid, Vec<Settlement>) {
     // An odd number of plots each way has one in the middle.
-    let across = (((count - 1).isqrt() + 1) | 1).min(300) as u16;
+    let across = (((count - 1).isqrt() + 1) | 1).min(299) as u16;
     let side = u64::from((across * PLOT + 2 * MARGIN).min(MAX_SIDE));
-    let size = GridSize::new(side, side, 1).expect("300 plots each way are within the limits");
+    let size = GridSize::new(side, side, 1).expect("299 plots each way are within the limits");
     let mut table = bevy_throng::nav::TerrainTable::default();
     let stone = table
         .add_terrain("rock", Cost::CLOSED, true)
