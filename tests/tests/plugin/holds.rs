@@ -452,7 +452,7 @@ fn a_misused_hold_is_refused_with_its_cause() {
             "only a hold can be named",
         ),
         (
-            r#"Act(action: "take job", hold: true), WhileHeld([Do("live")])"#,
+            r#"Act(action: "job.take", hold: true), WhileHeld([Do("live")])"#,
             "can be repeated",
         ),
     ];

@@ -1,4 +1,5 @@
-//! The actions by which an agent takes a job and does it.
+//! The actions by which an agent takes a job and does it. Their names have a prefix, since a game may
+//! have a `consume` of its own.
 
 use super::{ItemKind, JobKind};
 use crate::{
@@ -39,7 +40,7 @@ impl TakeJob {
 }
 
 impl Action for TakeJob {
-    const NAME: &'static str = "take job";
+    const NAME: &'static str = "job.take";
     const SLOTS: &'static [Slot] = &[];
 }
 
@@ -71,7 +72,7 @@ impl Consume {
 }
 
 impl Action for Consume {
-    const NAME: &'static str = "consume";
+    const NAME: &'static str = "job.consume";
     const SLOTS: &'static [Slot] = &[];
 }
 
@@ -85,7 +86,7 @@ pub struct DoJob {
 }
 
 impl Action for DoJob {
-    const NAME: &'static str = "do job";
+    const NAME: &'static str = "job.do";
     const SLOTS: &'static [Slot] = &[Slot::HANDS, Slot::LEGS];
     const CLIP: Option<&'static str> = Some("work");
 }

@@ -22,7 +22,7 @@ pub struct Drafted;
 pub(super) struct Suspend;
 
 impl Action for Suspend {
-    const NAME: &'static str = "suspend mind";
+    const NAME: &'static str = "plan.suspend";
     const SLOTS: &'static [Slot] = &[];
 }
 
