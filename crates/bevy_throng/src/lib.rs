@@ -129,6 +129,7 @@
 //! | Find who is near | [`spatial`] | |
 //! | Draw agents | [`pose`] | |
 //! | Save and load | [`save`] | `save` |
+//! | Send agents to other worlds and servers | [`travel`] | `save` |
 //! | Measure and verify | [`diagnostics`], [`state`] | |
 //!
 //! # Why is my agent not moving?
@@ -147,6 +148,8 @@
 //! | [`Minds::explain`](plan::Minds::explain) is `None` | No domain of that name has been added. |
 //! | `Minds::explain` shows another method | It also says why each of the others was passed over. |
 //! | Its [`Position`] changes and its picture does not | It lacks a `PoseTransform`. Or the zone's `Transform` has no scale, and a cell is one pixel. |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod action;
 mod agent;
@@ -175,6 +178,8 @@ pub mod spatial;
 pub mod state;
 mod text;
 mod tick;
+#[cfg(feature = "save")]
+pub mod travel;
 pub mod zone;
 
 pub use action::orders::{OrderError, OrderRefused, Orders};
@@ -185,6 +190,6 @@ pub use population::{Activity, AgentBundle, AgentInfo, Agents, MAX_AGENTS, Page}
 pub use text::ron_text;
 pub use throng_nav as nav;
 pub use tick::{
-    AfterTick, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock, TickSystems,
-    run_tick,
+    AfterTick, IdRange, SUBTICKS, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock,
+    TickSystems, run_tick,
 };

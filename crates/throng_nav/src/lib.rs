@@ -16,6 +16,8 @@
 //! finds the cheapest [`Route`] on either, at once or a slice of work at a time. [`formats`]
 //! reads map files.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod atlas;
 mod cell;
 mod class;

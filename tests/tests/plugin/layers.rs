@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["spatial", "pose", "population"],
     &["brain"],
     &["plan", "place", "social", "mob", "save"],
-    &["job"],
+    &["job", "travel"],
     &["assembly"],
 ];
 

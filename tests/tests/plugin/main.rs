@@ -11,6 +11,7 @@ mod edits;
 mod format_1;
 mod format_2;
 mod holds;
+mod interest;
 mod items;
 mod jobs;
 mod jobs_random;
@@ -37,6 +38,7 @@ mod solid;
 mod solid_random;
 mod targets;
 mod tolls;
+mod travel;
 
 /// What nearly every test uses.
 mod kit {

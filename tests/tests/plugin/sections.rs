@@ -11,12 +11,14 @@ use bevy_throng::{
     movement::ClaimsCell,
     nav::{Goal, RouteQuery, Toll},
     route::Routes,
+    travel::TravelsWith,
+    zone::{Address, ZoneName},
 };
 use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/4.save";
+const NEWEST: &str = "sections/5.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -104,6 +106,15 @@ fn sample() -> Save {
         .spawn((Agent::at(at(0, 14)).side(2), Solid::holding_ground()))
         .id();
     sim.start(giant, GoTo::new(at(22, 19)));
+    sim.spawn(at(9, 8), TravelsWith(hero));
+    sim.world()
+        .entity_mut(far)
+        .insert(ZoneName::new("far").unwrap());
+    let beyond = Address {
+        zone: ZoneName::new("beyond").unwrap(),
+        cell: at(2, 2),
+    };
+    sim.edit(MapEdit::OpenNamedPortal(at(23, 0), beyond));
     let frozen = sim.spawn(at(0, 9), ());
     let porter = Worker::default()
         .with_priority("cook", None)
@@ -179,8 +190,8 @@ fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
     let expected = "agents bodies component/foreman cooldowns disabled drafts_and_claims factions intents jobs layout \
-        map_files minds mobs motion place_queues places resource/weather routes social spawn_files tolls \
-        unread/action_ended unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zones";
+        map_files minds mobs motion parties place_queues places resource/weather routes social spawn_files tolls \
+        unread/action_ended unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zone_names zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();

@@ -14,6 +14,7 @@ pub(crate) mod columns;
 pub(crate) mod custom;
 mod deliver;
 mod freeze;
+mod gesture;
 pub(crate) mod goals;
 mod group;
 mod handle;
@@ -43,6 +44,7 @@ mod typed;
 mod verdicts;
 
 pub use custom::{Action, ActionAppExt, Started, Stopped};
+pub use gesture::Gesture;
 pub use handle::{IntentHandle, MAX_INTENTS};
 pub use inspect::{IntentInfo, Timeline, TimelineEntry};
 pub use intent::IntentState;
@@ -58,7 +60,7 @@ pub use task::{Criterion, Target, Task, Wait};
 
 use crate::{
     diagnostics::Counters,
-    state::{StoreAppExt, unread::carry},
+    state::{LargeStoreAppExt, unread::carry},
     tick::{
         CoreAppExt, Settle, ThrongSettings,
         ThrongSystems::{Accept, CleanUp, Commands, FirstStep, Start, Think},
@@ -112,7 +114,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_settling_turn(Start, TURN, (take_in, review::start, take_in))
         .add_turn(FirstStep, TURN, settle)
         .add_closing(TURN, (verdicts::collect, take_in, tidy_pool))
-        .add_store::<store::IntentStore>();
+        .add_large_store::<store::IntentStore>();
     carry::<ActionEnded>(app);
 }
 

@@ -8,7 +8,7 @@ const PAGE: u64 = 64;
 
 /// Ids are handed out in a row, so pages of them cost eight bytes an agent. A page is freed with
 /// its last agent.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct Roster {
     pages: BTreeMap<u64, Box<[Option<Entity>; PAGE as usize]>>,
     len: usize,
@@ -16,6 +16,14 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
+    pub(crate) fn starting_at(next_id: u64) -> Self {
+        Self {
+            pages: BTreeMap::new(),
+            len: 0,
+            next_id,
+        }
+    }
+
     pub(crate) fn new_id(&mut self) -> AgentId {
         self.next_id += 1;
         AgentId(self.next_id - 1)

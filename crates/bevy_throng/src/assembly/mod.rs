@@ -45,6 +45,8 @@ impl PluginGroup for ThrongPlugins {
         let group = group.add(crate::mob::MobPlugin);
         #[cfg(feature = "job")]
         let group = group.add(crate::job::JobPlugin);
+        #[cfg(feature = "save")]
+        let group = group.add(crate::travel::TravelPlugin);
         group
     }
 }

@@ -3,7 +3,7 @@
 use super::{ItemKind, board::Ticket, shelves::Shelves};
 use crate::nav::Cell;
 use bevy_ecs::prelude::*;
-use bevy_platform::collections::HashMap;
+use bevy_platform::collections::{HashMap, HashSet};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
@@ -84,6 +84,8 @@ pub struct Items {
     /// Made less used up. It is kept apart from the piles, which are checked against it.
     pub(super) totals: BTreeMap<ItemKind, u64>,
     pub(super) shelves: Shelves,
+    /// Their holders have been despawned, and have taken these along in a save.
+    pub(super) taken_along: HashSet<Stow>,
 }
 
 impl Items {
@@ -170,7 +172,12 @@ impl Items {
 
     /// Moves all, and keeps what is forbidden so.
     pub(super) fn spill(&mut self, from: Stow, to: Stow) {
+        let is_taken_along = self.taken_along.remove(&from);
         for stack in SmallVec::<[Stack; 2]>::from_slice(self.at(from)) {
+            if is_taken_along {
+                self.use_up(from, stack.kind, stack.amount);
+                continue;
+            }
             self.shift(from, to, stack.kind, stack.amount);
             if stack.is_forbidden
                 && self

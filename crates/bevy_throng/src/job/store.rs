@@ -79,6 +79,18 @@ impl Store for JobStore {
         super::check::check(world)
     }
 
+    fn let_go(world: &mut World, leaving: &[Entity]) {
+        let mut items = world.resource_mut::<Items>();
+        for stow in leaving
+            .iter()
+            .flat_map(|&one| [Stow::Carried(one), Stow::In(one)])
+        {
+            if !items.at(stow).is_empty() {
+                items.taken_along.insert(stow);
+            }
+        }
+    }
+
     fn belongings(world: &mut World, scope: Scope, subject: Entity) -> Vec<Entity> {
         let mut jobs = world.query_filtered::<(Entity, &Job), Allow<Disabled>>();
         let mut storages = world.query_filtered::<(Entity, &Storage), Allow<Disabled>>();

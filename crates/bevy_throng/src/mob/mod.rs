@@ -40,7 +40,7 @@ use crate::{
     action::custom::OwnActionAppExt,
     brain::BrainAppExt,
     spatial::Faction,
-    state::{Frozen, StoreAppExt, Thawed},
+    state::{Frozen, LargeStoreAppExt, StoreAppExt, Thawed},
     tick::{
         ThrongSystems::{Act, FirstStep, Sense, Think},
         TickAppExt, Turn,
@@ -98,7 +98,7 @@ impl Plugin for MobPlugin {
                 ),
             )
             .add_turn(Think, TURN, (pass::think, decisions::carry_out))
-            .add_store::<store::MobStore>();
+            .add_large_store::<store::MobStore>();
         carried::build(app);
     }
 }

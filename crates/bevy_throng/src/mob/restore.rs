@@ -11,7 +11,7 @@ use super::{
 use crate::{
     movement::Motion,
     population::MAX_AGENTS,
-    state::{Apply, EntityRef, Incoming, LoadError, Restore, expect},
+    state::{Apply, EntityRef, Incoming, LoadError, Restore, Scope, expect},
 };
 use std::collections::BTreeMap;
 
@@ -21,6 +21,16 @@ pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, 
     incoming.expect_members(&record.players)?;
     incoming.expect_members(&record.awake_zones)?;
     incoming.expect_members(&record.loot)?;
+    if incoming.extent.scope == Scope::Agent {
+        let known = incoming.world.resource::<Bestiary>().by_text();
+        let mut names = record
+            .mobs
+            .iter()
+            .filter_map(|(_, mob)| incoming.names.get(mob.species.0 as usize));
+        if let Some(unknown) = names.find(|name| !known.contains_key(name.as_str())) {
+            return Err(LoadError::UnknownSpecies(unknown.clone()));
+        }
+    }
     let mut alive = BTreeMap::<u32, u64>::new();
     let origins = record.mobs.iter().filter_map(|(_, mob)| mob.memo.origin);
     origins.for_each(|key| *alive.entry(key).or_default() += 1);

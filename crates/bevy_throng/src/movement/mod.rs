@@ -33,10 +33,10 @@ pub use motion::Motion;
 pub(crate) use random::random_cell;
 pub use solid::{Crowd, CrowdSettings, Solid};
 pub use speed::{Speed, SpeedError};
-pub use walk::Stepped;
+pub use walk::{Stepped, step_time};
 
 use crate::{
-    state::StoreAppExt,
+    state::LargeStoreAppExt,
     tick::{
         CoreAppExt,
         ThrongSystems::{Act, Commands, Routes},
@@ -87,5 +87,5 @@ pub(crate) fn build(app: &mut App) {
         .add_turn(Act, TURN, (walk::step, walk::publish))
         .add_settling_turn(Routes, TURN, find_routes)
         .add_closing(TURN, (requests::take_stock, long_routes::keep_up))
-        .add_store::<store::MotionStore>();
+        .add_large_store::<store::MotionStore>();
 }

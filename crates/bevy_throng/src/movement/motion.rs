@@ -154,6 +154,16 @@ impl Motion {
         self.flags.contains(MotionFlags::AWAITING)
     }
 
+    /// The [`SUBTICKS`] of a straight step on normal ground, in its latest move.
+    pub fn pace(&self) -> u32 {
+        self.pace
+    }
+
+    /// When its latest step ends, in [`SUBTICKS`] since tick 0 ended. A teleport sets it to 0.
+    pub fn step_end(&self) -> u64 {
+        self.stride.end
+    }
+
     /// Whether it is between two cells at the end of a tick, such as [`TickClock::tick`].
     ///
     /// [`TickClock::tick`]: crate::TickClock::tick

@@ -21,6 +21,19 @@ pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, Load
     let is_counted = record.agents.len() == incoming.agents();
     expect(is_counted, "the walkers do not match the agents")?;
     incoming.expect_members(&record.claims)?;
+    let row = (incoming.extent.subject.0 as usize).checked_sub(1);
+    if let Some(((zone, cell), saved)) = incoming
+        .extent
+        .landing
+        .zip(row.and_then(|row| record.agents.get(row)))
+        && let Some(grid) = incoming.world.resource::<Zones>().grid(zone)
+    {
+        if !grid.size().contains(cell) {
+            return Err(LoadError::OffMap(cell));
+        } else if !grid.is_open(saved.class, cell) {
+            return Err(LoadError::Closed(cell));
+        }
+    }
     Ok(Box::new(|restore| apply(restore, record)))
 }
 

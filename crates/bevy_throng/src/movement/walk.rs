@@ -45,6 +45,19 @@ pub struct Stepped {
     pub duration: Duration,
 }
 
+/// How many [`SUBTICKS`] a step takes at a [pace](Motion::pace), into a cell of this cost. It begins
+/// when [the last one ends](Motion::step_end), or with the tick if the agent stood.
+#[inline]
+pub fn step_time(pace: u32, from: Cell, step: RouteStep, cost: Cost) -> u32 {
+    let length = match step {
+        RouteStep::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
+        RouteStep::Link(cell) => u64::from(RouteStep::link_length(from, cell)) << 16,
+        _ => 1 << 16,
+    };
+    let on_normal_ground = u64::from(pace).saturating_mul(length) >> 16;
+    (on_normal_ground * u64::from(cost.0) / 10).clamp(1, u32::MAX.into()) as u32
+}
+
 /// An indexed agent has left its block.
 #[derive(Clone, Copy)]
 pub(crate) struct Crossing {
@@ -136,14 +149,7 @@ impl<'a> Ground<'a> {
         let to = step.destination(old.spot);
         let (view, reports_steps) = self.surface(to.map, motion.class).unzip();
         let cost = view.map(|view| view.step_time(to.cell));
-        let length = match step {
-            RouteStep::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
-            RouteStep::Link(cell) => u64::from(RouteStep::link_length(old.cell(), cell)) << 16,
-            _ => 1 << 16,
-        };
-        let on_normal_ground = (u64::from(motion.pace) * length) >> 16;
-        let duration = on_normal_ground * u64::from(cost.unwrap_or(Cost::NORMAL).0) / 10;
-        let duration = duration.clamp(1, u32::MAX.into()) as u32;
+        let duration = step_time(motion.pace, old.cell(), step, cost.unwrap_or(Cost::NORMAL));
         motion.stride.begin(old.cell(), duration, self.now);
         legs.position.spot = to;
         if let RouteStep::Portal(_) = step {

@@ -64,7 +64,7 @@ use crate::{
     action::custom::OwnActionAppExt,
     brain::BrainAppExt,
     spatial::Dead,
-    state::StoreAppExt,
+    state::{LargeStoreAppExt, StoreAppExt},
     tick::{TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
@@ -95,6 +95,6 @@ impl Plugin for PlanPlugin {
             .init_resource::<zone_news::ZoneNews>()
             .add_observer(zone_news::forget_zone)
             .add_intake(TURN, zone_news::has_news, zone_news::spread)
-            .add_store::<store::MindStore>();
+            .add_large_store::<store::MindStore>();
     }
 }

@@ -3,7 +3,8 @@
 use super::Activity;
 use crate::{
     action::{
-        IntentHandle, IntentInfo, Slot, Slots, intent::Intent, kinds::ActionKinds, pool::IntentPool,
+        Gesture, IntentHandle, IntentInfo, Slot, Slots, intent::Intent, kinds::ActionKinds,
+        pool::IntentPool,
     },
     agent::{Agent, AgentId, Position, Roster},
     movement::Motion,
@@ -125,6 +126,12 @@ impl Agents<'_, '_> {
         } else {
             Activity::Idle
         })
+    }
+
+    /// What the agent would be seen to do if it stood, for a server that has no poses.
+    pub fn gesture(&self, agent: Entity) -> Option<Gesture> {
+        let (_, position, slots) = self.rows.get(agent).ok()?;
+        Some(Gesture::of(&self.pool, &self.kinds, position, slots))
     }
 
     /// Every slot that exists, in the order of the bits of [`Slots::busy_mask`].

@@ -6,7 +6,7 @@ use crate::{
     agent::{Agent, AgentId, Position, Roster, ThrongRng},
     diagnostics::Counters,
     movement::{settle_on_open_cell, walkers::Walkers},
-    state::{StoreAppExt, Thawed},
+    state::{LargeStoreAppExt, Thawed},
     tick::{CoreAppExt, ThrongSettings, TickAppExt},
     zone::{Zone, Zones},
 };
@@ -125,12 +125,13 @@ pub(crate) fn build(app: &mut App) {
         let comings = world.resource::<Comings>();
         !comings.arrived.is_empty() || !comings.departed.is_empty()
     };
+    let ids = app.world().resource::<ThrongSettings>().ids;
     app.init_resource::<Comings>()
-        .init_resource::<Roster>()
+        .insert_resource(Roster::starting_at(ids.first()))
         .add_observer(note_arrival)
         .add_observer(note_departure)
         .add_observer(admit)
         .add_intake(TURN, has_work, (see_off, take_in))
         .add_closing(TURN, count)
-        .add_store::<AgentStore>();
+        .add_large_store::<AgentStore>();
 }

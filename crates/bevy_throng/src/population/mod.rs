@@ -12,5 +12,7 @@ pub use activity::Activity;
 pub use agents::{AgentInfo, Agents, Page};
 pub use bundle::{AgentBundle, MAX_AGENTS};
 pub(crate) use lifecycle::build;
+#[cfg(feature = "save")]
+pub(crate) use store::AgentStore;
 
 const TURN: crate::tick::Turn = crate::tick::Turn(200);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use throng_nav::Cell;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     /// For the hash. A load sets the clock from the header, which must agree.
     pub(super) tick: u32,
     pub(super) next_agent_id: u64,

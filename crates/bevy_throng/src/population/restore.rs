@@ -3,9 +3,10 @@
 use super::{AgentBundle, lifecycle::Comings, record_v1::Record};
 use crate::{
     action::Slots,
-    agent::{Agent, AgentId, Position, Roster},
+    agent::{Agent, Position, Roster},
     movement::Motion,
     state::{Apply, EntityRef, Incoming, LoadError, ModelId, NextModelId, Restore, column, expect},
+    tick::IdRange,
     zone::Zones,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -28,14 +29,13 @@ pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, Load
     expect(is_counted, "the entities do not match the header")?;
     expect(record.tick == incoming.extent.tick, "it has two clocks")?;
     let known: BTreeSet<_> = model_ids.iter().map(|(_, id)| id).collect();
+    let is_given = |id: u64, next: u64| id < LAST_ID && !IdRange::is_yet_to_come(id, next);
     let are_ids_valid = agents.is_sorted_by(|a, b| a.id < b.id)
         && agents
-            .last()
-            .is_none_or(|last| last.id.0 < record.next_agent_id)
+            .iter()
+            .all(|agent| is_given(agent.id.0, record.next_agent_id))
         && known.len() == model_ids.len()
-        && known
-            .last()
-            .is_none_or(|last| last.0 < record.next_model_id)
+        && known.iter().all(|id| is_given(id.0, record.next_model_id))
         && record.next_agent_id.max(record.next_model_id) <= LAST_ID;
     expect(are_ids_valid, "an id is impossible")?;
     if !incoming.is_whole() && incoming.extent.keeps_ids {
@@ -97,7 +97,11 @@ fn apply(restore: &mut Restore, mut record: Record) {
                 &mut restore.world.resource_mut::<Comings>().arrived,
                 waiting,
             );
-            let is_new = |agent: &Agent| agent.id >= AgentId(loaded);
+            let is_new = |agent: &Agent| {
+                agent
+                    .id()
+                    .is_none_or(|id| IdRange::is_yet_to_come(id.0, loaded))
+            };
             arrived.retain(|&agent| restore.world.get(agent).is_some_and(is_new));
             restore
                 .world
@@ -143,7 +147,24 @@ fn hand_out_ids(restore: &mut Restore, record: &mut Record) {
         next_agent = first_agent + record.agents.len() as u64;
         next_other = first_other + record.model_ids.len() as u64;
     } else if !restore.is_whole() {
-        (next_agent, next_other) = (next_agent.max(first_agent), next_other.max(first_other));
+        // The part may hold ids of this world's range that it has yet to give, if the world has gone
+        // back to an older save. Those of other ranges are not its concern.
+        let past_all = |own: u64, saved: u64, ids: &mut dyn Iterator<Item = u64>| {
+            let taken = ids.map(|id| id + 1).chain([saved]);
+            taken
+                .filter(|&next| IdRange::is_shared_by(next, own))
+                .fold(own, u64::max)
+        };
+        next_agent = past_all(
+            first_agent,
+            next_agent,
+            &mut record.agents.iter().map(|agent| agent.id.0),
+        );
+        next_other = past_all(
+            first_other,
+            next_other,
+            &mut record.model_ids.iter().map(|row| row.1.0),
+        );
     }
     restore.world.resource_mut::<Roster>().next_id = next_agent;
     restore.world.resource_mut::<NextModelId>().0 = next_other;

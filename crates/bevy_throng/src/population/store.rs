@@ -12,7 +12,7 @@ use crate::{
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
-pub(super) struct AgentStore;
+pub(crate) struct AgentStore;
 
 impl Store for AgentStore {
     const IS_HASHED_IN_STRETCHES: bool = true;
@@ -85,5 +85,12 @@ impl Store for AgentStore {
             "{listed} agents are listed and {count} exist"
         );
         Ok(())
+    }
+}
+
+#[cfg(feature = "save")]
+impl Record {
+    pub(crate) fn agent_ids(&self) -> impl Iterator<Item = crate::agent::AgentId> {
+        self.agents.iter().map(|agent| agent.id)
     }
 }

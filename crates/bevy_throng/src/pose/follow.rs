@@ -3,9 +3,8 @@
 use super::{Clip, Pose, PoseChanges, PoseFocus, PoseSettings, cell_center};
 use crate::{
     action::{
-        Slots,
+        Gesture, Slots,
         alarm::{MoveDue, PoseDue},
-        intent::TargetKind,
         kinds::ActionKinds,
         pool::IntentPool,
     },
@@ -286,7 +285,8 @@ impl Frame<'_> {
             }
             (end - start).xz()
         } else {
-            let (clip, aim) = self.activity(at, slots);
+            let Gesture { clip, aim } = Gesture::of(self.pool, self.kinds, at, slots);
+            let aim = aim.map(|aim| cell_center(aim, 0.0));
             (pose.translation, pose.speed, pose.clip) = (to, 0.0, clip);
             (aim.unwrap_or(to + (to - from)) - to).xz()
         };
@@ -329,25 +329,6 @@ impl Frame<'_> {
         let step = (gap * walked / (walked + ROUNDING)).max(walked / 2.0);
         let is_jump = gap > 2.0 || speed == 0.0;
         (step < gap && !is_jump).then(|| from.lerp(to, step / gap))
-    }
-
-    /// The clip of a standing agent, and the point that it faces.
-    fn activity(&self, at: &Position, slots: &Slots) -> (Clip, Option<Vec3>) {
-        let (mut clip, mut aim) = (None, None);
-        for (_, intent) in self.pool.list(slots.head) {
-            let kind = self.kinds.get(intent.kind);
-            if intent.state.is_running() && kind.slots != 0 {
-                let is_here = match intent.target_kind {
-                    TargetKind::None => false,
-                    TargetKind::Cell => true,
-                    TargetKind::Zone => intent.target == at.zone,
-                    TargetKind::Agent => intent.aim.map == at.spot.map,
-                };
-                clip = clip.or(kind.clip);
-                aim = aim.or(is_here.then(|| cell_center(intent.aim.cell, 0.0)));
-            }
-        }
-        (clip.unwrap_or(Clip::IDLE), aim)
     }
 }
 

@@ -4,8 +4,10 @@
 //! `(x + 0.5, level × level_height, y + 0.5)`.
 
 mod follow;
+mod puppet;
 mod transform;
 
+pub use puppet::{Puppet, Puppets};
 pub use transform::PoseTransform;
 
 use crate::{
@@ -39,9 +41,15 @@ impl Default for PoseSettings {
 
 impl Plugin for PosePlugin {
     fn build(&self, app: &mut App) {
-        let systems = (follow::update_poses, transform::drive_transforms).chain();
+        let systems = (
+            follow::update_poses,
+            puppet::list_changes,
+            transform::drive_transforms,
+        )
+            .chain();
         app.init_resource::<PoseSettings>()
             .init_resource::<PoseChanges>()
+            .init_resource::<puppet::MovedPuppets>()
             .init_resource::<transform::NewlyDriven>()
             .add_systems(Update, systems.in_set(PoseSystems));
     }

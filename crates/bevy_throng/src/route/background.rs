@@ -31,12 +31,13 @@ impl ShiftState {
 impl Shift {
     pub(super) fn begin(lane: Lane, atlas: &Arc<Atlas>, allowance: Allowance) -> Self {
         let work = lane.has_work().then(|| (atlas.clone(), allowance));
-        let has_work = work.is_some();
+        // With no other thread, the pool would only hold up a frame, if it ran at all.
+        let is_for_pool = work.is_some() && !cfg!(target_family = "wasm");
         let state = Arc::new(Mutex::new(ShiftState {
             lane: Some(lane),
             work,
         }));
-        let _task = has_work.then(|| {
+        let _task = is_for_pool.then(|| {
             let (pool, state) = (
                 AsyncComputeTaskPool::get_or_init(TaskPool::default),
                 state.clone(),

@@ -2,8 +2,8 @@
 
 use crate::{
     state::{
-        Apply, Capture, GameBytes, Incoming, LoadError, OldData, Remap, Rows, Store, StoreAppExt,
-        read_game_data,
+        Apply, Capture, GameBytes, Incoming, LargeStoreAppExt, LoadError, OldData, Remap, Rows,
+        Store, StoreAppExt, read_game_data,
     },
     tick::Turn,
 };
@@ -49,7 +49,7 @@ pub trait SaveAppExt {
 
 impl SaveAppExt for App {
     fn save_component<C: Saved>(&mut self) -> &mut Self {
-        self.add_store::<ComponentStore<C>>()
+        self.add_large_store::<ComponentStore<C>>()
     }
 
     fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self {

@@ -26,8 +26,8 @@ const LAST_TICK: u32 = u32::MAX - (1 << 24);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ids {
-    /// The saved ones, for the world that the save came from. Whatever it names outside itself is
-    /// found again, if that still exists.
+    /// The saved ones, for the world that the save came from or one of another
+    /// [`IdRange`](crate::IdRange). Whatever it names outside itself is found again, if that is there.
     Keep,
     /// New ones, for another world or for a copy. Whatever it names outside itself is gone.
     New,
@@ -59,7 +59,8 @@ impl Save {
     }
 
     /// Adds a saved agent to a running world, on a cell of a zone. Unless it stood just there, that
-    /// is a teleport. Its reservations and its conversation end.
+    /// is a teleport. Its reservations and its conversation end. A cell that it cannot stand on is
+    /// refused, and so is a mob of a species that the app lacks.
     pub fn load_agent(
         &self,
         world: &mut World,

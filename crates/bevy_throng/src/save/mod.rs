@@ -34,6 +34,7 @@ mod format;
 mod game;
 mod load;
 mod scope;
+mod snapshot;
 mod spawn;
 
 pub use crate::state::{LoadError, Loading, Scope};
@@ -41,13 +42,11 @@ pub use error::SaveError;
 pub use game::{SaveAppExt, Saved};
 pub use load::{Ids, Loaded};
 pub use scope::despawn_zone;
+pub use snapshot::Snapshot;
 
-use crate::{
-    state::{Identity, Members, Numbering, References, Stores, encode_all},
-    tick::{ThrongSettings, TickClock},
-};
+use crate::state::{Store, decode_section};
 use bevy_ecs::prelude::*;
-use format::{Header, Section};
+use format::Header;
 use std::fmt;
 
 /// The bytes of a save, whose checksum has been verified.
@@ -72,9 +71,16 @@ impl Save {
         Self::of(world, Scope::Zone, zone)
     }
 
-    /// An agent with its servants.
+    /// An agent with its party: its servants, those who [travel with](crate::travel::TravelsWith) it,
+    /// theirs in turn, and what they all carry.
     pub fn of_agent(world: &mut World, agent: Entity) -> Result<Self, SaveError> {
         Self::of(world, Scope::Agent, agent)
+    }
+
+    /// The same, and the party leaves the world. Nobody dies of that, and nothing is dropped.
+    pub fn take_agent(world: &mut World, agent: Entity) -> Result<Self, SaveError> {
+        let save = Self::of_agent(world, agent)?;
+        scope::remove(world, Scope::Agent, agent).map(|()| save)
     }
 
     /// Checks the bytes of [`as_bytes`](Self::as_bytes), which a game may have kept in a save of
@@ -111,54 +117,17 @@ impl Save {
     }
 
     fn of(world: &mut World, scope: Scope, subject: Entity) -> Result<Self, SaveError> {
-        if !crate::tick::open_early(world) {
-            return Err(SaveError::NotBetweenTicks);
-        }
-        let members = scope::members(world, scope, subject)?;
-        let (header, sections) = capture(world, &members, scope, subject)?;
-        let bytes = format::seal(&header, sections);
-        Ok(Self { bytes, header })
+        Snapshot::of(world, scope, subject, true).map(Snapshot::encode)
     }
-}
 
-fn capture(
-    world: &World,
-    members: &Members,
-    scope: Scope,
-    subject: Entity,
-) -> Result<(Header, Vec<Vec<u8>>), SaveError> {
-    let (stores, clock) = (&world.resource::<Stores>().0, world.resource::<TickClock>());
-    let mut encoded = encode_all(world, members, stores.iter());
-    let twins = stores.windows(2).find(|pair| pair[0].name == pair[1].name);
-    let twins = twins.map(|pair| (pair[0].name.clone(), "two types have this name".into()));
-    let fault = encoded.iter_mut().find_map(|one| one.notes.fault.take());
-    if let Some((name, cause)) = twins.or(fault) {
-        return Err(SaveError::GameData { name, cause });
+    /// The record of one store, without loading anything.
+    pub(crate) fn record<S: Store>(&self) -> Result<S::Record, LoadError> {
+        let mut sections = format::sections(&self.header, &self.bytes);
+        match sections.find(|(section, _)| section.name == S::name()) {
+            Some((section, bytes)) => Ok(decode_section::<S>(bytes, section.version)?.1),
+            None => Ok(Default::default()),
+        }
     }
-    let (mut outsiders, mut stale_handles) = (Numbering::default(), Numbering::default());
-    let sections = encoded.iter().map(|one| Section {
-        name: one.store.name.clone(),
-        version: one.store.filing.version,
-        length: one.bytes.len() as u64,
-        references: References {
-            outsiders: outsiders.number_all(&one.notes.outsiders),
-            stale_handles: stale_handles.number_all(&one.notes.stale_handles),
-        },
-    });
-    let sections = sections.collect();
-    let identity = |&outsider| Identity::of(world, outsider).unwrap_or(Identity::Gone);
-    let header = Header {
-        scope,
-        tick: clock.tick(),
-        tick_rate: clock.rate(),
-        seed: world.resource::<ThrongSettings>().seed,
-        agents: members.agents as u32,
-        others: (members.entities.len() - members.agents) as u32,
-        subject: members.position(subject).unwrap_or_default(),
-        outsiders: outsiders.all.iter().map(identity).collect(),
-        sections,
-    };
-    Ok((header, encoded.into_iter().map(|one| one.bytes).collect()))
 }
 
 impl fmt::Debug for Save {

@@ -3,7 +3,7 @@
 use super::SaveError;
 use crate::{
     agent::Agent,
-    state::{Members, ModelId, Scope, Stores},
+    state::{Filing, Members, ModelId, Scope, Stores},
     zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
@@ -23,10 +23,15 @@ pub(super) fn members(
         }
         Scope::Agent | Scope::Zone => {}
     }
+    let filings = filings(world);
+    let belongings = |world: &mut World, owner| -> Vec<Entity> {
+        let found = filings
+            .iter()
+            .map(|one| (one.belongings)(world, scope, owner));
+        found.flatten().collect()
+    };
     let mut found = vec![subject];
-    for store in world.resource::<Stores>().clone().0 {
-        found.extend((store.filing.belongings)(world, scope, subject));
-    }
+    found.extend(belongings(world, subject));
     let (mut seen, mut agents, mut others) = (EntityHashSet::new(), Vec::new(), Vec::new());
     while let Some(entity) = found.pop() {
         let Some(entity) = world
@@ -44,6 +49,10 @@ pub(super) fn members(
         // An agent belongs to the zone that it stands in, whoever its parent is.
         let children = entity.get::<Children>().into_iter().flatten();
         found.extend(children.filter(|&&child| world.get::<Agent>(child).is_none()));
+        let (is_agent, entity) = (entity.contains::<Agent>(), entity.id());
+        if scope == Scope::Agent && is_agent && entity != subject {
+            found.extend(belongings(world, entity));
+        }
     }
     Ok(Members::part(agents, others))
 }
@@ -51,12 +60,24 @@ pub(super) fn members(
 /// Despawns a zone and everything else that [`Save::of_zone`](super::Save::of_zone) holds, to
 /// stream it out.
 pub fn despawn_zone(world: &mut World, zone: Entity) -> Result<(), SaveError> {
+    remove(world, Scope::Zone, zone)
+}
+
+pub(super) fn remove(world: &mut World, scope: Scope, subject: Entity) -> Result<(), SaveError> {
     if !crate::tick::open_early(world) {
         return Err(SaveError::NotBetweenTicks);
     }
-    let members = members(world, Scope::Zone, zone)?.entities;
-    members
-        .into_iter()
-        .for_each(|member| _ = world.try_despawn(member));
+    let members = members(world, scope, subject)?.entities;
+    for filing in filings(world) {
+        (filing.let_go)(world, &members);
+    }
+    for member in members {
+        let _ = world.try_despawn(member);
+    }
     Ok(())
+}
+
+fn filings(world: &World) -> Vec<Filing> {
+    let stores = world.resource::<Stores>().0.iter();
+    stores.map(|store| store.filing).collect()
 }

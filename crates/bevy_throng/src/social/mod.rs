@@ -19,7 +19,7 @@ pub use ties::{MAX_TIES, Tie, Ties};
 use crate::{
     action::{Action, Slot, Slots, custom::OwnActionAppExt, pool::IntentPool},
     brain::{Brain, BrainAppExt},
-    state::StoreAppExt,
+    state::LargeStoreAppExt,
     tick::{ThrongSystems::Think, TickAppExt, TickClock, Turn},
 };
 use bevy_app::prelude::*;
@@ -77,7 +77,7 @@ impl Plugin for SocialPlugin {
                 (meeting::part, partner::choose, meeting::invite),
             )
             .add_turn(Think, TURN, meeting::carry_on)
-            .add_store::<store::SocialStore>();
+            .add_large_store::<store::SocialStore>();
     }
 }
 

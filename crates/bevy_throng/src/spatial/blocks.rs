@@ -27,6 +27,7 @@ impl Blocks {
         self.columns * self.rows * usize::from(self.size.levels())
     }
 
+    #[inline]
     pub(crate) fn of(self, cell: Cell) -> Option<usize> {
         let row = usize::from(cell.level) * self.rows + usize::from(cell.y >> BLOCK_SHIFT);
         (self.size.contains(cell))

@@ -1,10 +1,12 @@
 //! Who is near: an index of agents in blocks of 8 × 8 cells.
 //!
 //! Only agents that have a [`Faction`] are in it, unless they are [`Dead`] or frozen. It is up to date in
-//! every stage but `Act`, `Accept` and `Routes`, where steps just taken are still missing.
+//! every stage but `Act`, `Accept` and `Routes`, where steps just taken are still missing. [`Interest`]
+//! needs no index, and finds everyone.
 
 mod blocks;
 mod index;
+mod interest;
 mod list;
 mod nearby;
 mod record_v1;
@@ -13,6 +15,7 @@ mod store;
 
 pub(crate) use blocks::{BlockBits, Blocks};
 use index::SpatialIndex;
+pub use interest::{Interest, Sighting, Survey};
 pub use nearby::{Nearby, Neighbor};
 
 use crate::{

@@ -3,6 +3,7 @@
 use crate::agent::AgentId;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use throng_nav::Cell;
 
 /// What a save holds. A zone or an agent also takes along the descendants of its
 /// entities that have a [`ModelId`](super::ModelId), such as the items in a pack.
@@ -13,7 +14,7 @@ pub enum Scope {
     World,
     /// One zone and all that is in it.
     Zone,
-    /// One agent and its servants.
+    /// One agent and its party.
     Agent,
 }
 
@@ -118,6 +119,15 @@ pub enum LoadError {
         /// The estimate.
         megabytes: u64,
     },
+    /// The agent would arrive off the map.
+    #[error("cell {0} is off the map")]
+    OffMap(Cell),
+    /// The agent would arrive on a cell that it cannot stand on.
+    #[error("cell {0} is closed to the arriving agent")]
+    Closed(Cell),
+    /// An arriving mob is of a species that has not been added to the app.
+    #[error("the save has the species `{0}`, which has not been added to the app")]
+    UnknownSpecies(String),
 }
 
 impl LoadError {

@@ -26,17 +26,17 @@ pub(crate) use remap::{Direction, read_game_data};
 pub use remap::{OldData, Remap};
 pub(crate) use restore::column;
 pub use restore::{Apply, Incoming, Loading, Restore};
-pub(crate) use store::Stores;
+pub(crate) use store::{LargeStoreAppExt, Stores};
 pub use store::{Store, StoreAppExt};
 #[cfg(feature = "save")]
 pub(crate) use {
     capture::Numbering,
     members::Identity,
     restore::{Extent, References},
-    store::{Prepared, encode_all},
+    store::{Copied, Filing, Prepared, copy_all, decode_section},
 };
 
-use crate::tick::parallel;
+use crate::tick::{ThrongSettings, parallel};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -140,7 +140,8 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 pub(crate) fn build(app: &mut App) {
-    app.init_resource::<NextModelId>();
+    let ids = app.world().resource::<ThrongSettings>().ids;
+    app.insert_resource(NextModelId(ids.first()));
     freeze::build(app);
     unread::build(app);
 }

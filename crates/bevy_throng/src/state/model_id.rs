@@ -34,7 +34,7 @@ impl Default for ModelId {
     }
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct NextModelId(pub(crate) u64);
 
 fn number_entity(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {

@@ -58,6 +58,12 @@ pub trait Store: 'static {
         let _ = (world, scope, subject);
         Vec::new()
     }
+
+    /// Hears that these entities are about to be despawned because they live on in a save, so that it
+    /// leaves nothing of theirs behind.
+    fn let_go(world: &mut World, leaving: &[Entity]) {
+        let _ = (world, leaving);
+    }
 }
 
 /// Adds [`Store`]s to an app.
@@ -68,26 +74,52 @@ pub trait StoreAppExt {
 
 impl StoreAppExt for App {
     fn add_store<S: Store>(&mut self) -> &mut Self {
-        let store = AnyStore {
-            name: S::name(),
-            is_hashed: S::IS_HASHED,
-            is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
-            encode: encode_section::<S>,
-            check: S::check,
-            #[cfg(feature = "save")]
-            filing: Filing::of::<S>(),
-            type_id: TypeId::of::<S>(),
-        };
-        let stores = self.world_mut().get_resource_or_init::<Stores>();
-        let stores = &mut stores.into_inner().0;
-        // Two stores of one name are kept, so that saving can refuse them and not lose one.
-        if !stores.iter().any(|known| known.type_id == store.type_id) {
-            stores.push(store);
-            stores.sort_by(|a, b| a.name.cmp(&b.name));
-        }
-        self
+        register::<S>(self, |capture| {
+            let bytes = encode_now::<S>(capture);
+            Box::new(|| bytes)
+        })
     }
 }
+
+pub(crate) trait LargeStoreAppExt {
+    /// Registers a store whose record a snapshot can encode later, on any thread.
+    fn add_large_store<S: Store<Record: Send>>(&mut self) -> &mut Self;
+}
+
+impl LargeStoreAppExt for App {
+    fn add_large_store<S: Store<Record: Send>>(&mut self) -> &mut Self {
+        register::<S>(self, |capture| {
+            let record = S::capture(capture);
+            let names = capture.notes.names.clone();
+            Box::new(move || encode_section::<S>(&names, &record))
+        })
+    }
+}
+
+fn register<S: Store>(app: &mut App, copy: fn(&mut Capture) -> Copied) -> &mut App {
+    let store = AnyStore {
+        name: S::name(),
+        is_hashed: S::IS_HASHED,
+        is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
+        copy,
+        check: S::check,
+        #[cfg(feature = "save")]
+        filing: Filing::of::<S>(),
+        type_id: TypeId::of::<S>(),
+    };
+    let stores = app.world_mut().get_resource_or_init::<Stores>();
+    let stores = &mut stores.into_inner().0;
+    // Two stores of one name are kept, so that saving can refuse them and not lose one.
+    if !stores.iter().any(|known| known.type_id == store.type_id) {
+        stores.push(store);
+        stores.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+    app
+}
+
+/// A record that no longer needs the world. It gives the table of names and then the record, or `None`
+/// for the default record.
+pub(crate) type Copied = Box<dyn FnOnce() -> Option<Vec<u8>> + Send>;
 
 /// A [`Store`] without its type.
 #[derive(Clone)]
@@ -95,8 +127,7 @@ pub(crate) struct AnyStore {
     pub(crate) name: String,
     pub(crate) is_hashed: bool,
     is_hashed_in_stretches: bool,
-    /// The table of names and then the record; `None` for the default record.
-    encode: fn(&mut Capture) -> Option<Vec<u8>>,
+    copy: fn(&mut Capture) -> Copied,
     pub(super) check: fn(&mut World) -> Result<(), String>,
     #[cfg(feature = "save")]
     pub(crate) filing: Filing,
@@ -118,6 +149,7 @@ pub(crate) struct Filing {
     pub(crate) version: u32,
     pub(crate) turn: Turn,
     pub(crate) belongings: fn(&mut World, Scope, Entity) -> Vec<Entity>,
+    pub(crate) let_go: fn(&mut World, &[Entity]),
     /// Gets no bytes for a section that was left out.
     pub(crate) prepare: fn(Option<&[u8]>, &Incoming) -> Result<Prepared, LoadError>,
 }
@@ -129,6 +161,7 @@ impl Filing {
             version: S::VERSION,
             turn: S::TURN,
             belongings: S::belongings,
+            let_go: S::let_go,
             prepare: |bytes, incoming| {
                 let decoded = bytes.map(|bytes| decode_section::<S>(bytes, incoming.version));
                 let (names, record) = decoded.transpose()?.unwrap_or_default();
@@ -146,7 +179,7 @@ impl Filing {
 }
 
 #[cfg(feature = "save")]
-fn decode_section<S: Store>(
+pub(crate) fn decode_section<S: Store>(
     bytes: &[u8],
     version: u32,
 ) -> Result<(Vec<String>, S::Record), LoadError> {
@@ -159,13 +192,18 @@ fn decode_section<S: Store>(
     Ok((names, record))
 }
 
-fn encode_section<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
+fn encode_now<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
     let record = S::capture(capture);
-    let bytes = encode(&(&capture.notes.names, record));
-    if bytes.is_empty() {
+    let bytes = encode_section::<S>(&capture.notes.names, &record);
+    if bytes.as_ref().is_some_and(Vec::is_empty) {
         let fault = (S::name(), "its record cannot be written".into());
         capture.notes.fault.get_or_insert(fault);
     }
+    bytes
+}
+
+fn encode_section<S: Store>(names: &[&str], record: &S::Record) -> Option<Vec<u8>> {
+    let bytes = encode(&(names, record));
     let nothing: (Vec<&str>, S::Record) = Default::default();
     (bytes != encode(&nothing) || bytes.is_empty()).then_some(bytes)
 }
@@ -184,33 +222,25 @@ impl AnyStore {
     }
 
     pub(super) fn encode(&self, capture: &mut Capture) -> Option<Vec<u8>> {
-        (self.encode)(capture)
+        (self.copy)(capture)()
     }
 }
 
-/// One store's record, encoded.
+/// Copies every store's record, side by side. `encodes` spares the memory of holding them all.
 #[cfg(feature = "save")]
-pub(crate) struct Encoded<'a> {
-    pub(crate) store: &'a AnyStore,
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) notes: Notes,
-}
-
-/// Encodes side by side the stores that have something to say.
-#[cfg(feature = "save")]
-pub(crate) fn encode_all<'a>(
-    world: &World,
-    members: &Members,
-    stores: impl Iterator<Item = &'a AnyStore>,
-) -> Vec<Encoded<'a>> {
-    let encoded = parallel::map(stores.collect(), |store| {
+pub(crate) fn copy_all<'a>(
+    world: &'a World,
+    members: &'a Members,
+    encodes: bool,
+) -> impl Iterator<Item = (&'a AnyStore, Copied, Notes)> {
+    let stores = world.resource::<Stores>().0.iter().collect();
+    parallel::map(stores, move |store: &AnyStore| {
         let mut notes = Notes::new(world, true);
-        let bytes = store.encode(&mut Capture::new(world, members, &mut notes))?;
-        Some(Encoded {
-            store,
-            bytes,
-            notes,
-        })
-    });
-    encoded.flatten().collect()
+        let mut copied = (store.copy)(&mut Capture::new(world, members, &mut notes));
+        if encodes {
+            let bytes = copied();
+            copied = Box::new(|| bytes);
+        }
+        (store, copied, notes)
+    })
 }

@@ -7,7 +7,7 @@ use bevy_time::{Fixed, Time};
 use std::time::Duration;
 
 /// Steps begin and end between ticks. This many units of time make one tick.
-pub(crate) const SUBTICKS: u64 = 4096;
+pub const SUBTICKS: u64 = 4096;
 
 /// The ticks from `since` to `now`; 0 if that is ahead. What is loaded from an older world into a
 /// younger one may have begun before tick 0, so the difference wraps.

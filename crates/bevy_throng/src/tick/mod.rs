@@ -2,6 +2,7 @@
 
 mod clock;
 pub(crate) mod due;
+mod id_range;
 mod intake;
 pub(crate) mod messages;
 pub(crate) mod parallel;
@@ -10,8 +11,9 @@ mod settings;
 mod stage;
 mod turn;
 
-pub(crate) use clock::{SUBTICKS, elapsed};
-pub use clock::{TickClock, TickSystems};
+pub(crate) use clock::elapsed;
+pub use clock::{SUBTICKS, TickClock, TickSystems};
+pub use id_range::IdRange;
 pub(crate) use intake::{IntakeAgain, take_in};
 pub use settings::ThrongSettings;
 pub use stage::ThrongSystems;

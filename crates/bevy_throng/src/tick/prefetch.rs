@@ -5,7 +5,7 @@
 pub(crate) const LEAD: usize = 6;
 
 /// Starts to bring the first byte of a value into the cache, and does not wait for it. On other
-/// processors than x86-64 it does nothing.
+/// processors than x86-64 and 64-bit ARM it does nothing.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     prefetch_at(std::ptr::from_ref(value).cast());
@@ -22,6 +22,12 @@ fn prefetch_at(address: *const i8) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(address);
+    }
+    #[cfg(target_arch = "aarch64")]
+    #[expect(unsafe_code, reason = "its intrinsic is not stable")]
+    // SAFETY: the same holds for this one.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
     }
     let _ = address;
 }

@@ -1,5 +1,6 @@
 //! What a game chooses once, when it adds the plugin.
 
+use super::IdRange;
 use bevy_app::FixedUpdate;
 use bevy_ecs::{
     prelude::*,
@@ -18,6 +19,8 @@ use throng_nav::MoveClass;
 pub struct ThrongSettings {
     /// Seeds every agent's random numbers.
     pub seed: u64,
+    /// Where the ids of new agents and other parts begin; range 0. A saved world goes on in its own.
+    pub ids: IdRange,
     /// Ticks per second; 10.
     pub tick_rate: NonZeroU8,
     /// The schedule that runs the ticks, whatever its own rate; `FixedUpdate`. With `None` the
@@ -42,6 +45,7 @@ impl Default for ThrongSettings {
     fn default() -> Self {
         Self {
             seed: 0,
+            ids: IdRange::default(),
             tick_rate: const { NonZeroU8::new(10).unwrap() },
             schedule: Some(FixedUpdate.intern()),
             arrival_percent: 10,

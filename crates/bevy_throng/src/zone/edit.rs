@@ -1,7 +1,10 @@
 //! Changing a zone's grid while agents walk on it.
 
-use super::{MapChanged, Zones, damage::Classes};
-use crate::action::{OrderError, Orders};
+use super::{Address, MapChanged, Zones, damage::Classes};
+use crate::{
+    action::{OrderError, Orders},
+    tick::IntakeAgain,
+};
 use bevy_ecs::prelude::*;
 use std::cell::OnceCell;
 use throng_nav::{Area, Cell, Cost, Grid, MapId, Maps, MoveClass, Terrain, Toll};
@@ -34,6 +37,9 @@ pub enum MapEdit {
     /// Forbids an area to one movement class, or makes it dearer to route through at the same speed.
     /// A forbidden cell is closed to that class like a wall, but blocks no sight.
     Toll(MoveClass, Area, Toll),
+    /// Opens a one-way portal to the zone of a name. While that zone is in this world it is like any
+    /// other. Otherwise agents leave the world by it: see `travel`.
+    OpenNamedPortal(Cell, Address),
 }
 
 impl Orders<'_> {
@@ -51,6 +57,7 @@ fn apply_edit(
     In((zone, edit)): In<(Entity, MapEdit)>,
     mut zones: ResMut<Zones>,
     mut changed: MessageWriter<MapChanged>,
+    mut again: ResMut<IntakeAgain>,
 ) -> Result<(), OrderError> {
     let map = zones.map(zone).ok_or(OrderError::NoSuchZone)?;
     let point = |cell| Area::around(cell, 0);
@@ -76,12 +83,12 @@ fn apply_edit(
         }
         MapEdit::OpenPortal {
             entrance,
-            zone,
+            zone: target,
             exit,
         } => {
-            let there = zones.spot(zone, exit).ok_or(OrderError::NoSuchZone)?;
+            let there = zones.spot(target, exit).ok_or(OrderError::NoSuchZone)?;
             if zones
-                .grid(zone)
+                .grid(target)
                 .is_some_and(|grid| !grid.size().contains(exit))
             {
                 return Err(OrderError::OffMap(exit));
@@ -90,16 +97,33 @@ fn apply_edit(
                 zones.damage.touch(map, point(entrance));
             }
             grid_mut(&mut zones, map)?.open_portal(entrance, there)?;
+            zones.forget_named_portal(zone, entrance);
+            report(Some(point(entrance)));
+        }
+        MapEdit::OpenNamedPortal(entrance, exit) => {
+            let size = zones.grid(zone).ok_or(OrderError::NoSuchZone)?.size();
+            if !size.contains(entrance) {
+                return Err(OrderError::OffMap(entrance));
+            }
+            zones
+                .directory
+                .portals
+                .entry(zone)
+                .or_default()
+                .insert(entrance, exit);
+            zones.bind_portal(zone, entrance);
             report(Some(point(entrance)));
         }
         MapEdit::ClosePortal(entrance) => {
             grid_mut(&mut zones, map)?.close_portal(entrance);
+            zones.forget_named_portal(zone, entrance);
             zones.damage.touch(map, point(entrance));
             report(Some(point(entrance)));
         }
         MapEdit::Replace(grid) => {
             zones.set_grid(zone, *grid);
             report(None);
+            again.0 = true;
         }
     }
     Ok(())

@@ -3,9 +3,11 @@
 #[cfg(feature = "asset")]
 mod asset;
 pub(crate) mod damage;
+mod directory;
 mod edit;
 mod layout;
 mod layout_v1;
+mod name;
 mod record_v1;
 mod restore;
 mod store;
@@ -15,6 +17,7 @@ mod zones;
 #[cfg(feature = "asset")]
 pub use asset::{MapAsset, MapAssetPlugin, MapWorldAsset, ZoneLevel, ZoneMap, ZoneWorld};
 pub use edit::MapEdit;
+pub use name::{Address, ZoneName, ZoneNameError};
 pub use zones::Zones;
 
 use crate::{
@@ -145,9 +148,10 @@ pub(crate) fn build(app: &mut App) {
         .add_intake(
             TURN,
             |world| world.resource::<Zones>().has_comings(),
-            take_in_zones,
+            (take_in_zones, directory::bind_portals),
         )
         .add_store::<store::ZoneStore>()
+        .add_store::<directory::DirectoryStore>()
         .add_store::<tolls::TollStore>()
         .add_store::<layout::LayoutStore>();
 }

@@ -1,6 +1,6 @@
 //! The grids of all zones.
 
-use super::{damage::Damage, record_v1::Portal};
+use super::{damage::Damage, directory::Directory, record_v1::Portal};
 use crate::{agent::Position, tick::parallel};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
@@ -25,6 +25,7 @@ pub struct Zones {
     pub(crate) damage: Damage,
     /// Loaded portals whose other zone is streamed out.
     pub(super) dormant_portals: Vec<Portal>,
+    pub(super) directory: Directory,
     pub(super) arrived: Vec<Entity>,
     pub(super) departed: Vec<Entity>,
 }
@@ -102,7 +103,7 @@ impl Zones {
     }
 
     pub(super) fn has_comings(&self) -> bool {
-        !self.arrived.is_empty() || !self.departed.is_empty()
+        !self.arrived.is_empty() || !self.departed.is_empty() || self.directory.is_outdated
     }
 
     pub(crate) fn has_damage(&self) -> bool {
@@ -165,6 +166,10 @@ impl Zones {
         parallel::share(classes, 0..parallel::threads(), |class, _| {
             _ = grid.view(class)
         });
+        if let Some(portals) = self.directory.portals.get_mut(&zone) {
+            portals.retain(|&entrance, _| grid.size().contains(entrance));
+        }
+        self.directory.is_outdated = true;
         self.layout_revision += 1;
         self.atlas_to_edit(map).insert(map, grid);
         true
@@ -173,6 +178,8 @@ impl Zones {
     pub(super) fn remove(&mut self, zone: Entity) {
         if let Some(map) = self.maps.remove(&zone) {
             self.entries[usize::from(map.0)] = None;
+            self.directory.portals.remove(&zone);
+            self.directory.is_outdated = true;
             self.lowest_free = self.lowest_free.min(map.0);
             self.layout_revision += 1;
             let has_portal = |&source: &MapId| {

@@ -126,7 +126,6 @@ impl<'a> ClassView<'a> {
 
     /// The open cell that is nearest to `goal`, on its level or else on the nearest that has one; of
     /// one region, or of any.
-    #[doc(hidden)]
     pub fn closest(self, goal: Cell, region: Option<Region>) -> Option<Cell> {
         let mut levels: Vec<_> = (0..self.layer.size.levels()).collect();
         levels.sort_by_key(|level| level.abs_diff(goal.level));

@@ -88,7 +88,7 @@ struct Marcher {
 pub(crate) struct Musters(Vec<(Vec<IntentHandle>, March)>);
 
 #[derive(SystemParam)]
-pub(crate) struct Survey<'w, 's> {
+pub(crate) struct Drillyard<'w, 's> {
     agents: Query<
         'w,
         's,
@@ -107,22 +107,22 @@ pub(crate) struct Survey<'w, 's> {
     entities: &'w Entities,
 }
 
-pub(crate) fn muster(mut musters: ResMut<Musters>, survey: Survey) {
+pub(crate) fn muster(mut musters: ResMut<Musters>, yard: Drillyard) {
     for (handles, march) in musters.0.drain(..) {
-        form_up(handles, march, &survey);
+        form_up(handles, march, &yard);
     }
 }
 
 /// Aims each move at its own place.
-fn form_up(handles: Vec<IntentHandle>, march: March, survey: &Survey) {
-    let Survey {
+fn form_up(handles: Vec<IntentHandle>, march: March, yard: &Drillyard) {
+    let Drillyard {
         agents,
         pool,
         zones,
         clock,
         walks,
         entities,
-    } = survey;
+    } = yard;
     let mut slowest = u16::MAX;
     let (zone, centre) = match march.target {
         Target::Cell(cell) => (None, cell),

@@ -26,7 +26,7 @@ use crate::{
     action::{OrderError, Orders, Slots, alarm::MoveDue, intent::Intent, slot::SlotFlags},
     agent::Position,
     diagnostics::Counters,
-    state::{Loading, StoreAppExt},
+    state::{LargeStoreAppExt, Loading},
     tick::{ThrongSystems::FirstStep, TickAppExt, due::Due, take_in},
 };
 use bevy_app::App;
@@ -225,7 +225,7 @@ pub(super) fn build(app: &mut App) {
     app.init_resource::<CrowdSettings>()
         .insert_resource(Enmity { pairs, barred })
         .add_turn(FirstStep, super::TURN, steps)
-        .add_store::<store::SolidStore>();
+        .add_large_store::<store::SolidStore>();
 }
 
 fn count(mut walks: ResMut<Walks>, mut counters: ResMut<Counters>) {

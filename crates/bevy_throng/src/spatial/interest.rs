@@ -1,0 +1,174 @@
+//! Everyone in many areas at once, for a server that tells its clients what they see.
+//!
+//! One pass over the positions, in the order in which they lie in memory, answers all areas. An index
+//! would have to be kept for every agent, and would then read each position by itself.
+
+use super::Blocks;
+use crate::{
+    agent::{Agent, Position},
+    tick::parallel::{self, PerThread},
+    zone::Zones,
+};
+use bevy_ecs::{prelude::*, system::SystemParam};
+use throng_nav::{Area, Cell, MapId, Maps};
+
+/// Rows per job. A row takes a nanosecond or two.
+const ROWS_PER_JOB: usize = 16_384;
+
+/// An agent that a [`Survey`] has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// Its entity.
+    pub entity: Entity,
+    /// Its model cell.
+    pub cell: Cell,
+}
+
+/// Finds all agents in many areas: also the dead and those with no faction, which
+/// [`Nearby`](super::Nearby) leaves out, but not the frozen.
+#[derive(SystemParam)]
+pub struct Interest<'w, 's> {
+    zones: Res<'w, Zones>,
+    agents: Query<'w, 's, (Entity, &'static Position), With<Agent>>,
+    survey: Local<'s, Survey>,
+}
+
+impl Interest<'_, '_> {
+    /// Looks at these areas, each of a zone. Unless there is none, that reads every agent's position
+    /// once, so ask for all of a tick's areas in one call.
+    pub fn survey(&mut self, areas: impl IntoIterator<Item = (Entity, Area)>) -> &Survey {
+        let survey = &mut *self.survey;
+        survey.mark(&self.zones, areas);
+        let tables = self.agents.contiguous_iter().into_iter().flatten();
+        let jobs = tables.flat_map(|(entities, positions)| {
+            entities
+                .chunks(ROWS_PER_JOB)
+                .zip(positions.chunks(ROWS_PER_JOB))
+        });
+        let jobs = jobs.take_while(|_| !survey.marked.is_empty()).collect();
+        let maps = &survey.maps;
+        survey.hits.iter_mut().for_each(Vec::clear);
+        parallel::share(
+            jobs,
+            survey.hits.iter_mut(),
+            |(entities, positions), hits| {
+                gather(maps, entities, positions, hits);
+            },
+        );
+        survey.file();
+        survey
+    }
+}
+
+/// The answer to [`Interest::survey`].
+#[derive(Default)]
+pub struct Survey {
+    /// By map id: the bucket of each block that an area touches, and 0 for the others.
+    maps: Vec<Option<(Blocks, Vec<u32>)>>,
+    /// The map and the block of each bucket from 1 on.
+    marked: Vec<(usize, usize)>,
+    areas: Vec<Option<(MapId, Area)>>,
+    hits: PerThread<Vec<(u32, Sighting)>>,
+    /// Where each bucket ends in `sightings`.
+    ends: Vec<u32>,
+    sightings: Vec<Sighting>,
+}
+
+impl Survey {
+    /// The agents in the area that was given in this place, from 0, in no fixed order.
+    #[inline]
+    pub fn within(&self, place: usize) -> impl Iterator<Item = Sighting> {
+        let asked = self.areas.get(place).copied().flatten();
+        let asked =
+            asked.and_then(|(map, area)| Some((self.maps[usize::from(map.0)].as_ref()?, area)));
+        asked
+            .into_iter()
+            .flat_map(move |((blocks, buckets), area)| {
+                let buckets = blocks.rows_of(area).flat_map(|row| &buckets[row]);
+                let near = buckets.flat_map(|&bucket| {
+                    let [start, end] =
+                        [bucket - 1, bucket].map(|at| self.ends[at as usize] as usize);
+                    &self.sightings[start..end]
+                });
+                near.copied().filter(move |one| area.contains(one.cell))
+            })
+    }
+
+    fn mark(&mut self, zones: &Zones, areas: impl IntoIterator<Item = (Entity, Area)>) {
+        for (map, block) in self.marked.drain(..) {
+            self.maps[map]
+                .iter_mut()
+                .for_each(|(_, buckets)| buckets[block] = 0);
+        }
+        self.areas.clear();
+        self.maps
+            .resize_with(self.maps.len().max(zones.id_count()), || None);
+        for (zone, area) in areas {
+            let found = zones.map(zone).and_then(|map| {
+                let size = zones.atlas().grid(map)?.size();
+                Some((map, Blocks::new(size), size.clip(area)?))
+            });
+            self.areas.push(found.map(|(map, _, area)| (map, area)));
+            let Some((MapId(map), blocks, area)) = found else {
+                continue;
+            };
+            let known = &mut self.maps[usize::from(map)];
+            known.take_if(|known| known.0 != blocks);
+            let (_, buckets) = known.get_or_insert_with(|| (blocks, vec![0; blocks.len()]));
+            for block in blocks.rows_of(area).flatten() {
+                if buckets[block] == 0 {
+                    self.marked.push((map.into(), block));
+                    buckets[block] = self.marked.len() as u32;
+                }
+            }
+        }
+    }
+
+    /// A counting sort by bucket.
+    fn file(&mut self) {
+        let hits = || self.hits.iter().flatten();
+        self.ends.clear();
+        self.ends.resize(self.marked.len() + 1, 0);
+        hits().for_each(|&(bucket, _)| self.ends[bucket as usize] += 1);
+        let mut total = 0;
+        for count in &mut self.ends {
+            total += std::mem::replace(count, total);
+        }
+        self.sightings.resize(total as usize, NOBODY);
+        for &(bucket, sighting) in hits() {
+            let end = &mut self.ends[bucket as usize];
+            self.sightings[*end as usize] = sighting;
+            *end += 1;
+        }
+    }
+}
+
+const NOBODY: Sighting = Sighting {
+    entity: Entity::PLACEHOLDER,
+    cell: Cell::new(0, 0),
+};
+
+/// Whether a row is a hit cannot be predicted, so each is written and only the hits are kept.
+fn gather(
+    maps: &[Option<(Blocks, Vec<u32>)>],
+    entities: &[Entity],
+    positions: &[Position],
+    hits: &mut Vec<(u32, Sighting)>,
+) {
+    const BATCH: usize = 256;
+    let mut batch = [(0, NOBODY); BATCH];
+    for (entities, positions) in entities.chunks(BATCH).zip(positions.chunks(BATCH)) {
+        let mut kept = 0;
+        for (&entity, position) in entities.iter().zip(positions) {
+            let (map, cell) = (usize::from(position.spot.map.0), position.cell());
+            if let Some(Some((blocks, buckets))) = maps.get(map)
+                && let Some(block) = blocks.of(cell)
+            {
+                batch[kept % BATCH] = (buckets[block], Sighting { entity, cell });
+                kept += usize::from(buckets[block] != 0);
+            }
+        }
+        hits.extend_from_slice(&batch[..kept]);
+    }
+}
