@@ -28,16 +28,28 @@ pub(crate) fn show(
         return;
     };
     let screen = context.content_rect().shrink(MARGIN);
-    egui::Window::new("bevy_throng")
+    let (window, width) = (
+        egui::Window::new("bevy_throng"),
+        WIDTH.min(screen.width() - 2.0 * MARGIN),
+    );
+    // Where there is no room beside it, it leaves the upper half to the game.
+    let (window, room) = match screen.width() < 1.5 * WIDTH {
+        true => (
+            window.anchor(egui::Align2::CENTER_BOTTOM, [0.0, -MARGIN]),
+            0.45 * screen.height(),
+        ),
+        false => (window, screen.height()),
+    };
+    window
         .title_bar(false)
         .resizable(false)
         .fade_in(false)
         .pivot(egui::Align2::RIGHT_TOP)
         .default_pos(screen.right_top())
-        .default_width(WIDTH)
+        .default_width(width)
         .constrain_to(screen)
         .show(&context, |ui| {
-            ui.set_width(WIDTH);
+            ui.set_width(width);
             ui.style_mut().interaction.selectable_labels = false;
             section(world, ui, time::controls);
             let mut debug = world.resource_mut::<DebugUi>();
@@ -50,7 +62,7 @@ pub(crate) fn show(
             });
             ui.separator();
             let tab = debug.tab;
-            let height = (screen.height() - ui.min_rect().height() - 24.0).max(64.0);
+            let height = (room - ui.min_rect().height() - 24.0).max(64.0);
             let scroll = egui::ScrollArea::vertical().id_salt(tab as u8);
             let scroll = scroll.max_height(height).min_scrolled_height(height);
             scroll.auto_shrink([false, true]).show(ui, |ui| match tab {

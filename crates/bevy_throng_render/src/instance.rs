@@ -8,7 +8,10 @@ use bevy::{prelude::*, render::renderer::RenderDevice};
 use bevy_throng::{action::Clip, pose::Pose};
 use bytemuck::{Pod, Zeroable};
 
-use crate::bake::BakedClip;
+use crate::{
+    bake::{BakedCharacter, BakedClip},
+    crowd::ZoneRow,
+};
 
 /// As in the compute shaders.
 pub(crate) const WORKGROUP_SIZE: u32 = 128;
@@ -54,6 +57,13 @@ pub(crate) struct SlotUpdate {
 /// The most agents of one character that a device's buffers and dispatches can hold.
 pub(crate) fn most_slots(device: &RenderDevice) -> u32 {
     let limits = device.limits();
+    if limits.max_compute_workgroups_per_dimension == 0
+        || limits.max_storage_buffer_binding_size == 0
+    {
+        // Each that is seen has its frames beside it, in a vertex buffer.
+        return (limits.max_buffer_size / (size_of::<Instance>() as u64 + 16)).min(u32::MAX.into())
+            as u32;
+    }
     let bytes = limits
         .max_storage_buffer_binding_size
         .min(limits.max_buffer_size);
@@ -144,6 +154,38 @@ impl Instance {
         let phase = self.phase_at(playing, clock.now + wrap_period);
         self.since = (self.since - wrap_period).max(clock.now - clock.cross_fade);
         self.set_phase(playing, clock.now, phase);
+    }
+
+    /// The point of the world so far above its feet, and its scale there; `None` if it is hidden.
+    #[inline]
+    pub fn point_above(&self, zones: &[ZoneRow], above: f32) -> Option<(Vec3, f32)> {
+        let (zone, scale) = (
+            zones.get(usize::from(self.zone))?,
+            f32::from(self.scale) / SCALE_STEPS,
+        );
+        let point = (Vec3::from(self.position) + Vec3::Y * above * scale).extend(1.0);
+        let point = Vec3::from(zone.world_from_zone.map(|row| Vec4::from(row).dot(point)));
+        let scale = scale * zone.largest_scale;
+        (scale != 0.0 && u32::from(self.level) < zone.shown_levels).then_some((point, scale))
+    }
+
+    /// `Frames` in `types.wgsl`, for a frame that has lasted `delta` seconds.
+    pub fn frames(&self, baked: &BakedCharacter, clock: Clock, delta: f32) -> [f32; 4] {
+        let [playing, faded] =
+            [self.clip, self.faded_clip].map(|clip| &baked.clips[usize::from(clip)]);
+        let [now, before] = [clock.now, clock.now - delta]
+            .map(|time| baked.frame_at(playing, self.phase_at(playing, time)));
+        let elapsed = clock.now - self.since;
+        if elapsed >= clock.cross_fade {
+            return [now, 0.0, 1.0, before];
+        }
+        let fade = EaseFunction::SmoothStep.sample_clamped(elapsed / clock.cross_fade);
+        [
+            now,
+            baked.frame_at(faded, f32::from(self.faded_phase) / PHASE_STEPS),
+            fade,
+            before,
+        ]
     }
 
     fn rate_of(&self, clip: &BakedClip, speed: f32) -> u16 {

@@ -28,8 +28,7 @@
 //! - [`Characters::status`] says whether the file is still loading, or why it has failed.
 //! - [`CrowdStats`] says whether the shaders are compiled, and how many agents passed culling.
 //! - The zone may be hidden, or have a [`TopLevel`](bevy_throng::pose::TopLevel) under the agents.
-//! - Crowds need a `Camera3d` on one of [`CrowdSettings::layers`], and a device with compute shaders
-//!   and 8 storage buffers a stage. WebGL2 has neither, which [`CrowdStats::unsupported`] reports.
+//! - Crowds need a `Camera3d` on one of [`CrowdSettings::layers`].
 
 mod bake;
 mod character;

@@ -86,7 +86,8 @@ pub(crate) fn show(
     plot::times(ui, "ticks", TICKS_PLOTTED, millis(budget), &[tick_trace]);
 
     ui.horizontal_wrapped(|ui| {
-        if ui.button("Export CSV").clicked() {
+        // A browser has no files to write.
+        if !cfg!(target_family = "wasm") && ui.button("Export CSV").clicked() {
             let (path, ticks) = (debug.export_path.display(), history.ticks.len());
             page.exported = Some(
                 match std::fs::write(&debug.export_path, csv::table(&history)) {

@@ -87,11 +87,7 @@ impl BakedCharacter {
 
     /// The full mesh at `phase` of a clip, from 0 to 1, decoded and blended as the shader does it.
     pub fn triangles(&self, clip: Clip, phase: f32) -> Vec<[Vec3; 3]> {
-        let frames = self.clip(clip).frames.clone();
-        let inner = &self.frame_phases[frames.start + 1..frames.end - 1];
-        let frame = frames.start + inner.partition_point(|&start| start <= phase);
-        let (from, to) = (self.frame_phases[frame], self.frame_phases[frame + 1]);
-        let blend = ((phase - from) / (to - from).max(1e-9)).clamp(0.0, 1.0);
+        let (frame, blend) = self.frame_and_blend(self.clip(clip), phase);
         let position = |vertex| {
             let at = |frame| self.animation.position(frame, vertex);
             at(frame).lerp(at(frame + 1), blend)
@@ -100,6 +96,22 @@ impl BakedCharacter {
             .triangles(0)
             .map(|corners| corners.map(position))
             .collect()
+    }
+
+    /// A frame's number, whose fraction blends toward the next.
+    pub(crate) fn frame_at(&self, clip: &BakedClip, phase: f32) -> f32 {
+        let (frame, blend) = self.frame_and_blend(clip, phase);
+        frame as f32 + blend
+    }
+
+    fn frame_and_blend(&self, BakedClip { frames, .. }: &BakedClip, phase: f32) -> (usize, f32) {
+        let inner = &self.frame_phases[frames.start + 1..frames.end - 1];
+        let frame = frames.start + inner.partition_point(|&start| start <= phase);
+        let (from, to) = (self.frame_phases[frame], self.frame_phases[frame + 1]);
+        (
+            frame,
+            ((phase - from) / (to - from).max(1e-9)).clamp(0.0, 1.0),
+        )
     }
 
     pub(crate) fn clip_index(&self, clip: Clip) -> Option<usize> {

@@ -16,10 +16,10 @@ const MOST_DEAD_ROWS: usize = 1024;
 #[repr(C)]
 pub(crate) struct ZoneRow {
     /// The three rows of the matrix from the zone's space to the world's.
-    world_from_zone: [[f32; 4]; 3],
+    pub world_from_zone: [[f32; 4]; 3],
     /// Levels from this one up are hidden.
-    shown_levels: u32,
-    largest_scale: f32,
+    pub shown_levels: u32,
+    pub largest_scale: f32,
     /// -1 if the zone is mirrored, and otherwise 1.
     handedness: f32,
     padding: u32,

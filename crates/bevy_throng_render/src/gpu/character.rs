@@ -12,15 +12,10 @@ use crate::{
     model::Surface,
 };
 
-/// The length of `clips` in `cull.wgsl`.
-const CLIP_ROWS: usize = 256;
-
 pub(super) struct GpuCharacter {
     pub baked: Arc<BakedCharacter>,
     pub vertices: Buffer,
     pub indices: Buffer,
-    pub clips: Buffer,
-    pub frame_phases: Buffer,
     pub animation: TextureView,
     pub parts: Vec<GpuPart>,
 }
@@ -32,15 +27,6 @@ pub(super) struct GpuPart {
 
 impl GpuCharacter {
     pub fn upload(baked: Arc<BakedCharacter>, gpu: &Uploader) -> Self {
-        let mut clips = [[0; 4]; CLIP_ROWS];
-        for (row, clip) in clips.iter_mut().zip(&baked.clips) {
-            *row = [
-                clip.frames.start as u32,
-                clip.frames.end as u32 - 1,
-                clip.looping.into(),
-                0,
-            ];
-        }
         let (mesh, animation) = (&baked.mesh, &baked.animation);
         let parts = mesh.parts.iter().zip(&baked.part_images);
         let texels = cast_slice(&animation.texels);
@@ -54,12 +40,6 @@ impl GpuCharacter {
                 "crowd indices",
                 cast_slice(&mesh.indices),
                 BufferUsages::INDEX,
-            ),
-            clips: gpu.filled("crowd clips", cast_slice(&clips), BufferUsages::UNIFORM),
-            frame_phases: gpu.filled(
-                "crowd frames",
-                cast_slice(&baked.frame_phases),
-                BufferUsages::STORAGE,
             ),
             animation: gpu.texture(TextureFormat::Rgba16Uint, animation.size, 1, texels),
             parts: parts

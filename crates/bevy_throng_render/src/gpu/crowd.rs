@@ -3,9 +3,14 @@
 use std::sync::Arc;
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*, render::render_resource::*};
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use bytemuck::cast_slice;
 
-use super::{character::GpuCharacter, lists::ViewLists, uploader::Uploader};
+use super::{
+    character::GpuCharacter,
+    lists::ViewLists,
+    uniform::{CrowdUniform, SentUniform},
+    uploader::Uploader,
+};
 use crate::{
     bake::BakedCharacter,
     instance::{Instance, SlotUpdate, most_slots},
@@ -15,32 +20,16 @@ use crate::{
 const LEAST_CAPACITY: u32 = 256;
 /// The size of `Frames` in `types.wgsl`.
 const FRAMES_BYTES: u64 = 16;
-
-/// `Crowd` in `types.wgsl`.
-#[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-struct CrowdUniform {
-    origin: [f32; 3],
-    vertices: u32,
-    step: [f32; 3],
-    texture_width_bits: u32,
-    speck_plain: [f32; 3],
-    height: f32,
-    speck_tinted: [f32; 3],
-    width: f32,
-    detail_thresholds: [f32; 3],
-    cross_fade: f32,
-    radius: f32,
-    slots: u32,
-    capacity: u32,
-    speck_area: f32,
-}
+/// The length of `clips` in `cull.wgsl`.
+const CLIP_ROWS: usize = 256;
 
 pub(super) struct GpuCrowd {
     pub character: GpuCharacter,
     pub slots: u32,
     capacity: u32,
-    uniform: Buffer,
+    uniform: SentUniform,
+    clips: Buffer,
+    frame_phases: Buffer,
     pub instances: Buffer,
     frames: Buffer,
     pub views: EntityHashMap<ViewLists>,
@@ -49,25 +38,37 @@ pub(super) struct GpuCrowd {
     /// This frame's updates: their binding and their number.
     pub scatter: Option<(BindGroup, u32)>,
     updates: Option<Buffer>,
-    sent_uniform: CrowdUniform,
 }
 
 impl GpuCrowd {
     pub fn new(baked: Arc<BakedCharacter>, gpu: &Uploader) -> Self {
         let (instances, frames) = slot_buffers(LEAST_CAPACITY, gpu);
-        let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST;
+        let mut clips = [[0; 4]; CLIP_ROWS];
+        for (row, clip) in clips.iter_mut().zip(&baked.clips) {
+            *row = [
+                clip.frames.start as u32,
+                clip.frames.end as u32 - 1,
+                clip.looping.into(),
+                0,
+            ];
+        }
         Self {
+            clips: gpu.filled("crowd clips", cast_slice(&clips), BufferUsages::UNIFORM),
+            frame_phases: gpu.filled(
+                "crowd frames",
+                cast_slice(&baked.frame_phases),
+                BufferUsages::STORAGE,
+            ),
             character: GpuCharacter::upload(baked, gpu),
             slots: 0,
             capacity: LEAST_CAPACITY,
-            uniform: gpu.zeroed("crowd", size_of::<CrowdUniform>() as u64, usage),
+            uniform: SentUniform::new(BufferUsages::STORAGE, gpu),
             instances,
             frames,
             views: default(),
             outgrown: None,
             scatter: None,
             updates: None,
-            sent_uniform: default(),
         }
     }
 
@@ -89,11 +90,9 @@ impl GpuCrowd {
             self.updates = None;
             self.views.clear();
         }
-        let uniform = self.uniform_value(settings);
-        if uniform != self.sent_uniform {
-            gpu.write(&self.uniform, 0, bytes_of(&uniform));
-            self.sent_uniform = uniform;
-        }
+        let uniform = CrowdUniform::new(&self.character.baked, settings, slots, self.capacity);
+        self.uniform.set(uniform, gpu);
+
         self.scatter = BufferSize::new(size_of_val(updates) as u64).map(|size| {
             let buffer = self.updates.get_or_insert_with(|| {
                 let room = u64::from(self.capacity) * size_of::<SlotUpdate>() as u64;
@@ -118,35 +117,14 @@ impl GpuCrowd {
     }
 
     pub fn new_lists(&self, zones: &Buffer, gpu: &Uploader) -> ViewLists {
-        let shared = [&self.uniform, &self.instances, zones, &self.frames];
-        ViewLists::new(&self.character, self.capacity, shared, gpu)
-    }
-
-    fn uniform_value(&self, settings: &CrowdSettings) -> CrowdUniform {
-        let BakedCharacter {
-            animation, speck, ..
-        } = &*self.character.baked;
-        let corner = animation.origin - Vec3::Y * speck.height / 2.0;
-        let detail = settings.detail;
-        CrowdUniform {
-            origin: animation.origin.into(),
-            vertices: animation.vertices,
-            step: animation.step.into(),
-            texture_width_bits: animation.size.x.ilog2(),
-            speck_plain: speck.plain.into(),
-            height: speck.height,
-            speck_tinted: speck.tinted.into(),
-            width: speck.width,
-            detail_thresholds: [detail.full, detail.medium, detail.coarse],
-            cross_fade: settings.cross_fade.max(0.0),
-            radius: corner
-                .abs()
-                .max((corner + animation.extent()).abs())
-                .length(),
-            slots: self.slots,
-            capacity: self.capacity,
-            speck_area: speck.area,
-        }
+        let shared = [&self.uniform.buffer, &self.instances, zones, &self.frames];
+        ViewLists::new(
+            &self.character,
+            self.capacity,
+            shared,
+            [&self.clips, &self.frame_phases],
+            gpu,
+        )
     }
 }
 

@@ -1,4 +1,4 @@
-//! The draw calls. Their instance counts come from the GPU, so their number is fixed.
+//! The draw calls: one for each part and level of detail, however many agents there are.
 
 use bevy::{
     ecs::system::{SystemParamItem, lifetimeless::SRes},
@@ -9,13 +9,14 @@ use bevy::{
     prelude::*,
     render::{
         render_phase::{PhaseItem, RenderCommand, RenderCommandResult, TrackedRenderPass},
-        render_resource::{IndexFormat, PipelineCache},
+        render_resource::{BindGroup, IndexFormat, PipelineCache},
     },
 };
 
 use super::{
+    character::GpuCharacter,
     lists::{SPECK_DRAW, ViewLists},
-    pipelines::{RenderPipelines, Shape},
+    pipelines::{Pass, RenderPipelines, Shape},
     tally::Tally,
     transfer::GpuCrowds,
     views::CrowdViews,
@@ -60,34 +61,88 @@ impl<P: PhaseItem, const COLOR: bool> RenderCommand<P> for DrawCrowds<COLOR> {
         else {
             return RenderCommandResult::Skip;
         };
-        let cache = cache.into_inner();
-        for crowd in crowds.into_inner().iter() {
-            let (character, Some(lists)) = (&crowd.character, crowd.views.get(&view)) else {
-                continue;
-            };
-            commands.set_bind_group(2, &lists.for_drawing, &[]);
-            commands.set_vertex_buffer(0, character.vertices.slice(..));
-            commands.set_index_buffer(character.indices.slice(..), IndexFormat::Uint32);
-            for (index, part) in character.parts.iter().enumerate() {
-                // Specks read no texture, and use whichever is bound last.
-                commands.set_bind_group(3, &part.textures, &[]);
-                let Some(pipeline) = pipelines.get(pass, part.shape, cache) else {
-                    continue;
-                };
-                commands.set_render_pipeline(pipeline);
-                for level in 0..MESH_LEVELS {
-                    commands.set_vertex_buffer(1, lists.lists.slice(lists.mesh_list(level)));
-                    commands
-                        .draw_indexed_indirect(&lists.draws, ViewLists::mesh_draw(index, level));
+        let (cache, crowds, pipelines) = (
+            cache.into_inner(),
+            crowds.into_inner(),
+            pipelines.into_inner(),
+        );
+        let mut painter = Painter {
+            commands,
+            pass,
+            pipelines,
+            cache,
+        };
+        for (crowd, lists) in crowds
+            .iter()
+            .filter_map(|it| Some((it, it.views.get(&view)?)))
+        {
+            painter.paint(&crowd.character, &lists.for_drawing, |commands, mesh| {
+                match mesh {
+                    Some((part, level)) => {
+                        commands.set_vertex_buffer(0, lists.lists.slice(lists.mesh_list(level)));
+                        commands
+                            .draw_indexed_indirect(&lists.draws, ViewLists::mesh_draw(part, level));
+                    }
+                    None => commands.draw_indirect(&lists.draws, SPECK_DRAW),
+                }
+                tally.drew();
+            });
+        }
+        for (character, binding, sighted) in crowds.simple.seen_from(view) {
+            painter.paint(character, binding, |commands, mesh| {
+                if let Some((agents, count)) =
+                    sighted.list(mesh.map_or(MESH_LEVELS, |(_, level)| level))
+                {
+                    commands.set_vertex_buffer(0, agents);
+                    match mesh.map(|(part, level)| {
+                        character.baked.mesh.parts[part].indices[level].clone()
+                    }) {
+                        Some(indices) => commands.draw_indexed(indices, 0, 0..count),
+                        None => commands.draw(0..3, 0..count),
+                    }
                     tally.drew();
                 }
-            }
-            if let Some(pipeline) = pipelines.get(pass, Shape::SPECK, cache) {
-                commands.set_render_pipeline(pipeline);
-                commands.draw_indirect(&lists.draws, SPECK_DRAW);
-                tally.drew();
-            }
+            });
         }
         RenderCommandResult::Success
+    }
+}
+
+struct Painter<'a, 'w> {
+    commands: &'a mut TrackedRenderPass<'w>,
+    pass: Pass,
+    pipelines: &'w RenderPipelines,
+    cache: &'w PipelineCache,
+}
+
+impl<'w> Painter<'_, 'w> {
+    /// Sets up each part and level of detail for `draw`, and then the specks, which are `None`.
+    fn paint(
+        &mut self,
+        character: &'w GpuCharacter,
+        crowd: &'w BindGroup,
+        draw: impl Fn(&mut TrackedRenderPass<'w>, Option<(usize, usize)>),
+    ) {
+        let Self {
+            commands,
+            pass,
+            pipelines,
+            cache,
+        } = self;
+        commands.set_bind_group(2, crowd, &[]);
+        commands.set_vertex_buffer(1, character.vertices.slice(..));
+        commands.set_index_buffer(character.indices.slice(..), IndexFormat::Uint32);
+        for (index, part) in character.parts.iter().enumerate() {
+            // Specks read no texture, and use whichever is bound last.
+            commands.set_bind_group(3, &part.textures, &[]);
+            if let Some(pipeline) = pipelines.get(*pass, part.shape, cache) {
+                commands.set_render_pipeline(pipeline);
+                (0..MESH_LEVELS).for_each(|level| draw(commands, Some((index, level))));
+            }
+        }
+        if let Some(pipeline) = pipelines.get(*pass, Shape::SPECK, cache) {
+            commands.set_render_pipeline(pipeline);
+            draw(commands, None);
+        }
     }
 }

@@ -11,6 +11,8 @@ use bevy::{
 
 #[derive(Resource)]
 pub(super) struct Layouts {
+    /// Whether they are for the [simple path](super::simple).
+    pub is_simple: bool,
     pub scatter: BindGroupLayoutDescriptor,
     pub cull_view: BindGroupLayoutDescriptor,
     pub cull_crowd: BindGroupLayoutDescriptor,
@@ -19,6 +21,17 @@ pub(super) struct Layouts {
 }
 
 impl Layouts {
+    pub fn simple() -> Self {
+        let words = texture_2d(TextureSampleType::Uint);
+        let entries = (uniform_buffer_sized(false, None), words, words);
+        let entries = BindGroupLayoutEntries::sequential(ShaderStages::VERTEX, entries);
+        Self {
+            is_simple: true,
+            draw_crowd: BindGroupLayoutDescriptor::new("crowd draw", &entries),
+            ..default()
+        }
+    }
+
     /// The most storage buffers that one stage binds, which the cull shader does.
     pub fn storage_buffers(&self) -> usize {
         let is_storage = |entry: &&BindGroupLayoutEntry| matches!(entry.ty, BindingType::Buffer { ty, .. } if ty != BufferBindingType::Uniform);
@@ -50,6 +63,7 @@ impl Default for Layouts {
         let (compute, vertex) = (ShaderStages::COMPUTE, ShaderStages::VERTEX);
         let cull_crowd = [read, read, read, write, write, write, uniform, read];
         Self {
+            is_simple: false,
             scatter: layout("crowd scatter", compute, &[read, write]),
             cull_view: layout("crowd cull view", compute, &[view, view, globals, write]),
             cull_crowd: layout("crowd cull", compute, &cull_crowd),

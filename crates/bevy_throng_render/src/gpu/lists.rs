@@ -27,6 +27,7 @@ impl ViewLists {
         character: &GpuCharacter,
         capacity: u32,
         shared: [&Buffer; 4],
+        [clips, frame_phases]: [&Buffer; 2],
         gpu: &Uploader,
     ) -> Self {
         let list_bytes = u64::from(capacity) * size_of::<u32>() as u64;
@@ -59,7 +60,7 @@ impl ViewLists {
                 .map(|(binding, resource)| BindGroupEntry { binding, resource });
             gpu.bind(layout, &entries.collect::<Vec<_>>())
         };
-        let culling = [&draws, &character.clips, &character.frame_phases];
+        let culling = [&draws, clips, frame_phases];
         let for_culling = bind(
             &gpu.layouts.cull_crowd,
             &culling.map(|it| it.as_entire_binding()),

@@ -13,8 +13,10 @@ mod lists;
 mod pipelines;
 mod queue;
 mod report;
+mod simple;
 mod tally;
 mod transfer;
+mod uniform;
 mod uploader;
 mod views;
 
@@ -45,11 +47,14 @@ pub(crate) fn install(app: &mut App) {
     else {
         return;
     };
-    let (layouts, report) = (Layouts::default(), world.resource::<SharedReport>().clone());
-    if let Some(lack) = shortcoming(adapter, device, &layouts) {
-        error!("crowds are not drawn: {} {lack}", adapter.get_info().name);
-        report.lock().stats.unsupported = true;
-        return;
+    let report = world.resource::<SharedReport>().clone();
+    let lack = shortcoming(adapter, device, &Layouts::default());
+    if let Some(lack) = &lack {
+        info!(
+            "crowds are culled on the CPU: {} {lack}",
+            adapter.get_info().name
+        );
+        report.lock().stats.culls_on_cpu = true;
     }
     load_shader_library!(app, "types.wgsl");
     load_shader_library!(app, "vertex.wgsl");
@@ -65,14 +70,16 @@ pub(crate) fn install(app: &mut App) {
     render_app
         .insert_resource(phase_entity)
         .insert_resource(report)
-        .insert_resource(layouts)
+        .insert_resource(if lack.is_some() {
+            Layouts::simple()
+        } else {
+            Layouts::default()
+        })
         .init_resource::<transfer::Extracted>()
         .init_resource::<views::CrowdViews>()
         .init_resource::<tally::Tally>()
         .init_gpu_resource::<transfer::GpuCrowds>()
         .init_gpu_resource::<pipelines::RenderPipelines>()
-        .init_gpu_resource::<compute::ComputePipelines>()
-        .init_gpu_resource::<tally::Totals>()
         .add_render_command::<Opaque3d, DrawColor>()
         .add_render_command::<Opaque3dPrepass, DrawDepth>()
         .add_render_command::<Shadow, DrawDepth>()
@@ -80,10 +87,28 @@ pub(crate) fn install(app: &mut App) {
         .add_systems(
             Render,
             (
-                transfer::upload_changes.in_set(RenderSystems::PrepareAssets),
                 queue_views.in_set(RenderSystems::Queue),
-                transfer::prepare_view_lists.in_set(RenderSystems::PrepareBindGroups),
                 report::report_frame.in_set(RenderSystems::Cleanup),
+            ),
+        );
+    if lack.is_some() {
+        render_app.add_systems(
+            Render,
+            (
+                simple::take_changes.in_set(RenderSystems::PrepareAssets),
+                simple::cull.in_set(RenderSystems::PrepareBindGroups),
+            ),
+        );
+        return;
+    }
+    render_app
+        .init_gpu_resource::<compute::ComputePipelines>()
+        .init_gpu_resource::<tally::Totals>()
+        .add_systems(
+            Render,
+            (
+                transfer::upload_changes.in_set(RenderSystems::PrepareAssets),
+                transfer::prepare_view_lists.in_set(RenderSystems::PrepareBindGroups),
             ),
         )
         .add_systems(
@@ -94,7 +119,7 @@ pub(crate) fn install(app: &mut App) {
         );
 }
 
-/// Why a device cannot draw crowds. A game's `WgpuSettings` may hold it under its adapter's limits.
+/// Why a device cannot cull crowds. A game's `WgpuSettings` may hold it under its adapter's limits.
 fn shortcoming(
     adapter: &RenderAdapter,
     device: &RenderDevice,

@@ -14,7 +14,7 @@ use bevy::{
     shader::ShaderDefVal,
 };
 
-use super::layouts::Layouts;
+use super::{layouts::Layouts, simple};
 use crate::{
     bake::MeshVertex,
     model::{Alpha, Surface},
@@ -143,11 +143,18 @@ impl PipelineBuilder<'_> {
         if key.contains(MeshPipelineKey::INVERT_CULLING) {
             descriptor.primitive.front_face = FrontFace::Cw;
         }
-        descriptor.vertex.buffers = if shape.speck {
-            Vec::new()
-        } else {
-            vertex_buffers()
+        let agents = match self.layouts.is_simple {
+            true => Some(simple::agents_layout()),
+            false => (!shape.speck).then(slots_layout),
         };
+        descriptor.vertex.buffers = agents
+            .into_iter()
+            .chain((!shape.speck).then(mesh_layout))
+            .collect();
+        descriptor
+            .vertex
+            .shader_defs
+            .extend(defined([("SIMPLE", self.layouts.is_simple)]));
         descriptor.vertex.shader_defs.extend(shape.shader_defs());
         if let Some(fragment) = &mut descriptor.fragment {
             fragment.shader = descriptor.vertex.shader.clone();
@@ -232,14 +239,20 @@ impl PipelineBuilder<'_> {
     }
 }
 
-/// The mesh, and a list of slots that steps once for each agent.
-fn vertex_buffers() -> Vec<VertexBufferLayout> {
-    let attribute = |shader_location, format, offset: usize| VertexAttribute {
+pub(super) fn attribute(
+    shader_location: u32,
+    format: VertexFormat,
+    offset: usize,
+) -> VertexAttribute {
+    VertexAttribute {
         format,
         offset: offset as u64,
         shader_location,
-    };
-    let mesh = VertexBufferLayout {
+    }
+}
+
+fn mesh_layout() -> VertexBufferLayout {
+    VertexBufferLayout {
         array_stride: size_of::<MeshVertex>() as u64,
         step_mode: VertexStepMode::Vertex,
         attributes: vec![
@@ -253,11 +266,14 @@ fn vertex_buffers() -> Vec<VertexBufferLayout> {
             attribute(3, VertexFormat::Float32x3, offset_of!(MeshVertex, emissive)),
             attribute(4, VertexFormat::Unorm16x4, offset_of!(MeshVertex, finish)),
         ],
-    };
-    let slots = VertexBufferLayout {
+    }
+}
+
+/// A list of slots that steps once for each agent.
+fn slots_layout() -> VertexBufferLayout {
+    VertexBufferLayout {
         array_stride: size_of::<u32>() as u64,
         step_mode: VertexStepMode::Instance,
         attributes: vec![attribute(5, VertexFormat::Uint32, 0)],
-    };
-    vec![mesh, slots]
+    }
 }

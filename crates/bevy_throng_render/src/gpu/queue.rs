@@ -130,7 +130,7 @@ pub(super) fn request_pipelines(
         .flat_map(|view| [view.color, view.depth])
         .flatten()
     {
-        for shape in crowds.iter().flat_map(|crowd| crowd.character.shapes()) {
+        for shape in crowds.characters().flat_map(|character| character.shapes()) {
             if pass.draws(shape) && !builder.request(pass, shape)? {
                 tally.lacked_pipeline();
             }

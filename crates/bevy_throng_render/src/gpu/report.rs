@@ -14,21 +14,24 @@ use crate::stats::SharedReport;
 
 pub(super) fn report_frame(
     mut tally: ResMut<Tally>,
-    mut totals: ResMut<Totals>,
+    totals: Option<ResMut<Totals>>,
     shared: Res<SharedReport>,
     extracted: Res<Extracted>,
     cameras: Query<(), (With<Camera3d>, With<ExtractedView>)>,
-    compute: Res<ComputePipelines>,
+    compute: Option<Res<ComputePipelines>>,
     cache: Res<PipelineCache>,
 ) {
-    totals.read_when_done(shared.clone());
+    if let Some(mut totals) = totals {
+        totals.read_when_done(shared.clone());
+    }
     let Tally {
         bytes,
         draw_calls,
         lacks_pipeline,
     } = std::mem::take(&mut *tally);
-    let complete =
-        !lacks_pipeline.into_inner() && compute.are_compiled(&cache) && !cameras.is_empty();
+    let complete = !lacks_pipeline.into_inner()
+        && compute.is_none_or(|it| it.are_compiled(&cache))
+        && !cameras.is_empty();
     let mut report = shared.lock();
     report.revision_drawn = complete.then_some(extracted.revision);
     report.stats.bytes_uploaded = bytes.into_inner();

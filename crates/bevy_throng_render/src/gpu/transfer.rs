@@ -8,7 +8,10 @@ use bevy::{
 };
 use bytemuck::{bytes_of, cast_slice};
 
-use super::{crowd::GpuCrowd, uploader::Uploader, views::CrowdViews};
+use super::{
+    character::GpuCharacter, crowd::GpuCrowd, simple::SimpleCrowds, uploader::Uploader,
+    views::CrowdViews,
+};
 use crate::{
     bake::BakedCharacter,
     crowd::{Crowds, ZoneRow, ZoneTable},
@@ -20,15 +23,15 @@ use crate::{
 pub(super) struct Extracted {
     pub settings: CrowdSettings,
     pub revision: u64,
-    crowds: Vec<ExtractedCrowd>,
-    zones: Vec<ZoneRow>,
+    pub crowds: Vec<ExtractedCrowd>,
+    pub zones: Vec<ZoneRow>,
 }
 
 #[derive(Default)]
-struct ExtractedCrowd {
-    baked: Option<Arc<BakedCharacter>>,
-    slots: u32,
-    updates: Vec<SlotUpdate>,
+pub(super) struct ExtractedCrowd {
+    pub baked: Option<Arc<BakedCharacter>>,
+    pub slots: u32,
+    pub updates: Vec<SlotUpdate>,
 }
 
 /// Made anew with each device.
@@ -38,11 +41,19 @@ pub(super) struct GpuCrowds {
     zones: Option<Buffer>,
     sent_zones: Vec<ZoneRow>,
     has_asked_for_everything: bool,
+    /// In place of the others, on a lesser device.
+    pub simple: SimpleCrowds,
 }
 
 impl GpuCrowds {
     pub fn iter(&self) -> impl Iterator<Item = &GpuCrowd> {
         self.by_character.iter().flatten()
+    }
+
+    pub fn characters(&self) -> impl Iterator<Item = &GpuCharacter> {
+        self.iter()
+            .map(|crowd| &crowd.character)
+            .chain(self.simple.characters())
     }
 
     fn send_zones(&mut self, zones: &[ZoneRow], gpu: &Uploader) {

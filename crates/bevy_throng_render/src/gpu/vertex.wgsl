@@ -9,11 +9,16 @@ const TAU = 6.28318530718;
 const LEAST_SPECK_PIXELS = 1.4;
 
 @group(2) @binding(0) var<uniform> crowd: Crowd;
+#ifdef SIMPLE
+@group(2) @binding(1) var zones: texture_2d<u32>;
+@group(2) @binding(2) var animation: texture_2d<u32>;
+#else
 @group(2) @binding(1) var<storage> instances: array<Instance>;
 @group(2) @binding(2) var<storage> zones: array<Zone>;
 @group(2) @binding(3) var<storage> frames: array<Frames>;
 @group(2) @binding(4) var<storage> specks: array<u32>;
 @group(2) @binding(5) var animation: texture_2d<u32>;
+#endif
 
 struct Vertex {
 #ifdef SPECK
@@ -25,7 +30,42 @@ struct Vertex {
     @location(3) emissive: vec3<f32>,
     // Roughness, metalness, how much tint it takes, and the alpha cutoff.
     @location(4) finish: vec4<f32>,
+#endif
+#ifdef SIMPLE
+    // An `Instance`, and its `Frames`.
+    @location(5) floats: vec4<f32>,
+    @location(6) words: vec4<u32>,
+    @location(7) tint_speed: u32,
+    @location(8) shown_frames: vec4<f32>,
+#else ifndef SPECK
     @location(5) slot: u32,
+#endif
+}
+
+fn instance_of(vertex: Vertex) -> Instance {
+#ifdef SIMPLE
+    let at = vertex.floats;
+    let words = vertex.words;
+    return Instance(at.x, at.y, at.z, at.w, words.x, words.y, words.z, words.w, vertex.tint_speed);
+#else ifdef SPECK
+    return instances[specks[vertex.index / 3u]];
+#else
+    return instances[vertex.slot];
+#endif
+}
+
+fn zone_around(instance: Instance) -> Zone {
+#ifdef SIMPLE
+    let first = vec2(zone_of(instance) % 64u * 4u, zone_of(instance) / 64u);
+    let rows = mat3x4(
+        bitcast<vec4<f32>>(textureLoad(zones, first, 0)),
+        bitcast<vec4<f32>>(textureLoad(zones, first + vec2(1u, 0u), 0)),
+        bitcast<vec4<f32>>(textureLoad(zones, first + vec2(2u, 0u), 0)),
+    );
+    let rest = textureLoad(zones, first + vec2(3u, 0u), 0);
+    return Zone(rows, rest.x, bitcast<f32>(rest.y), bitcast<f32>(rest.z));
+#else
+    return zones[zone_of(instance)];
 #endif
 }
 
@@ -92,10 +132,9 @@ fn world_normal(zone: Zone, normal: vec3<f32>) -> vec3<f32> {
 
 #ifdef SPECK
 fn place(vertex: Vertex, world_from_view: mat4x4<f32>, pixel_size: vec2<f32>, delta_time: f32) -> Placed {
-    let agent = vertex.index / 3u;
-    let corner = vertex.index - 3u * agent;
-    let instance = instances[specks[agent]];
-    let zone = zones[zone_of(instance)];
+    let corner = vertex.index % 3u;
+    let instance = instance_of(vertex);
+    let zone = zone_around(instance);
     let centre = point_above(instance, zone, crowd.height / 2.0);
     let up = world_normal(zone, vec3(0.0, 1.0, 0.0));
     let backward = world_from_view[2].xyz;
@@ -118,9 +157,13 @@ fn place(vertex: Vertex, world_from_view: mat4x4<f32>, pixel_size: vec2<f32>, de
 }
 #else
 fn place(vertex: Vertex, world_from_view: mat4x4<f32>, pixel_size: vec2<f32>, delta_time: f32) -> Placed {
-    let instance = instances[vertex.slot];
+    let instance = instance_of(vertex);
+#ifdef SIMPLE
+    let found = Frames(vertex.shown_frames.x, vertex.shown_frames.y, vertex.shown_frames.z, vertex.shown_frames.w);
+#else
     let found = frames[vertex.slot];
-    let zone = zones[zone_of(instance)];
+#endif
+    let zone = zone_around(instance);
     let turn = zone_from_agent(instance, zone);
     let feet = vec3(instance.x, instance.y, instance.z);
     let point = faded_point(vertex.animated_vertex, found.playing, found);

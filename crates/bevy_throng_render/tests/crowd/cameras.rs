@@ -5,7 +5,8 @@ use bevy::{
     prelude::*,
     render::settings::{WgpuLimits, WgpuSettings},
 };
-use bevy_throng::prelude::*;
+use bevy_throng::{pose::TopLevel, prelude::*};
+use bevy_throng_render::Tint;
 
 use crate::{game::two_floors, studio::*};
 
@@ -72,8 +73,8 @@ fn a_mirrored_camera_shows_the_mirror_image() {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
-fn a_device_with_too_few_storage_buffers_is_reported_and_the_game_goes_on() {
-    for (buffers, is_enough) in [(7, false), (8, true)] {
+fn a_device_with_too_few_storage_buffers_draws_the_same_pictures() {
+    let [simple, full] = [7, 8].map(|buffers| {
         let limits = WgpuLimits {
             max_storage_buffers_per_shader_stage: buffers,
             ..default()
@@ -82,13 +83,51 @@ fn a_device_with_too_few_storage_buffers_is_reported_and_the_game_goes_on() {
             constrained_limits: Some(limits),
             ..default()
         });
-        studio.ticks(3);
-        assert_eq!(studio.stats().unsupported, !is_enough);
-        if is_enough {
-            let villager = studio.villager();
-            studio.spawn(Cell::new(2, 3), villager);
-            studio.ticks(2);
-            assert_eq!(studio.picture().cells(), [(2, 3)]);
-        }
+        let pictures = film_a_walk(&mut studio);
+        assert_eq!(studio.stats().culls_on_cpu, buffers == 7);
+        pictures
+    });
+    for ((picture, counts), (wanted, wanted_counts)) in simple.iter().zip(&full) {
+        assert_eq!(counts, wanted_counts);
+        assert!(!picture.covered().is_empty());
+        assert!(picture.difference(wanted) <= wanted.covered().len() / 50);
     }
+    assert!((0..5).all(|list| full.iter().any(|(_, counts)| counts[list] > 0)));
+}
+
+/// In a stretched and mirrored zone with a hidden level: each picture, with the agents of each detail
+/// and the shadows.
+fn film_a_walk(studio: &mut Studio) -> Vec<(Picture, Vec<u32>)> {
+    let villager = studio.villager();
+    let sun = DirectionalLight {
+        shadow_maps_enabled: true,
+        ..default()
+    };
+    let light = Transform::default().looking_to(vec3(1.0, -1.0, -1.0), Vec3::Y);
+    studio.app.world_mut().spawn((sun, light));
+    let placement = Transform::from_xyz(17.0, 0.0, 0.0).with_scale(vec3(-1.0, 1.2, 1.0));
+    studio.entity(studio.zone).insert((placement, TopLevel(0)));
+    studio.spawn(Cell::new(8, 9).on_level(1), villager);
+    let walkers = [8, 11, 14].map(|y| {
+        studio.spawn(
+            Cell::new(7, y),
+            (villager, Tint(Color::srgb(1.0, 0.4, 0.2))),
+        )
+    });
+    for walker in walkers {
+        studio
+            .order(|orders| orders.go_to(walker, Cell::new(15, 8)))
+            .unwrap();
+    }
+    studio.ticks(3);
+    let shoot = |cells| {
+        studio.look(vec3(8.5, 0.5, 8.5), vec3(0.0, 0.6, 0.8), cells);
+        studio.ticks(1);
+        let (picture, stats) = (studio.picture(), studio.stats());
+        (
+            picture,
+            [&stats.drawn_by_detail[..], &[stats.shadows_drawn]].concat(),
+        )
+    };
+    [3.0, 8.0, 24.0, 80.0].map(shoot).into()
 }
