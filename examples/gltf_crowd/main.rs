@@ -4,6 +4,8 @@
 //!
 //! Space takes the large agent out of the crowd and gives it a real skinned model, and back.
 
+// A game with Bevy's default features does not need this.
+#[path = "../../crates/throng_render_bench/src/scene_types.rs"]
 mod scene_types;
 
 use std::path::{PathBuf, absolute};

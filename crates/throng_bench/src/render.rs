@@ -1,37 +1,45 @@
 //! The renderer's benchmark, which lives in `throng_render_bench`, as a table of this one.
 
 use crate::{Result, table::Table};
-use throng_render_bench::{Renderer, Workload, measure};
-
-/// Beyond this, one frame of skinned meshes takes seconds.
-const MOST_SKINNED: u32 = 10_000;
+use serde_json::Value;
+use std::process::{Command, Stdio};
 
 pub fn frames() -> Result<Table> {
-    let (mut rows, mut device) = (Vec::new(), String::new());
-    for agents in [1_000, 10_000, 100_000] {
-        let workload = Workload {
-            model: None,
-            agents,
-            frames: 24,
-        };
-        let skinned = (agents <= MOST_SKINNED).then(|| measure(Renderer::Skinned, &workload));
-        let skinned = skinned
-            .transpose()?
-            .map_or(f64::NAN, |skinned| skinned.mean.total_ms());
-        let crowd = measure(Renderer::Crowd, &workload)?;
-        rows.push((
-            agents,
-            [
-                crowd.mean.total_ms(),
-                skinned,
-                skinned / crowd.mean.total_ms(),
-            ],
-        ));
-        device = crowd.device;
-    }
-    let title = format!("CPU time per frame in ms, drawn by {device}");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([
+        "run",
+        "--release",
+        "-p",
+        "throng_render_bench",
+        "--",
+        "--json",
+    ]);
+    let output = cargo
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    let report: Value =
+        serde_json::from_slice(&output.stdout).map_err(|_| "throng_render_bench has failed")?;
+    let rows = report["measurements"]
+        .as_array()
+        .ok_or("throng_render_bench has measured nothing")?;
+    let total = |renderer: &str, agents: &Value| {
+        let row = rows
+            .iter()
+            .find(|row| row["renderer"] == renderer && row["agents"] == *agents);
+        let stages = row.and_then(|row| row["mean"].as_object());
+        stages.map_or(f64::NAN, |stages| {
+            stages.values().filter_map(Value::as_f64).sum()
+        })
+    };
+    let title = format!(
+        "CPU time per frame in ms, drawn by {}",
+        report["measurements"][0]["device"]
+    );
     let mut table = Table::new(title, &["agents", "crowd", "skinned meshes", "÷ crowd"]);
-    rows.into_iter()
-        .for_each(|(agents, values)| table.row(agents, &values));
+    for row in rows.iter().filter(|row| row["renderer"] == "crowd") {
+        let [crowd, skinned] = ["crowd", "skinned"].map(|renderer| total(renderer, &row["agents"]));
+        table.row(&row["agents"], &[crowd, skinned, skinned / crowd]);
+    }
     Ok(table)
 }

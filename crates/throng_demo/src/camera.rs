@@ -16,11 +16,13 @@ use throng_scenes::{ActiveScene, Colony, Rules};
 const FIELD_OF_VIEW: f32 = 0.6;
 const PITCH: RangeInclusive<f32> = 0.45..=1.5;
 const NEAREST: f32 = 6.0;
+/// So many are first seen from afar.
+const VAST_CROWD: u64 = 500_000;
 
 #[derive(Resource, Default)]
 pub(crate) struct Rig {
-    /// The scene and the zone that it was set up for.
-    rules: Option<Rules>,
+    /// What it was set up for: the rules, whether the crowd is vast, and the zone.
+    scene: Option<(Rules, bool)>,
     zone: Option<Entity>,
     /// In zone space.
     pub(crate) focus: Vec3,
@@ -59,8 +61,18 @@ fn steer(
     let along = keys.axis(&[KeyW, ArrowUp], &[KeyS, ArrowDown]);
     let heading = zone.rotation.inverse() * Quat::from_rotation_y(rig.yaw);
     let mut pan = heading * vec3(across, 0.0, along) * rig.distance * 0.8 * seconds;
-    for stroke in pointer.strokes(PointerButton::Middle) {
-        let [from, to] = [stroke.previous, stroke.now].map(|at| view.point_at(at, stage.level));
+    let drags = pointer
+        .strokes(PointerButton::Middle)
+        .map(|stroke| [stroke.previous, stroke.now]);
+    let swipe = pointer
+        .fingers
+        .map(|it| [it.center_pos - it.translation_delta, it.center_pos]);
+    if let Some(fingers) = pointer.fingers {
+        rig.distance /= fingers.zoom_delta.clamp(0.25, 4.0);
+        rig.yaw += fingers.rotation_delta;
+    }
+    for drag in drags.chain(swipe) {
+        let [from, to] = drag.map(|at| view.point_at(at, stage.level));
         pan += from.zip(to).map_or(Vec3::ZERO, |(from, to)| from - to);
     }
     if pan != Vec3::ZERO {
@@ -87,7 +99,7 @@ fn steer(
 
 fn place(
     mut rig: ResMut<Rig>,
-    (stage, scene, colony): (Res<Stage>, Res<ActiveScene>, Option<Res<Colony>>),
+    (stage, scene, colony): (Res<Stage>, Option<Res<ActiveScene>>, Option<Res<Colony>>),
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
     (poses, places): (Query<&Pose>, Query<&Place>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
@@ -97,9 +109,15 @@ fn place(
     };
     let [near, far] = [stage.bounds.min, stage.bounds.max].map(|at| vec3(at.x, 0.0, at.y));
     let (extent, middle) = (far - near, near.midpoint(far));
-    let rules = scene.config.rules;
-    if rig.rules.replace(rules) != Some(rules) {
-        (rig.yaw, rig.pitch, rig.distance) = (0.45, 0.8, opening_distance(rules));
+    let rules = stage.rules.unwrap_or(Rules::Wander);
+    let is_vast =
+        rules == Rules::Wander && scene.is_some_and(|scene| scene.config.agents >= VAST_CROWD);
+    if rig.scene.replace((rules, is_vast)) != Some((rules, is_vast)) {
+        (rig.yaw, rig.pitch, rig.distance) = if is_vast {
+            (0.45, 0.5, 210.0)
+        } else {
+            (0.45, 0.8, opening_distance(rules))
+        };
     }
     if rig.zone != stage.zone {
         rig.zone = stage.zone;

@@ -3,36 +3,20 @@
 use crate::{DemoError, FrameSystems, Options};
 use bevy::{asset::io::embedded::EmbeddedAssetRegistry, prelude::*};
 use bevy_throng::{diagnostics::Counters, prelude::*};
+use bevy_throng_net::{Puppeteer, RemoteAgent};
 use bevy_throng_render::{
     AgentScale, Character, CharacterId, CharacterStatus, Characters, CrowdStats, Fit, Tint,
 };
 use std::path::{Path, PathBuf};
 use throng_scenes::Role;
 
-macro_rules! model {
-    ($name:literal) => {
-        (
-            concat!($name, ".glb"),
-            include_bytes!(concat!("../../../assets/models/", $name, ".glb")),
-        )
-    };
-}
-
-/// In the order of [`Body`]. They are part of the binary, so that it runs from anywhere.
-const MODELS: [(&str, &[u8]); 6] = [
-    model!("villager"),
-    model!("hero"),
-    model!("goblin"),
-    model!("skeleton"),
-    model!("wolf"),
-    model!("ogre"),
-];
-
+const BODIES: usize = Body::Ogre as usize + 1;
 const CLOTHES: [u32; 10] = [
     0xe2574c, 0xf29e4c, 0xf5d657, 0x3fb8a9, 0x4a90e2, 0x8e6fd8, 0xe87fb0, 0xf2efe6, 0x39558f,
     0xa8433a,
 ];
 
+/// In the order of [`throng_models::files`].
 #[derive(Clone, Copy)]
 enum Body {
     Villager,
@@ -45,7 +29,7 @@ enum Body {
 
 #[derive(Resource)]
 pub(crate) struct Cast {
-    bodies: [CharacterId; MODELS.len()],
+    bodies: [CharacterId; BODIES],
     /// A user's own model keeps its colours.
     is_dyed: bool,
 }
@@ -76,10 +60,10 @@ fn load(
             for file in &options.clips {
                 character = character.with_clips_from(load(file)?);
             }
-            [characters.add(character); MODELS.len()]
+            [characters.add(character); BODIES]
         }
-        None => MODELS.map(|(name, bytes)| {
-            embedded.insert_asset(PathBuf::new(), Path::new(name), bytes);
+        None => throng_models::files().map(|(name, bytes)| {
+            embedded.insert_asset(PathBuf::new(), Path::new(&name), bytes);
             let model = assets.load(format!("embedded://{name}"));
             characters.add(Character::new(model).with_fit(Fit::AsAuthored))
         }),
@@ -110,13 +94,24 @@ fn looks(role: Option<Role>, id: AgentId) -> (Body, u32, f32) {
     }
 }
 
+pub(crate) fn id_of((own, remote): (Option<&Agent>, Option<&RemoteAgent>)) -> Option<AgentId> {
+    own.and_then(Agent::id).or(remote.map(|remote| remote.id))
+}
+
 fn dress(
     mut commands: Commands,
     cast: Res<Cast>,
-    undressed: Query<(Entity, &Agent, Option<&Role>), Without<CharacterId>>,
+    undressed: Query<(Entity, AnyOf<(&Agent, &RemoteAgent)>, Option<&Role>), Without<CharacterId>>,
+    puppeteer: Option<Res<Puppeteer>>,
 ) {
+    let avatar = puppeteer.and_then(|puppeteer| puppeteer.avatar());
     let outfits = undressed.iter().filter_map(|(entity, agent, role)| {
-        let (body, dye, scale) = looks(role.copied(), agent.id()?);
+        let role = if avatar == Some(entity) {
+            Some(Role::Hero)
+        } else {
+            role.copied()
+        };
+        let (body, dye, scale) = looks(role, id_of(agent)?);
         let tint = Tint(if cast.is_dyed { rgb(dye) } else { Color::WHITE });
         Some((
             entity,
@@ -133,14 +128,7 @@ fn dress(
     }
 }
 
-fn stop_on_bad_model(
-    characters: Res<Characters>,
-    stats: Res<CrowdStats>,
-    mut exit: MessageWriter<AppExit>,
-) {
-    if stats.unsupported {
-        exit.write(DemoError::Model("this graphics device cannot draw crowds".into()).report());
-    }
+fn stop_on_bad_model(characters: Res<Characters>, mut exit: MessageWriter<AppExit>) {
     for (_, status) in characters.iter() {
         if let CharacterStatus::Failed(error) = status {
             exit.write(DemoError::Model(error.to_string()).report());

@@ -28,6 +28,8 @@ pub(crate) fn open(app: &mut App, options: &Options) -> Result<(), DemoError> {
     let window = Window {
         title: "bevy_throng".into(),
         resolution,
+        canvas: Some("#world".into()),
+        fit_canvas_to_parent: true,
         ..default()
     };
     let filter = "bevy_throng=warn,bevy_asset=off,wgpu_hal=off".into();

@@ -18,6 +18,9 @@ pub enum DemoError {
     /// A replay cannot be read or written.
     #[error(transparent)]
     Replay(#[from] FileError),
+    /// A page's address has a bad value.
+    #[error("{0}")]
+    Address(String),
     /// The save is of another game.
     #[error("the save holds none of the demo's scenes")]
     NoScene,
@@ -39,9 +42,9 @@ pub enum DemoError {
 }
 
 impl DemoError {
-    /// Prints it on stderr, and gives the exit that goes with it.
+    /// Tells the user, and gives the exit that goes with it.
     pub fn report(&self) -> AppExit {
-        eprintln!("throng_demo: {self}");
+        crate::host::fail(&self.to_string());
         AppExit::error()
     }
 }

@@ -1,12 +1,15 @@
-//! The desktop demo. `throng_scenes` has the rules; this crate gives them looks and controls.
+//! The demo, on a desktop and in a browser. `throng_scenes` has the rules; this crate gives them looks and controls.
 
 mod camera;
 mod cast;
 mod engine;
 mod error;
+#[cfg_attr(target_family = "wasm", path = "host_browser.rs")]
+mod host;
 mod hud;
 mod light;
 mod map;
+mod online;
 mod options;
 mod play;
 mod pointer;
@@ -57,11 +60,13 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
         .add_plugins((throng, ScenesPlugin));
     match playback {
         Some(playback) => playback.begin(app.world_mut())?,
+        None if options.connect.is_some() => {}
         None => options.begin(app.world_mut(), &scene)?,
     }
-    if !app
-        .world()
-        .contains_resource::<throng_scenes::ActiveScene>()
+    if options.connect.is_none()
+        && !app
+            .world()
+            .contains_resource::<throng_scenes::ActiveScene>()
     {
         return Err(DemoError::NoScene);
     }
@@ -84,6 +89,8 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
         .configure_sets(Update, frame.chain())
         .configure_sets(EguiPrimaryContextPass, ui.chain())
         .add_plugins((
+            host::plugin,
+            online::plugin,
             stage::plugin,
             pointer::plugin,
             camera::plugin,
@@ -96,4 +103,12 @@ pub fn app(options: &Options) -> Result<App, DemoError> {
             screenshot::plugin,
         ));
     Ok(app)
+}
+
+/// Runs the demo as its command line says, or in a browser its address.
+pub fn run() -> AppExit {
+    match host::options().and_then(|options| app(&options)) {
+        Ok(mut app) => app.run(),
+        Err(error) => error.report(),
+    }
 }

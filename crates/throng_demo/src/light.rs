@@ -8,7 +8,7 @@ use bevy::{
 };
 use bevy_throng::pose::Pose;
 use std::f32::consts::TAU;
-use throng_scenes::{Colony, Dungeon, Village};
+use throng_scenes::{Colony, Rules, Village};
 
 /// From further away a shadow would be smaller than a texel of its map, and lamps too many.
 const DETAIL_DISTANCE: f32 = 220.0;
@@ -70,9 +70,9 @@ const UNDERGROUND: Mood = Mood {
 /// The village's light, by the hour.
 const DAYLIGHT: [(f32, Mood); 8] = [
     (0.0, NIGHT),
-    (4.5, NIGHT),
-    (6.5, DUSK),
-    (9.0, DAY),
+    (4.0, NIGHT),
+    (5.5, DUSK),
+    (7.0, DAY),
     (16.5, DAY),
     (19.0, DUSK),
     (21.0, NIGHT),
@@ -120,11 +120,7 @@ fn spawn(mut commands: Commands, adapter: Res<RenderAdapterInfo>, options: Res<O
 
 fn shine(
     (rig, quality): (Res<Rig>, Res<Quality>),
-    (village, dungeon, colony): (
-        Option<Res<Village>>,
-        Option<Res<Dungeon>>,
-        Option<Res<Colony>>,
-    ),
+    (village, colony, stage): (Option<Res<Village>>, Option<Res<Colony>>, Res<Stage>),
     sun: Single<(
         &mut DirectionalLight,
         &mut Transform,
@@ -136,7 +132,11 @@ fn shine(
 ) {
     let hour = village.map(|village| village.hour());
     let hour = hour.or(colony.map(|colony| colony.hour())).unwrap_or(12.0);
-    let mood = dungeon.map_or_else(|| Mood::at(hour), |_| UNDERGROUND);
+    let mood = if stage.rules == Some(Rules::Dungeon) {
+        UNDERGROUND
+    } else {
+        Mood::at(hour)
+    };
     let is_near = rig.distance < DETAIL_DISTANCE;
     let (mut light, mut transform, mut cascades) = sun.into_inner();
     (light.color, light.illuminance) = (mood.sun, mood.illuminance);

@@ -1,12 +1,5 @@
 //! The demo's binary.
 
-use bevy::app::AppExit;
-use clap::Parser;
-use throng_demo::Options;
-
-fn main() -> AppExit {
-    match throng_demo::app(&Options::parse()) {
-        Ok(mut app) => app.run(),
-        Err(error) => error.report(),
-    }
+fn main() -> bevy::app::AppExit {
+    throng_demo::run()
 }

@@ -22,6 +22,12 @@ pub struct Options {
     pub(crate) scene: String,
     #[command(flatten)]
     flags: SceneFlags,
+    /// Plays on a throng_server, with the token in THRONG_TOKEN if it asks for one
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = SCENE_FLAGS, conflicts_with_all = ["load", "record", "replay", "screenshot", "inspect"])]
+    pub(crate) connect: Option<String>,
+    /// Who you are there; by default a new guest
+    #[arg(long, value_name = "NAME", requires = "connect")]
+    pub(crate) player: Option<String>,
     /// The file for quick saves and quick loads
     #[arg(long, value_name = "FILE", default_value = "throng_demo.save")]
     pub(crate) save: PathBuf,

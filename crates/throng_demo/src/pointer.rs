@@ -11,12 +11,17 @@ use bevy_egui::{
 /// A press that moves further than this many points is a drag.
 const DRAG_THRESHOLD: f32 = 6.0;
 
-/// What the mouse did to the world in this frame.
+/// A finger that rests for so many seconds is a right click.
+const LONG_PRESS: f64 = 0.6;
+
+/// What the mouse or the fingers did to the world in this frame.
 #[derive(Resource, Default)]
 pub(crate) struct Pointer {
     /// Where it is, unless that is over a panel.
     pub(crate) hover: Option<Pos2>,
     pub(crate) scroll: f32,
+    /// Two fingers move the camera. One is the mouse.
+    pub(crate) fingers: Option<egui::MultiTouchInfo>,
     strokes: Vec<Stroke>,
 }
 
@@ -24,6 +29,7 @@ pub(crate) struct Pointer {
 #[derive(Clone, Copy)]
 pub(crate) struct Stroke {
     button: PointerButton,
+    began_at: f64,
     pub(crate) start: Pos2,
     /// Where it was in the last frame.
     pub(crate) previous: Pos2,
@@ -98,7 +104,7 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
         .for_each(|stroke| stroke.previous = stroke.now);
     // egui runs a second pass over the same frame when a layout has to be measured first.
     let is_first_pass = context.current_pass_index() == 0;
-    let events = context.input(|input| input.events.clone());
+    let (events, time) = context.input(|input| (input.events.clone(), input.time));
     for event in events.into_iter().filter(|_| is_first_pass) {
         match event {
             egui::Event::PointerMoved(to) => pointer.move_to(to),
@@ -117,6 +123,7 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
                     let (start, previous, now) = (pos, pos, pos);
                     pointer.strokes.push(Stroke {
                         button,
+                        began_at: time,
                         start,
                         previous,
                         now,
@@ -126,6 +133,19 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
                 }
             }
             _ => {}
+        }
+    }
+    let fingers = context.multi_touch();
+    pointer.fingers =
+        fingers.filter(|fingers| is_first_pass && is_on_world(context, fingers.start_pos));
+    pointer.strokes.retain(|_| fingers.is_none());
+    for stroke in pointer
+        .strokes
+        .iter_mut()
+        .filter(|stroke| !stroke.is_drag && !stroke.has_ended)
+    {
+        if time - stroke.began_at > LONG_PRESS && context.input(|input| input.any_touches()) {
+            (stroke.button, stroke.has_ended) = (PointerButton::Secondary, true);
         }
     }
     pointer.hover = context

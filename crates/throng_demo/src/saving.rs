@@ -1,10 +1,11 @@
 //! Quick save and quick load, and what there is to say about them and about a replay.
 
-use crate::{Options, UiSystems, pointer::Keys};
+use crate::{Options, UiSystems, host, pointer::Keys};
 use bevy::prelude::*;
 use bevy_egui::{EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
-use throng_scenes::{Playback, Recorder, load_scene, save_scene};
+use std::task::Poll;
+use throng_scenes::{ActiveScene, Playback, Recorder, restore_scene};
 
 #[derive(Clone, Copy)]
 enum Request {
@@ -18,15 +19,25 @@ const REQUESTS: [(Request, KeyCode, &str); 2] = [
 ];
 
 #[derive(Resource, Default)]
-struct Saving {
+pub(crate) struct Saving {
     /// For the next frame.
     request: Option<Request>,
-    news: Option<Result<String, String>>,
+    /// The tick of a save that is being stored, and what tells how that has ended.
+    keeping: Option<(
+        u32,
+        Box<dyn FnMut() -> Poll<Result<(), String>> + Send + Sync>,
+    )>,
+    pub(crate) news: Option<Result<String, String>>,
 }
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Saving>()
-        .add_systems(First, carry_out)
+        .add_systems(
+            First,
+            (carry_out, await_keeping)
+                .chain()
+                .run_if(resource_exists::<ActiveScene>),
+        )
         .add_systems(EguiPrimaryContextPass, keys.in_set(UiSystems::Play));
 }
 
@@ -40,28 +51,43 @@ fn carry_out(world: &mut World) {
         return;
     };
     let path = world.resource::<Options>().save.clone();
-    let (done, deed) = match request {
-        Request::Save => (save_scene(world, &path), "Saved"),
-        Request::Load => (load_scene(world, &path), "Loaded"),
+    let tick = |world: &World| world.resource::<TickClock>().tick();
+    let news = match request {
+        Request::Save => Save::of_world(world)
+            .map_err(|error| error.to_string())
+            .map(|save| {
+                world.resource_mut::<Saving>().keeping =
+                    Some((save.tick(), Box::new(host::keep(save, &path))));
+                "Saving".into()
+            }),
+        Request::Load => host::kept(&path).and_then(|save| {
+            restore_scene(world, &save).map_err(|error| format!("{}: {error}", path.display()))?;
+            crate::hud::forget_scene(world);
+            Ok(format!("Loaded tick {}", tick(world)))
+        }),
     };
-    if let (Request::Load, Ok(())) = (request, &done) {
-        crate::hud::forget_scene(world);
-    }
-    let tick = world.resource::<TickClock>().tick();
-    let news = done.map(|()| format!("{deed} tick {tick}"));
-    world.resource_mut::<Saving>().news = Some(news.map_err(|error| error.to_string()));
+    world.resource_mut::<Saving>().news = Some(news);
 }
 
-/// A part of the menu.
-pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
-    let mut saving = world.resource_mut::<Saving>();
-    ui.horizontal(|ui| {
-        for (request, key, label) in REQUESTS {
-            if ui.button(format!("{label} ({key:?})")).clicked() {
-                saving.request = Some(request);
-            }
+fn await_keeping(mut saving: ResMut<Saving>) {
+    if let Some((tick, outcome)) = &mut saving.keeping
+        && let Poll::Ready(outcome) = outcome()
+    {
+        (saving.news, saving.keeping) =
+            (Some(outcome.map(|()| format!("Saved tick {tick}"))), None);
+    }
+}
+
+pub(crate) fn buttons(world: &mut World, ui: &mut egui::Ui) {
+    for (request, key, label) in REQUESTS {
+        if ui.button(label).on_hover_text(format!("{key:?}")).clicked() {
+            world.resource_mut::<Saving>().request = Some(request);
         }
-    });
+    }
+}
+
+pub(crate) fn news(world: &mut World, ui: &mut egui::Ui) {
+    let saving = world.resource::<Saving>();
     let news = saving.news.clone();
     let recording = world.get_resource::<Recorder>().map(|recorder| {
         recorder

@@ -2,9 +2,10 @@
 
 use crate::FrameSystems;
 use bevy::prelude::*;
-use bevy_throng::{pose::TopLevel, prelude::*};
+use bevy_throng::{pose::TopLevel, prelude::*, zone::ZoneName};
 use bevy_throng_debug::DebugUi;
-use throng_scenes::{Plot, Role};
+use bevy_throng_net::Puppeteer;
+use throng_scenes::{ActiveScene, Plot, Role, Rules};
 
 /// In radians a second.
 const TURN_RATE: f32 = 0.2;
@@ -12,6 +13,10 @@ const TURN_RATE: f32 = 0.2;
 /// The demo shows one zone at a time, and with a level of an LDtk project all the others.
 #[derive(Resource, Default)]
 pub(crate) struct Stage {
+    /// `None` until a server has shown a zone.
+    pub(crate) rules: Option<Rules>,
+    /// The one that is shown.
+    pub(crate) tick: u32,
     /// The one that the camera and the tools work on.
     pub(crate) zone: Option<Entity>,
     pub(crate) shown: Vec<Entity>,
@@ -30,8 +35,30 @@ pub(crate) struct Stage {
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Stage>().add_systems(
         Update,
-        (choose, arrange).chain().in_set(FrameSystems::Stage),
+        (follow_scene, choose, arrange)
+            .chain()
+            .in_set(FrameSystems::Stage),
     );
+}
+
+fn follow_scene(
+    mut stage: ResMut<Stage>,
+    (scene, clock): (Option<Res<ActiveScene>>, Res<TickClock>),
+    (puppeteer, names): (Option<Res<Puppeteer>>, Query<&ZoneName>),
+) {
+    let Some(puppeteer) = puppeteer else {
+        (stage.rules, stage.tick) = (scene.map(|scene| scene.config.rules), clock.tick());
+        return;
+    };
+    // A server names each zone after its scene.
+    stage.rules = puppeteer.zone().map(|zone| {
+        let name = names.get(zone).map_or("", ZoneName::as_str);
+        let named = Rules::NAMED
+            .iter()
+            .find(|(scene, _)| name.starts_with(scene));
+        named.map_or(Rules::Wander, |&(_, rules)| rules)
+    });
+    (stage.tick, stage.hero) = (puppeteer.tick() as u32, puppeteer.avatar());
 }
 
 fn choose(

@@ -117,10 +117,6 @@ impl Figure {
         });
     }
 
-    pub fn triangle_count(&self) -> usize {
-        self.faces.iter().map(|face| face.corners.len() - 2).sum()
-    }
-
     fn add_skinned(
         &mut self,
         origin: BoneId,

@@ -1,14 +1,4 @@
-//! Generates the demo's characters: `cargo run -p throng_models -- assets/models`.
-//!
-//! A unit is one cell. Every character stands on the origin and faces +Z.
-
-mod biped;
-mod cast;
-mod figure;
-mod glb;
-mod motion;
-mod quadruped;
-mod shape;
+//! Writes the demo's characters: `cargo run -p throng_models -- assets/models`.
 
 use std::{fs, path::PathBuf, process::ExitCode};
 
@@ -23,15 +13,14 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { folder } = Arguments::parse();
-    for (name, figure) in cast::everyone() {
-        let path = folder.join(name).with_extension("glb");
-        let written =
-            fs::create_dir_all(&folder).and_then(|()| fs::write(&path, glb::encode(name, &figure)));
+    for (name, bytes) in throng_models::files() {
+        let path = folder.join(name);
+        let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&path, bytes));
         if let Err(cause) = written {
             eprintln!("cannot write {}: {cause}", path.display());
             return ExitCode::FAILURE;
         }
-        println!("{}: {} triangles", path.display(), figure.triangle_count());
+        println!("{}", path.display());
     }
     ExitCode::SUCCESS
 }

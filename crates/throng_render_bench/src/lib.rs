@@ -7,7 +7,6 @@
 
 mod report;
 mod scene;
-#[path = "../../../examples/gltf_crowd/scene_types.rs"]
 mod scene_types;
 mod skinned;
 mod stopwatch;

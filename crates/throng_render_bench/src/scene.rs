@@ -30,8 +30,6 @@ pub const MAX_AGENTS: u32 = 4_000_000;
 pub const MAX_FRAMES: u32 = 300;
 const WALK_CELLS: u16 = 20;
 
-const VILLAGER: &[u8] = include_bytes!("../../../assets/models/villager.glb");
-
 /// Returns once everything has loaded, and every agent has its order.
 pub fn build(renderer: Renderer, workload: &Workload) -> Result<App, BenchError> {
     let mut app = App::new();
@@ -44,7 +42,8 @@ pub fn build(renderer: Renderer, workload: &Workload) -> Result<App, BenchError>
     app.finish();
     app.cleanup();
     let embedded = app.world().resource::<EmbeddedAssetRegistry>();
-    embedded.insert_asset("villager.glb".into(), Path::new("villager.glb"), VILLAGER);
+    let [(name, villager), ..] = throng_models::files();
+    embedded.insert_asset(name.clone().into(), Path::new(&name), villager);
     let file = match &workload.model {
         Some(path) => std::path::absolute(path)
             .unwrap_or_else(|_| path.clone())

@@ -62,6 +62,11 @@ impl SceneCommands {
     pub fn push(&mut self, command: SceneCommand) {
         self.0.push(command);
     }
+
+    /// Takes them out, on a client that runs no scene itself.
+    pub fn drain(&mut self) -> impl Iterator<Item = SceneCommand> {
+        self.0.drain(..)
+    }
 }
 
 pub(crate) fn carry_out(

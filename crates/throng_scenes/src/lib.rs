@@ -1,7 +1,7 @@
 //! The rules and maps of the demo scenes, written on the public API of `bevy_throng` alone.
 //! Nothing here draws: the demo gives each [`Role`] its looks.
 //!
-//! It serves the two binaries and is not published, so its Rust API may change in any version.
+//! It serves the binaries, so its Rust API may change in any version.
 
 mod colony;
 mod command;
@@ -11,6 +11,7 @@ mod flags;
 mod headless;
 mod maps;
 mod march;
+mod realm;
 mod replay;
 mod scene_v1;
 mod solidity;
@@ -23,6 +24,7 @@ pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
 pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
+pub use realm::{Realm, command_guest, spawn_guest};
 pub use replay::{Difference, Playback, Recorder};
 pub use village::{Furniture, Village};
 pub use wander::Plot;
@@ -34,7 +36,7 @@ use bevy_throng::{
     mob::MobSettings,
     nav::formats::{FileError, MapWorld},
     prelude::*,
-    state::{ModelId, OldData},
+    state::{LoadError, ModelId, OldData},
 };
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -122,19 +124,21 @@ pub fn start_scene(world: &mut World, config: &SceneConfig) -> Result<(), SceneE
 
 /// Puts a saved scene in place of the running one. After an error the old one goes on.
 pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
-    let (save, tick) = (Save::read(path)?, world.resource::<TickClock>().tick());
+    let restored = restore_scene(world, &Save::read(path)?);
+    Ok(restored.map_err(|error| FileError::new(error).in_file(path))?)
+}
+
+/// The same from a save that is no file.
+pub fn restore_scene(world: &mut World, save: &Save) -> Result<(), LoadError> {
+    let tick = world.resource::<TickClock>().tick();
     let previous = world.get_resource::<ActiveScene>().cloned();
-    let load = |world: &mut World| {
-        save.load_world(world)
-            .map_err(|error| FileError::new(error).in_file(path))
-    };
-    load(world)?;
+    save.load_world(world)?;
     // A save's plans hold only with its domain, and only the save tells which that is.
     let range = world
         .get_resource::<ActiveScene>()
         .map(|scene| scene.config.range);
     if range.is_some_and(|range| wander::set_range(world, range)) {
-        load(world)?;
+        save.load_world(world)?;
     }
     // A save that was made before any scene leaves one to go back to.
     if let Some(previous) = previous.filter(|_| !world.contains_resource::<ActiveScene>()) {
@@ -151,7 +155,7 @@ pub fn load_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
         let is_on = scene.config.presence_grid;
         world.resource_mut::<MobSettings>().presence_grid = is_on;
     }
-    replay::note_load(world, tick, &save);
+    replay::note_load(world, tick, save);
     Ok(())
 }
 
@@ -162,6 +166,16 @@ pub fn save_scene(world: &mut World, path: &Path) -> Result<(), SceneError> {
 }
 
 fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
+    set_up_with(world, config, |world, map, rng| {
+        dungeon::start(world, config, map, rng)
+    })
+}
+
+fn set_up_with(
+    world: &mut World,
+    config: &SceneConfig,
+    start_dungeon: impl FnOnce(&mut World, Option<Grid>, &mut ThrongRng),
+) -> Result<(), SceneError> {
     config.check()?;
     let map = match &config.map {
         Some(path) => Some(maps::read(path, config)?),
@@ -178,7 +192,7 @@ fn set_up(world: &mut World, config: &SceneConfig) -> Result<(), SceneError> {
     world.remove_resource::<Colony>();
     let only = |map: Option<MapWorld>| Some(map?.maps.pop()?.grid);
     match config.rules {
-        Rules::Dungeon => dungeon::start(world, config, only(map), &mut rng),
+        Rules::Dungeon => start_dungeon(world, only(map), &mut rng),
         Rules::Colony => colony::start(world, config, only(map), &mut rng),
         Rules::Village => village::start(world, config, only(map), &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),

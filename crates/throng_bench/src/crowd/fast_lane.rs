@@ -1,13 +1,12 @@
 //! What a game writes on the public API, beside the built-in that does the same.
 
-#[path = "../../../../examples/own_brain.rs"]
-#[expect(dead_code, reason = "its `main` is the example's")]
-mod own_brain;
-
 use super::{Crowd, Job, measure, ours::Ours};
 use crate::{Cli, Result, table::Table};
 use bevy_ecs::prelude::*;
-use bevy_throng::prelude::*;
+use bevy_throng::{
+    brain::{Brain, BrainAppExt, Thinkers, Turn},
+    prelude::*,
+};
 use serde::{Deserialize, Serialize};
 use throng_scenes::every_core;
 
@@ -30,15 +29,35 @@ fn chop(mut chops: Running<Chop>, clock: Res<TickClock>) {
     });
 }
 
-/// The wanderers, on the same cells, with the example's brain in place of their minds.
+#[derive(Component, Clone)]
+struct Rambler;
+
+impl Brain for Rambler {
+    const NAME: &'static str = "rambler";
+    type Decision = ();
+    type Scratch = ();
+}
+
+fn ramble(mut ramblers: Thinkers<Rambler>, zones: Res<Zones>, clock: Res<TickClock>) {
+    ramblers.think_due(|agent, _, ()| {
+        if agent.is_waiting() {
+            return None;
+        }
+        let started = agent
+            .random_cell(&zones, 10)
+            .and_then(|goal| agent.start(GoTo::new(goal)));
+        started.is_err().then(|| clock.tick() + clock.rate())
+    });
+}
+
+/// The wanderers, on the same cells, with a brain of the game's in place of their minds.
 pub(super) fn own_brain(job: &Job) -> Result<Ours> {
     let mut crowd = super::ours::wander(job)?;
-    own_brain::plugin(&mut crowd.0);
+    crowd.0.add_brain::<Rambler>().add_think(Turn::GAME, ramble);
     let world = crowd.0.world_mut();
     let listed = world.run_system_cached(|agents: Agents| Vec::from_iter(agents.iter()))?;
     listed.iter().for_each(|old| _ = world.despawn(old.entity));
-    let rambler = own_brain::Rambler::default;
-    world.spawn_batch(listed.iter().map(|old| (Agent::at(old.cell), rambler())));
+    world.spawn_batch(listed.iter().map(|old| (Agent::at(old.cell), Rambler)));
     Ok(crowd)
 }
 

@@ -17,6 +17,7 @@ use throng_scenes::{
 
 pub(super) const PAGE: Page = Page {
     story: "Give everyone a bed indoors, keep them fed, and survive a raid.",
+    hint: "Click a colonist or a plan, to see who does what and why",
     controls: |world, ui| {
         let _ = world.run_system_cached_with(status, &mut *ui);
         let _ = world.run_system_cached_with(controls, ui);

@@ -12,7 +12,9 @@ use throng_scenes::{Adventurer, Dungeon, Health, HeroCommand, SceneCommand, Scen
 
 pub(super) const PAGE: Page = Page {
     story: "You are the knight. Take the portals to the last zone, and beat the ogre there.",
+    hint: "Click to run, and click a monster to attack it",
     controls: |world, ui| {
+        let _ = world.run_system_cached_with(progress, &mut *ui);
         let _ = world.run_system_cached_with(hero, &mut *ui);
         ui.separator();
         let _ = world.run_system_cached_with(mobs, ui);
@@ -25,22 +27,33 @@ pub(super) const PAGE: Page = Page {
     ],
 };
 
-fn hero(
+fn progress(
     InMut(ui): InMut<egui::Ui>,
     mut commands: ResMut<SceneCommands>,
-    (stage, dungeon, zones, clock): (Res<Stage>, Res<Dungeon>, Res<Zones>, Res<TickClock>),
-    heroes: Query<(&Health, &Adventurer, &Position)>,
+    (stage, zones): (Res<Stage>, Res<Zones>),
 ) {
-    let Some((health, hero, position)) = stage.hero.and_then(|hero| heroes.get(hero).ok()) else {
-        ui.label("This scene has no hero.");
-        return;
-    };
     let zone = zones
         .iter()
-        .position(|(zone, _)| zone == position.zone())
+        .position(|(zone, _)| Some(zone) == stage.zone)
         .unwrap_or(0)
         + 1;
-    ui.label(format!("Zone {zone} of {}", zones.iter().count()));
+    ui.horizontal(|ui| {
+        ui.label(format!("Zone {zone} of {}", zones.iter().count()));
+        if ui.button("Restart").clicked() {
+            commands.push(SceneCommand::Restart);
+        }
+    });
+}
+
+pub(super) fn hero(
+    InMut(ui): InMut<egui::Ui>,
+    mut commands: ResMut<SceneCommands>,
+    (stage, dungeon, clock): (Res<Stage>, Option<Res<Dungeon>>, Res<TickClock>),
+    heroes: Query<(&Health, &Adventurer)>,
+) {
+    let Some((health, hero)) = stage.hero.and_then(|hero| heroes.get(hero).ok()) else {
+        return;
+    };
     let bar = egui::ProgressBar::new(f32::from(health.now) / f32::from(health.max));
     ui.add(
         bar.fill(Color32::from_rgb(165, 48, 48))
@@ -48,41 +61,32 @@ fn hero(
             .text(format!("Health {} of {}", health.now, health.max)),
     );
     let deeds = [
-        (
-            "Spell",
-            hero.spell_ready,
-            SceneCommand::Hero(HeroCommand::CastSpell),
-        ),
-        (
-            "Summon",
-            hero.summon_ready,
-            SceneCommand::Hero(HeroCommand::Summon),
-        ),
-        (
-            "Take a portal",
-            0,
-            SceneCommand::Hero(HeroCommand::TakePortal),
-        ),
-        ("Restart", 0, SceneCommand::Restart),
+        ("Spell", hero.spell_ready, HeroCommand::CastSpell),
+        ("Summon", hero.summon_ready, HeroCommand::Summon),
+        ("Portal", 0, HeroCommand::TakePortal),
     ];
-    for pair in deeds.chunks(2) {
-        ui.columns(2, |columns| {
-            for (ui, (name, ready_at, command)) in columns.iter_mut().zip(pair) {
-                let seconds = ready_at.saturating_sub(clock.tick()).div_ceil(clock.rate());
-                let label = if seconds > 0 {
-                    format!("{name} in {seconds} s")
-                } else {
-                    (*name).into()
-                };
-                if ui
-                    .add_enabled(seconds == 0, egui::Button::new(label))
-                    .clicked()
-                {
-                    commands.push(command.clone());
-                }
+    ui.horizontal(|ui| {
+        for (name, ready_at, command) in deeds {
+            let seconds = ready_at.saturating_sub(stage.tick).div_ceil(clock.rate());
+            let label = if seconds > 0 {
+                format!("{name} {seconds}")
+            } else {
+                name.into()
+            };
+            if ui
+                .add_enabled(seconds == 0, egui::Button::new(label))
+                .clicked()
+            {
+                commands.push(SceneCommand::Hero(command));
             }
-        });
-    }
+        }
+    });
+    let Some(dungeon) = dungeon else {
+        if health.now == 0 {
+            banner(ui.ctx(), "You have fallen, and will rise in a moment");
+        }
+        return;
+    };
     if !hero.is_steered {
         banner(ui.ctx(), "The knight fights alone until you click");
     } else if health.now == 0 {

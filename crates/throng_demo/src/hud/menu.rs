@@ -1,6 +1,12 @@
 //! The panel on the left.
 
-use super::{colony, dungeon, theme::GOLD, village, wander};
+use super::{
+    colony, dungeon, headline, help,
+    muster::Muster,
+    online,
+    theme::{GOLD, is_small},
+    village, wander,
+};
 use crate::{
     light::Quality,
     play::{Squad, Tool},
@@ -9,6 +15,7 @@ use crate::{
 };
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
+use bevy_throng_debug::DebugUi;
 use throng_scenes::{
     ActiveScene, Playback, Rules, SceneCommand, SceneCommands, SceneConfig, start_scene,
 };
@@ -20,17 +27,12 @@ const SCENE_KEYS: [KeyCode; 4] = [
     KeyCode::Digit3,
     KeyCode::Digit4,
 ];
-const GENERAL_HELP: [(&str, &str); 5] = [
-    ("Wheel", "zoom"),
-    ("Right drag, Q E", "orbit"),
-    ("Space", "pause"),
-    ("F3", "debug UI"),
-    ("H", "hide this help"),
-];
 
 /// What the panel says about a scene.
 pub(super) struct Page {
     pub(super) story: &'static str,
+    /// What to try first.
+    pub(super) hint: &'static str,
     pub(super) controls: fn(&mut World, &mut egui::Ui),
     pub(super) help: &'static [(&'static str, &'static str)],
 }
@@ -41,6 +43,9 @@ pub(super) struct Menu {
     pub(super) wanted: Option<SceneConfig>,
     /// How each scene was last set up, so that coming back gives the same.
     visited: Vec<SceneConfig>,
+    wants_muster: bool,
+    /// Whether only its top is shown; `None` before the size of the screen is known.
+    is_folded: Option<bool>,
     hides_help: bool,
     error: Option<String>,
 }
@@ -54,7 +59,7 @@ impl Menu {
         let scene = self
             .wanted
             .insert(known.cloned().unwrap_or_else(|| SceneConfig::new(rules)));
-        scene.solid = current.solid;
+        scene.solid = known.is_none_or(|known| known.solid);
     }
 }
 
@@ -67,12 +72,13 @@ fn page(rules: Rules) -> Page {
     }
 }
 
-pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>, scene: Res<ActiveScene>) {
+pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>, scene: Option<Res<ActiveScene>>) {
     menu.hides_help ^= keys.tapped(KeyCode::KeyH);
     if let Some((&(_, rules), _)) = Rules::NAMED
         .iter()
         .zip(SCENE_KEYS)
         .find(|&(_, key)| keys.tapped(key))
+        && let Some(scene) = scene
     {
         menu.choose(rules, &scene.config);
     }
@@ -85,16 +91,20 @@ pub(super) fn change_scene(world: &mut World) {
     let started = start_scene(world, &scene);
     world.resource_mut::<Menu>().error = started.err().map(|error| error.to_string());
     forget_scene(world);
+    if std::mem::take(&mut world.resource_mut::<Menu>().wants_muster) {
+        world.insert_resource(Muster);
+    }
     // The new scene appears with its first tick.
     world.resource_mut::<Time<Virtual>>().unpause();
 }
 
 /// Drops what belonged to a scene that the user has replaced.
 pub(crate) fn forget_scene(world: &mut World) {
+    world.insert_resource(headline::TickCost::default());
     world.insert_resource(Tool::default());
     world.insert_resource(Squad::default());
     world.remove_resource::<Playback>();
-    world.resource_mut::<bevy_throng_debug::DebugUi>().selected = None;
+    world.resource_mut::<DebugUi>().selected = None;
 }
 
 pub(super) fn show(
@@ -102,39 +112,81 @@ pub(super) fn show(
     contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
 ) -> Result {
     let context = contexts.single_mut(world)?.get_mut().clone();
-    let scene = world.resource::<ActiveScene>().config.clone();
-    let page = page(scene.rules);
+    let scene = world
+        .get_resource::<ActiveScene>()
+        .map(|scene| scene.config.clone());
+    let (page, is_small) = (
+        scene
+            .as_ref()
+            .map_or(online::PAGE, |scene| page(scene.rules)),
+        is_small(&context),
+    );
+    let is_first_frame = world.resource::<Menu>().is_folded.is_none();
+    if is_first_frame && is_small && world.resource::<DebugUi>().selected.is_none() {
+        world.resource_mut::<DebugUi>().is_open = false;
+    }
+    let mut is_folded = world.resource::<Menu>().is_folded.unwrap_or(is_small);
     panel(&context, "menu", egui::Align2::LEFT_TOP, |ui| {
-        ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
-        scenes(ui, &mut world.resource_mut::<Menu>(), &scene);
-        ui.weak(page.story);
-        ui.separator();
-        (page.controls)(world, ui);
-        ui.separator();
-        let mut is_solid = scene.solid;
-        if ui.checkbox(&mut is_solid, "Solid bodies").changed() {
-            world
-                .resource_mut::<SceneCommands>()
-                .push(SceneCommand::Solid(is_solid));
+        ui.horizontal(|ui| {
+            ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                is_folded ^= ui.button(if is_folded { "More" } else { "Less" }).clicked();
+            });
+        });
+        if let Some(scene) = &scene {
+            scenes(ui, &mut world.resource_mut::<Menu>(), scene);
+            ui.horizontal(|ui| {
+                crate::saving::buttons(world, ui);
+                let mut debug = world.resource_mut::<DebugUi>();
+                debug.is_open ^= ui
+                    .add(egui::Button::new("Debug UI").selected(debug.is_open))
+                    .clicked();
+            });
+            crate::saving::news(world, ui);
         }
-        view(world, ui);
-        crate::saving::show(world, ui);
+        // Folded, the controls still put up their banners.
+        let mut unseen = ui.new_child(egui::UiBuilder::new().id_salt("folded").invisible());
+        if is_folded {
+            return (page.controls)(world, &mut unseen);
+        }
+        let height = context.content_rect().bottom() - ui.cursor().top() - 24.0;
+        egui::ScrollArea::vertical()
+            .max_height(height)
+            .min_scrolled_height(height)
+            .show(ui, |ui| {
+                details(world, ui, &page, scene.as_ref());
+                if is_small {
+                    help::show(ui, &page, context.input(|input| input.has_touch_screen()));
+                }
+            });
     });
-    if !world.resource::<Menu>().hides_help {
+    let mut menu = world.resource_mut::<Menu>();
+    menu.is_folded = Some(is_folded);
+    if !menu.hides_help && !is_small {
+        let is_by_touch = context.input(|input| input.has_touch_screen());
         panel(&context, "help", egui::Align2::LEFT_BOTTOM, |ui| {
-            egui::Grid::new("keys")
-                .min_row_height(0.0)
-                .spacing([10.0, 2.0])
-                .show(ui, |ui| {
-                    for (input, effect) in page.help.iter().chain(&GENERAL_HELP) {
-                        ui.colored_label(GOLD, *input);
-                        ui.label(*effect);
-                        ui.end_row();
-                    }
-                });
+            help::show(ui, &page, is_by_touch)
         });
     }
+    if !(is_small && world.resource::<DebugUi>().is_open) {
+        world.run_system_cached_with(headline::show, (&context, page.hint))?;
+    }
     Ok(())
+}
+
+fn details(world: &mut World, ui: &mut egui::Ui, page: &Page, scene: Option<&SceneConfig>) {
+    ui.weak(page.story);
+    ui.separator();
+    (page.controls)(world, ui);
+    ui.separator();
+    if let Some(mut is_solid) = scene.map(|scene| scene.solid)
+        && ui.checkbox(&mut is_solid, "Solid bodies").changed()
+    {
+        world
+            .resource_mut::<SceneCommands>()
+            .push(SceneCommand::Solid(is_solid));
+    }
+    view(world, ui);
 }
 
 fn panel(
@@ -161,6 +213,23 @@ fn scenes(ui: &mut egui::Ui, menu: &mut Menu, current: &SceneConfig) {
             if ui.add(button.min_size(egui::vec2(50.0, 24.0))).clicked() {
                 menu.choose(rules, current);
             }
+        }
+    });
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let mut show = |label: &str| {
+            let button = egui::Button::new(egui::RichText::new(label).color(GOLD));
+            ui.add(button.min_size(egui::vec2(110.0, 24.0))).clicked()
+        };
+        let [million, muster] = ["A million agents", "Solid crowds"].map(&mut show);
+        if million || muster {
+            let scene = menu.wanted.insert(SceneConfig::new(Rules::Wander));
+            (scene.solid, menu.wants_muster) = (muster, muster);
+            scene.agents = if million {
+                wander::MOST_AGENTS
+            } else {
+                scene.agents
+            };
         }
     });
     if let Some(error) = &menu.error {

@@ -2,7 +2,11 @@
 
 mod colony;
 mod dungeon;
+mod headline;
+mod help;
 mod menu;
+mod muster;
+mod online;
 mod theme;
 mod village;
 mod wander;
@@ -17,6 +21,14 @@ use bevy_throng_debug::DebugUi;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<menu::Menu>()
+        .init_resource::<headline::TickCost>()
+        .add_systems(
+            AfterTick,
+            (
+                headline::note_tick,
+                muster::begin.run_if(resource_exists::<muster::Muster>),
+            ),
+        )
         .add_systems(Startup, set_up_debug_ui)
         .add_systems(Update, inspect_at_start)
         .add_systems(
@@ -31,7 +43,7 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>) {
-    debug.is_open = !options.no_debug;
+    debug.is_open = !options.no_debug && options.connect.is_none();
     debug.overlays.extend(&options.overlays);
     // The demo's own tools and camera do these.
     (debug.selects_on_click, debug.moves_camera) = (false, false);

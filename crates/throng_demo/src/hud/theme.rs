@@ -37,13 +37,41 @@ pub(super) fn apply(mut contexts: EguiContexts) -> Result {
     Ok(())
 }
 
-/// News in the middle of the top edge. Clicks pass through it.
+/// Whether the screen is a phone's, with no room for panels beside the world.
+pub(super) fn is_small(context: &egui::Context) -> bool {
+    let screen = context.content_rect();
+    screen.width() < 700.0 || screen.height() < 480.0
+}
+
+/// News near the top edge.
 pub(super) fn banner(context: &egui::Context, text: &str) {
-    let area =
-        egui::Area::new(egui::Id::new("banner")).anchor(egui::Align2::CENTER_TOP, [-50.0, 10.0]);
+    let size = if is_small(context) { 15.0 } else { 20.0 };
+    notice(context, egui::Align2::CENTER_TOP, |ui| {
+        _ = ui.label(egui::RichText::new(text).size(size).color(GOLD))
+    });
+}
+
+/// Text between the panels. Clicks pass through it.
+pub(super) fn notice(
+    context: &egui::Context,
+    edge: egui::Align2,
+    body: impl FnOnce(&mut egui::Ui),
+) {
+    let width = context.content_rect().width();
+    let (offset, room) = match (width < 700.0, edge == egui::Align2::CENTER_TOP) {
+        // Under the folded menu.
+        (true, true) => ([0.0, 170.0], width - 44.0),
+        (true, false) => ([0.0, -10.0], width - 44.0),
+        (false, is_top) => (
+            [0.0, if is_top { 10.0 } else { -10.0 }],
+            (width - 770.0).max(280.0),
+        ),
+    };
+    let area = egui::Area::new(egui::Id::new(("notice", edge))).anchor(edge, offset);
     area.interactable(false).fade_in(false).show(context, |ui| {
         egui::Frame::window(ui.style()).show(ui, |ui| {
-            ui.add(egui::Label::new(egui::RichText::new(text).size(20.0).color(GOLD)).extend());
+            ui.set_max_width(room);
+            body(ui);
         });
     });
 }

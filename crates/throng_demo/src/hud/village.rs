@@ -12,6 +12,7 @@ use throng_scenes::{Furniture, SceneCommand, SceneCommands, Village};
 
 pub(super) const PAGE: Page = Page {
     story: "Villagers work, trade, eat, talk and sleep as their needs rise. Change the village, and they adapt.",
+    hint: "Click anyone to read its mind, or ring the bell",
     controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
     help: &[
         ("Click", "inspect, or build"),

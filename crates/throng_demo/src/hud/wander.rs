@@ -7,10 +7,11 @@ use bevy_egui::egui;
 use bevy_throng::prelude::*;
 use throng_scenes::{ActiveScene, SceneCommand, SceneCommands};
 
-const MOST_AGENTS: u64 = 1_000_000;
+pub(super) const MOST_AGENTS: u64 = 1_000_000;
 
 pub(super) const PAGE: Page = Page {
     story: "Everyone plans a walk to one random cell after another. Wall them in, and they find a new way.",
+    hint: "Click anyone to see its plan, or try a million agents",
     controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
     help: &[
         ("Click", "inspect an agent"),

@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 use surface::Surfaces;
-use throng_scenes::{ActiveScene, Plot};
+use throng_scenes::{Plot, Rules};
 use tile::Palette;
 
 const CHUNK: u16 = 64;
@@ -107,7 +107,7 @@ fn find_stale(
 fn build(
     mut commands: Commands,
     (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
-    (zones, scene, surfaces): (Res<Zones>, Res<ActiveScene>, Res<Surfaces>),
+    (zones, stage, surfaces): (Res<Zones>, Res<Stage>, Res<Surfaces>),
     looks: Query<(&Zone, Has<Plot>)>,
     (furnishing, places): (Res<furniture::Furnishing>, Query<&Place>),
 ) {
@@ -125,7 +125,10 @@ fn build(
         let middle = Cell::new(size.width() / 2, size.height() / 2);
         Some(area_of(id).nearest_to(middle).distance(middle))
     });
-    let (start, palette) = (Instant::now(), Palette::of(scene.config.rules));
+    let (start, palette) = (
+        Instant::now(),
+        Palette::of(stage.rules.unwrap_or(Rules::Wander)),
+    );
     for (zone, id) in queue
         .into_iter()
         .take_while(|_| start.elapsed() < TIME_PER_FRAME)

@@ -9,6 +9,7 @@ use bevy_throng::{
     spatial::{Faction, Nearby},
 };
 use bevy_throng_debug::ZoneView;
+use bevy_throng_net::RemoteAgent;
 use throng_scenes::{Adventurer, Health, Role, SPELL_RANGE};
 
 const FRIEND: Color32 = Color32::from_rgb(110, 215, 120);
@@ -22,7 +23,8 @@ const LEAST_CELL_WIDTH: f32 = 8.0;
 pub(super) fn health_bars(
     mut board: Board,
     nearby: Nearby,
-    bodies: Query<(&Health, &Role, &Pose)>,
+    bodies: Query<(&Health, &Role, &Pose, &Faction)>,
+    puppets: Query<(Entity, &RemoteAgent)>,
 ) {
     let Some((view, painter, area)) = board
         .open()
@@ -33,13 +35,22 @@ pub(super) fn health_bars(
     if view.cell_width(view.center(area.max).midpoint(view.center(area.min))) < LEAST_CELL_WIDTH {
         return;
     }
-    for neighbour in nearby.in_area(view.zone(), area) {
-        let Ok((health, role, pose)) = bodies.get(neighbour.entity) else {
+    let remote = puppets
+        .iter()
+        .filter(|(_, remote)| !remote.is_dead)
+        .map(|(puppet, _)| puppet);
+    for body in nearby
+        .in_area(view.zone(), area)
+        .into_iter()
+        .map(|near| near.entity)
+        .chain(remote)
+    {
+        let Ok((health, role, pose, &faction)) = bodies.get(body) else {
             continue;
         };
         let (height, width) = match role {
             Role::Boss => (3.2, 70.0),
-            Role::Hero => (1.9, 44.0),
+            _ if board.stage.hero == Some(body) => (1.9, 44.0),
             _ if health.now < health.max => (1.4, 26.0),
             _ => continue,
         };
@@ -51,7 +62,7 @@ pub(super) fn health_bars(
             painter.rect_filled(
                 left,
                 1.0,
-                if neighbour.faction == Faction::MOBS {
+                if faction == Faction::MOBS {
                     FOE
                 } else {
                     FRIEND
@@ -73,8 +84,9 @@ pub(super) fn spells(
         .iter()
         .filter(|(_, position)| position.zone() == view.zone());
     for (tick, cell) in here.filter_map(|(caster, _)| caster.last_spell) {
-        let age =
-            (clock.tick().saturating_sub(tick) + 1) as f32 / clock.rate() as f32 / SPELL_SECONDS;
+        let age = (board.stage.tick.saturating_sub(tick) + 1) as f32
+            / clock.rate() as f32
+            / SPELL_SECONDS;
         let radius = (f32::from(SPELL_RANGE) + 0.5) * (age * 3.0).min(1.0);
         if let Some(ring) = circle(&view, view.center(cell), radius).filter(|_| age < 1.0) {
             let [fill, edge] =

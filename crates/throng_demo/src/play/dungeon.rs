@@ -1,7 +1,10 @@
 //! Steering the hero.
 
 use super::Board;
-use crate::pointer::{Keys, Pointer};
+use crate::{
+    cast::id_of,
+    pointer::{Keys, Pointer},
+};
 use bevy::prelude::*;
 use bevy_egui::egui::PointerButton;
 use bevy_throng::{
@@ -9,6 +12,7 @@ use bevy_throng::{
     spatial::{Dead, Faction},
 };
 use bevy_throng_debug::{AgentPicker, DebugUi};
+use bevy_throng_net::RemoteAgent;
 use throng_scenes::{HeroCommand, SceneCommand, SceneCommands};
 
 const KEYS: [(KeyCode, SceneCommand); 4] = [
@@ -23,7 +27,8 @@ pub(super) fn steer(
     (mut commands, mut debug): (ResMut<SceneCommands>, ResMut<DebugUi>),
     (pointer, keys, zones): (Res<Pointer>, Keys, Res<Zones>),
     picker: AgentPicker,
-    living: Query<(&Agent, &Faction), Without<Dead>>,
+    living: Query<(AnyOf<(&Agent, &RemoteAgent)>, &Faction), Without<Dead>>,
+    own: Query<(), With<Agent>>,
     mut last_goal: Local<Option<Cell>>,
 ) {
     for (_, command) in KEYS.into_iter().filter(|&(key, _)| keys.tapped(key)) {
@@ -31,7 +36,7 @@ pub(super) fn steer(
     }
     for agent in pointer
         .clicks(PointerButton::Secondary)
-        .filter_map(|at| picker.at(at, |_| true))
+        .filter_map(|at| picker.at(at, |agent| own.contains(agent)))
     {
         debug.inspect(agent);
     }
@@ -45,8 +50,10 @@ pub(super) fn steer(
         living
             .get(agent)
             .ok()
-            .filter(|(_, faction)| **faction == Faction::MOBS)
-            .and_then(|(agent, _)| agent.id())
+            .filter(|((_, remote), faction)| {
+                **faction == Faction::MOBS && remote.is_none_or(|it| !it.is_dead)
+            })
+            .and_then(|(agent, _)| id_of(agent))
     };
     for stroke in pointer
         .strokes(PointerButton::Primary)

@@ -15,6 +15,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
+use bevy_throng_net::Connection;
 use throng_scenes::{Colony, Dungeon, Furniture, Village};
 
 /// What the left button does.
@@ -50,12 +51,15 @@ impl Board<'_, '_> {
 }
 
 pub(crate) fn plugin(app: &mut App) {
+    let has_hero = |dungeon: Option<Res<Dungeon>>, server: Option<Res<Connection>>| {
+        dungeon.is_some() || server.is_some()
+    };
     let village = (village::build, village::ring, village::bubbles)
         .chain()
         .run_if(resource_exists::<Village>);
     let tools = (squad::select, squad::march, brush::paint)
         .chain()
-        .run_if(not(resource_exists::<Dungeon>));
+        .run_if(not(has_hero));
     let dungeon = (
         dungeon::steer,
         combat::loot,
@@ -64,7 +68,7 @@ pub(crate) fn plugin(app: &mut App) {
         combat::health_bars,
     )
         .chain()
-        .run_if(resource_exists::<Dungeon>);
+        .run_if(has_hero);
     let colony = (
         colony::zone,
         colony::command,
@@ -74,7 +78,14 @@ pub(crate) fn plugin(app: &mut App) {
     )
         .chain()
         .run_if(resource_exists::<Colony>);
-    let systems = (keys, tools, village, dungeon, colony).chain();
+    let systems = (
+        keys.run_if(not(resource_exists::<Connection>)),
+        tools,
+        village,
+        dungeon,
+        colony,
+    )
+        .chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));

@@ -48,7 +48,7 @@ fn save_and_load(desk: &Desk) {
     desk.key("F5");
     desk.find(&format!("Saved tick {saved_at}"));
     step(desk);
-    desk.press("Load (F9)");
+    desk.press("Load");
     desk.find(&format!("Loaded tick {saved_at}"));
     assert_eq!((tick(desk), terrains(desk)), (saved_at, saved_map));
 }

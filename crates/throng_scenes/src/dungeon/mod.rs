@@ -6,8 +6,8 @@ mod party;
 
 pub use combat::Health;
 pub(crate) use combat::clear_loot;
-pub(crate) use party::steer;
 pub use party::{Adventurer, HeroCommand, SPELL_RANGE};
+pub(crate) use party::{spawn_guest, steer, steer_one};
 
 use crate::{Role, SceneConfig, maps::OpenCells};
 use bevy_app::App;
@@ -76,10 +76,7 @@ pub(crate) fn start(
     let players = config.players.unwrap_or((config.agents / 1000).max(ZONES));
     let floors = (0..ZONES).map(|number| {
         let (mobs, has_boss) = ((config.agents + number) / ZONES, number == ZONES - 1);
-        match &map {
-            Some(grid) => map::populate(grid.clone(), mobs, has_boss, rng),
-            None => map::halls(mobs, has_boss, rng),
-        }
+        floor(map.clone(), mobs, has_boss, rng)
     });
     let floors: Vec<_> = floors.collect();
     let zones: Vec<_> = floors
@@ -110,6 +107,43 @@ pub(crate) fn start(
         );
     }
     let _ = world.run_system_cached_with(open_floors, zones.into_iter().zip(floors).collect());
+    begin(world, config, rng);
+}
+
+/// One floor in a world of its own, with as many players as `config` says. Returns its gates.
+pub(crate) fn start_floor(
+    world: &mut World,
+    config: &SceneConfig,
+    has_boss: bool,
+    map: Option<Grid>,
+    rng: &mut ThrongRng,
+) -> Vec<(Cell, Cell)> {
+    let map::Floor {
+        grid,
+        gates,
+        spawns,
+    } = floor(map, config.agents, has_boss, rng);
+    let (zone, open) = (
+        world.spawn(Zone::new(grid.clone())).id(),
+        OpenCells::new(&grid),
+    );
+    for _ in 0..config.players.unwrap_or(0) {
+        party::spawn_traveller(world, zone, open.draw(rng).unwrap_or_default(), rng);
+    }
+    let fill = |In((zone, list)), mut orders: Orders| orders.set_spawns(zone, list);
+    let _ = world.run_system_cached_with(fill, (zone, SpawnList::new(spawns)));
+    begin(world, config, rng);
+    gates
+}
+
+fn floor(map: Option<Grid>, mobs: u64, has_boss: bool, rng: &mut ThrongRng) -> map::Floor {
+    match map {
+        Some(grid) => map::populate(grid, mobs, has_boss, rng),
+        None => map::halls(mobs, has_boss, rng),
+    }
+}
+
+fn begin(world: &mut World, config: &SceneConfig, rng: &mut ThrongRng) {
     let mut settings = world.resource_mut::<MobSettings>();
     (settings.think, settings.presence_grid) = (config.think, config.presence_grid);
     let rng = ThrongRng::new(rng.below(u32::MAX).into(), 0);

@@ -9,6 +9,7 @@ use bevy_throng::{
     prelude::*,
     spatial::{Dead, Faction, Nearby, Neighbor, Provokes},
     state::Remap,
+    travel::TravelsWith,
 };
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -89,7 +90,14 @@ impl Saved for Downtime {
     const NAME: &'static str = "downtime";
 }
 
-pub(super) fn spawn(world: &mut World, zone: Entity, cell: Cell, role: Role, rng: &mut ThrongRng) {
+/// Returns the player and its companion.
+pub(super) fn spawn(
+    world: &mut World,
+    zone: Entity,
+    cell: Cell,
+    role: Role,
+    rng: &mut ThrongRng,
+) -> [Entity; 2] {
     let (now, rate) = (
         world.resource::<TickClock>().tick(),
         world.resource::<TickClock>().rate(),
@@ -107,12 +115,40 @@ pub(super) fn spawn(world: &mut World, zone: Entity, cell: Cell, role: Role, rng
     let player = world
         .spawn((agent(), Player, adventurer, role.with_health()))
         .id();
-    world.spawn((
+    let companion = (
         agent(),
         Provokes,
         Escort(player),
         Role::Companion.with_health(),
-    ));
+    );
+    [player, world.spawn(companion).id()]
+}
+
+/// A scripted player whose companion goes with it to other worlds.
+pub(super) fn spawn_traveller(
+    world: &mut World,
+    zone: Entity,
+    cell: Cell,
+    rng: &mut ThrongRng,
+) -> Entity {
+    let [player, companion] = spawn(world, zone, cell, Role::Player, rng);
+    world.entity_mut(companion).insert(TravelsWith(player));
+    player
+}
+
+/// The same, steered by a client.
+pub(crate) fn spawn_guest(
+    world: &mut World,
+    zone: Entity,
+    cell: Cell,
+    rng: &mut ThrongRng,
+) -> Entity {
+    let guest = spawn_traveller(world, zone, cell, rng);
+    world
+        .get_mut::<Adventurer>(guest)
+        .into_iter()
+        .for_each(|mut own| own.is_steered = true);
+    guest
 }
 
 #[derive(SystemParam)]
@@ -199,6 +235,10 @@ impl Deeds<'_, '_> {
     }
 
     fn take_portal(&mut self, agent: Entity, at: &Position) {
+        if let Some(way_out) = crate::realm::way_out(&self.zones, at) {
+            let _ = self.wounds.orders.start(agent, way_out);
+            return;
+        }
         let portals = self
             .zones
             .grid(at.zone())
@@ -239,15 +279,22 @@ fn by_id<T>(
 }
 
 pub(super) fn play(
-    mut players: Query<(Entity, &Agent, &Position, &mut Adventurer, &mut Downtime)>,
+    mut players: Query<(
+        Entity,
+        &Agent,
+        &Position,
+        &mut Adventurer,
+        &mut Downtime,
+        Option<&Role>,
+    )>,
     mut deeds: Deeds,
 ) {
-    for (id, (agent, _, at, mut own, mut downtime)) in
+    for (id, (agent, _, at, mut own, mut downtime, role)) in
         by_id(players.iter_mut().map(|row| (row.1.id(), row)))
     {
         let now = deeds.after(0);
-        if !deeds.recover(agent, &mut downtime, !own.is_steered) || (u64::from(now) + id.0) % 3 != 0
-        {
+        let may_revive = !own.is_steered || role != Some(&Role::Hero);
+        if !deeds.recover(agent, &mut downtime, may_revive) || (u64::from(now) + id.0) % 3 != 0 {
             continue;
         }
         let foe = own.foe.and_then(|foe| deeds.agents.by_id(foe));
@@ -306,10 +353,20 @@ pub(super) fn guard(
 
 pub(crate) fn steer(
     In(command): In<HeroCommand>,
-    mut players: Query<(Entity, &Role, &Position, &mut Adventurer), Without<Dead>>,
+    players: Query<(Entity, &Role), With<Adventurer>>,
+    mut commands: Commands,
+) {
+    for (hero, _) in players.iter().filter(|row| *row.1 == Role::Hero) {
+        commands.run_system_cached_with(steer_one, (hero, command));
+    }
+}
+
+pub(crate) fn steer_one(
+    In((hero, command)): In<(Entity, HeroCommand)>,
+    mut players: Query<(&Position, &mut Adventurer), Without<Dead>>,
     mut deeds: Deeds,
 ) {
-    for (hero, _, at, mut own) in players.iter_mut().filter(|row| *row.1 == Role::Hero) {
+    if let Ok((at, mut own)) = players.get_mut(hero) {
         own.is_steered = true;
         let foe = own.foe.take();
         match command {

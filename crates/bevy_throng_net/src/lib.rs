@@ -1,0 +1,81 @@
+//! Shows the crowds of a [`bevy_throng`] server to its clients, and takes their orders.
+//!
+//! Crowds travel as `bevy_replicon` messages, since its visibility costs per entity and client. A
+//! client is told each route once and plays it by itself, and is corrected where it would go wrong.
+//!
+//! | Plugin | Goes in | Does |
+//! |---|---|---|
+//! | [`WatchPlugin`] | Each world that has agents | Works out what each client sees, and checks its orders |
+//! | [`ThrongServerPlugin`] | The server's app, which may be that world | Admits and drops clients |
+//! | [`ThrongClientPlugin`] | A client or a bot | Stays connected, and keeps the [`Replica`] |
+//! | [`PuppetPlugin`] | A client that draws | Spawns the zone and its agents, and moves them smoothly |
+//!
+//! A server seats each client that joins at an agent:
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_throng::prelude::*;
+//! use bevy_throng_net::*;
+//!
+//! /// What a client may order.
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Walk(Cell);
+//!
+//! fn seat(joined: On<Add, Session>, mut audience: ResMut<Audience>, mut commands: Commands) {
+//!     let avatar = commands.spawn(Agent::at(Cell::new(0, 0))).id();
+//!     audience.seat(joined.entity, avatar, 24);
+//! }
+//!
+//! fn obey(mut given: MessageReader<ClientOrder<Walk>>, mut orders: Orders) {
+//!     for ClientOrder { agent, order: Walk(goal), .. } in given.read() {
+//!         let _ = orders.go_to(*agent, *goal);
+//!     }
+//! }
+//!
+//! let mut server = App::new();
+//! server
+//!     .add_plugins((MinimalPlugins, ThrongPlugins::default().with_map(Grid::open(64, 64)?)))
+//!     .add_plugins((WatchPlugin::<Walk>::default(), ThrongServerPlugin::default()))
+//!     .add_observer(seat)
+//!     .add_systems(ThrongTick, obey.in_set(ThrongSystems::Commands));
+//! let address = websocket::listen(&mut server, "127.0.0.1:0".parse()?)?;
+//!
+//! fn steer(replica: Res<Replica>, mut connection: ResMut<Connection>) {
+//!     if let Some(avatar) = replica.avatar() {
+//!         connection.order(avatar, &Walk(Cell::new(9, 9)));
+//!     }
+//! }
+//!
+//! let mut client = App::new();
+//! client
+//!     .add_plugins((MinimalPlugins, ThrongPlugins::default()))
+//!     .add_plugins((ThrongClientPlugin, PuppetPlugin, websocket::DialPlugin))
+//!     .insert_resource(Connection::new(address.to_string(), "ada"))
+//!     .add_systems(Update, steer.run_if(|| false /* on a click */));
+//! # Ok::<(), BevyError>(())
+//! ```
+//!
+//! The feature `websocket`, on by default, is a back end for `bevy_replicon`. Any other will do in its
+//! place, if the game answers [`Dial`] with it.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod client;
+mod crowd;
+mod server;
+mod show;
+mod token;
+mod watch;
+#[cfg(feature = "websocket")]
+pub mod websocket;
+mod wire;
+
+pub use client::{
+    Connection, Dial, LinkLost, PuppetPlugin, Puppeteer, RemoteAgent, Replica, Seen, Status,
+    ThrongClientPlugin,
+};
+pub use server::{Admission, Dismiss, KnownServers, Limits, Session, ThrongServerPlugin};
+pub use show::ShowAppExt;
+pub use token::{TokenError, TokenKey};
+pub use watch::{Audience, ClientOrder, WatchPlugin};
+pub use wire::{Dismissal, Refusal};

@@ -1,0 +1,56 @@
+//! The dialling side.
+
+use super::line::{Line, LineMut};
+use crate::{Dial, LinkLost};
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_replicon::prelude::*;
+use bevy_state::state::{NextState, State};
+
+/// Answers [`Dial`], for `HOST:PORT` and `ws://` addresses, and in a browser `wss://` too. Add it after
+/// [`ThrongClientPlugin`](crate::ThrongClientPlugin).
+pub struct DialPlugin;
+
+impl Plugin for DialPlugin {
+    fn build(&self, app: &mut App) {
+        Line::install(app);
+        app.add_systems(PreUpdate, read.in_set(ClientSystems::ReceivePackets))
+            .add_systems(PostUpdate, write.in_set(ClientSystems::SendPackets));
+    }
+}
+
+fn read(
+    mut line: LineMut,
+    (mut messages, channels): (ResMut<ClientMessages>, Res<RepliconChannels>),
+    (state, mut next): (Res<State<ClientState>>, ResMut<NextState<ClientState>>),
+    mut losses: MessageWriter<LinkLost>,
+) {
+    let take = |channel, bytes| messages.insert_received(channel, bytes);
+    // A new link first has a frame of being dialled, so that replicon forgets the old one.
+    let outcome = match (state.get(), &*next) {
+        (_, NextState::Pending(_)) | (ClientState::Disconnected, _) => Ok(()),
+        (ClientState::Connecting, _) => line.is_open().map(|is_open| {
+            if is_open {
+                next.set(ClientState::Connected);
+            }
+        }),
+        (ClientState::Connected, _) => line.receive(channels.server_channels().len(), take),
+    };
+    if let Err(cause) = outcome {
+        *line = Line::default();
+        next.set(ClientState::Disconnected);
+        losses.write(LinkLost(cause));
+    }
+}
+
+fn write(
+    (mut line, mut messages): (LineMut, ResMut<ClientMessages>),
+    mut dials: MessageReader<Dial>,
+    mut next: ResMut<NextState<ClientState>>,
+) {
+    line.send(messages.drain_sent());
+    if let Some(Dial { address }) = dials.read().last().cloned() {
+        *line = Line::dial(address);
+        next.set(ClientState::Connecting);
+    }
+}

@@ -1,0 +1,33 @@
+//! The controls of a player on a server.
+
+use super::{dungeon, menu::Page, theme::banner};
+use bevy::prelude::*;
+use bevy_egui::egui;
+use bevy_throng_net::{Connection, Replica, Status};
+
+pub(super) const PAGE: Page = Page {
+    story: "This world runs on servers. Others can join it, and a portal may lead to another machine.",
+    hint: dungeon::PAGE.hint,
+    controls: |world, ui| {
+        let _ = world.run_system_cached_with(status, &mut *ui);
+        let _ = world.run_system_cached_with(dungeon::hero, ui);
+    },
+    help: &[
+        ("Click", "move, or attack"),
+        ("F, G", "spell, summon"),
+        ("P", "take a portal"),
+    ],
+};
+
+fn status(InMut(ui): InMut<egui::Ui>, connection: Res<Connection>, replica: Res<Replica>) {
+    let address = connection.address();
+    match (connection.status(), replica.zone_name()) {
+        (Status::Closed(reason), _) => banner(ui.ctx(), &format!("Disconnected: {reason}")),
+        (Status::Connecting(Some(cause)), _) => banner(ui.ctx(), &format!("Trying again: {cause}")),
+        (_, None) => banner(ui.ctx(), &format!("Joining {address}")),
+        _ => {}
+    }
+    if let Some(zone) = replica.zone_name() {
+        ui.label(format!("In {zone}, on {address}"));
+    }
+}

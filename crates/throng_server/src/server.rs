@@ -1,0 +1,127 @@
+//! A node of the cluster, and the clients that watch its zones.
+
+use crate::{Fault, SceneGame};
+use bevy_app::App;
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_throng_net::{
+    Admission, Audience, Dismiss, Dismissal, KnownServers, Session, ThrongServerPlugin, websocket,
+};
+use bevy_time::TimePlugin;
+use std::net::SocketAddr;
+use throng_cluster::{Node, NodeSettings, Storage, Whereabouts};
+use throng_scenes::{every_core, finish_headless, task_pools};
+
+/// One server.
+pub struct Server {
+    /// Its zones.
+    pub node: Node,
+    /// Where it listens.
+    pub address: SocketAddr,
+    /// How far its clients see.
+    pub range: u16,
+    /// The world of the clients, which has no agents.
+    front: App,
+}
+
+impl Server {
+    /// Listens, and joins the cluster. An empty name or address in the settings is the one that it
+    /// listens on.
+    pub fn start(
+        game: SceneGame,
+        storage: &Storage,
+        listen: SocketAddr,
+        admission: Admission,
+        mut settings: NodeSettings,
+    ) -> Result<Self, Fault> {
+        let mut front = App::new();
+        front.add_plugins((
+            task_pools(every_core()),
+            TimePlugin,
+            ThrongServerPlugin::new(admission),
+        ));
+        let address = websocket::listen(&mut front, listen)?;
+        finish_headless(&mut front);
+        if settings.address.is_empty() {
+            settings.address = address.to_string();
+        }
+        if settings.name.is_empty() {
+            settings.name.clone_from(&settings.address);
+        }
+        let node = Node::start(game, storage, settings)?;
+        Ok(Self {
+            node,
+            address,
+            range: 32,
+            front,
+        })
+    }
+
+    /// Runs every zone for a tick, and tells the clients.
+    pub fn tick(&mut self) {
+        self.relay();
+        self.node.tick();
+        self.relay();
+        self.serve();
+    }
+
+    /// Hears and answers clients, and finds each its agent. Call it often between ticks.
+    pub fn serve(&mut self) {
+        self.node.poll();
+        let mut seated = EntityHashSet::new();
+        for zone in self.node.zones() {
+            seated.extend(
+                zone.world()
+                    .resource::<Audience>()
+                    .seats()
+                    .map(|(client, _)| client),
+            );
+        }
+        let front = self.front.world_mut();
+        front
+            .resource_mut::<KnownServers>()
+            .set_if_neq(KnownServers(self.node.servers().into()));
+        let mut sessions = front.query::<(Entity, &Session)>();
+        let waiting = sessions
+            .iter(front)
+            .filter(|(client, _)| !seated.contains(client));
+        let waiting: Vec<_> = waiting
+            .map(|(client, session)| (client, self.node.find_player(session.name())))
+            .collect();
+        for (client, whereabouts) in waiting {
+            match whereabouts {
+                Whereabouts::Here(zone, agent) => {
+                    if let Some(zone) = self.node.zone(&zone) {
+                        zone.world_mut()
+                            .resource_mut::<Audience>()
+                            .seat(client, agent, self.range);
+                    }
+                }
+                Whereabouts::On(address) => {
+                    _ = front.write_message(Dismiss(client, Dismissal::Elsewhere(address)))
+                }
+                _ => {}
+            }
+        }
+        self.front.update();
+    }
+
+    /// Sends every client to look for another server.
+    pub fn dismiss_all(&mut self) {
+        let front = self.front.world_mut();
+        let clients = Vec::from_iter(front.query_filtered::<Entity, With<Session>>().iter(front));
+        front.write_message_batch(
+            clients
+                .into_iter()
+                .map(|client| Dismiss(client, Dismissal::Stopping)),
+        );
+        self.front.update();
+    }
+
+    fn relay(&mut self) {
+        for zone in self.node.zones() {
+            zone.world_mut()
+                .resource_mut::<Audience>()
+                .relay(self.front.world_mut());
+        }
+    }
+}
