@@ -82,13 +82,12 @@ fn report_frame(
     debug: Res<DebugUi>,
     saving: Res<Saving>,
 ) {
-    let is_ready = stats.ready && stats.pipelines_waiting == 0;
     let news = saving
         .news
         .as_ref()
         .map(|(Ok(text) | Err(text))| text.as_str());
     show_frame(
-        is_ready,
+        stats.ready,
         stage.tick,
         stats.instances_drawn(),
         debug.selected.is_some(),

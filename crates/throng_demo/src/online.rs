@@ -56,10 +56,10 @@ fn name_players(mut board: Board, players: Query<(&PlayerName, &Pose)>) {
         return;
     };
     for (name, pose) in players.iter().filter(|(_, pose)| view.shows(pose.level())) {
-        if let Some(at) = view.project(pose.translation() + Vec3::Y * 2.1) {
+        if let Some(at) = view.project(pose.translation() + Vec3::Y * 1.9) {
             let font = egui::FontId::proportional(13.0);
             painter.text(
-                at,
+                at - egui::vec2(0.0, 4.0),
                 egui::Align2::CENTER_BOTTOM,
                 &name.0,
                 font,

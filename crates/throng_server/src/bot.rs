@@ -4,6 +4,7 @@ use bevy_app::App;
 use bevy_throng::{ThrongRng, prelude::*, spatial::Faction};
 use bevy_throng_net::{Connection, Replica, ThrongClientPlugin, websocket::DialPlugin};
 use bevy_time::TimePlugin;
+use std::time::{Duration, Instant};
 use throng_scenes::{HeroCommand, SPELL_RANGE, finish_headless};
 
 /// In ticks, which are tenths of a second.
@@ -22,6 +23,10 @@ pub struct Bot {
     /// The zone that it is on its way out of.
     leaving: Option<String>,
     foe: Option<AgentId>,
+    /// When its last frame came.
+    heard_at: Option<Instant>,
+    /// The longest that it has waited for a frame, after its first.
+    pub longest_pause: Duration,
 }
 
 impl Bot {
@@ -40,6 +45,8 @@ impl Bot {
             leaves_at,
             leaving: None,
             foe: None,
+            heard_at: None,
+            longest_pause: Duration::ZERO,
         }
     }
 
@@ -66,7 +73,13 @@ impl Bot {
 
     /// Hears the server and speaks to it, with no idea of its own.
     pub fn listen(&mut self) {
+        let before = self.replica().bytes_received();
         self.app.update();
+        if self.replica().bytes_received() > before
+            && let Some(last) = self.heard_at.replace(Instant::now())
+        {
+            self.longest_pause = self.longest_pause.max(last.elapsed());
+        }
     }
 
     /// The same, and plays.

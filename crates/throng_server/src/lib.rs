@@ -1,5 +1,5 @@
-//! The demo's scenes as a map server, and bots that play on it. It serves the two binaries and the
-//! benchmarks, and is not published.
+//! The demo's scenes as a map server, and bots that play on it. It serves the two binaries and its
+//! benchmark, and is not published.
 
 mod bot;
 mod game;

@@ -68,7 +68,7 @@ fn bundle(renderer: &str, folder: &Path) -> Result<u64> {
     // Packed here, since not every host does; and not as `.gz`, which some would unpack on the way.
     let [plain, packed] =
         ["_bg.wasm", ".bin"].map(|ending| folder.join(format!("{renderer}{ending}")));
-    let mut packer = GzEncoder::new(File::create(packed)?, Compression::default());
+    let mut packer = GzEncoder::new(File::create(packed)?, Compression::best());
     packer.write_all(&fs::read(&plain)?)?;
     fs::remove_file(plain)?;
     Ok(packer.finish()?.metadata()?.len())

@@ -89,16 +89,13 @@ fn describe(
 }
 
 #[track_caller]
-fn assert_is_whole_and_runs(sim: &mut Sim, name: &str) {
-    let (found, path) = (sim.read(describe), fixture(&format!("{name}.txt")));
+fn assert_is_whole_and_runs(sim: &mut Sim, path: PathBuf) {
+    let (found, name) = (sim.read(describe), path.display());
     if !path.exists() {
         std::fs::write(&path, &found).unwrap();
-        panic!(
-            "{} was missing and has been written: read it",
-            path.display()
-        );
+        panic!("{name} was missing and has been written: read it");
     }
-    let expected = std::fs::read_to_string(path).unwrap();
+    let expected = std::fs::read_to_string(&path).unwrap();
     for (found, expected) in found.lines().zip(expected.lines()) {
         assert_eq!(found, expected, "in {name}");
     }
@@ -107,25 +104,25 @@ fn assert_is_whole_and_runs(sim: &mut Sim, name: &str) {
     assert!(sim.count("actions") > 0, "nobody in {name} goes on");
 }
 
-fn assert_scene_opens(name: &str) {
+pub fn assert_scene_opens(save: PathBuf) {
     let mut sim = Sim::empty();
-    load_scene(sim.world(), &fixture(&format!("{name}.save"))).unwrap();
-    assert_is_whole_and_runs(&mut sim, name);
+    load_scene(sim.world(), &save).unwrap();
+    assert_is_whole_and_runs(&mut sim, save.with_extension("txt"));
 }
 
 #[test]
 fn the_wander_save_opens() {
-    assert_scene_opens("wander");
+    assert_scene_opens(fixture("wander.save"));
 }
 
 #[test]
 fn the_village_save_opens() {
-    assert_scene_opens("village");
+    assert_scene_opens(fixture("village.save"));
 }
 
 #[test]
 fn the_dungeon_save_opens() {
-    assert_scene_opens("dungeon");
+    assert_scene_opens(fixture("dungeon.save"));
 }
 
 #[test]
@@ -135,19 +132,20 @@ fn the_saves_of_a_zone_and_of_an_agent_open() {
     let cell = sim.cell(zone.agents[0]);
     let visitor = read("agent.save").load_agent(sim.world(), Ids::New, zone.subject.unwrap(), cell);
     assert_eq!(visitor.unwrap().agents.len(), 1);
-    assert_is_whole_and_runs(&mut sim, "parts");
+    assert_is_whole_and_runs(&mut sim, fixture("parts.txt"));
 }
 
 /// A change to what the model does fails this test until the version has been raised.
 #[test]
 fn the_replays_play_to_their_end_and_the_same_within_their_version() {
     ["village.replay", "commands.replay"]
+        .map(fixture)
         .into_iter()
         .for_each(assert_replay_plays);
 }
 
-fn assert_replay_plays(name: &str) {
-    let playback = Playback::read(&fixture(name)).unwrap();
+pub fn assert_replay_plays(path: PathBuf) {
+    let playback = Playback::read(&path).unwrap();
     let mut sim = Sim::empty_seeded(playback.seed());
     playback.begin(sim.world()).unwrap();
     sim.run(60);

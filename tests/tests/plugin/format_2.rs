@@ -1,6 +1,9 @@
-//! The text files of version 2, in `tests/format_2`. They are never changed.
+//! Files that release 0.2 wrote or read, in `tests/format_2`. They are never changed.
 
-use crate::kit::*;
+use crate::{
+    format_1::{assert_replay_plays, assert_scene_opens},
+    kit::*,
+};
 use bevy_throng::{
     job::{Job, Worker},
     movement::CrowdSettings,
@@ -92,4 +95,29 @@ fn a_domain_asks_names_and_repeats_holds() {
 fn a_colony_has_its_own_defaults() {
     let scene = SceneConfig::resolve(path("colony.scene.ron").to_str().unwrap()).unwrap();
     assert_eq!((scene.agents, scene.solid), (12, true));
+}
+
+#[test]
+fn the_wander_save_opens() {
+    assert_scene_opens(path("wander.save"));
+}
+
+#[test]
+fn the_village_save_opens() {
+    assert_scene_opens(path("village.save"));
+}
+
+#[test]
+fn the_dungeon_save_opens() {
+    assert_scene_opens(path("dungeon.save"));
+}
+
+#[test]
+fn the_colony_save_opens() {
+    assert_scene_opens(path("colony.save"));
+}
+
+#[test]
+fn the_replay_plays_to_its_end_and_the_same_within_its_version() {
+    assert_replay_plays(path("colony.replay"));
 }

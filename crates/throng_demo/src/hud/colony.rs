@@ -27,6 +27,7 @@ pub(super) const PAGE: Page = Page {
         ("Right click", "do that job, or go"),
         ("R", "draft"),
         ("W A S D", "pan"),
+        ("Space", "pause"),
     ],
 };
 

@@ -24,6 +24,7 @@ pub(super) const PAGE: Page = Page {
         ("F, G", "spell, summon"),
         ("P, R", "portal, restart"),
         ("Right click", "inspect an agent"),
+        ("Space", "pause"),
     ],
 };
 

@@ -3,10 +3,9 @@
 use super::{menu::Page, theme::GOLD};
 use bevy_egui::egui;
 
-const KEYS: [(&str, &str); 4] = [
+const KEYS: [(&str, &str); 3] = [
     ("Wheel", "zoom"),
     ("Right drag, Q E", "orbit"),
-    ("Space, F3", "pause, debug UI"),
     ("H", "hide this help"),
 ];
 const TOUCHES: [(&str, &str); 3] = [

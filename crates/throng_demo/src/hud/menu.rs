@@ -44,8 +44,9 @@ pub(super) struct Menu {
     /// How each scene was last set up, so that coming back gives the same.
     visited: Vec<SceneConfig>,
     wants_muster: bool,
-    /// Whether only its top is shown; `None` before the size of the screen is known.
-    is_folded: Option<bool>,
+    /// Whether only its top is shown.
+    is_folded: bool,
+    was_small: bool,
     hides_help: bool,
     error: Option<String>,
 }
@@ -121,11 +122,11 @@ pub(super) fn show(
             .map_or(online::PAGE, |scene| page(scene.rules)),
         is_small(&context),
     );
-    let is_first_frame = world.resource::<Menu>().is_folded.is_none();
-    if is_first_frame && is_small && world.resource::<DebugUi>().selected.is_none() {
-        world.resource_mut::<DebugUi>().is_open = false;
-    }
-    let mut is_folded = world.resource::<Menu>().is_folded.unwrap_or(is_small);
+    let mut menu = world.resource_mut::<Menu>();
+    let is_resized = std::mem::replace(&mut menu.was_small, is_small) != is_small;
+    let mut is_folded = if is_resized { is_small } else { menu.is_folded };
+    let mut debug = world.resource_mut::<DebugUi>();
+    debug.is_open &= !(is_resized && is_small && debug.selected.is_none());
     panel(&context, "menu", egui::Align2::LEFT_TOP, |ui| {
         ui.horizontal(|ui| {
             ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
@@ -161,7 +162,7 @@ pub(super) fn show(
             });
     });
     let mut menu = world.resource_mut::<Menu>();
-    menu.is_folded = Some(is_folded);
+    menu.is_folded = is_folded;
     if !menu.hides_help && !is_small {
         let is_by_touch = context.input(|input| input.has_touch_screen());
         panel(&context, "help", egui::Align2::LEFT_BOTTOM, |ui| {

@@ -19,6 +19,7 @@ pub(super) const PAGE: Page = Page {
         ("B", "ring the bell"),
         ("Page Up, Down", "pick a level"),
         ("W A S D", "pan"),
+        ("Space", "pause"),
     ],
 };
 

@@ -18,6 +18,7 @@ pub(super) const PAGE: Page = Page {
         ("Drag", "select, or paint"),
         ("Right click", "march there"),
         ("W A S D", "pan"),
+        ("Space", "pause"),
     ],
 };
 

@@ -73,12 +73,18 @@ fn run(options: &Options) -> Result<(), Fault> {
     let bytes_per_second =
         mean(|bot| bot.replica().bytes_received()) / began.elapsed().as_secs_f64();
     let agents_seen = mean(|bot| bot.replica().agents().count() as u64);
+    let longest_pause_ms = bots
+        .iter()
+        .map(|bot| bot.longest_pause.as_millis() as u64)
+        .max()
+        .unwrap_or(0);
     if options.json {
-        let report = serde_json::json!({ "connected": connected, "bytes_per_second": bytes_per_second, "agents_seen": agents_seen });
+        let report = serde_json::json!({ "connected": connected, "bytes_per_second": bytes_per_second, "agents_seen": agents_seen, "longest_pause_ms": longest_pause_ms });
         println!("{report}");
     } else {
         println!("{connected} of {} bots are connected", bots.len());
         println!("each sees {agents_seen:.0} agents, and got {bytes_per_second:.0} bytes a second");
+        println!("the longest wait for a frame took {longest_pause_ms} ms");
     }
     Ok(())
 }
