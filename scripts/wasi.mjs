@@ -1,10 +1,12 @@
 #!/usr/bin/env -S node --no-warnings
-// Runs a program that was built for wasm32-wasip1, with all your files in reach: wasi.mjs FILE.wasm [ARGUMENT]...
-import { readFileSync } from "node:fs";
+// Runs a program that was built for wasm32-wasip1: wasi.mjs FILE.wasm [ARGUMENT]...
+// It can reach the working directory, and the folder of each argument that is a full path.
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, isAbsolute } from "node:path";
 import { WASI } from "node:wasi";
 
 const args = process.argv.slice(2);
-// WASI has no working directory: a relative path counts from the root.
-const wasi = new WASI({ version: "preview1", args, preopens: { "/": "/" } });
+const folders = [".", ...args.slice(1).filter(isAbsolute).map(dirname).filter(existsSync)];
+const wasi = new WASI({ version: "preview1", args, preopens: Object.fromEntries(folders.map((folder) => [folder, folder])) });
 const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), wasi.getImportObject());
 process.exitCode = wasi.start(instance);

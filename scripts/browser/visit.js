@@ -41,7 +41,7 @@ async function visit(renderer, device, query, work) {
     while (left--) await new Promise(requestAnimationFrame);
   }, count);
   const drawn = async () => {
-    await frames(6);
+    await frames(4);
     return until((frame) => frame.isReady && frame.drawn > 0);
   };
   const click = async ([x, y]) => {
@@ -63,7 +63,6 @@ async function visit(renderer, device, query, work) {
 
 async function everyScene({ page, until, drawn, click, shoot }) {
   for (const [scene, button] of Object.entries(SCENES)) {
-    await drawn();
     if (scene !== "wander") await click(button);
     await drawn();
     await click(SAVE);
@@ -109,10 +108,11 @@ async function refusal({ page }, cause) {
 }
 
 try {
-  const desktop = { viewport: { width: 1280, height: 720 } };
+  // Small, since drawing in software takes most of the time.
+  const desktop = { viewport: { width: 800, height: 480 } };
   for (const renderer of named.length ? named : ["webgpu", "webgl2"]) {
     console.log(renderer);
-    await visit(renderer, desktop, "scene=wander&agents=3000", everyScene);
+    await visit(renderer, desktop, "scene=wander&agents=3000&no-debug", everyScene);
     await visit(renderer, { viewport: { width: 390, height: 760 }, hasTouch: true }, "", onAPhone);
     await visit(renderer, desktop, "scene=<b>chess", (tools) => refusal(tools, "`<b>chess` is no scene"));
     if (process.env.THRONG_CONNECT) {

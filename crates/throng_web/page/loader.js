@@ -37,7 +37,7 @@ function showScene(name, agents, isSolid) {
   const scene = `${name} ${agents} ${isSolid}`;
   if (shownScene && shownScene !== scene) {
     const next = new URLSearchParams({ scene: name, agents, set: `solid=${isSolid ? "on" : "off"}` });
-    if (query.has("renderer")) next.set("renderer", query.get("renderer"));
+    for (const key of ["renderer", "no-debug"]) if (query.has(key)) next.set(key, query.get(key));
     history.replaceState(null, "", `?${next}`);
   }
   shownScene = scene;

@@ -1,12 +1,11 @@
 //! Builds the demo as a static site: `cargo run -p throng_web`.
 
 use clap::Parser;
-use flate2::{Compression, write::GzEncoder};
+use libdeflater::{CompressionLvl, Compressor};
 use serde_json::{Value, json};
 use std::{
     error::Error,
-    fs::{self, File},
-    io::Write,
+    fs,
     path::{Path, PathBuf},
     process::{Command, ExitCode, Stdio},
 };
@@ -55,7 +54,7 @@ fn compile(renderer: &str) -> Result<PathBuf> {
 }
 
 /// Writes a renderer's script and its packed module, and returns the size of that.
-fn bundle(renderer: &str, folder: &Path) -> Result<u64> {
+fn bundle(renderer: &str, folder: &Path) -> Result<usize> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen
         .input_path(compile(renderer)?)
@@ -68,10 +67,12 @@ fn bundle(renderer: &str, folder: &Path) -> Result<u64> {
     // Packed here, since not every host does; and not as `.gz`, which some would unpack on the way.
     let [plain, packed] =
         ["_bg.wasm", ".bin"].map(|ending| folder.join(format!("{renderer}{ending}")));
-    let mut packer = GzEncoder::new(File::create(packed)?, Compression::best());
-    packer.write_all(&fs::read(&plain)?)?;
+    let (module, mut packer) = (fs::read(&plain)?, Compressor::new(CompressionLvl::best()));
+    let mut bytes = vec![0; packer.gzip_compress_bound(module.len())];
+    let length = packer.gzip_compress(&module, &mut bytes)?;
+    fs::write(packed, &bytes[..length])?;
     fs::remove_file(plain)?;
-    Ok(packer.finish()?.metadata()?.len())
+    Ok(length)
 }
 
 fn build(folder: &Path) -> Result<()> {

@@ -49,7 +49,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .prefix(".saving-")
         .make_in(folder, |path| File::create_new(path))?;
     temporary.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
+    // WASI has no permissions.
+    if let Some(old) = old.filter(|_| !cfg!(target_family = "wasm")) {
         temporary.as_file().set_permissions(old.permissions())?;
     }
     temporary.as_file().sync_all()?;

@@ -66,8 +66,8 @@ impl Interest<'_, '_> {
 pub struct Survey {
     /// By map id: the bucket of each block that an area touches, and 0 for the others.
     maps: Vec<Option<(Blocks, Vec<u32>)>>,
-    /// The map and the block of each bucket from 1 on.
-    marked: Vec<(usize, usize)>,
+    /// The map and the block of each bucket from 1 on. They are in order, so a row of blocks is one slice.
+    marked: Vec<u64>,
     areas: Vec<Option<(MapId, Area)>>,
     hits: PerThread<Vec<(u32, Sighting)>>,
     /// Where each bucket ends in `sightings`.
@@ -85,10 +85,9 @@ impl Survey {
         asked
             .into_iter()
             .flat_map(move |((blocks, buckets), area)| {
-                let buckets = blocks.rows_of(area).flat_map(|row| &buckets[row]);
-                let near = buckets.flat_map(|&bucket| {
-                    let [start, end] =
-                        [bucket - 1, bucket].map(|at| self.ends[at as usize] as usize);
+                let near = blocks.rows_of(area).flat_map(|row| {
+                    let bounds = [buckets[*row.start()] - 1, buckets[*row.end()]];
+                    let [start, end] = bounds.map(|bucket| self.ends[bucket as usize] as usize);
                     &self.sightings[start..end]
                 });
                 near.copied().filter(move |one| area.contains(one.cell))
@@ -96,11 +95,8 @@ impl Survey {
     }
 
     fn mark(&mut self, zones: &Zones, areas: impl IntoIterator<Item = (Entity, Area)>) {
-        for (map, block) in self.marked.drain(..) {
-            self.maps[map]
-                .iter_mut()
-                .for_each(|(_, buckets)| buckets[block] = 0);
-        }
+        self.number_buckets(|_| 0);
+        self.marked.clear();
         self.areas.clear();
         self.maps
             .resize_with(self.maps.len().max(zones.id_count()), || None);
@@ -117,10 +113,19 @@ impl Survey {
             known.take_if(|known| known.0 != blocks);
             let (_, buckets) = known.get_or_insert_with(|| (blocks, vec![0; blocks.len()]));
             for block in blocks.rows_of(area).flatten() {
-                if buckets[block] == 0 {
-                    self.marked.push((map.into(), block));
-                    buckets[block] = self.marked.len() as u32;
+                if std::mem::replace(&mut buckets[block], 1) == 0 {
+                    self.marked.push(u64::from(map) << 32 | block as u64);
                 }
+            }
+        }
+        self.marked.sort_unstable();
+        self.number_buckets(|number| number);
+    }
+
+    fn number_buckets(&mut self, bucket: impl Fn(u32) -> u32) {
+        for (number, &key) in (1..).zip(&self.marked) {
+            if let Some((_, buckets)) = &mut self.maps[(key >> 32) as usize] {
+                buckets[key as u32 as usize] = bucket(number);
             }
         }
     }

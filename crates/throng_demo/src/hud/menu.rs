@@ -105,7 +105,9 @@ pub(crate) fn forget_scene(world: &mut World) {
     world.insert_resource(Tool::default());
     world.insert_resource(Squad::default());
     world.remove_resource::<Playback>();
-    world.resource_mut::<DebugUi>().selected = None;
+    let is_small = world.resource::<Menu>().was_small;
+    let mut debug = world.resource_mut::<DebugUi>();
+    (debug.selected, debug.is_open) = (None, debug.is_open && !is_small);
 }
 
 pub(super) fn show(
@@ -127,6 +129,8 @@ pub(super) fn show(
     let mut is_folded = if is_resized { is_small } else { menu.is_folded };
     let mut debug = world.resource_mut::<DebugUi>();
     debug.is_open &= !(is_resized && is_small && debug.selected.is_none());
+    let is_help_apart = !is_small && context.content_rect().height() >= 590.0;
+    let is_by_touch = context.input(|input| input.has_touch_screen());
     panel(&context, "menu", egui::Align2::LEFT_TOP, |ui| {
         ui.horizontal(|ui| {
             ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
@@ -156,15 +160,14 @@ pub(super) fn show(
             .min_scrolled_height(height)
             .show(ui, |ui| {
                 details(world, ui, &page, scene.as_ref());
-                if is_small {
-                    help::show(ui, &page, context.input(|input| input.has_touch_screen()));
+                if !is_help_apart {
+                    help::show(ui, &page, is_by_touch);
                 }
             });
     });
     let mut menu = world.resource_mut::<Menu>();
     menu.is_folded = is_folded;
-    if !menu.hides_help && !is_small {
-        let is_by_touch = context.input(|input| input.has_touch_screen());
+    if !menu.hides_help && is_help_apart {
         panel(&context, "help", egui::Align2::LEFT_BOTTOM, |ui| {
             help::show(ui, &page, is_by_touch)
         });
