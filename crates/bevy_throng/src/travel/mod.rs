@@ -22,7 +22,7 @@
 //! town.0.run_system_once(move |mut orders: Orders| {
 //!     orders.edit(town.1, MapEdit::OpenNamedPortal(Cell::new(3, 0), exit.clone()));
 //!     orders.start(hero, Leave::by(Cell::new(3, 0))).unwrap();
-//! })?;
+//! }).unwrap();
 //! (0..20).for_each(|_| run_tick(&mut town.0));
 //!
 //! let leaving: Vec<_> = town.0.resource_mut::<Messages<Leaving>>().drain().collect();
