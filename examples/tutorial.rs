@@ -34,14 +34,10 @@ fn lay_out_meadow(mut commands: Commands, mut orders: Orders) -> Result {
     }
     let zone = commands.spawn(Zone::new(grid)).id();
 
-    commands.spawn((Agent::at(Cell::new(46, 18)), Player));
-    for cell in Area::new(Cell::new(26, 11), Cell::new(45, 25)).cells() {
-        commands.spawn((
-            Agent::at(cell),
-            Mind::new("sheep"),
-            Solid::default(),
-            Provokes,
-        ));
+    commands.spawn((Agent::at(Cell::new(24, 30)), Player));
+    for cell in Area::new(Cell::new(31, 13), Cell::new(45, 22)).cells() {
+        let mind = Mind::new("sheep").with(HOME, Some(Target::Cell(PEN)));
+        commands.spawn((Agent::at(cell), mind, Solid::default(), Provokes));
     }
     let forest = Area::new(Cell::new(60, 0), Cell::new(63, 35));
     orders.set_spawns(zone, SpawnList::new([SpawnArea::new("wolf", 5, forest)]));
@@ -73,17 +69,21 @@ fn dress(added: On<Add, Agent>, kinds: Query<(Has<Player>, Has<Mind>)>, mut comm
 }
 
 const WHISTLE: Fact<bool> = Fact::new("whistle");
+const HOME: Fact<Option<Target>> = Fact::new("home");
 
 fn sheep() -> Domain {
     let run_home = Method::new("run home")
         .during(WHISTLE.is_true())
-        .then(Step::go_to(Aim::cell(PEN)).within(8).running())
+        .then(Step::go_to(HOME.aim_near(7)).running())
         .then(Step::wait(5, 10));
     let graze = Method::new("graze")
         .then(Step::go_to(Aim::random(4)))
         .then(Step::wait(1, 4));
     let live = Compound::ordered("live").method(run_home).method(graze);
-    Domain::new("sheep").zone_bool(WHISTLE).task(live)
+    Domain::new("sheep")
+        .fact(HOME)
+        .zone_bool(WHISTLE)
+        .task(live)
 }
 
 fn whistle(keys: Res<ButtonInput<KeyCode>>, zone: Single<Entity, With<Zone>>, mut orders: Orders) {
