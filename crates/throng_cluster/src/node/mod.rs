@@ -1,9 +1,14 @@
 //! One server's share of a cluster.
 
+mod copies;
+mod events;
+
+pub(crate) use events::Event;
+
 use crate::{
     ClusterError, Game, RunningZone, Storage,
     keeper::{Keeper, Notice},
-    ledger::{Joined, Member, Result, Roll, Tenure},
+    ledger::{Joined, Member, Result},
     porter::{Job, Porter},
     zone::{Border, Phase},
 };
@@ -11,7 +16,6 @@ use bevy_ecs::prelude::*;
 use bevy_tasks::{ComputeTaskPool, TaskPool};
 use bevy_throng::zone::ZoneName;
 use std::{
-    cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     sync::{
         Arc, Mutex,
@@ -21,9 +25,6 @@ use std::{
     thread::JoinHandle,
     time::{Duration, Instant},
 };
-
-/// Copies of so many ticks may wait for slow storage.
-const MOST_TICKS_OF_COPIES: u64 = 4;
 
 /// How a node takes part.
 #[derive(Clone, Debug)]
@@ -63,25 +64,6 @@ pub enum Whereabouts {
     On(String),
     /// It is on its way, its zone is, or the storage has yet to answer. Ask again.
     Unknown,
-}
-
-/// What the two threads tell the node.
-pub(crate) enum Event {
-    /// With the moment from which its lease counts.
-    Claimed(Tenure, Instant),
-    Renewed(Tenure, Instant),
-    Loaded(Tenure, Result<Box<World>>),
-    Parcel(Tenure, i64, Vec<u8>),
-    /// With the snapshot's bytes.
-    Stored(Tenure, u64),
-    Fenced(Tenure),
-    /// With the zone that this node should give up.
-    Roll(Roll, Option<ZoneName>),
-    Located {
-        sought: Vec<String>,
-        elsewhere: Vec<(String, String)>,
-    },
-    Left,
 }
 
 struct Holding {
@@ -317,167 +299,10 @@ impl Node {
         self.has_left
     }
 
-    fn copy_due_zones(&mut self) {
-        let NodeSettings {
-            snapshot_period,
-            copy_budget,
-            ..
-        } = self.settings;
-        let zones = self
-            .holdings
-            .values_mut()
-            .filter_map(|held| held.zone.as_mut());
-        let (storing, others): (Vec<_>, Vec<_>) = zones.partition(|zone| zone.is_storing);
-        let waiting: u64 = storing.iter().map(|zone| zone.stats.agents).sum();
-        let due = others
-            .into_iter()
-            .filter_map(|zone| Some((zone.urgency(snapshot_period)?, zone)));
-        let mut due: Vec<_> = due
-            .filter(|_| waiting <= copy_budget.saturating_mul(MOST_TICKS_OF_COPIES))
-            .collect();
-        due.sort_by_key(|&(urgency, _)| Reverse(urgency));
-        let (mut copied, mut failures) = (0, Vec::new());
-        for (place, (_, zone)) in due.into_iter().enumerate() {
-            copied += zone.stats.agents + crate::balance::OVERHEAD;
-            if place > 0 && copied > copy_budget {
-                break;
-            }
-            match zone.copy() {
-                Ok(job) => _ = self.porter.send(job),
-                Err(error) => {
-                    failures.push(ClusterError::Zone(zone.name().clone(), error.to_string()))
-                }
-            }
-        }
-        failures.into_iter().for_each(|failure| self.fail(failure));
-    }
-
     fn fail(&mut self, failure: ClusterError) {
         if !self.failures.contains(&failure) {
             tracing::error!("{failure}");
             self.failures.push(failure);
-        }
-    }
-
-    fn holding(&mut self, tenure: &Tenure) -> Option<&mut Holding> {
-        self.holdings
-            .get_mut(&tenure.zone)
-            .filter(|held| held.epoch == tenure.epoch)
-    }
-
-    fn give_up(&mut self, tenure: Tenure, notice: fn(Tenure) -> Notice) {
-        if self.holding(&tenure).is_some()
-            && let Some(zone) = self
-                .holdings
-                .remove(&tenure.zone)
-                .and_then(|held| held.zone)
-        {
-            let _ = self.porter.send(Job::Discard(Box::new(zone.world)));
-        }
-        let _ = self.keeper.send(notice(tenure));
-    }
-
-    fn hear(&mut self, event: Event) {
-        match event {
-            Event::Claimed(Tenure { zone, epoch }, renewed_at) => {
-                self.holdings.insert(
-                    zone,
-                    Holding {
-                        epoch,
-                        renewed_at,
-                        zone: None,
-                    },
-                );
-            }
-            Event::Renewed(tenure, at) => self
-                .holding(&tenure)
-                .into_iter()
-                .for_each(|held| held.renewed_at = at),
-            Event::Loaded(tenure, Ok(world)) => self.install(tenure, *world),
-            Event::Loaded(tenure, Err(failure)) => {
-                self.fail(failure);
-                self.give_up(tenure, Notice::Unloadable);
-            }
-            Event::Parcel(tenure, id, parcel) => {
-                if let Some(zone) = self.holding(&tenure).and_then(|held| held.zone.as_mut()) {
-                    zone.inbox.push_back((id, parcel));
-                }
-            }
-            Event::Stored(tenure, bytes) => self.note_stored(tenure, bytes),
-            Event::Fenced(tenure) => {
-                if self.holding(&tenure).is_some_and(|held| {
-                    held.zone
-                        .as_ref()
-                        .is_none_or(|zone| zone.phase != Phase::Packed)
-                }) {
-                    tracing::warn!("another server has taken zone `{}`", tenure.zone);
-                }
-                self.give_up(tenure, Notice::Ended);
-            }
-            Event::Roll(roll, surplus) => self.follow_roll(roll, surplus),
-            Event::Located { sought, elsewhere } => {
-                sought
-                    .iter()
-                    .for_each(|player| _ = self.sought.remove(player));
-                self.found.extend(
-                    elsewhere
-                        .into_iter()
-                        .map(|(player, address)| (player, (address, Instant::now()))),
-                );
-            }
-            Event::Left => self.has_left = true,
-        }
-    }
-
-    fn install(&mut self, tenure: Tenure, world: World) {
-        let mut zone = RunningZone::new(tenure.clone(), world);
-        if self.is_stopping {
-            pack(&mut zone);
-        }
-        if let Some(held) = self.holding(&tenure) {
-            tracing::info!(
-                "running zone `{}` with {} agents",
-                tenure.zone,
-                zone.stats.agents
-            );
-            held.zone = Some(zone);
-            let _ = self.keeper.send(Notice::Running(tenure));
-        }
-    }
-
-    fn note_stored(&mut self, tenure: Tenure, bytes: u64) {
-        let Some(zone) = self.holding(&tenure).and_then(|held| held.zone.as_mut()) else {
-            return;
-        };
-        (zone.is_storing, zone.stats.stored_at) = (false, Some(Instant::now()));
-        zone.stats.snapshots += 1;
-        zone.stats.snapshot_bytes += bytes;
-        if zone.phase == Phase::Packed {
-            tracing::info!("released zone `{}`", tenure.zone);
-            self.give_up(tenure, Notice::Ended);
-        }
-    }
-
-    fn follow_roll(&mut self, roll: Roll, surplus: Option<ZoneName>) {
-        self.servers = Some(
-            roll.servers
-                .into_iter()
-                .map(|server| server.address)
-                .collect(),
-        );
-        self.all_zones
-            .extend(roll.zones.into_iter().map(|zone| zone.name));
-        self.found
-            .retain(|_, (_, at)| at.elapsed() < Duration::from_secs(1));
-        // A zone's weight is known from its first snapshot on.
-        let is_calm = self.is_ready()
-            && self.zones().count() == self.holdings.len()
-            && self.zones().all(|zone| zone.phase == Phase::Running);
-        if let Some(zone) = surplus
-            .filter(|_| is_calm)
-            .and_then(|name| self.zone(&name))
-        {
-            pack(zone);
         }
     }
 }
