@@ -27,9 +27,18 @@ const browser = await chromium.launch({
   args: ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"],
 });
 
+// The demo drops shadows and smoothed edges on a software driver, and players have them.
+function poseAsAGpu() {
+  const [UNMASKED_RENDERER, { getParameter }] = [0x9246, WebGL2RenderingContext.prototype];
+  WebGL2RenderingContext.prototype.getParameter = function (name) {
+    return name === UNMASKED_RENDERER ? "a graphics card" : getParameter.call(this, name);
+  };
+}
+
 async function visit(renderer, device, query, work) {
   const [page, errors] = [await browser.newPage(device), []];
   page.setDefaultTimeout(240_000);
+  await page.addInitScript(poseAsAGpu);
   const note = (text) => errors.push(text) && console.error(text);
   page.on("console", (message) => (message.type() === "error" || message.text().includes("ERROR")) && note(message.text()));
   page.on("pageerror", (error) => note(error.stack));
