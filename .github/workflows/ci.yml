@@ -23,6 +23,17 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
 
+  release:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy
+      - run: sudo apt-get update && sudo apt-get install -y xvfb mesa-vulkan-drivers
+      - uses: Swatinem/rust-cache@v2
+      - run: .ci/release
+
   desktop:
     strategy:
       fail-fast: false
