@@ -4,6 +4,7 @@ mod dice;
 mod files;
 mod generated;
 mod goals;
+mod lanes;
 mod large_maps;
 mod ldtk;
 mod map_cases;

@@ -115,7 +115,7 @@ fn a_map_that_claims_a_huge_or_negative_size_is_refused() {
 
 #[test]
 fn a_picture_whose_palette_is_not_up_to_256_whole_colours_is_refused() {
-    let sample = include_bytes!("../../../tests/samples/room.png");
+    let sample = include_bytes!("../../../../tests/samples/room.png");
     let (header, after_palette) = (&sample[..33], &sample[57..]);
     for length in [4, 5, 13, 767, 769, 771] {
         let palette = chunk(&[&b"PLTE"[..], &vec![0; length]].concat());
@@ -131,17 +131,17 @@ fn a_file_that_is_cut_off_is_refused() {
         (
             "map a.png",
             "a.png",
-            include_bytes!("../../../tests/samples/room.png"),
+            include_bytes!("../../../../tests/samples/room.png"),
         ),
         (
             "map a.tmx",
             "a.tmx",
-            include_bytes!("../../../tests/samples/layers.tmx"),
+            include_bytes!("../../../../tests/samples/layers.tmx"),
         ),
         (
             "run a.ron",
             "a.ron",
-            include_bytes!("../../../tests/samples/raid.scene.ron"),
+            include_bytes!("../../../../tests/samples/raid.scene.ron"),
         ),
         (
             "route b.map --scen a.scen",

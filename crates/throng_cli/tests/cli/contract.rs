@@ -1,12 +1,10 @@
 //! The `throng` binary against its contract.
 
-mod common;
-
+use crate::common::{folder, throng};
 use bevy_throng::nav::{
     Area, Cell, MoveClass,
     formats::{MapReader, read_scenario},
 };
-use common::{folder, throng};
 use serde_json::{Value, json};
 use std::{collections::HashMap, path::Path};
 
@@ -134,7 +132,10 @@ fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
 
 #[test]
 fn map_reports_and_draws_what_closed_each_cell_and_takes_the_games_word() {
-    let folder = folder(&[("a.ldtk", include_str!("../../../tests/samples/rooms.ldtk"))]);
+    let folder = folder(&[(
+        "a.ldtk",
+        include_str!("../../../../tests/samples/rooms.ldtk"),
+    )]);
     let run =
         |flags: &str| throng(folder.path(), format!("map a.ldtk {flags}").trim_end()).unwrap();
     let report = run("--png a.png");

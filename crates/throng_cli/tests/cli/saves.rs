@@ -1,8 +1,6 @@
 //! Saves and replays across processes.
 
-mod common;
-
-use common::{folder, throng};
+use crate::common::{folder, throng};
 use std::fs;
 
 #[test]

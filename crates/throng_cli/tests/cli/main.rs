@@ -1,0 +1,6 @@
+//! Tests of the `throng` binary, one module per behaviour.
+
+mod common;
+mod contract;
+mod hostile;
+mod saves;
