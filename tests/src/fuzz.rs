@@ -3,6 +3,7 @@
 
 use crate::{Sim, ascii, at};
 use bevy_ecs::prelude::*;
+use bevy_throng::nav::formats::MapSettings;
 use bevy_throng::{
     mob::{Player, SpawnArea, SpawnList},
     nav::{
@@ -20,14 +21,18 @@ use throng_scenes::{SceneConfig, ScenesPlugin, start_scene};
 pub fn map(bytes: &[u8]) {
     let (first, second) = two_files(bytes);
     let open = |_: &Path| Ok(second.to_vec());
+    let list = |_: &Path| Ok(vec!["plot_1_2.tmx".into()]);
     for (name, bytes) in [
         ("a.map", bytes),
         ("a.txt", bytes),
         ("a.png", bytes),
         ("a.tmx", first),
+        ("a.world", first),
         ("a.ldtk", first),
     ] {
-        let world = MapReader::default().parse_world(Path::new(name), bytes, &open);
+        // So that a map whose walls were damaged is still crossed.
+        let reader = MapReader::default().with_settings(MapSettings::default().no_walls().clone());
+        let world = reader.parse_world_in_folder(Path::new(name), bytes, &open, &list);
         let Some(world) = accepted(world) else {
             continue;
         };

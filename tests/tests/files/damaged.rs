@@ -83,7 +83,7 @@ proptest! {
     #[test]
     fn a_damaged_map_is_refused_in_one_line_or_can_be_crossed(bytes in damaged(&[
         "room.map", "tower.txt", "room.png", "layers.tmx", "infinite.tmx+tiles.tsx", "objects.tmx+crate.tx",
-        "shapes.tmj", "rooms.ldtk",
+        "shapes.tmj", "rooms.ldtk", "town.world+layers.tmx",
     ])) {
         fuzz::map(&bytes);
     }

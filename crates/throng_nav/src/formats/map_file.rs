@@ -11,13 +11,13 @@ pub struct MapFile {
     pub grid: Grid,
     /// In the order of the file. Only Tiled and LDtk maps have any.
     pub markers: Vec<Marker>,
-    /// The name of an LDtk level. Empty for other maps.
+    /// The name of an LDtk level, or of a map in a Tiled world. Empty for other maps.
     pub name: String,
     /// The name of the level's world, in an LDtk project that has several.
     pub world: String,
     /// The level's depth in its world. Greater is above.
     pub depth: i32,
-    /// The editor's tile that is cell 0,0: where an infinite Tiled map or an LDtk level begins.
+    /// The editor's tile that is cell 0,0: where an infinite map, or a level in its world, begins.
     pub origin: (i32, i32),
     /// The same in the editor's pixels, with Y down. A level need not begin on a whole tile.
     pub pixel_origin: (i64, i64),
@@ -25,7 +25,7 @@ pub struct MapFile {
     pub cell_pixels: (u32, u32),
     /// What each layer gave, and why, from the lowest layer up.
     pub readings: Vec<Reading>,
-    /// What the author should hear of, such as a map in which nothing marks walls.
+    /// What the author should hear of, such as a marker that lies off the map.
     pub warnings: Vec<String>,
     /// For each cell, 0 or one more than its index in `readings`. Empty if there are none.
     pub(super) sources: Vec<u16>,

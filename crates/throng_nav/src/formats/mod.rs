@@ -6,6 +6,7 @@
 //! | `.txt`, `.ascii` | One letter per cell; see [`MapReader::letter`] |
 //! | `.png` | One pixel per cell; see [`terrain_color`] |
 //! | `.tmx`, `.tmj`, `.json` | Tiled; see [`MapSettings`] |
+//! | `.world` | Tiled maps side by side; see [`MapReader::read_world`] |
 //! | `.ldtk` | LDtk; see [`MapSettings`] and [`MapReader::read_world`] |
 
 mod ascii;
@@ -37,8 +38,6 @@ use text::read_plain_file;
 const MAX_STAIRS: usize = 100_000;
 /// While a class is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 22;
-const NOTHING_MARKS_WALLS: &str = "nothing marks walls";
-const WALL_LAYERS: [&str; 5] = ["wall", "walls", "collision", "collisions", "obstacles"];
 
 /// Letter and colour of each built-in terrain kind, by index.
 const LOOKS: [(char, [u8; 3]); 12] = [
@@ -79,7 +78,7 @@ impl Default for MapReader {
         Self {
             letters: looks().map(|(look, terrain)| (look.0, terrain)).collect(),
             colours: looks().map(|(look, terrain)| (look.1, terrain)).collect(),
-            wall_layers: WALL_LAYERS.map(String::from).into(),
+            wall_layers: Vec::new(),
             settings: MapSettings::default(),
             table,
         }
@@ -95,7 +94,7 @@ impl MapReader {
     /// Adds to what counts as terrain in Tiled and LDtk maps. Where two settings name the same
     /// thing, the later one holds.
     pub fn with_settings(mut self, settings: MapSettings) -> Self {
-        self.settings.add(settings);
+        self.settings.extend(settings);
         self
     }
 
@@ -119,23 +118,17 @@ impl MapReader {
 
     /// Makes every tile or object of the Tiled or LDtk layers of this name a wall.
     ///
-    /// Layers named `wall`, `walls`, `collision`, `collisions` or `obstacles` always are. A layer
-    /// or a tile can also carry the property `walkable`, `collides`, `terrain` (a kind's name) or
-    /// `cost` (a multiple of normal), and a layer `level`.
+    /// Layers with names such as `Walls` and `collision` always are. A layer or a tile can also
+    /// carry the property `walkable`, `collides`, `terrain` (a kind's name) or `cost` (a multiple
+    /// of normal), and a layer `level`.
     pub fn wall_layer(mut self, name: &str) -> Self {
         self.wall_layers.push(name.into());
         self
     }
 
-    /// Reads the grid of a map file, in the format that its extension names. A grid carries no
-    /// warnings, so a Tiled or LDtk map in which nothing marks walls is refused.
+    /// Reads the grid of a map file, in the format that its extension names.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Grid, FileError> {
-        let map = self.read_with_markers(&path)?;
-        let mut warnings = map.warnings.iter();
-        match warnings.find(|warning| warning.starts_with(NOTHING_MARKS_WALLS)) {
-            Some(cause) => Err(FileError::new(cause).in_file(path)),
-            None => Ok(map.grid),
-        }
+        Ok(self.read_with_markers(path)?.grid)
     }
 
     /// Reads the grid, the markers and the warnings of a file that holds one map.
@@ -143,12 +136,13 @@ impl MapReader {
         self.read_world(&path)?.into_only_map(path.as_ref())
     }
 
-    /// Reads every level of an LDtk project, or the one map of any other file.
+    /// Reads every level of an LDtk project, every map of a Tiled world, or the one map of any
+    /// other file.
     pub fn read_world(&self, path: impl AsRef<Path>) -> Result<MapWorld, FileError> {
         let path = path.as_ref();
         let open =
             |beside: &Path| read_plain_file(beside).map_err(|error| io::Error::other(error.cause));
-        self.parse_world(path, &read_plain_file(path)?, &open)
+        self.parse_world_in_folder(path, &read_plain_file(path)?, &open, &list_folder)
     }
 
     /// Reads a map from memory. `path` gives the format and the name in errors, and `open` fetches
@@ -164,21 +158,31 @@ impl MapReader {
         bytes: &[u8],
         open: &OpenFile,
     ) -> Result<MapWorld, FileError> {
-        let world = self.parse_by_extension(path, bytes, open);
+        let list = |_: &Path| Err(io::ErrorKind::Unsupported.into());
+        self.parse_world_in_folder(path, bytes, open, &list)
+    }
+
+    /// As [`parse_world`](Self::parse_world), also for a Tiled world that finds its maps by patterns.
+    pub fn parse_world_in_folder(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        open: &OpenFile,
+        list: &ListFolder,
+    ) -> Result<MapWorld, FileError> {
+        let world = self.parse_by_extension(path, bytes, open, list);
         let mut world = world.map_err(|error| error.in_file(path))?;
         world.maps.iter_mut().for_each(warn_if_all_is_closed);
         Ok(world)
     }
 
-    #[cfg_attr(
-        not(any(feature = "ldtk", feature = "tiled")),
-        expect(unused_variables)
-    )]
+    #[cfg_attr(not(feature = "tiled"), expect(unused_variables))]
     fn parse_by_extension(
         &self,
         path: &Path,
         bytes: &[u8],
         open: &OpenFile,
+        list: &ListFolder,
     ) -> Result<MapWorld, FileError> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = match extension.to_str().unwrap_or_default() {
@@ -192,21 +196,35 @@ impl MapReader {
             #[cfg(feature = "png")]
             "png" => png::parse(self, bytes),
             #[cfg(feature = "tiled")]
-            "tmx" => return tiled::parse(self, path, bytes, open),
+            "tmx" => {
+                return editor::read_with_rules(self, |rules| {
+                    tiled::parse(rules, path, bytes, open)
+                });
+            }
+            #[cfg(feature = "tiled")]
+            "world" => {
+                return editor::read_with_rules(self, |rules| {
+                    tiled::world::parse(rules, path, bytes, (open, list))
+                });
+            }
             #[cfg(feature = "ldtk")]
-            "ldtk" => return ldtk::parse(self, path, bytes, open),
+            "ldtk" => {
+                return editor::read_with_rules(self, |rules| {
+                    ldtk::parse(rules, path, bytes, open)
+                });
+            }
             #[cfg(not(feature = "png"))]
             "png" => Err(FileError::new("PNG maps need the cargo feature `png`")),
             #[cfg(not(feature = "tiled"))]
-            "tmx" => Err(FileError::new("Tiled maps need the cargo feature `tiled`")),
+            "tmx" | "world" => Err(FileError::new("Tiled maps need the cargo feature `tiled`")),
             #[cfg(not(feature = "ldtk"))]
             "ldtk" => Err(FileError::new("LDtk maps need the cargo feature `ldtk`")),
             "ldtkl" => Err(FileError::new(
                 "this is one level of an LDtk project: read the .ldtk file, and name the level",
             )),
             _ => Err(FileError::new(
-                "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png, .tmx or \
-                 .tmj (Tiled), or .ldtk",
+                "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png, .tmx, \
+                 .tmj or .world (Tiled), or .ldtk",
             )),
         }?;
         check_room(grid.size().cell_count())?;
@@ -221,6 +239,15 @@ impl MapReader {
 
 /// Fetches a file that a map refers to.
 pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
+
+/// Gives the names of the files in a folder.
+pub type ListFolder<'a> = dyn Fn(&Path) -> io::Result<Vec<String>> + 'a;
+
+fn list_folder(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = std::fs::read_dir(Path::new(".").join(folder))?;
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    names.collect()
+}
 
 /// Refuses a map that could be read, and then not be prepared for routes.
 fn check_room(cells: usize) -> Result<(), FileError> {

@@ -4,7 +4,7 @@ use super::{FileError, MapFile};
 use crate::{Atlas, MapId, Spot};
 use std::{collections::BTreeMap, path::Path};
 
-/// The levels of an LDtk project, or the one map of any other file.
+/// The levels of an LDtk project, the maps of a Tiled world, or the one map of any other file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MapWorld {
@@ -59,17 +59,24 @@ impl MapWorld {
         warnings.map(String::as_str)
     }
 
-    pub(super) fn into_only_map(self, path: &Path) -> Result<MapFile, FileError> {
+    /// The map of a file that holds one. `path` names the file in the error.
+    pub fn into_only_map(self, path: &Path) -> Result<MapFile, FileError> {
         let only = <[_; 1]>::try_from(self.maps).map(|[map]| map);
         only.map_err(|maps| {
             let names: Vec<_> = maps.iter().map(|map| map.name.as_str()).collect();
             let (count, names) = (names.len(), names.join(", "));
             let cause = format!(
-                "the project has {count} levels: name the one to read, or read it as a world \
-                 (the levels are: {names})"
+                "the project has {count} levels: set level(NAME) for the one to read, or read it \
+                 as a world (the levels are: {names})"
             );
             FileError::new(cause).in_file(path)
         })
+    }
+}
+
+impl AsRef<[MapFile]> for MapWorld {
+    fn as_ref(&self) -> &[MapFile] {
+        &self.maps
     }
 }
 

@@ -141,7 +141,11 @@ proptest! {
                 }
             }
         }
-        prop_assert_eq!(rows_of(parse("a.tmx", saved(&text, way))), rows);
+        // It may have no closed cell, or no open one.
+        let settings = MapSettings::default().no_walls().layer("walls", "wall").clone();
+        let reader = MapReader::default().with_settings(settings);
+        let map = reader.parse("a.tmx".as_ref(), &saved(&text, way), &|_| unreachable!());
+        prop_assert_eq!(rows_of(map.map(|map| map.grid)), rows);
     }
 }
 

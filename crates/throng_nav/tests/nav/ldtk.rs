@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use throng_nav::{formats::*, *};
 
 /// A level whose IntGrid has these rows of digits, in cells of 8 pixels.
-fn level(name: &str, (x, y): (i32, i32), rows: &str) -> Value {
+pub fn level(name: &str, (x, y): (i32, i32), rows: &str) -> Value {
     let values: Vec<_> = rows
         .chars()
         .filter_map(|digit| digit.to_digit(10))
@@ -23,7 +23,7 @@ fn level(name: &str, (x, y): (i32, i32), rows: &str) -> Value {
     })
 }
 
-fn project(levels: &[Value]) -> Value {
+pub fn project(levels: &[Value]) -> Value {
     let layer =
         |uid, name, kind| json!({"uid": uid, "identifier": name, "__type": kind, "gridSize": 8});
     let mut land = layer(3, "Land", "IntGrid");
@@ -47,25 +47,41 @@ fn read_with(settings: &MapSettings, project: &Value) -> Result<MapWorld, FileEr
 }
 
 fn read(project: &Value) -> MapWorld {
-    read_with(&MapSettings::default(), project).unwrap()
+    read_with(MapSettings::default().no_walls(), project).unwrap()
 }
 
 #[test]
 fn values_are_terrain_by_their_names_or_by_the_settings() {
     let mut project = project(&[level("A", (0, 0), "01234")]);
+    let lava_is_open = || {
+        MapSettings::default()
+            .no_walls()
+            .ignore_value("lava")
+            .clone()
+    };
     let cases: [(fn(&mut MapSettings) -> &mut MapSettings, _); 6] = [
-        (|all| all, ".#~.T"),
+        (|all| all.ignore_value("lava"), ".#~.T"),
         (|all| all.value("lava", "chasm"), ".#~:T"),
-        (|all| all.value("land:1", "door").value("2", "mud"), ".+,.T"),
-        (|all| all.ignore_value("trees"), ".#~.."),
+        (
+            |all| {
+                all.value("land:1", "door")
+                    .value("2", "mud")
+                    .ignore_value("3")
+            },
+            ".+,.T",
+        ),
+        (
+            |all| all.ignore_value("trees").ignore_value("lava"),
+            ".#~..",
+        ),
         (|all| all.layer("Land", "wall"), ".#~#T"),
-        (|all| all.ignore_layer("Land"), "..."),
+        (|all| all.ignore_layer("Land").no_walls(), "..."),
     ];
     for (change, expected) in cases {
         let world = read_with(change(&mut MapSettings::default()), &project).unwrap();
         assert!(letters(&world.maps[0]).starts_with(expected), "{expected}");
     }
-    let readings = &read(&project).maps[0].readings;
+    let readings = &read_with(&lava_is_open(), &project).unwrap().maps[0].readings;
     assert!(
         readings
             .iter()

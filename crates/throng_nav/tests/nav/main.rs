@@ -1,6 +1,7 @@
 //! Tests of the public API, one module per behaviour.
 
 mod dice;
+mod doubts;
 mod files;
 mod generated;
 mod goals;
@@ -15,6 +16,7 @@ mod sites;
 mod tiled;
 mod tiled_shapes;
 mod tiled_traps;
+mod tiled_world;
 mod work;
 
 use proptest::test_runner::{Config, RngSeed};

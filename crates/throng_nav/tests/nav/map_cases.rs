@@ -35,7 +35,7 @@ fn check(name: &str, map: &MapFile, expected: &Value) {
         "markers": Value::from_iter(markers), "patrol": Value::from_iter(patrols),
     });
     for (key, value) in expected.as_object().unwrap() {
-        if !["why", "source", "licence"].contains(&key.as_str()) {
+        if !["why", "source", "licence", "refused"].contains(&key.as_str()) {
             assert_eq!(&found[key], value, "{key} of {name}");
         }
     }
@@ -44,11 +44,25 @@ fn check(name: &str, map: &MapFile, expected: &Value) {
 #[test]
 #[ignore = "needs THRONG_DATA"]
 fn outside_data_has_the_expected_cells_and_markers() {
-    for folder in ["map_cases", "game_maps"].map(data) {
+    for folder in ["map_cases", "map_doubts", "game_maps"].map(data) {
         let cases = std::fs::read(folder.join("expected.json")).unwrap();
         let cases: serde_json::Map<_, _> = serde_json::from_slice(&cases).unwrap();
         for (name, case) in cases.iter().filter(|(name, _)| !name.ends_with(".scen")) {
-            let world = MapReader::default().read_world(folder.join(name)).unwrap();
+            let world = match MapReader::default().read_world(folder.join(name)) {
+                Ok(world) => world,
+                Err(error) => {
+                    let word = case["refused"].as_str();
+                    assert!(
+                        word.is_some_and(|word| error.cause.contains(word)),
+                        "{error}"
+                    );
+                    continue;
+                }
+            };
+            assert!(
+                case["refused"].is_null() || case["also_right"].is_object(),
+                "{name}"
+            );
             let levels = case["per_level"].as_object();
             assert_eq!(world.maps.len(), levels.map_or(1, |levels| levels.len()));
             for map in &world.maps {

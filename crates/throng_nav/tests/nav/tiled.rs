@@ -13,7 +13,7 @@ const TILESET: &str = "<tileset firstgid='1' tilewidth='8' tileheight='8'>
 </tileset>";
 
 /// A map of 4 × 1 cells of 8 pixels.
-fn tmx(inside: &str) -> String {
+pub fn tmx(inside: &str) -> String {
     format!("<map width='4' height='1' tilewidth='8' tileheight='8'>{TILESET}{inside}</map>")
 }
 
@@ -23,14 +23,14 @@ fn read_with(settings: &MapSettings, inside: &str) -> MapFile {
 }
 
 fn read(inside: &str) -> MapFile {
-    read_with(&MapSettings::default(), inside)
+    read_with(MapSettings::default().no_walls(), inside)
 }
 
-fn layer(name: &str, tiles: &str) -> String {
+pub fn layer(name: &str, tiles: &str) -> String {
     format!("<layer name='{name}' width='4' height='1'><data encoding='csv'>{tiles}</data></layer>")
 }
 
-fn object(attributes: &str, name: &str, value: &str) -> String {
+pub fn object(attributes: &str, name: &str, value: &str) -> String {
     let property = format!("<property name='{name}' value='{value}'/>");
     format!(
         "<objectgroup><object {attributes}><properties>{property}</properties></object></objectgroup>"
@@ -65,7 +65,7 @@ fn a_cost_is_terrain_only_on_land() {
         ("width='8' height='8'", "3", "$...", 0),
         ("name='swamp' width='16' height='8'", "3", "$$..", 1),
         ("name='potion' width='8' height='8'", "3", "....", 1),
-        ("name='house' width='16' height='8'", "900", "....", 1),
+        ("name='estate' width='16' height='8'", "900", "....", 1),
         ("name='potion' x='1' y='1'", "3", "....", 1),
         ("gid='5' y='8'", "3", "....", 1),
     ] {
@@ -94,7 +94,7 @@ fn a_marker_keeps_the_properties_of_its_tile_its_template_and_itself() {
         ("kit/sword.tj", template),
         ("kit/set.tsx", TILESET),
     ];
-    let world = parse_world(&MapSettings::default(), &files).unwrap();
+    let world = parse_world(MapSettings::default().no_walls(), &files).unwrap();
     let marker = &world.maps[0].markers[0];
     assert_eq!((&*marker.name, &*marker.class), ("Sting", "Sword"));
     assert_eq!(marker.cells, [Cell::new(1, 0)]);
@@ -165,12 +165,23 @@ fn the_game_has_the_last_word() {
         (|all| all, "##.."),
         (|all| all.ignore_layer("walls"), ".#.."),
         (|all| all.only_layer("walls"), "#..."),
-        (|all| all.ignore_property("collides"), "#..."),
+        (
+            |all| {
+                all.ignore_property("collides")
+                    .only_layer("props")
+                    .only_layer("walls")
+                    .ignore_layer_name("props")
+            },
+            "#...",
+        ),
         (
             |all| all.layer("LAKE", "mud").layer("lake", "water"),
             "##~.",
         ),
-        (|all| all.property("collides", "tree"), "#T.."),
+        (
+            |all| all.property("collides", "tree").ignore_layer("lake"),
+            "#T..",
+        ),
         (|all| all.property("kind=lava", "chasm"), "##.:"),
         (|all| all.value("gate", "door"), "##.+"),
     ];
@@ -215,23 +226,13 @@ fn each_cell_is_traced_to_its_layer_and_its_reason() {
 }
 
 #[test]
-fn a_map_that_is_surely_not_as_it_was_meant_says_so() {
+fn a_marker_off_the_map_and_a_setting_that_names_nothing_are_told() {
     let astray = "<objectgroup><object name='cat' x='-4'/></objectgroup>";
-    for (inside, expected) in [
-        (layer("sky", "1,1,1,1"), "nothing marks walls"),
-        (layer("walls", "0,0,0,0"), "nothing closes any cell"),
-        (layer("walls", "1,1,1,1"), "no cell is open"),
-        (
-            layer("walls", "1,0,0,0") + astray,
-            "1 marker(s) reach off the map",
-        ),
-    ] {
-        let warnings = read(&inside).warnings;
-        assert!(
-            warnings.len() == 1 && warnings[0].starts_with(expected),
-            "{warnings:?}"
-        );
-    }
+    let warnings = read(&(layer("walls", "1,0,0,0") + astray)).warnings;
+    assert_eq!(
+        warnings,
+        ["1 marker(s) reach off the map and are left out, such as `cat`"]
+    );
     let map = read_with(
         MapSettings::default().ignore_layer("wals"),
         &layer("walls", "1,0,0,0"),
@@ -276,19 +277,4 @@ fn a_marker_may_touch_every_edge_of_the_map() {
     );
     assert!(marked("0,0 32.5,0 16,8").is_empty());
     assert!(marked("0,0 32,0 16,8.5").is_empty());
-}
-
-#[test]
-fn walls_beside_a_layer_of_collisions_are_doubted_until_the_game_decides() {
-    let inside = layer("Walls", "1,1,0,0") + &layer("collision", "1,0,0,0");
-    let map = read(&inside);
-    assert_eq!((&*letters(&map), map.warnings.len()), ("##..", 1));
-    assert!(map.warnings[0].starts_with("the layer `Walls` closes cells by its name alone"));
-
-    let (mut ignored, mut meant) = (MapSettings::default(), MapSettings::default());
-    for settings in [ignored.ignore_layer("walls"), meant.layer("walls", "wall")] {
-        assert!(read_with(settings, &inside).warnings.is_empty());
-    }
-    let agreed = layer("Walls", "1,0,0,0") + &layer("collision", "1,1,0,0");
-    assert!(read(&agreed).warnings.is_empty());
 }

@@ -8,9 +8,17 @@ use crate::{
 use proptest::prelude::*;
 use throng_nav::{formats::*, *};
 
+/// A shape may close no cell, or all.
+fn lenient() -> MapSettings {
+    MapSettings::default()
+        .no_walls()
+        .layer("walls", "wall")
+        .clone()
+}
+
 fn read(attributes: &str, inside: &str) -> MapFile {
     let text = format!("<map {attributes}>{inside}</map>");
-    let world = parse_world(&MapSettings::default(), &[("a.tmx", &text)]);
+    let world = parse_world(&lenient(), &[("a.tmx", &text)]);
     world.unwrap().maps.remove(0)
 }
 
@@ -133,10 +141,7 @@ fn the_collision_shapes_of_a_tile_are_flipped_with_it() {
         ".... .... .... ...."
     );
     let text = format!("<map {SQUARE}>{}</map>", placed(""));
-    let without = parse_world(
-        MapSettings::default().ignore_tile_shapes(),
-        &[("a.tmx", &text)],
-    );
+    let without = parse_world(lenient().ignore_tile_shapes(), &[("a.tmx", &text)]);
     assert_eq!(letters(&without.unwrap().maps[0]), ".... .... .... ....");
 }
 

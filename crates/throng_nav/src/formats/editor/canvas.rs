@@ -1,15 +1,15 @@
 //! The terrain of a map while its layers are painted, and what gave each cell its own.
 
-use super::{Cover, Meaning};
+use super::{Basis, Cover, Doubt, Meaning, Outline, Rules, cell_at, doubts::Traces};
 use crate::{
-    Cell, Grid, GridSize, Terrain, TerrainTable,
+    Cell, Grid, GridSize, Terrain,
     formats::{FileError, MapFile, Marker, Reading, link_stairs, text::excerpt},
 };
 use std::{collections::HashMap, ops::Range};
 
 /// The work that a file has asked for, in cells painted. A shape is a few bytes and may cover
 /// the map, and each object gets a copy of what it inherits.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::formats) struct Budget(usize);
 
 impl Budget {
@@ -29,12 +29,16 @@ impl Budget {
     }
 }
 
-/// A [`Meaning`] on one layer.
+/// A [`Meaning`] or a [`Doubt`] on one layer.
 #[derive(Clone, Copy)]
 pub(in crate::formats) struct Brush {
     terrain: Terrain,
+    /// 0 for a brush that only casts doubt.
     source: u16,
     is_weak: bool,
+    basis: Basis,
+    /// The number of a doubt, or 0. A brush that paints casts it on the cells that it opens.
+    doubt: u16,
 }
 
 pub(in crate::formats) struct Canvas {
@@ -42,6 +46,9 @@ pub(in crate::formats) struct Canvas {
     pub budget: Budget,
     terrain: Vec<Terrain>,
     sources: Vec<u16>,
+    /// Whether a tile or a value lies there.
+    is_drawn: Vec<bool>,
+    traces: Traces,
     is_closed: [bool; 256],
     readings: Vec<Reading>,
     /// By source.
@@ -63,6 +70,8 @@ impl Canvas {
             size,
             budget,
             sources: vec![0; terrain.len()],
+            is_drawn: vec![false; terrain.len()],
+            traces: Traces::new(terrain.len()),
             terrain,
             is_closed: std::array::from_fn(|kind| kind == usize::from(Terrain::VOID.index())),
             readings: Vec::new(),
@@ -101,7 +110,20 @@ impl Canvas {
             terrain: meaning.terrain,
             source,
             is_weak: meaning.is_weak,
+            basis: meaning.basis,
+            doubt: (meaning.if_it_opens.as_ref()).map_or(0, |doubt| self.traces.number(doubt)),
         })
+    }
+
+    /// A brush that leaves the terrain, and refuses the map if a cell under it is open in the end.
+    pub fn doubt(&mut self, doubt: &Doubt) -> Brush {
+        Brush {
+            terrain: Terrain::GROUND,
+            source: 0,
+            is_weak: true,
+            basis: Basis::Hint,
+            doubt: self.traces.number(doubt),
+        }
     }
 
     fn source(&mut self, reason: &str, terrain: Option<Terrain>) -> Result<u16, FileError> {
@@ -143,12 +165,22 @@ impl Canvas {
         }
     }
 
-    /// Lays a floor in the void of an upper level.
+    /// Notes a tile or a value that means no terrain. In the void of an upper level it is a floor.
     pub fn lay_floor(&mut self, at: (i32, i32)) {
-        let is_void = |&index: &usize| self.layer.1 > 0 && self.terrain[index] == Terrain::VOID;
-        if let Some(index) = self.index(at).filter(is_void) {
+        let Some(index) = self.index(at) else {
+            return;
+        };
+        self.is_drawn[index] = true;
+        if self.layer.1 > 0 && self.terrain[index] == Terrain::VOID {
             (self.terrain[index], self.sources[index]) = (Terrain::FLOOR, 0);
         }
+    }
+
+    pub fn lay_floors(&mut self, row: i32, columns: Range<i32>) -> Result<(), FileError> {
+        let columns = columns.start.max(0)..columns.end.min(self.size.width().into());
+        self.budget.spend(columns.len().max(1))?;
+        columns.for_each(|column| self.lay_floor((column, row)));
+        Ok(())
     }
 
     pub fn fill(&mut self, row: i32, columns: Range<i32>, brush: Brush) -> Result<(), FileError> {
@@ -179,9 +211,39 @@ impl Canvas {
             let [own, other] = pair.map(|(x, y)| (x + right, y + down));
             if !self.closes(brush.terrain) {
                 // A line has no other cells, and a road should be drawn all the same.
-                cover.is_line.then(|| self.paint(own, brush));
+                (cover.is_line || brush.source == 0).then(|| self.paint(own, brush));
             } else if let Some((own, other)) = self.index(own).zip(self.index(other)) {
                 self.thin_walls.push(([own as u32, other as u32], brush));
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes the cells that the edges of a collision shape run through. A wall tile there is one
+    /// that the shape stands for, though the shape may miss its centre.
+    pub fn graze(&mut self, outline: &Outline, brush: Brush) -> Result<(), FileError> {
+        const STEPS_PER_CELL: f64 = 4.0;
+        const MAX_STEPS: usize = 1 << 16;
+        if brush.basis != Basis::CollisionLayer || !self.closes(brush.terrain) {
+            return Ok(());
+        }
+        let points = &outline.points;
+        let ends = points
+            .iter()
+            .skip(1)
+            .chain(points.first().filter(|_| outline.is_filled));
+        for (from, to) in points.iter().zip(ends) {
+            let (across, down) = (to.0 - from.0, to.1 - from.1);
+            let steps =
+                ((across.abs().max(down.abs()) * STEPS_PER_CELL) as usize).min(MAX_STEPS) + 1;
+            self.budget.spend(steps)?;
+            for step in 0..steps {
+                let share = (step as f64 + 0.5) / steps as f64;
+                let (x, y) = (from.0 + across * share, from.1 + down * share);
+                let is_inside = x.fract() != 0.0 && y.fract() != 0.0;
+                if let Some(index) = self.index((cell_at(x), cell_at(y))).filter(|_| is_inside) {
+                    self.traces.close(index, brush.source, brush.basis);
+                }
             }
         }
         Ok(())
@@ -192,11 +254,31 @@ impl Canvas {
     }
 
     fn set(&mut self, index: usize, brush: Brush) {
+        if brush.source == 0 {
+            return self.traces.doubt(index, brush.doubt);
+        }
         let old = self.terrain[index];
-        let yields = brush.is_weak && brush.terrain != Terrain::WALL;
-        if !(yields && old != Terrain::VOID && self.closes(old)) {
+        let was_closed = old != Terrain::VOID && self.closes(old);
+        if self.closes(brush.terrain) {
+            self.traces.close(index, brush.source, brush.basis);
+        } else if was_closed && brush.doubt > 0 {
+            self.traces.doubt(index, brush.doubt);
+        }
+        if !(was_closed && brush.is_weak && brush.terrain != Terrain::WALL) {
             (self.terrain[index], self.sources[index]) = (brush.terrain, brush.source);
         }
+    }
+
+    fn fill_empty_cells(&mut self, meaning: &Meaning) -> Result<(), FileError> {
+        self.begin_layer("", 0);
+        let brush = self.brush(meaning)?;
+        for index in 0..self.size.cell_count() / usize::from(self.size.levels()) {
+            if !self.is_drawn[index] && self.sources[index] == 0 {
+                // It says nothing of what is drawn, so no doubt about that is void.
+                (self.terrain[index], self.sources[index]) = (brush.terrain, brush.source);
+            }
+        }
+        Ok(())
     }
 
     /// Keeps a marker, or notes that it has no cells because one is off the map.
@@ -210,11 +292,10 @@ impl Canvas {
         }
     }
 
-    pub fn finish(
-        mut self,
-        name: &str,
-        table: TerrainTable,
-    ) -> Result<(MapFile, Budget), FileError> {
+    pub fn finish(mut self, name: &str, rules: &mut Rules) -> Result<(MapFile, Budget), FileError> {
+        if let Some(empty) = rules.empty_cells() {
+            self.fill_empty_cells(&empty)?;
+        }
         for (pair, brush) in std::mem::take(&mut self.thin_walls) {
             let [own, other] = pair.map(|index| index as usize);
             let source = self.sources[own];
@@ -229,7 +310,12 @@ impl Canvas {
         for &source in self.sources.iter().filter(|&&source| source > 0) {
             self.readings[usize::from(source) - 1].cells += 1;
         }
-        let mut grid = Grid::from_terrain(self.size, self.terrain).with_table(table);
+        self.traces.report(
+            |cell| !self.is_closed[usize::from(self.terrain[cell].index())],
+            |source| &self.readings[usize::from(source) - 1].layer,
+            &mut rules.findings,
+        );
+        let mut grid = Grid::from_terrain(self.size, self.terrain).with_table(rules.table.clone());
         link_stairs(&mut grid)?;
         let mut map = MapFile {
             name: name.into(),

@@ -6,19 +6,28 @@
 
 mod canvas;
 mod cover;
+mod doubts;
+mod join;
+mod names;
 mod properties;
+mod property_rules;
 mod rules;
+mod verdict;
 
 pub(super) use canvas::{Brush, Budget, Canvas};
 pub(super) use cover::{Cover, Outline, Point, cell_at, first_centre_from};
+pub(super) use doubts::{Doubt, Findings};
+pub(super) use join::{Plot, crossings};
+pub(super) use names::Sense;
 pub(super) use properties::{Properties, plain, weight};
-pub(super) use rules::{LayerRule, Meaning, Rules};
+pub(super) use rules::{Basis, LayerRule, Meaning, Rules};
+pub(super) use verdict::{Hindsight, read_with_rules, settle};
 
 use super::{FileError, OpenFile, check_room};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
-/// Of one Tiled map, or of all the levels of an LDtk project.
+/// Of a Tiled map or world, or of all the levels of an LDtk project.
 pub(super) const MAX_CELLS: usize = 1 << 25;
 pub(super) const MAX_FILES: usize = 4_096;
 const MAX_BYTES_OF_FILES: usize = 1 << 30;
@@ -49,13 +58,22 @@ pub(super) fn beside(file: &Path, named: &str) -> PathBuf {
     folder.join(named.replace('\\', "/"))
 }
 
-/// Asks for every file even if one is missing, so that a caller that has to wait for its files
-/// learns of them all at once. `what` says what they are.
+/// `what` says what the files are.
 pub(super) fn open_all(
     paths: &[PathBuf],
     what: &str,
     open: &OpenFile,
 ) -> Result<Vec<Vec<u8>>, FileError> {
+    open_each(paths, what, open)?.into_iter().collect()
+}
+
+/// Asks for every file even if one is missing, so that a caller that has to wait for its files
+/// learns of them all at once.
+pub(super) fn open_each(
+    paths: &[PathBuf],
+    what: &str,
+    open: &OpenFile,
+) -> Result<Vec<Result<Vec<u8>, FileError>>, FileError> {
     if paths.len() > MAX_FILES {
         let cause = format!("the map refers to more than {MAX_FILES} {what}s");
         return Err(FileError::new(cause));
@@ -73,5 +91,5 @@ pub(super) fn open_all(
         }
         files.push(file);
     }
-    files.into_iter().collect()
+    Ok(files)
 }

@@ -30,11 +30,16 @@ pub(in crate::formats) fn plain(
 /// A property as text, whatever its type and the case of its name. An empty one is not set.
 pub(super) fn text_of(properties: &Properties, name: &str) -> Option<String> {
     let (_, value) = properties.iter().find(|(key, _)| same(key, name))?;
+    text(value).filter(|text| !text.is_empty())
+}
+
+/// `None` for a value that has parts.
+pub(super) fn text(value: &Property) -> Option<String> {
     match value {
         Property::Bool(flag) => Some(flag.to_string()),
         Property::Int(number) => Some(number.to_string()),
         Property::Float(number) => Some(number.to_string()),
-        Property::Text(text) if !text.trim().is_empty() => Some(text.trim().into()),
+        Property::Text(text) => Some(text.trim().into()),
         _ => None,
     }
 }
@@ -48,8 +53,8 @@ pub(super) fn is_blank(properties: &Properties, name: &str) -> bool {
 
 pub(super) fn flag(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
-        "true" | "1" => Some(true),
-        "false" | "0" => Some(false),
+        "true" | "1" | "yes" => Some(true),
+        "false" | "0" | "no" => Some(false),
         _ => None,
     }
 }

@@ -1,14 +1,17 @@
-//! Which names, properties and values mean which terrain.
+//! Which layers, names and values mean which terrain, by the settings or by themselves.
 
-use super::properties::{Properties, flag, is_blank, same, text_of};
+use super::{
+    Doubt, Findings, Hindsight, Sense,
+    properties::{Properties, same},
+};
 use crate::{
     Cost, MoveClass, Terrain, TerrainTable,
-    formats::{
-        FileError, MapFile, MapReader, MapSettings, NOTHING_MARKS_WALLS, Property, Reading,
-        WALL_LAYERS, text::excerpt,
-    },
+    formats::{FileError, MapReader, MapSettings, text::excerpt},
 };
 use std::collections::BTreeSet;
+
+/// All that version 0.2 took for a layer of walls.
+const WALL_LAYERS: [&str; 5] = ["wall", "walls", "collision", "collisions", "obstacles"];
 
 /// A terrain that something in a file asks for.
 #[derive(Clone)]
@@ -16,18 +19,48 @@ pub(in crate::formats) struct Meaning {
     pub terrain: Terrain,
     pub is_closed: bool,
     pub reason: String,
+    pub basis: Basis,
     /// It does not open a cell that is closed already.
     pub is_weak: bool,
     /// It comes from `cost`, which on an object may well be a price.
     pub is_cost: bool,
+    /// What to ask if it opens a closed cell.
+    pub if_it_opens: Option<Doubt>,
+}
+
+/// What a meaning rests on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::formats) enum Basis {
+    /// A setting, a shape from the collision editor, or one of the reader's own properties.
+    Stated,
+    /// A property or a class that many games have, such as `solid`.
+    Flag,
+    /// A name that says what a thing is, and not what it does.
+    Hint,
+    /// A layer that exists to close cells.
+    CollisionLayer,
+    ObstacleLayer,
+    WallLayer,
+}
+
+impl Basis {
+    /// Whether the layer could also be a mere picture.
+    pub fn may_be_a_picture(self) -> bool {
+        matches!(self, Self::ObstacleLayer | Self::WallLayer)
+    }
 }
 
 /// What a layer says of all that is on it, and a group of all its layers.
 #[derive(Clone, Default)]
 pub(in crate::formats) struct LayerRule {
     pub meaning: Option<Meaning>,
+    /// Of what has no meaning.
+    pub doubt: Option<Doubt>,
+    /// Its name tells that it holds no walls, or the settings do.
+    pub is_harmless: bool,
+    /// The settings name it as one that gives terrain.
+    pub is_chosen: bool,
     is_ignored: bool,
-    is_chosen: bool,
 }
 
 pub(in crate::formats) struct Rules<'a> {
@@ -37,7 +70,8 @@ pub(in crate::formats) struct Rules<'a> {
     pub table: TerrainTable,
     /// The settings that have named something in the file.
     used: BTreeSet<&'a str>,
-    pub marks_terrain: bool,
+    pub findings: Findings,
+    pub hindsight: Hindsight,
 }
 
 impl<'a> Rules<'a> {
@@ -48,12 +82,17 @@ impl<'a> Rules<'a> {
             settings,
             table: reader.table.clone(),
             used: BTreeSet::new(),
-            marks_terrain: false,
+            findings: Findings::default(),
+            hindsight: Hindsight::default(),
         };
-        for (name, terrain) in rules.pairs() {
+        let pairs = rules
+            .pairs()
+            .map(|(name, kind)| (format!("`{name}`"), kind));
+        let empty = settings.empty_cells.iter();
+        for (name, terrain) in pairs.chain(empty.map(|kind| ("empty cells".into(), kind))) {
             if rules.table.terrain(terrain).is_none() {
                 return Err(FileError::new(format!(
-                    "the settings make `{name}` `{terrain}`, and a terrain is one of {}",
+                    "the settings make {name} `{terrain}`, and a terrain is one of {}",
                     rules.kinds()
                 )));
             }
@@ -61,41 +100,130 @@ impl<'a> Rules<'a> {
         Ok(rules)
     }
 
+    pub(super) fn begin_file(&mut self) {
+        (self.table, self.findings) = (self.reader.table.clone(), Findings::default());
+    }
+
     pub fn meaning(&self, terrain: Terrain, reason: impl Into<String>) -> Meaning {
         Meaning {
             terrain,
             is_closed: self.table.cost(MoveClass::WALKER, terrain) == Cost::CLOSED,
             reason: reason.into(),
+            // That a lake is water says nothing of whether the fence beside it is a wall.
+            basis: match terrain {
+                Terrain::WALL => Basis::Stated,
+                _ => Basis::Hint,
+            },
             is_weak: false,
             is_cost: false,
+            if_it_opens: None,
         }
     }
 
+    pub fn sense(&self, name: &str) -> Sense {
+        match self.settings.reads_as_0_2 {
+            true => Sense::Unknown,
+            false => Sense::of(name),
+        }
+    }
+
+    pub fn bare_sense(&self, name: &str) -> Sense {
+        match self.settings.reads_as_0_2 {
+            true => Sense::Unknown,
+            false => Sense::of_bare(name),
+        }
+    }
+
+    /// `class` is Tiled's, and speaks as a name does.
     pub fn layer(
         &mut self,
-        name: &str,
+        (name, class): (&str, &str),
+        has_tiles: bool,
         properties: &Properties,
         group: &LayerRule,
     ) -> Result<LayerRule, FileError> {
         let settings = self.settings;
         let mut rule = LayerRule {
-            meaning: None,
             is_ignored: self.is_listed(&settings.ignored_layers, name) | group.is_ignored,
             is_chosen: self.is_listed(&settings.only_layers, name) | group.is_chosen,
+            ..LayerRule::default()
         };
         let given = self.given(&settings.layers, name, "layer");
+        let is_unnamed = self.is_listed(&settings.ignored_layer_names, name);
         rule.is_chosen |= given.is_some();
-        if !rule.is_ignored {
-            let own = match given {
-                None => self.properties(properties, self.counts(&rule))?,
-                given => given,
-            };
-            let reason = || named(name);
-            let by_name = (self.is_wall_name(name)).then(|| self.meaning(Terrain::WALL, reason()));
-            rule.meaning = own.or(by_name).or_else(|| group.meaning.clone());
+        if rule.is_ignored {
+            return Ok(rule);
         }
-        self.marks_terrain |= self.counts(&rule) && rule.meaning.is_some();
+        let own = match given {
+            None => self.properties(properties, self.counts(&rule))?,
+            given => given,
+        };
+        let own = own.map(|own| match own.basis {
+            Basis::Flag => Meaning {
+                basis: Basis::CollisionLayer,
+                ..own
+            },
+            _ => own,
+        });
+        let sense = self.sense(name);
+        let is_picture = has_tiles && self.hindsight.pictures.contains(name);
+        let by_name = self.layer_by_name(name, &rule);
+        let by_name = by_name.or_else(|| {
+            self.layer_by_name(class, &rule)
+                .filter(|_| !settings.reads_as_0_2)
+        });
+        let mut implied = by_name.or_else(|| group.meaning.clone());
+        let basis = implied.as_ref().map(|implied| implied.basis);
+        let is_by_name =
+            basis.is_some_and(|it| it.may_be_a_picture() || it == Basis::CollisionLayer);
+        let is_at_odds = is_by_name
+            && group.meaning.is_some()
+            && matches!(sense, Sense::Harmless | Sense::Unsure);
+        if is_by_name && (is_unnamed || is_picture || is_at_odds) {
+            implied = None;
+        }
+        rule.is_harmless = is_unnamed
+            || is_picture
+            || group.is_harmless
+            || matches!(sense, Sense::Harmless | Sense::Ground | Sense::Walkable);
+        rule.doubt = match sense {
+            _ if is_unnamed || is_picture => None,
+            _ if is_at_odds => Some(Doubt::of_layer(name)),
+            Sense::Unsure => Some(Doubt::of_layer(name)),
+            Sense::Scenery => Some(Doubt::of_layer(name).slight_if(true)),
+            _ => group.doubt.clone().filter(|_| !rule.is_harmless),
+        };
+        rule.doubt = self.doubt_of_properties(properties).or(rule.doubt);
+        rule.meaning = self.over(own, implied.as_ref());
+        if self.counts(&rule) {
+            self.findings.note_layer(name, rule.meaning.as_ref());
+        }
         Ok(rule)
+    }
+
+    fn layer_by_name(&self, name: &str, rule: &LayerRule) -> Option<Meaning> {
+        let is_added = self.reader.wall_layers.iter().any(|wall| same(wall, name));
+        let basis = match self.sense(name) {
+            _ if is_added => Basis::Stated,
+            Sense::Collisions => Basis::CollisionLayer,
+            sense if sense.closes() && rule.is_chosen => Basis::Stated,
+            Sense::Obstacles => Basis::ObstacleLayer,
+            Sense::Walls => Basis::WallLayer,
+            _ if self.is_wall_name(name) => Basis::WallLayer,
+            _ => return None,
+        };
+        let reason = format!("the name `{}`", excerpt(name.trim()));
+        Some(Meaning {
+            basis,
+            ..self.meaning(Terrain::WALL, reason)
+        })
+    }
+
+    /// A thing's own meaning, or else the one that it inherits. A cost opens no wall.
+    pub fn over(&self, own: Option<Meaning>, inherited: Option<&Meaning>) -> Option<Meaning> {
+        let is_among_walls = inherited.is_some_and(|inherited| inherited.is_closed);
+        let own = own.filter(|own| !(own.is_cost && own.is_weak && is_among_walls));
+        own.or_else(|| inherited.cloned())
     }
 
     /// Whether the settings let a layer give terrain.
@@ -103,17 +231,53 @@ impl<'a> Rules<'a> {
         !layer.is_ignored && (layer.is_chosen || self.settings.only_layers.is_empty())
     }
 
-    /// The level that a Tiled layer asks for. A `level` that is no number is the game's own.
-    pub fn level(&mut self, properties: &Properties) -> Result<Option<u16>, FileError> {
-        let text = self.built_in(properties, "level");
-        let number = text.filter(|text| text.parse::<f64>().is_ok());
-        let level = |text: String| text.parse().map_err(|_| bad("level", &text, "0 or more"));
-        number.map(level).transpose()
-    }
-
     /// What the settings make of a class, an entity, an enum tag or an IntGrid value.
     pub fn value(&mut self, name: &str) -> Option<Meaning> {
         self.given(&self.settings.values, name, "value")
+    }
+
+    /// What the settings make of the tile of this global id: `7`, `7-9` or `Layer:7`.
+    pub fn numbered_tile(&mut self, layer: &str, id: u32) -> Option<Meaning> {
+        let is_meant = |setting: &str| {
+            let (on, ids) = setting.rsplit_once(':').unwrap_or((layer, setting));
+            let (first, last) = ids.split_once('-').unwrap_or((ids, ids));
+            let [first, last] = [first, last].map(|id| id.trim().parse::<u32>().ok());
+            first
+                .zip(last)
+                .is_some_and(|(first, last)| (first..=last).contains(&id))
+                && same(on, layer)
+        };
+        let values = &self.settings.values;
+        let (name, _) = values.iter().rfind(|(name, _)| is_meant(name))?;
+        self.value(name).filter(|_| !self.settings.reads_as_0_2)
+    }
+
+    /// A wall, if the name of an object or a class says that it is one and nothing more.
+    pub fn wall_by_name(&mut self, name: &str) -> Option<Meaning> {
+        self.findings.values.add(name);
+        let basis = match self.bare_sense(name) {
+            _ if self.is_listed(&self.settings.ignored_values, name) => return None,
+            Sense::Collisions | Sense::Obstacles => Basis::Flag,
+            Sense::Walls => Basis::Hint,
+            _ => return None,
+        };
+        let reason = format!("the name or class `{}`", excerpt(name));
+        Some(Meaning {
+            basis,
+            ..self.meaning(Terrain::WALL, reason)
+        })
+    }
+
+    /// Of a name that has given no terrain. `what` says what it is the name of.
+    pub fn doubt_of_name(&mut self, what: &str, name: &str) -> Option<Doubt> {
+        let is_slight = match self.sense(name) {
+            _ if self.is_listed(&self.settings.ignored_values, name) => return None,
+            Sense::Collisions => false,
+            Sense::Obstacles | Sense::Walls | Sense::Unsure | Sense::Scenery => true,
+            _ => return None,
+        };
+        let what = format!("the {what} `{}`", excerpt(name));
+        Some(Doubt::of_value(&what, name).slight_if(is_slight))
     }
 
     /// The terrain that an enum tag or an IntGrid value is named after.
@@ -121,88 +285,18 @@ impl<'a> Rules<'a> {
         let singular = name.strip_suffix(['s', 'S']).unwrap_or(name);
         let is_one_of = |names: &[&str]| names.iter().any(|known| same(known, singular));
         let is_wall = self.is_wall_name(name)
-            || is_one_of(&["obstacle", "solid", "block", "blocked", "collider"]);
+            || is_one_of(&["obstacle", "solid", "block", "blocked", "collider"])
+            || self.sense(name).closes();
         (self.table.terrain(name).or(self.table.terrain(singular)))
             .or(is_wall.then_some(Terrain::WALL))
             .or(is_one_of(&["ladder", "stair"]).then_some(Terrain::STAIRS))
+            .or((self.bare_sense(name) == Sense::Walkable).then_some(Terrain::GROUND))
     }
 
-    /// The terrain that properties, or the members of class properties, ask for. Unless
-    /// `is_strict`, a value that makes no sense as terrain is the game's own.
-    pub fn properties(
-        &mut self,
-        properties: &Properties,
-        is_strict: bool,
-    ) -> Result<Option<Meaning>, FileError> {
-        let own = match self.given_property(properties) {
-            None if is_strict => self.built_in_meaning(properties)?,
-            None => self.built_in_meaning(properties).unwrap_or(None),
-            given => given,
-        };
-        Ok(own.or_else(|| {
-            properties.values().find_map(|value| match value {
-                Property::Class(members) => self.properties(members, false).ok()?,
-                _ => None,
-            })
-        }))
-    }
-
-    fn given_property(&mut self, properties: &Properties) -> Option<Meaning> {
-        let has = |wanted: &str| match wanted.split_once('=') {
-            Some((name, "")) => is_blank(properties, name),
-            Some((name, value)) => text_of(properties, name).is_some_and(|text| same(&text, value)),
-            None => text_of(properties, wanted).is_some_and(|text| flag(&text) == Some(true)),
-        };
-        let settings = &self.settings.properties;
-        let (name, _) = settings.iter().rfind(|(name, _)| has(name))?;
-        self.given(settings, name, "property")
-    }
-
-    fn built_in_meaning(&mut self, properties: &Properties) -> Result<Option<Meaning>, FileError> {
-        let mut flag_of = |name| match self.built_in(properties, name) {
-            Some(text) => (flag(&text).map(Some)).ok_or_else(|| bad(name, &text, "true or false")),
-            None => Ok(None),
-        };
-        let (walkable, collides) = (flag_of("walkable")?, flag_of("collides")?);
-        Ok(if let Some(name) = self.built_in(properties, "terrain") {
-            let unknown = || bad("terrain", &name, &format!("one of {}", self.kinds()));
-            let terrain = self.table.terrain(&name).ok_or_else(unknown)?;
-            Some(self.meaning(terrain, format!("`terrain` = {name}")))
-        } else if walkable == Some(false) {
-            Some(self.meaning(Terrain::WALL, "`walkable` = false"))
-        } else if walkable.is_none() && collides == Some(true) {
-            Some(self.meaning(Terrain::WALL, "`collides` = true"))
-        } else if let Some(text) = self.built_in(properties, "cost") {
-            Some(self.cost(&text)?)
-        } else if walkable.is_some() {
-            Some(self.meaning(Terrain::GROUND, "`walkable` = true"))
-        } else {
-            // That a rug does not collide says nothing of the wall beneath it.
-            collides.map(|_| Meaning {
-                is_weak: true,
-                ..self.meaning(Terrain::GROUND, "`collides` = false")
-            })
-        })
-    }
-
-    fn cost(&mut self, text: &str) -> Result<Meaning, FileError> {
-        let tenths = text.parse().map_or(0.0, |cost: f32| (cost * 10.0).round());
-        if !(1.0..=255.0).contains(&tenths) {
-            return Err(bad("cost", text, "a number from 0.1 to 25.5"));
-        }
-        let name = format!("cost {}", tenths / 10.0);
-        let known = self.table.terrain(&name).ok_or(());
-        let kind = known.or_else(|()| self.table.add_terrain(&name, Cost(tenths as u8), false));
-        let reason = format!("`cost` = {}", tenths / 10.0);
-        Ok(Meaning {
-            is_cost: true,
-            ..self.meaning(kind.map_err(FileError::new)?, reason)
-        })
-    }
-
-    fn built_in(&mut self, properties: &Properties, name: &str) -> Option<String> {
-        let ignored = &self.settings.ignored_properties;
-        text_of(properties, name).filter(|_| !self.is_listed(ignored, name))
+    /// What the settings make of the cells on which nothing lies.
+    pub fn empty_cells(&self) -> Option<Meaning> {
+        let terrain = self.table.terrain(self.settings.empty_cells.as_ref()?)?;
+        Some(self.meaning(terrain, "the setting for empty cells"))
     }
 
     pub fn is_listed(&mut self, list: &'a [String], name: &str) -> bool {
@@ -216,7 +310,12 @@ impl<'a> Rules<'a> {
         self.used.iter().any(|used| same(used, setting))
     }
 
-    fn given(&mut self, list: &'a [(String, String)], name: &str, what: &str) -> Option<Meaning> {
+    pub(super) fn given(
+        &mut self,
+        list: &'a [(String, String)],
+        name: &str,
+        what: &str,
+    ) -> Option<Meaning> {
         let (name, terrain) = list.iter().rfind(|(one, _)| same(one, name))?;
         self.used.insert(name);
         let reason = format!("the setting for the {what} `{name}`");
@@ -224,7 +323,8 @@ impl<'a> Rules<'a> {
     }
 
     fn is_wall_name(&self, name: &str) -> bool {
-        self.reader.wall_layers.iter().any(|wall| same(wall, name))
+        let added = self.reader.wall_layers.iter().map(String::as_str);
+        added.chain(WALL_LAYERS).any(|wall| same(wall, name))
     }
 
     fn pairs(&self) -> impl Iterator<Item = &'a (String, String)> + use<'a> {
@@ -233,80 +333,27 @@ impl<'a> Rules<'a> {
         lists.into_iter().flatten()
     }
 
-    fn kinds(&self) -> String {
+    /// Whether the game has said itself what is terrain.
+    pub(super) fn gives_terrain(&self) -> bool {
+        self.pairs().next().is_some() || !self.reader.wall_layers.is_empty()
+    }
+
+    pub(super) fn kinds(&self) -> String {
         let table = &self.reader.table;
         let names = table.terrains().filter_map(|kind| table.terrain_name(kind));
         names.collect::<Vec<_>>().join(", ")
     }
 
-    /// Tells, on the first map, what concerns the whole file. `cure` is how to mark walls.
-    pub fn warn(&self, maps: &mut [MapFile], cure: &str) {
+    pub(super) fn unused_settings(&self) -> impl Iterator<Item = &'a String> {
         let settings = self.settings;
         let lists = [
             &settings.ignored_layers,
+            &settings.ignored_layer_names,
             &settings.only_layers,
             &settings.ignored_values,
         ];
         let named = self.pairs().map(|(name, _)| name);
         let named = named.chain(lists.into_iter().flatten());
-        let unused = named.filter(|name| !self.has_used(name));
-        let unused =
-            unused.map(|name| format!("the settings name `{name}`, and nothing is so named"));
-        let mut warnings: Vec<_> = unused.collect();
-
-        let readings = || maps.iter().flat_map(|map| &map.readings);
-        let is_closed = |kind| self.table.cost(MoveClass::WALKER, kind) == Cost::CLOSED;
-        if !self.marks_terrain && readings().all(|reading| reading.terrain.is_none()) {
-            let layers: BTreeSet<_> = readings().map(|reading| reading.layer.as_str()).collect();
-            let layers = Vec::from_iter(layers).join(", ");
-            warnings.push(format!(
-                "{NOTHING_MARKS_WALLS}: {cure}, or say in the settings what is wall (the layers \
-                 are: {layers})"
-            ));
-        } else if !readings().any(|one| one.cells > 0 && one.terrain.is_some_and(is_closed)) {
-            warnings.push("nothing closes any cell".into());
-        }
-        warnings.extend(self.doubt(readings()));
-        if let Some(first) = maps.first_mut() {
-            first.warnings.extend(warnings);
-        }
+        named.filter(|name| !self.has_used(name))
     }
-
-    /// Beside a layer of collisions, one that is named `walls` is most often only their picture.
-    fn doubt<'r>(&self, readings: impl Iterator<Item = &'r Reading> + Clone) -> Option<String> {
-        let is_collisions = |name| same(name, "collision") || same(name, "collisions");
-        let is_vouched_for = |name| {
-            let added = self.reader.wall_layers.iter().skip(WALL_LAYERS.len());
-            added
-                .chain(&self.settings.only_layers)
-                .any(|one| same(one, name))
-        };
-        let mut walls = readings.filter(|one| one.terrain == Some(Terrain::WALL));
-        let collisions = walls.clone().find(|one| is_collisions(&one.layer))?;
-        let picture = walls.find(|one| {
-            let name = &one.layer;
-            one.cells > 0
-                && one.reason == named(name)
-                && !is_collisions(name)
-                && !is_vouched_for(name)
-        })?;
-        Some(format!(
-            "the layer `{}` closes cells by its name alone, and there is also `{}`: have the \
-             settings ignore it if it is only a picture, or else make it `wall`",
-            picture.layer, collisions.layer
-        ))
-    }
-}
-
-/// The reason of a wall that comes from the name of its layer.
-fn named(layer: &str) -> String {
-    format!("the name `{}`", excerpt(layer.trim()))
-}
-
-fn bad(name: &str, value: &str, wanted: &str) -> FileError {
-    FileError::new(format!(
-        "the property `{name}` is `{}`, and must be {wanted}; if it is the game's own, have the \
-         settings ignore it",
-        excerpt(value)
-    ))
 }

@@ -1,23 +1,23 @@
 //! Projects from the LDtk editor. Each level is a map.
 
-mod join;
 mod legend;
 mod paint;
 mod schema;
 
 use super::{
-    FileError, MapFile, MapReader, MapWorld, OpenFile, decode_text,
-    editor::{Budget, Canvas, MAX_FILES, Rules, beside, check_cells, from_json, open_all},
+    FileError, MapFile, MapWorld, OpenFile, decode_text,
+    editor::{
+        Budget, Canvas, MAX_FILES, Plot, Rules, beside, check_cells, crossings, from_json,
+        open_all, settle,
+    },
     text::excerpt,
 };
 use crate::GridSize;
-use join::Plot;
 use legend::Legend;
 use paint::Painter;
 use schema::{Level, Project, World};
 use std::path::Path;
 
-const CURE: &str = "name an IntGrid value, an enum tag or a layer `walls`";
 /// Between the levels of a list, in cells.
 const GAP: i64 = 2;
 
@@ -29,7 +29,7 @@ struct Chosen<'a> {
 }
 
 pub(super) fn parse(
-    reader: &MapReader,
+    rules: &mut Rules,
     path: &Path,
     bytes: &[u8],
     open: &OpenFile,
@@ -38,12 +38,22 @@ pub(super) fn parse(
     let mut project: Project = from_json(&text).map_err(|error| too_old(&text).unwrap_or(error))?;
     project.worlds.push(World {
         identifier: String::new(),
-        world_layout: project.world_layout,
-        levels: project.levels,
+        world_layout: project.world_layout.take(),
+        levels: std::mem::take(&mut project.levels),
     });
-    let mut rules = Rules::new(reader)?;
-    let legend = Legend::new(&project.defs, project.default_grid_size, &mut rules)?;
-    let (chosen, plots) = choose(&project.worlds, legend.cell, &mut rules)?;
+    settle(rules, false, |rules| {
+        paint_project(&project, path, open, rules)
+    })
+}
+
+fn paint_project(
+    project: &Project,
+    path: &Path,
+    open: &OpenFile,
+    rules: &mut Rules,
+) -> Result<MapWorld, FileError> {
+    let legend = Legend::new(&project.defs, project.default_grid_size, rules)?;
+    let (chosen, plots) = choose(&project.worlds, legend.cell, rules)?;
     let cells = chosen.iter().map(|one| one.size.cell_count());
     check_cells(cells.fold(0, usize::saturating_add), "an LDtk project")?;
 
@@ -63,7 +73,7 @@ pub(super) fn parse(
             read.map_err(|error| error.in_file(path))
         });
         let (apart, canvas) = (apart.transpose()?, Canvas::new(size, budget));
-        let painted = paint(apart.as_ref().unwrap_or(level), canvas, &legend, &mut rules);
+        let painted = paint(apart.as_ref().unwrap_or(level), canvas, &legend, rules);
         let (map, left) = painted.map_err(in_level(level))?;
         let origin = plot
             .corner
@@ -78,8 +88,7 @@ pub(super) fn parse(
             ..map
         });
     }
-    rules.warn(&mut maps, CURE);
-    let crossings = join::crossings(&maps, &plots)?;
+    let crossings = crossings(&maps, &plots)?;
     Ok(MapWorld { maps, crossings })
 }
 
@@ -173,7 +182,7 @@ fn paint(
         };
         painter.paint()?;
     }
-    canvas.finish(&level.identifier, rules.table.clone())
+    canvas.finish(&level.identifier, rules)
 }
 
 fn in_level(level: &Level) -> impl Fn(FileError) -> FileError {

@@ -9,8 +9,8 @@ use crate::{
     formats::{
         FileError, Marker, Property,
         editor::{
-            Brush, Canvas, Cover, Outline, Point, Properties, Rules, cell_at, first_centre_from,
-            plain,
+            Basis, Brush, Canvas, Cover, Outline, Point, Properties, Rules, Sense, cell_at,
+            first_centre_from, plain,
         },
     },
 };
@@ -44,16 +44,33 @@ impl Painter<'_, '_> {
             legend, layer, own, ..
         } = *self;
         // The tiles that rules draw for an IntGrid spill over its edges, and are only its looks.
-        let of_layer = own.rule.meaning.as_ref().filter(|_| own.values.is_empty());
+        let is_looks = !own.values.is_empty();
+        let of_layer = own.rule.meaning.as_ref().filter(|_| !is_looks);
+        let layer_doubt = own.rule.doubt.as_ref().filter(|_| !is_looks);
+        let layer_doubt = layer_doubt.map(|doubt| self.canvas.doubt(doubt));
         for tile in layer.auto_layer_tiles.iter().chain(&layer.grid_tiles) {
-            let tag = layer
-                .tileset
-                .zip(tile.t)
-                .and_then(|key| legend.tags.get(&key));
+            let key = layer.tileset.zip(tile.t);
+            let tag = key.and_then(|key| legend.tags.get(&key));
             let meaning = tag.map_or(of_layer, |&tag| legend.tag_meanings[tag].as_ref());
             if let Some(meaning) = meaning {
                 let brush = self.canvas.brush(meaning)?;
-                self.square(tile.px, brush)?;
+                self.square(tile.px, Some(brush))?;
+                if (1..legend.cell).contains(&layer.grid_size) && meaning.is_closed {
+                    let finest = self
+                        .rules
+                        .hindsight
+                        .tile_grid
+                        .get_or_insert(layer.grid_size);
+                    *finest = layer.grid_size.min(*finest);
+                }
+                continue;
+            }
+            let doubt = key.and_then(|key| legend.tag_doubts.get(&key));
+            if let Some(doubt) = doubt.map(|doubt| self.canvas.doubt(doubt)).or(layer_doubt) {
+                self.square(tile.px, Some(doubt))?;
+            }
+            if !is_looks {
+                self.square(tile.px, None)?;
             }
         }
         Ok(())
@@ -74,32 +91,55 @@ impl Painter<'_, '_> {
         let old = old.map(|cell| (cell.coord_id, cell.v.saturating_add(1)));
         let cells = (0..).zip(listed.iter().copied()).chain(old);
         let (mut brushes, columns) = (HashMap::new(), layer.columns.max(1));
-        for (index, value) in cells.filter(|&(_, value)| value != 0) {
-            let brush = match brushes.entry(value) {
+        let has_empty = self.own.empty.is_some();
+        for (index, value) in cells.filter(|&(_, value)| value != 0 || has_empty) {
+            let [brush, doubt] = match brushes.entry(value) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => *new.insert(self.brush(value)?),
+                Entry::Vacant(new) => *new.insert(self.brushes(value)?),
             };
-            if let Some(brush) = brush {
-                let pixels = |cells: u32| f64::from(cells) * f64::from(layer.grid_size);
-                self.square((pixels(index % columns), pixels(index / columns)), brush)?;
+            let pixels = |cells: u32| f64::from(cells) * f64::from(layer.grid_size);
+            let corner = (pixels(index % columns), pixels(index / columns));
+            if brush.is_some() || value != 0 {
+                self.square(corner, brush)?;
+            }
+            if doubt.is_some() {
+                self.square(corner, doubt)?;
             }
         }
         Ok(())
     }
 
-    fn brush(&mut self, value: u32) -> Result<Option<Brush>, FileError> {
-        match self.own.values.get(&value) {
-            Some(Ok(meaning)) => return self.canvas.brush(meaning).map(Some),
-            Some(Err(words)) => self.canvas.note(words)?,
-            None => self
-                .canvas
-                .note("a value that the project does not define")?,
-        }
-        Ok(None)
+    /// For the value's meaning, and for the doubt about it.
+    fn brushes(&mut self, value: u32) -> Result<[Option<Brush>; 2], FileError> {
+        let known = match value {
+            0 => self.own.empty.as_ref(),
+            _ => self.own.values.get(&value),
+        };
+        let Some(known) = known else {
+            self.canvas
+                .note("a value that the project does not define")?;
+            return Ok([None; 2]);
+        };
+        let brush = match &known.meaning {
+            Some(meaning) => Some(self.canvas.brush(meaning)?),
+            None => {
+                self.canvas
+                    .note(&format!("{} means no terrain", known.words))?;
+                None
+            }
+        };
+        Ok([
+            brush,
+            known.doubt.as_ref().map(|doubt| self.canvas.doubt(doubt)),
+        ])
     }
 
-    /// Paints the cells whose centres lie in one square of the layer's grid.
-    fn square(&mut self, corner: Point, brush: Brush) -> Result<(), FileError> {
+    /// Paints the cells whose centres lie in one square of the layer's grid. With no brush it
+    /// notes that they are not empty.
+    fn square(&mut self, corner: Point, brush: Option<Brush>) -> Result<(), FileError> {
+        if brush.is_none() && self.rules.settings.empty_cells.is_none() {
+            return Ok(());
+        }
         let side = f64::from(self.layer.grid_size);
         let [(left, top), (right, bottom)] =
             [corner, (corner.0 + side, corner.1 + side)].map(|point| {
@@ -107,7 +147,10 @@ impl Painter<'_, '_> {
                 (first_centre_from(x), first_centre_from(y))
             });
         let mut rows = top.max(0)..bottom.min(self.canvas.size.height().into());
-        rows.try_for_each(|row| self.canvas.fill(row, left..right, brush))
+        rows.try_for_each(|row| match brush {
+            Some(brush) => self.canvas.fill(row, left..right, brush),
+            None => self.canvas.lay_floors(row, left..right),
+        })
     }
 
     fn entity(&mut self, entity: &Entity, counts: bool) -> Result<(), FileError> {
@@ -119,17 +162,30 @@ impl Painter<'_, '_> {
             None => self.rules.properties(&properties, false)?,
             given => given,
         };
-        let meaning = own
-            .filter(|own| !own.is_cost)
-            .or(self.own.rule.meaning.clone());
-        if let Some(meaning) = meaning.filter(|_| counts) {
+        // A guard or a door that is `solid` moves, and is no part of the map.
+        let is_actor = self.rules.sense(&entity.identifier) == Sense::Harmless;
+        let own = own.filter(|own| !(own.is_cost || (own.basis == Basis::Flag && is_actor)));
+        let meaning = own.or(self.own.rule.meaning.clone());
+        let brush = match meaning.or_else(|| self.rules.wall_by_name(&entity.identifier)) {
+            _ if !counts => None,
+            Some(meaning) => Some(self.canvas.brush(&meaning)?),
+            None if is_actor => None,
+            None => {
+                let doubts = [
+                    self.rules.doubt_of_name("entity", &entity.identifier),
+                    self.rules.doubt_of_properties(&properties),
+                    self.own.rule.doubt.clone(),
+                ];
+                (doubts.iter().flatten().min()).map(|doubt| self.canvas.doubt(doubt))
+            }
+        };
+        if let Some(brush) = brush {
             let side = f64::from(self.layer.grid_size);
             let size = (entity.width.unwrap_or(side), entity.height.unwrap_or(side));
             let (at, pivot) = (entity.px, entity.pivot);
             let corner = (at.0 - pivot.0 * size.0, at.1 - pivot.1 * size.1);
             let outline = Outline::rectangle(corner, size).map(|point| self.to_cells(point));
             let cover = Cover::of(&outline, self.canvas.bounds(), &mut self.canvas.budget)?;
-            let brush = self.canvas.brush(&meaning)?;
             self.canvas.cover(&cover, (0, 0), brush)?;
         }
         self.canvas.mark(Marker {

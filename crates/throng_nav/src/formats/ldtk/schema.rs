@@ -70,6 +70,15 @@ pub(super) struct Tileset {
     pub uid: i64,
     #[serde(default)]
     pub enum_tags: Vec<Tag>,
+    #[serde(default)]
+    pub custom_data: Vec<CustomData>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CustomData {
+    pub tile_id: i64,
+    pub data: String,
 }
 
 #[derive(Deserialize)]

@@ -1,51 +1,82 @@
 //! Maps from the Tiled editor, in XML or JSON.
 
 mod data;
+mod objects;
 mod paint;
 mod schema;
 mod space;
 mod tiles;
+pub(super) mod world;
 mod xml;
 
 use super::{
-    FileError, MapReader, MapWorld, OpenFile,
-    editor::{Budget, Canvas, LayerRule, Point, Rules, check_cells, first_centre_from},
+    FileError, MapFile, MapWorld, OpenFile,
+    editor::{Budget, Canvas, LayerRule, Point, Rules, check_cells, first_centre_from, settle},
     text::excerpt,
 };
-use crate::GridSize;
+use crate::{Grid, GridSize};
 use data::Block;
 use paint::Painter;
 use schema::{Layer, Map};
 use space::Space;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 use tiles::Library;
 
-const CURE: &str = "name a layer `walls`, give a layer or a tile the property `collides` = true";
+/// A map, before it is judged.
+struct Painted {
+    map: MapFile,
+    space: Space,
+    budget: Budget,
+}
+
+impl AsRef<[MapFile]> for Painted {
+    fn as_ref(&self) -> &[MapFile] {
+        std::slice::from_ref(&self.map)
+    }
+}
 
 pub(super) fn parse(
-    reader: &MapReader,
+    rules: &mut Rules,
     path: &Path,
     bytes: &[u8],
     open: &OpenFile,
 ) -> Result<MapWorld, FileError> {
+    let paint = |rules: &mut Rules| paint_map(rules, path, bytes, open, Budget::default());
+    Ok(settle(rules, false, paint)?.map.into())
+}
+
+fn paint_map(
+    rules: &mut Rules,
+    path: &Path,
+    bytes: &[u8],
+    open: &OpenFile,
+    budget: Budget,
+) -> Result<Painted, FileError> {
     let mut map: Map = schema::read(bytes)?;
     let (space, declared) = check(&map).map_err(at(map.line))?;
     let library = Library::load(&mut map, path, open)?;
     let mut stack = Stack {
-        rules: Rules::new(reader)?,
+        rules,
         space,
         is_infinite: map.infinite,
         sheets: Vec::new(),
         tiles: 0,
     };
     stack.add(&map.layers, &Inherited::default())?;
+    if let Some(missing) = library.missing.first().filter(|_| stack.needs_tilesets()) {
+        let cause = format!(
+            "{}; if only layers mark walls, set ignore_tilesets()",
+            missing.cause
+        );
+        return Err(FileError::new(cause));
+    }
     let (origin, size) = stack.extent(declared)?;
     check_cells(size.cell_count(), "a Tiled map")?;
 
-    let (mut rules, mut canvas) = (stack.rules, Canvas::new(size, Budget::default()));
+    let (rules, mut canvas) = (stack.rules, Canvas::new(size, budget));
     for sheet in &stack.sheets {
         let painter = Painter {
-            rules: &mut rules,
+            rules,
             canvas: &mut canvas,
             library: &library,
             space,
@@ -54,19 +85,49 @@ pub(super) fn parse(
         };
         painter.paint().map_err(on(sheet.layer))?;
     }
-    let (mut read, _) = canvas.finish("", rules.table.clone())?;
+    let (mut read, budget) = canvas.finish("", rules)?;
+    if !rules.settings.unlinked_levels && !rules.settings.reads_as_0_2 {
+        check_levels(&read.grid, &stack.sheets)?;
+    }
+    if !rules.settings.ignores_tilesets {
+        library
+            .missing
+            .iter()
+            .for_each(|missing| read.warn(&missing.cause));
+    }
     let (width, height) = (space.tile.0 as u32, space.tile.1 as u32);
     let pixels = |tiles: i32, side: u32| i64::from(tiles) * i64::from(side);
     (read.origin, read.cell_pixels) = (origin, (width, height));
     read.pixel_origin = (pixels(origin.0, width), pixels(origin.1, height));
-    let mut world = MapWorld::from(read);
-    rules.warn(&mut world.maps, CURE);
-    Ok(world)
+    Ok(Painted {
+        map: read,
+        space,
+        budget,
+    })
+}
+
+/// Many games have a `level` of their own, for the order of drawing or for difficulty.
+fn check_levels(grid: &Grid, sheets: &[Sheet]) -> Result<(), FileError> {
+    let ends = grid.links().map(|(a, b)| a.level.max(b.level));
+    let reached: BTreeSet<_> = ends.chain([0]).collect();
+    match sheets.iter().find(|sheet| !reached.contains(&sheet.level)) {
+        None => Ok(()),
+        Some(sheet) => Err(on(sheet.layer)(FileError::new(format!(
+            "the property `level` lifts a layer to level {}, to which no stairs lead: set \
+             ignore_property(\"level\") if it is the game's own, or else unlinked_levels()",
+            sheet.level
+        )))),
+    }
 }
 
 fn check(map: &Map) -> Result<(Space, Result<GridSize, FileError>), FileError> {
     match map.r#type.as_str() {
-        kind @ ("tileset" | "template" | "world") => {
+        "world" => {
+            return Err(FileError::new(
+                "this is a Tiled world: name the file .world",
+            ));
+        }
+        kind @ ("tileset" | "template") => {
             return Err(FileError::new(format!(
                 "this is a Tiled {kind}, and no map"
             )));
@@ -102,6 +163,7 @@ fn on(layer: &Layer) -> impl Fn(FileError) -> FileError {
 struct Inherited {
     rule: LayerRule,
     level: u16,
+    is_hidden: bool,
     /// On the screen.
     offset: Point,
 }
@@ -111,6 +173,7 @@ struct Sheet<'a> {
     layer: &'a Layer,
     rule: LayerRule,
     level: u16,
+    is_hidden: bool,
     /// In cells.
     offset: Point,
     blocks: Vec<Block>,
@@ -126,8 +189,8 @@ impl Sheet<'_> {
     }
 }
 
-struct Stack<'a> {
-    rules: Rules<'a>,
+struct Stack<'a, 'reader> {
+    rules: &'a mut Rules<'reader>,
     space: Space,
     is_infinite: bool,
     /// From the lowest up.
@@ -135,7 +198,19 @@ struct Stack<'a> {
     tiles: usize,
 }
 
-impl<'a> Stack<'a> {
+impl<'a> Stack<'a, '_> {
+    /// Not if the settings choose the layers, and each of those says itself what it is.
+    fn needs_tilesets(&self) -> bool {
+        let settings = self.rules.settings;
+        let mut counted = self
+            .sheets
+            .iter()
+            .filter(|sheet| self.rules.counts(&sheet.rule));
+        !settings.ignores_tilesets
+            && (settings.only_layers.is_empty()
+                || counted.any(|sheet| sheet.rule.meaning.is_none()))
+    }
+
     fn add(&mut self, layers: &'a [Layer], group: &Inherited) -> Result<(), FileError> {
         for layer in layers {
             let own = self.inherit(layer, group).map_err(on(layer))?;
@@ -151,6 +226,7 @@ impl<'a> Stack<'a> {
                 layer,
                 rule: own.rule,
                 level: own.level,
+                is_hidden: own.is_hidden,
                 offset: self.space.to_cells(offset),
                 blocks,
             });
@@ -160,10 +236,14 @@ impl<'a> Stack<'a> {
 
     fn inherit(&mut self, layer: &Layer, group: &Inherited) -> Result<Inherited, FileError> {
         Ok(Inherited {
-            rule: self
-                .rules
-                .layer(&layer.name, &layer.properties, &group.rule)?,
+            rule: self.rules.layer(
+                (&layer.name, &layer.class),
+                layer.r#type == "tilelayer",
+                &layer.properties,
+                &group.rule,
+            )?,
             level: self.rules.level(&layer.properties)?.unwrap_or(group.level),
+            is_hidden: group.is_hidden || layer.visible == Some(false),
             offset: (
                 group.offset.0 + layer.offsetx,
                 group.offset.1 + layer.offsety,

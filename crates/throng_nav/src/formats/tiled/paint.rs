@@ -1,36 +1,41 @@
-//! Turning one layer's tiles and objects into terrain and markers.
+//! Turning one layer's tiles into terrain.
 
 use super::{
     Sheet, at,
     data::Block,
-    schema::Object,
     space::{Picture, Space},
-    tiles::{Library, Shown},
+    tiles::{ID_BITS, Library, Shown},
 };
 use crate::{
     Terrain,
     formats::{
-        FileError, Marker,
-        editor::{Brush, Canvas, Cover, Meaning, Outline, Point, Rules, cell_at, weight},
+        FileError,
+        editor::{
+            Basis, Brush, Canvas, Cover, Doubt, Meaning, Outline, Point, Rules, Sense, weight,
+        },
+        text::excerpt,
     },
 };
 use std::collections::HashMap;
 
-pub(super) struct Painter<'a, 'map> {
-    pub rules: &'a mut Rules<'map>,
+pub(super) struct Painter<'a, 'reader> {
+    pub rules: &'a mut Rules<'reader>,
     pub canvas: &'a mut Canvas,
     pub library: &'a Library,
     pub space: Space,
     /// The tile that is cell 0,0.
     pub origin: (i32, i32),
-    pub sheet: &'a Sheet<'map>,
+    pub sheet: &'a Sheet<'a>,
 }
 
 /// What a tile does to its own cell, and with its shapes to the cells around that.
 #[derive(Default)]
 struct Stamp {
     brush: Option<Brush>,
+    doubt: Option<Brush>,
     shapes: Vec<(Cover, Brush)>,
+    /// What closes it, if anything does.
+    closed_by: Option<Basis>,
 }
 
 impl Painter<'_, '_> {
@@ -43,6 +48,16 @@ impl Painter<'_, '_> {
         if counts {
             self.tiles()?;
         }
+        if counts
+            && layer.r#type == "imagelayer"
+            && self.rules.sense(&layer.name) == Sense::Collisions
+        {
+            let text = format!(
+                "the layer `{0}` is an image, from which no walls are read: draw them as tiles or shapes, and set ignore_layer({0:?})",
+                layer.name
+            );
+            self.rules.findings.doubts.insert(Doubt::new(text));
+        }
         for object in &layer.objects {
             self.object(object, counts).map_err(at(object.line))?;
         }
@@ -52,6 +67,7 @@ impl Painter<'_, '_> {
     fn tiles(&mut self) -> Result<(), FileError> {
         let (shift, origin) = (self.sheet.shift(), self.origin);
         let (mut stamps, mut known, mut last) = (Vec::new(), HashMap::new(), (0, 0));
+        let (mut by_name, mut by_tile) = (0, 0);
         for ((x, y), gid) in self.sheet.blocks.iter().flat_map(Block::tiles) {
             if last.0 != gid {
                 last = (gid, *known.entry(gid).or_insert(stamps.len()));
@@ -67,9 +83,20 @@ impl Painter<'_, '_> {
                 Some(brush) => self.canvas.paint(cell, brush),
                 None => self.canvas.lay_floor(cell),
             }
+            stamp.doubt.inspect(|&doubt| self.canvas.paint(cell, doubt));
             for (cover, brush) in &stamp.shapes {
                 self.canvas.cover(cover, cell, *brush)?;
             }
+            match stamp.closed_by {
+                Some(basis) if basis.may_be_a_picture() => by_name += 1,
+                Some(Basis::Stated | Basis::Flag) => by_tile += 1,
+                _ => {}
+            }
+        }
+        if (1..by_tile).contains(&by_name) {
+            let why = format!("{by_tile} of its tiles are marked as walls and {by_name} are not");
+            let doubt = Doubt::of_picture(&self.sheet.layer.name, &why);
+            self.rules.findings.doubts.insert(doubt);
         }
         Ok(())
     }
@@ -77,9 +104,35 @@ impl Painter<'_, '_> {
     fn stamp(&mut self, gid: u32) -> Result<Stamp, FileError> {
         self.canvas.budget.spend(size_of::<Stamp>())?;
         let tile = self.library.tile(gid);
-        let own = self.tile_meaning(tile, true)?;
+        let own = match self
+            .rules
+            .numbered_tile(&self.sheet.layer.name, gid & ID_BITS)
+        {
+            None => self.tile_meaning(tile, true)?,
+            given => given,
+        };
         let meaning = self.on_layer(own);
+        if meaning
+            .as_ref()
+            .is_some_and(|it| it.basis == Basis::CollisionLayer)
+        {
+            let (layer, id) = (&self.sheet.layer.name, gid & ID_BITS);
+            self.rules
+                .findings
+                .values
+                .add(&format!("{}:{id}", excerpt(layer)));
+        }
         let mut stamp = Stamp::default();
+        if meaning.is_none() {
+            let doubt = self
+                .tile_doubt(tile)
+                .or_else(|| self.sheet.rule.doubt.clone());
+            stamp.doubt = doubt.map(|doubt| self.canvas.doubt(&doubt));
+        }
+        stamp.closed_by = meaning
+            .as_ref()
+            .filter(|it| it.is_closed)
+            .map(|it| it.basis);
         if let Some(picture) = tile.map(|tile| self.space.first_picture(tile)) {
             let ((right, down), offset) = (self.sheet.shift(), self.sheet.offset);
             let rest = (offset.0 - f64::from(right), offset.1 - f64::from(down));
@@ -90,50 +143,92 @@ impl Painter<'_, '_> {
                 stamp.shapes.push((cover, brush));
             }
         }
+        stamp.doubt = stamp.doubt.filter(|_| stamp.shapes.is_empty());
         stamp.brush = meaning
             .map(|meaning| self.canvas.brush(&meaning))
             .transpose()?;
         Ok(stamp)
     }
 
-    fn tile_meaning(
+    pub fn tile_meaning(
         &mut self,
         shown: Option<Shown>,
         is_strict: bool,
     ) -> Result<Option<Meaning>, FileError> {
-        let Some((tile, shown)) = shown.and_then(|shown| Some((shown.tile?, shown))) else {
+        let Some(shown) = shown.filter(|_| !self.rules.settings.ignores_tilesets) else {
             return Ok(None);
         };
-        self.canvas
-            .budget
-            .spend(weight(&tile.properties) + shown.class().len())?;
-        match self.rules.value(shown.class()) {
-            None => self.rules.properties(&tile.properties, is_strict),
-            given => Ok(given),
-        }
+        let own = match shown.tile {
+            None => None,
+            Some(tile) => {
+                let work = weight(&tile.properties) + shown.class().len();
+                self.canvas.budget.spend(work)?;
+                match self.rules.value(shown.class()) {
+                    None => self.rules.properties(&tile.properties, is_strict)?,
+                    given => given,
+                }
+            }
+        };
+        let own = own.or_else(|| self.rules.value(&shown.set.name));
+        // Its shapes say more exactly than its class what is closed.
+        let has_shapes = shown.tile.is_some_and(|tile| tile.objectgroup.is_some());
+        Ok(own.or_else(|| {
+            self.rules
+                .wall_by_name(shown.class())
+                .filter(|_| !has_shapes)
+        }))
+    }
+
+    pub fn tile_doubt(&mut self, shown: Option<Shown>) -> Option<Doubt> {
+        let shown = shown.filter(|_| !self.rules.settings.ignores_tilesets)?;
+        let of_set = self.rules.doubt_of_name("tileset", &shown.set.name);
+        let doubts = [
+            shown
+                .tile
+                .and_then(|tile| self.rules.doubt_of_properties(&tile.properties)),
+            self.rules.doubt_of_name("class", shown.class()),
+            // A tileset of `walls` or `trees` has floors too.
+            of_set.filter(|doubt| !doubt.is_slight),
+        ];
+        doubts.into_iter().flatten().min()
     }
 
     /// Falls back on the layer. What does not collide on a layer of walls is a gate, and opens.
-    fn on_layer(&self, own: Option<Meaning>) -> Option<Meaning> {
-        let layer = self.sheet.rule.meaning.as_ref();
-        let is_among_walls = layer.is_some_and(|layer| layer.is_closed);
-        let own = own.map(|own| Meaning {
-            is_weak: own.is_weak && !is_among_walls,
-            ..own
-        });
-        own.or_else(|| layer.cloned())
+    pub fn on_layer(&self, own: Option<Meaning>) -> Option<Meaning> {
+        let Sheet {
+            layer,
+            rule,
+            is_hidden,
+            ..
+        } = self.sheet;
+        let is_among_walls = rule.meaning.as_ref().is_some_and(|layer| layer.is_closed);
+        let mut meaning = self.rules.over(own, rule.meaning.as_ref())?;
+        meaning.is_weak &= !is_among_walls;
+        if *is_hidden && !is_among_walls && !rule.is_chosen {
+            meaning.if_it_opens = Some(Doubt::of_hidden(&layer.name));
+        }
+        if let Some(layer) = rule
+            .meaning
+            .as_ref()
+            .filter(|it| it.basis == Basis::CollisionLayer)
+        {
+            meaning.basis = layer.basis;
+        }
+        Some(meaning)
     }
 
     /// A tile's collision shapes on the screen. They count where nothing else speaks for the
     /// tile, and say which cells are meant where a tile that is closed reaches over several.
-    fn shapes(
+    pub fn shapes(
         &mut self,
         picture: &Picture,
         meaning: Option<&Meaning>,
     ) -> Result<Vec<(Outline, Brush)>, FileError> {
         let counts = meaning.is_none_or(|own| own.is_closed && picture.is_larger_than_a_cell());
         let group = picture.tile.tile.and_then(|tile| tile.objectgroup.as_ref());
-        let group = group.filter(|_| counts && !self.rules.settings.ignores_tile_shapes);
+        let settings = self.rules.settings;
+        let group =
+            group.filter(|_| counts && !settings.ignores_tile_shapes && !settings.ignores_tilesets);
         let mut shapes = Vec::new();
         for shape in group.iter().flat_map(|group| &group.objects) {
             let outline = picture.shape(shape);
@@ -150,149 +245,8 @@ impl Painter<'_, '_> {
         }
         Ok(shapes)
     }
-
-    fn object(&mut self, object: &Object, counts: bool) -> Result<(), FileError> {
-        let (object, tile) = self.library.complete(object);
-        let name = object.name.as_deref().unwrap_or_default().trim();
-        let class = object.r#type.as_ref().or(object.class.as_ref());
-        let class = class
-            .map(|class| class.trim())
-            .filter(|class| !class.is_empty());
-        let class = class
-            .or(tile.as_ref().map(Shown::class))
-            .unwrap_or_default();
-        let picture = tile.map(|tile| self.space.picture(&object, tile));
-        let (outline, places) = match &picture {
-            Some(picture) => {
-                let (outline, middle) = picture.footprint();
-                (outline, vec![middle])
-            }
-            None => {
-                let outline = self.space.outline(&object);
-                let has_corners = object.polygon.is_some() || object.polyline.is_some();
-                let places = if has_corners {
-                    outline.points.clone()
-                } else {
-                    vec![middle(&outline)]
-                };
-                (outline, places)
-            }
-        };
-        let inherited = tile.and_then(|tile| tile.tile).map(|tile| &tile.properties);
-        let copied =
-            name.len() + class.len() + weight(&object.properties) + inherited.map_or(0, weight);
-        self.canvas
-            .budget
-            .spend(copied + size_of_val(&outline.points[..]))?;
-
-        let is_named = !(name.is_empty() && class.is_empty());
-        let counts = counts && object.text.is_none();
-        let is_terrain = counts && self.terrain(&object, (name, class), outline, picture)?;
-        if is_named && !is_terrain {
-            let cells = places.into_iter().map(|place| {
-                let (x, y) = self.to_cells(place);
-                let [columns, rows] = self.canvas.bounds();
-                self.canvas
-                    .cell((within(x, columns.end), within(y, rows.end)))
-            });
-            let cells = cells.collect::<Option<_>>().unwrap_or_default();
-            let mut properties = inherited.cloned().unwrap_or_default();
-            properties.extend(object.properties.clone());
-            let (name, class) = (name.into(), class.into());
-            self.canvas.mark(Marker {
-                name,
-                class,
-                cells,
-                properties,
-            });
-        }
-        Ok(())
-    }
-
-    /// Paints what an object stands for. Says whether it is terrain and nothing else.
-    fn terrain(
-        &mut self,
-        object: &Object,
-        (name, class): (&str, &str),
-        outline: Outline,
-        picture: Option<Picture>,
-    ) -> Result<bool, FileError> {
-        let is_named = !(name.is_empty() && class.is_empty());
-        let outline = outline.map(|point| self.to_cells(point));
-        let is_point = outline.points.len() == 1;
-        let is_item = is_point || picture.is_some();
-        let own = match self.rules.value(name).or(self.rules.value(class)) {
-            None => self
-                .rules
-                .properties(&object.properties, !is_named && !is_item)?,
-            given => given,
-        };
-        // A `cost` is a price, except on what has no name or is drawn as a stretch of land.
-        let is_price = is_point || (is_named && (is_item || is_within_a_cell(&outline)));
-        let own = own.filter(|own| !(own.is_cost && is_price));
-        let is_marker = match &own {
-            Some(own) => own.is_cost || is_point,
-            None => is_point || self.sheet.rule.meaning.is_none(),
-        };
-        // An object is placed with care, so its own `collides` = false does open a wall.
-        let own = own.map(|own| Meaning {
-            is_weak: own.is_weak && is_item,
-            ..own
-        });
-        if is_point {
-            if let Some(own) = own {
-                let (brush, (x, y)) = (self.canvas.brush(&own)?, outline.points[0]);
-                self.canvas.paint((cell_at(x), cell_at(y)), brush);
-            }
-            return Ok(false);
-        }
-        let of_tile = self.tile_meaning(picture.as_ref().map(|picture| picture.tile), false)?;
-        let meaning = self.on_layer(own.or(of_tile.filter(|of_tile| !of_tile.is_cost)));
-        // The shape of a tile that was given a name is the body of a character or an item.
-        let picture = picture.filter(|_| name.is_empty() || meaning.is_some());
-        let shapes = picture.map(|picture| self.shapes(&picture, meaning.as_ref()));
-        let shapes = shapes.transpose()?.unwrap_or_default();
-        if let Some(meaning) = meaning.filter(|_| shapes.is_empty()) {
-            let brush = self.canvas.brush(&meaning)?;
-            self.cover(&outline, brush)?;
-        }
-        for (shape, brush) in shapes {
-            self.cover(&shape.map(|point| self.to_cells(point)), brush)?;
-        }
-        Ok(!is_marker)
-    }
-
-    fn cover(&mut self, outline: &Outline, brush: Brush) -> Result<(), FileError> {
-        let cover = Cover::of(outline, self.canvas.bounds(), &mut self.canvas.budget)?;
-        self.canvas.cover(&cover, (0, 0), brush)
-    }
-
-    /// From the layer's screen to the cells of the map.
-    fn to_cells(&self, point: Point) -> Point {
-        let back = (-f64::from(self.origin.0), -f64::from(self.origin.1));
-        moved(moved(self.space.to_cells(point), self.sheet.offset), back)
-    }
 }
 
-/// The column or row of a place. The map's far edge belongs to the last one, as its near edge
-/// does to the first.
-fn within(at: f64, count: i32) -> i32 {
-    let is_on_edge = cell_at(at) == count && cell_at(-at) == -count;
-    cell_at(at) - i32::from(is_on_edge)
-}
-
-fn moved(point: Point, by: Point) -> Point {
+pub(super) fn moved(point: Point, by: Point) -> Point {
     (point.0 + by.0, point.1 + by.1)
-}
-
-fn middle(outline: &Outline) -> Point {
-    let (x, y) = outline.points.iter().copied().fold((0.0, 0.0), moved);
-    let count = outline.points.len() as f64;
-    (x / count, y / count)
-}
-
-fn is_within_a_cell(outline: &Outline) -> bool {
-    let (x, y) = middle(outline);
-    let is_near = |point: &Point| (point.0 - x).abs().max((point.1 - y).abs()) < 0.501;
-    outline.points.iter().all(is_near)
 }

@@ -54,6 +54,8 @@ pub(super) struct Layer {
     pub line: Option<usize>,
     pub r#type: String,
     pub name: String,
+    pub class: String,
+    pub visible: Option<bool>,
     pub x: f64,
     pub y: f64,
     pub width: f64,
@@ -113,6 +115,7 @@ pub(super) struct Template {
 #[serde(default)]
 pub(super) struct Tileset {
     pub firstgid: u32,
+    pub name: String,
     pub source: Option<String>,
     pub tilewidth: Option<f64>,
     pub tileheight: Option<f64>,

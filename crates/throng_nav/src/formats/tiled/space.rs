@@ -16,6 +16,8 @@ pub(super) struct Space {
     pub tile: Point,
     pub is_isometric: bool,
     shear: Point,
+    /// On the screen, from the corner of the whole map to that of tile 0,0.
+    inset: f64,
 }
 
 impl Space {
@@ -36,6 +38,7 @@ impl Space {
                 tile,
                 is_isometric,
                 shear,
+                inset: f64::from(is_isometric) * map.height * tile.0 / 2.0,
             }),
             false => Err(FileError::new("the map's tiles have no size")),
         }
@@ -59,6 +62,13 @@ impl Space {
                 (y - x * shear.1) / area / height,
             ),
         }
+    }
+
+    /// Where tile 0,0 of a map at this place in a world lies, in pixels along the map's own axes.
+    pub fn in_world(self, (x, y): Point) -> (i64, i64) {
+        let (column, row) = self.to_cells((x + self.inset, y));
+        let pixels = |cells: f64, side: f64| i64::from((cells * side).round() as i32);
+        (pixels(column, self.tile.0), pixels(row, self.tile.1))
     }
 
     /// Takes what is drawn around an object's position to the screen.
@@ -206,6 +216,7 @@ impl Picture<'_> {
             tile: (set.grid.width, set.grid.height),
             is_isometric: set.grid.orientation == "isometric",
             shear: (0.0, 0.0),
+            inset: 0.0,
         };
         let start = match editor.is_isometric {
             true => (editor.tile.0 / 2.0, own.1 - editor.tile.1),

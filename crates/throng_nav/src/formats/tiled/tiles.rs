@@ -3,9 +3,8 @@
 use super::schema::{self, Layer, Map, Object, Template, Tile, Tileset};
 use crate::formats::{
     FileError, OpenFile,
-    editor::{Point, beside, open_all},
+    editor::{Point, beside, open_all, open_each},
 };
-use serde::de::DeserializeOwned;
 use std::{
     collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -24,6 +23,8 @@ pub(super) struct Library {
     ranges: Vec<Range>,
     /// By the path that objects give. A template counts global ids in its own way.
     templates: HashMap<String, (Object, Option<Range>)>,
+    /// Why each tileset that could not be opened is missing. An empty one stands in for it.
+    pub missing: Vec<FileError>,
 }
 
 /// A tile as a layer or an object shows it.
@@ -58,7 +59,7 @@ impl Library {
         let mut names = BTreeSet::new();
         template_names(&map.layers, &mut names);
         let paths: Vec<_> = names.iter().map(|name| beside(path, name)).collect();
-        let mut templates: Vec<Template> = read_all(&paths, "template", open)?;
+        let mut templates = read_templates(&paths, open)?;
 
         let in_map = std::mem::take(&mut map.tilesets).into_iter();
         let in_map = in_map.map(|set| (None, path, set));
@@ -70,11 +71,15 @@ impl Library {
         let file_of = |path, set: &Tileset| Some(beside(path, set.source.as_ref()?));
         let files = uses.iter().filter_map(|(_, path, set)| file_of(path, set));
         let files = Vec::from_iter(files.collect::<BTreeSet<_>>());
-        let mut tilesets: Vec<Tileset> = read_all(&files, "tileset", open)?;
-        if let Some((file, _)) =
-            (files.iter().zip(&tilesets)).find(|(_, set)| set.tilewidth.is_none())
-        {
-            return Err(FileError::new("this is no tileset: it has no `tilewidth`").in_file(file));
+        let (mut tilesets, mut missing) = (Vec::new(), Vec::new());
+        for (bytes, file) in open_each(&files, "tileset", open)?.into_iter().zip(&files) {
+            tilesets.push(match bytes {
+                Ok(bytes) => read_tileset(&bytes).map_err(|error| error.in_file(file))?,
+                Err(error) => {
+                    missing.push(error);
+                    Tileset::default()
+                }
+            });
         }
 
         let (mut ranges, mut own_ranges) = (Vec::new(), vec![None; templates.len()]);
@@ -98,6 +103,7 @@ impl Library {
             tilesets,
             ranges,
             templates: templates.collect(),
+            missing,
         })
     }
 
@@ -157,12 +163,16 @@ fn template_names<'a>(layers: &'a [Layer], names: &mut BTreeSet<&'a str>) {
     }
 }
 
-fn read_all<T: DeserializeOwned>(
-    paths: &[PathBuf],
-    what: &str,
-    open: &OpenFile,
-) -> Result<Vec<T>, FileError> {
-    let files = open_all(paths, what, open)?.into_iter().zip(paths);
+fn read_tileset(bytes: &[u8]) -> Result<Tileset, FileError> {
+    let set: Tileset = schema::read(bytes)?;
+    match set.tilewidth {
+        Some(_) => Ok(set),
+        None => Err(FileError::new("this is no tileset: it has no `tilewidth`")),
+    }
+}
+
+fn read_templates(paths: &[PathBuf], open: &OpenFile) -> Result<Vec<Template>, FileError> {
+    let files = open_all(paths, "template", open)?.into_iter().zip(paths);
     let read = files.map(|(bytes, path)| schema::read(&bytes).map_err(|error| error.in_file(path)));
     read.collect()
 }

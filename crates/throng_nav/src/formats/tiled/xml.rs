@@ -86,7 +86,7 @@ fn begin(start: &BytesStart, line: usize) -> Result<Element, String> {
         let text = attribute.normalized_value(XmlVersion::Implicit1_0);
         let text = text.map_err(malformed)?;
         fields[name] = match name {
-            "infinite" => (text == "1" || text == "true").into(),
+            "infinite" | "visible" => (text == "1" || text == "true").into(),
             "points" => (text.split_whitespace().map(point)).collect::<Result<_, _>>()?,
             _ if !NUMBERS.contains(&name) => text.into(),
             _ if text.trim().is_empty() => continue,

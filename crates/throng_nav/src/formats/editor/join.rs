@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 const MAX_BORDER_CELLS: usize = 1 << 22;
 
 /// A level's place in its world.
-pub(super) struct Plot {
+pub(in crate::formats) struct Plot {
     /// The world's index and the depth. `None` where levels are a list, and have no places.
     pub sheet: Option<(usize, i32)>,
     /// X and Y, in pixels.
@@ -18,7 +18,10 @@ pub(super) struct Plot {
     pub size: [i64; 2],
 }
 
-pub(super) fn crossings(maps: &[MapFile], plots: &[Plot]) -> Result<Vec<(Spot, Spot)>, FileError> {
+pub(in crate::formats) fn crossings(
+    maps: &[MapFile],
+    plots: &[Plot],
+) -> Result<Vec<(Spot, Spot)>, FileError> {
     let (mut borders, mut looked_at) = (Vec::new(), 0);
     for (a, first) in plots
         .iter()
@@ -33,6 +36,17 @@ pub(super) fn crossings(maps: &[MapFile], plots: &[Plot]) -> Result<Vec<(Spot, S
             let touches =
                 |&axis: &usize| first.corner[axis] + first.size[axis] == second.corner[axis];
             for axis in [0, 1].into_iter().filter(touches) {
+                let along = 1 - axis;
+                let end = |plot: &Plot| plot.corner[along] + plot.size[along];
+                if first.corner[along] >= end(second) || second.corner[along] >= end(first) {
+                    continue;
+                }
+                if maps[a].cell_pixels != maps[b].cell_pixels {
+                    return Err(FileError::new(format!(
+                        "`{}` and `{}` touch and have tiles of different sizes, so they cannot be joined: move them apart, or set level(NAME) for those to read",
+                        maps[a].name, maps[b].name
+                    )));
+                }
                 for (from, to, leads_on) in [(a, b, true), (b, a, false)] {
                     let steps = border(maps, plots, [from, to], axis, leads_on);
                     looked_at += steps.len();
@@ -64,7 +78,8 @@ fn border(
     axis: usize,
     leads_on: bool,
 ) -> impl ExactSizeIterator<Item = (Spot, Spot)> {
-    let (along, side) = (1 - axis, i64::from(maps[from].cell_pixels.0));
+    let along = 1 - axis;
+    let side = i64::from(<[u32; 2]>::from(maps[from].cell_pixels)[along].max(1));
     let cells = |map: usize| {
         [
             maps[map].grid.size().width(),
