@@ -172,7 +172,7 @@ fn load_settings_say_what_counts_and_a_meta_file_without_any_still_loads() {
     let mut files = Folder::new();
     files.write("a.ldtk", ROOMS);
     let server = files.sim.world().resource::<AssetServer>().clone();
-    let settings = |all: &mut MapSettings| _ = all.level("Cellar").value("walls", "mud");
+    let settings = |all: &mut MapSettings| _ = all.level("Cellar").value("walls", "mud").no_walls();
     let map = server.load_builder().with_settings(settings).load("a.ldtk");
     let zone = files.sim.world().spawn(ZoneMap(map)).id();
     files.until(|sim| width(sim, zone) == Some(3));
@@ -234,6 +234,99 @@ fn the_levels_of_a_world_become_joined_zones_that_follow_their_file() {
     assert!(now.len() == 2 && now[0] == hall && now[1] != cellar);
     files.sim.world().despawn(world);
     files.until(|sim| sim.zones().len() == 1);
+}
+
+fn tmx(layer: &str, tiles: &str) -> String {
+    format!(
+        "<map width='2' height='1' tilewidth='8' tileheight='8'><tileset firstgid='1' source='gone.tsx'/>\
+         <layer name='{layer}' width='2' height='1'><data encoding='csv'>{tiles}</data></layer></map>"
+    )
+}
+
+fn rocks_are_walls(all: &mut MapSettings) {
+    all.layer("Rocks", "wall").ignore_tilesets();
+}
+
+#[test]
+fn a_save_keeps_the_settings_that_its_map_was_loaded_with() {
+    let mut game = Folder::new();
+    game.write("a.tmx", &tmx("Rocks", "0,1"));
+    let server = game.sim.world().resource::<AssetServer>().clone();
+    let map = server
+        .load_builder()
+        .with_settings(rocks_are_walls)
+        .load("a.tmx");
+    let zone = game.sim.world().spawn(ZoneMap(map)).id();
+    game.until(|sim| width(sim, zone).is_some());
+
+    let (mut later, save) = (Folder::new(), game.sim.save());
+    later.write("a.tmx", &tmx("Rocks", "0,1"));
+    later.sim.load(&save);
+    assert!(later.sim.save().as_bytes() == save.as_bytes());
+    later.until(|sim| !sim.world().resource::<Assets<MapAsset>>().is_empty());
+    later.rewrite("a.tmx", &tmx("Rocks", "1,0"));
+    let zone = later.sim.zones()[1];
+    later.until(|sim| {
+        let grid = sim.world().resource::<Zones>().grid(zone).unwrap();
+        grid.terrains() == [Terrain::WALL, Terrain::GROUND]
+    });
+}
+
+#[test]
+fn a_tiled_world_finds_its_maps_and_its_zones_are_its_levels_again_after_a_load() {
+    const WORLD: &str = r#"{"patterns": [{"regexp": "(\d)_(\d).tmx", "multiplierX": 16}]}"#;
+    let folder = || {
+        let files = Folder::new();
+        files.write("a.world", WORLD);
+        files.write("0_0.tmx", &tmx("Rocks", "1,0"));
+        files.write("1_0.tmx", &tmx("Rocks", "0,1"));
+        files
+    };
+    // Of each level: its index, how many portals it has, and where its world lies.
+    let levels = |sim: &mut Sim| {
+        let mut levels = sim.read(
+            |all: Query<(Entity, &ZoneLevel, &ChildOf)>,
+             worlds: Query<&Transform, With<ZoneWorld>>,
+             zones: Res<Zones>| {
+                Vec::from_iter(all.iter().map(|(zone, level, world)| {
+                    let portals = zones.grid(zone).unwrap().portals().count();
+                    (
+                        level.0,
+                        portals,
+                        worlds.get(world.parent()).unwrap().translation.x as i32,
+                    )
+                }))
+            },
+        );
+        levels.sort();
+        levels
+    };
+    let mut game = folder();
+    let server = game.sim.world().resource::<AssetServer>().clone();
+    let world = server
+        .load_builder()
+        .with_settings(rocks_are_walls)
+        .load("a.world");
+    game.sim
+        .world()
+        .spawn((ZoneWorld::flat(world), Transform::from_xyz(5.0, 0.0, 0.0)));
+    game.until(|sim| levels(sim).len() == 2);
+    let save = game.sim.save();
+    for mut files in [game, folder()] {
+        files.sim.load(&save);
+        assert_eq!(levels(&mut files.sim), [(0, 1, 5), (1, 1, 5)]);
+        files.until(|sim| !sim.world().resource::<Assets<MapWorldAsset>>().is_empty());
+        let zones = files.sim.zones();
+        files.rewrite("a.world", &WORLD.replace("16", "24"));
+        files.until(|sim| levels(sim) == [(0, 0, 5), (1, 0, 5)]);
+        assert_eq!(files.sim.zones(), zones);
+        assert_eq!(
+            files
+                .sim
+                .read(|worlds: Query<&ZoneWorld>| worlds.iter().count()),
+            1
+        );
+    }
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Map files as Bevy assets, with hot reload.
 
+mod fetch;
+mod record_v1;
+mod store;
 mod world;
 
 pub use world::{MapWorldAsset, ZoneLevel, ZoneWorld};
@@ -8,6 +11,7 @@ use super::{MapEdit, Zone, Zones};
 use crate::{
     action::Orders,
     assets::{Fresh, Resumed},
+    state::StoreAppExt,
     tick::{ThrongSystems, TickAppExt},
 };
 use bevy_app::prelude::*;
@@ -15,13 +19,9 @@ use bevy_asset::{AssetLoader, LoadContext, io::Reader, prelude::*};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::{Reflect, TypePath};
 use bevy_tasks::futures::now_or_never;
-use std::{
-    cell::RefCell,
-    collections::{BTreeSet, HashMap},
-    io,
-    path::{Path, PathBuf},
-};
-use throng_nav::formats::{FileError, MapFile, MapReader, MapSettings, OpenFile};
+use std::sync::{Arc, Weak};
+use store::LoadSettings;
+use throng_nav::formats::{FileError, MapFile, MapReader, MapSettings, MapWorld};
 
 /// A map file in any of the [`formats`](throng_nav::formats), with its grid and its markers.
 /// Its load settings are [`MapSettings`], and its warnings are logged.
@@ -68,15 +68,24 @@ impl MapAssetPlugin {
 impl Plugin for MapAssetPlugin {
     fn build(&self, app: &mut App) {
         crate::assets::keep_link::<ZoneMap>(app);
-        if app.world().contains_resource::<AssetServer>() {
+        app.add_store::<store::SourceStore>();
+        if let Some(server) = app.world().get_resource::<AssetServer>() {
+            let server = Arc::new(server.clone());
+            let source = Source {
+                reader: self.reader.clone(),
+                server: Arc::downgrade(&server),
+                settings: LoadSettings::default(),
+            };
+            app.insert_resource(KeptServer { _server: server })
+                .insert_resource(source.settings.clone());
             // A `.png`, `.txt` or `.json` map is found by the type of its handle, and stays what it
             // is for everyone else.
             let maps = unclaimed(app, &["map", "MAP", "tmx", "TMX", "tmj", "TMJ"]);
-            let worlds = unclaimed(app, &["ldtk", "LDTK"]);
+            let worlds = unclaimed(app, &["ldtk", "LDTK", "world", "WORLD"]);
             app.init_asset::<MapAsset>()
                 .init_asset::<MapWorldAsset>()
-                .register_asset_loader(MapLoader(self.reader.clone(), maps))
-                .register_asset_loader(MapWorldLoader(self.reader.clone(), worlds));
+                .register_asset_loader(MapLoader(source.clone(), maps))
+                .register_asset_loader(MapWorldLoader(source, worlds));
             Fresh::<MapAsset>::track(app);
             Fresh::<MapWorldAsset>::track(app);
             let apply = (apply_maps, world::apply_worlds).chain();
@@ -116,7 +125,7 @@ fn unclaimed(app: &App, extensions: &[&'static str]) -> Vec<&'static str> {
 }
 
 #[derive(TypePath)]
-struct MapLoader(MapReader, Vec<&'static str>);
+struct MapLoader(Source, Vec<&'static str>);
 
 impl AssetLoader for MapLoader {
     type Asset = MapAsset;
@@ -129,13 +138,8 @@ impl AssetLoader for MapLoader {
         settings: &MapSettings,
         context: &mut LoadContext<'_>,
     ) -> Result<MapAsset, FileError> {
-        let maps = self.0.clone().with_settings(settings.clone());
-        let map = read(reader, context, |path, bytes, open| {
-            maps.parse(path, bytes, open)
-        })
-        .await?;
-        warn(context, map.warnings.iter().map(String::as_str));
-        Ok(MapAsset(map))
+        let world = self.0.read(reader, settings, context).await?;
+        Ok(MapAsset(world.into_only_map(context.path().path())?))
     }
 
     fn extensions(&self) -> &[&str] {
@@ -144,7 +148,7 @@ impl AssetLoader for MapLoader {
 }
 
 #[derive(TypePath)]
-struct MapWorldLoader(MapReader, Vec<&'static str>);
+struct MapWorldLoader(Source, Vec<&'static str>);
 
 impl AssetLoader for MapWorldLoader {
     type Asset = MapWorldAsset;
@@ -157,13 +161,7 @@ impl AssetLoader for MapWorldLoader {
         settings: &MapSettings,
         context: &mut LoadContext<'_>,
     ) -> Result<MapWorldAsset, FileError> {
-        let maps = self.0.clone().with_settings(settings.clone());
-        let world = read(reader, context, |path, bytes, open| {
-            maps.parse_world(path, bytes, open)
-        })
-        .await?;
-        warn(context, world.warnings());
-        Ok(MapWorldAsset(world))
+        Ok(MapWorldAsset(self.0.read(reader, settings, context).await?))
     }
 
     fn extensions(&self) -> &[&str] {
@@ -171,45 +169,34 @@ impl AssetLoader for MapWorldLoader {
     }
 }
 
-fn warn<'a>(context: &LoadContext, warnings: impl Iterator<Item = &'a str>) {
-    for warning in warnings {
-        tracing::warn!("{}", FileError::new(warning).in_file(context.path().path()));
-    }
+/// What both loaders read with.
+#[derive(Clone)]
+struct Source {
+    reader: MapReader,
+    /// For the files in a folder. The server owns its loaders, which must not keep it alive.
+    server: Weak<AssetServer>,
+    settings: LoadSettings,
 }
 
-/// The parser cannot wait for the files that a map names, so it is run again once they have come.
-async fn read<T>(
-    reader: &mut dyn Reader,
-    context: &mut LoadContext<'_>,
-    parse: impl Fn(&Path, &[u8], &OpenFile) -> Result<T, FileError>,
-) -> Result<T, FileError> {
-    let (path, bytes) = crate::assets::read_all(reader, context).await?;
-    let mut fetched = HashMap::<PathBuf, Vec<u8>>::new();
-    loop {
-        let (result, missing) = {
-            let missing = RefCell::new(BTreeSet::new());
-            let open = |wanted: &Path| {
-                fetched.get(wanted).cloned().ok_or_else(|| {
-                    missing.borrow_mut().insert(wanted.to_owned());
-                    io::Error::from(io::ErrorKind::NotFound)
-                })
-            };
-            (parse(&path, &bytes, &open), missing.into_inner())
-        };
-        if missing.is_empty() {
-            return result;
+/// Keeps what [`Source::server`] points to for as long as the app lives.
+#[derive(Resource)]
+struct KeptServer {
+    _server: Arc<AssetServer>,
+}
+
+impl Source {
+    async fn read(
+        &self,
+        reader: &mut dyn Reader,
+        settings: &MapSettings,
+        context: &mut LoadContext<'_>,
+    ) -> Result<MapWorld, FileError> {
+        self.settings.note(context.path(), settings);
+        let maps = self.reader.clone().with_settings(settings.clone());
+        let world = fetch::read(&maps, &self.server, reader, context).await?;
+        for warning in world.warnings() {
+            tracing::warn!("{}", FileError::new(warning).in_file(context.path().path()));
         }
-        for wanted in missing {
-            let failed = |error: String| FileError::new(error).in_file(&path);
-            let beside = wanted.strip_prefix(path.parent().unwrap_or(Path::new("")));
-            let beside = beside
-                .unwrap_or(&wanted)
-                .to_string_lossy()
-                .replace('\\', "/");
-            let asset = context.path().resolve_embed_str(&beside);
-            let asset = asset.map_err(|error| failed(error.to_string()))?;
-            let read = context.read_asset_bytes(asset).await;
-            fetched.insert(wanted, read.map_err(|error| failed(error.to_string()))?);
-        }
+        Ok(world)
     }
 }

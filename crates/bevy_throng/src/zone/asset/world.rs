@@ -1,8 +1,8 @@
-//! An LDtk project as a zone for each level.
+//! An LDtk project or a Tiled world as a zone for each level.
 
 use crate::{
     action::Orders,
-    assets::Fresh,
+    assets::{Fresh, Resumed},
     zone::{MapEdit, Zone, Zones},
 };
 use bevy_asset::prelude::*;
@@ -16,23 +16,22 @@ use throng_nav::{
     formats::{MapFile, MapWorld},
 };
 
-/// Every level of an LDtk project, or the one map of any other file. Its load settings are
-/// [`MapSettings`](throng_nav::formats::MapSettings), and its warnings are logged.
+/// Every level of an LDtk project or a Tiled world, or the one map of any other file. Its load
+/// settings are [`MapSettings`](throng_nav::formats::MapSettings), and its warnings are logged.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct MapWorldAsset(pub MapWorld);
 
 /// Spawns a child [`Zone`] for each level, placed as in the editor, and joins those that touch
 /// with portals. When the file changes, a level that keeps its name keeps its zone.
 ///
-/// A save holds the zones and their portals, and not their tie to the file. So spawn this for a
-/// new game only.
+/// A load gives the saved zones back to the entity that has this for the same file, or to a new one.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(Component)]
 #[require(Transform, Levels)]
 pub struct ZoneWorld {
     /// The file.
     pub handle: Handle<MapWorldAsset>,
-    is_flat: bool,
+    pub(super) is_flat: bool,
 }
 
 impl ZoneWorld {
@@ -68,24 +67,29 @@ pub struct ZoneLevel(pub usize);
 #[derive(Component, Default)]
 pub(super) struct Levels {
     /// By the names of the world and of the level, in the order of the file.
-    zones: Vec<((String, String), Entity)>,
-    entrances: Vec<(Entity, Cell)>,
+    pub(super) zones: Vec<((String, String), Entity)>,
+    pub(super) entrances: Vec<(Entity, Cell)>,
     /// A new zone takes orders only from the next tick on.
-    awaits_grids: bool,
+    pub(super) awaits_grids: bool,
 }
 
 pub(super) fn apply_worlds(
     mut loaded: ResMut<Fresh<MapWorldAsset>>,
     (assets, zones): (Res<Assets<MapWorldAsset>>, Res<Zones>),
-    mut worlds: Query<(Entity, Ref<ZoneWorld>, &mut Levels)>,
+    mut worlds: Query<(
+        Entity,
+        Ref<ZoneWorld>,
+        &mut Levels,
+        Option<&Resumed<MapWorldAsset>>,
+    )>,
     (mut orders, mut commands): (Orders, Commands),
 ) {
     let loaded = loaded.take();
-    for (parent, source, mut levels) in &mut worlds {
+    for (parent, source, mut levels, resumed) in &mut worlds {
         let Some(MapWorldAsset(world)) = assets.get(&source.handle) else {
             continue;
         };
-        if loaded.is_due(source.handle.id(), source.is_changed(), None) {
+        if loaded.is_due(source.handle.id(), source.is_changed(), resumed) {
             levels.spawn(world, (parent, &source), &mut commands);
         } else if levels.awaits_grids {
             levels.fill(world, &zones, &mut orders, &mut commands);
