@@ -68,7 +68,7 @@ fn main() -> ExitCode {
     match printed {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            eprintln!("error: {error}{}", map::flags_hint(&error.to_string()));
             ExitCode::FAILURE
         }
     }

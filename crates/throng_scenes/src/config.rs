@@ -3,7 +3,7 @@
 use bevy_throng::{
     MAX_AGENTS,
     mob::ThinkMode,
-    nav::formats::{FileError, MapWorld, check_memory, decode_text, read_file},
+    nav::formats::{FileError, MapSettings, MapWorld, check_memory, decode_text, read_file},
     ron_text::{check_format_version, parse_ron},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
@@ -12,7 +12,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
+/// Stands for the version of a scene file that states none, and so may be of any age.
+const UNSTATED: u32 = 0;
 /// While a zone is prepared on the worst map, a chessboard.
 const PEAK_BYTES_PER_CELL: u64 = 24;
 /// The allocator reserves a heap for each thread once that has work. A small scene does without.
@@ -46,7 +48,8 @@ impl Rules {
 #[serde(rename = "Scene", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SceneConfig {
-    #[serde(default = "first_version")]
+    /// It stays that of an older file only where that names a map, and says how the map is read.
+    #[serde(default)]
     version: u32,
     /// The game rules.
     pub rules: Rules,
@@ -80,18 +83,27 @@ pub struct SceneConfig {
     /// Wander: how far away a goal may be; 10. 65,535 is anywhere.
     #[serde(default = "default_range")]
     pub range: NonZeroU16,
+    /// How a Tiled or LDtk map is read.
+    #[serde(default)]
+    pub map_settings: MapSettings,
 }
 
-/// What a scene file says of the values whose default depends on its rules.
+/// By which version's rules a scene's map is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum MapAge {
+    Present,
+    /// The scene was stored by 0.2 or before, and must begin as it did then.
+    Old,
+    Unknown,
+}
+
+/// What a scene file says of its version, and of the values whose default depends on its rules.
 #[derive(Deserialize)]
 #[serde(rename = "Scene")]
 struct Given {
+    version: Option<u32>,
     agents: Option<u64>,
     solid: Option<bool>,
-}
-
-fn first_version() -> u32 {
-    1
 }
 
 fn default_hour() -> u8 {
@@ -154,6 +166,37 @@ impl SceneConfig {
             solid: rules == Rules::Colony,
             trading: true,
             range: default_range(),
+            map_settings: MapSettings::default(),
+        }
+    }
+
+    /// Puts another map in place of the scene's own, with no settings.
+    pub fn set_map(&mut self, path: PathBuf) {
+        (self.map, self.map_settings) = (Some(path), MapSettings::default());
+        self.version = FORMAT_VERSION;
+    }
+
+    /// Takes the map of another scene, and how it is read, if that names one.
+    pub fn keep_map_of(&mut self, other: &Self) {
+        if other.map.is_some() {
+            (self.map, self.map_settings) = (other.map.clone(), other.map_settings.clone());
+            self.version = other.version;
+        }
+    }
+
+    pub(crate) fn come_from_version(&mut self, version: u32) {
+        self.version = match self.map {
+            Some(_) => version,
+            None => FORMAT_VERSION,
+        };
+    }
+
+    pub(crate) fn map_age(&self) -> MapAge {
+        match self.version {
+            _ if self.map_settings != MapSettings::default() => MapAge::Present,
+            UNSTATED => MapAge::Unknown,
+            1 | 2 => MapAge::Old,
+            _ => MapAge::Present,
         }
     }
 
@@ -222,6 +265,10 @@ impl SceneConfig {
     }
 
     pub(crate) fn check(&self) -> Result<(), SceneError> {
+        if self.map.is_none() && self.map_settings != MapSettings::default() {
+            let cause = "there are settings for reading a map, and no map file";
+            return Err(SceneError::Setting(cause.into()));
+        }
         check_hour(self.hour)?;
         check_players(self.players)?;
         check_agents(self.agents).map(drop)
@@ -261,8 +308,8 @@ impl SceneConfig {
                 given.agents.unwrap_or(usual.agents),
                 given.solid.unwrap_or(usual.solid),
             );
-            check_format_version(scene.version, FORMAT_VERSION)?;
-            scene.version = FORMAT_VERSION;
+            check_format_version(given.version.unwrap_or(1), FORMAT_VERSION)?;
+            scene.come_from_version(scene.version);
             let folder = path.parent().unwrap_or(Path::new(""));
             scene.map = scene.map.map(|map| folder.join(map));
             Ok(scene)

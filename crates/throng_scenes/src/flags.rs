@@ -1,12 +1,12 @@
 //! The flags that `throng run` and the demo share.
 
-use crate::{SceneConfig, SceneError};
+use crate::{MapFlags, SceneConfig, SceneError};
 use std::path::PathBuf;
 
 /// Changes to a scene from the command line.
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
-#[group(id = SceneFlags::GROUP)]
+#[group(id = SceneFlags::GROUP, args = ["map", "agents", "seed", "settings"], args = MapFlags::ids())]
 pub struct SceneFlags {
     /// A map file, in place of the scene's own
     #[arg(long, value_name = "FILE")]
@@ -20,6 +20,8 @@ pub struct SceneFlags {
     /// Overrides a value of the scene
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    #[command(flatten)]
+    map_flags: MapFlags,
 }
 
 impl SceneFlags {
@@ -28,7 +30,10 @@ impl SceneFlags {
 
     /// The scene with these changes.
     pub fn apply(&self, mut scene: SceneConfig) -> Result<SceneConfig, SceneError> {
-        scene.map = self.map.clone().or(scene.map);
+        if let Some(map) = &self.map {
+            scene.set_map(map.clone());
+        }
+        scene.map_settings.extend(self.map_flags.settings());
         scene.agents = self.agents.unwrap_or(scene.agents);
         scene.seed = self.seed.unwrap_or(scene.seed);
         for (key, value) in &self.settings {

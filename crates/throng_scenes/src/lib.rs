@@ -9,11 +9,13 @@ mod config;
 mod dungeon;
 mod flags;
 mod headless;
+mod map_flags;
 mod maps;
 mod march;
 mod realm;
 mod replay;
 mod scene_v1;
+mod scene_v2;
 mod solidity;
 mod village;
 mod wander;
@@ -24,6 +26,7 @@ pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
 pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
+pub use map_flags::MapFlags;
 pub use realm::{Realm, command_guest, spawn_guest};
 pub use replay::{Difference, Playback, Recorder};
 pub use village::{Furniture, Village};
@@ -70,11 +73,12 @@ impl Saved for ActiveScene {
     const NAME: &'static str = "scene";
     // The config has settings that change only the cost.
     const IS_HASHED: bool = false;
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 
     fn migrate(old: OldData) -> Result<Self, String> {
         match old.version() {
             1 => old.read::<scene_v1::SceneV1>().map(Self::from),
+            2 => old.read::<scene_v2::SceneV2>().map(Self::from),
             version => Err(format!("it has version {version}")),
         }
     }

@@ -1,23 +1,23 @@
 //! Reading a scene's map, and what the map generators share.
 
-use crate::{Rules, SceneConfig, SceneError};
+use crate::{Rules, SceneConfig, SceneError, config::MapAge};
 use bevy_throng::{
     ThrongRng,
-    nav::formats::{FileError, MapWorld},
+    nav::formats::{FileError, MapSettings, MapWorld},
     prelude::*,
 };
 use std::path::Path;
 
 /// Only wanderers take several levels. The other scenes get the first that has an open cell.
 pub(crate) fn read(path: &Path, config: &SceneConfig) -> Result<MapWorld, SceneError> {
-    let mut world = MapReader::default().read_world(path)?;
+    let (mut world, outdated) = read_by_age(path, config)?;
     let first = world.maps.iter().position(|map| open_cells(&map.grid) > 0);
     let first = first.ok_or_else(|| SceneError::NoOpenCell(path.into()))?;
-    let mut warnings = Vec::from_iter(world.warnings().map(str::to_owned));
+    let mut warnings = Vec::from_iter(world.warnings().map(str::to_owned).chain(outdated));
     if config.rules != Rules::Wander && world.maps.len() > 1 {
         let map = world.maps.swap_remove(first);
         warnings.push(format!(
-            "this scene takes one level, `{}`: `wander` takes all",
+            "this scene takes one level, `{}`: `wander` takes all, and the setting `level` picks another",
             map.name
         ));
         world = map.into();
@@ -42,6 +42,38 @@ pub(crate) fn read(path: &Path, config: &SceneConfig) -> Result<MapWorld, SceneE
         eprintln!("warning: {}", FileError::new(cause).in_file(path));
     }
     Ok(world)
+}
+
+/// A scene that was stored before maps in doubt were refused still gets its world. It then comes
+/// with what the present rules would say.
+fn read_by_age(path: &Path, config: &SceneConfig) -> Result<(MapWorld, Option<String>), FileError> {
+    let read = |settings: &MapSettings| {
+        let reader = MapReader::default().with_settings(settings.clone());
+        reader.read_world(path)
+    };
+    let present = match (read(&config.map_settings), config.map_age()) {
+        (present, MapAge::Present) | (present @ Ok(_), MapAge::Unknown) => {
+            return Ok((present?, None));
+        }
+        (present, _) => present,
+    };
+    let Ok(old) = read(MapSettings::default().read_as_0_2()) else {
+        return Ok((present?, None));
+    };
+    let cause = match present {
+        Ok(present) => {
+            let mut pairs = present.maps.iter().zip(&old.maps);
+            let differs = pairs.any(|(new, old)| new.grid.terrains() != old.grid.terrains());
+            differs.then(|| "it would have other walls".to_owned())
+        }
+        Err(refusal) => Some(format!("it would be refused: {}", refusal.cause)),
+    };
+    let note = |cause| {
+        format!(
+            "this map is read as 0.2 read it, for a scene of that time; in one of `version: 3` {cause}"
+        )
+    };
+    Ok((old, cause.map(note)))
 }
 
 pub(crate) fn open_cells(grid: &Grid) -> usize {

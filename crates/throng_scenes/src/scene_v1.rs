@@ -25,6 +25,7 @@ impl From<SceneV1> for ActiveScene {
         (config.map, config.agents, config.seed) = (old.map, old.agents, old.seed);
         (config.hour, config.players) = (old.hour, old.players);
         (config.presence_grid, config.think) = (old.presence_grid, old.think);
+        config.come_from_version(1);
         Self {
             config,
             rng: old.rng,

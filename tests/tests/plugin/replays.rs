@@ -102,8 +102,8 @@ fn a_faulty_replay_gets_its_line_and_its_cause() {
         (String::new(), "r: the replay is empty"),
         (START.into(), "r:1: this is not a replay"),
         (
-            HEADING.replace(": 1", ": 3"),
-            "r:1: this file has format version 3",
+            HEADING.replace(": 1", ": 4"),
+            "r:1: this file has format version 4",
         ),
         (HEADING.into(), "r: the replay neither starts"),
         (format!("{HEADING}{START}\nHash(1, [(\"ag"), "r:4: "),

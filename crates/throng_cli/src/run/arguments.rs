@@ -109,7 +109,7 @@ impl Arguments {
         let mut asked = self.flags.apply(saved.clone())?;
         let uses_grid = std::mem::replace(&mut asked.presence_grid, saved.presence_grid);
         // The map is in the save, wherever its file has gone.
-        asked.map = asked.map.and(saved.map.clone()).or(self.flags.map.clone());
+        asked.keep_map_of(saved);
         if asked != *saved {
             return Err(
                 "the flags ask for another map, number, seed or setting than the save has".into(),

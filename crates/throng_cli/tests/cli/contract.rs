@@ -161,11 +161,11 @@ fn map_reports_and_draws_what_closed_each_cell_and_takes_the_games_word() {
 
     assert_eq!(run("--level cellar")["open_cells"], 5);
     assert_eq!(
-        run("--value walls=mud --ignore-value water")["open_cells"],
+        run("--value walls=mud --ignore-value water --no-walls")["open_cells"],
         18
     );
-    let warning = &run("--ignore-layer land")["warnings"][0];
-    assert!(warning.as_str().unwrap().starts_with("nothing marks walls"));
+    let refusal = throng(folder.path(), "map a.ldtk --ignore-layer land").unwrap_err();
+    assert!(refusal.contains("nothing marks walls") && refusal.contains("--no-walls"));
 }
 
 #[test]

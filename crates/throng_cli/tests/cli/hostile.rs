@@ -287,5 +287,9 @@ fn a_small_tiled_map_that_asks_for_too_much_is_refused() {
 fn a_valid_map_that_the_memory_cannot_hold_is_refused() {
     let map = tmx(8_192, 4_096, r#"<objectgroup name="walls"/>"#);
     let files = [("a.tmx", map.as_bytes())];
-    assert_refused(&files, "run dungeon --map a.tmx", "not enough memory");
+    assert_refused(
+        &files,
+        "run dungeon --map a.tmx --no-walls",
+        "not enough memory",
+    );
 }

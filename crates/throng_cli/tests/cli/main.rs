@@ -3,4 +3,5 @@
 mod common;
 mod contract;
 mod hostile;
+mod map_settings;
 mod saves;

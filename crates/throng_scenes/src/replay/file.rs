@@ -8,7 +8,7 @@ use bevy_throng::{
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub(super) const FORMAT_VERSION: u32 = 2;
+pub(super) const FORMAT_VERSION: u32 = 3;
 
 /// The first line.
 #[derive(Debug, Serialize, Deserialize)]
