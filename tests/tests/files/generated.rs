@@ -66,7 +66,7 @@ proptest! {
         gap in prop::sample::select(GAPS),
     ) {
         let text = format!(
-            "Scene({gap}rules: {rules:?}, agents: {agents},{gap}seed: {seed}, hour: {hour}, map: {map:?}, \
+            "Scene({gap}version: 3, rules: {rules:?}, agents: {agents},{gap}seed: {seed}, hour: {hour}, map: {map:?}, \
              players: {players:?}, presence_grid: {presence_grid}, think: {think:?}){gap}"
         );
         let mut scene = config(rules, agents, seed);

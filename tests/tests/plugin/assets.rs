@@ -274,7 +274,7 @@ fn a_save_keeps_the_settings_that_its_map_was_loaded_with() {
 
 #[test]
 fn a_tiled_world_finds_its_maps_and_its_zones_are_its_levels_again_after_a_load() {
-    const WORLD: &str = r#"{"patterns": [{"regexp": "(\d)_(\d).tmx", "multiplierX": 16}]}"#;
+    const WORLD: &str = r#"{"patterns": [{"regexp": "([0-9])_([0-9]).tmx", "multiplierX": 16}]}"#;
     let folder = || {
         let files = Folder::new();
         files.write("a.world", WORLD);
@@ -312,8 +312,14 @@ fn a_tiled_world_finds_its_maps_and_its_zones_are_its_levels_again_after_a_load(
         .spawn((ZoneWorld::flat(world), Transform::from_xyz(5.0, 0.0, 0.0)));
     game.until(|sim| levels(sim).len() == 2);
     let save = game.sim.save();
-    for mut files in [game, folder()] {
-        files.sim.load(&save);
+    // It is never changed, since it stands for what games have stored.
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/levels.save");
+    if !std::path::Path::new(stored).exists() {
+        save.write(stored).unwrap();
+    }
+    let stored = Save::read(stored).unwrap();
+    for (mut files, save) in [(game, &save), (folder(), &save), (folder(), &stored)] {
+        files.sim.load(save);
         assert_eq!(levels(&mut files.sim), [(0, 1, 5), (1, 1, 5)]);
         files.until(|sim| !sim.world().resource::<Assets<MapWorldAsset>>().is_empty());
         let zones = files.sim.zones();

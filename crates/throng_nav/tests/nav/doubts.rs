@@ -284,6 +284,21 @@ fn walls_that_collisions_were_drawn_over_are_a_picture() {
 }
 
 #[test]
+fn where_one_layer_of_pictures_collides_the_others_may_too() {
+    let pictures = [("Colliding", 0), ("Cellar", 8), ("Decor", 16)].map(|(name, x)| {
+        format!("<objectgroup name='{name}'><object gid='1' x='{x}' y='8'/></objectgroup>")
+    });
+    assert_asks(
+        &tmx(&pictures.concat()),
+        &["the layer `Cellar`"],
+        &[
+            (|all| all.layer("Cellar", "wall"), "##.."),
+            (|all| all.ignore_layer_name("Cellar"), "#..."),
+        ],
+    );
+}
+
+#[test]
 fn a_cost_opens_no_wall() {
     let walls = layer("walls", "0,1,0,0");
     let swamp = object("name='swamp' width='24' height='8'", "cost", "2");

@@ -8,7 +8,7 @@ use crate::{
 use throng_nav::{formats::*, *};
 
 const WORLD: &str = r#"{"type": "world", "maps": [
-    {"fileName": "west.tmx", "x": -32, "y": 8}, {"fileName": "maps/east.tmx", "x": 0, "y": 8}]}"#;
+    {"fileName": "west.tmx", "x": -32, "y": 8}, {"fileName": "maps/east.tmx", "x": 0.0, "y": 8.0}]}"#;
 
 fn walls(tiles: &str) -> String {
     tmx(&layer("walls", tiles))

@@ -11,7 +11,9 @@ mod xml;
 
 use super::{
     FileError, MapFile, MapWorld, OpenFile,
-    editor::{Budget, Canvas, LayerRule, Point, Rules, check_cells, first_centre_from, settle},
+    editor::{
+        Basis, Budget, Canvas, LayerRule, Point, Rules, check_cells, first_centre_from, settle,
+    },
     text::excerpt,
 };
 use crate::{Grid, GridSize};
@@ -74,6 +76,8 @@ fn paint_map(
     check_cells(size.cell_count(), "a Tiled map")?;
 
     let (rules, mut canvas) = (stack.rules, Canvas::new(size, budget));
+    let sorts_pictures = (stack.sheets.iter())
+        .any(|sheet| rules.counts(&sheet.rule) && sheet.has_colliding_pictures());
     for sheet in &stack.sheets {
         let painter = Painter {
             rules,
@@ -82,6 +86,7 @@ fn paint_map(
             space,
             origin,
             sheet,
+            sorts_pictures,
         };
         painter.paint().map_err(on(sheet.layer))?;
     }
@@ -180,6 +185,15 @@ struct Sheet<'a> {
 }
 
 impl Sheet<'_> {
+    /// Whether it is a layer of collisions whose objects are there to be seen.
+    fn has_colliding_pictures(&self) -> bool {
+        let basis = self.rule.meaning.as_ref().map(|meaning| meaning.basis);
+        let mut objects = self.layer.objects.iter();
+        basis == Some(Basis::CollisionLayer)
+            && !self.is_hidden
+            && objects.any(|it| it.gid.is_some())
+    }
+
     /// The cell whose centre the layer's tile 0,0 covers.
     fn shift(&self) -> (i32, i32) {
         (

@@ -171,13 +171,15 @@ impl Painter<'_, '_> {
         let Sheet { layer, rule, .. } = self.sheet;
         // A shape that has nothing to tell it from the next has no use but by its layer.
         let is_bare = names == ["", ""] && tile.is_none() && object.properties.is_empty();
+        let is_unsorted = self.sorts_pictures && names == ["", ""] && tile.is_some();
         let doubts = [
             self.rules.doubt_of_properties(&object.properties),
             self.rules.doubt_of_name("object", names[0]),
             self.rules.doubt_of_name("class", names[1]),
             self.tile_doubt(tile),
             rule.doubt.clone(),
-            (is_bare && !rule.is_harmless).then(|| Doubt::of_layer(&layer.name).slight_if(true)),
+            ((is_bare || is_unsorted) && !rule.is_harmless)
+                .then(|| Doubt::of_layer(&layer.name).slight_if(is_bare)),
         ];
         doubts.into_iter().flatten().min()
     }

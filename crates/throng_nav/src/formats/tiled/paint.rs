@@ -26,6 +26,8 @@ pub(super) struct Painter<'a, 'reader> {
     /// The tile that is cell 0,0.
     pub origin: (i32, i32),
     pub sheet: &'a Sheet<'a>,
+    /// The game says of each layer of tile objects whether it collides, so any other one may too.
+    pub sorts_pictures: bool,
 }
 
 /// What a tile does to its own cell, and with its shapes to the cells around that.

@@ -28,9 +28,9 @@ struct World {
 struct Entry {
     file_name: String,
     #[serde(default)]
-    x: i32,
+    x: f64,
     #[serde(default)]
-    y: i32,
+    y: f64,
 }
 
 /// Finds maps in the world's folder. The two numbers in a file's name give its place.
@@ -38,12 +38,12 @@ struct Entry {
 #[serde(rename_all = "camelCase")]
 struct Pattern {
     regexp: String,
-    multiplier_x: Option<i32>,
-    multiplier_y: Option<i32>,
+    multiplier_x: Option<f64>,
+    multiplier_y: Option<f64>,
     #[serde(default)]
-    offset_x: i32,
+    offset_x: f64,
     #[serde(default)]
-    offset_y: i32,
+    offset_y: f64,
 }
 
 impl Entry {
@@ -82,7 +82,7 @@ pub(in crate::formats) fn parse(
         check_cells(cells, "a Tiled world")?;
 
         let cell = <[u32; 2]>::from(map.cell_pixels).map(|side| i64::from(side.max(1)));
-        let (x, y) = space.in_world((entry.x.into(), entry.y.into()));
+        let (x, y) = space.in_world((entry.x, entry.y));
         let corner = [x + map.pixel_origin.0, y + map.pixel_origin.1];
         plots.push(Plot {
             sheet: Some((0, 0)),
@@ -148,11 +148,9 @@ impl Pattern {
             .iter()
             .filter_map(|name| Some((name, regex.captures(name)?)));
         let entries = found.map(|(name, numbers)| {
-            let place = |index, multiplier: Option<i32>, offset| {
+            let place = |index, multiplier: Option<f64>, offset: f64| {
                 let number: i32 = numbers.get(index)?.as_str().parse().ok()?;
-                number
-                    .checked_mul(multiplier.unwrap_or(1))?
-                    .checked_add(offset)
+                Some(f64::from(number) * multiplier.unwrap_or(1.0) + offset)
             };
             let x = place(1, self.multiplier_x, self.offset_x);
             let place = x.zip(place(2, self.multiplier_y, self.offset_y));
