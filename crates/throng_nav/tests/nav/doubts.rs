@@ -261,6 +261,8 @@ fn walls_that_collisions_were_drawn_over_are_a_picture() {
     let shapes = "<objectgroup name='Walls'><object width='16' height='8'/></objectgroup>";
     let pictures = layer("Walls", "1,1,1,0") + &layer("Trees", "0,0,0,1");
     assert_read(&tmx(&(pictures + shapes)), "##..");
+    let unseen = both("1,1,1,0", "1,0,1,0").replace("name='Walls'", "visible='0' name='Walls'");
+    assert_read(&unseen, "###.");
     let short = "<objectgroup name='collision'><object width='18' height='8'/></objectgroup>";
     assert_read(&tmx(&(layer("Walls", "1,1,1,0") + short)), "###.");
     assert_read(&both("1,0,0,0", "1,1,0,0"), "##..");

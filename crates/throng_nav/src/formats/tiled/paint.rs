@@ -216,6 +216,10 @@ impl Painter<'_, '_> {
         {
             meaning.basis = layer.basis;
         }
+        // What is not seen is no picture.
+        if *is_hidden && meaning.basis.may_be_a_picture() {
+            meaning.basis = Basis::CollisionLayer;
+        }
         Some(meaning)
     }
 
