@@ -11,7 +11,7 @@ use bevy_throng::{
     diagnostics::Counters,
     prelude::*,
     run_tick,
-    state::{Remap, check_invariants, state_hash},
+    state::{check_invariants, state_hash},
 };
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
@@ -44,10 +44,6 @@ struct Podium(Vec<Entity>);
 
 impl Saved for Podium {
     const NAME: &'static str = "podium";
-
-    fn remap(&mut self, remap: &mut Remap) {
-        self.0.iter_mut().for_each(|winner| remap.entity(winner));
-    }
 }
 
 /// Adds the brain to an app that has `ThrongPlugins`.

@@ -49,6 +49,7 @@ fn stage() -> Sim {
     sim.app
         .init_resource::<Decided>()
         .add_brain::<Scripted>()
+        .declare_rebuilt::<Scripted>()
         .add_think(Turn::GAME, (think, apply));
     sim
 }

@@ -8,17 +8,18 @@ mod colony;
 mod disabled;
 mod domains;
 mod edits;
+mod extremes;
 mod format_1;
 mod format_2;
 mod holds;
 mod interest;
 mod items;
+mod job_on_public_api;
 mod jobs;
 mod jobs_random;
 mod layers;
 mod marches;
 mod mobs;
-mod movement;
 mod neighbours;
 mod places;
 mod planning;
@@ -28,8 +29,12 @@ mod reach;
 mod replays;
 mod routes;
 mod save_changes;
+mod save_coverage;
 mod save_files;
+mod save_messages;
 mod save_parts;
+mod save_references;
+mod save_shapes;
 mod saves;
 mod scenes;
 mod sections;
@@ -39,6 +44,13 @@ mod solid_random;
 mod targets;
 mod tolls;
 mod travel;
+mod tutorial;
+mod walking;
+
+// For `job_on_public_api`: a copy of the job board, which finds the plugin under `crate`.
+use bevy_throng::*;
+#[path = "../../../crates/bevy_throng/src/job/mod.rs"]
+pub mod job;
 
 /// What nearly every test uses.
 mod kit {

@@ -106,3 +106,19 @@ fn writing_replaces_a_file_whole_and_leaves_nothing_else() {
         assert!(link.is_symlink());
     }
 }
+
+#[test]
+fn what_a_killed_writer_left_is_removed_and_what_a_live_one_holds_is_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let [left, held] = [".saving-left", ".saving-held"].map(|name| folder.path().join(name));
+    for file in [&left, &held] {
+        std::fs::write(file, "half a save").unwrap();
+    }
+    let writer = std::fs::File::open(&held).unwrap();
+    writer.lock().unwrap();
+    Sim::open(4)
+        .save()
+        .write(folder.path().join("a.save"))
+        .unwrap();
+    assert_eq!((left.exists(), held.exists()), (false, true));
+}

@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/5.save";
+const NEWEST: &str = "sections/6.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -91,13 +91,21 @@ fn sample() -> Save {
     );
     let far = sim
         .world()
-        .spawn((Zone::new(Grid::open(4, 4).unwrap()), links))
+        .spawn((
+            Zone::new(Grid::open(4, 4).unwrap()).reporting_steps(),
+            links,
+        ))
         .id();
     sim.world().insert_resource(Weather(-3));
-    sim.world().spawn(Place::new("bed", zone, at(3, 3), 1));
+    let by_the_wall = bevy_transform::prelude::Transform::from_xyz(3.0, 0.0, 3.0);
+    sim.world()
+        .spawn((Place::new("bed", zone, at(3, 3), 1), by_the_wall));
     let [host, guest] =
         [at(1, 1), at(2, 1)].map(|cell| sim.spawn(cell, (Ties::default(), ClaimsCell)));
-    let (hero, foreman) = (sim.spawn(at(9, 9), Player), sim.spawn(at(5, 5), Foreman(7)));
+    let (hero, foreman) = (
+        sim.spawn(at(9, 9), (Player, Name::new("hero"))),
+        sim.spawn(at(5, 5), Foreman(7)),
+    );
     let [victim, crow] = [at(10, 9), at(12, 12)].map(|cell| sim.spawn(cell, Mob::new("crow")));
     sim.spawn(at(8, 9), (Mob::new("crow"), Servant::Slave(crow)));
     sim.spawn(at(20, 20), Mind::new("sleeper"));
@@ -176,6 +184,8 @@ fn sample() -> Save {
             );
         },
     );
+    let stroller = sim.world().spawn(Agent::at(at(0, 0)).in_zone(far)).id();
+    sim.start(stroller, GoTo::new(at(1, 0)));
     sim.run(1);
     let last = sim.start(guest, Chop(1));
     sim.order(|orders| {
@@ -189,9 +199,9 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "agents bodies component/foreman cooldowns disabled drafts_and_claims factions intents jobs layout \
+    let expected = "agents bodies component/foreman cooldowns disabled drafts_and_claims factions intents jobs labels layout \
         map_files minds mobs motion parties place_queues places resource/weather routes social spawn_files tolls \
-        unread/action_ended unread/attacked unread/died unread/looted unread/started/chop unread/stopped/chop zone_names zones";
+        unread/action_ended unread/attacked unread/died unread/looted unread/movement.stepped unread/started/chop unread/stopped/chop zone_names zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();

@@ -4,7 +4,7 @@ use super::{
     Action, ActionEnded, IntentHandle, Outcome, Started, Stopped, TargetRecord, kinds::ActionKinds,
 };
 use crate::state::{
-    Capture, EntityRef, GameBytes, Incoming, LoadError, read_game_data,
+    Capture, EntityRef, GameBytes, Incoming, LoadError,
     unread::{Carried, Revive, carry},
 };
 use bevy_app::App;
@@ -15,7 +15,9 @@ pub(super) fn add<A: Action>(app: &mut App) {
 }
 
 fn read<A: Action>(bytes: &[u8], incoming: &Incoming) -> Result<A, LoadError> {
-    read_game_data((A::NAME, A::VERSION), A::migrate, incoming.version, bytes)
+    incoming
+        .game_data(A::NAME, bytes)
+        .read_as((A::NAME, A::VERSION), A::migrate)
 }
 
 impl Carried for ActionEnded {

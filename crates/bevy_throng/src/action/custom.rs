@@ -26,7 +26,8 @@ pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     const SLOTS: &'static [Slot];
     /// The name of the [`Clip`] that a standing agent plays meanwhile.
     const CLIP: Option<&'static str> = None;
-    /// Raise it when the fields change, and read the earlier ones in [`migrate`](Self::migrate).
+    /// Fields and variants are saved by name. Raise it when a saved one is gone or has another
+    /// meaning, and read the earlier ones in [`migrate`](Self::migrate).
     const VERSION: u32 = 1;
 
     /// Reads the action from a save of an earlier version. By default that save is refused.
@@ -34,7 +35,7 @@ pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
         old.refuse()
     }
 
-    /// Shows each entity, handle, agent id and tick in the data to `remap`.
+    /// Shows each tick in the data to `remap`. Entities, handles and ids are found without it.
     fn remap(&mut self, remap: &mut Remap) {
         let _ = remap;
     }

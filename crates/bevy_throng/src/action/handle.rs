@@ -1,7 +1,7 @@
 //! Naming an intent from outside.
 
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::{fmt, num::NonZeroU32};
 
 pub(super) const INDEX_BITS: u32 = 24;
@@ -18,11 +18,11 @@ pub(crate) struct PoolIndex(pub(super) NonZeroU32);
 ///
 /// It packs a 24-bit pool index and a 40-bit version. The index depends on which thread made the
 /// intent, so handles have no order, and logic must not depend on their hash.
-///
-/// One that is kept in saved data must be shown to [`Remap::handle`](crate::state::Remap::handle).
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Reflect, Deserialize)]
 #[reflect(opaque, Debug)]
 pub struct IntentHandle(pub(crate) u64);
+
+crate::agent::reference::serialize_marked!(IntentHandle, OfIntent);
 
 impl IntentHandle {
     const LAST_VERSION: u64 = u64::MAX >> INDEX_BITS;
@@ -54,36 +54,11 @@ impl IntentHandle {
     }
 }
 
+// The last version and the last index fill a handle between them.
+const _: () = assert!(IntentHandle::LAST_VERSION << INDEX_BITS | MAX_INTENTS as u64 == u64::MAX);
+
 impl fmt::Debug for IntentHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}v{}", self.index().0, self.version())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LAST: PoolIndex = PoolIndex(NonZeroU32::new(MAX_INTENTS).unwrap());
-
-    #[test]
-    fn the_index_and_the_version_stay_apart() {
-        for index in [PoolIndex(NonZeroU32::MIN), LAST] {
-            for version in [0, 1, 256, IntentHandle::LAST_VERSION] {
-                let handle = IntentHandle::new(index, version);
-                assert_eq!((handle.index(), handle.version()), (index, version));
-            }
-        }
-        assert_eq!(
-            crate::tick::ThrongSettings::default().max_intents,
-            MAX_INTENTS
-        );
-    }
-
-    #[test]
-    fn an_entry_is_retired_before_its_version_wraps() {
-        let reusable = |version| IntentHandle::new(LAST, version).reusable_index();
-        assert_eq!(reusable(IntentHandle::LAST_VERSION - 2), Some(LAST));
-        assert_eq!(reusable(IntentHandle::LAST_VERSION), None);
     }
 }

@@ -1,7 +1,8 @@
 //! Intents and targets in the records of other stores, and in a game's data.
 
 use super::{
-    Failure, IntentHandle, Slots, Target, TargetRecord, passes::ActorQuery, pool::IntentPool,
+    Failure, IntentHandle, Slots, Target, TargetRecord, handle::INDEX_BITS, passes::ActorQuery,
+    pool::IntentPool,
 };
 use crate::state::{Capture, Direction, EntityRef, IntentRef, Remap, Restore};
 use bevy_ecs::{entity::MapEntities, prelude::*};
@@ -32,6 +33,14 @@ impl Capture<'_> {
             }
             None => u64::from(self.notes.stale_handles.number(handle.0)) << 1,
         })
+    }
+
+    /// The same for a handle that is found in a game's value.
+    pub(crate) fn handle_bits(&mut self, bits: u64) -> u64 {
+        match is_shown(bits) {
+            true => bits >> INDEX_BITS,
+            false => self.handle(IntentHandle(bits)).0,
+        }
     }
 
     pub(crate) fn target(&mut self, target: Target) -> TargetRecord {
@@ -76,6 +85,10 @@ impl Restore<'_> {
         live.unwrap_or_else(|| IntentHandle::stale(stale().unwrap_or(u32::MAX).into()))
     }
 
+    pub(crate) fn handle_bits(&self, bits: u64) -> u64 {
+        self.handle(IntentHandle(bits)).0
+    }
+
     pub(crate) fn target(&self, target: TargetRecord) -> Target {
         match target {
             TargetRecord::Cell(cell) => Target::Cell(cell),
@@ -99,9 +112,15 @@ impl Remap<'_> {
 
     /// A handle names the same intent after loading, or is still stale.
     pub fn handle(&mut self, handle: &mut IntentHandle) {
-        *handle = match &mut self.0 {
-            Direction::Out(capture) => capture.handle(*handle),
-            Direction::In(restore) => restore.handle(*handle),
+        handle.0 = match (&mut self.0, is_shown(handle.0)) {
+            (Direction::Out(capture), false) => capture.handle(*handle).0 << INDEX_BITS,
+            (Direction::In(restore, _), true) => restore.handle_bits(handle.0 >> INDEX_BITS),
+            _ => handle.0,
         };
     }
+}
+
+/// The stand-in that [`Remap::handle`] leaves has no index, which every real handle has.
+fn is_shown(bits: u64) -> bool {
+    bits.trailing_zeros() >= INDEX_BITS
 }

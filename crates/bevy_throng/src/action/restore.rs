@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     agent::AgentId,
-    state::{Apply, Incoming, LoadError, Restore, Wake, expect},
+    state::{Apply, Incoming, LoadError, OldData, Restore, Wake, expect},
 };
 use bevy_ecs::prelude::*;
 use std::{collections::VecDeque, sync::Arc};
@@ -39,21 +39,22 @@ impl Restore<'_> {
 /// The saved actions as this app knows them.
 struct SavedActions<'a> {
     kinds: &'a ActionKinds,
-    /// With the version that each was saved in.
-    found: Vec<(KindId, u32)>,
+    /// With the version and the shape that each was saved in.
+    found: Vec<(KindId, OldData<'a>)>,
 }
 
 impl SavedActions<'_> {
-    fn get(&self, action: ActionRef) -> Result<(KindId, u32), LoadError> {
+    fn get(&self, action: ActionRef) -> Result<(KindId, OldData<'_>), LoadError> {
         let found = self.found.get(usize::from(action.0)).copied();
         found.ok_or_else(|| LoadError::malformed("an action has no name"))
     }
 
     fn decode(&self, action: ActionRef, data: &mut ActionData) -> Result<(), LoadError> {
-        let (kind, version) = self.get(action)?;
+        let (kind, saved) = self.get(action)?;
         let table = self.kinds.get(kind).table;
         let table = table.ok_or_else(|| LoadError::malformed("a built-in action has data"))?;
-        data.decoded = Some((table.codec.decode)(&data.bytes, version)?);
+        let bytes = &data.bytes;
+        data.decoded = Some((table.codec.decode)(OldData { bytes, ..saved })?);
         Ok(())
     }
 
@@ -125,7 +126,8 @@ pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, 
         let kind = kinds.find(&action.name);
         let kind = kind.ok_or_else(|| LoadError::UnknownAction(action.name.clone()))?;
         is_reshaped |= ActionRecord::new(kinds, kind).slots != action.slots;
-        found.push((kind, action.version));
+        let (version, saved) = (action.version, incoming.game_data(&action.name, &[]));
+        found.push((kind, OldData { version, ..saved }));
     }
     let actions = SavedActions { kinds, found };
     record

@@ -17,11 +17,7 @@ use throng_nav::Cell;
 pub(super) const MAX_DEPTH: usize = 64;
 
 /// What an action is aimed at.
-///
-/// In data that is saved, mark it `#[entities]` or show it to [`Remap::target`].
-///
-/// [`Remap::target`]: crate::state::Remap::target
-// Games store it by the position of its variants, so new ones go last.
+// Saves of the first format hold its variants by position, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Target {

@@ -5,7 +5,7 @@ use super::{
     record_v1::{ActionData, RunRecord},
     table::{ActionTable, Payload, RunningRow},
 };
-use crate::state::{Capture, LoadError, Restore, read_game_data};
+use crate::state::{Capture, LoadError, OldData, Restore};
 use bevy_ecs::prelude::*;
 use std::{any::Any, sync::Arc};
 
@@ -26,8 +26,7 @@ pub(super) struct Codec {
     pub(super) of_payload: fn(&mut Capture, &Payload) -> Option<ActionData>,
     /// How many intents the table knows.
     pub(super) len: fn(&World) -> usize,
-    /// From the bytes and their version.
-    pub(super) decode: fn(&[u8], u32) -> Result<Decoded, LoadError>,
+    pub(super) decode: fn(OldData) -> Result<Decoded, LoadError>,
     pub(super) install: fn(&mut Restore, Vec<Revived>),
     pub(super) payload: fn(&Restore, Decoded) -> Option<Payload>,
 }
@@ -42,10 +41,7 @@ impl Codec {
                 let table = world.resource::<ActionTable<A>>();
                 table.queued.len() + table.running.len()
             },
-            decode: |bytes, version| {
-                let action = read_game_data((A::NAME, A::VERSION), A::migrate, version, bytes)?;
-                Ok(Box::new(action))
-            },
+            decode: |saved| Ok(Box::new(saved.read_as((A::NAME, A::VERSION), A::migrate)?)),
             install: install::<A>,
             payload: |restore, action| Some(Arc::new(remapped::<A>(restore, action)?)),
         }

@@ -1,6 +1,7 @@
 //! Agents: who they are, and where.
 
 mod position;
+pub(crate) mod reference;
 mod rng;
 mod roster;
 
@@ -10,14 +11,14 @@ pub(crate) use roster::Roster;
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::fmt;
 
 /// Names an agent for good: it is the same in every run, and is never reused.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect, Deserialize)]
 pub struct AgentId(pub u64);
+
+reference::serialize_marked!(AgentId, OfAgent);
 
 impl fmt::Display for AgentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -69,6 +69,8 @@ impl Plugin for CorePlugin {
         crate::movement::build(app);
         crate::population::build(app);
         crate::spatial::build(app);
+        #[cfg(feature = "save")]
+        crate::save::build(app);
 
         if let Some(grid) = &self.map {
             app.world_mut().spawn(Zone::new(grid.clone()));

@@ -80,6 +80,7 @@ pub struct JobPlugin;
 
 impl Plugin for JobPlugin {
     fn build(&self, app: &mut App) {
+        app.save_message::<JobDone>();
         let is_used = |board: Res<board::Board>| board.is_used;
         app.add_action::<TakeJob>()
             .add_action::<Consume>()

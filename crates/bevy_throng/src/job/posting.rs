@@ -7,6 +7,7 @@ use crate::{
     state::ModelId,
 };
 use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::time::Duration;
 
@@ -152,7 +153,7 @@ impl Job {
 
 /// Sent when a job is done. Read it in [`Sense`](crate::ThrongSystems::Sense) or `Think`: the job's
 /// entity still exists then, and no save can come between.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct JobDone {
     /// The job.
@@ -165,4 +166,8 @@ pub struct JobDone {
     pub zone: Entity,
     /// Its cell.
     pub cell: Cell,
+}
+
+impl crate::state::SavedMessage for JobDone {
+    const NAME: &'static str = "job.done";
 }

@@ -1,6 +1,6 @@
 //! The messages about mobs that a save carries over.
 
-use super::{Attacked, Died, Looted};
+use super::{Attacked, Died, Looted, TargetChanged};
 use crate::{
     agent::Position,
     state::{
@@ -15,6 +15,7 @@ pub(super) fn build(app: &mut App) {
     carry::<Attacked>(app);
     carry::<Looted>(app);
     carry::<Died>(app);
+    carry::<TargetChanged>(app);
 }
 
 /// For a message of two entities.

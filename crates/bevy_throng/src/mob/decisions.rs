@@ -17,16 +17,21 @@ use crate::{
 };
 use bevy_ecs::{entity::EntityHashSet, entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
+use serde::{Deserialize, Serialize};
 use throng_nav::{Area, Cell, MoveClass};
 
 /// A mob has taken, changed or dropped its target.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TargetChanged {
     /// The mob.
     pub mob: Entity,
     /// Its target now.
     pub target: Option<Entity>,
+}
+
+impl crate::state::SavedMessage for TargetChanged {
+    const NAME: &'static str = "mob.target_changed";
 }
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ use crate::{
     agent::{AgentId, Position},
 };
 use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 use throng_nav::{Cell, ClassView, Direction, Spot};
 
 /// How far an agent is moved to find an open cell.
@@ -14,7 +15,7 @@ const FURTHEST_NUDGE: u16 = 8;
 /// An agent was built over, or put on a closed cell, and now stands on the nearest open one within 8
 /// cells; one that was built over stays on its side of the walls that were there before. Or it is
 /// [`Solid`](super::Solid), and its cell was taken. Its actions go on.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Displaced {
     /// Who.
@@ -27,7 +28,7 @@ pub struct Displaced {
 
 /// An agent cannot move until the game teleports it, opens its cell or despawns it. A solid one for
 /// which no cell is free takes no room meanwhile, and looks again whenever it is told to move.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stranded {
     /// Who.

@@ -1,5 +1,6 @@
 //! Walking and running along routes, alone, in groups and through solid crowds.
 
+mod carried;
 mod claims;
 mod damage;
 mod following;
@@ -50,6 +51,7 @@ use bevy_ecs::prelude::*;
 const TURN: Turn = Turn(500);
 
 pub(crate) fn build(app: &mut App) {
+    carried::build(app);
     let has_damage = |world: &World| {
         world.resource::<Zones>().has_damage() || world.resource::<walkers::Walks>().has_unhoused()
     };

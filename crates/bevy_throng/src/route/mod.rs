@@ -34,17 +34,23 @@ use throng_nav::{Route, RouteError, RouteQuery, SearchStats, Searcher};
 const TURN: Turn = Turn(550);
 
 /// Names a request for a route in the background.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct RouteTicket(u64);
 
+crate::agent::reference::serialize_marked!(RouteTicket, OfRoute);
+
 /// The answer to [`Routes::request`].
-#[derive(Message, Clone, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RouteFound {
     /// The request.
     pub ticket: RouteTicket,
     /// The route on the maps as they were at the end of the last tick, or why there is none.
     pub route: Result<Route, RouteError>,
+}
+
+impl crate::state::SavedMessage for RouteFound {
+    const NAME: &'static str = "route.found";
 }
 
 /// Finds routes. [`Zones::spot`] gives the start of a [`RouteQuery`].
@@ -143,6 +149,7 @@ fn dispatch(
 }
 
 pub(crate) fn build(app: &mut App) {
+    crate::state::unread::carry::<RouteFound>(app);
     let tick_rate = app.world().resource::<TickClock>().rate();
     app.insert_resource(RouteService::new(tick_rate))
         .add_tick_message::<RouteFound>()

@@ -1,5 +1,9 @@
 //! Why saving failed.
 
+use super::coverage::crate_of;
+use bevy_ecs::entity::Entity;
+use bevy_utils::prelude::ShortName;
+
 /// Why no save was made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -20,5 +24,34 @@ pub enum SaveError {
         name: String,
         /// Why.
         cause: String,
+    },
+    /// An entity in the save has a component that would be lost.
+    #[error(
+        "entity {entity} has `{component}`, which would be lost. Implement `Saved` and add \
+         `app.save_component::<{0}>()`. If the game makes it again after a load, add \
+         `app.declare_rebuilt::<{0}>()`, or `app.declare_crate_rebuilt(\"{1}\")` for all of a plugin's",
+        ShortName(.component),
+        crate_of(.component)
+    )]
+    UndeclaredComponent {
+        /// The first that has it.
+        entity: Entity,
+        /// The full name of its type.
+        component: String,
+    },
+    /// An entity in the save has a child that would be lost.
+    #[error(
+        "entity {parent} has the child {child}, which would be lost. Give the child a \
+         `ModelId::default()`. If the game makes it again after a load, add \
+         `app.declare_rebuilt::<{}>()`",
+        ShortName(.component.as_deref().unwrap_or("Children"))
+    )]
+    UndeclaredChild {
+        /// The first that has such a child.
+        parent: Entity,
+        /// The child.
+        child: Entity,
+        /// The full name of a component that tells what the child is.
+        component: Option<String>,
     },
 }

@@ -9,6 +9,8 @@ use std::{
 };
 use throng_nav::formats::FileError;
 
+const TEMPORARY: &str = ".saving-";
+
 impl Save {
     /// Reads and checks a file. An error names it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
@@ -45,9 +47,12 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let folder = path.parent().filter(|folder| *folder != "");
     let folder = folder.unwrap_or(Path::new("."));
+    remove_abandoned(folder);
     let mut temporary = tempfile::Builder::new()
-        .prefix(".saving-")
+        .prefix(TEMPORARY)
         .make_in(folder, |path| File::create_new(path))?;
+    // Where files cannot be locked, none is ever taken for abandoned.
+    let _ = temporary.as_file().lock();
     temporary.as_file_mut().write_all(bytes)?;
     // WASI has no permissions.
     if let Some(old) = old.filter(|_| !cfg!(target_family = "wasm")) {
@@ -58,4 +63,17 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // This makes the rename outlast a power cut, where a folder can be opened.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Removes what killed processes have left. A writer holds a lock from before its first byte.
+fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_begun = |file: fs::Metadata| file.is_file() && file.len() > 0;
+        if entry.file_name().to_string_lossy().starts_with(TEMPORARY)
+            && entry.metadata().is_ok_and(is_begun)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

@@ -1,12 +1,14 @@
-//! The bytes of a save: magic number, version, length, header, sections and checksum.
+//! The bytes of a save: magic number, version, length, header, shapes, sections and checksum.
 
-use crate::state::{EntityRef, Identity, LoadError, References, Scope, expect};
+use crate::state::{EntityRef, Identity, LoadError, References, Scope, Shape, encode, expect};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// As in PNG, the bytes around the name show whether the file has been handled as text.
 const MAGIC: &[u8; 12] = b"\x89THRONG\r\n\x1a\n\0";
-const VERSION: u32 = 1;
+/// Version 1 lacks the shapes.
+const VERSION: u32 = 2;
 /// The magic number, the version and the length.
 pub(super) const PREFIX: usize = MAGIC.len() + 4 + 8;
 const CHECKSUM: usize = 8;
@@ -31,10 +33,43 @@ pub(super) struct Section {
     pub(super) version: u32,
     pub(super) length: u64,
     pub(super) references: References,
+    /// Those of the game's values in it.
+    #[serde(skip)]
+    pub(super) shapes: Vec<Arc<Shape>>,
+}
+
+/// Each shape once, and for each section the positions of its own.
+type Shapes<S> = (Vec<S>, Vec<Vec<u32>>);
+
+fn list_shapes(header: &Header) -> Shapes<&Shape> {
+    let mut all = Vec::new();
+    let mut number = |shape| {
+        all.iter()
+            .position(|&known| known == shape)
+            .unwrap_or_else(|| {
+                all.push(shape);
+                all.len() - 1
+            }) as u32
+    };
+    let sections = header.sections.iter();
+    let numbers = sections.map(|section| section.shapes.iter().map(|one| number(&**one)).collect());
+    let numbers = numbers.collect();
+    (all, numbers)
+}
+
+/// Gives the sections their shapes, and returns the bytes after those.
+fn take_shapes<'a>(header: &mut Header, bytes: &'a [u8]) -> Option<&'a [u8]> {
+    let ((all, numbers), rest): (Shapes<Shape>, _) = postcard::take_from_bytes(bytes).ok()?;
+    let all: Vec<_> = all.into_iter().map(Arc::new).collect();
+    for (section, numbers) in header.sections.iter_mut().zip(&numbers) {
+        let own = numbers.iter().map(|&at| all.get(at as usize).cloned());
+        section.shapes = own.collect::<Option<_>>()?;
+    }
+    (numbers.len() == header.sections.len()).then_some(rest)
 }
 
 pub(super) fn seal(header: &Header, sections: Vec<Vec<u8>>) -> Vec<u8> {
-    let header = crate::state::encode(header);
+    let header = encode(&(header, list_shapes(header)));
     let length = PREFIX + header.len() + sections.iter().map(Vec::len).sum::<usize>() + CHECKSUM;
     let mut bytes = Vec::with_capacity(length);
     bytes.extend(MAGIC);
@@ -75,7 +110,7 @@ pub(super) fn stated_length(bytes: &[u8]) -> Result<u64, LoadError> {
     })?;
     match u32::from_le_bytes(version) {
         0 => Err(LoadError::Damaged),
-        VERSION => Ok(u64::from_le_bytes(length)),
+        1..=VERSION => Ok(u64::from_le_bytes(length)),
         found => Err(LoadError::Newer {
             name: "the format".into(),
             found,
@@ -97,8 +132,12 @@ pub(super) fn open(bytes: &[u8]) -> Result<Header, LoadError> {
         .split_last_chunk()
         .filter(is_whole)
         .ok_or(LoadError::Damaged)?;
-    let (header, rest): (Header, _) = postcard::take_from_bytes(&body[PREFIX..])
+    let (mut header, mut rest): (Header, _) = postcard::take_from_bytes(&body[PREFIX..])
         .map_err(|_| LoadError::malformed("its header cannot be read"))?;
+    if !body[MAGIC.len()..].starts_with(&1_u32.to_le_bytes()) {
+        let unreadable = || LoadError::malformed("its shapes cannot be read");
+        rest = take_shapes(&mut header, rest).ok_or_else(unreadable)?;
+    }
     let mut lengths = header.sections.iter().map(|section| section.length);
     let left = lengths.try_fold(rest.len() as u64, u64::checked_sub);
     expect(left == Some(0), "its sections do not fill it")?;

@@ -1,9 +1,10 @@
 //! A game's own components and resources.
 
+use super::coverage::Rebuilt;
 use crate::{
     state::{
         Apply, Capture, GameBytes, Incoming, LargeStoreAppExt, LoadError, OldData, Remap, Rows,
-        Store, StoreAppExt, read_game_data,
+        Store, StoreAppExt,
     },
     tick::Turn,
 };
@@ -14,12 +15,14 @@ use std::marker::PhantomData;
 
 /// A component or resource that goes into saves. Register it with [`SaveAppExt`].
 ///
-/// Its fields and variants are stored by position, so `flatten`, `untagged` and
-/// `skip_serializing_if` do not work; saving such a value is an error.
+/// Its fields and variants are matched by name, and the entities, handles and ids in it mean the
+/// same after a load. Saving a value that uses `flatten`, `untagged`, `tag` or
+/// `skip_serializing_if` is an error.
 pub trait Saved: Component + Clone + Serialize + DeserializeOwned {
     /// The stable name in saves.
     const NAME: &'static str;
-    /// Raise it when the fields change, and read the earlier ones in [`migrate`](Self::migrate).
+    /// Raise it when a saved field or variant is gone or has another meaning, and read the earlier
+    /// ones in [`migrate`](Self::migrate).
     const VERSION: u32 = 1;
     /// Whether the state hash covers it. Turn it off for what frames or the camera change.
     const IS_HASHED: bool = true;
@@ -29,8 +32,8 @@ pub trait Saved: Component + Clone + Serialize + DeserializeOwned {
         old.refuse()
     }
 
-    /// Shows each entity, handle, agent id and tick in the data to `remap`. By default it shows the
-    /// fields that are marked `#[entities]`.
+    /// Shows each tick in the data to `remap`. Entities, handles and ids are found without it. By
+    /// default it shows the fields that are marked `#[entities]`.
     fn remap(&mut self, remap: &mut Remap) {
         Self::map_entities(self, remap);
     }
@@ -45,6 +48,14 @@ pub trait SaveAppExt {
     /// Saves this resource with the whole world. Loading removes it if it did not exist then, and
     /// leaves it alone if the game did not save it then.
     fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self;
+
+    /// Says that the game makes this component, or each of a tuple, again after a load, so that a
+    /// save may leave it out. The same then holds for what it requires, and for any child that has
+    /// it, with that child's descendants. `Children` stands for all children without a `ModelId`.
+    fn declare_rebuilt<B: Bundle>(&mut self) -> &mut Self;
+
+    /// The same for every component of a crate, such as that of a physics plugin.
+    fn declare_crate_rebuilt(&mut self, name: &str) -> &mut Self;
 }
 
 impl SaveAppExt for App {
@@ -55,10 +66,27 @@ impl SaveAppExt for App {
     fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self {
         self.add_store::<ResourceStore<R>>()
     }
+
+    fn declare_rebuilt<B: Bundle>(&mut self) -> &mut Self {
+        let mut rebuilt = self.world_mut().get_resource_or_init::<Rebuilt>();
+        rebuilt.bundles.push(|world| {
+            let bundle = world.register_bundle::<B>();
+            [bundle.explicit_components(), bundle.required_components()].map(Vec::from)
+        });
+        self
+    }
+
+    fn declare_crate_rebuilt(&mut self, name: &str) -> &mut Self {
+        let mut rebuilt = self.world_mut().get_resource_or_init::<Rebuilt>();
+        rebuilt.crates.push(name.replace('-', "_"));
+        self
+    }
 }
 
 fn read<T: Saved>(bytes: &[u8], incoming: &Incoming) -> Result<T, LoadError> {
-    read_game_data((T::NAME, T::VERSION), T::migrate, incoming.version, bytes)
+    incoming
+        .game_data(T::NAME, bytes)
+        .read_as((T::NAME, T::VERSION), T::migrate)
 }
 
 struct ComponentStore<C>(PhantomData<C>);

@@ -153,6 +153,7 @@ impl Save {
                 world,
                 version: found,
                 names: &[],
+                shapes: own.map_or(&[], |(section, _)| &section.shapes),
                 extent,
             };
             let (section, bytes) = own.unzip();

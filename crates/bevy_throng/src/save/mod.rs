@@ -26,12 +26,15 @@
 //! A save holds agents, and entities that have a [`ModelId`](crate::state::ModelId), with the
 //! plugin's components and those that are [`Saved`]. It does not hold domains, species or looks:
 //! the app adds the first two as it always does, and dresses the agents that appear, for which an
-//! observer of `On<Add, Agent>` serves both spawning and loading.
+//! observer of `On<Add, Agent>` serves both spawning and loading. A component or a child of the
+//! game's that is neither saved nor [declared as rebuilt](SaveAppExt::declare_rebuilt) fails the save.
 
+mod coverage;
 mod error;
 mod file;
 mod format;
 mod game;
+mod labels;
 mod load;
 mod scope;
 mod snapshot;
@@ -44,10 +47,16 @@ pub use load::{Ids, Loaded};
 pub use scope::despawn_zone;
 pub use snapshot::Snapshot;
 
-use crate::state::{Store, decode_section};
+use crate::state::{OldData, Store, StoreAppExt, decode_section};
+use bevy_app::App;
 use bevy_ecs::prelude::*;
 use format::Header;
 use std::fmt;
+
+pub(crate) fn build(app: &mut App) {
+    app.init_resource::<coverage::Rebuilt>()
+        .add_store::<labels::LabelStore>();
+}
 
 /// The bytes of a save, whose checksum has been verified.
 ///
@@ -124,7 +133,15 @@ impl Save {
     pub(crate) fn record<S: Store>(&self) -> Result<S::Record, LoadError> {
         let mut sections = format::sections(&self.header, &self.bytes);
         match sections.find(|(section, _)| section.name == S::name()) {
-            Some((section, bytes)) => Ok(decode_section::<S>(bytes, section.version)?.1),
+            Some((section, bytes)) => {
+                let (version, shape) = (section.version, None);
+                Ok(decode_section::<S>(OldData {
+                    version,
+                    bytes,
+                    shape,
+                })?
+                .1)
+            }
             None => Ok(Default::default()),
         }
     }

@@ -67,7 +67,9 @@ pub(super) fn remove(world: &mut World, scope: Scope, subject: Entity) -> Result
     if !crate::tick::open_early(world) {
         return Err(SaveError::NotBetweenTicks);
     }
-    let members = members(world, scope, subject)?.entities;
+    let members = members(world, scope, subject)?;
+    set_down_riders(world, &members);
+    let members = members.entities;
     for filing in filings(world) {
         (filing.let_go)(world, &members);
     }
@@ -75,6 +77,25 @@ pub(super) fn remove(world: &mut World, scope: Scope, subject: Entity) -> Result
         let _ = world.try_despawn(member);
     }
     Ok(())
+}
+
+/// An agent that stays behind would be despawned with its parent.
+fn set_down_riders(world: &mut World, members: &Members) {
+    let (mut parents, mut riders) = (members.entities.clone(), Vec::new());
+    while let Some(parent) = parents.pop() {
+        let children = world.get::<Children>(parent).into_iter().flatten();
+        for &child in children.filter(|&&child| members.position(child).is_none()) {
+            match world.get::<Agent>(child) {
+                Some(_) => riders.push(child),
+                None => parents.push(child),
+            }
+        }
+    }
+    for rider in riders {
+        if let Ok(mut rider) = world.get_entity_mut(rider) {
+            rider.remove::<ChildOf>();
+        }
+    }
 }
 
 fn filings(world: &World) -> Vec<Filing> {

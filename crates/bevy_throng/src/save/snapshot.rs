@@ -1,7 +1,7 @@
 //! Saving in two halves: a copy that needs the world, and an encoding that does not.
 
 use super::{
-    Save, SaveError,
+    Save, SaveError, coverage,
     format::{self, Header, Section},
     scope,
 };
@@ -10,7 +10,7 @@ use crate::{
     tick::{ThrongSettings, TickClock, open_early},
 };
 use bevy_ecs::prelude::*;
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 /// A copy of the model that has yet to become a [`Save`]. Make it between two ticks, and
 /// [`encode`](Self::encode) and write it on another thread while the game goes on.
@@ -61,6 +61,7 @@ impl Snapshot {
         let members = scope::members(world, scope, subject)?;
         let (mut outsiders, mut stale_handles) = (Numbering::default(), Numbering::default());
         let (mut sections, mut records) = (Vec::<Section>::new(), Vec::new());
+        let mut saved = Vec::new();
         for (store, record, notes) in copy_all(world, &members, encodes) {
             let twin = sections.last().filter(|last| last.name == store.name);
             let twin = twin.map(|twin| (twin.name.clone(), "two types have this name".into()));
@@ -68,16 +69,19 @@ impl Snapshot {
                 return Err(SaveError::GameData { name, cause });
             }
             records.push(record);
+            saved.extend(notes.components);
             sections.push(Section {
                 name: store.name.clone(),
                 version: store.filing.version,
                 length: 0,
+                shapes: notes.learners.into_shapes().map(Arc::new).collect(),
                 references: References {
                     outsiders: outsiders.number_all(&notes.outsiders),
                     stale_handles: stale_handles.number_all(&notes.stale_handles),
                 },
             });
         }
+        coverage::check(world, &members, &saved)?;
         let identity = |&outsider| Identity::of(world, outsider).unwrap_or(Identity::Gone);
         let clock = world.resource::<TickClock>();
         let header = Header {

@@ -38,6 +38,7 @@ pub(super) fn spawn(
         renamed: Default::default(),
         renumbered: BTreeMap::new(),
         staged: Vec::new(),
+        learners: Default::default(),
         names: Vec::new(),
         assembler: |_| {},
         early_columns: Vec::new(),

@@ -1,11 +1,10 @@
 //! What the stores share while they write their records.
 
-use super::{Direction, Few, GameBytes, Members, Remap, members::Identity};
+use super::{Members, game_data::Learners, members::Identity};
 use crate::tick::{TickClock, due::Due};
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_ecs::{component::ComponentId, entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// An entity in a record, which [`Capture::entity`] makes and [`Restore::entity`] reads.
@@ -59,17 +58,20 @@ pub(crate) struct Notes {
     #[cfg(any(feature = "plan", feature = "place", feature = "mob"))]
     interned: HashMap<(usize, usize), NameRef>,
     now: u32,
-    /// Whether a game's value is read back, so that no save is made that could not be loaded.
-    reads_back: bool,
+    /// A hash takes what a save would refuse.
+    pub(super) is_for_save: bool,
+    pub(crate) learners: Learners,
+    /// Those that the section has rows of.
+    pub(crate) components: Vec<ComponentId>,
     /// The name of the first value that failed, and why.
     pub(crate) fault: Option<(String, String)>,
 }
 
 impl Notes {
-    pub(super) fn new(world: &World, reads_back: bool) -> Self {
+    pub(super) fn new(world: &World, is_for_save: bool) -> Self {
         Self {
             now: world.resource::<TickClock>().tick(),
-            reads_back,
+            is_for_save,
             ..Self::default()
         }
     }
@@ -119,6 +121,10 @@ impl<'w> Capture<'w> {
         Self { stretch, ..self }
     }
 
+    pub(super) fn reborrow(&mut self) -> Capture<'_> {
+        Capture::new(self.world, self.members, self.notes)
+    }
+
     /// Whether this is the only stretch or the first, which is the one for what is no member's.
     pub fn is_first_stretch(&self) -> bool {
         self.stretch.start == 0
@@ -135,12 +141,14 @@ impl<'w> Capture<'w> {
         &self.members.entities[start.min(self.members.agents)..end.min(self.members.agents)]
     }
 
-    /// A row for each member that has this component, disabled or not.
+    /// A row for each member that has this component, disabled or not. The component then counts as
+    /// saved.
     pub fn rows<C: Component, T>(
         &mut self,
         mut row: impl FnMut(&mut Self, Entity, &'w C) -> T,
     ) -> Rows<T> {
         let (world, members) = (self.world, &self.members.entities[self.stretch.clone()]);
+        self.notes.components.extend(world.component_id::<C>());
         let Some(mut owners) = world.try_query::<(Entity, &C, Has<Disabled>)>() else {
             return Vec::new();
         };
@@ -213,28 +221,5 @@ impl<'w> Capture<'w> {
             Due::NOW => Wake::Now,
             spoke => Wake::In(spoke.ticks_after(self.notes.now)),
         }
-    }
-
-    /// Encodes a game's value, with positions in place of its entities and handles.
-    pub(crate) fn game_data<T: Clone + Serialize + DeserializeOwned>(
-        &mut self,
-        name: &'static str,
-        value: &T,
-        remap: impl FnOnce(&mut T, &mut Remap),
-    ) -> GameBytes {
-        let mut value = value.clone();
-        let capture = Capture::new(self.world, self.members, self.notes);
-        remap(&mut value, &mut Remap(Direction::Out(capture)));
-        let encoded =
-            postcard::to_extend(&value, SmallVec::new()).map_err(|error| error.to_string());
-        let encoded = encoded.map(Few);
-        let checked = encoded.and_then(|bytes| match self.notes.reads_back {
-            true => super::decode::<T>(&bytes).map(|_| bytes),
-            false => Ok(bytes),
-        });
-        checked.unwrap_or_else(|cause| {
-            self.notes.fault.get_or_insert((name.into(), cause));
-            Few::default()
-        })
     }
 }

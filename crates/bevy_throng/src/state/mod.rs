@@ -5,10 +5,13 @@ mod encoding;
 mod error;
 mod few;
 mod freeze;
+mod game_data;
 mod members;
 mod model_id;
 mod remap;
 mod restore;
+mod saved_message;
+mod shape;
 mod store;
 pub(crate) mod unread;
 
@@ -19,13 +22,15 @@ pub(crate) use error::expect;
 pub use error::{LoadError, Scope};
 pub(crate) use few::{Few, GameBytes};
 pub use freeze::{Frozen, Thawed};
+pub use game_data::OldData;
 pub(crate) use members::Members;
 pub use model_id::ModelId;
 pub(crate) use model_id::NextModelId;
-pub(crate) use remap::{Direction, read_game_data};
-pub use remap::{OldData, Remap};
+pub(crate) use remap::Direction;
+pub use remap::Remap;
 pub(crate) use restore::column;
 pub use restore::{Apply, Incoming, Loading, Restore};
+pub use saved_message::SavedMessage;
 pub(crate) use store::{LargeStoreAppExt, Stores};
 pub use store::{Store, StoreAppExt};
 #[cfg(feature = "save")]
@@ -33,6 +38,7 @@ pub(crate) use {
     capture::Numbering,
     members::Identity,
     restore::{Extent, References},
+    shape::Shape,
     store::{Copied, Filing, Prepared, copy_all, decode_section},
 };
 

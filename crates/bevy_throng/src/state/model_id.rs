@@ -3,29 +3,20 @@
 use super::Loading;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 /// Names a part of the model that is no agent, such as a zone or a place. Like an
 /// [`AgentId`](crate::AgentId), it follows the order of spawning and is never reused.
 ///
 /// Add the default to an entity of the game's own to have it saved.
 #[derive(
-    Component,
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Reflect,
-    Serialize,
-    Deserialize,
+    Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect, Deserialize,
 )]
 #[reflect(Component)]
 #[component(on_add = number_entity)]
 pub struct ModelId(pub(crate) u64);
+
+crate::agent::reference::serialize_marked!(ModelId, OfModel);
 
 impl Default for ModelId {
     /// The id is given when the component is added.

@@ -1,13 +1,16 @@
 //! What the stores share while they put their records back.
 
-use super::{Direction, EntityRef, LoadError, ModelId, NameRef, Remap, Rows, Scope, Wake, expect};
+use super::{
+    EntityRef, LoadError, ModelId, NameRef, OldData, Rows, Scope, Wake, expect,
+    game_data::Learners, shape::Shape,
+};
 use crate::{
     agent::{Agent, AgentId, Position},
     tick::due::Due,
 };
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 use serde::{Deserialize, Serialize};
-use std::{any::Any, collections::BTreeMap};
+use std::{any::Any, cell::RefCell, collections::BTreeMap, sync::Arc};
 use throng_nav::{Cell, Spot};
 
 /// A resource that exists while a load spawns entities, for observers that set up new agents and
@@ -48,10 +51,21 @@ pub struct Incoming<'a> {
     /// Of the section.
     pub(crate) version: u32,
     pub(crate) names: &'a [String],
+    pub(crate) shapes: &'a [Arc<Shape>],
     pub(crate) extent: Extent,
 }
 
-impl Incoming<'_> {
+impl<'a> Incoming<'a> {
+    /// A game's value of this name, in the section's version.
+    pub(crate) fn game_data(&self, name: &str, bytes: &'a [u8]) -> OldData<'a> {
+        let mut shapes = self.shapes.iter().map(|shape| &**shape);
+        OldData {
+            version: self.version,
+            bytes,
+            shape: shapes.find(|shape| shape.name == name),
+        }
+    }
+
     /// Whether the save replaces the whole model, and is not added to it.
     pub fn is_whole(&self) -> bool {
         self.extent.scope == Scope::World
@@ -95,6 +109,7 @@ pub struct Restore<'w> {
     /// What one store leaves for another, by type.
     pub(crate) staged: Vec<Box<dyn Any>>,
     pub(crate) now: u32,
+    pub(crate) learners: RefCell<Learners>,
     /// The section's names, each with what was last made of it.
     pub(crate) names: Vec<(String, Option<Box<dyn Any>>)>,
     /// Attaches the agents' own components, once every store has had its say in them.
@@ -216,12 +231,6 @@ impl Restore<'_> {
             Wake::Now => Due::NOW,
             Wake::In(ticks) => Due::at(self.now.saturating_add(ticks.into())),
         }
-    }
-
-    /// A game's value with the references of this world.
-    pub(crate) fn remapped<T>(&self, mut value: T, remap: fn(&mut T, &mut Remap)) -> T {
-        remap(&mut value, &mut Remap(Direction::In(self)));
-        value
     }
 
     /// Has components inserted, after those of earlier stores. The rows must have passed

@@ -1,6 +1,6 @@
 //! The stores that make up the model, and their register.
 
-use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, encode};
+use super::{Apply, Capture, Incoming, LoadError, OldData, SavedMessage, Scope, encode};
 use crate::tick::Turn;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -16,8 +16,9 @@ use {
 /// [`check_invariants`](super::check_invariants). A plain component or resource needs only `Saved`.
 ///
 /// Its record must be logical: ids, names and references that [`Capture`] has made, in an order that
-/// depends on no thread, entity or registration. Fields and variants are stored by position, so any
-/// change to it needs a higher [`VERSION`](Self::VERSION), and the old type kept for
+/// depends on no thread, entity or registration. One with an `Entity` or a handle in it fails the
+/// save. A game's record is read by the names of its fields and variants, as `Saved` is. For a change
+/// that those cannot bridge, raise [`VERSION`](Self::VERSION) and keep the old type for
 /// [`migrate`](Self::migrate).
 pub trait Store: 'static {
     /// The version of the record.
@@ -70,6 +71,9 @@ pub trait Store: 'static {
 pub trait StoreAppExt {
     /// Registers a store, before or after the plugin is added.
     fn add_store<S: Store>(&mut self) -> &mut Self;
+
+    /// Adds a message, and has a save of the world carry those that are still unread.
+    fn save_message<M: SavedMessage>(&mut self) -> &mut Self;
 }
 
 impl StoreAppExt for App {
@@ -78,6 +82,11 @@ impl StoreAppExt for App {
             let bytes = encode_now::<S>(capture);
             Box::new(|| bytes)
         })
+    }
+
+    fn save_message<M: SavedMessage>(&mut self) -> &mut Self {
+        super::unread::carry::<M>(self);
+        crate::tick::TickAppExt::add_tick_message::<M>(self)
     }
 }
 
@@ -163,7 +172,7 @@ impl Filing {
             belongings: S::belongings,
             let_go: S::let_go,
             prepare: |bytes, incoming| {
-                let decoded = bytes.map(|bytes| decode_section::<S>(bytes, incoming.version));
+                let decoded = bytes.map(|bytes| decode_section::<S>(incoming.game_data("", bytes)));
                 let (names, record) = decoded.transpose()?.unwrap_or_default();
                 let apply = S::prepare(
                     record,
@@ -180,26 +189,31 @@ impl Filing {
 
 #[cfg(feature = "save")]
 pub(crate) fn decode_section<S: Store>(
-    bytes: &[u8],
-    version: u32,
+    section: OldData,
 ) -> Result<(Vec<String>, S::Record), LoadError> {
     let unreadable = || LoadError::malformed(format!("`{}` cannot be read", S::name()));
-    let (names, bytes) = postcard::take_from_bytes(bytes).map_err(|_| unreadable())?;
-    let record = match version == S::VERSION {
+    let (names, bytes) = postcard::take_from_bytes(section.bytes).map_err(|_| unreadable())?;
+    let record = match section.version == S::VERSION && is_ours::<S>() {
         true => super::decode(bytes).map_err(|_| unreadable())?,
-        false => super::read_game_data((&S::name(), S::VERSION), S::migrate, version, bytes)?,
+        false => OldData { bytes, ..section }.read_as((&S::name(), S::VERSION), S::migrate)?,
     };
     Ok((names, record))
 }
 
+/// The plugin's own records are frozen, and so need no shape.
+fn is_ours<S: Store>() -> bool {
+    std::any::type_name::<S>().starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"))
+}
+
 fn encode_now<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
     let record = S::capture(capture);
-    let bytes = encode_section::<S>(&capture.notes.names, &record);
-    if bytes.as_ref().is_some_and(Vec::is_empty) {
-        let fault = (S::name(), "its record cannot be written".into());
-        capture.notes.fault.get_or_insert(fault);
+    let by_position = encode_section::<S>(&capture.notes.names, &record)?;
+    if is_ours::<S>() {
+        return Some(by_position);
     }
-    bytes
+    let mut bytes = encode(&capture.notes.names);
+    bytes.extend_from_slice(&capture.game_record(S::name(), &record));
+    Some(bytes)
 }
 
 fn encode_section<S: Store>(names: &[&str], record: &S::Record) -> Option<Vec<u8>> {

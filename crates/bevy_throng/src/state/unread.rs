@@ -116,6 +116,9 @@ impl<M: Carried> Store for UnreadStore<M> {
 }
 
 pub(crate) fn carry<M: Carried>(app: &mut App) {
+    if app.world().contains_resource::<Unread<M>>() {
+        return;
+    }
     app.world_mut()
         .get_resource_or_init::<Keepers>()
         .0

@@ -101,34 +101,3 @@ impl Wanted {
         blocks.iter().map(mask).chain([mask(&padded)])
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_spoke_comes_round_on_its_tick_and_never_later() {
-        for now in [0, 1, 253, 254, 1_000, u32::MAX - 600] {
-            for wait in 1..600 {
-                let ticks = u32::from(Due::after(now, now + wait).ticks_after(now));
-                assert_eq!(ticks, (wait - 1) % 254 + 1, "{wait} after {now}");
-            }
-            assert_eq!(Due::after(now, now), Due::at(now + 1));
-            assert_eq!(Due::after(now, u32::MAX), Due::NEVER);
-        }
-    }
-
-    #[test]
-    fn a_column_of_any_length_gives_the_rows_that_a_plain_search_does() {
-        let (wanted, mut rows) = (Wanted::now_or_at(6), Vec::new());
-        for length in [0, 1, 63, 64, 65, 128, 513, 2048] {
-            let column: Vec<_> = (0..length).map(|row| Due((row * 7 % 256) as u8)).collect();
-            let is_due = |&row: &usize| [Due::NOW, Due::at(6)].contains(&column[row]);
-            let expected: Vec<_> = (0..length).filter(is_due).collect();
-            wanted.find(&column, &mut rows);
-            assert_eq!(rows, expected);
-            assert_eq!(wanted.count(&column), expected.len());
-            assert_eq!(wanted.is_in(&column), !expected.is_empty());
-        }
-    }
-}

@@ -30,13 +30,17 @@ impl Leave {
 
 /// An agent has gone through a portal to another world. It stays here until the game calls
 /// [`Save::take_agent`](crate::save::Save::take_agent), which is best done right after this tick.
-#[derive(Message, Clone, Debug, PartialEq, Eq)]
+#[derive(Message, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Leaving {
     /// Who.
     pub agent: Entity,
     /// Where to.
     pub to: Address,
+}
+
+impl crate::state::SavedMessage for Leaving {
+    const NAME: &'static str = "travel.leaving";
 }
 
 pub(super) fn leave(

@@ -57,6 +57,7 @@ pub struct TravelPlugin;
 
 impl Plugin for TravelPlugin {
     fn build(&self, app: &mut App) {
+        crate::state::unread::carry::<Leaving>(app);
         app.add_own_action::<Leave>()
             .add_tick_message::<Leaving>()
             .add_turn(Act, TURN, leave::leave)

@@ -60,7 +60,8 @@ impl Chunks {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Chunks>()
+    app.declare_rebuilt::<(OnLevel, Lamp)>()
+        .init_resource::<Chunks>()
         .init_resource::<Surfaces>()
         .add_plugins((furniture::plugin, colony::plugin))
         .add_systems(

@@ -22,7 +22,6 @@ use bevy_throng::{
     mob::AlwaysAwake,
     prelude::*,
     spatial::{Faction, Provokes},
-    state::Remap,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -77,16 +76,6 @@ struct Settlement {
 
 impl Saved for Colony {
     const NAME: &'static str = "colony";
-
-    fn remap(&mut self, remap: &mut Remap) {
-        remap.entity(&mut self.zone);
-        let crops = self.crops.iter_mut().map(|crop| &mut crop.1);
-        let agents = self
-            .settlements
-            .iter_mut()
-            .flat_map(|own| own.colonists.iter_mut().chain(&mut own.wolves));
-        agents.chain(crops).for_each(|entity| remap.entity(entity));
-    }
 }
 
 impl Colony {

@@ -70,13 +70,12 @@ impl Saved for Adventurer {
             .into_iter()
             .chain(last_spell)
             .for_each(|tick| remap.tick(tick));
-        self.foe.iter_mut().for_each(|foe| remap.agent_id(foe));
     }
 }
 
 /// A companion of this player.
 #[derive(Component, Clone, Serialize, Deserialize)]
-pub(crate) struct Escort(#[entities] Entity);
+pub(crate) struct Escort(Entity);
 
 impl Saved for Escort {
     const NAME: &'static str = "escort";

@@ -1,14 +1,12 @@
-//! A steady tick allocates nothing per agent or route. It has a process to itself, since it counts
-//! every allocation.
+//! A steady tick allocates nothing per agent or route.
 
+use crate::{HEAP, take_turn};
 use throng_scenes::Rules;
-use throng_tests::{Sim, config, heap::Counting};
-
-#[global_allocator]
-static HEAP: Counting = Counting::new();
+use throng_tests::{Sim, config};
 
 #[test]
 fn ten_times_the_wanderers_make_no_more_allocations() {
+    let _turn = take_turn();
     let per_tick = |agents| {
         let mut sim = Sim::scene(&config(Rules::Wander, agents, 1));
         (0..100).for_each(|_| sim.app.update());

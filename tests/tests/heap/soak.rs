@@ -4,6 +4,7 @@
 //! Two worlds get the same treatment. One is often replaced by a load of its own save, and must
 //! still match the one that never is.
 
+use crate::{HEAP, take_turn};
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     ThrongRng,
@@ -14,13 +15,10 @@ use bevy_throng::{
     state::ModelId,
 };
 use throng_scenes::{Colony, ColonyCommand, Furniture, HeroCommand, Labour, Rules, SceneCommand};
-use throng_tests::{Sim, config, heap::Counting, secs};
+use throng_tests::{Sim, config, secs};
 
-#[global_allocator]
-static HEAP: Counting = Counting::new();
-
-const DOMAIN: &str = include_str!("../../crates/throng_scenes/data/villager.domain.ron");
-const SPECIES: &str = include_str!("../../crates/throng_scenes/data/dungeon.species.ron");
+const DOMAIN: &str = include_str!("../../../crates/throng_scenes/data/villager.domain.ron");
+const SPECIES: &str = include_str!("../../../crates/throng_scenes/data/dungeon.species.ron");
 /// The scene starts again this often, since the treatment wears it down.
 const LIFETIME: u32 = 600;
 
@@ -225,6 +223,7 @@ fn soak(rules: Rules, is_solid: bool, ticks: u32, seed: u64) {
 
 #[test]
 fn every_scene_bears_random_treatment_with_flat_memory() {
+    let _turn = take_turn();
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let is_wanted = |name| {
         std::env::var("SOAK_SCENE")

@@ -1,12 +1,8 @@
 //! The job board, compiled outside its crate. That it builds shows that a game could have written it.
 
-pub use bevy_throng::*;
-
-#[path = "../../crates/bevy_throng/src/job/mod.rs"]
-pub mod job;
-
+use crate::job;
 use bevy_app::{App, PluginGroup};
-use bevy_throng::prelude::*;
+use bevy_throng::{prelude::*, run_tick};
 
 #[test]
 fn a_copy_of_the_board_does_a_job() {

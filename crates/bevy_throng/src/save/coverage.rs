@@ -1,0 +1,167 @@
+//! Making sure that a save loses nothing that a game has put on the entities in it.
+
+use super::SaveError;
+use crate::{agent::Agent, state::Members, zone::Zone};
+use bevy_ecs::{
+    archetype::Archetype, component::ComponentId, prelude::*, relationship::RelationshipAccessor,
+};
+
+/// Bevy's crates that have components, each without its `bevy_`. Many plugins have that prefix too.
+const BEVY_CRATES: &str = "a11y animation anti_alias app asset audio camera camera_controller \
+    core_pipeline dev_tools ecs feathers gizmos gizmos_render gltf input input_focus light material \
+    mesh pbr picking post_process remote render scene solari sprite sprite_render state text time \
+    transform ui ui_render ui_widgets window winit world_serialization";
+const OUR_CRATES: &str = "throng throng_debug throng_net throng_render";
+
+/// Whoever has a component of these crates has had children spawned from a scene file.
+const SCENE_CRATES: [&str; 2] = ["bevy_scene", "bevy_world_serialization"];
+
+/// What the game has said that it makes again.
+#[derive(Resource, Default)]
+pub(super) struct Rebuilt {
+    /// Each gives its components, and those that they require. They wait for the first save, since
+    /// a plugin that is added later can require more.
+    pub(super) bundles: Vec<fn(&mut World) -> [Vec<ComponentId>; 2]>,
+    pub(super) crates: Vec<String>,
+    components: Vec<ComponentId>,
+    required: Vec<ComponentId>,
+}
+
+fn take_in_bundles(world: &mut World) {
+    for bundle in std::mem::take(&mut world.resource_mut::<Rebuilt>().bundles) {
+        let [components, required] = bundle(world);
+        let mut rebuilt = world.resource_mut::<Rebuilt>();
+        rebuilt.components.extend(components);
+        rebuilt.required.extend(required);
+    }
+}
+
+struct Coverage<'a> {
+    world: &'a World,
+    rebuilt: &'a Rebuilt,
+    saved: &'a [ComponentId],
+}
+
+/// Fails at the first component or child of a member that would be lost. `saved` are the components
+/// that some store has written.
+pub(super) fn check(
+    world: &mut World,
+    members: &Members,
+    saved: &[ComponentId],
+) -> Result<(), SaveError> {
+    take_in_bundles(world);
+    let (world, rebuilt) = (&*world, world.resource::<Rebuilt>());
+    let coverage = Coverage {
+        world,
+        rebuilt,
+        saved,
+    };
+    let children = world.component_id::<Children>();
+    let children = children.filter(|children| !rebuilt.components.contains(children));
+    // By archetype: whether it has been looked at, and then whether its children must be.
+    let mut has_children = vec![None; world.archetypes().len()];
+    let mut harmless_children = Vec::new();
+    for member in members
+        .entities
+        .iter()
+        .flat_map(|&one| world.get_entity(one))
+    {
+        let archetype = member.archetype();
+        let known = &mut has_children[archetype.id().index()];
+        if known.is_none() {
+            coverage.check_components(member.id(), archetype)?;
+            *known = Some(children.is_some_and(|children| archetype.contains(children)));
+        }
+        if *known != Some(true) {
+            continue;
+        }
+        let own = member.get::<Children>().into_iter().flatten();
+        for child in own.flat_map(|&child| world.get_entity(child)) {
+            let pair = (archetype.id(), child.archetype().id());
+            if members.position(child.id()).is_none() && !harmless_children.contains(&pair) {
+                coverage.check_child(member, child)?;
+                harmless_children.push(pair);
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Coverage<'_> {
+    fn check_components(&self, entity: Entity, archetype: &Archetype) -> Result<(), SaveError> {
+        let mut all = archetype.iter_components();
+        match all.find(|&component| !self.is_covered(component)) {
+            None => Ok(()),
+            Some(lost) => {
+                let component = self.name(lost);
+                Err(SaveError::UndeclaredComponent { entity, component })
+            }
+        }
+    }
+
+    fn is_covered(&self, component: ComponentId) -> bool {
+        let is_declared = |component| {
+            self.saved.contains(&component)
+                || self.rebuilt.required.contains(&component)
+                || self.is_rebuilt(component)
+        };
+        let info = self.world.components().get_info(component);
+        // Bevy fills the far end of a relationship from the near one.
+        let near_end = match info.and_then(|info| info.relationship_accessor()) {
+            Some(&RelationshipAccessor::RelationshipTarget { relationship, .. }) => {
+                Some(relationship)
+            }
+            _ => None,
+        };
+        is_declared(component) || near_end.is_some_and(is_declared) || self.is_known(component)
+    }
+
+    fn check_child(&self, parent: EntityRef, child: EntityRef) -> Result<(), SaveError> {
+        let parts = || child.archetype().iter_components();
+        let is_scene = |component| SCENE_CRATES.contains(&crate_of(&self.name(component)));
+        // A loaded zone sends `MapChanged`, and Bevy spawns a scene by itself.
+        let is_drawn_again =
+            || parent.contains::<Zone>() || parent.archetype().iter_components().any(is_scene);
+        let foreign = parts().find(|&part| !self.is_known(part));
+        // An agent is saved with the zone that it stands in, whoever its parent is.
+        if child.contains::<Agent>()
+            || parts().any(|part| self.is_rebuilt(part))
+            || foreign.is_none() && is_drawn_again()
+        {
+            return Ok(());
+        }
+        let plumbing = ["bevy_ecs", "bevy_transform", "bevy_camera", "bevy_render"];
+        let telling = || parts().find(|&part| !plumbing.contains(&crate_of(&self.name(part))));
+        Err(SaveError::UndeclaredChild {
+            parent: parent.id(),
+            child: child.id(),
+            component: foreign.or_else(telling).map(|part| self.name(part)),
+        })
+    }
+
+    fn is_rebuilt(&self, component: ComponentId) -> bool {
+        let Rebuilt {
+            components, crates, ..
+        } = self.rebuilt;
+        let name = self.name(component);
+        components.contains(&component) || crates.iter().any(|one| one == crate_of(&name))
+    }
+
+    /// Whether it is Bevy's or ours.
+    fn is_known(&self, component: ComponentId) -> bool {
+        let name = self.name(component);
+        let mut known = BEVY_CRATES.split(' ').chain(OUR_CRATES.split(' '));
+        let own = crate_of(&name).strip_prefix("bevy_");
+        known.any(|known| Some(known) == own)
+    }
+
+    fn name(&self, component: ComponentId) -> String {
+        let name = self.world.components().get_name(component);
+        name.map(|name| name.to_string()).unwrap_or_default()
+    }
+}
+
+/// The first part of a type's path.
+pub(super) fn crate_of(type_name: &str) -> &str {
+    type_name.split("::").next().unwrap_or_default()
+}
