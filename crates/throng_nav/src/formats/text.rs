@@ -10,7 +10,7 @@ use std::{
 const MAX_FILE_BYTES: u64 = 1 << 30;
 /// Its length is known only once it has all been read.
 const MAX_STREAM_BYTES: u64 = 64 << 20;
-const MAX_SHOWN_BYTES: usize = 2_000;
+const MAX_SHOWN_BYTES: usize = 1_000;
 
 /// A file that could not be used. Prints as `file:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
