@@ -136,7 +136,7 @@
 //!
 //! | Sign | Cause |
 //! |---|---|
-//! | [`TickClock::tick`] stays 0 | The app lacks Bevy's `TimePlugin`, `Time<Virtual>` is paused, or a run condition holds [`TickSystems`] back. |
+//! | [`TickClock::tick`] stays 0 | The app lacks Bevy's `TimePlugin`, which is logged, `Time<Virtual>` is paused, or a run condition holds [`TickSystems`] back. |
 //! | [`Zones::grid`](zone::Zones::grid) is `None` | There is no zone, or its map is loading or has failed to load. Agents wait for it. |
 //! | [`Agents::activity`] is `None` | It is `Disabled`, or no tick has run since it was spawned. |
 //! | An [`OrderRefused`] message | The order could not be carried out, and the message says why. |
@@ -145,7 +145,7 @@
 //! | [`Agents::intents`] shows the move as queued | Something older or of higher priority has its legs, or it [is stunned](Agents::is_stunned). |
 //! | [`Motion::is_awaiting_route`](movement::Motion::is_awaiting_route) | A long route is being found in the background. |
 //! | [`Crowd::waits_for`](movement::Crowd::waits_for) names an agent | It is solid, and that one is in its way. |
-//! | [`Minds::explain`](plan::Minds::explain) is `None` | No domain of that name has been added. |
+//! | An error in the log, which [`UnknownNames`] also lists | The name of its domain, its species, a fact or the like is misspelt. |
 //! | `Minds::explain` shows another method | It also says why each of the others was passed over. |
 //! | Its [`Position`] changes and its picture does not | It lacks a `PoseTransform`. Or the zone's `Transform` has no scale, and a cell is one pixel. |
 
@@ -188,6 +188,7 @@ pub use assembly::{CorePlugin, ThrongPlugins, prelude};
 pub use population::{Activity, AgentBundle, AgentInfo, Agents, MAX_AGENTS, Page};
 #[cfg(any(feature = "plan", feature = "mob"))]
 pub use text::ron_text;
+pub use text::unknown::{NameKind, UnknownName, UnknownNames};
 pub use throng_nav as nav;
 pub use tick::{
     AfterTick, IdRange, SUBTICKS, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock,

@@ -6,9 +6,9 @@ use bevy::{
     prelude::*,
 };
 use bevy_egui::{EguiContexts, egui};
-use bevy_throng::prelude::{Pose, Position};
+use bevy_throng::prelude::{Motion, Pose, Position};
 
-/// How tall an agent is taken to be, in cells.
+/// How tall an agent is taken to be, for each cell of its side.
 const HEIGHT: f32 = 1.1;
 /// How far beside an agent a click may land: in cells, and at least in points.
 const REACH: (f32, f32) = (0.5, 8.0);
@@ -19,6 +19,7 @@ const REACH: (f32, f32) = (0.5, 8.0);
 pub struct AgentPicker<'w, 's> {
     views: ZoneViews<'w, 's>,
     agents: Query<'w, 's, (Entity, &'static Position, Option<&'static Pose>)>,
+    motions: Query<'w, 's, &'static Motion>,
 }
 
 impl AgentPicker<'_, '_> {
@@ -27,9 +28,16 @@ impl AgentPicker<'_, '_> {
     pub fn at(&self, screen: egui::Pos2, accept: impl Fn(Entity) -> bool) -> Option<Entity> {
         let views = self.views_by_zone();
         let hits = self.shown(&views).filter_map(|(agent, level, view, feet)| {
-            let (low, high) = (view.project(feet)?, view.project(feet + Vec3::Y * HEIGHT)?);
-            let miss = distance_to_segment(screen, low, high);
-            let is_hit = miss <= (REACH.0 * view.cell_width(feet)).max(REACH.1);
+            let side = self
+                .motions
+                .get(agent)
+                .map_or(1.0, |it| it.class().side().into());
+            let head = feet + Vec3::Y * HEIGHT * side;
+            let width = view.cell_width(feet).min(view.cell_width(head));
+            let miss = distance_to_segment(screen, view.project(feet)?, view.project(head)?);
+            let is_hit = view.screen().contains(screen)
+                && width > 0.0
+                && miss <= (REACH.0 * side * width).max(REACH.1);
             (is_hit && accept(agent)).then_some((agent, level, miss))
         });
         let best = hits.min_by(|a, b| b.1.cmp(&a.1).then(a.2.total_cmp(&b.2)));

@@ -1,4 +1,4 @@
-//! The agents that keep failing or have waited too long.
+//! The names that are unknown, and the agents that keep failing or have waited too long.
 
 use crate::{
     DebugUi,
@@ -8,6 +8,7 @@ use crate::{
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_egui::egui;
 use bevy_throng::{
+    NameKind, UnknownNames,
     action::{IntentState, Slots},
     movement::Crowd,
     prelude::*,
@@ -25,6 +26,8 @@ enum Trouble {
     AwaitingRoute,
     Blocked,
     Jammed,
+    NoDomain(&'static str),
+    NoSpecies(&'static str),
 }
 
 impl fmt::Display for Trouble {
@@ -34,6 +37,8 @@ impl fmt::Display for Trouble {
             Self::Queued(action) => write!(f, "Waits for a slot: {action}"),
             Self::AwaitingRoute => f.write_str("Waits for a route"),
             Self::Blocked => f.write_str("Keeps failing: another agent bars the way"),
+            Self::NoDomain(name) => write!(f, "Stands for want of the domain {name}"),
+            Self::NoSpecies(name) => write!(f, "Stands for want of the species {name}"),
             Self::Jammed => f.write_str("Waits for room"),
         }
     }
@@ -55,6 +60,7 @@ pub(crate) fn show(
     (agents, names, clock): (Agents, Names, Res<TickClock>),
     everyone: Query<Entity, With<Agent>>,
     (states, crowd): (Query<(&Slots, &Motion)>, Crowd),
+    (unknown, brains): (Res<UnknownNames>, Query<AnyOf<(&Mind, &Mob)>>),
 ) {
     let Troubles {
         sweep,
@@ -62,7 +68,23 @@ pub(crate) fn show(
         groups,
     } = &mut *troubles;
     let is_overdue = |since: u32| clock.tick().saturating_sub(since) >= clock.ticks_in(PATIENCE);
+    let is_unknown = |kind, name: &str| unknown.iter().any(|it| it.kind == kind && it.name == name);
+    let has_unknown = unknown.iter().next().is_some();
     let diagnose = |agent| {
+        if has_unknown && let Ok((mind, mob)) = brains.get(agent) {
+            let domain = mind
+                .map(Mind::domain)
+                .filter(|name| is_unknown(NameKind::DOMAIN, name));
+            let species = mob
+                .map(Mob::species)
+                .filter(|name| is_unknown(NameKind::SPECIES, name));
+            if let Some(trouble) = domain
+                .map(Trouble::NoDomain)
+                .or(species.map(Trouble::NoSpecies))
+            {
+                return Some((trouble, agent));
+            }
+        }
         let (slots, motion) = states.get(agent).ok()?;
         if slots.failures_in_a_row() >= FAILURES_IN_A_ROW {
             return Some(match slots.last_failure()? {
@@ -93,6 +115,9 @@ pub(crate) fn show(
         });
         *groups = Some(group(found));
     }
+    for name in unknown.iter() {
+        ui.colored_label(BAD, name.to_string());
+    }
     let seconds = PATIENCE.as_secs();
     ui.weak(format!(
         "Agents that failed {FAILURES_IN_A_ROW} times in a row, or have waited {seconds} s."
@@ -101,7 +126,7 @@ pub(crate) fn show(
         ui.weak(sweep.progress(agents.len()));
         return;
     };
-    if groups.is_empty() {
+    if groups.is_empty() && !has_unknown {
         ui.colored_label(GOOD, "Nobody is in trouble.");
     }
     for (reason, members) in groups {

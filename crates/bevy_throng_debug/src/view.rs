@@ -183,13 +183,16 @@ impl ZoneView {
             .filter(|_| seen.max.min_element() >= 0.0)
     }
 
-    /// How wide a cell is on the screen at a point of zone space.
+    /// How wide a cell is on the screen, at the depth of a point of zone space. It is 0 for a point
+    /// that is nearer than the camera draws.
     pub fn cell_width(&self, point: Vec3) -> f32 {
-        let length = |axis| Some(self.project(point)?.distance(self.project(point + axis)?));
-        [Vec3::X, Vec3::Z]
-            .into_iter()
-            .filter_map(length)
-            .fold(0.0, f32::max)
+        // Not the gap between two projected points: far to the side, that grows without bound.
+        let clip = self.clip_from_zone * point.extend(1.0);
+        let across = self.clip_from_zone.row(0).truncate().length();
+        match clip.w > 1e-3 && clip.z <= clip.w {
+            true => across / clip.w * self.screen.width() / 2.0,
+            false => 0.0,
+        }
     }
 
     /// Whether a level is at or below the [`TopLevel`].

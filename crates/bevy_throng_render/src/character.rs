@@ -206,6 +206,8 @@ pub enum Fit {
 pub struct Playback {
     /// Candidates, best first.
     pub(crate) names: Vec<String>,
+    /// The game has named the animation, so its lack is an error.
+    pub(crate) is_typed: bool,
     /// Words that rule an animation out.
     pub(crate) unless: &'static [&'static str],
     pub(crate) looping: bool,
@@ -215,7 +217,10 @@ pub struct Playback {
 impl Playback {
     /// Repeats the animation of this name, or else the one whose name is most like it.
     pub fn looping(animation: &str) -> Self {
-        Self::any_of(&[animation])
+        Self {
+            is_typed: true,
+            ..Self::any_of(&[animation])
+        }
     }
 
     /// Plays the animation once, and holds its last frame.
@@ -236,6 +241,7 @@ impl Playback {
     fn any_of(names: &[&str]) -> Self {
         Self {
             names: names.iter().map(|&name| name.into()).collect(),
+            is_typed: false,
             unless: &[],
             looping: true,
             stride: None,

@@ -8,9 +8,11 @@ use bevy::{
     render::renderer::RenderDevice,
     tasks::{AsyncComputeTaskPool, Task, futures::check_ready},
 };
+use bevy_throng::{UnknownNames, action::Clip};
 use thiserror::Error;
 
 use crate::{
+    bake::Miss,
     bake::{BakeError, BakedCharacter},
     character::{Character, file_name},
     components::CharacterId,
@@ -114,20 +116,12 @@ impl Characters {
             .map(|entry| entry.as_ref()?.baked.as_ref())
     }
 
-    /// The character's file and the animations in it, for a warning.
-    pub(crate) fn describe(&self, id: CharacterId, models: &Assets<CharacterModel>) -> String {
-        let Some(Some(Entry { character, .. })) = self.entries.get(id.index()) else {
-            return format!("{id:?}");
-        };
-        let loaded = [&character.model].into_iter().chain(&character.clip_files);
-        let names = loaded
-            .filter_map(|file| models.get(file))
-            .flat_map(|it| it.animation_names());
-        format!(
-            "{} (it has: {})",
-            file_name(&character.model),
-            names.collect::<Vec<_>>().join(", ")
-        )
+    /// Reports a clip that an agent plays and that its character's table lacks.
+    pub(crate) fn report_clip(&self, id: CharacterId, clip: Clip, names: &mut UnknownNames) {
+        if let Some(Some(Entry { character, .. })) = self.entries.get(id.index()) {
+            let known = character.clips.iter().map(|(listed, _)| listed.name());
+            Miss::new("clip", clip.name(), known).report(&file_name(&character.model), names);
+        }
     }
 }
 
@@ -138,6 +132,7 @@ pub(crate) fn bake_characters(
     server: Res<AssetServer>,
     settings: Res<CrowdSettings>,
     device: Option<Res<RenderDevice>>,
+    mut names: ResMut<UnknownNames>,
 ) {
     for event in model_events.read() {
         for entry in characters.entries.iter_mut().flatten() {
@@ -171,7 +166,7 @@ pub(crate) fn bake_characters(
             }
             Progress::Baking(task) => {
                 if let Some(outcome) = check_ready(task) {
-                    entry.finish(outcome);
+                    entry.finish(outcome, &mut names);
                 }
             }
             Progress::Done | Progress::Failed(_) => {}
@@ -180,13 +175,17 @@ pub(crate) fn bake_characters(
 }
 
 impl Entry {
-    fn finish(&mut self, outcome: Result<BakedCharacter, BakeError>) {
+    fn finish(&mut self, outcome: Result<BakedCharacter, BakeError>, names: &mut UnknownNames) {
         let file = file_name(&self.character.model);
         (self.progress, self.baked) = match outcome {
             Ok(baked) => {
                 for warning in baked.warnings() {
                     warn!("{file}: {warning}");
                 }
+                baked
+                    .misses
+                    .iter()
+                    .for_each(|miss| miss.report(&file, names));
                 (Progress::Done, Some(Arc::new(baked)))
             }
             Err(cause) => {

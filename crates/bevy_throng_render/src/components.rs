@@ -7,7 +7,10 @@ use bevy::{
     ecs::{entity_disabling::Disabled, lifecycle::HookContext, world::DeferredWorld},
     prelude::*,
 };
-use bevy_throng::{action::Clip, pose::Pose};
+use bevy_throng::{
+    action::Clip,
+    pose::{Pose, PosedInFocus},
+};
 
 use crate::instance::Instance;
 
@@ -18,8 +21,8 @@ use crate::instance::Instance;
 /// skinned model under [`PoseTransform`](bevy_throng::pose::PoseTransform).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 #[reflect(opaque, Component, Debug)]
-#[component(immutable, on_insert = note_change, on_discard = leave_seat)]
-#[require(Pose, Seat)]
+#[component(immutable, on_insert = note_change, on_discard = leave_seat, on_remove = pose_everywhere)]
+#[require(Pose, PosedInFocus, Seat)]
 pub struct CharacterId(u32);
 
 impl CharacterId {
@@ -79,4 +82,14 @@ fn leave_seat(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut notices) = world.get_resource_mut::<Notices>() {
         notices.vacated.extend(character.zip(slot));
     }
+}
+
+fn pose_everywhere(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world.commands().queue(move |world: &mut World| {
+        if let Ok(mut agent) = world.get_entity_mut(entity)
+            && !agent.contains::<CharacterId>()
+        {
+            agent.remove::<PosedInFocus>();
+        }
+    });
 }

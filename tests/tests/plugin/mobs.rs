@@ -336,3 +336,115 @@ fn factions_fight_only_while_they_are_enemies() {
     sim.run(2);
     assert_eq!(target(&mut sim, hunter), Some(bystander));
 }
+
+fn archer_on(map: &str, change: impl FnOnce(&mut Species)) -> (Sim, Entity) {
+    let mut sim = lair(4, |wolf| {
+        (wolf.aggressive, wolf.attack_range) = (true, 4);
+        change(wolf);
+    });
+    sim.edit(MapEdit::Replace(ascii(map).into()));
+    sim.run(1);
+    let archer = wolf(&mut sim, at(0, 0));
+    (sim, archer)
+}
+
+#[test]
+fn a_ranged_mob_walks_into_range_of_one_whom_it_cannot_reach() {
+    for is_aggressive in [true, false] {
+        let (mut sim, archer) = archer_on(".....~.", |wolf| wolf.aggressive = is_aggressive);
+        let player = sim.spawn(at(6, 0), Player);
+        sim.run(1);
+        if !is_aggressive {
+            sim.order(|orders| orders.hit(archer, player));
+        }
+        sim.run(30);
+        assert_eq!(sim.cell(archer), at(2, 0));
+        assert!(sim.heard::<Attacked>().len() >= 2);
+    }
+}
+
+#[test]
+fn a_ranged_mob_looks_for_a_clear_line_and_leaves_alone_whom_it_can_never_hit() {
+    for (map, can_hit) in [
+        (".....#.\n.....~~\n.....~~", true),
+        (".....#.\n.....#.", false),
+        ("..~~~~.", false),
+    ] {
+        let (mut sim, archer) = archer_on(map, |_| {});
+        let player = sim.spawn(at(6, 0), Player);
+        sim.run(1);
+        sim.order(|orders| orders.hit(archer, player));
+        sim.run(40);
+        assert_eq!(target(&mut sim, archer).is_some(), can_hit, "{map}");
+        assert_eq!(sim.heard::<Attacked>().is_empty(), !can_hit, "{map}");
+    }
+}
+
+#[test]
+fn a_ranged_mob_goes_on_to_the_shore_when_the_bridge_falls() {
+    let (mut sim, archer) = archer_on("..........", |_| {});
+    sim.spawn(at(9, 0), Player);
+    sim.run(4);
+    sim.edit(MapEdit::Set(at(7, 0), Terrain::WATER));
+    sim.run(30);
+    assert_eq!(sim.cell(archer), at(5, 0));
+    assert!(!sim.heard::<Attacked>().is_empty());
+}
+
+#[test]
+fn a_mob_walks_to_the_shore_to_bite_a_swimmer() {
+    let (mut sim, biter) = archer_on(".....~~", |wolf| wolf.attack_range = 1);
+    sim.world()
+        .spawn((Agent::at(at(5, 0)).class(MoveClass::SWIMMER), Player));
+    sim.run(30);
+    assert_eq!(sim.cell(biter), at(4, 0));
+    assert!(!sim.heard::<Attacked>().is_empty());
+}
+
+#[test]
+fn a_mob_that_has_a_mind_does_not_stroll_off() {
+    let mut sim = lair(30, |wolf| wolf.wanders = true);
+    let watch = Compound::ordered("watch").method(Method::new("stand").then(Step::wait(2, 3)));
+    sim.app
+        .add_domain(Domain::new("sentry").task(watch))
+        .unwrap();
+    let sentry = sim.spawn(at(15, 15), (Mob::new("wolf"), Mind::new("sentry")));
+    let stray = wolf(&mut sim, at(15, 15));
+    sim.spawn(at(0, 0), Player);
+    sim.run(200);
+    assert_eq!(sim.cell(sentry), at(15, 15));
+    assert_ne!(sim.cell(stray), at(15, 15));
+}
+
+#[test]
+fn living_mobs_take_the_body_of_a_changed_species() {
+    let mut sim = hunters(20);
+    let mob = wolf(&mut sim, at(5, 5));
+    for (solid, side) in [(false, 1), (true, 3), (false, 2)] {
+        let mut species = Species::new("wolf");
+        (species.solid, species.side) = (solid, side);
+        sim.order(|orders| orders.set_species(&SpeciesList::new([species])))
+            .unwrap();
+        sim.run(2);
+        let mob = sim.world().entity(mob);
+        assert_eq!(
+            (
+                mob.contains::<Solid>(),
+                mob.get::<Motion>().unwrap().class().side()
+            ),
+            (solid, side)
+        );
+    }
+}
+
+#[test]
+fn a_summon_follows_its_master_through_a_portal_of_the_zone() {
+    let mut sim = lair(4, |_| {});
+    sim.edit(MapEdit::Replace(ascii("....#....").into()));
+    crate::movement::open_portal(&mut sim, at(3, 0), None, at(5, 0));
+    sim.run(1);
+    let master = sim.spawn(at(8, 0), Player);
+    let pet = sim.spawn(at(0, 0), (Mob::new("pup"), Servant::Summon(master)));
+    sim.run(40);
+    assert_eq!(sim.cell(pet), at(6, 0));
+}

@@ -11,52 +11,15 @@ use std::{
 };
 
 /// At 60 frames a second, with Bevy's own 64 fixed steps.
-fn framed() -> Sim {
+pub fn framed() -> Sim {
     let mut app = App::new();
     let frame = TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60);
     app.add_plugins(TimePlugin).insert_resource(frame);
     Sim::with(app, Grid::open(64, 8).unwrap(), ThrongSettings::default())
 }
 
-fn frames(sim: &mut Sim, count: u32) {
+pub fn frames(sim: &mut Sim, count: u32) {
     (0..count).for_each(|_| sim.app.update());
-}
-
-#[test]
-fn every_message_of_a_frame_reaches_the_tick_once() {
-    #[derive(Message)]
-    struct Click(u32);
-    #[derive(Resource, Default)]
-    struct Clicks(Vec<u32>);
-
-    let write = |mut clicks: MessageWriter<Click>, mut frame: Local<u32>| {
-        clicks.write_batch((*frame < 600).then_some(Click(*frame)));
-        *frame += 1;
-    };
-    let read = |mut clicks: MessageReader<Click>, mut seen: ResMut<Clicks>| {
-        seen.0.extend(clicks.read().map(|click| click.0));
-    };
-    let registrations: [fn(&mut App); 3] = [
-        |app| _ = app.add_tick_message::<Click>(),
-        |app| _ = app.add_message::<Click>().add_tick_message::<Click>(),
-        |app| {
-            _ = app
-                .add_tick_message::<Click>()
-                .add_tick_message::<Click>()
-                .add_message::<Click>()
-        },
-    ];
-    for register in registrations {
-        let mut sim = framed();
-        register(&mut sim.app);
-        sim.app
-            .init_resource::<Clicks>()
-            .add_systems(Update, write)
-            .add_systems(ThrongTick, read.in_set(ThrongSystems::Commands));
-        frames(&mut sim, 630);
-        assert_eq!(sim.world().resource::<Clicks>().0, Vec::from_iter(0..600));
-        assert!(sim.world().resource::<Messages<Click>>().is_empty());
-    }
 }
 
 #[test]

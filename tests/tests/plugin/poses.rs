@@ -2,7 +2,7 @@
 
 use crate::kit::*;
 use bevy_math::{Quat, Vec2, Vec3};
-use bevy_throng::pose::{PoseChanges, PoseFocus, flat_cell_at, flat_cell_center};
+use bevy_throng::pose::{PoseChanges, PoseFocus, PosedInFocus, flat_cell_at, flat_cell_center};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
 use std::time::Duration;
@@ -151,7 +151,7 @@ fn a_walker_out_of_focus_keeps_its_pose_until_it_stops_or_either_comes_near() {
         let mut sim = framed(30, 10.0);
         let (zone, road) = (sim.zone, Grid::open(200, 3).unwrap());
         sim.order(|orders| orders.edit(zone, MapEdit::Replace(road.into())));
-        let agent = sim.spawn(at(1, 1), Pose::default());
+        let agent = sim.spawn(at(1, 1), (Pose::default(), PosedInFocus));
         sim.start(agent, GoTo::new(at(190, 1)).running());
         (sim, agent)
     });
@@ -255,5 +255,50 @@ fn solid_poses_round_corners_and_pass_through_no_body_and_no_wall() {
     assert!(nearest > 0.4, "{nearest}");
     for (agent, feet) in crowd.into_iter().zip(last) {
         assert_eq!(feet, bevy_throng::pose::cell_center(sim.cell(agent), 0.0));
+    }
+}
+
+#[test]
+fn a_transform_or_a_pose_that_the_game_reads_goes_on_out_of_focus() {
+    let mut sim = framed(10, 10.0);
+    sim.edit(MapEdit::Replace(Grid::open(250, 3).unwrap().into()));
+    let (zone, min, max) = (sim.zone, Vec2::ZERO, Vec2::splat(20.0));
+    sim.world().entity_mut(zone).insert(PoseFocus { min, max });
+    let driven = sim.spawn(at(1, 1), (PoseTransform::Upright, PosedInFocus));
+    let posed = sim.spawn(at(1, 1), Pose::default());
+    let late = sim.spawn(at(1, 1), (Pose::default(), PosedInFocus));
+    for agent in [driven, posed, late] {
+        sim.start(agent, GoTo::new(at(249, 1)).running());
+    }
+    while sim.cell(driven).x < 221 {
+        sim.app.update();
+    }
+    assert!(frame(&mut sim, late).translation().x < 50.0);
+    sim.world().entity_mut(late).insert(PoseTransform::Upright);
+    let pose = frame(&mut sim, posed).translation();
+    assert!(pose.x > 219.0);
+    for agent in [driven, late] {
+        assert_eq!(
+            sim.world().get::<Transform>(agent).unwrap().translation,
+            pose
+        );
+    }
+}
+
+#[test]
+fn an_agent_that_is_spawned_late_in_a_frame_is_drawn_in_its_place_at_once() {
+    let mut sim = framed(60, 64.0);
+    let zone = sim.zone;
+    sim.world()
+        .entity_mut(zone)
+        .insert(Transform::from_scale(Vec3::splat(10.0)));
+    let spawn =
+        |mut commands: Commands| _ = commands.spawn((Agent::at(at(3, 5)), PoseTransform::Flat));
+    sim.app
+        .add_systems(Update, spawn.after(PoseSystems).run_if(run_once));
+    for _ in 0..12 {
+        sim.app.update();
+        let at = sim.read(|agent: Single<&Transform, With<Agent>>| agent.translation);
+        assert_eq!(at, Vec3::new(35.0, -55.0, 0.0));
     }
 }

@@ -210,3 +210,53 @@ fn change_detection_sees_exactly_the_agents_that_stepped() {
     };
     assert_eq!((tick(1).len(), tick(2), tick(1)), (2, vec![], vec![walker]));
 }
+
+/// From the first zone to another, or to itself.
+pub fn open_portal(sim: &mut Sim, entrance: Cell, zone: Option<Entity>, exit: Cell) {
+    let zone = zone.unwrap_or(sim.zone);
+    sim.edit(MapEdit::OpenPortal {
+        entrance,
+        zone,
+        exit,
+    });
+}
+
+#[test]
+fn a_follower_takes_a_portal_within_its_own_zone() {
+    for is_solid in [false, true] {
+        let mut sim = Sim::new(ascii("....#...."));
+        open_portal(&mut sim, at(3, 0), None, at(5, 0));
+        let [pet, leader] = [0, 1].map(|x| sim.spawn(at(x, 0), ()));
+        if is_solid {
+            sim.world()
+                .insert_batch([pet, leader].map(|one| (one, Solid::default())));
+        }
+        let follow = sim.start(pet, Follow::new(leader, 1));
+        sim.start(leader, GoTo::new(Target::InZone(sim.zone, at(8, 0))));
+        sim.run(60);
+        assert_eq!([sim.cell(pet), sim.cell(leader)], [at(7, 0), at(8, 0)]);
+        assert_eq!(sim.ended(follow), None);
+    }
+}
+
+#[test]
+fn a_move_to_an_agent_takes_a_portal_that_is_a_short_cut_or_the_only_way() {
+    let mut sim = Sim::open(60);
+    open_portal(&mut sim, at(1, 0), None, at(58, 0));
+    let [walker, goal] = [0, 59].map(|x| sim.spawn(at(x, 0), ()));
+    let trip = sim.start(walker, GoTo::new(goal));
+    assert_eq!(sim.finish(trip), Ok(()));
+    assert!(sim.count("steps") <= 3);
+
+    let mut sim = Sim::new(ascii("....#...."));
+    let (home, cellar) = (sim.zone, sim.world().spawn(Zone::new(ascii("..."))).id());
+    open_portal(&mut sim, at(3, 0), Some(cellar), at(0, 0));
+    sim.zone = cellar;
+    open_portal(&mut sim, at(2, 0), Some(home), at(5, 0));
+    sim.zone = home;
+    let [walker, goal] = [0, 8].map(|x| sim.spawn(at(x, 0), ()));
+    let refused = sim.start(walker, GoTo::new(goal).in_own_zone());
+    assert_eq!(sim.finish(refused), Err(Failure::Unreachable));
+    let trip = sim.start(walker, GoTo::new(goal));
+    assert_eq!((sim.finish(trip), sim.cell(walker)), (Ok(()), at(8, 0)));
+}

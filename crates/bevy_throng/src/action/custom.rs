@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     state::{OldData, Remap},
-    tick::TickAppExt,
+    tick::CoreAppExt,
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -107,7 +107,7 @@ impl OwnActionAppExt for App {
             tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
         }
         self.init_resource::<ActionTable<A>>()
-            .add_tick_message::<Started<A>>()
-            .add_tick_message::<Stopped<A>>()
+            .add_own_message::<Started<A>>()
+            .add_own_message::<Stopped<A>>()
     }
 }

@@ -88,7 +88,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<group::Groups>()
         .init_resource::<table::TableRows>()
         .init_resource::<verdicts::Collected>()
-        .add_tick_message::<ActionEnded>()
+        .add_own_message::<ActionEnded>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_opening(TURN, (verdicts::collect, take_in))
@@ -113,6 +113,10 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_think(TURN, forget_endings)
         .add_settling_turn(Start, TURN, (take_in, review::start, take_in))
         .add_turn(FirstStep, TURN, settle)
+        .add_opening(
+            Turn::FIRST,
+            slot::check_names.run_if(resource_changed::<kinds::ActionKinds>),
+        )
         .add_closing(TURN, (verdicts::collect, take_in, tidy_pool))
         .add_large_store::<store::IntentStore>();
     carry::<ActionEnded>(app);

@@ -1,9 +1,13 @@
 //! The write facade. Each subsystem adds its own methods to it.
 
 use super::{kinds::ActionKinds, pool::IntentPool};
-use crate::tick::{TickAppExt, TickClock, Turn};
+use crate::tick::{CoreAppExt, TickAppExt, TickClock, Turn};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemParam};
+use std::{
+    collections::HashSet,
+    mem::{Discriminant, discriminant},
+};
 use throng_nav::{Cell, GridError};
 
 /// Changes the model. It is the only way to, besides spawning and despawning.
@@ -73,7 +77,8 @@ impl From<GridError> for OrderError {
     }
 }
 
-/// Sent for an order that could not be carried out when its turn came.
+/// Sent for an order that could not be carried out when its turn came. The first of each kind is
+/// also logged, unless it is that the agent is gone.
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OrderRefused {
@@ -87,6 +92,10 @@ pub(super) const TURN: Turn = Turn(300);
 
 #[derive(Resource, Default)]
 struct OrderQueue(Vec<Box<dyn FnOnce(&mut World) + Send + Sync>>);
+
+/// Only the first of each kind is a warning, since a player may repeat an order without end.
+#[derive(Resource, Default)]
+struct LoggedRefusals(HashSet<Discriminant<OrderError>>);
 
 impl Orders<'_> {
     /// Queues an order of your own among the others: a run of `system`, which must capture nothing.
@@ -109,7 +118,12 @@ impl Orders<'_> {
     ) {
         self.queue.0.push(Box::new(move |world| {
             if let Ok(Err(error)) = world.run_system_cached_with(system, input) {
-                tracing::debug!("an order for {entity} was refused: {error}");
+                let is_race = matches!(error, OrderError::NoSuchAgent | OrderError::StaleHandle);
+                let mut logged = world.get_resource_or_init::<LoggedRefusals>();
+                match !is_race && logged.0.insert(discriminant(&error)) {
+                    true => tracing::warn!("an order for {entity} was refused: {error}"),
+                    false => tracing::debug!("an order for {entity} was refused: {error}"),
+                }
                 world.write_message(OrderRefused { entity, error });
             }
         }));
@@ -124,7 +138,7 @@ fn carry_out(world: &mut World) {
 
 pub(super) fn build(app: &mut App) {
     app.init_resource::<OrderQueue>()
-        .add_tick_message::<OrderRefused>()
+        .add_own_message::<OrderRefused>()
         .add_intake(
             TURN,
             |world| !world.resource::<OrderQueue>().0.is_empty(),

@@ -1,11 +1,13 @@
 //! Slots, and the component that holds an agent's.
 
+use super::kinds::ActionKinds;
 use super::{
     Failure,
     alarm::{Alarm, MoveDue, SlotDue},
     handle::PoolIndex,
     pool::IntentPool,
 };
+use crate::text::unknown::{NameKind, UnknownNames};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use std::fmt;
@@ -165,5 +167,15 @@ fn forget_if_copied(mut world: DeferredWorld, HookContext { entity, .. }: HookCo
             flags,
             ..Slots::default()
         };
+    }
+}
+
+/// `Slot::new("hands")` would leave the hands free.
+pub(super) fn check_names(kinds: Res<ActionKinds>, mut names: ResMut<UnknownNames>) {
+    for slot in Slot::BUILT_IN {
+        names.declare(&NameKind::SLOT, slot.name());
+    }
+    for slot in &kinds.slots {
+        names.mention(&NameKind::SLOT, slot.name());
     }
 }

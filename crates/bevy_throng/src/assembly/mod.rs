@@ -62,6 +62,7 @@ impl Plugin for CorePlugin {
     fn build(&self, app: &mut App) {
         crate::tick::build(app, &self.settings);
         crate::diagnostics::build(app);
+        crate::text::unknown::build(app);
         crate::state::build(app);
         crate::action::build(app, &self.settings);
         crate::zone::build(app);

@@ -1,8 +1,10 @@
 //! The loader of the assets that are written in RON.
 
 use super::{Fresh, read_all};
+use crate::text::unknown::UnknownNames;
 use bevy_app::App;
-use bevy_asset::{AssetLoader, LoadContext, io::Reader, prelude::*};
+use bevy_asset::{AssetIndex, AssetLoader, LoadContext, io::Reader, prelude::*};
+use bevy_ecs::world::World;
 use bevy_reflect::TypePath;
 use std::path::Path;
 use throng_nav::formats::FileError;
@@ -35,6 +37,21 @@ impl<A: Asset> AssetLoader for RonLoader<A> {
     }
 }
 
+/// Bevy lists no pending loads, but counts its ids up from 0 and reuses them, so the likely ones are
+/// asked for. This runs once a second, and only while a name is unknown.
+fn is_loading<A: Asset>(world: &World) -> bool {
+    let (server, assets) = (
+        world.resource::<AssetServer>(),
+        world.resource::<Assets<A>>(),
+    );
+    let indices = 0..assets.len() as u64 + 128;
+    let mut bits = indices.flat_map(|index| (0..16).map(move |reuses: u64| reuses << 32 | index));
+    bits.any(|bits| {
+        let id = AssetId::<A>::from(AssetIndex::from_bits(bits));
+        server.load_state(id).is_loading()
+    })
+}
+
 /// Makes `A` an asset, and says whether the app has assets at all.
 pub(crate) fn add_ron_asset<A: Asset>(
     app: &mut App,
@@ -46,6 +63,8 @@ pub(crate) fn add_ron_asset<A: Asset>(
         app.init_asset::<A>()
             .register_asset_loader(RonLoader { extensions, parse });
         Fresh::<A>::track(app);
+        let mut names = app.world_mut().resource_mut::<UnknownNames>();
+        names.loaders.push(is_loading::<A>);
     }
     has_assets
 }

@@ -8,7 +8,7 @@ use super::{
     warmth::BATCH,
 };
 use crate::{
-    Position,
+    NameKind, Position, UnknownNames,
     action::{Action, Failure, IntentHandle, Running, Started, Stopped},
     nav::Cell,
     spatial::Faction,
@@ -151,6 +151,7 @@ pub(super) fn answer(
     (edits, mut running): (Res<Messages<MapChanged>>, Running<DoJob>),
     jobs: Query<(&Job, &ModelId, Has<Disabled>)>,
     storages: Query<(&Storage, &ModelId, Has<Disabled>)>,
+    names: Res<UnknownNames>,
 ) {
     let changes = &mut *changes;
     foreman.board.is_used = true;
@@ -196,6 +197,9 @@ pub(super) fn answer(
         foreman.end_bid(agent, handle);
     }
     for start in changes.takes.0.read(&takes.started) {
+        if let Some(kind) = start.action.kind {
+            names.mention(&NameKind::JOB, kind.name());
+        }
         foreman.begin_bid(start.agent, start.handle, Want::Job(start.action.kind));
     }
     for start in changes.meals.0.read(&meals.started) {
@@ -204,6 +208,7 @@ pub(super) fn answer(
             amount,
             seconds,
         } = start.action;
+        names.mention(&NameKind::ITEM, kind.name());
         let ticks = foreman
             .clock
             .ticks_in(Duration::try_from_secs_f32(seconds).unwrap_or_default());

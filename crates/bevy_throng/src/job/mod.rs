@@ -48,6 +48,7 @@ mod record_v1;
 mod restore;
 mod shelves;
 mod shifts;
+mod spelling;
 mod storage;
 mod store;
 mod taking;
@@ -85,13 +86,16 @@ impl Plugin for JobPlugin {
         app.add_action::<TakeJob>()
             .add_action::<Consume>()
             .add_action::<DoJob>()
-            .add_tick_message::<JobDone>()
+            .add_message::<JobDone>()
             .init_resource::<board::Board>()
             .init_resource::<changes::Changes>()
             .init_resource::<Items>()
             .add_brain::<board::Board>()
             .add_observer(changes::note_switch::<Frozen>)
             .add_observer(changes::note_switch::<Thawed>)
+            .add_observer(spelling::check_job)
+            .add_observer(spelling::check_worker)
+            .add_observer(spelling::check_storage)
             .add_observer(changes::note_faction)
             .add_observer(changes::note_lost_zone)
             .add_intake(TURN, foreman::has_work, foreman::take_in)

@@ -6,7 +6,7 @@ use super::{
     errand::Purpose,
     foreman::Foreman,
 };
-use crate::{OrderError, Orders};
+use crate::{NameKind, OrderError, Orders, UnknownNames};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 
 /// Adds to [`Orders`]. What cannot be carried out is sent as [`OrderRefused`](crate::OrderRefused).
@@ -96,7 +96,12 @@ fn apply_edit(
     In((stow, kind, edit)): In<(Stow, ItemKind, StackEdit)>,
     mut foreman: Foreman,
     workers: Query<(), (With<Worker>, Allow<Disabled>)>,
+    mut names: ResMut<UnknownNames>,
 ) -> Result<(), OrderError> {
+    match edit {
+        StackEdit::Add(_) => names.declare(&NameKind::ITEM, kind.name()),
+        _ => names.mention(&NameKind::ITEM, kind.name()),
+    }
     match stow {
         Stow::Cell(zone, _) if !foreman.zone_entities.contains(zone) => {
             return Err(OrderError::NoSuchZone);

@@ -25,6 +25,10 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
         restore.world.insert_resource(Board::default());
         restore.world.insert_resource(Items::default());
         restore.world.resource_mut::<Changes>().forget_entities();
+        restore
+            .world
+            .resource_mut::<Messages<super::JobDone>>()
+            .clear();
     }
     restore.attach(record.jobs.iter().map(|(at, saved)| (*at, saved)), job);
     restore.attach(

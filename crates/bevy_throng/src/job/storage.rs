@@ -7,8 +7,8 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 
-/// The longest side of a stockpile.
-pub(super) const LONGEST_SIDE: u16 = 256;
+/// A stockpile has at most as many cells as a square of this side.
+const LARGEST_SIDE: u16 = 256;
 
 /// An entity that is a stockpile or a container. Workers haul an item to it from the ground, and
 /// from any storage that has a lower priority or no longer accepts the item.
@@ -31,15 +31,13 @@ pub struct Storage {
 }
 
 impl Storage {
-    /// An area of which each open cell takes up to 50 items of one kind. It is cut to 256 cells a
-    /// side. Where two overlap, the newer counts.
+    /// An area of which each open cell takes up to 50 items of one kind. Where two overlap, the newer
+    /// counts. More than 65,536 cells are logged as an error, and cut to 256 a side.
     pub fn stockpile(zone: Entity, area: Area) -> Self {
-        let Area { min, max } = Area::new(area.min, area.max);
-        let max = Area::around(min, LONGEST_SIDE - 1).nearest_to(max);
         Self {
             priority: 0,
             zone,
-            area: Area { min, max },
+            area: within_limit(area),
             capacity: 50,
             is_container: false,
             filter: None,
@@ -53,6 +51,15 @@ impl Storage {
             is_container: true,
             ..Self::stockpile(zone, Area::around(cell, 0)).holding(capacity)
         }
+    }
+
+    /// The same on other cells. A container takes the top left one.
+    pub fn covering(self, area: Area) -> Self {
+        let area = match self.is_container {
+            true => Area::around(area.min, 0),
+            false => within_limit(area),
+        };
+        Self { area, ..self }
     }
 
     /// Each cell takes so many.
@@ -97,4 +104,16 @@ impl Storage {
                 .fold(0, |tags, kind| tags | tag(kind.name(), 0))
         })
     }
+}
+
+fn within_limit(area: Area) -> Area {
+    let area @ Area { min, max } = Area::new(area.min, area.max);
+    let cells = (u64::from(max.x - min.x) + 1) * (u64::from(max.y - min.y) + 1);
+    if cells <= u64::from(LARGEST_SIDE).pow(2) {
+        return area;
+    }
+    tracing::error!(
+        "the stockpile from {min} to {max} has over 65,536 cells, and is cut to 256 a side"
+    );
+    Area::new(min, Area::around(min, LARGEST_SIDE - 1).nearest_to(max))
 }

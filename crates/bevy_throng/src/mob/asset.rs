@@ -4,6 +4,7 @@ use super::{SpawnList, SpawnsRefused, SpeciesList, species::Bestiary};
 use crate::{
     action::Orders,
     assets::{AssetLink, Fresh, Resumed, add_ron_asset, keep_link},
+    text::unknown::UnknownNames,
     tick::{ThrongSystems::Commands, TickAppExt, Turn},
     zone::Zones,
 };
@@ -55,7 +56,7 @@ fn install_spawns(
     mut loaded: ResMut<Fresh<SpawnList>>,
     (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
     sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>), Allow<Disabled>>,
-    mut refusals: MessageReader<SpawnsRefused>,
+    (mut refusals, names): (MessageReader<SpawnsRefused>, Res<UnknownNames>),
     (mut waiting, mut refused): (Local<Vec<Entity>>, Local<Vec<Entity>>),
     mut orders: Orders,
 ) {
@@ -78,6 +79,7 @@ fn install_spawns(
         else {
             return false;
         };
+        list.mention_species(&names);
         let is_ready = zones.grid(zone).is_some() && bestiary.names().next().is_some();
         if is_ready {
             refused.retain(|&other| other != zone);

@@ -1,16 +1,20 @@
 //! A mob's components. What every think reads is eight bytes; the rest lies apart.
 
-use super::{life::Lives, species::SpeciesName};
+use super::{
+    life::Lives,
+    species::{Bestiary, SpeciesName},
+};
 use crate::{
     spatial::Faction,
     state::{Loading, Thawed},
+    text::unknown::{NameKind, UnknownNames},
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use throng_nav::Cell;
 
-/// Makes an agent a mob, with the speed of its [`Species`](super::Species). Until that has been
-/// added, it does nothing. It first thinks in the tick after it was spawned.
+/// Makes an agent a mob, with the speed of its [`Species`](super::Species). It waits for a species that is
+/// loading, and one that never comes is [an error](crate::UnknownNames). It first thinks in the tick after it was spawned.
 #[derive(Component, Clone, Copy, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[component(on_insert = note_birth, on_discard = note_loss)]
@@ -115,6 +119,15 @@ fn note_birth(mut world: DeferredWorld, context: HookContext) {
         && let Some(mut mob) = world.get_mut::<Mob>(context.entity)
     {
         *mob = Mob::of(mob.species);
+    }
+    if let Some((mob, bestiary)) = world
+        .get::<Mob>(context.entity)
+        .zip(world.get_resource::<Bestiary>())
+        && bestiary.get(mob.species).is_none()
+    {
+        world
+            .resource::<UnknownNames>()
+            .mention(&NameKind::SPECIES, mob.species());
     }
     if let Some(mut lives) = world.get_resource_mut::<Lives>() {
         lives.unborn.push(context.entity);

@@ -93,7 +93,9 @@ pub(super) fn carry_out(
                 let idle = idle_kin
                     .entry((own.zone(), middle, traits.name))
                     .or_insert_with(|| {
-                        let mut near = nearby.within(own.zone(), middle, range.saturating_add(4));
+                        let area = Area::around(middle, range.saturating_add(4));
+                        let mut near = Vec::from_iter(nearby.with_faction(own.spot().map, area));
+                        near.sort_unstable_by_key(|other| other.id);
                         counters.add("assist_looks", near.len() as u64);
                         near.retain(|other| {
                             mobs.get(other.entity).is_ok_and(|(mob, temper, quarry)| {
@@ -106,7 +108,7 @@ pub(super) fn carry_out(
                         near
                     });
                 let hears = |other: &mut Neighbor| {
-                    other.entity != target && other.cell.distance(own.cell()) <= range
+                    other.entity != target && other.distance(own.cell()) <= range
                 };
                 for helper in idle.extract_if(.., hears) {
                     if let Ok((mut mob, mut temper, mut quarry)) = mobs.get_mut(helper.entity)

@@ -42,6 +42,7 @@ use crate::{
     spatial::Faction,
     state::{Frozen, LargeStoreAppExt, StoreAppExt, Thawed},
     tick::{
+        CoreAppExt,
         ThrongSystems::{Act, FirstStep, Sense, Think},
         TickAppExt, Turn,
     },
@@ -73,11 +74,11 @@ impl Plugin for MobPlugin {
             .add_observer(component::thaw)
             .add_observer(loot::note_switch::<Frozen>)
             .add_observer(loot::note_switch::<Thawed>)
-            .add_tick_message::<Attacked>()
-            .add_tick_message::<TargetChanged>()
-            .add_tick_message::<Died>()
-            .add_tick_message::<Looted>()
-            .add_tick_message::<SpawnsRefused>()
+            .add_own_message::<Attacked>()
+            .add_own_message::<TargetChanged>()
+            .add_own_message::<Died>()
+            .add_own_message::<Looted>()
+            .add_own_message::<SpawnsRefused>()
             .add_intake(
                 TURN,
                 life::has_news,

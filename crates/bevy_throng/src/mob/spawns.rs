@@ -14,6 +14,7 @@ use crate::{
         names::unknown,
         ron_text::{first_version, read_versioned},
         symbol::{SourceFile, Symbol},
+        unknown::{NameKind, UnknownNames},
     },
     tick::{ThrongSettings, TickClock},
     zone::Zones,
@@ -90,6 +91,12 @@ impl SpawnList {
         let list = Self { source, ..list };
         list.check_numbers()?;
         Ok(list)
+    }
+
+    pub(super) fn mention_species(&self, names: &UnknownNames) {
+        for area in &self.areas {
+            names.mention(&NameKind::SPECIES, &area.species.text);
+        }
     }
 
     /// What can be checked without a zone.
@@ -213,9 +220,10 @@ fn install(
         Res<ThrongSettings>,
     ),
     mobs: Query<(Entity, &Temper), Allow<Disabled>>,
-    mut refusals: MessageWriter<SpawnsRefused>,
+    (mut refusals, names): (MessageWriter<SpawnsRefused>, Res<UnknownNames>),
     mut commands: Commands,
 ) {
+    list.mention_species(&names);
     let grid = zones
         .grid(zone)
         .ok_or_else(|| FileError::new(OrderError::NoSuchZone));

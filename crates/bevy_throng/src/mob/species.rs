@@ -3,11 +3,12 @@
 use super::{Mob, attack::Attack, component::Mood, life::Lives};
 use crate::{
     action::Orders,
-    movement::{Motion, Speed},
+    movement::{Motion, Solid, Speed},
     text::{
         names::{interned_name, unknown},
         ron_text::{first_version, read_versioned},
         symbol::{SourceFile, Symbol},
+        unknown::{NameKind, UnknownNames},
     },
     tick::TickClock,
 };
@@ -59,7 +60,7 @@ pub struct Species {
     pub can_move: bool,
     /// It attacks its target; true.
     pub can_attack: bool,
-    /// It strolls when idle; true. Turn it off for a mob that has a mind.
+    /// It strolls when neither it, a mind nor an order has anything for it to do; true.
     pub wanders: bool,
     /// It takes the nearest visible enemy as its target.
     pub aggressive: bool,
@@ -71,9 +72,9 @@ pub struct Species {
     pub change_chase: bool,
     /// When hit, it switches to the attacker if that is nearer.
     pub retarget_when_hit: bool,
-    /// Its mobs are born [`Solid`](crate::movement::Solid).
+    /// Its mobs are [`Solid`](crate::movement::Solid).
     pub solid: bool,
-    /// Its mobs are born as squares of so many cells a side, from 1 to 4; 1.
+    /// Its mobs are squares of so many cells a side, from 1 to 4; 1.
     pub side: u8,
     slaves: Option<(Symbol, u8)>,
 }
@@ -323,24 +324,37 @@ impl Orders<'_> {
 
 fn install(
     In(list): In<Vec<Traits>>,
-    mut bestiary: ResMut<Bestiary>,
-    mut mobs: Query<(&mut Mob, &mut Motion), Allow<Disabled>>,
+    (mut bestiary, mut names): (ResMut<Bestiary>, ResMut<UnknownNames>),
+    mut mobs: Query<(Entity, &mut Mob, &mut Motion), Allow<Disabled>>,
+    (mut orders, mut commands): (Orders, Commands),
 ) {
-    let names: HashSet<_> = list.iter().map(|traits| traits.name).collect();
+    // What each was before. What a game has made of single mobs stays, unless the species changes it.
+    let mut bodies = HashMap::new();
     for traits in list {
-        let (index, count) = (traits.name.index(), bestiary.0.len());
-        bestiary.0.resize_with(count.max(index + 1), || None);
-        bestiary.0[index] = Some(traits);
+        names.declare(&NameKind::SPECIES, traits.species.name());
+        let (name, count) = (traits.name, bestiary.0.len());
+        bestiary.0.resize_with(count.max(name.index() + 1), || None);
+        let old = bestiary.0[name.index()].replace(traits);
+        bodies.insert(name, old.map(|old| (old.species.solid, old.species.side)));
     }
-    for (mut mob, mut motion) in &mut mobs {
-        if let Some(traits) = bestiary
-            .get(mob.species)
-            .filter(|_| names.contains(&mob.species))
-        {
-            motion.speed = traits.speed;
-            if mob.mood == Mood::Calm {
-                mob.mood = Mood::Busy;
-            }
+    for (entity, mut mob, mut motion) in &mut mobs {
+        let Some((traits, body)) = bestiary.get(mob.species).zip(bodies.get(&mob.species)) else {
+            continue;
+        };
+        motion.speed = traits.speed;
+        if mob.mood == Mood::Calm {
+            mob.mood = Mood::Busy;
+        }
+        let Some((was_solid, old_side)) = body.filter(|_| mob.mood != Mood::Unborn) else {
+            continue;
+        };
+        match (was_solid, traits.species.solid) {
+            (false, true) => _ = commands.entity(entity).try_insert_if_new(Solid::default()),
+            (true, false) => _ = commands.entity(entity).try_remove::<Solid>(),
+            _ => {}
+        }
+        if old_side != traits.species.side {
+            orders.set_side(entity, traits.species.side);
         }
     }
 }

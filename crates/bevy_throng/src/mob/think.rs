@@ -23,6 +23,8 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::{Area, Cell, ClassView};
 
 const LONGEST_LEASH: u16 = 30;
+/// How far off a move can end that is to be in sight.
+const LONGEST_SIGHT: u16 = 31;
 const HEEL_RANGE: u16 = 2;
 const RECALL_RANGE: u16 = 30;
 const STROLL_RANGE: u16 = 12;
@@ -146,11 +148,35 @@ impl MobTurn<'_, '_> {
         true
     }
 
-    /// The distance of a living agent that the mob can hit or walk to.
+    /// The distance of a living agent that the mob can hit, or walk to where it can.
     fn engageable(&self, other: Entity) -> Option<u16> {
         let (at, ..) = self.world.living.get(other).ok()?;
         let distance = self.position.distance(at)?;
-        (self.can_walk_to(at.cell()) || self.can_hit(other)).then_some(distance)
+        let cell = at.cell();
+        (self.can_walk_to(cell) || self.can_hit(other) || self.can_get_in_range(cell))
+            .then_some(distance)
+    }
+
+    /// Whether the regions let it stand where it could hit what is on a cell, as from a shore.
+    fn can_get_in_range(&self, target: Cell) -> bool {
+        let (species, class) = (&self.traits.species, self.agent.motion.class);
+        let (own, range) = (
+            self.position.cell(),
+            species.attack_range.min(LONGEST_SIGHT),
+        );
+        let grid = self.view.grid();
+        let around = grid
+            .size()
+            .clip(Area::around(target, range + u16::from(class.side()) - 1));
+        let is_post = |cell: Cell| {
+            let edge = class.footprint(cell).nearest_to(target);
+            edge.distance(target) <= range
+                && self.view.connected(own, cell)
+                && grid.line_of_sight(edge, target)
+        };
+        species.can_move
+            && species.can_attack
+            && around.into_iter().flat_map(Area::cells).any(is_post)
     }
 
     /// Whether the regions let it stand on the cell, or if it is wide, beside it.
@@ -288,11 +314,15 @@ impl MobTurn<'_, '_> {
     fn fight(&mut self, target: Entity) {
         let (species, now) = (&self.traits.species, self.agent.tick());
         if !self.can_hit(target) {
-            return self.keep_moving(
-                Follow::new(target, species.attack_range.min(1))
-                    .in_sight()
-                    .in_own_zone(),
-            );
+            // A route to beside the target is found soonest, and the mob stops once it can hit.
+            let mut range = species.attack_range.min(1);
+            let at = self.world.living.get(target).map(|(at, ..)| at.cell());
+            if species.attack_range > range && at.is_ok_and(|cell| !self.can_walk_to(cell)) {
+                range = species.attack_range;
+                self.agent
+                    .cancel(|own| own.is_move() && own.range() < range);
+            }
+            return self.keep_moving(Follow::new(target, range).in_sight().in_own_zone());
         }
         self.stop_moving();
         if species.can_attack && self.agent.own_intents().all(|(_, own)| own.is_move()) {
@@ -312,7 +342,8 @@ impl MobTurn<'_, '_> {
             self.heel(master);
         } else if self.is_moving() {
             (self.mob.mood, self.mob.wake) = (Mood::Strolling, u32::MAX);
-        } else if self.mob.wake <= now && species.can_move && species.wanders {
+        } else if self.mob.wake <= now && species.can_move && species.wanders && !self.is_occupied()
+        {
             self.set_off(is_hard);
         } else {
             if self.mob.wake == u32::MAX || self.mob.wake <= now {
@@ -336,7 +367,7 @@ impl MobTurn<'_, '_> {
             slots.last_failure() == Some(Failure::Unreachable) && self.can_walk_to(nearest);
         if slots.failures_in_a_row() == 0 || is_open_again || self.temper.memo.next_call <= now {
             self.temper.memo.next_call = now + HEEL_PAUSE_SECONDS * self.world.tick_rate;
-            self.keep_moving(GoTo::new(master).within(HEEL_RANGE).in_own_zone());
+            self.keep_moving(GoTo::new(master).within(HEEL_RANGE));
         }
     }
 
@@ -369,6 +400,11 @@ impl MobTurn<'_, '_> {
             return;
         }
         self.pause();
+    }
+
+    /// Whether a mind or an order has something for it to do.
+    fn is_occupied(&self) -> bool {
+        self.agent.intents().count() > self.agent.own_intents().count()
     }
 
     fn is_moving(&self) -> bool {

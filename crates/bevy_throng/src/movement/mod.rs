@@ -66,9 +66,9 @@ pub(crate) fn build(app: &mut App) {
         .init_resource::<group::Musters>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
-        .add_tick_message::<Stepped>()
-        .add_tick_message::<Displaced>()
-        .add_tick_message::<Stranded>()
+        .add_own_message::<Stepped>()
+        .add_own_message::<Displaced>()
+        .add_own_message::<Stranded>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_turn(

@@ -110,9 +110,25 @@ impl Ground<'_> {
                 true => return Err(Failure::Unreachable),
                 false => goal = goal.on_map(intent.aim.map),
             },
+            TargetKind::Agent if !argument.stays_in_zone && self.may_need_portal(legs, intent) => {
+                goal = goal.on_map(from.map);
+            }
             _ => {}
         }
         Ok(RouteQuery::new(from, goal).class(legs.motion.class))
+    }
+
+    /// For a target on the same map. A search that takes no portal is cheaper, and can be shared.
+    fn may_need_portal(&self, legs: &Legs, intent: &Intent) -> bool {
+        let from = legs.position.spot;
+        self.zones
+            .view(from.map, legs.motion.class)
+            .is_some_and(|view| {
+                let mut exits = view.grid().portals().map(|(_, exit)| exit.map).peekable();
+                exits.peek().is_some()
+                    && (exits.any(|map| map == from.map)
+                        || !view.connected(from.cell, intent.aim.cell))
+            })
     }
 
     /// Sets off along the route that the agent now has, or fails its move.

@@ -58,7 +58,7 @@ pub fn step_time(pace: u32, from: Cell, step: RouteStep, cost: Cost) -> u32 {
     (on_normal_ground * u64::from(cost.0) / 10).clamp(1, u32::MAX.into()) as u32
 }
 
-/// An indexed agent has left its block.
+/// An indexed agent has left its block, or with `from` equal to `to` has changed its size.
 #[derive(Clone, Copy)]
 pub(crate) struct Crossing {
     pub(crate) agent: Entity,

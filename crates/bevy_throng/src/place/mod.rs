@@ -15,7 +15,10 @@ use crate::{
     brain::{Brain, BrainAppExt},
     population::Agents,
     state::{Frozen, ModelId, StoreAppExt, Thawed},
-    text::names::interned_name,
+    text::{
+        names::interned_name,
+        unknown::{NameKind, UnknownNames},
+    },
     tick::{ThrongSystems, TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
@@ -170,6 +173,11 @@ impl Places<'_, '_> {
 }
 
 fn note_change(mut world: DeferredWorld, context: HookContext) {
+    if let Some(&Place { kind, .. }) = world.get(context.entity)
+        && let Some(mut names) = world.get_resource_mut::<UnknownNames>()
+    {
+        names.declare(&NameKind::PLACE, kind.name());
+    }
     if let Some(mut bookings) = world.get_resource_mut::<Bookings>() {
         bookings.changed.push(context.entity);
     }

@@ -1,7 +1,7 @@
 //! Granting and releasing reservations.
 
 use super::{
-    Place, Reserve,
+    Place, PlaceKind, Reserve,
     bookings::{Bookings, Holders, Listing, TICKS_BETWEEN_LOOKS},
 };
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
     diagnostics::Counters,
     movement::Motion,
     state::ModelId,
+    text::unknown::{NameKind, UnknownNames},
     tick::{
         TickClock,
         parallel::{self, PerThread},
@@ -18,6 +19,7 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_platform::collections::HashSet;
 use throng_nav::{Area, Cell, SiteQuery, SiteSearcher};
 
 const PER_JOB: usize = 32;
@@ -39,6 +41,9 @@ pub(super) struct Clerk<'w, 's> {
     actors: Actors<'w, 's, Bookings>,
     reserves: Running<'w, Reserve>,
     searchers: Local<'s, PerThread<SiteSearcher>>,
+    names: Res<'w, UnknownNames>,
+    /// The kinds of which somebody has found none.
+    missed: Local<'s, HashSet<PlaceKind>>,
 }
 
 pub(super) fn serve(
@@ -208,6 +213,10 @@ impl Clerk<'_, '_> {
                 grant(bookings, actors, (handle, agent), found);
             } else if !bookings.waiters.contains_key(&handle) {
                 let queue = shortest_queue(bookings, &own);
+                if queue.is_none() && self.missed.insert(own.reserve.kind) {
+                    self.names
+                        .mention(&NameKind::PLACE, own.reserve.kind.name());
+                }
                 let id = queue.and_then(|_| {
                     actors.with(agent, |actor| actor.defer(handle).then(|| actor.id()))?
                 });

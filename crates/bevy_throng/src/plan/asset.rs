@@ -4,7 +4,7 @@ use super::Domain;
 use crate::{
     action::Orders,
     assets::{Fresh, add_ron_asset},
-    tick::{ThrongSystems::Commands, TickAppExt},
+    tick::{CoreAppExt, ThrongSystems::Commands, TickAppExt},
 };
 use bevy_app::App;
 use bevy_asset::prelude::*;
@@ -34,7 +34,7 @@ fn install_assets(
 }
 
 pub(super) fn build(app: &mut App) {
-    app.add_tick_message::<DomainRefused>();
+    app.add_own_message::<DomainRefused>();
     if add_ron_asset(app, &["domain.ron", "DOMAIN.RON"], |path, bytes| {
         Domain::from_ron(path, bytes)
     }) {

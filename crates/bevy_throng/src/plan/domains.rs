@@ -4,7 +4,7 @@ use super::{Aim, Compound, Domain, Method, Mind, Step, compile::compile, compile
 use crate::{
     action::{Orders, kinds::ActionKinds},
     brain::Alarm,
-    text::names::interned_name,
+    text::{names::interned_name, unknown::UnknownNames},
     tick::TickClock,
 };
 use bevy_app::App;
@@ -75,7 +75,7 @@ impl Orders<'_> {
 
 fn install(
     In(domain): In<Compiled>,
-    mut domains: ResMut<Domains>,
+    (mut domains, mut names): (ResMut<Domains>, ResMut<UnknownNames>),
     mut minds: Query<(&mut Mind, &mut Alarm), Allow<Disabled>>,
 ) {
     let name = DomainName::new(&domain.name);
@@ -85,6 +85,7 @@ fn install(
     {
         return;
     }
+    super::names::declare(&mut names, &domain);
     let count = domains.by_name.len().max(name.index() + 1);
     domains.by_name.resize_with(count, || None);
     domains.by_name[name.index()] = Some(domain);

@@ -16,6 +16,7 @@ use crate::{
     agent::{Position, ThrongRng},
     brain::{Brain, Intent},
     spatial::Dead,
+    text::unknown::{NameKind, UnknownNames},
     tick::TickClock,
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
@@ -31,6 +32,7 @@ pub struct Minds<'w, 's> {
     domains: Res<'w, Domains>,
     zone_facts: Res<'w, ZoneFacts>,
     clock: Res<'w, TickClock>,
+    names: Res<'w, UnknownNames>,
 }
 
 /// An agent's plan, with what it did not choose. It prints as an indented tree.
@@ -110,12 +112,16 @@ impl Minds<'_, '_> {
     /// One fact of an agent, or of its zone as its domain sees it.
     pub fn get<T: FactValueType>(&self, agent: Entity, fact: Fact<T>) -> Option<T> {
         let (mind, domain, view) = self.look(agent)?;
-        let position = domain.fact(fact.name)?;
+        let Some(position) = domain.fact(fact.name) else {
+            self.names.mention(&NameKind::FACT, fact.name);
+            return None;
+        };
         T::unwrap(mind.value(&domain.facts[position], position, &view))
     }
 
     /// A truth or number of a zone; false or 0 until it is set.
     pub fn of_zone<T: FactValueType>(&self, zone: Entity, fact: Fact<T>) -> Option<T> {
+        self.names.mention(&NameKind::ZONE_FACT, fact.name);
         T::unwrap(T::TYPE.of_number(self.zone_facts.get(zone, FactName::new(fact.name))))
     }
 

@@ -15,8 +15,8 @@ use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use smallvec::SmallVec;
 
-/// Makes an agent plan with a [`Domain`](super::Domain). Until a domain of that name has been
-/// added, it waits. Removing or replacing the component cancels the plan's actions.
+/// Makes an agent plan with a [`Domain`](super::Domain). It waits for a domain that is loading, and one
+/// that never comes is [an error](crate::UnknownNames). Removing or replacing the component cancels the plan's actions.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[component(on_insert = drop_copied_plan)]

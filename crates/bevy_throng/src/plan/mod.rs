@@ -36,6 +36,7 @@ mod fact;
 mod holds;
 mod migration;
 mod mind;
+mod names;
 mod orders;
 mod planner;
 mod reconsider;
@@ -85,6 +86,7 @@ impl Plugin for PlanPlugin {
             .add_brain::<Mind>()
             .add_own_action::<suspend::Suspend>()
             .add_observer(mind::thaw)
+            .add_observer(names::check_mind)
             .add_observer(suspend::wake::<Add, Drafted>)
             .add_observer(suspend::wake::<Remove, Drafted>)
             .add_observer(suspend::wake::<Add, Dead>)

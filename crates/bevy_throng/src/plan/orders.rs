@@ -5,13 +5,17 @@ use super::{
     domains::Domains,
     fact::{FactName, FactType, FactValueType, ZoneFacts},
     mind::FactView,
+    names::facts_of,
     zone_news::ZoneNews,
 };
 use crate::{
     action::{OrderError, Orders},
     agent::Position,
     brain::Alarm,
-    text::names::unknown,
+    text::{
+        names::unknown,
+        unknown::{NameKind, UnknownNames},
+    },
     tick::TickClock,
     zone::Zone,
 };
@@ -35,20 +39,26 @@ fn set_fact(
     In((agent, name, value)): In<(Entity, &'static str, FactValue)>,
     mut minds: Query<(&mut Mind, &mut Alarm, &Position), Allow<Disabled>>,
     (domains, zone_facts, clock): (Res<Domains>, Res<ZoneFacts>, Res<TickClock>),
+    names: Res<UnknownNames>,
 ) -> Result<(), OrderError> {
     let (mut mind, mut due, position) =
         minds.get_mut(agent).map_err(|_| OrderError::NoSuchAgent)?;
     let now = clock.tick();
-    let Some(domain) = domains.get(mind.domain) else {
+    let domain_name = mind.domain;
+    let doubt = || names.mention(&facts_of(domain_name.name(), value.kind()), name);
+    let Some(domain) = domains.get(domain_name) else {
+        doubt();
         mind.store_by_name(FactName::new(name), value, now);
         return Ok(());
     };
     let known = domain.facts.iter().map(|fact| fact.text);
     let fact = domain
         .fact(name)
-        .ok_or_else(|| OrderError::Fact(unknown("fact", name, known)))?;
+        .ok_or_else(|| OrderError::Fact(unknown("fact", name, known)))
+        .inspect_err(|_| doubt())?;
     let info = &domain.facts[fact];
     if info.is_of_zone || info.kind != value.kind() {
+        doubt();
         let owner = if info.is_of_zone {
             "the zone"
         } else {
@@ -89,7 +99,7 @@ fn set_zone_fact(
     In((zone, name, value)): In<(Entity, &'static str, FactValue)>,
     zones: Query<(), (With<Zone>, Allow<Disabled>)>,
     mut zone_facts: ResMut<ZoneFacts>,
-    mut news: ResMut<ZoneNews>,
+    (mut news, names): (ResMut<ZoneNews>, Res<UnknownNames>),
 ) -> Result<(), OrderError> {
     zones.get(zone).map_err(|_| OrderError::NoSuchZone)?;
     if value.kind() == FactType::Target {
@@ -97,6 +107,7 @@ fn set_zone_fact(
             "`{name}` is a target, which a zone cannot hold"
         )));
     }
+    names.mention(&NameKind::ZONE_FACT, name);
     let name = FactName::new(name);
     if zone_facts.get(zone, name) == value.number() {
         return Ok(());

@@ -11,7 +11,12 @@ use crate::{
     zone::{Zone, Zones},
 };
 use bevy_app::App;
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_ecs::{
+    archetype::{Archetype, Archetypes},
+    component::Components,
+    entity_disabling::{DefaultQueryFilters, Disabled},
+    prelude::*,
+};
 
 #[derive(Resource, Default)]
 pub(super) struct Comings {
@@ -120,6 +125,28 @@ fn count(roster: Res<Roster>, mut counters: ResMut<Counters>) {
     counters.set("bytes/agents", (roster.len() * each) as u64);
 }
 
+/// Passes would skip such an agent while its timers, its cell and its partners went on.
+fn refuse_other_disabling(
+    (filters, archetypes, components): (Res<DefaultQueryFilters>, &Archetypes, &Components),
+    mut has_said: Local<bool>,
+) {
+    let (agent, disabled) = (
+        components.component_id::<Agent>(),
+        components.component_id::<Disabled>(),
+    );
+    for other in filters.disabling_ids().filter(|&id| Some(id) != disabled) {
+        let is_misused = |one: &Archetype| {
+            one.contains(other) && !one.is_empty() && agent.is_some_and(|id| one.contains(id))
+        };
+        if !*has_said && archetypes.iter().any(is_misused) {
+            *has_said = true;
+            tracing::error!(
+                "an agent has a disabling component of the game's own; only `Disabled` can freeze one"
+            );
+        }
+    }
+}
+
 pub(crate) fn build(app: &mut App) {
     let has_work = |world: &World| {
         let comings = world.resource::<Comings>();
@@ -132,6 +159,6 @@ pub(crate) fn build(app: &mut App) {
         .add_observer(note_departure)
         .add_observer(admit)
         .add_intake(TURN, has_work, (see_off, take_in))
-        .add_closing(TURN, count)
+        .add_closing(TURN, (count, refuse_other_disabling))
         .add_large_store::<AgentStore>();
 }

@@ -1,6 +1,8 @@
 //! Moving and turning each visual after its model.
 
-use super::{Clip, Pose, PoseChanges, PoseFocus, PoseSettings, cell_center};
+use super::{
+    Clip, Pose, PoseChanges, PoseFocus, PoseSettings, PoseTransform, PosedInFocus, cell_center,
+};
 use crate::{
     action::{
         Gesture, Slots,
@@ -19,8 +21,10 @@ use crate::{
 };
 use bevy_ecs::{
     change_detection::{ContiguousMut, Tick},
+    lifecycle::HookContext,
     prelude::*,
     system::SystemChangeTick,
+    world::DeferredWorld,
 };
 use bevy_math::{Rect, Vec2, Vec3, Vec3Swizzles};
 use bevy_time::{Fixed, Time};
@@ -99,6 +103,7 @@ pub(super) fn update_poses(
         &MoveDue,
         &mut Pose,
         &mut PoseDue,
+        (Option<&PosedInFocus>, Option<&PoseTransform>),
     )>,
     zone_looks: Query<(Entity, &Zone, Option<&PoseFocus>)>,
     (zones, clock, pool, kinds): (
@@ -133,7 +138,7 @@ pub(super) fn update_poses(
     let tables = agents.contiguous_iter_mut().into_iter().flatten();
     let mut tables: Vec<_> = tables
         .map(
-            |(entities, positions, motions, slots, move_due, poses, due)| {
+            |(entities, positions, motions, slots, move_due, poses, due, (in_focus, driven))| {
                 let poses = ContiguousMut::bypass_change_detection_split(poses);
                 (
                     entities,
@@ -143,12 +148,13 @@ pub(super) fn update_poses(
                     move_due,
                     poses,
                     untracked(due),
+                    in_focus.is_some() && driven.is_none(),
                 )
             },
         )
         .collect();
     let chunks = tables.iter_mut().flat_map(|table| {
-        let (entities, positions, motions, slots, move_due, (poses, ticks), due) = table;
+        let (entities, positions, motions, slots, move_due, (poses, ticks), due, may_rest) = table;
         let changed = ticks.changed_mut();
         let table = PoseColumns {
             entities,
@@ -160,52 +166,65 @@ pub(super) fn update_poses(
             changed,
             due,
         };
-        parallel::chunks(table, entities.len())
+        let may_rest = *may_rest;
+        parallel::chunks(table, entities.len()).map(move |chunk| (chunk, may_rest))
     });
-    let jobs = chunks.filter(|chunk| wanted.is_none_or(|wanted| wanted.is_in(chunk.due)));
+    let jobs = chunks.filter(|(chunk, _)| wanted.is_none_or(|wanted| wanted.is_in(chunk.due)));
     changes.0.iter_mut().for_each(Vec::clear);
     let workers = changes.0.iter_mut().zip(memory.rows.iter_mut());
     let (views, this_run) = (&memory.views, change_tick.this_run());
-    parallel::share(jobs.collect(), workers, |chunk, (changed, rows)| {
-        match wanted {
-            Some(wanted) => wanted.find(chunk.due, rows),
-            None => {
-                let is_due = |&row: &usize| is_restacked || chunk.due[row].0 != Due::NEVER;
-                rows.clear();
-                rows.extend((0..chunk.due.len()).filter(is_due));
+    parallel::share(
+        jobs.collect(),
+        workers,
+        |(chunk, may_rest), (changed, rows)| {
+            match wanted {
+                Some(wanted) => wanted.find(chunk.due, rows),
+                None => {
+                    let is_due = |&row: &usize| is_restacked || chunk.due[row].0 != Due::NEVER;
+                    rows.clear();
+                    rows.extend((0..chunk.due.len()).filter(is_due));
+                }
             }
-        }
-        for &row in rows.iter() {
-            let parked = Due::at(row as u32 % PARKING_SPOKES);
-            let position = &chunk.positions[row];
-            let view = views
-                .get(usize::from(position.spot.map.0))
-                .copied()
-                .unwrap_or_default();
-            let old = chunk.poses[row];
-            let is_walking = chunk.move_due[row].0 != Due::NEVER;
-            // A new pose is at the origin, and must be worked out once wherever it belongs.
-            let is_hidden = view.hides(old.translation) && old.translation != Vec3::ZERO;
-            if is_walking && is_hidden && view.hides(cell_center(position.cell(), 0.0)) {
-                chunk.due[row].0 = parked;
-                continue;
+            for &row in rows.iter() {
+                let parked = Due::at(row as u32 % PARKING_SPOKES);
+                let position = &chunk.positions[row];
+                let mut view = views
+                    .get(usize::from(position.spot.map.0))
+                    .copied()
+                    .unwrap_or_default();
+                view.focus = view.focus.filter(|_| may_rest);
+                let old = chunk.poses[row];
+                let is_walking = chunk.move_due[row].0 != Due::NEVER;
+                // A new pose is at the origin, and must be worked out once wherever it belongs.
+                let is_hidden = view.hides(old.translation) && old.translation != Vec3::ZERO;
+                if is_walking && is_hidden && view.hides(cell_center(position.cell(), 0.0)) {
+                    chunk.due[row].0 = parked;
+                    continue;
+                }
+                let (pose, is_still) =
+                    frame.pose(old, position, &chunk.motions[row], &chunk.slots[row], view);
+                chunk.due[row].0 = if is_still && !is_walking {
+                    Due::NEVER
+                } else if view.hides(pose.translation) {
+                    parked
+                } else {
+                    Due::NOW
+                };
+                // An agent that has changed zone may have the very pose that it had.
+                if pose != old || is_still {
+                    (chunk.poses[row], chunk.changed[row]) = (pose, this_run);
+                    changed.push(chunk.entities[row]);
+                }
             }
-            let (pose, is_still) =
-                frame.pose(old, position, &chunk.motions[row], &chunk.slots[row], view);
-            chunk.due[row].0 = if is_still && !is_walking {
-                Due::NEVER
-            } else if view.hides(pose.translation) {
-                parked
-            } else {
-                Due::NOW
-            };
-            // An agent that has changed zone may have the very pose that it had.
-            if pose != old || is_still {
-                (chunk.poses[row], chunk.changed[row]) = (pose, this_run);
-                changed.push(chunk.entities[row]);
-            }
-        }
-    });
+        },
+    );
+}
+
+/// For one that may have been left alone out of focus.
+pub(super) fn wake(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut due) = world.get_mut::<PoseDue>(context.entity) {
+        due.0 = Due::NOW;
+    }
 }
 
 /// Returns whether agents that were left alone need a look: those out of focus, and all.

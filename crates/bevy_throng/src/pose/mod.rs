@@ -18,6 +18,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_math::{Vec2, Vec3};
 use bevy_reflect::Reflect;
+use bevy_transform::TransformSystems;
 use throng_nav::Cell;
 
 /// Works out [`Pose`]s. Leave it out on a server.
@@ -47,16 +48,17 @@ impl Plugin for PosePlugin {
             transform::drive_transforms,
         )
             .chain();
+        let latecomers = transform::drive_transforms.run_if(transform::has_new);
         app.init_resource::<PoseSettings>()
             .init_resource::<PoseChanges>()
             .init_resource::<puppet::MovedPuppets>()
             .init_resource::<transform::NewlyDriven>()
-            .add_systems(Update, systems.in_set(PoseSystems));
+            .add_systems(Update, systems.in_set(PoseSystems))
+            .add_systems(PostUpdate, latecomers.before(TransformSystems::Propagate));
     }
 }
 
-/// In `Update`. Order the systems that read [`Pose`] after it. Spawn and load agents before it, or
-/// they are drawn at the origin for one frame.
+/// In `Update`. Order the systems that read [`Pose`] after it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PoseSystems;
 
@@ -141,8 +143,8 @@ pub fn flat_cell_at(point: Vec2) -> Option<Cell> {
     Some(Cell::new(index(point.x)?, index(-point.y)?))
 }
 
-/// On a zone: the part of it that can be seen, as X and Z of zone space. Walkers more than 16 cells
-/// outside keep their last pose until they stop or come near. A renderer sets it from its cameras.
+/// On a zone: the part of it that can be seen, as X and Z of zone space. A renderer sets it from its
+/// cameras. It concerns only agents that are [`PosedInFocus`].
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 pub struct PoseFocus {
@@ -151,6 +153,13 @@ pub struct PoseFocus {
     /// The opposite corner.
     pub max: Vec2,
 }
+
+/// On an agent whose [`Pose`] only a renderer reads. While it walks more than 16 cells outside its zone's
+/// [`PoseFocus`], it keeps its last pose. That never holds for one that has a [`PoseTransform`].
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component)]
+#[component(on_remove = follow::wake)]
+pub struct PosedInFocus;
 
 /// On a zone: the highest level that is shown. The crowd renderer hides the agents above it, and the
 /// debug UI draws its overlays on it and picks no agent above.

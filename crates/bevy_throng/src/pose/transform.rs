@@ -1,7 +1,10 @@
 //! Driving a plain `Transform` from the pose, for a game's own sprites and meshes.
 
-use super::{Pose, PoseChanges};
-use crate::{agent::Position, zone::Zone};
+use super::{Pose, PoseChanges, cell_center};
+use crate::{
+    agent::Position,
+    zone::{Zone, Zones},
+};
 use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_math::{Quat, Vec3};
 use bevy_reflect::Reflect;
@@ -27,7 +30,12 @@ pub enum PoseTransform {
 #[derive(Resource, Default)]
 pub(super) struct NewlyDriven(Vec<Entity>);
 
+pub(super) fn has_new(new: Res<NewlyDriven>) -> bool {
+    !new.0.is_empty()
+}
+
 fn note_new(mut world: DeferredWorld, context: HookContext) {
+    super::follow::wake(world.reborrow(), context);
     if let Some(mut new) = world.get_resource_mut::<NewlyDriven>() {
         new.0.push(context.entity);
     }
@@ -45,7 +53,7 @@ pub(super) fn drive_transforms(
     mut transforms: ParamSet<(TransformHelper, Query<Driven>)>,
     driven: Query<Entity, With<PoseTransform>>,
     mut newly_driven: ResMut<NewlyDriven>,
-    zones: Query<Entity, With<Zone>>,
+    (zones, model): (Query<(Entity, &Zone)>, Res<Zones>),
     changes: Res<PoseChanges>,
     mut placements: Local<EntityHashMap<GlobalTransform>>,
 ) {
@@ -56,7 +64,7 @@ pub(super) fn drive_transforms(
     // `GlobalTransform` is a frame old here, and agents would trail a turning zone.
     let mut has_moved = false;
     placements.retain(|&zone, _| zones.contains(zone));
-    for zone in &zones {
+    for (zone, _) in &zones {
         let placement = transforms
             .p0()
             .compute_global_transform(zone)
@@ -68,9 +76,26 @@ pub(super) fn drive_transforms(
         let Ok((pose, mode, position, parent, mut transform)) = agents.get_mut(agent) else {
             return;
         };
-        let is_child = parent.is_some_and(|parent| parent.parent() == position.zone());
-        let zone = placements.get(&position.zone()).filter(|_| !is_child);
-        let (zone, at) = (zone.copied().unwrap_or_default(), pose.translation());
+        // One that has just been spawned may have neither a zone nor a pose yet.
+        let zone = match position.zone() {
+            zone if zone == Entity::PLACEHOLDER => {
+                model.first().or_else(|| Some(zones.single().ok()?.0))
+            }
+            zone => Some(zone),
+        };
+        let mut at = pose.translation();
+        if at == Vec3::ZERO {
+            let look = zone.and_then(|zone| zones.get(zone).ok());
+            at = cell_center(
+                position.cell(),
+                look.map_or(0.0, |look| look.1.level_height),
+            );
+        }
+        let zone = zone.filter(|&zone| parent.is_none_or(|parent| parent.parent() != zone));
+        let zone = zone
+            .and_then(|zone| placements.get(&zone))
+            .copied()
+            .unwrap_or_default();
         match mode {
             PoseTransform::Upright => {
                 transform.translation = zone.transform_point(at);

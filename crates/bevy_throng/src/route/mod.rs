@@ -152,7 +152,7 @@ pub(crate) fn build(app: &mut App) {
     crate::state::unread::carry::<RouteFound>(app);
     let tick_rate = app.world().resource::<TickClock>().rate();
     app.insert_resource(RouteService::new(tick_rate))
-        .add_tick_message::<RouteFound>()
+        .add_own_message::<RouteFound>()
         .add_opening(Turn::FIRST, join)
         .add_turn(Commands, Turn::FIRST, collect)
         .add_closing(Turn::LAST, dispatch)

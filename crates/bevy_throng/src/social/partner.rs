@@ -14,7 +14,7 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use throng_nav::Maps;
+use throng_nav::{Area, Maps};
 
 const PER_JOB: usize = 8;
 
@@ -40,7 +40,10 @@ pub(super) fn choose(
     let candidates = |start: &Started<Talk>| {
         let (position, _, ties) = agents.get(start.agent).ok()?;
         let grid = zones.atlas().grid(position.spot().map)?;
-        let near = nearby.scan(position, start.action.range, |_| true);
+        let near = nearby.with_faction(
+            position.spot().map,
+            Area::around(position.cell(), start.action.range),
+        );
         let rows = near.filter(|other| other.entity != start.agent);
         let rows = rows.filter_map(|other| Some((other, agents.get(other.entity).ok()?)));
         // All are looked up before any is read, so that the cache misses overlap.

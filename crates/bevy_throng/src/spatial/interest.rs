@@ -25,7 +25,7 @@ pub struct Sighting {
     pub cell: Cell,
 }
 
-/// Finds all agents in many areas: also the dead and those with no faction, which
+/// Finds all agents in many areas: also the dead, whom
 /// [`Nearby`](super::Nearby) leaves out, but not the frozen.
 #[derive(SystemParam)]
 pub struct Interest<'w, 's> {

@@ -15,6 +15,8 @@ pub(super) struct Filed {
     pub(super) id: AgentId,
     pub(super) faction: Faction,
     pub(super) provokes: bool,
+    pub(super) has_faction: bool,
+    pub(super) side: u8,
 }
 
 /// Where an agent is in its list, for those that a search would not reach.

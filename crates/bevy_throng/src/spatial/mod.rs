@@ -1,8 +1,8 @@
 //! Who is near: an index of agents in blocks of 8 × 8 cells.
 //!
-//! Only agents that have a [`Faction`] are in it, unless they are [`Dead`] or frozen. It is up to date in
-//! every stage but `Act`, `Accept` and `Routes`, where steps just taken are still missing. [`Interest`]
-//! needs no index, and finds everyone.
+//! [`Nearby`] finds every agent that is neither [`Dead`] nor frozen. Those without a [`Faction`] are
+//! filed only once a game has asked for them, so a game that never does pays nothing. [`Interest`] needs
+//! no index, and also finds the dead.
 
 mod blocks;
 mod index;
@@ -20,7 +20,11 @@ pub use nearby::{Nearby, Neighbor};
 
 use crate::{
     state::{Frozen, StoreAppExt, Thawed},
-    tick::{TickAppExt, Turn},
+    tick::{
+        CoreAppExt,
+        ThrongSystems::{Act, Routes},
+        TickAppExt, Turn,
+    },
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -30,7 +34,7 @@ use serde::{Deserialize, Serialize};
 
 const TURN: Turn = Turn(600);
 
-/// The side that an agent is on. It puts the agent in the spatial index.
+/// The side that an agent is on. One that has none counts as [`NEUTRAL`](Self::NEUTRAL).
 #[derive(
     Component,
     Clone,
@@ -85,5 +89,7 @@ pub(crate) fn build(app: &mut App) {
         .add_observer(index::refile_on::<Frozen>)
         .add_observer(index::refile_on::<Thawed>)
         .add_intake(TURN, index::is_outdated, index::refile)
+        .add_turn(Act, TURN, index::follow_steps)
+        .add_settling_turn(Routes, TURN, index::follow_steps)
         .add_store::<store::FactionStore>();
 }

@@ -86,7 +86,7 @@ impl StoreAppExt for App {
 
     fn save_message<M: SavedMessage>(&mut self) -> &mut Self {
         super::unread::carry::<M>(self);
-        crate::tick::TickAppExt::add_tick_message::<M>(self)
+        crate::tick::CoreAppExt::add_own_message::<M>(self)
     }
 }
 

@@ -5,3 +5,4 @@ pub(crate) mod names;
 pub mod ron_text;
 #[cfg(any(feature = "plan", feature = "mob"))]
 pub(crate) mod symbol;
+pub(crate) mod unknown;

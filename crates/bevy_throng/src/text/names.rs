@@ -140,14 +140,22 @@ impl $crate::text::names::Interned for $name {
 }
 pub(crate) use interned_name;
 
-/// "unknown task `x`", with the nearest known name.
-#[cfg(any(feature = "plan", feature = "mob"))]
-pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+/// The known name that the fewest edits lead to, whatever the case, and their number.
+pub(super) fn nearest<'a>(
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Option<(usize, &'a str)> {
     // The distance takes time and memory by the product of the lengths.
-    let distance = |known| strsim::damerau_levenshtein(start_of(name), start_of(known));
-    let nearest = known.min_by_key(|&known| (distance(known), known));
-    match nearest {
-        Some(nearest) => format!("unknown {what} `{name}`; the nearest known is `{nearest}`"),
+    let name = start_of(name).to_lowercase();
+    let distance =
+        |known: &str| strsim::damerau_levenshtein(&name, &start_of(known).to_lowercase());
+    known.map(|known| (distance(known), known)).min()
+}
+
+/// "unknown task `x`", with the nearest known name.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    match nearest(name, known) {
+        Some((_, nearest)) => format!("unknown {what} `{name}`; the nearest known is `{nearest}`"),
         None => format!("unknown {what} `{name}`; none is known"),
     }
 }

@@ -1,6 +1,6 @@
 //! Counting ticks, and relating them to Bevy's time.
 
-use super::ThrongSettings;
+use super::{ThrongSettings, messages::Ageing};
 use bevy_app::{FixedFirst, FixedLast, FixedPostUpdate, FixedPreUpdate, FixedUpdate};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 use bevy_time::{Fixed, Time};
@@ -114,7 +114,16 @@ impl TickClock {
     }
 }
 
+/// A test may run some frames without time, and its ticks by hand.
+pub(super) fn miss_time(time: Option<Res<Time>>, clock: Res<TickClock>, mut frames: Local<u8>) {
+    *frames = frames.saturating_add(1);
+    if *frames == 100 && time.is_none() && clock.tick == 0 {
+        tracing::error!("no tick can run, since the app lacks Bevy's `TimePlugin`");
+    }
+}
+
 pub(super) fn run_due_ticks(world: &mut World) {
+    world.resource_mut::<Ageing>().is_held = false;
     let time = world.get_resource::<Time>().copied().unwrap_or_default();
     let mut clock = world.resource_mut::<TickClock>();
     (clock.owed, clock.driven_at) = (clock.owed + time.delta(), time.elapsed());

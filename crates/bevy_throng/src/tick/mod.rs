@@ -64,7 +64,7 @@ pub fn run_tick(world: &mut World) {
         clock.set(tick);
         let bookends = world.get_resource::<Bookends>().copied();
         bookends.inspect(|bookends| (bookends.begin)(world));
-        messages::age(world);
+        messages::age(world, schedule);
         world.run_schedule(Opening);
         schedule.run(world);
         bookends.inspect(|bookends| (bookends.end)(world));
@@ -107,12 +107,13 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         });
     }
     turn::order_stages(app);
-    messages::build(app);
+    messages::build(app, settings.schedule);
     app.insert_resource(settings.clone())
         .insert_resource(TickClock::new(settings))
         .init_resource::<intake::Probes>()
         .init_resource::<IntakeAgain>();
     if let Some(schedule) = settings.schedule {
-        app.add_systems(schedule, clock::run_due_ticks.in_set(TickSystems));
+        app.add_systems(schedule, clock::run_due_ticks.in_set(TickSystems))
+            .add_systems(Last, clock::miss_time);
     }
 }

@@ -18,7 +18,7 @@ pub enum ThrongSystems {
     Accept,
     /// What has ended is reported, and what it held is released.
     CleanUp,
-    /// The spatial index is up to date. A game sets facts here.
+    /// Mobs respawn, and players wake them. A game sets facts here.
     Sense,
     /// Minds plan and mobs think. Orders given up to here start in this tick.
     Think,

@@ -46,13 +46,8 @@ struct Phases(Vec<(InternedScheduleLabel, Phase)>);
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct EndOf(pub(crate) ThrongSystems);
 
-/// Adds messages and systems to the tick. The systems of one call run in the order written.
+/// Adds systems to the tick. The systems of one call run in the order written.
 pub trait TickAppExt {
-    /// Adds a message that a system in [`ThrongTick`] can read, or takes over one that
-    /// `add_message` has added. Bevy would drop it after two runs of `FixedUpdate`, which at 64 Hz
-    /// is before the next tick; this one is kept until both a tick and a frame have passed.
-    fn add_tick_message<M: Message>(&mut self) -> &mut Self;
-
     /// Adds systems to the plugin's own work in a stage.
     fn add_turn<M>(
         &mut self,
@@ -81,11 +76,6 @@ pub trait TickAppExt {
 }
 
 impl TickAppExt for App {
-    fn add_tick_message<M: Message>(&mut self) -> &mut Self {
-        messages::add::<M>(self);
-        self
-    }
-
     fn add_turn<M>(
         &mut self,
         stage: ThrongSystems,
@@ -117,6 +107,9 @@ impl TickAppExt for App {
 
 /// The places in a tick that only the core needs.
 pub(crate) trait CoreAppExt {
+    /// Adds a message that a load drops, since it names the entities of the world that is gone.
+    fn add_own_message<M: Message>(&mut self) -> &mut Self;
+
     /// Adds the systems to the tick and to [`Settle`].
     fn add_settling_turn<M>(
         &mut self,
@@ -139,6 +132,11 @@ pub(crate) trait CoreAppExt {
 }
 
 impl CoreAppExt for App {
+    fn add_own_message<M: Message>(&mut self) -> &mut Self {
+        messages::add::<M>(self);
+        self
+    }
+
     fn add_settling_turn<M>(
         &mut self,
         stage: ThrongSystems,

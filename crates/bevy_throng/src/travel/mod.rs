@@ -46,7 +46,7 @@ use crate::{
     population::AgentStore,
     save::Save,
     state::{LoadError, StoreAppExt},
-    tick::{ThrongSystems::Act, TickAppExt, Turn},
+    tick::{CoreAppExt, ThrongSystems::Act, TickAppExt, Turn},
 };
 use bevy_app::prelude::*;
 
@@ -59,7 +59,7 @@ impl Plugin for TravelPlugin {
     fn build(&self, app: &mut App) {
         crate::state::unread::carry::<Leaving>(app);
         app.add_own_action::<Leave>()
-            .add_tick_message::<Leaving>()
+            .add_own_message::<Leaving>()
             .add_turn(Act, TURN, leave::leave)
             .add_store::<party::PartyStore>();
     }

@@ -4,6 +4,7 @@
 use super::{Address, MapChanged, Zone, ZoneName, Zones};
 use crate::{
     state::{Apply, Capture, Incoming, LoadError, ModelId, Rows, Store},
+    text::unknown::{NameKind, UnknownNames},
     tick::Turn,
 };
 use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
@@ -86,6 +87,27 @@ pub(super) fn bind_portals(
         if zones.bind_portal(zone, entrance) {
             let area = Some(Area::around(entrance, 0));
             changed.write(MapChanged { zone, area });
+        }
+    }
+}
+
+/// A world of one zone is a server's share, whose portals all lead elsewhere.
+pub(super) fn check_names(
+    zones: Res<Zones>,
+    mut names: ResMut<UnknownNames>,
+    mut seen: Local<(u64, usize)>,
+) {
+    let Directory {
+        zones: known,
+        portals,
+        ..
+    } = &zones.directory;
+    let count = known.len() + portals.values().map(BTreeMap::len).sum::<usize>();
+    let state = (zones.layout_revision(), count);
+    if known.len() > 1 && std::mem::replace(&mut *seen, state) != state {
+        names.set_known(&NameKind::ZONE, known.keys().map(ZoneName::as_str));
+        for exit in portals.values().flat_map(BTreeMap::values) {
+            names.mention(&NameKind::ZONE, exit.zone.as_str());
         }
     }
 }

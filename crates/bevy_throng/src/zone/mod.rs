@@ -22,7 +22,7 @@ pub use zones::Zones;
 
 use crate::{
     state::{ModelId, StoreAppExt, Thawed},
-    tick::{ThrongSettings, TickAppExt, Turn},
+    tick::{CoreAppExt, ThrongSettings, TickAppExt, Turn},
 };
 use bevy_app::App;
 use bevy_ecs::{
@@ -143,12 +143,16 @@ fn admit(thawed: On<Thawed>, components: Query<(), With<Zone>>, mut zones: ResMu
 pub(crate) fn build(app: &mut App) {
     let settings = app.world().resource::<ThrongSettings>();
     app.insert_resource(Zones::preparing(settings.prepared_classes.clone()))
-        .add_tick_message::<MapChanged>()
+        .add_own_message::<MapChanged>()
         .add_observer(admit)
         .add_intake(
             TURN,
             |world| world.resource::<Zones>().has_comings(),
             (take_in_zones, directory::bind_portals),
+        )
+        .add_closing(
+            TURN,
+            directory::check_names.run_if(resource_changed::<Zones>),
         )
         .add_store::<store::ZoneStore>()
         .add_store::<directory::DirectoryStore>()

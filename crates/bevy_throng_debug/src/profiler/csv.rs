@@ -2,6 +2,26 @@
 
 use super::history::History;
 use bevy_throng::ThrongSystems;
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+/// Writes `name.csv`, or `name-2.csv` and so on, so that an earlier profile is never lost.
+pub(super) fn write_new(wanted: &Path, text: &str) -> (PathBuf, io::Result<()>) {
+    let (mut path, mut number) = (wanted.to_owned(), 1);
+    while path.is_file() {
+        number += 1;
+        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        path = wanted
+            .with_file_name(name)
+            .with_added_extension(wanted.extension().unwrap_or_default());
+    }
+    let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    (path, written)
+}
 
 /// One row per tick: its times in milliseconds, then every counter's gain and every gauge's level.
 pub(super) fn table(history: &History) -> String {

@@ -88,13 +88,12 @@ pub(crate) fn show(
     ui.horizontal_wrapped(|ui| {
         // A browser has no files to write.
         if !cfg!(target_family = "wasm") && ui.button("Export CSV").clicked() {
-            let (path, ticks) = (debug.export_path.display(), history.ticks.len());
-            page.exported = Some(
-                match std::fs::write(&debug.export_path, csv::table(&history)) {
-                    Ok(()) => (GOOD, format!("Wrote {ticks} ticks to {path}")),
-                    Err(cause) => (BAD, format!("Cannot write {path}: {cause}")),
-                },
-            );
+            let (path, written) = csv::write_new(&debug.export_path, &csv::table(&history));
+            let (path, ticks) = (path.display(), history.ticks.len());
+            page.exported = Some(match written {
+                Ok(()) => (GOOD, format!("Wrote {ticks} ticks to {path}")),
+                Err(cause) => (BAD, format!("Cannot write {path}: {cause}")),
+            });
         }
         match &page.exported {
             Some((colour, message)) => ui.colored_label(*colour, message),

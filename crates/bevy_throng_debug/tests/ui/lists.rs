@@ -52,3 +52,19 @@ fn trouble_is_grouped_by_reason_and_leads_to_the_inspector() {
         (Some(waiting), Tab::Inspector)
     );
 }
+
+#[test]
+fn trouble_lists_unknown_names_and_the_agents_that_stand_for_want_of_them() {
+    let mut game = Game::new();
+    game.app
+        .add_species(SpeciesList::new([Species::new("wolf")]))
+        .unwrap();
+    game.spawn(Cell::new(1, 1), Mind::new("wnader"));
+    game.spawn(Cell::new(2, 1), Mob::new("wolff"));
+    game.ticks(25);
+    game.open(Tab::Trouble);
+    game.assert_shows("unknown domain `wnader`; the nearest known is `wander`");
+    game.assert_shows("unknown species `wolff`; the nearest known is `wolf`");
+    game.assert_shows("Stands for want of the domain wnader (1)\nAgent #0\n");
+    game.assert_shows("Stands for want of the species wolff (1)\nAgent #1\n");
+}

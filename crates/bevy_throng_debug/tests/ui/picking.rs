@@ -135,3 +135,32 @@ fn the_camera_follows_the_selected_agent() {
     assert!(feet.x > 6.0);
     assert!(game.on_screen(feet).distance(egui::pos2(640.0, 360.0)) < 1.0);
 }
+
+#[test]
+fn only_what_is_under_the_pointer_is_picked_on_a_map_that_reaches_behind_the_camera() {
+    let mut game = Game::new();
+    let (zone, camera, middle) = (game.zone, game.camera, vec3(200.0, 0.0, 200.0));
+    let wide = Grid::open(400, 400).unwrap();
+    game.order(|orders| orders.edit(zone, MapEdit::Replace(wide.into())));
+    game.ticks(2);
+    let eye = middle + Quat::from_euler(EulerRot::YXZ, 0.45, -0.8, 0.0) * Vec3::Z * 34.0;
+    game.world()
+        .entity_mut(camera)
+        .insert(Transform::from_translation(eye).looking_at(middle, Vec3::Y));
+    let near = Area::around(Cell::new(200, 200), 12);
+    let all = Area::new(Cell::new(0, 0), Cell::new(399, 399)).cells();
+    for cell in all.filter(|&cell| cell.x % 4 == 0 && cell.y % 4 == 0 && !near.contains(cell)) {
+        game.spawn(cell, ());
+    }
+    let giant = Agent::at(Cell::new(204, 204)).side(3);
+    let giant = game.world().spawn((giant, Pose::default())).id();
+    game.ticks(3);
+    let mut picked = |x, y| {
+        let at = game.on_screen(cell_center(Cell::new(x, y), 0.0));
+        game.run(move |picker: AgentPicker| picker.at(at, |_| true))
+    };
+    for (x, y) in [(200, 200), (195, 197), (192, 205), (207, 194), (199, 208)] {
+        assert_eq!(picked(x, y), None, "at {x}, {y}");
+    }
+    assert_eq!([picked(206, 205), picked(204, 205)], [Some(giant); 2]);
+}

@@ -42,3 +42,15 @@ fn an_export_that_fails_names_the_file() {
     game.press("Export CSV");
     game.assert_shows(&format!("Cannot write {}", path.display()));
 }
+
+#[test]
+fn an_export_never_replaces_an_earlier_one() {
+    let (mut game, folder) = (Game::new(), tempfile::tempdir().unwrap());
+    let path = |name| folder.path().join(name);
+    std::fs::write(path("ticks.csv"), "earlier").unwrap();
+    game.ui().export_path = path("ticks.csv");
+    game.press("Export CSV");
+    let [first, second] =
+        ["ticks.csv", "ticks-2.csv"].map(|name| std::fs::read_to_string(path(name)).unwrap());
+    assert!(first == "earlier" && second.starts_with("tick,"));
+}

@@ -38,7 +38,7 @@ impl<O: DeserializeOwned + Send + Sync + 'static> Plugin for WatchPlugin<O> {
             .init_resource::<Shown>()
             .init_resource::<shadow::Shadows>()
             .init_resource::<atlas::Atlas>()
-            .add_tick_message::<ClientOrder<O>>()
+            .add_message::<ClientOrder<O>>()
             .add_systems(
                 ThrongTick,
                 orders::check::<O>.before(ThrongSystems::Commands),

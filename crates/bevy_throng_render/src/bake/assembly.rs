@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use bevy::{platform::collections::HashMap, prelude::*};
 
-use super::{choice::words, figure::Figure, limits::BakeError};
+use super::{Miss, choice::words, figure::Figure, limits::BakeError};
 use crate::{
     character::{Character, file_name},
     model::{Animation, CharacterModel, Model, NodeTree},
@@ -21,9 +21,13 @@ pub(super) struct Assembly<'a> {
 
 impl<'a> Assembly<'a> {
     /// The parts that are shown, and the props.
-    pub fn figure(&self, warnings: &mut Vec<String>) -> Result<Figure<'a>, BakeError> {
+    pub fn figure(
+        &self,
+        misses: &mut Vec<Miss>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Figure<'a>, BakeError> {
         let tree = &self.body.tree;
-        let shown = self.shown_nodes(warnings);
+        let shown = self.shown_nodes(misses, warnings);
         let mut figure = Figure::new(self.body, |node| shown[node]);
         let names = Names::of(tree);
         for prop in &self.character.props {
@@ -93,7 +97,7 @@ impl<'a> Assembly<'a> {
         model.ok_or_else(|| BakeError::NotLoaded(file_name(handle)))
     }
 
-    fn shown_nodes(&self, warnings: &mut Vec<String>) -> Vec<bool> {
+    fn shown_nodes(&self, misses: &mut Vec<Miss>, warnings: &mut Vec<String>) -> Vec<bool> {
         let tree = &self.body.tree;
         let mut shown = vec![true; tree.nodes.len()];
         for (name, show) in &self.character.parts {
@@ -108,6 +112,7 @@ impl<'a> Assembly<'a> {
             }
             if !tree.parts.iter().any(|&part| is_meant[part]) {
                 let parts = tree.parts.iter().map(|&it| tree.nodes[it].name.as_str());
+                misses.push(Miss::new("part", name, parts.clone()));
                 let parts = Vec::from_iter(parts).join(", ");
                 warnings.push(format!("it has no part {name:?}; it has: {parts}"));
             }

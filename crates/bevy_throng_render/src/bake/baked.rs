@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_throng::action::Clip;
 
 use super::{
+    Miss,
     images::MipChain,
     mesh::CrowdMesh,
     simplify::MESH_LEVELS,
@@ -24,6 +25,7 @@ pub struct BakedCharacter {
     pub(crate) speck: Speck,
     pub(super) transform: Transform,
     pub(super) warnings: Vec<String>,
+    pub(crate) misses: Vec<Miss>,
 }
 
 /// What one clip of a [`BakedCharacter`] plays.

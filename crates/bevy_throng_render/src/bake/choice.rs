@@ -2,6 +2,7 @@
 
 use bevy_throng::action::Clip;
 
+use super::Miss;
 use crate::{character::Playback, model::Animation};
 
 /// One row of the table, with its animation found.
@@ -19,6 +20,7 @@ pub(super) struct Choice {
 pub(super) fn choose(
     animations: &[Animation],
     table: &[(Clip, Playback)],
+    misses: &mut Vec<Miss>,
     warnings: &mut Vec<String>,
 ) -> Vec<Choice> {
     let names: Vec<_> = animations.iter().map(|it| it.name.as_str()).collect();
@@ -42,6 +44,8 @@ pub(super) fn choose(
         let own = own_animation(*clip);
         let animation = own.or_else(|| stand_in(*clip));
         if own.is_none() {
+            let typed = playback.names.iter().filter(|_| playback.is_typed);
+            misses.extend(typed.map(|name| Miss::new("animation", name, names.iter().copied())));
             missing.push(match animation {
                 Some(instead) => format!("{} (plays {:?})", clip.name(), names[instead]),
                 None => format!("{} (holds the rest pose)", clip.name()),

@@ -8,6 +8,7 @@ mod frames;
 mod images;
 mod limits;
 mod mesh;
+mod misses;
 mod simplify;
 mod speck;
 mod stride;
@@ -15,6 +16,7 @@ mod texels;
 mod tracks;
 
 use bevy::prelude::*;
+pub(crate) use misses::Miss;
 
 use {
     assembly::{Assembly, Loaded},
@@ -90,9 +92,10 @@ impl Character {
             others,
         };
         let mut warnings = body.warnings.clone();
-        let figure = &assembly.figure(&mut warnings)?;
+        let mut misses = Vec::new();
+        let figure = &assembly.figure(&mut misses, &mut warnings)?;
         let animations = &*assembly.animations(&mut warnings)?;
-        let choices = choice::choose(animations, &self.clips, &mut warnings);
+        let choices = choice::choose(animations, &self.clips, &mut misses, &mut warnings);
         if choices.len() > MAX_CLIPS {
             return Err(BakeError::TooManyClips(choices.len()));
         }
@@ -102,7 +105,7 @@ impl Character {
         let transform = self.placement(&unchanged.positions)?;
         let placement = transform.to_matrix();
         let standing = figure.pose(idle, start, placement);
-        let tinted = self.which_are_tinted(figure);
+        let tinted = self.which_are_tinted(figure, &mut misses);
         let speck = Speck::measure(figure, &standing, &tinted);
         // A flat model, such as a rug or a ray, is judged by its width.
         let height = speck.height.max(speck.width / 10.0);
@@ -157,6 +160,7 @@ impl Character {
             speck,
             transform,
             warnings,
+            misses,
         })
     }
 
@@ -193,7 +197,13 @@ impl Character {
         })
     }
 
-    fn which_are_tinted(&self, figure: &Figure) -> Vec<bool> {
+    fn which_are_tinted(&self, figure: &Figure, misses: &mut Vec<Miss>) -> Vec<bool> {
+        let known = || figure.materials.iter().map(|it| it.name.as_str());
+        for wanted in self.tinted_materials.iter().filter(|it| *it != "tint") {
+            if !known().any(|name| name.to_lowercase().contains(wanted)) {
+                misses.push(Miss::new("material", wanted, known()));
+            }
+        }
         let names = figure
             .materials
             .iter()

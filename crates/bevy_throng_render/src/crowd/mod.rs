@@ -31,7 +31,7 @@ pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
         slots::adopt_baked_characters,
         zones::update_zone_table,
         sync::sync_crowds,
-        sync::warn_of_unlisted_clips,
+        sync::report_unlisted_clips,
         focus::focus_on_cameras,
     )
         .chain()

@@ -10,7 +10,7 @@ use bevy::{
     utils::Parallel,
 };
 use bevy_throng::{
-    Position,
+    Position, UnknownNames,
     action::Clip,
     pose::{Pose, PoseChanges},
 };
@@ -24,7 +24,6 @@ use crate::{
     characters::Characters,
     components::{AgentScale, CharacterId, Notices, Seat, Tint},
     instance::{Clock, SlotUpdate, most_slots},
-    model::CharacterModel,
     settings::CrowdSettings,
 };
 
@@ -265,10 +264,10 @@ impl Frame<'_> {
     }
 }
 
-pub(super) fn warn_of_unlisted_clips(
+pub(super) fn report_unlisted_clips(
     mut unlisted: ResMut<UnlistedClips>,
     characters: Res<Characters>,
-    models: Res<Assets<CharacterModel>>,
+    mut names: ResMut<UnknownNames>,
 ) {
     let UnlistedClips { seen, fresh } = &mut *unlisted;
     for (character, clip) in fresh
@@ -277,10 +276,6 @@ pub(super) fn warn_of_unlisted_clips(
         .drain()
     {
         seen.insert((character, clip));
-        warn!(
-            "clip {:?} plays idle, since `Character::with_clip` did not list it for {}",
-            clip.name(),
-            characters.describe(character, &models)
-        );
+        characters.report_clip(character, clip, &mut names);
     }
 }

@@ -6,7 +6,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_math::Vec2;
 use bevy_throng::{
-    pose::{PoseChanges, PoseFocus, PosePlugin},
+    pose::{PoseChanges, PoseFocus, PosePlugin, PosedInFocus},
     prelude::*,
 };
 use bevy_time::TimeUpdateStrategy;
@@ -69,7 +69,11 @@ fn frames(mut app: App, focus: Option<PoseFocus>) -> [f64; 2] {
     finish_headless(&mut app);
     let world = app.world_mut();
     let (agents, zones) = (all_with::<Agent>(world), all_with::<Zone>(world));
-    world.insert_batch(agents.into_iter().map(|agent| (agent, Pose::default())));
+    world.insert_batch(
+        agents
+            .into_iter()
+            .map(|agent| (agent, (Pose::default(), PosedInFocus))),
+    );
     world.insert_batch(zones.into_iter().zip(focus));
     for frames in [12, FRAMES] {
         app.insert_resource(Stopwatch(Instant::now(), Duration::ZERO, 0));

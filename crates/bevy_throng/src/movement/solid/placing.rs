@@ -3,7 +3,10 @@
 use super::{SolidFlags, floor::Floor};
 use crate::{
     action::{Failure, OrderError},
-    movement::{Displaced, Stranded, motion::MotionFlags, settle_on_open_cell, walkers::Walkers},
+    movement::{
+        Displaced, Stranded, motion::MotionFlags, settle_on_open_cell, walk::Crossing,
+        walkers::Walkers,
+    },
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -159,6 +162,10 @@ fn change_class(
                 .unplaced
                 .extend(legs.solid.is_some().then_some(agent));
             legs.motion.class = class;
+            if legs.motion.flags.contains(MotionFlags::INDEXED) {
+                let [from, to] = [legs.position.spot; 2];
+                ground.scratch.crossings.push(Crossing { agent, from, to });
+            }
             // What it can reach from its cell has changed, which those who watch positions must see.
             *legs.changed = ground.this_run;
             legs.motion.route.clear();
