@@ -35,6 +35,12 @@ function poseAsAGpu() {
   };
 }
 
+// A driven browser does not act on its own keys, so this asks whether the page would let it.
+function swallowsF5() {
+  const press = new KeyboardEvent("keydown", { key: "F5", code: "F5", bubbles: true, cancelable: true });
+  return !document.getElementById("world").dispatchEvent(press);
+}
+
 async function visit(renderer, device, query, work) {
   const [page, errors] = [await browser.newPage(device), []];
   page.setDefaultTimeout(240_000);
@@ -76,6 +82,7 @@ async function everyScene({ page, until, drawn, click, shoot }) {
     await drawn();
     await click(SAVE);
     const { news } = await until((frame) => frame.news?.startsWith("Saved"));
+    assert.equal(await page.evaluate(swallowsF5), false);
     await page.reload();
     assert.match(page.url(), new RegExp(`scene=${scene}`));
     await drawn();

@@ -6,6 +6,8 @@ use bevy_throng::prelude::*;
 use clap::Parser;
 use std::{path::Path, task::Poll};
 
+pub(crate) const SAVE_KEY: KeyCode = KeyCode::F5;
+
 pub(crate) fn plugin(_: &mut App) {}
 
 pub(crate) fn options() -> Result<Options, DemoError> {

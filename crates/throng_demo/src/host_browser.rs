@@ -10,6 +10,9 @@ use std::{path::Path, task::Poll};
 use throng_scenes::ActiveScene;
 use wasm_bindgen::prelude::*;
 
+/// F5 reloads the page.
+pub(crate) const SAVE_KEY: KeyCode = KeyCode::F6;
+
 #[wasm_bindgen(js_namespace = throng)]
 extern "C" {
     #[wasm_bindgen(js_name = commandLine)]

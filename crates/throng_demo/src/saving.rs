@@ -14,7 +14,7 @@ enum Request {
 }
 
 const REQUESTS: [(Request, KeyCode, &str); 2] = [
-    (Request::Save, KeyCode::F5, "Save"),
+    (Request::Save, host::SAVE_KEY, "Save"),
     (Request::Load, KeyCode::F9, "Load"),
 ];
 
@@ -61,6 +61,7 @@ fn carry_out(world: &mut World) {
                 "Saving".into()
             }),
         Request::Load => host::kept(&path).and_then(|save| {
+            crate::hud::put_scene_aside(world)?;
             restore_scene(world, &save).map_err(|error| format!("{}: {error}", path.display()))?;
             crate::hud::forget_scene(world);
             Ok(format!("Loaded tick {}", tick(world)))

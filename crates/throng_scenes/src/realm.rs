@@ -218,7 +218,9 @@ pub fn command_guest(
         (Ok(_), HeroCommand::MoveTo(cell)) => {
             Some(Task::new(GoTo::new(cell).or_closest().running()).replacing())
         }
-        (Ok((at, _)), HeroCommand::TakePortal) => way_out(&zones, at),
+        (Ok((at, _)), HeroCommand::TakePortal | HeroCommand::TakePortalAt(_)) => {
+            way_out(&zones, at)
+        }
         _ => None,
     };
     task.into_iter()

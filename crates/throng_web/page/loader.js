@@ -121,5 +121,10 @@ addEventListener("error", ({ error }) => {
   if (error instanceof WebAssembly.RuntimeError) fail("it has crashed, perhaps for want of memory. Reload it with fewer agents.");
 });
 canvas.addEventListener("webglcontextlost", () => fail("the graphics device was lost. Reload the page."));
+// The canvas swallows every key that reaches it, so the browser's own are kept from it.
+addEventListener("keydown", (event) => {
+  const isShortcut = (event.ctrlKey || event.metaKey) && !/^(Control|Meta|[acvxz])$/.test(event.key);
+  if (isShortcut || ["F5", "F11", "F12"].includes(event.key)) event.stopPropagation();
+}, true);
 canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 start().catch((error) => fail(error.message));

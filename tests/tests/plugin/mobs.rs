@@ -441,7 +441,7 @@ fn living_mobs_take_the_body_of_a_changed_species() {
 fn a_summon_follows_its_master_through_a_portal_of_the_zone() {
     let mut sim = lair(4, |_| {});
     sim.edit(MapEdit::Replace(ascii("....#....").into()));
-    crate::movement::open_portal(&mut sim, at(3, 0), None, at(5, 0));
+    crate::walking::open_portal(&mut sim, at(3, 0), None, at(5, 0));
     sim.run(1);
     let master = sim.spawn(at(8, 0), Player);
     let pet = sim.spawn(at(0, 0), (Mob::new("pup"), Servant::Summon(master)));

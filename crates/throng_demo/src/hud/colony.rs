@@ -76,7 +76,7 @@ fn status(
     *won_at = (standing.fate == Some(Fate::Won)).then(|| won_at.unwrap_or(clock.tick()));
     match colony.seconds_to_raid() {
         _ if standing.fate == Some(Fate::Lost) => {
-            banner(ui.ctx(), "Nobody is left. Press 4 to begin again")
+            banner(ui.ctx(), "Nobody is left. Press New to begin again")
         }
         None => banner(ui.ctx(), "Wolves!"),
         _ if won_at.is_some_and(|tick| clock.tick().saturating_sub(tick) < CHEER_TICKS) => {

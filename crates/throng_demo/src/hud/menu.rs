@@ -1,32 +1,18 @@
 //! The panel on the left.
 
 use super::{
-    colony, dungeon, headline, help,
-    muster::Muster,
-    online,
+    colony, dungeon, headline, help, online,
+    scenes::{self, Scenes},
     theme::{GOLD, is_small},
     village, wander,
 };
-use crate::{
-    light::Quality,
-    play::{Squad, Tool},
-    pointer::Keys,
-    stage::Stage,
-};
+use crate::{light::Quality, play::Tool, pointer::Keys, stage::Stage};
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
 use bevy_throng_debug::DebugUi;
-use throng_scenes::{
-    ActiveScene, Playback, Rules, SceneCommand, SceneCommands, SceneConfig, start_scene,
-};
+use throng_scenes::{ActiveScene, Rules, SceneCommand, SceneCommands, SceneConfig};
 
 const WIDTH: f32 = 226.0;
-const SCENE_KEYS: [KeyCode; 4] = [
-    KeyCode::Digit1,
-    KeyCode::Digit2,
-    KeyCode::Digit3,
-    KeyCode::Digit4,
-];
 
 /// What the panel says about a scene.
 pub(super) struct Page {
@@ -39,29 +25,10 @@ pub(super) struct Page {
 
 #[derive(Resource, Default)]
 pub(super) struct Menu {
-    /// The scene that starts with the next frame.
-    pub(super) wanted: Option<SceneConfig>,
-    /// How each scene was last set up, so that coming back gives the same.
-    visited: Vec<SceneConfig>,
-    wants_muster: bool,
     /// Whether only its top is shown.
     is_folded: bool,
-    was_small: bool,
+    pub(super) was_small: bool,
     hides_help: bool,
-    error: Option<String>,
-}
-
-impl Menu {
-    fn choose(&mut self, rules: Rules, current: &SceneConfig) {
-        self.visited
-            .retain(|visited| visited.rules != current.rules);
-        self.visited.push(current.clone());
-        let known = self.visited.iter().find(|visited| visited.rules == rules);
-        let scene = self
-            .wanted
-            .insert(known.cloned().unwrap_or_else(|| SceneConfig::new(rules)));
-        scene.solid = known.is_none_or(|known| known.solid);
-    }
 }
 
 fn page(rules: Rules) -> Page {
@@ -73,41 +40,8 @@ fn page(rules: Rules) -> Page {
     }
 }
 
-pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>, scene: Option<Res<ActiveScene>>) {
+pub(super) fn keys(keys: Keys, mut menu: ResMut<Menu>) {
     menu.hides_help ^= keys.tapped(KeyCode::KeyH);
-    if let Some((&(_, rules), _)) = Rules::NAMED
-        .iter()
-        .zip(SCENE_KEYS)
-        .find(|&(_, key)| keys.tapped(key))
-        && let Some(scene) = scene
-    {
-        menu.choose(rules, &scene.config);
-    }
-}
-
-pub(super) fn change_scene(world: &mut World) {
-    let Some(scene) = world.resource_mut::<Menu>().wanted.take() else {
-        return;
-    };
-    let started = start_scene(world, &scene);
-    world.resource_mut::<Menu>().error = started.err().map(|error| error.to_string());
-    forget_scene(world);
-    if std::mem::take(&mut world.resource_mut::<Menu>().wants_muster) {
-        world.insert_resource(Muster);
-    }
-    // The new scene appears with its first tick.
-    world.resource_mut::<Time<Virtual>>().unpause();
-}
-
-/// Drops what belonged to a scene that the user has replaced.
-pub(crate) fn forget_scene(world: &mut World) {
-    world.insert_resource(headline::TickCost::default());
-    world.insert_resource(Tool::default());
-    world.insert_resource(Squad::default());
-    world.remove_resource::<Playback>();
-    let is_small = world.resource::<Menu>().was_small;
-    let mut debug = world.resource_mut::<DebugUi>();
-    (debug.selected, debug.is_open) = (None, debug.is_open && !is_small);
 }
 
 pub(super) fn show(
@@ -139,14 +73,17 @@ pub(super) fn show(
             });
         });
         if let Some(scene) = &scene {
-            scenes(ui, &mut world.resource_mut::<Menu>(), scene);
+            scenes::buttons(ui, &mut world.resource_mut::<Scenes>(), scene);
             ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 3.0;
                 crate::saving::buttons(world, ui);
+                scenes::new_button(ui, &mut world.resource_mut());
                 let mut debug = world.resource_mut::<DebugUi>();
                 debug.is_open ^= ui
                     .add(egui::Button::new("Debug UI").selected(debug.is_open))
                     .clicked();
             });
+            scenes::question(ui, &mut world.resource_mut(), scene);
             crate::saving::news(world, ui);
         }
         // Folded, the controls still put up their banners.
@@ -206,39 +143,6 @@ fn panel(
             body(ui);
         });
     });
-}
-
-fn scenes(ui: &mut egui::Ui, menu: &mut Menu, current: &SceneConfig) {
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        ui.spacing_mut().button_padding.x = 4.0;
-        for &(_, rules) in Rules::NAMED {
-            let button = egui::Button::new(format!("{rules:?}")).selected(rules == current.rules);
-            if ui.add(button.min_size(egui::vec2(50.0, 24.0))).clicked() {
-                menu.choose(rules, current);
-            }
-        }
-    });
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        let mut show = |label: &str| {
-            let button = egui::Button::new(egui::RichText::new(label).color(GOLD));
-            ui.add(button.min_size(egui::vec2(110.0, 24.0))).clicked()
-        };
-        let [million, muster] = ["A million agents", "Solid crowds"].map(&mut show);
-        if million || muster {
-            let scene = menu.wanted.insert(SceneConfig::new(Rules::Wander));
-            (scene.solid, menu.wants_muster) = (muster, muster);
-            scene.agents = if million {
-                wander::MOST_AGENTS
-            } else {
-                scene.agents
-            };
-        }
-    });
-    if let Some(error) = &menu.error {
-        ui.colored_label(ui.visuals().error_fg_color, error);
-    }
 }
 
 fn view(world: &mut World, ui: &mut egui::Ui) {

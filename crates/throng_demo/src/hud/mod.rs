@@ -7,11 +7,12 @@ mod help;
 mod menu;
 mod muster;
 mod online;
+mod scenes;
 mod theme;
 mod village;
 mod wander;
 
-pub(crate) use menu::forget_scene;
+pub(crate) use scenes::{forget_scene, put_scene_aside};
 
 use crate::{DemoError, Options, UiSystems};
 use bevy::prelude::*;
@@ -21,6 +22,7 @@ use bevy_throng_debug::DebugUi;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<menu::Menu>()
+        .init_resource::<scenes::Scenes>()
         .init_resource::<headline::TickCost>()
         .add_systems(
             AfterTick,
@@ -37,9 +39,11 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .add_systems(
             EguiPrimaryContextPass,
-            (menu::keys, menu::show).chain().in_set(UiSystems::Panels),
+            (menu::keys, scenes::keys, menu::show)
+                .chain()
+                .in_set(UiSystems::Panels),
         )
-        .add_systems(First, menu::change_scene);
+        .add_systems(First, scenes::change);
 }
 
 fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>) {

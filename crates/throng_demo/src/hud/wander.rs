@@ -1,6 +1,9 @@
 //! The controls of the wander scene.
 
-use super::menu::{Menu, Page, tools};
+use super::{
+    menu::{Page, tools},
+    scenes::Scenes,
+};
 use crate::play::{Squad, Tool};
 use bevy::prelude::*;
 use bevy_egui::egui;
@@ -27,7 +30,7 @@ fn controls(
     mut dragged: Local<Option<u64>>,
     (mut commands, mut tool): (ResMut<SceneCommands>, ResMut<Tool>),
     (agents, mut squad): (Agents, ResMut<Squad>),
-    (mut menu, scene, zones): (ResMut<Menu>, Res<ActiveScene>, Res<Zones>),
+    (mut scenes, scene, zones): (ResMut<Scenes>, Res<ActiveScene>, Res<Zones>),
 ) {
     ui.label("Agents");
     ui.spacing_mut().slider_width = 150.0;
@@ -50,7 +53,9 @@ fn controls(
         if scene.config.map.is_none()
             && count > cells as u64 / if scene.config.solid { 4 } else { 1 }
         {
-            menu.wanted.insert(scene.config.clone()).agents = count;
+            let mut larger = scene.config.clone();
+            larger.agents = count;
+            scenes.start(larger);
         } else {
             commands.push(SceneCommand::SetAgents(count));
         }

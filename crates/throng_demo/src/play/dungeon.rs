@@ -71,7 +71,7 @@ pub(super) fn steer(
                     .cells()
                     .any(|near| grid.portal(near).is_some())
                 {
-                    true => HeroCommand::TakePortal,
+                    true => HeroCommand::TakePortalAt(cell),
                     false => HeroCommand::MoveTo(cell),
                 }
             })

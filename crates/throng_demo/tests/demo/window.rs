@@ -7,7 +7,8 @@ use bevy_throng::pose::TopLevel;
 use bevy_throng::{action::Owner, mob::MobSettings, place::Place, prelude::*};
 use bevy_throng_debug::{AgentPicker, DebugUi, ZoneViews};
 use throng_scenes::{
-    Adventurer, Colony, Dungeon, Labour, Mark, Playback, Role, Village, empty_app, every_core,
+    Adventurer, Colony, Dungeon, HeroCommand, Labour, Mark, Playback, Role, SceneCommand,
+    SceneCommands, Village, empty_app, every_core,
 };
 
 /// Between the panels.
@@ -36,6 +37,8 @@ fn a_visit_with_real_clicks_and_keys() {
     change_the_count(&desk);
     build_in_the_village(&desk);
     plan_in_the_colony(&desk);
+    keep_the_colony(&desk);
+    click_floor_and_portal(&desk);
     play_the_dungeon(&desk);
     desk.key("F3");
     desk.wait_until("the UI to close", |debug: Res<DebugUi>| !debug.is_open);
@@ -276,6 +279,82 @@ fn plan_in_the_colony(desk: &Desk) {
     });
 }
 
+fn keep_the_colony(desk: &Desk) {
+    let is_own_game = |colony: Option<Res<Colony>>| colony.is_some_and(|it| !it.has_overseer());
+    desk.press("Colony");
+    desk.key("4");
+    desk.press("New");
+    desk.press("No");
+    assert!(desk.look(is_own_game));
+    desk.press("Village");
+    desk.wait_until(
+        "the bell of the village",
+        |village: Option<Res<Village>>| village.is_some(),
+    );
+    desk.press("Colony");
+    desk.wait_until("the colony as it was left", is_own_game);
+    desk.press("New");
+    desk.press("Yes");
+    desk.wait_until("a new colony", |colony: Res<Colony>| colony.has_overseer());
+}
+
+/// What the clicks since the last call have asked for. The game is paused, so they wait.
+fn take_commands(desk: &Desk) -> Vec<SceneCommand> {
+    desk.look(|mut commands: ResMut<SceneCommands>| Vec::from_iter(commands.drain()))
+}
+
+/// Cells of the knight's zone that are in open view, each with how far the nearest agent is.
+fn cells_in_view(
+    views: ZoneViews,
+    zones: Res<Zones>,
+    agents: Query<&Position>,
+) -> Vec<(Cell, Pos2, bool, u16)> {
+    let Some(view) = views.iter().next() else {
+        return Vec::new();
+    };
+    let grid = zones.grid(view.zone()).unwrap();
+    let cells = view.visible_area(0).into_iter().flat_map(Area::cells);
+    let open = cells.filter(|&cell| grid.is_open(MoveClass::WALKER, cell));
+    let seen = open.filter_map(|cell| Some((cell, view.project(view.center(cell))?)));
+    let seen = seen
+        .filter(|&(_, at)| OPEN_VIEW.contains(at))
+        .map(|(cell, at)| {
+            let here = agents.iter().filter(|at| at.zone() == view.zone());
+            let room = here.map(|at| at.cell().distance(cell)).min().unwrap();
+            (cell, at, grid.portal(cell).is_some(), room)
+        });
+    seen.collect()
+}
+
+fn click_floor_and_portal(desk: &Desk) {
+    desk.key("3");
+    desk.find("Zone 1 of 4");
+    desk.key("space");
+    desk.find("Resume");
+    // Back to the start, where the portal is in view.
+    desk.key("r");
+    (0..4).for_each(|_| step(desk));
+    assert!(desk.look(|mobs: Query<&Mob>| mobs.iter().len()) > 100);
+    let seen = desk.look(cells_in_view);
+    let (portal, at, ..) = *seen.iter().find(|cell| cell.2).unwrap();
+    let floor = seen
+        .iter()
+        .filter(|cell| cell.3 >= 3 && cell.0.distance(portal) > 1);
+    let floor = Vec::from_iter(floor);
+    for &&(cell, at, ..) in [floor.first(), floor.last()].map(Option::unwrap) {
+        desk.click(at, 3);
+        assert_eq!(desk.look(|debug: Res<DebugUi>| debug.selected), None);
+        desk.click(at, 1);
+        assert_eq!(
+            take_commands(desk),
+            [SceneCommand::Hero(HeroCommand::MoveTo(cell))]
+        );
+    }
+    desk.click(at, 1);
+    desk.key("space");
+    desk.find("Zone 2 of 4");
+}
+
 fn play_the_dungeon(desk: &Desk) {
     let hero = |holds: fn(&Adventurer) -> bool| {
         move |players: Query<(&Role, &Adventurer)>| {
@@ -284,7 +363,7 @@ fn play_the_dungeon(desk: &Desk) {
                 .any(|(&role, state)| role == Role::Hero && holds(state))
         }
     };
-    desk.key("3");
+    desk.key("r");
     desk.find("The knight fights alone");
     desk.click(OPEN_VIEW.center(), 1);
     desk.wait_until("the hero to obey", hero(|state| state.is_steered));

@@ -1,7 +1,7 @@
 //! What the player of the colony can do.
 
 use super::{
-    marks::{Labour, Office, TRADES},
+    marks::{LOGS_OF_A_BED, Labour, Office, Overseen, TRADES},
     raids::blow,
 };
 use bevy_ecs::prelude::*;
@@ -20,11 +20,11 @@ const LONGEST_SIDE: u16 = 128;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ColonyCommand {
     /// Plans on each cell of an area that suits. Walls go round its edge, and a door takes the place
-    /// of a planned wall.
+    /// of a planned wall. Mining takes a bed apart at once, for its logs.
     Plan(Labour, Area),
     /// Draws a stockpile for all goods.
     Stockpile(Area),
-    /// Takes away the plans, fields, beds and stockpiles of an area.
+    /// Takes away the plans, the fields and the stockpile cells of an area. What is built stays.
     Cancel(Area),
     /// Forbids the items of an area, or allows them if all are forbidden.
     Forbid(Area),
@@ -69,26 +69,8 @@ pub(crate) fn obey(
                 .filter(|&agent| workers.contains(agent)),
         )
     };
-    let clear = |office: &mut Office, area, keeps_beds: bool| {
-        for cell in cells(area) {
-            if !(keeps_beds
-                && office
-                    .marks
-                    .at(cell)
-                    .is_some_and(|mark| mark.1 == Labour::Rest))
-            {
-                office.cancel(cell);
-            }
-        }
-        let mut touched: Vec<_> = storages
-            .iter()
-            .filter(|own| own.1.area().intersection(area).is_some())
-            .collect();
-        touched.sort_by_key(|own| own.2);
-        touched
-            .into_iter()
-            .for_each(|own| office.commands.entity(own.0).try_despawn());
-    };
+    let mut storages = Vec::from_iter(&storages);
+    storages.sort_by_key(|own| own.2);
     match command {
         ColonyCommand::Plan(labour, area) => {
             let Area { min, max } = clip(area).unwrap_or(area);
@@ -97,13 +79,17 @@ pub(crate) fn obey(
                     || [min.x, max.x].contains(&cell.x)
                     || [min.y, max.y].contains(&cell.y)
             }) {
-                if labour == Labour::Door
-                    && office
-                        .marks
-                        .at(cell)
-                        .is_some_and(|mark| mark.1 == Labour::Wall)
-                {
-                    office.cancel(cell);
+                match (labour, office.marks.at(cell)) {
+                    (Labour::Door, Some((_, Labour::Wall))) => office.cancel(cell),
+                    (Labour::Mine, Some((_, Labour::Rest))) => {
+                        office.cancel(cell);
+                        orders.add_items(Stow::Cell(zone, cell), "log", LOGS_OF_A_BED);
+                    }
+                    // What the overseer has planned too is the player's from now on.
+                    (_, Some((mark, planned))) if is_same_work(labour, planned) => {
+                        office.commands.entity(mark).try_remove::<Overseen>();
+                    }
+                    _ => {}
                 }
                 office.plan(grid, labour, cell, 0);
             }
@@ -111,7 +97,30 @@ pub(crate) fn obey(
         ColonyCommand::Stockpile(area) => clip(area)
             .into_iter()
             .for_each(|area| _ = office.commands.spawn(Storage::stockpile(zone, area))),
-        ColonyCommand::Cancel(area) => clear(&mut office, area, false),
+        ColonyCommand::Cancel(area) => {
+            for cell in cells(area) {
+                if office
+                    .marks
+                    .at(cell)
+                    .is_some_and(|mark| mark.1 != Labour::Rest)
+                {
+                    office.cancel(cell);
+                }
+            }
+            for (entity, storage, _) in storages {
+                let Some(hole) = clip(area).and_then(|area| area.intersection(storage.area()))
+                else {
+                    continue;
+                };
+                office.commands.entity(entity).try_despawn();
+                for part in around(storage.area(), hole) {
+                    let part = office.commands.spawn(storage.clone().covering(part)).id();
+                    if office.overseen.contains(entity) {
+                        office.sign(part, 0);
+                    }
+                }
+            }
+        }
         ColonyCommand::Forbid(area) => {
             let stacks = || {
                 cells(area)
@@ -173,11 +182,17 @@ pub(crate) fn obey(
             } else {
                 let marked = Vec::from_iter(
                     area.cells()
-                        .filter_map(|cell| Some((cell, office.marks.at(cell)?.1))),
+                        .filter_map(|cell| Some((cell, office.marks.at(cell)?)))
+                        .filter(|(_, mark)| office.overseen.contains(mark.0)),
                 );
-                clear(&mut office, area, true);
+                marked.iter().for_each(|&(cell, _)| office.cancel(cell));
+                for (stockpile, ..) in storages {
+                    if office.overseen.contains(stockpile) {
+                        office.commands.entity(stockpile).try_despawn();
+                    }
+                }
                 let home = &mut office.colony.settlements[0];
-                for (cell, labour) in marked {
+                for (cell, (_, labour)) in marked {
                     match labour {
                         Labour::Chop => home.trees.push_front(cell),
                         Labour::Mine if grid.terrain(cell) == super::map::rock(grid) => {
@@ -191,4 +206,27 @@ pub(crate) fn obey(
         ColonyCommand::Raid if home.wolves.is_empty() => office.colony.settlements[0].raid_at = 0,
         ColonyCommand::Overseer(_) | ColonyCommand::Raid => {}
     }
+}
+
+fn is_same_work(wanted: Labour, planned: Labour) -> bool {
+    wanted == planned || wanted == Labour::Sow && matches!(planned, Labour::Grow | Labour::Reap)
+}
+
+/// What is left of an area above, below, left and right of a hole in it.
+fn around(whole: Area, hole: Area) -> impl Iterator<Item = Area> {
+    // Each with the first column or row that is beyond it.
+    let edges = |Area { min, max }| [[min.x, max.x + 1], [min.y, max.y + 1]];
+    let [[left, right], [top, bottom]] = edges(whole);
+    let [[hole_left, hole_right], rows @ [hole_top, hole_bottom]] = edges(hole);
+    let parts = [
+        ([left, right], [top, hole_top]),
+        ([left, right], [hole_bottom, bottom]),
+        ([left, hole_left], rows),
+        ([hole_right, right], rows),
+    ];
+    let cell = move |x, y| Cell::new(x, y).on_level(whole.min.level);
+    let parts = parts
+        .into_iter()
+        .filter(|(x, y)| x[0] < x[1] && y[0] < y[1]);
+    parts.map(move |(x, y)| Area::new(cell(x[0], y[0]), cell(x[1] - 1, y[1] - 1)))
 }

@@ -23,12 +23,15 @@ pub(super) fn finish(
     let (zone, Some(grid)) = (office.colony.zone, zones.grid(office.colony.zone)) else {
         return;
     };
-    for &Mark {
-        labour,
-        cell,
-        settlement,
-    } in done.read().filter_map(|done| marks.get(done.job).ok())
+    for (job, &mark) in done
+        .read()
+        .filter_map(|done| Some((done.job, marks.get(done.job).ok()?)))
     {
+        let Mark {
+            labour,
+            cell,
+            settlement,
+        } = mark;
         let number = settlement as usize;
         if labour != Labour::Cook {
             office.forget(cell);
@@ -55,11 +58,11 @@ pub(super) fn finish(
             Labour::Sow => {
                 let crop = (
                     office.colony.after(SECONDS_TO_RIPEN),
-                    office.post(Labour::Grow, cell, number),
+                    office.post_after(job, mark, Labour::Grow),
                 );
                 office.colony.crops.push_back(crop);
             }
-            Labour::Reap => _ = office.post(Labour::Sow, cell, number),
+            Labour::Reap => _ = office.post_after(job, mark, Labour::Sow),
             Labour::Grow | Labour::Cook | Labour::Rest => {}
         }
     }
@@ -75,7 +78,7 @@ pub(super) fn grow(
     while let Some((_, crop)) = office.colony.crops.pop_front_if(|crop| crop.0 <= now) {
         if let Ok(mark) = marks.get(crop) {
             office.cancel(mark.cell);
-            office.post(Labour::Reap, mark.cell, mark.settlement as usize);
+            office.post_after(crop, *mark, Labour::Reap);
         }
     }
     while let Some((_, cell, settlement)) = office
@@ -111,7 +114,10 @@ pub(super) fn grow(
         orders.edit(zone, MapEdit::Set(cell, Terrain::TREE));
         // An overseer that has run out of trees has fewer marked than it should.
         match own.has_overseer && own.trees.is_empty() {
-            true => _ = office.post(Labour::Chop, cell, settlement as usize),
+            true => {
+                let mark = office.post(Labour::Chop, cell, settlement as usize);
+                office.sign(mark, settlement as usize);
+            }
             false => office.colony.settlements[settlement as usize]
                 .trees
                 .push_back(cell),

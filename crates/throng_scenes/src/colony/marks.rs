@@ -13,13 +13,16 @@ pub const TRADES: [&str; 6] = ["cook", "farm", "build", "haul", "chop", "mine"];
 /// The kinds of item.
 pub const GOODS: [&str; 4] = ["log", "stone", "grain", "meal"];
 
+/// What a bed takes, and gives back when it is taken apart.
+pub(super) const LOGS_OF_A_BED: u32 = 5;
+
 /// What can be planned on a cell.
 // Saves hold the position of a variant, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Labour {
     /// Felling a tree.
     Chop,
-    /// Breaking rock, or a wall.
+    /// Breaking rock or a wall, or taking a bed apart.
     Mine,
     /// Building a wall.
     Wall,
@@ -55,6 +58,16 @@ impl Saved for Mark {
     const NAME: &'static str = "mark";
 }
 
+/// On a mark or a stockpile of the player's settlement that its overseer has made, and may take back.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Overseen;
+
+impl Saved for Overseen {
+    const NAME: &'static str = "overseen";
+    // It shows in the hash as soon as it matters, by the marks that go.
+    const IS_HASHED: bool = false;
+}
+
 /// The [`Mark`] of each cell.
 #[derive(Resource, Default)]
 pub struct Marks(HashMap<Cell, (Entity, Labour)>);
@@ -87,7 +100,7 @@ impl Labour {
                 .needing(log, 3)
                 .leaving(Terrain::DOOR)
                 .with_priority(1),
-            Self::Bed => job(build, 12).needing(log, 5).with_priority(1),
+            Self::Bed => job(build, 12).needing(log, LOGS_OF_A_BED).with_priority(1),
             Self::Sow => job(farm, 6),
             Self::Reap => job(farm, 5).yielding(grain, 2).with_priority(1),
             Self::Cook => job(cook, 10)
@@ -122,6 +135,7 @@ pub(crate) struct Office<'w, 's> {
     pub(super) colony: ResMut<'w, Colony>,
     pub(super) marks: ResMut<'w, Marks>,
     pub(super) commands: Commands<'w, 's>,
+    pub(super) overseen: Query<'w, 's, (), With<Overseen>>,
 }
 
 impl Office<'_, '_> {
@@ -154,6 +168,15 @@ impl Office<'_, '_> {
         entity
     }
 
+    /// Posts what comes next on a field, which stays the player's or the overseer's.
+    pub(super) fn post_after(&mut self, earlier: Entity, mark: Mark, labour: Labour) -> Entity {
+        let next = self.post(labour, mark.cell, mark.settlement as usize);
+        if self.overseen.contains(earlier) {
+            self.commands.entity(next).insert(Overseen);
+        }
+        next
+    }
+
     pub(super) fn cancel(&mut self, cell: Cell) {
         if let Some((entity, _)) = self.marks.at(cell).filter(|mark| mark.1 != Labour::Cook) {
             self.forget(cell);
@@ -169,6 +192,7 @@ impl Office<'_, '_> {
 pub(super) fn build(app: &mut App) {
     app.init_resource::<Marks>()
         .save_component::<Mark>()
+        .save_component::<Overseen>()
         .add_observer(
             |new: On<Insert, Mark>, all: Query<&Mark>, mut marks: ResMut<Marks>| {
                 marks.0.extend(

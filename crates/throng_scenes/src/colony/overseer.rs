@@ -1,7 +1,8 @@
 //! The standing orders by which a settlement plays itself.
 
-use super::marks::{Labour, Office};
+use super::marks::{Labour, Office, Overseen};
 use crate::maps::block;
+use bevy_ecs::entity::Entity;
 use bevy_throng::{job::Storage, prelude::*};
 
 /// So many trees and rocks are marked at a time.
@@ -24,16 +25,32 @@ impl Office<'_, '_> {
             plot(YARD, 3, 3).map(|area| Storage::stockpile(zone, area).accepting(["log", "stone"]));
         let larder = plot(LARDER, 2, 2)
             .map(|area| Storage::stockpile(zone, area).accepting(["grain", "meal"]));
-        yard.into_iter()
-            .chain(larder)
-            .for_each(|storage| _ = self.commands.spawn(storage));
+        for storage in yard.into_iter().chain(larder) {
+            let stockpile = self.commands.spawn(storage).id();
+            self.sign(stockpile, number);
+        }
         for cell in plot(FIELD, 5, 3).into_iter().flat_map(Area::cells) {
-            self.plan(grid, Labour::Sow, cell, number);
+            self.plan_as_overseer(grid, Labour::Sow, cell, number);
         }
         for (labour, count) in MARKED {
             (0..count).for_each(|_| self.mark_next(grid, labour, number));
         }
         self.plan_house(grid, number);
+    }
+
+    /// Only the first settlement has a player, whose work must be told from the overseer's.
+    pub(super) fn sign(&mut self, entity: Entity, number: usize) {
+        if number == 0 {
+            self.commands.entity(entity).insert(Overseen);
+        }
+    }
+
+    fn plan_as_overseer(&mut self, grid: &Grid, labour: Labour, cell: Cell, number: usize) -> bool {
+        let is_planned = self.plan(grid, labour, cell, number);
+        if let Some((mark, _)) = self.marks.at(cell).filter(|_| is_planned) {
+            self.sign(mark, number);
+        }
+        is_planned
     }
 
     /// Marks the nearest tree or rock that is left.
@@ -49,7 +66,7 @@ impl Office<'_, '_> {
                 &mut own.rocks
             })
             .pop_front()
-            && !self.plan(grid, labour, cell, number)
+            && !self.plan_as_overseer(grid, labour, cell, number)
         {}
     }
 
@@ -95,7 +112,7 @@ impl Office<'_, '_> {
                 (false, y) if y != min.y && y != max.y => continue,
                 _ => Labour::Wall,
             };
-            self.plan(grid, labour, cell, number);
+            self.plan_as_overseer(grid, labour, cell, number);
         }
     }
 }

@@ -37,6 +37,8 @@ pub enum HeroCommand {
     Summon,
     /// Runs through the nearest portal.
     TakePortal,
+    /// Runs through the portal that is nearest to this cell.
+    TakePortalAt(Cell),
 }
 
 /// A player's state.
@@ -233,7 +235,7 @@ impl Deeds<'_, '_> {
         }
     }
 
-    fn take_portal(&mut self, agent: Entity, at: &Position) {
+    fn take_portal(&mut self, agent: Entity, at: &Position, near: Cell) {
         if let Some(way_out) = crate::realm::way_out(&self.zones, at) {
             let _ = self.wounds.orders.start(agent, way_out);
             return;
@@ -243,7 +245,7 @@ impl Deeds<'_, '_> {
             .grid(at.zone())
             .into_iter()
             .flat_map(Grid::portals);
-        if let Some((_, exit)) = portals.min_by_key(|(entrance, _)| entrance.distance(at.cell()))
+        if let Some((_, exit)) = portals.min_by_key(|(entrance, _)| entrance.distance(near))
             && let Some(zone) = self.zones.zone(exit.map)
         {
             self.run_to(agent, GoTo::new(Target::InZone(zone, exit.cell)));
@@ -315,7 +317,7 @@ pub(super) fn play(
         deeds.summon(agent, at, &mut own, 1);
         if now >= own.leaves_at {
             own.leaves_at = deeds.after(own.rng.between(40, 120));
-            deeds.take_portal(agent, at);
+            deeds.take_portal(agent, at, at.cell());
         } else if !is_walking && !is_fighting {
             let go_to = match deeds.nearby.nearest(at.zone(), at.cell(), 8, Faction::MOBS) {
                 Some(mob) => GoTo::new(mob.entity).within(1),
@@ -371,7 +373,8 @@ pub(crate) fn steer_one(
         match command {
             HeroCommand::Stand => deeds.wounds.orders.stop(hero),
             HeroCommand::MoveTo(cell) => deeds.run_to(hero, GoTo::new(cell).or_closest()),
-            HeroCommand::TakePortal => deeds.take_portal(hero, at),
+            HeroCommand::TakePortal => deeds.take_portal(hero, at, at.cell()),
+            HeroCommand::TakePortalAt(cell) => deeds.take_portal(hero, at, cell),
             HeroCommand::Attack(id) => {
                 if let Some(mob) = deeds.agents.by_id(id) {
                     own.foe = Some(id);
