@@ -60,22 +60,24 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod admission;
 mod client;
 mod crowd;
 mod server;
 mod show;
-mod token;
 mod watch;
 #[cfg(feature = "websocket")]
 pub mod websocket;
 mod wire;
 
+pub use admission::{
+    Admission, Bans, Claim, Session, StoredNames, TokenError, TokenKey, plain_name,
+};
 pub use client::{
     Connection, Dial, LinkLost, PuppetPlugin, Puppeteer, RemoteAgent, Replica, Seen, Status,
     ThrongClientPlugin,
 };
-pub use server::{Admission, Dismiss, KnownServers, Limits, Session, ThrongServerPlugin};
+pub use server::{Dismiss, KnownServers, Limits, ThrongServerPlugin};
 pub use show::ShowAppExt;
-pub use token::{TokenError, TokenKey};
 pub use watch::{Audience, ClientOrder, WatchPlugin};
 pub use wire::{Dismissal, Refusal};

@@ -1,12 +1,13 @@
 //! Admitting clients, keeping them within their limits, and sending them away.
 
 use crate::{
-    token::{TokenKey, check_name},
+    admission::{self, Admission, Bans, Gate, Session, StoredNames},
     watch::Audience,
     wire::{self, Dismissal, Refusal, Reply, Request},
 };
 use bevy_app::prelude::*;
-use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_ecs::{entity::EntityHashSet, prelude::*, system::SystemParam};
+use bevy_platform::collections::HashMap;
 use bevy_replicon::prelude::*;
 use bevy_throng::AgentId;
 use bevy_time::{Real, Time};
@@ -17,6 +18,9 @@ const MOST_WAITING_ORDERS: usize = 64;
 
 /// A client may send a second's allowance this many times at once, and is dropped when it owes as much.
 const BURST_SECONDS: f32 = 3.0;
+
+/// A client that has had no frame for so long is told that its zone is away, and again as often.
+const AWAY_AFTER: Duration = Duration::from_millis(1_500);
 
 /// Admits clients and takes their orders. It needs Bevy's `TimePlugin`, and adds `RepliconPlugins` with
 /// custom authorisation unless the app has them.
@@ -36,6 +40,8 @@ impl Plugin for ThrongServerPlugin {
     fn build(&self, app: &mut App) {
         wire::build(app);
         app.insert_resource(self.admission.clone())
+            .init_resource::<Bans>()
+            .init_resource::<StoredNames>()
             .init_resource::<Limits>()
             .init_resource::<KnownServers>()
             .add_message::<Dismiss>()
@@ -48,23 +54,18 @@ impl Plugin for ThrongServerPlugin {
             )
             .add_systems(
                 PostUpdate,
-                (relay_own, announce_servers, drop_laggards, dismiss)
+                (
+                    relay_own,
+                    announce_servers,
+                    fill_silences,
+                    drop_laggards,
+                    admission::review,
+                    dismiss,
+                )
                     .chain()
                     .before(ServerSystems::Send),
             );
     }
-}
-
-/// Who may join.
-#[derive(Resource, Clone, Debug, Default)]
-#[component(immutable)]
-#[non_exhaustive]
-pub enum Admission {
-    /// Whoever gives a name as its token. [`listen`](crate::websocket::listen) then keeps to loopback.
-    #[default]
-    Anyone,
-    /// Whoever has a token of this key.
-    Tokens(TokenKey),
 }
 
 /// What one client may ask of a server. Insert another to change it.
@@ -94,19 +95,6 @@ impl Default for Limits {
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq)]
 pub struct KnownServers(pub Vec<String>);
 
-/// On a `ConnectedClient`, from when it has been admitted.
-#[derive(Component, Debug)]
-pub struct Session {
-    name: String,
-}
-
-impl Session {
-    /// The player. No other session of this server has it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-}
-
 /// Tells a client why, and ends its connection.
 #[derive(Message, Clone, Debug)]
 pub struct Dismiss(pub Entity, pub Dismissal);
@@ -119,10 +107,22 @@ pub(crate) struct Conduct {
     excess: f32,
     pub(crate) frames_sent: u32,
     frames_received: u32,
+    /// When it was last sent a frame or word of why not, and `frames_sent` at that time.
+    told: (Duration, u32),
+    /// Its page is hidden. It keeps its seat, and gets no frames until its next heartbeat.
+    pub(crate) is_resting: bool,
+    is_admitted: bool,
     orders: Vec<(AgentId, Vec<u8>)>,
 }
 
 impl Conduct {
+    #[cfg(all(feature = "websocket", not(target_family = "wasm")))]
+    pub(crate) fn rest(&mut self, now: Duration) {
+        if self.is_admitted {
+            (self.heard_at, self.is_resting) = (now, true);
+        }
+    }
+
     pub(crate) fn hand_over_orders(&mut self, to: &mut Vec<(AgentId, Vec<u8>)>) {
         let room = MOST_WAITING_ORDERS.saturating_sub(to.len());
         to.extend(self.orders.drain(..room.min(self.orders.len())));
@@ -135,6 +135,9 @@ fn greet(added: On<Add, ConnectedClient>, time: Res<Time<Real>>, mut commands: C
         excess: 0.0,
         frames_sent: 0,
         frames_received: 0,
+        told: (time.elapsed(), 0),
+        is_resting: false,
+        is_admitted: false,
         orders: Vec::new(),
     });
 }
@@ -149,26 +152,16 @@ impl Replies<'_> {
     }
 }
 
-impl Admission {
-    fn admit<'a>(&self, token: &'a str) -> Result<&'a str, Dismissal> {
-        match self {
-            Self::Anyone => check_name(token),
-            Self::Tokens(key) => key.check(token),
-        }
-        .map_err(Dismissal::Token)
-    }
-}
-
 fn read_requests(
     mut requests: ResMut<Messages<FromClient<Request>>>,
     mut clients: Query<&mut Conduct>,
     sessions: Query<(Entity, &Session)>,
-    (admission, limits, own_protocol): (Res<Admission>, Res<Limits>, Res<ProtocolHash>),
+    (gate, limits, own_protocol): (Gate, Res<Limits>, Res<ProtocolHash>),
     (time, mut replies, mut dismissals): (Res<Time<Real>>, Replies, MessageWriter<Dismiss>),
     mut commands: Commands,
 ) {
     let (rate, now) = (f32::from(limits.messages_per_second), time.elapsed());
-    let (mut admitted, mut dismissed) = (Vec::<(Entity, String)>::new(), Vec::new());
+    let (mut admitted, mut dismissed) = (Vec::<(Entity, Session)>::new(), Vec::new());
     for FromClient { client_id, message } in requests.drain() {
         let client = client_id
             .entity()
@@ -180,17 +173,18 @@ fn read_requests(
         };
         let quiet = now.saturating_sub(std::mem::replace(&mut conduct.heard_at, now));
         conduct.excess = (conduct.excess - quiet.as_secs_f32() * rate).max(0.0) + 1.0;
-        let is_in = sessions.contains(client) || admitted.iter().any(|new| new.0 == client);
+        let is_in = conduct.is_admitted;
         let verdict = match message {
             _ if conduct.excess > 2.0 * BURST_SECONDS * rate => Err(Dismissal::Flood),
             Request::Hello {
                 version, protocol, ..
             } if version != wire::VERSION || protocol != *own_protocol => Err(Dismissal::Version),
-            Request::Hello { token, .. } if !is_in => admission
-                .admit(&token)
-                .map(|name| admitted.push((client, name.into()))),
+            Request::Hello { token, .. } if !is_in => gate.admit(&token).map(|session| {
+                conduct.is_admitted = true;
+                admitted.push((client, session));
+            }),
             Request::Alive(frames) if is_in => {
-                conduct.frames_received = frames;
+                (conduct.frames_received, conduct.is_resting) = (frames, false);
                 replies.send(client, Reply::Alive);
                 Ok(())
             }
@@ -211,19 +205,26 @@ fn read_requests(
         }
     }
     admitted.retain(|(client, _)| !dismissed.contains(client));
-    for (place, (client, name)) in admitted.iter().enumerate() {
-        if admitted[place + 1..].iter().any(|later| later.1 == *name) {
-            dismissals.write(Dismiss(*client, Dismissal::Replaced));
-            continue;
+    if admitted.is_empty() {
+        return;
+    }
+    let earlier = sessions.iter().map(|(client, own)| (own.name(), client));
+    let mut latest: HashMap<_, _> = earlier.collect();
+    let later = admitted.iter();
+    let replaced: EntityHashSet = later
+        .filter_map(|(client, own)| latest.insert(own.name(), *client))
+        .collect();
+    drop(latest);
+    for &client in &replaced {
+        commands.entity(client).try_remove::<Session>();
+        dismissals.write(Dismiss(client, Dismissal::Replaced));
+    }
+    for (client, session) in admitted {
+        if !replaced.contains(&client) {
+            commands
+                .entity(client)
+                .try_insert((session, AuthorizedClient));
         }
-        for (earlier, _) in sessions.iter().filter(|(_, session)| session.name == *name) {
-            commands.entity(earlier).try_remove::<Session>();
-            dismissals.write(Dismiss(earlier, Dismissal::Replaced));
-        }
-        let name = name.clone();
-        commands
-            .entity(*client)
-            .try_insert((Session { name }, AuthorizedClient));
     }
 }
 
@@ -242,6 +243,25 @@ fn announce_servers(
         .filter(|(_, session)| servers.is_changed() || session.is_added())
     {
         replies.send(client, Reply::Servers(servers.0.clone()));
+    }
+}
+
+/// A hidden page speaks only when it is spoken to.
+fn fill_silences(
+    mut clients: Query<(Entity, &mut Conduct), With<Session>>,
+    time: Res<Time<Real>>,
+    mut replies: Replies,
+) {
+    for (client, mut conduct) in &mut clients {
+        let ((then, frames), now) = (conduct.told, time.elapsed());
+        if frames == conduct.frames_sent {
+            match (now < then + AWAY_AFTER, conduct.is_resting) {
+                (true, _) => continue,
+                (_, true) => replies.send(client, Reply::Alive),
+                (_, false) => replies.send(client, Reply::Away),
+            }
+        }
+        conduct.told = (now, conduct.frames_sent);
     }
 }
 

@@ -12,7 +12,7 @@ use bevy_throng::AgentId;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Raise it with any change to a message or a frame.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// A client's message is never longer.
 pub(crate) const LONGEST_REQUEST: usize = 1024;
@@ -41,6 +41,8 @@ pub(crate) enum Reply {
     Alive,
     Frame(Vec<u8>),
     Refused(Refusal),
+    /// No frame has come for a while, since the player's zone is not running.
+    Away,
 }
 
 /// Why a server has ended a connection.
@@ -50,7 +52,7 @@ pub enum Dismissal {
     /// The two sides are different builds.
     #[error("the server speaks another version of the protocol")]
     Version,
-    /// The token is forged, has expired or is missing, or the name is not allowed.
+    /// The token is forged, has expired, has been revoked or is missing, or the name is not allowed.
     #[error("the server refused the token: {0}")]
     Token(crate::TokenError),
     /// Another client has joined under the same name.
@@ -71,6 +73,25 @@ pub enum Dismissal {
     /// The server is stopping. The client tries the others.
     #[error("the server is stopping")]
     Stopping,
+    /// The server has all the clients that it takes. The client tries again, after a pause.
+    #[error("the server is full")]
+    Full,
+    /// An operator has ended the session, for this reason. The player may join again.
+    #[error("the player was kicked{}", after_colon(.0))]
+    Kicked(String),
+    /// The player is [banned](crate::Bans), for this reason.
+    #[error("the player is banned{}", after_colon(.0))]
+    Banned(String),
+    /// The server cannot take this player, for this reason.
+    #[error("the server refused the player{}", after_colon(.0))]
+    Refused(String),
+}
+
+fn after_colon(reason: &str) -> String {
+    match reason {
+        "" => String::new(),
+        _ => format!(": {reason}"),
+    }
 }
 
 /// On a client: the server has not carried out an order.

@@ -2,7 +2,10 @@
 
 use bevy_app::App;
 use bevy_throng::{ThrongRng, prelude::*, spatial::Faction};
-use bevy_throng_net::{Connection, Replica, ThrongClientPlugin, websocket::DialPlugin};
+use bevy_throng_net::{
+    Connection, Replica, ThrongClientPlugin,
+    websocket::{DialPlugin, DialSettings},
+};
 use bevy_time::TimePlugin;
 use std::time::{Duration, Instant};
 use throng_scenes::{HeroCommand, SPELL_RANGE, finish_headless};
@@ -48,6 +51,13 @@ impl Bot {
             heard_at: None,
             longest_pause: Duration::ZERO,
         }
+    }
+
+    /// The same, with other rules for whom it gives its token to.
+    #[must_use]
+    pub fn dialling_by(mut self, settings: DialSettings) -> Self {
+        self.app.insert_resource(settings);
+        self
     }
 
     /// What it sees.

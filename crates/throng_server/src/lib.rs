@@ -2,12 +2,14 @@
 //! benchmark, and is not published.
 
 mod bot;
+mod entrance;
 mod game;
 mod metrics;
 mod secrets;
 mod server;
 
 pub use bot::Bot;
+pub use entrance::{Entrance, EntranceFlags};
 pub use game::SceneGame;
 pub use metrics::Metrics;
 pub use secrets::{database, token_key};

@@ -1,10 +1,10 @@
 //! A node of the cluster, and the clients that watch its zones.
 
-use crate::{Fault, SceneGame};
+use crate::{Entrance, Fault, SceneGame};
 use bevy_app::App;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_throng_net::{
-    Admission, Audience, Dismiss, Dismissal, KnownServers, Session, ThrongServerPlugin, websocket,
+    Admission, Audience, Dismiss, Dismissal, KnownServers, Session, ThrongServerPlugin,
 };
 use bevy_time::TimePlugin;
 use std::net::SocketAddr;
@@ -29,7 +29,7 @@ impl Server {
     pub fn start(
         game: SceneGame,
         storage: &Storage,
-        listen: SocketAddr,
+        listen: Entrance,
         admission: Admission,
         mut settings: NodeSettings,
     ) -> Result<Self, Fault> {
@@ -39,11 +39,8 @@ impl Server {
             TimePlugin,
             ThrongServerPlugin::new(admission),
         ));
-        let address = websocket::listen(&mut front, listen)?;
+        let address = listen.open(&mut front, &mut settings.address)?;
         finish_headless(&mut front);
-        if settings.address.is_empty() {
-            settings.address = address.to_string();
-        }
         if settings.name.is_empty() {
             settings.name.clone_from(&settings.address);
         }

@@ -17,6 +17,9 @@ const PATIENCE: Duration = Duration::from_secs(4);
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
+/// After a server has said that it is full.
+const FULL_PAUSE: Duration = Duration::from_secs(3);
+
 /// Asks the back end to drop any link that it has, and to connect to this address.
 #[derive(Message, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,6 +56,7 @@ pub struct Connection {
     retries: usize,
     link: Link,
     frames: u32,
+    is_zone_away: bool,
     heard_at: Duration,
     orders: Vec<Request>,
 }
@@ -77,6 +81,7 @@ impl Connection {
             retries: 0,
             link: Link::DialAt(Duration::ZERO),
             frames: 0,
+            is_zone_away: false,
             heard_at: Duration::ZERO,
             orders: Vec::new(),
         }
@@ -85,6 +90,12 @@ impl Connection {
     /// How it stands.
     pub fn status(&self) -> &Status {
         &self.status
+    }
+
+    /// Whether its server is there, but has had nothing to show for a second and a half: the player's
+    /// zone is moving to another server, waits for its storage or cannot be loaded.
+    pub fn is_zone_away(&self) -> bool {
+        self.is_zone_away && self.status == Status::Joined
     }
 
     /// The server that it has joined, or is trying.
@@ -123,6 +134,7 @@ impl Connection {
                     (address, Status::Connecting(None), Link::DialAt(now));
             }
             Dismissal::Slow | Dismissal::Stopping => self.try_another(reason.to_string(), now),
+            Dismissal::Full => self.try_another(reason.to_string(), now + FULL_PAUSE),
             _ => (self.status, self.link) = (Status::Closed(reason), Link::DialAt(Duration::MAX)),
         }
     }
@@ -147,8 +159,10 @@ pub(super) fn listen(
                 connection.status = Status::Joined;
             }
             Reply::Alive => {}
+            Reply::Away => connection.is_zone_away = true,
             Reply::Frame(bytes) => {
                 connection.frames = connection.frames.wrapping_add(1);
+                connection.is_zone_away = false;
                 if replica.apply(&bytes).is_none() {
                     connection.try_another("the server sent what cannot be read".into(), now);
                 }
@@ -178,6 +192,7 @@ pub(super) fn speak(
                 address: connection.address.clone(),
             });
             (connection.link, connection.heard_at, connection.frames) = (Link::Dialled, now, 0);
+            connection.is_zone_away = false;
         }
         Link::Dialled if *state.get() == ClientState::Connected && state.is_changed() => {
             let (version, protocol, token) = (wire::VERSION, *protocol, connection.token.clone());

@@ -7,14 +7,26 @@ use bevy_ecs::prelude::*;
 use bevy_replicon::prelude::*;
 use bevy_state::state::{NextState, State};
 
-/// Answers [`Dial`], for `HOST:PORT` and `ws://` addresses, and in a browser `wss://` too. Add it after
-/// [`ThrongClientPlugin`](crate::ThrongClientPlugin).
+/// Answers [`Dial`], for `wss://` and `ws://` addresses. A bare `HOST:PORT` is `ws://` on this machine,
+/// and otherwise `wss://`. Add it after [`ThrongClientPlugin`](crate::ThrongClientPlugin).
 pub struct DialPlugin;
+
+/// Whom a client gives its token to. Insert another to change it.
+#[derive(Resource, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DialSettings {
+    /// Whether `ws://` may lead to another machine, and a bare address always means that; false.
+    pub allows_cleartext: bool,
+    /// Trusted in place of the system's. A browser has its own.
+    #[cfg(not(target_family = "wasm"))]
+    pub authorities: Option<super::Authorities>,
+}
 
 impl Plugin for DialPlugin {
     fn build(&self, app: &mut App) {
         Line::install(app);
-        app.add_systems(PreUpdate, read.in_set(ClientSystems::ReceivePackets))
+        app.init_resource::<DialSettings>()
+            .add_systems(PreUpdate, read.in_set(ClientSystems::ReceivePackets))
             .add_systems(PostUpdate, write.in_set(ClientSystems::SendPackets));
     }
 }
@@ -45,12 +57,12 @@ fn read(
 
 fn write(
     (mut line, mut messages): (LineMut, ResMut<ClientMessages>),
-    mut dials: MessageReader<Dial>,
+    (mut dials, settings): (MessageReader<Dial>, Res<DialSettings>),
     mut next: ResMut<NextState<ClientState>>,
 ) {
     line.send(messages.drain_sent());
     if let Some(Dial { address }) = dials.read().last().cloned() {
-        *line = Line::dial(address);
+        *line = Line::dial(address, &settings);
         next.set(ClientState::Connecting);
     }
 }

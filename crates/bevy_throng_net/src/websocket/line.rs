@@ -1,8 +1,11 @@
 //! A client's link, over a socket of the system's.
 
 use super::{
-    socket::{Socket, receive, send, tolerate},
-    url_of,
+    Authorities, DIALLED_HOST, DialSettings,
+    address::{unbracketed, url_of},
+    socket::{SILENT, Socket, receive, send, tolerate},
+    split_channel,
+    tls::Stream,
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -13,7 +16,7 @@ use std::{
     thread::JoinHandle,
     time::Duration,
 };
-use tungstenite::{client::IntoClientRequest, protocol::WebSocketConfig};
+use tungstenite::{HandshakeError, client::IntoClientRequest, protocol::WebSocketConfig};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// In one frame, so that a flood cannot hold it up for ever.
@@ -33,8 +36,10 @@ impl Line {
         app.init_resource::<Self>();
     }
 
-    pub(super) fn dial(address: String) -> Self {
-        let dial = move || connect(&address).map_err(|error| format!("{address}: {error}"));
+    pub(super) fn dial(address: String, settings: &DialSettings) -> Self {
+        let settings = settings.clone();
+        let dial =
+            move || connect(&address, &settings).map_err(|error| format!("{address}: {error}"));
         Self {
             dialling: std::thread::Builder::new().spawn(dial).ok(),
             socket: None,
@@ -51,11 +56,13 @@ impl Line {
     pub(super) fn receive(
         &mut self,
         channels: usize,
-        take: impl FnMut(usize, Bytes),
+        mut take: impl FnMut(usize, Bytes),
     ) -> Result<(), String> {
-        self.socket.as_mut().map_or(Ok(()), |socket| {
-            receive(socket, channels, MOST_MESSAGES, take)
-        })
+        let take =
+            |bytes| split_channel(bytes, channels).map(|(channel, rest)| take(channel, rest));
+        self.socket
+            .as_mut()
+            .map_or(Ok(()), |socket| receive(socket, MOST_MESSAGES, take))
     }
 
     /// The next read finds any failure, after whatever the server has said last.
@@ -67,23 +74,43 @@ impl Line {
     }
 }
 
-fn connect(address: &str) -> Result<Socket, Box<dyn Error>> {
-    let request = url_of(address).into_client_request()?;
-    let uri = request.uri();
-    let host = uri.host().filter(|_| uri.scheme_str() == Some("ws"));
-    let host = host.ok_or("the address must be HOST:PORT, or begin with ws://")?;
-    let mut stream = Err(std::io::ErrorKind::NotFound.into());
-    for address in format!("{host}:{}", uri.port_u16().unwrap_or(80)).to_socket_addrs()? {
-        stream = stream.or_else(|_| TcpStream::connect_timeout(&address, TIMEOUT));
+fn connect(address: &str, settings: &DialSettings) -> Result<Socket, Box<dyn Error>> {
+    let mut request = url_of(address, settings.allows_cleartext)?.into_client_request()?;
+    let uri = request.uri().clone();
+    let host = uri.host().ok_or("the address names no host")?;
+    request.headers_mut().insert(DIALLED_HOST, host.parse()?);
+    let (host, is_secure) = (unbracketed(host), uri.scheme_str() == Some("wss"));
+    let port = uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
+    let mut tcp = Err(std::io::ErrorKind::NotFound.into());
+    for address in (host, port).to_socket_addrs()? {
+        // A resolver may say that even `localhost` is elsewhere.
+        if is_secure || settings.allows_cleartext || address.ip().to_canonical().is_loopback() {
+            tcp = tcp.or_else(|_| TcpStream::connect_timeout(&address, TIMEOUT));
+        }
     }
-    let stream = stream?;
-    stream.set_nodelay(true)?;
-    stream.set_read_timeout(Some(TIMEOUT))?;
+    let tcp = tcp?;
+    tcp.set_nodelay(true)?;
+    tcp.set_read_timeout(Some(TIMEOUT))?;
+    let stream = match (is_secure, &settings.authorities) {
+        (true, Some(authorities)) => authorities.connect(host, tcp)?,
+        (true, None) => Authorities::system()?.connect(host, tcp)?,
+        (false, _) => Stream::clear(tcp),
+    };
     let config = WebSocketConfig::default()
         .read_buffer_size(4096)
         .write_buffer_size(4096)
         .max_write_buffer_size(1 << 20);
-    let (socket, _) = tungstenite::client::client_with_config(request, stream, Some(config))?;
-    socket.get_ref().set_nonblocking(true)?;
+    let handshake = tungstenite::client::client_with_config(request, stream, Some(config));
+    let (socket, _) = handshake.map_err(|failure| match failure {
+        HandshakeError::Interrupted(_) => SILENT.into(),
+        HandshakeError::Failure(tungstenite::Error::Http(answer)) => {
+            let body = String::from_utf8_lossy(answer.body().as_deref().unwrap_or_default());
+            let start = body.chars().take_while(|one| !one.is_control()).take(120);
+            format!("{}: {}", answer.status(), String::from_iter(start))
+        }
+        HandshakeError::Failure(error) if is_secure => error.to_string(),
+        HandshakeError::Failure(error) => format!("{error}; a server with TLS needs wss://"),
+    })?;
+    socket.get_ref().tcp.set_nonblocking(true)?;
     Ok(socket)
 }

@@ -1,28 +1,27 @@
 //! Reading and writing a socket that never blocks.
 
-use super::{CLOSED, FOREIGN, join_channel, split_channel};
+use super::{CLOSED, FOREIGN, join_channel, tls::Stream};
 use bevy_replicon::bytes::Bytes;
-use std::{io::ErrorKind, net::TcpStream};
+use std::io::ErrorKind;
 use tungstenite::{Error, Message, WebSocket};
 
-pub(super) type Socket = WebSocket<TcpStream>;
+pub(super) type Socket = WebSocket<Stream>;
+
+pub(super) const SILENT: &str = "the server does not answer";
 
 fn is_pending(error: &Error) -> bool {
     matches!(error, Error::Io(error) if error.kind() == ErrorKind::WouldBlock)
 }
 
-/// Passes on up to `most` messages, each with its channel, and says why the link has ended if it has.
+/// Passes on up to `most` messages, and says why the link has ended if it has.
 pub(super) fn receive(
     socket: &mut Socket,
-    channels: usize,
     most: usize,
-    mut take: impl FnMut(usize, Bytes),
+    mut take: impl FnMut(Bytes) -> Result<(), &'static str>,
 ) -> Result<(), String> {
     for _ in 0..most {
         match socket.read() {
-            Ok(Message::Binary(bytes)) => {
-                split_channel(bytes, channels).map(|(channel, rest)| take(channel, rest))?
-            }
+            Ok(Message::Binary(bytes)) => take(bytes)?,
             Ok(Message::Ping(_) | Message::Pong(_)) => {}
             Ok(Message::Close(_)) => return Err(CLOSED.into()),
             Ok(_) => return Err(FOREIGN.into()),

@@ -1,8 +1,9 @@
 //! Bots that play on a server, to try it under load.
 
-use bevy_throng_net::Status;
+use bevy_throng_net::{Status, websocket::DialSettings};
 use clap::Parser;
 use std::{
+    collections::BTreeMap,
     process::ExitCode,
     time::{Duration, Instant, SystemTime},
 };
@@ -14,7 +15,7 @@ const FRAME: Duration = Duration::from_millis(50);
 #[derive(Parser)]
 #[command(name = "throng_bot", version)]
 struct Options {
-    /// The server, as HOST:PORT
+    /// The server, as HOST:PORT or a wss:// address. SSL_CERT_FILE names certificates to trust
     address: String,
     /// How many bots play
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=4_000))]
@@ -25,6 +26,9 @@ struct Options {
     /// The bots are called NAME 1, NAME 2 and so on
     #[arg(long, default_value = "bot")]
     name: String,
+    /// Sends tokens to other machines without TLS
+    #[arg(long)]
+    cleartext: bool,
     /// Prints one JSON object
     #[arg(long)]
     json: bool,
@@ -33,17 +37,25 @@ struct Options {
 fn run(options: &Options) -> Result<(), Fault> {
     let (key, length) = (token_key()?, Duration::from_secs(options.seconds.into()));
     let expires = SystemTime::now() + length + Duration::from_secs(600);
+    // A connection takes a file, and so may the look-up of its address.
+    let files = u64::from(options.bots) + 64;
+    let limit = rlimit::increase_nofile_limit(2 * files)?;
+    if limit < files {
+        let bots = options.bots;
+        return Err(
+            format!("{bots} bots need {files} open files, and the limit is {limit}").into(),
+        );
+    }
+    let mut settings = DialSettings::default();
+    settings.allows_cleartext = options.cleartext;
     let bots = (1..=options.bots).map(|number| {
         let name = format!("{} {number}", options.name);
         let token = key
             .as_ref()
             .map(|key| key.issue(&name, expires))
             .transpose()?;
-        Ok(Bot::new(
-            &options.address,
-            &token.unwrap_or(name),
-            number.into(),
-        ))
+        let bot = Bot::new(&options.address, &token.unwrap_or(name), number.into());
+        Ok(bot.dialling_by(settings.clone()))
     });
     let mut bots = bots.collect::<Result<Vec<_>, Fault>>()?;
     let (began, mut has_joined) = (Instant::now(), false);
@@ -70,6 +82,13 @@ fn run(options: &Options) -> Result<(), Fault> {
         .iter()
         .filter(|bot| *bot.connection().status() == Status::Joined)
         .count();
+    let mut waiting = BTreeMap::<_, usize>::new();
+    for bot in &bots {
+        if let Status::Connecting(cause) = bot.connection().status() {
+            let cause = cause.as_deref().unwrap_or("the server does not answer");
+            *waiting.entry(cause).or_default() += 1;
+        }
+    }
     let bytes_per_second =
         mean(|bot| bot.replica().bytes_received()) / began.elapsed().as_secs_f64();
     let agents_seen = mean(|bot| bot.replica().agents().count() as u64);
@@ -79,10 +98,13 @@ fn run(options: &Options) -> Result<(), Fault> {
         .max()
         .unwrap_or(0);
     if options.json {
-        let report = serde_json::json!({ "connected": connected, "bytes_per_second": bytes_per_second, "agents_seen": agents_seen, "longest_pause_ms": longest_pause_ms });
+        let report = serde_json::json!({ "connected": connected, "waiting": waiting, "bytes_per_second": bytes_per_second, "agents_seen": agents_seen, "longest_pause_ms": longest_pause_ms });
         println!("{report}");
     } else {
         println!("{connected} of {} bots are connected", bots.len());
+        for (cause, count) in waiting {
+            println!("{count} are not: {cause}");
+        }
         println!("each sees {agents_seen:.0} agents, and got {bytes_per_second:.0} bytes a second");
         println!("the longest wait for a frame took {longest_pause_ms} ms");
     }

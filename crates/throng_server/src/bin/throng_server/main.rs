@@ -33,16 +33,9 @@ fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
         scatters: options.scatter,
     };
     let admission = token_key()?.map_or(Admission::Anyone, Admission::Tokens);
-    match (options.listen.ip(), &admission) {
-        (ip, Admission::Anyone) if !ip.is_loopback() => {
-            return Err(
-                format!("{ip} can be reached from other machines: set THRONG_TOKEN_KEY").into(),
-            );
-        }
-        (ip, _) if ip.is_unspecified() && options.advertise.is_none() && database()?.is_some() => {
-            return Err(format!("clients cannot be sent to {ip}: give --advertise").into());
-        }
-        _ => {}
+    let ip = options.listen.ip();
+    if ip.is_unspecified() && options.advertise.is_none() && database()?.is_some() {
+        return Err(format!("clients cannot be sent to {ip}: give --advertise").into());
     }
     let mut settings = NodeSettings::default();
     (settings.lease, settings.snapshot_period) = (options.lease, options.snapshot_every);
@@ -53,7 +46,7 @@ fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
     let mut server = Server::start(
         game,
         &options.data.storage()?,
-        options.listen,
+        options.entrance.at(options.listen)?,
         admission,
         settings,
     )?;

@@ -5,7 +5,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 use throng_cluster::Storage;
 use throng_scenes::SceneFlags;
-use throng_server::{Fault, database};
+use throng_server::{EntranceFlags, Fault, database};
 
 /// Runs a scene for clients. It joins the cluster that THRONG_DATABASE_URL names, and otherwise runs
 /// every zone itself. With THRONG_TOKEN_KEY set, it admits only tokens of that key.
@@ -33,6 +33,8 @@ pub struct Options {
     /// The address that other servers send clients to, if it is not the one above
     #[arg(long, value_name = "ADDRESS")]
     pub advertise: Option<String>,
+    #[command(flatten)]
+    pub entrance: EntranceFlags,
     #[command(flatten)]
     pub data: Data,
     /// Its name in the census; by default its address
