@@ -42,7 +42,8 @@
 //!
 //! fn steer(replica: Res<Replica>, mut connection: ResMut<Connection>) {
 //!     if let Some(avatar) = replica.avatar() {
-//!         connection.order(avatar, &Walk(Cell::new(9, 9)));
+//!         let goal = Cell::new(9, 9);
+//!         connection.order_move(avatar, &Walk(goal), Course::to(goal));
 //!     }
 //! }
 //!
@@ -56,7 +57,8 @@
 //! ```
 //!
 //! The feature `websocket`, on by default, is a back end for `bevy_replicon`. Any other will do in its
-//! place, if the game answers [`Dial`] with it.
+//! place, if the game answers [`Dial`] with it. The features `place` and `job`, on by default too, send
+//! clients the places and the items near them.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -74,9 +76,10 @@ pub use admission::{
     Admission, Bans, Claim, Session, StoredNames, TokenError, TokenKey, plain_name,
 };
 pub use client::{
-    Connection, Dial, LinkLost, PuppetPlugin, Puppeteer, RemoteAgent, Replica, Seen, Status,
-    ThrongClientPlugin,
+    Connection, Course, Dial, LinkLost, PuppetPlugin, Puppeteer, RemoteAgent, Replica, Seen,
+    Status, ThrongClientPlugin,
 };
+pub use crowd::thing::{Goods, Load, Thing, ThingKind};
 pub use server::{Dismiss, KnownServers, Limits, ThrongServerPlugin};
 pub use show::ShowAppExt;
 pub use watch::{Audience, ClientOrder, WatchPlugin};

@@ -3,13 +3,12 @@
 use crate::{
     admission::{self, Admission, Bans, Gate, Session, StoredNames},
     watch::Audience,
-    wire::{self, Dismissal, Refusal, Reply, Request},
+    wire::{self, Dismissal, Order, Refusal, Reply, Request},
 };
 use bevy_app::prelude::*;
 use bevy_ecs::{entity::EntityHashSet, prelude::*, system::SystemParam};
 use bevy_platform::collections::HashMap;
 use bevy_replicon::prelude::*;
-use bevy_throng::AgentId;
 use bevy_time::{Real, Time};
 use std::time::Duration;
 
@@ -112,7 +111,7 @@ pub(crate) struct Conduct {
     /// Its page is hidden. It keeps its seat, and gets no frames until its next heartbeat.
     pub(crate) is_resting: bool,
     is_admitted: bool,
-    orders: Vec<(AgentId, Vec<u8>)>,
+    orders: Vec<Order>,
 }
 
 impl Conduct {
@@ -123,7 +122,12 @@ impl Conduct {
         }
     }
 
-    pub(crate) fn hand_over_orders(&mut self, to: &mut Vec<(AgentId, Vec<u8>)>) {
+    /// The frames that it has yet to acknowledge.
+    pub(crate) fn unanswered(&self) -> u32 {
+        self.frames_sent.saturating_sub(self.frames_received)
+    }
+
+    pub(crate) fn hand_over_orders(&mut self, to: &mut Vec<Order>) {
         let room = MOST_WAITING_ORDERS.saturating_sub(to.len());
         to.extend(self.orders.drain(..room.min(self.orders.len())));
     }
@@ -172,7 +176,11 @@ fn read_requests(
             continue;
         };
         let quiet = now.saturating_sub(std::mem::replace(&mut conduct.heard_at, now));
-        conduct.excess = (conduct.excess - quiet.as_secs_f32() * rate).max(0.0) + 1.0;
+        // While its map comes, it acknowledges frames as fast as they are sent.
+        let is_owed = matches!(message, Request::Alive(frames)
+            if conduct.frames_received < frames && frames <= conduct.frames_sent);
+        conduct.excess =
+            (conduct.excess - quiet.as_secs_f32() * rate).max(0.0) + f32::from(!is_owed);
         let is_in = conduct.is_admitted;
         let verdict = match message {
             _ if conduct.excess > 2.0 * BURST_SECONDS * rate => Err(Dismissal::Flood),
@@ -184,15 +192,16 @@ fn read_requests(
                 admitted.push((client, session));
             }),
             Request::Alive(frames) if is_in => {
-                (conduct.frames_received, conduct.is_resting) = (frames, false);
+                conduct.frames_received = conduct.frames_received.max(frames);
+                conduct.is_resting = false;
                 replies.send(client, Reply::Alive);
                 Ok(())
             }
-            Request::Order(agent, order) if is_in => {
+            Request::Order(order) if is_in => {
                 match conduct.excess <= BURST_SECONDS * rate
                     && conduct.orders.len() < MOST_WAITING_ORDERS
                 {
-                    true => conduct.orders.push((agent, order)),
+                    true => conduct.orders.push(order),
                     false => replies.send(client, Reply::Refused(Refusal::TooFast)),
                 }
                 Ok(())
@@ -272,7 +281,7 @@ fn drop_laggards(
 ) {
     let laggards = clients.iter().filter(|(_, conduct)| {
         time.elapsed().saturating_sub(conduct.heard_at) > limits.silence
-            || conduct.frames_sent.saturating_sub(conduct.frames_received) > limits.lag
+            || (conduct.unanswered() > limits.lag && !conduct.is_resting)
     });
     dismissals.write_batch(laggards.map(|(client, _)| Dismiss(client, Dismissal::Slow)));
 }

@@ -23,6 +23,16 @@ pub trait ShowAppExt {
 /// Inserts the component, or removes it for no bytes or for bytes of another type.
 pub(crate) type Dress = fn(&mut EntityWorldMut, Option<&[u8]>);
 
+pub(crate) fn dress<C: Component + DeserializeOwned>(
+    puppet: &mut EntityWorldMut,
+    bytes: Option<&[u8]>,
+) {
+    match bytes.and_then(decode::<C>) {
+        Some(value) => _ = puppet.insert(value),
+        None => _ = puppet.remove::<C>(),
+    }
+}
+
 #[derive(Resource, Default)]
 pub(crate) struct Shown(pub(crate) Vec<(&'static str, Dress)>);
 
@@ -40,12 +50,7 @@ impl ShowAppExt for App {
             tracing::error!("`{name}` cannot be shown: its name is taken, or it is one too many");
             return self;
         };
-        shown
-            .0
-            .push((name, |puppet, bytes| match bytes.and_then(decode::<C>) {
-                Some(value) => _ = puppet.insert(value),
-                None => _ = puppet.remove::<C>(),
-            }));
+        shown.0.push((name, dress::<C>));
         self.add_systems(
             AfterTick,
             copy_component::<C>(number).in_set(WatchSystems::Components),

@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 /// Raise it with any change to a message or a frame.
 pub(crate) const VERSION: u32 = 2;
 
+/// A longer frame goes in parts, so that a client on a slow line keeps hearing its server.
+pub(crate) const LONGEST_PART: usize = 8 << 10;
+
 /// A client's message is never longer.
 pub(crate) const LONGEST_REQUEST: usize = 1024;
 
@@ -26,10 +29,18 @@ pub(crate) enum Request {
     },
     /// With the number of frames that have come on this link.
     Alive(u32),
-    Order(AgentId, Vec<u8>),
+    Order(Order),
     /// What was too long, or could not be read.
     #[serde(skip)]
     Malformed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub(crate) agent: AgentId,
+    pub(crate) bytes: Vec<u8>,
+    /// For a move that the client shows ahead, and so must know the tick of.
+    pub(crate) mark: Option<u16>,
 }
 
 #[derive(Message, Serialize, Deserialize)]
@@ -43,6 +54,8 @@ pub(crate) enum Reply {
     Refused(Refusal),
     /// No frame has come for a while, since the player's zone is not running.
     Away,
+    /// The start of a long frame, or more of it. A `Frame` ends it.
+    Part(Vec<u8>),
 }
 
 /// Why a server has ended a connection.

@@ -1,7 +1,7 @@
 //! Staying connected to whichever server has the player.
 
-use super::Replica;
-use crate::wire::{self, Dismissal, Refusal, Reply, Request};
+use super::{Course, Replica};
+use crate::wire::{self, Dismissal, Order, Refusal, Reply, Request};
 use bevy_ecs::prelude::*;
 use bevy_replicon::prelude::*;
 use bevy_state::state::State;
@@ -12,13 +12,19 @@ use std::time::Duration;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
+/// While the map comes, since the server sends more when it hears that the last has arrived.
+const QUICK_HEARTBEAT: Duration = Duration::from_millis(50);
+
+/// A server's backlog is far shorter.
+const LONGEST_FRAME: usize = 64 << 20;
+
 /// After so long without a word, another server is tried.
 const PATIENCE: Duration = Duration::from_secs(4);
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
-/// After a server has said that it is full.
-const FULL_PAUSE: Duration = Duration::from_secs(3);
+/// After a server has said that it is full, and as much more with each time, up to eight.
+const FULL_PAUSE: Duration = Duration::from_secs(2);
 
 /// Asks the back end to drop any link that it has, and to connect to this address.
 #[derive(Message, Clone, Debug, PartialEq, Eq)]
@@ -54,11 +60,19 @@ pub struct Connection {
     /// The first is the one that it was given.
     servers: Vec<String>,
     retries: usize,
+    /// Since it last joined.
+    times_turned_away: u32,
     link: Link,
     frames: u32,
     is_zone_away: bool,
     heard_at: Duration,
+    /// Of a frame whose end has yet to come.
+    parts: Vec<u8>,
     orders: Vec<Request>,
+    /// Counts the orders that came with a course.
+    mark: u16,
+    /// Those, until they are shown.
+    pub(super) courses: Vec<(AgentId, u16, Course)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,11 +93,15 @@ impl Connection {
             servers: vec![address.clone()],
             address,
             retries: 0,
+            times_turned_away: 0,
             link: Link::DialAt(Duration::ZERO),
             frames: 0,
             is_zone_away: false,
             heard_at: Duration::ZERO,
+            parts: Vec::new(),
             orders: Vec::new(),
+            mark: 0,
+            courses: Vec::new(),
         }
     }
 
@@ -107,11 +125,30 @@ impl Connection {
     /// returns false, and sends nothing, between two servers or for an order of over 1,000 bytes. A
     /// [`Refusal`] tells if the server did not take it.
     pub fn order(&mut self, agent: AgentId, order: &impl Serialize) -> bool {
+        self.send(agent, order, None)
+    }
+
+    /// The same for an order that makes the agent go somewhere. If that is the avatar,
+    /// [`PuppetPlugin`](crate::PuppetPlugin) shows it setting out in this frame or the next, and brings it
+    /// back to where the server has it if that turns out otherwise.
+    pub fn order_move(&mut self, agent: AgentId, order: &impl Serialize, course: Course) -> bool {
+        self.mark = self.mark.wrapping_add(1);
+        let is_sent = self.send(agent, order, Some(self.mark));
+        if is_sent && !self.is_zone_away {
+            self.courses.push((agent, self.mark, course));
+        }
+        is_sent
+    }
+
+    fn send(&mut self, agent: AgentId, order: &impl Serialize, mark: Option<u16>) -> bool {
         let fits = |bytes: &Vec<u8>| bytes.len() <= wire::LONGEST_REQUEST - 24;
         let bytes = postcard::to_allocvec(order).ok().filter(fits);
         let bytes = bytes.filter(|_| self.status == Status::Joined);
         bytes
-            .map(|bytes| self.orders.push(Request::Order(agent, bytes)))
+            .map(|bytes| {
+                self.orders
+                    .push(Request::Order(Order { agent, bytes, mark }))
+            })
             .is_some()
     }
 
@@ -134,7 +171,13 @@ impl Connection {
                     (address, Status::Connecting(None), Link::DialAt(now));
             }
             Dismissal::Slow | Dismissal::Stopping => self.try_another(reason.to_string(), now),
-            Dismissal::Full => self.try_another(reason.to_string(), now + FULL_PAUSE),
+            Dismissal::Full => {
+                self.times_turned_away = (self.times_turned_away + 1).min(8);
+                self.try_another(
+                    reason.to_string(),
+                    now + FULL_PAUSE * self.times_turned_away,
+                );
+            }
             _ => (self.status, self.link) = (Status::Closed(reason), Link::DialAt(Duration::MAX)),
         }
     }
@@ -156,11 +199,16 @@ pub(super) fn listen(
             Reply::Dismissed(reason) => connection.take_dismissal(reason, now),
             Reply::Servers(servers) => {
                 connection.servers.splice(1.., servers);
-                connection.status = Status::Joined;
+                (connection.status, connection.times_turned_away) = (Status::Joined, 0);
             }
             Reply::Alive => {}
             Reply::Away => connection.is_zone_away = true,
-            Reply::Frame(bytes) => {
+            Reply::Part(_) if connection.parts.len() > LONGEST_FRAME => {
+                connection.try_another("the server sent a frame without end".into(), now);
+            }
+            Reply::Part(part) => connection.parts.extend(part),
+            Reply::Frame(mut bytes) => {
+                bytes.splice(..0, std::mem::take(&mut connection.parts));
                 connection.frames = connection.frames.wrapping_add(1);
                 connection.is_zone_away = false;
                 if replica.apply(&bytes).is_none() {
@@ -181,18 +229,21 @@ pub(super) fn listen(
 }
 
 pub(super) fn speak(
-    mut connection: ResMut<Connection>,
+    (mut connection, mut replica): (ResMut<Connection>, ResMut<Replica>),
     (state, protocol, time): (Res<State<ClientState>>, Res<ProtocolHash>, Res<Time<Real>>),
     (mut requests, mut dials): (MessageWriter<Request>, MessageWriter<Dial>),
 ) {
     let (now, orders) = (time.elapsed(), std::mem::take(&mut connection.orders));
+    if replica.script.is_none() {
+        connection.courses.clear();
+    }
     match connection.link {
         Link::DialAt(due) if due <= now => {
             dials.write(Dial {
                 address: connection.address.clone(),
             });
             (connection.link, connection.heard_at, connection.frames) = (Link::Dialled, now, 0);
-            connection.is_zone_away = false;
+            (connection.is_zone_away, connection.parts) = (false, Vec::new());
         }
         Link::Dialled if *state.get() == ClientState::Connected && state.is_changed() => {
             let (version, protocol, token) = (wire::VERSION, *protocol, connection.token.clone());
@@ -205,7 +256,9 @@ pub(super) fn speak(
         }
         Link::Greeted(last) => {
             requests.write_batch(orders);
-            if now >= last + HEARTBEAT {
+            if now >= last + HEARTBEAT || (replica.has_new_pieces && now >= last + QUICK_HEARTBEAT)
+            {
+                replica.bypass_change_detection().has_new_pieces = false;
                 requests.write(Request::Alive(connection.frames));
                 connection.link = Link::Greeted(now);
             }

@@ -1,12 +1,17 @@
 //! A client: its connection, what it knows, and what it shows.
 
 mod connection;
+mod foresight;
+mod gait;
 mod playback;
+mod props;
 mod puppets;
 mod replica;
+mod script;
 mod stagehand;
 
 pub use connection::{Connection, Dial, LinkLost, Status};
+pub use foresight::Course;
 pub use puppets::{PuppetPlugin, Puppeteer, RemoteAgent};
 pub use replica::{Replica, Seen};
 

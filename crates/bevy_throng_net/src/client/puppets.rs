@@ -1,20 +1,23 @@
 //! The pictures of the server's agents.
 
 use super::{
+    foresight::{Foresight, set_out},
+    gait::{Gait, Posture},
     playback::Playback,
-    replica::{AgentCue, Replica},
-    stagehand::follow_script,
+    props::Props,
+    replica::Replica,
+    stagehand::{NextZone, follow_script},
 };
 use crate::{
-    crowd::{map::Ways, walker::Stride},
+    crowd::{map::Ways, piece::Piece},
     show::{Dress, Shown},
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_math::{Vec3, Vec3Swizzles};
+use bevy_math::Vec3Swizzles;
 use bevy_throng::{
     SUBTICKS,
-    pose::{PoseSettings, Puppets, cell_center},
+    pose::{PoseSettings, Puppets},
     prelude::*,
 };
 use bevy_time::{Real, Time};
@@ -23,14 +26,11 @@ use std::{
     f32::consts::{PI, TAU},
 };
 
-/// A move of more cells within one tick is shown as a jump, unless it took time.
-const LONGEST_SLIDE: u16 = 64;
-
-/// Spawns a `Zone` for the server's map, and a [`RemoteAgent`] with a `Pose` for each agent that is
-/// seen. Add it after `ThrongPlugins` and [`ThrongClientPlugin`](super::ThrongClientPlugin).
+/// Spawns a `Zone` for the server's map, a [`RemoteAgent`] with a `Pose` for each agent that is seen, and
+/// each [`Thing`](crate::Thing). Add it after `ThrongPlugins` and [`ThrongClientPlugin`](super::ThrongClientPlugin).
 ///
 /// The picture trails the [`Replica`] by a tick and a half, and by up to a second more while frames
-/// come unevenly. A portal of that zone leads to its own entrance.
+/// come unevenly. Only the avatar runs ahead, on a [`Course`](crate::Course). A portal of that zone leads to its own entrance.
 pub struct PuppetPlugin;
 
 impl Plugin for PuppetPlugin {
@@ -38,7 +38,10 @@ impl Plugin for PuppetPlugin {
         app.world_mut().get_resource_or_init::<Replica>().script = Some(VecDeque::new());
         app.init_resource::<Puppeteer>()
             .init_resource::<Shown>()
-            .add_systems(Update, (follow_script, pose).chain().before(PoseSystems));
+            .add_systems(
+                Update,
+                (follow_script, set_out, pose).chain().before(PoseSystems),
+            );
     }
 }
 
@@ -54,10 +57,16 @@ pub struct Puppeteer {
     /// By the server's number of each component.
     pub(super) wardrobe: Vec<Option<Dress>>,
     pub(super) playback: Playback,
+    pub(super) next: Option<NextZone>,
+    /// The pieces that the replica has, and the zone lacks.
+    pub(super) unpainted: Vec<Piece>,
+    pub(super) props: Props,
+    pub(super) foresight: Foresight,
 }
 
 impl Puppeteer {
-    /// The zone. It is replaced, with all its puppets, when the avatar goes to another.
+    /// The zone. It is replaced, with all its puppets, when the avatar goes to another: in one frame, and
+    /// only when `Zones` has the other's grid.
     pub fn zone(&self) -> Option<Entity> {
         self.zone
     }
@@ -83,45 +92,10 @@ pub struct RemoteAgent {
     pub is_dead: bool,
 }
 
-#[derive(Component, Default)]
-pub(super) struct Gait {
-    /// The last is kept when it is over.
-    strides: VecDeque<Stride>,
-    runs: bool,
-    side: u8,
-    gesture: (Option<Clip>, Option<Cell>),
-    is_at_rest: bool,
-}
-
-impl Gait {
-    pub(super) fn take(&mut self, cue: &AgentCue) {
-        self.is_at_rest = false;
-        match *cue {
-            AgentCue::Stride(mut stride) => {
-                match self.strides.back() {
-                    Some(last)
-                        if stride.from.distance(stride.to) <= LONGEST_SLIDE
-                            && stride.end > stride.start =>
-                    {
-                        // A correction may begin before the last step has ended.
-                        stride.start = stride.start.max(last.end.min(stride.end - 1));
-                    }
-                    _ => stride.from = stride.to,
-                }
-                self.strides.push_back(stride);
-            }
-            AgentCue::Runs(runs) => self.runs = runs,
-            AgentCue::Side(side) => self.side = side,
-            AgentCue::Gesture(clip, aim) => self.gesture = (clip, aim),
-            _ => {}
-        }
-    }
-}
-
 fn pose(
-    mut gaits: Query<(Entity, &mut Gait)>,
+    mut gaits: Query<(Entity, &mut Gait, &RemoteAgent)>,
     mut puppets: ParamSet<(Puppets, Query<&Pose>)>,
-    (stage, settings, time): (Res<Puppeteer>, Res<PoseSettings>, Res<Time<Real>>),
+    (mut stage, settings, time): (ResMut<Puppeteer>, Res<PoseSettings>, Res<Time<Real>>),
     zones: Query<&Zone>,
 ) {
     let Some((zone, look)) = stage
@@ -134,41 +108,29 @@ fn pose(
         stage.playback.shown * SUBTICKS as f64,
         (settings.turn_rate * time.delta_secs()).max(0.0),
     );
-    let per_second = (stage.playback.rate() * SUBTICKS as f64) as f32;
-    for (puppet, mut gait) in gaits.iter_mut().filter(|(_, gait)| !gait.is_at_rest) {
-        while gait
-            .strides
-            .get(1)
-            .is_some_and(|next| next.start as f64 <= now)
-        {
-            gait.strides.pop_front();
+    let per_second = stage.playback.rate() * SUBTICKS as f64;
+    for (puppet, mut gait, agent) in &mut gaits {
+        let is_avatar = stage.avatar == Some(puppet);
+        if gait.is_at_rest && !is_avatar {
+            continue;
         }
-        let Some(&stride) = gait.strides.front() else {
+        let Some(stride) = gait.stride_at(now) else {
             continue;
         };
-        let middle = Vec3::new(0.5, 0.0, 0.5) * f32::from(gait.side.saturating_sub(1));
-        let [from, to] =
-            [stride.from, stride.to].map(|cell| cell_center(cell, look.level_height) + middle);
-        let (left, duration) = (
-            (stride.end as f64 - now) as f32,
-            stride.end.saturating_sub(stride.start) as f32,
-        );
-        let is_moving = left > 0.0 && from != to;
-        let (translation, speed, clip, facing) = if is_moving {
-            let clip = if gait.runs { Clip::RUN } else { Clip::WALK };
-            (
-                to.lerp(from, (left / duration).min(1.0)),
-                from.distance(to) / duration * per_second,
-                clip,
-                to - from,
-            )
-        } else {
-            let facing = gait
-                .gesture
-                .1
-                .map_or(to - from, |aim| cell_center(aim, 0.0) - to);
-            (to, 0.0, gait.gesture.0.unwrap_or(Clip::IDLE), facing)
-        };
+        let posture_of =
+            |stride, now, runs| gait.posture(stride, (now, per_second), runs, look.level_height);
+        let mut posture = posture_of(stride, now, gait.runs);
+        if is_avatar {
+            let frame = (time.delta_secs(), per_second);
+            posture = (stage.foresight).show(posture, agent.is_dead, frame, posture_of);
+        }
+        let Posture {
+            cell,
+            translation,
+            speed,
+            clip,
+            facing,
+        } = posture;
         let old = puppets.p1().get(puppet).map_or(0.0, Pose::yaw);
         let wanted = facing
             .xz()
@@ -177,12 +139,8 @@ fn pose(
         let wrapped = |angle: f32| (angle + PI).rem_euclid(TAU) - PI;
         let to_turn = wrapped(wanted - old);
         let yaw = wrapped(old + to_turn.clamp(-turn, turn));
-        gait.is_at_rest = !is_moving && gait.strides.len() == 1 && to_turn.abs() <= turn;
-        puppets.p0().set(
-            puppet,
-            zone,
-            stride.to,
-            Pose::new(translation, yaw, speed, clip),
-        );
+        gait.is_at_rest = speed == 0.0 && !gait.has_steps_ahead() && to_turn.abs() <= turn;
+        let pose = Pose::new(translation, yaw, speed, clip);
+        puppets.p0().set(puppet, zone, cell, pose);
     }
 }

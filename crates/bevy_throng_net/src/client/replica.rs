@@ -1,17 +1,20 @@
 //! What a client knows, as of the newest frame.
 
+use super::script::{AgentCue, Cue, Scene};
 use crate::{
     crowd::{
-        frame::{Change, Head, MapNews},
-        map::{Patch, Ways, unpack},
+        frame::{Change, Legs, News, Opening},
+        map::{Patch, Ways},
+        piece::Piece,
+        thing::{Block, Goods, LOAD, Load, Thing},
         walker::{Stride, Walker, start_of},
     },
     wire::decode,
 };
 use bevy_ecs::prelude::*;
-use bevy_throng::{prelude::*, zone::ZoneName};
+use bevy_throng::{nav::GridSize, prelude::*, zone::ZoneName};
 use serde::de::DeserializeOwned;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// The map and the agents that the server has shown, exactly as they were after one of its ticks.
 #[derive(Resource, Default)]
@@ -19,6 +22,8 @@ pub struct Replica {
     view: Option<View>,
     tick: u32,
     bytes: u64,
+    /// Whether pieces of the map have come since it was last cleared.
+    pub(super) has_new_pieces: bool,
     /// What has yet to be drawn, by tick. `None` if nothing draws.
     pub(super) script: Option<VecDeque<(u32, Cue)>>,
 }
@@ -29,6 +34,10 @@ struct View {
     components: Vec<String>,
     grid: Grid,
     ways: Ways,
+    missing: BTreeSet<Piece>,
+    piece_count: usize,
+    things: BTreeMap<Block, Vec<Thing>>,
+    legs: Legs,
     slots: Vec<Option<Known>>,
 }
 
@@ -38,30 +47,6 @@ struct Known {
     is_dead: bool,
     gesture: Option<Clip>,
     components: Vec<(u8, Vec<u8>)>,
-}
-
-pub(super) enum Cue {
-    Open {
-        grid: Box<Grid>,
-        ways: Ways,
-        avatar: AgentId,
-        tick_rate: u8,
-        name: Option<ZoneName>,
-        components: Vec<String>,
-    },
-    Edit(Vec<Patch>, Option<Ways>),
-    Agent(usize, AgentCue),
-}
-
-pub(super) enum AgentCue {
-    Enter(AgentId),
-    Leave,
-    Stride(Stride),
-    Runs(bool),
-    Side(u8),
-    Gesture(Option<Clip>, Option<Cell>),
-    Dead(bool),
-    Component(u8, Option<Vec<u8>>),
 }
 
 /// An agent in a [`Replica`].
@@ -95,6 +80,16 @@ impl Seen<'_> {
     /// The component that is [shown](crate::ShowAppExt::show) under a name.
     pub fn get<C: DeserializeOwned>(self, name: &str) -> Option<C> {
         let number = self.components.iter().position(|known| known == name)?;
+        self.component(number)
+    }
+
+    /// The items that it carries.
+    pub fn load(self) -> Vec<Goods> {
+        let load = self.component(LOAD.into());
+        load.map_or(Vec::new(), |Load(goods)| goods)
+    }
+
+    fn component<C: DeserializeOwned>(self, number: usize) -> Option<C> {
         let mut components = self.known.components.iter();
         decode(&components.find(|own| usize::from(own.0) == number)?.1)
     }
@@ -116,9 +111,21 @@ impl Replica {
         self.view.as_ref()?.name.as_ref()
     }
 
-    /// The zone's terrain, without its links, portals and tolls.
+    /// The zone's terrain, without its links, portals and tolls. What the client sees is always there. Cells
+    /// further away are `Terrain::VOID` until they have come, or as they were at its last look at this zone.
     pub fn grid(&self) -> Option<&Grid> {
         Some(&self.view.as_ref()?.grid)
+    }
+
+    /// How much of the map has come, from 0 to 1.
+    pub fn map_progress(&self) -> f32 {
+        let share = |view: &View| 1.0 - view.missing.len() as f32 / view.piece_count as f32;
+        self.view.as_ref().map_or(0.0, share)
+    }
+
+    /// The loot, places and items that are shown.
+    pub fn things(&self) -> impl Iterator<Item = &Thing> {
+        (self.view.iter()).flat_map(|view| view.things.values().flatten())
     }
 
     /// The entrances of the zone's portals.
@@ -142,59 +149,81 @@ impl Replica {
         self.bytes
     }
 
+    /// How the avatar moves, and where it is.
+    pub(super) fn own(&self) -> Option<(Legs, &Walker)> {
+        let view = self.view.as_ref()?;
+        let own = (view.slots.iter().flatten()).find(|known| known.id == view.avatar)?;
+        Some((view.legs, &own.walker))
+    }
+
+    fn cue(&mut self, make: impl FnOnce() -> Cue) {
+        if let Some(script) = &mut self.script {
+            script.push_back((self.tick, make()));
+        }
+    }
+
+    fn take_news(&mut self, view: &mut View, news: News, is_opening: bool) -> Option<()> {
+        match news {
+            News::End | News::Opening(_) => return None,
+            News::Edited(patches, ways) => {
+                for &Patch(area, terrain) in &patches {
+                    view.grid.fill(area, terrain).ok()?;
+                }
+                self.cue(|| Cue::Edit(patches, ways.clone()));
+                ways.into_iter().for_each(|ways| view.ways = ways);
+            }
+            News::Piece(piece, packed) => {
+                if piece.unpack(packed, &mut view.grid)? && !is_opening {
+                    self.cue(|| Cue::Piece(piece));
+                }
+                view.missing.remove(&piece);
+                self.has_new_pieces = true;
+            }
+            News::Window(window) => {
+                let gone = (view.things).extract_if(.., |&block, _| !window.contains(block));
+                gone.for_each(|(block, _)| self.cue(|| Cue::Things(block, Vec::new())));
+            }
+            News::Things(block, things) => {
+                self.cue(|| Cue::Things(block, things.clone()));
+                view.things.insert(block, things);
+            }
+            News::Legs(legs) => view.legs = legs,
+            News::Taken(mark) => self.cue(|| Cue::Taken(mark)),
+        }
+        Some(())
+    }
+
     /// `None` for bytes that no server sends. Only a frame that opens a view is taken after that.
     pub(super) fn apply(&mut self, bytes: &[u8]) -> Option<()> {
         self.bytes += bytes.len() as u64;
         let old = self.view.take();
-        let (Head { tick, map }, mut changes) = postcard::take_from_bytes(bytes).ok()?;
-        if matches!(map, MapNews::Opening { .. }) {
-            self.script.iter_mut().for_each(VecDeque::clear);
-        } else if self.tick.checked_add(1) != Some(tick) {
-            return None;
-        }
+        let ((tick, mut news), mut changes): ((u32, News), _) =
+            postcard::take_from_bytes(bytes).ok()?;
+        let (mut view, tick_rate) = match news {
+            News::Opening(opening) => {
+                self.script.iter_mut().for_each(VecDeque::clear);
+                (news, changes) = postcard::take_from_bytes(changes).ok()?;
+                let tick_rate = Some(opening.tick_rate);
+                (View::open(*opening, old)?, tick_rate)
+            }
+            _ if self.tick.checked_add(1) == Some(tick) => (old?, None),
+            _ => return None,
+        };
         self.tick = tick;
-        let mut cue = |make: &mut dyn FnMut() -> Cue| {
-            self.script
-                .iter_mut()
-                .for_each(|script| script.push_back((tick, make())));
-        };
-        let mut view = match map {
-            MapNews::None => old?,
-            MapNews::Edited(patches, ways) => {
-                let mut view = old?;
-                for &Patch(area, terrain) in &patches {
-                    view.grid.fill(area, terrain).ok()?;
-                }
-                cue(&mut || Cue::Edit(patches.clone(), ways.clone()));
-                view.ways = ways.unwrap_or(view.ways);
-                view
-            }
-            MapNews::Opening {
-                avatar,
+        while !matches!(news, News::End) {
+            self.take_news(&mut view, news, tick_rate.is_some())?;
+            (news, changes) = postcard::take_from_bytes(changes).ok()?;
+        }
+        if let Some((script, tick_rate)) = self.script.as_mut().zip(tick_rate) {
+            let scene = Scene {
+                ways: view.ways.clone(),
+                avatar: view.avatar,
                 tick_rate,
-                name,
-                components,
-                map,
-            } => {
-                let (grid, ways) = unpack(map)?;
-                cue(&mut || Cue::Open {
-                    grid: Box::new(grid.clone()),
-                    ways: ways.clone(),
-                    avatar,
-                    tick_rate,
-                    name: name.clone(),
-                    components: components.clone(),
-                });
-                View {
-                    avatar,
-                    name,
-                    components,
-                    grid,
-                    ways,
-                    slots: Vec::new(),
-                }
-            }
-        };
+                name: view.name.clone(),
+                components: view.components.clone(),
+            };
+            script.push_front((tick, Cue::Open(Box::new((view.grid.clone(), scene)))));
+        }
         let mut cue = |slot, cue| {
             if let Some(script) = &mut self.script {
                 script.push_back((tick, Cue::Agent(slot, cue)));
@@ -222,6 +251,30 @@ impl Replica {
 }
 
 impl View {
+    fn open(opening: Opening, old: Option<Self>) -> Option<Self> {
+        let [width, height, levels] = opening.size.map(u64::from);
+        let size = GridSize::new(width, height, levels).ok()?;
+        let is_same =
+            |old: &Self| old.name.is_some() && old.name == opening.name && old.grid.size() == size;
+        let grid = match old.filter(is_same) {
+            Some(old) => old.grid,
+            None => Grid::from_fn(size, |_| Terrain::VOID),
+        };
+        let missing = BTreeSet::from_iter(Piece::all(size));
+        Some(Self {
+            avatar: opening.avatar,
+            name: opening.name,
+            components: opening.components,
+            grid: grid.with_table(opening.table),
+            ways: opening.ways,
+            piece_count: missing.len(),
+            missing,
+            things: BTreeMap::new(),
+            legs: Legs::default(),
+            slots: Vec::new(),
+        })
+    }
+
     /// `None` for a slot that cannot be meant.
     fn change(&mut self, slot: usize, change: Change, tick: u32) -> Option<Option<AgentCue>> {
         if let Change::Enter(id) = change {

@@ -1,64 +1,154 @@
 //! Spawning, dressing and despawning, as the shown moment reaches each cue.
 
 use super::{
+    gait::Gait,
     playback::Playback,
-    puppets::{Gait, Puppeteer, RemoteAgent},
-    replica::{AgentCue, Cue, Replica},
+    puppets::{Puppeteer, RemoteAgent},
+    replica::Replica,
+    script::{AgentCue, Cue, Scene},
 };
 use crate::{
-    crowd::map::{Patch, Ways},
-    show::Shown,
+    crowd::{
+        map::{Patch, Ways, patches},
+        piece::Piece,
+        thing::{LOAD, Load},
+    },
+    show::{Shown, dress},
 };
 use bevy_ecs::prelude::*;
 use bevy_throng::{pose::Puppet, prelude::*};
 use bevy_time::{Real, Time};
+use std::cmp::Reverse;
+
+/// The old zone stays no longer, even if the client runs no tick to take the new one in.
+const LONGEST_WAIT_SECONDS: f64 = 1.0;
+
+/// In one frame, but for a whole piece. Each has the zone mend its search data.
+const MOST_PATCHES: usize = 256;
+
+/// A zone that has been spawned, and takes over when a tick has given `Zones` its grid.
+pub(super) struct NextZone {
+    zone: Entity,
+    scene: Scene,
+    waited: f64,
+}
 
 pub(super) fn follow_script(world: &mut World) {
     let seconds = world.resource::<Time<Real>>().delta_secs_f64();
     world.resource_scope(|world, mut stage: Mut<Puppeteer>| {
-        let newest = world.resource::<Replica>().tick();
-        stage.playback.advance(seconds, newest);
-        loop {
-            // A step is told in the tick in which it begins.
-            let due = stage.playback.shown + 1.0;
-            let is_due = |(tick, cue): &mut (u32, Cue)| {
-                f64::from(*tick) <= due || matches!(cue, Cue::Open { .. })
-            };
+        let next_cue = |world: &mut World, due: f64| {
             let mut replica = world.resource_mut::<Replica>();
-            let script = replica.bypass_change_detection().script.as_mut();
-            match script.and_then(|script| script.pop_front_if(is_due)) {
-                Some((tick, cue)) => stage.follow(world, tick, cue),
-                None => return,
-            }
+            let script = replica.bypass_change_detection().script.as_mut()?;
+            script
+                .pop_front_if(|(tick, cue)| f64::from(*tick) <= due || matches!(cue, Cue::Open(_)))
+        };
+        if let Some((_, opening)) = next_cue(world, f64::NEG_INFINITY) {
+            stage.follow(world, opening);
         }
+        let is_first = stage.zone.is_none();
+        let is_ready = |next: &mut NextZone| {
+            next.waited += seconds;
+            let has_grid = world.resource::<Zones>().grid(next.zone).is_some();
+            is_first || has_grid || next.waited > LONGEST_WAIT_SECONDS
+        };
+        let newest = world.resource::<Replica>().tick();
+        match stage.next.take_if(is_ready) {
+            Some(next) => stage.change_zone(world, next, newest),
+            None if stage.next.is_some() => return,
+            None => stage.playback.advance(seconds, newest),
+        }
+        // A step is told in the tick in which it begins.
+        while let Some((_, cue)) = next_cue(world, stage.playback.shown + 1.0) {
+            stage.follow(world, cue);
+        }
+        stage.paint(world);
     });
 }
 
 impl Puppeteer {
-    fn follow(&mut self, world: &mut World, tick: u32, cue: Cue) {
-        match cue {
-            Cue::Open {
-                grid,
-                ways,
-                avatar,
-                tick_rate,
-                name,
-                components,
-            } => {
-                for old in self.puppets.drain(..).flatten().chain(self.zone) {
-                    let _ = world.try_despawn(old);
-                }
-                let mut zone = world.spawn(Zone::new(*grid));
-                name.into_iter().for_each(|name| _ = zone.insert(name));
-                (self.zone, self.ways) = (Some(zone.id()), Ways::default());
-                (self.avatar_id, self.avatar) = (Some(avatar), None);
-                let shown = &world.resource::<Shown>().0;
-                let dress = |name: &String| Some(shown.iter().find(|known| known.0 == name)?.1);
-                self.wardrobe = components.iter().map(dress).collect();
-                self.playback = Playback::starting(tick, tick_rate);
-                self.edit(world, Vec::new(), Some(ways));
+    fn change_zone(
+        &mut self,
+        world: &mut World,
+        NextZone { zone, scene, .. }: NextZone,
+        tick: u32,
+    ) {
+        let old = std::mem::take(self);
+        old.props.clear(world);
+        for old in old.puppets.into_iter().flatten().chain(old.zone) {
+            let _ = world.try_despawn(old);
+        }
+        let shown = &world.resource::<Shown>().0;
+        let dress = |name: &String| Some(shown.iter().find(|known| known.0 == name)?.1);
+        self.wardrobe = scene.components.iter().map(dress).collect();
+        (self.zone, self.ways, self.avatar_id) = (Some(zone), scene.ways, Some(scene.avatar));
+        self.playback = Playback::starting(tick, scene.tick_rate);
+    }
+
+    /// Copies some of the pieces that have come, the nearest first.
+    fn paint(&mut self, world: &mut World) {
+        let replica = world.resource::<Replica>();
+        let Some((zone, grid)) = self.zone.zip(replica.grid()) else {
+            return;
+        };
+        if self.unpainted.is_empty() {
+            return;
+        } else if let Some((_, own)) = replica.own() {
+            let here = Piece::of(own.cell);
+            (self.unpainted).sort_by_key(|piece| {
+                Reverse(piece.distance(here) + piece.level.abs_diff(here.level))
+            });
+        }
+        let mut found = Vec::new();
+        // A plain piece is one patch, and costs as much as several small ones.
+        for count in (0..).step_by(8) {
+            let has_room = |_: &mut _| count + found.len() < MOST_PATCHES;
+            match self
+                .unpainted
+                .pop_if(has_room)
+                .and_then(|piece| piece.area(grid.size()))
+            {
+                Some(area) => patches(grid, area, &mut found),
+                None => break,
             }
-            Cue::Edit(patches, ways) => self.edit(world, patches, ways),
+        }
+        edit(world, zone, fills(found));
+    }
+
+    fn follow(&mut self, world: &mut World, cue: Cue) {
+        match cue {
+            Cue::Open(opening) => {
+                let (grid, scene) = *opening;
+                let mut zone = world.spawn(Zone::new(grid));
+                scene
+                    .name
+                    .iter()
+                    .for_each(|name| _ = zone.insert(name.clone()));
+                let (zone, waited) = (zone.id(), 0.0);
+                edit(world, zone, changes(zone, &Ways::default(), &scene.ways));
+                if let Some(unused) = self.next.replace(NextZone {
+                    zone,
+                    scene,
+                    waited,
+                }) {
+                    let _ = world.try_despawn(unused.zone);
+                }
+            }
+            Cue::Edit(patches, ways) => {
+                let Some(zone) = self.zone else { return };
+                let mut edits = fills(patches);
+                if let Some(ways) = ways {
+                    edits.extend(changes(zone, &self.ways, &ways));
+                    self.ways = ways;
+                }
+                edit(world, zone, edits);
+            }
+            Cue::Piece(piece) => self.unpainted.push(piece),
+            Cue::Things(block, things) => {
+                if let Some(zone) = self.zone {
+                    self.props.set(world, zone, block, things);
+                }
+            }
+            Cue::Taken(mark) => self.foresight.note_taken(mark),
             Cue::Agent(slot, AgentCue::Enter(id)) => {
                 let puppet = world
                     .spawn((Puppet, RemoteAgent { id, is_dead: false }, Gait::default()))
@@ -90,6 +180,7 @@ impl Puppeteer {
                     .into_iter()
                     .for_each(|mut agent| agent.is_dead = is_dead);
             }
+            AgentCue::Component(LOAD, bytes) => dress::<Load>(&mut puppet, bytes.as_deref()),
             AgentCue::Component(number, bytes) => {
                 if let Some(Some(dress)) = self.wardrobe.get(usize::from(number)) {
                     dress(&mut puppet, bytes.as_deref());
@@ -101,28 +192,29 @@ impl Puppeteer {
                 .for_each(|mut gait| gait.take(&cue)),
         }
     }
+}
 
-    fn edit(&mut self, world: &mut World, patches: Vec<Patch>, ways: Option<Ways>) {
-        let Some(zone) = self.zone else { return };
-        let fills = patches
-            .into_iter()
-            .map(|Patch(area, terrain)| MapEdit::Fill(area, terrain));
-        let mut edits: Vec<_> = fills.collect();
-        if let Some(ways) = ways {
-            let old = std::mem::replace(&mut self.ways, ways);
-            edits.extend(old.links.into_iter().map(|(a, b)| MapEdit::Unlink(a, b)));
-            edits.extend(old.portals.into_iter().map(MapEdit::ClosePortal));
-            edits.extend(self.ways.links.iter().map(|&(a, b)| MapEdit::Link(a, b)));
-            let portal = |&entrance: &Cell| MapEdit::OpenPortal {
-                entrance,
-                zone,
-                exit: entrance,
-            };
-            edits.extend(self.ways.portals.iter().map(portal));
-        }
-        let order = |In((zone, edits)): In<(Entity, Vec<MapEdit>)>, mut orders: Orders| {
-            edits.into_iter().for_each(|edit| orders.edit(zone, edit));
-        };
-        let _ = world.run_system_cached_with(order, (zone, edits));
-    }
+fn fills(patches: Vec<Patch>) -> Vec<MapEdit> {
+    let fill = |Patch(area, terrain)| MapEdit::Fill(area, terrain);
+    patches.into_iter().map(fill).collect()
+}
+
+fn changes(zone: Entity, old: &Ways, new: &Ways) -> Vec<MapEdit> {
+    let portal = |&entrance: &Cell| MapEdit::OpenPortal {
+        entrance,
+        zone,
+        exit: entrance,
+    };
+    (old.links.iter().map(|&(a, b)| MapEdit::Unlink(a, b)))
+        .chain(old.portals.iter().copied().map(MapEdit::ClosePortal))
+        .chain(new.links.iter().map(|&(a, b)| MapEdit::Link(a, b)))
+        .chain(new.portals.iter().map(portal))
+        .collect()
+}
+
+fn edit(world: &mut World, zone: Entity, edits: Vec<MapEdit>) {
+    let order = |In((zone, edits)): In<(Entity, Vec<MapEdit>)>, mut orders: Orders| {
+        edits.into_iter().for_each(|edit| orders.edit(zone, edit));
+    };
+    let _ = world.run_system_cached_with(order, (zone, edits));
 }

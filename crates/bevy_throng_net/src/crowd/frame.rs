@@ -1,31 +1,50 @@
-//! One tick's news for one client: a [`Head`], and then changes to the end. Each change follows the
-//! distance from the last one's slot to its own. A slot is a client's small number for an agent.
+//! What one client is told of one tick: the tick's number, [`News`] up to its `End`, and then changes to
+//! agents. Each change follows the distance from the last one's slot to its own. A slot is a client's small
+//! number for an agent.
 
-use super::map::{Patch, Ways};
-use bevy_throng::{prelude::*, zone::ZoneName};
+use super::{
+    map::{Patch, Ways},
+    piece::Piece,
+    thing::{Block, Thing, Window},
+};
+use bevy_throng::{nav::TerrainTable, prelude::*, zone::ZoneName};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Head<'a> {
-    pub(crate) tick: u32,
-    #[serde(borrow)]
-    pub(crate) map: MapNews<'a>,
+pub(crate) enum News<'a> {
+    End,
+    /// The client forgets all that it knew. Nothing comes before it.
+    Opening(Box<Opening>),
+    /// With the links and portals, if they have changed.
+    Edited(Vec<Patch>, Option<Ways>),
+    Piece(Piece, &'a [u8]),
+    /// The client forgets the things outside it.
+    Window(Window),
+    /// All that a block now holds.
+    Things(Block, Vec<Thing>),
+    /// How the avatar moves.
+    Legs(Legs),
+    /// The order with this mark was looked at in this tick, and so were all before it.
+    Taken(u16),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum MapNews<'a> {
-    None,
-    /// With the links and portals, if they have changed.
-    Edited(Vec<Patch>, Option<Ways>),
-    /// The client forgets all that it knew.
-    Opening {
-        avatar: AgentId,
-        tick_rate: u8,
-        name: Option<ZoneName>,
-        /// The names of the shown components, by their numbers.
-        components: Vec<String>,
-        map: &'a [u8],
-    },
+pub(crate) struct Opening {
+    pub(crate) avatar: AgentId,
+    pub(crate) tick_rate: u8,
+    pub(crate) name: Option<ZoneName>,
+    /// The names of the shown components, by their numbers.
+    pub(crate) components: Vec<String>,
+    pub(crate) size: [u16; 3],
+    pub(crate) table: TerrainTable,
+    pub(crate) ways: Ways,
+}
+
+/// What a client needs to foresee its avatar's moves.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Legs {
+    pub(crate) speed: Speed,
+    pub(crate) is_solid: bool,
 }
 
 /// The client applies a tick's changes, and then lets every agent walk.

@@ -1,16 +1,8 @@
-//! A map and its edits, as they travel.
+//! What travels of a map besides its pieces: its ways, and its edits.
 
-use super::frame::write;
-use crate::wire::decode;
 use bevy_ecs::entity::Entity;
-use bevy_throng::{
-    nav::{GridSize, TerrainTable},
-    prelude::*,
-};
+use bevy_throng::prelude::*;
 use serde::{Deserialize, Serialize};
-
-/// LZ4 shrinks nothing by more, so a few bytes cannot ask for much memory.
-const BEST_RATIO: usize = 255;
 
 /// The links of a map, and the entrances of its portals.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,57 +28,50 @@ impl Ways {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Image {
-    size: [u16; 3],
-    table: TerrainTable,
-    cells: Vec<Terrain>,
-    ways: Ways,
-}
-
-pub(crate) fn pack(grid: &Grid, ways: &Ways) -> Vec<u8> {
-    let (size, mut bytes) = (grid.size(), Vec::new());
-    let image = Image {
-        size: [size.width(), size.height(), size.levels()],
-        table: grid.table().clone(),
-        cells: grid.terrains().into(),
-        ways: ways.clone(),
-    };
-    write(&mut bytes, &image);
-    lz4_flex::compress_prepend_size(&bytes)
-}
-
-/// The grid has neither links nor portals.
-pub(crate) fn unpack(packed: &[u8]) -> Option<(Grid, Ways)> {
-    let (length, _) = lz4_flex::block::uncompressed_size(packed).ok()?;
-    (length <= packed.len().saturating_mul(BEST_RATIO)).then_some(())?;
-    let image: Image = decode(&lz4_flex::decompress_size_prepended(packed).ok()?)?;
-    let [width, height, levels] = image.size.map(u64::from);
-    let size = GridSize::new(width, height, levels).ok()?;
-    (image.cells.len() == size.cell_count()).then_some(())?;
-    let mut cells = image.cells.into_iter();
-    let grid = Grid::from_fn(size, |_| cells.next().unwrap_or_default());
-    Some((grid.with_table(image.table), image.ways))
-}
-
 /// A rectangle of one terrain.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Patch(pub(crate) Area, pub(crate) Terrain);
 
-/// Covers an area: with one patch if it is uniform, as most edits leave it, or else row by row.
+/// Covers an area: all of it with its commonest terrain, and then what differs.
 pub(crate) fn patches(grid: &Grid, area: Area, patches: &mut Vec<Patch>) {
-    let cells = grid.size().clip(area).into_iter().flat_map(Area::cells);
-    let first = patches.len();
-    for (cell, terrain) in cells.filter_map(|cell| Some((cell, grid.terrain(cell)?))) {
-        match patches[first..].last_mut() {
-            Some(Patch(run, same)) if *same == terrain && run.max.y == cell.y => run.max = cell,
-            _ => patches.push(Patch(Area::around(cell, 0), terrain)),
-        }
+    let Some(area @ Area { min, max }) = grid.size().clip(area) else {
+        return;
+    };
+    let rows = (min.y..=max.y).filter_map(|y| {
+        let first = Cell::new(min.x, y).on_level(min.level);
+        let start = grid.size().index_of(first)?;
+        Some((
+            first,
+            &grid.terrains()[start..][..=usize::from(max.x - min.x)],
+        ))
+    });
+    let mut counts = [(0_u32, Terrain::GROUND); 256];
+    for &terrain in rows.clone().flat_map(|(_, row)| row) {
+        let count = &mut counts[usize::from(terrain.index())];
+        *count = (count.0 + 1, terrain);
     }
-    if let [Patch(top, terrain), .., Patch(bottom, _)] = patches[first..]
-        && patches[first..].iter().all(|patch| patch.1 == terrain)
-    {
-        patches.truncate(first);
-        patches.push(Patch(Area::new(top.min, bottom.max), terrain));
+    let (_, commonest) = counts.into_iter().max().unwrap_or_default();
+    patches.push(Patch(area, commonest));
+    // The patches that reach down to the last row and to this one, from left to right.
+    let (mut above, mut here) = (Vec::<usize>::new(), Vec::new());
+    for (mut first, row) in rows {
+        for run in row.chunk_by(|one, next| one == next) {
+            let mut last = first;
+            last.x += run.len() as u16 - 1;
+            let over = above.binary_search_by_key(&first.x, |&number| patches[number].0.min.x);
+            let same = over.ok().map(|place| above[place]).filter(|&number| {
+                let Patch(area, terrain) = patches[number];
+                area.max.x == last.x && terrain == run[0]
+            });
+            if let Some(number) = same {
+                patches[number].0.max = last;
+                here.push(number);
+            } else if run[0] != commonest {
+                here.push(patches.len());
+                patches.push(Patch(Area::new(first, last), run[0]));
+            }
+            first.x = last.x + 1;
+        }
+        above = std::mem::take(&mut here);
     }
 }

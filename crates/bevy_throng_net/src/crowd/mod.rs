@@ -2,4 +2,6 @@
 
 pub(crate) mod frame;
 pub(crate) mod map;
+pub(crate) mod piece;
+pub(crate) mod thing;
 pub(crate) mod walker;

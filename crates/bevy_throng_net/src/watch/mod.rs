@@ -1,18 +1,26 @@
 //! The part of a server that lives beside the agents: who watches, and what each is told.
 
 mod atlas;
+mod delivery;
+#[cfg(feature = "job")]
+mod items;
 mod orders;
+mod scenery;
 mod seat;
 mod shadow;
 
 pub use orders::ClientOrder;
 pub(crate) use shadow::copy_component;
 
-use crate::{server::Conduct, show::Shown, wire::Reply};
+use crate::{
+    server::Conduct,
+    show::Shown,
+    wire::{LONGEST_PART, Reply},
+};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_replicon::prelude::*;
-use bevy_throng::prelude::*;
+use bevy_throng::{mob::Loot, prelude::*};
 use seat::Seat;
 use serde::de::DeserializeOwned;
 use std::{collections::BTreeMap, marker::PhantomData};
@@ -34,10 +42,16 @@ pub(crate) enum WatchSystems {
 
 impl<O: DeserializeOwned + Send + Sync + 'static> Plugin for WatchPlugin<O> {
     fn build(&self, app: &mut App) {
+        let things = scenery::file::<Loot>;
+        #[cfg(feature = "place")]
+        let things = (things, scenery::file::<Place>).chain();
+        #[cfg(feature = "job")]
+        let things = (things, items::follow).chain();
         app.init_resource::<Audience>()
             .init_resource::<Shown>()
             .init_resource::<shadow::Shadows>()
             .init_resource::<atlas::Atlas>()
+            .init_resource::<scenery::Scenery>()
             .add_message::<ClientOrder<O>>()
             .add_systems(
                 ThrongTick,
@@ -46,7 +60,12 @@ impl<O: DeserializeOwned + Send + Sync + 'static> Plugin for WatchPlugin<O> {
             .add_systems(
                 AfterTick,
                 (
-                    (atlas::follow_edits, shadow::survey)
+                    (
+                        atlas::follow_edits,
+                        shadow::survey,
+                        scenery::begin_tick,
+                        things.run_if(scenery::is_watched),
+                    )
                         .chain()
                         .before(WatchSystems::Components),
                     seat::write_frames.after(WatchSystems::Components),
@@ -68,7 +87,8 @@ impl Audience {
 
     /// Shows a client, by the entity of its [`Session`](crate::Session), every agent within `range`
     /// cells of `avatar` on its level and the two beside it. One that is shown stays so for two cells
-    /// more. The client may order the avatar and its party, and loses its seat when either is gone.
+    /// more. Loot, places and items are shown up to 15 cells further. The client may order the avatar and
+    /// its party, and loses its seat when either is gone.
     pub fn seat(&mut self, client: Entity, avatar: Entity, range: u16) {
         self.seats
             .insert(client, Seat::new(avatar, range.min(Self::MAX_RANGE)));
@@ -89,18 +109,30 @@ impl Audience {
     /// Fetches orders from the world that has [`ThrongServerPlugin`](crate::ThrongServerPlugin), and
     /// gives it the frames to send. Call it before and after each tick, unless that is this very world.
     pub fn relay(&mut self, server: &mut World) {
-        self.seats.retain(|&client, seat| {
-            let conduct = server.get_mut::<Conduct>(client);
-            conduct
-                .map(|mut conduct| conduct.hand_over_orders(&mut seat.orders))
-                .is_some()
-        });
-        for (client, message) in self.outbox.drain(..) {
-            if let Some(mut conduct) = server.get_mut::<Conduct>(client) {
-                conduct.frames_sent += u32::from(matches!(message, Reply::Frame(_)));
+        for (client, mut message) in self.outbox.drain(..) {
+            let Some(mut conduct) = server.get_mut::<Conduct>(client) else {
+                continue;
+            };
+            conduct.frames_sent += u32::from(matches!(message, Reply::Frame(_)));
+            let mut send = |message| {
                 let targets = SendTargets::Single(client.into());
                 server.write_message(ToClients { targets, message });
+            };
+            if let Reply::Frame(bytes) = &mut message {
+                let parts = bytes.chunks_exact(LONGEST_PART);
+                let sent = parts.len() * LONGEST_PART;
+                parts.for_each(|part| send(Reply::Part(part.into())));
+                bytes.drain(..sent);
             }
+            send(message);
         }
+        self.seats.retain(|&client, seat| {
+            let Some(mut conduct) = server.get_mut::<Conduct>(client) else {
+                return false;
+            };
+            conduct.hand_over_orders(&mut seat.orders);
+            (seat.unanswered, seat.is_resting) = (conduct.unanswered(), conduct.is_resting);
+            true
+        });
     }
 }

@@ -1,7 +1,7 @@
 //! Checking that an order is for the client's own agent.
 
 use super::Audience;
-use crate::wire::{Refusal, Reply, decode};
+use crate::wire::{Order, Refusal, Reply, decode};
 use bevy_ecs::prelude::*;
 use bevy_throng::{mob::Servant, prelude::*, travel::TravelsWith};
 use serde::de::DeserializeOwned;
@@ -36,7 +36,13 @@ pub(super) fn check<O: DeserializeOwned + Send + Sync + 'static>(
     };
     let Audience { seats, outbox } = audience.into_inner();
     for (&client, seat) in seats {
-        for (id, bytes) in seat.orders.drain(..) {
+        for Order {
+            agent: id,
+            bytes,
+            mark,
+        } in seat.orders.drain(..)
+        {
+            seat.taken = mark.or(seat.taken);
             let is_own = |&agent: &Entity| {
                 let mut chain = std::iter::successors(Some(agent), leader).take(LONGEST_CHAIN);
                 chain.any(|one| one == seat.avatar)

@@ -1,10 +1,13 @@
 //! One client's view, and the frames that keep it up to date.
 
-use super::{Audience, atlas::Atlas, shadow::Shadows};
+use super::{Audience, atlas::Atlas, delivery::Delivery, scenery::Scenery, shadow::Shadows};
 use crate::{
-    crowd::frame::{Change, Head, MapNews, append, write},
+    crowd::{
+        frame::{Change, Legs, News, Opening, append, write},
+        thing::Window,
+    },
     show::Shown,
-    wire::Reply,
+    wire::{Order, Reply},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng::{prelude::*, zone::ZoneName};
@@ -23,7 +26,18 @@ pub(super) struct Seat {
     slots: Vec<Option<u32>>,
     /// The shadows that this tick's survey has found for it.
     pub(super) sighted: Vec<u32>,
-    pub(super) orders: Vec<(AgentId, Vec<u8>)>,
+    delivery: Delivery,
+    /// The blocks whose things the client has.
+    window: Option<Window>,
+    /// As the client knows them.
+    legs: Option<Legs>,
+    pub(super) orders: Vec<Order>,
+    /// The last mark among this tick's orders.
+    pub(super) taken: Option<u16>,
+    /// The frames that the client has yet to acknowledge.
+    pub(super) unanswered: u32,
+    /// The client looks at nothing, and gets a new view when it does again.
+    pub(super) is_resting: bool,
 }
 
 impl Seat {
@@ -35,11 +49,18 @@ impl Seat {
             opened: None,
             slots: Vec::new(),
             sighted: Vec::new(),
+            delivery: Delivery::default(),
+            window: None,
+            legs: None,
             orders: Vec::new(),
+            taken: None,
+            unanswered: 0,
+            is_resting: false,
         }
     }
 
     pub(super) fn look_from(&mut self, id: Option<AgentId>, at: &Position, starts_over: bool) {
+        let id = id.filter(|_| !self.is_resting);
         self.eye = id.map(|id| (id, at.zone(), at.cell()));
         self.opened = self
             .opened
@@ -118,38 +139,58 @@ impl Seat {
 pub(super) fn write_frames(
     (audience, mut shadows, mut atlas): (ResMut<Audience>, ResMut<Shadows>, ResMut<Atlas>),
     (zones, clock, shown): (Res<Zones>, Res<TickClock>, Res<Shown>),
+    scenery: Res<Scenery>,
+    bodies: Query<(&Motion, Has<Solid>)>,
     names: Query<&ZoneName, Allow<Disabled>>,
     mut frames: Local<u64>,
 ) {
     let _span = tracing::info_span!("frames").entered();
     let (Audience { seats, outbox }, tick) = (audience.into_inner(), clock.tick());
     for (&client, seat) in seats {
-        let Some(((avatar, zone, _), grid)) =
+        let Some(((avatar, zone, eye), grid)) =
             seat.eye.and_then(|eye| Some((eye, zones.grid(eye.1)?)))
         else {
             seat.opened = None;
             continue;
         };
         let sheet = atlas.sheet(&zones, zone, grid);
-        let map = if seat.opened.replace(zone).is_none() || sheet.is_new {
+        let mut bytes = Vec::with_capacity(128);
+        write(&mut bytes, &tick);
+        if seat.opened.replace(zone).is_none() || sheet.is_new {
             seat.slots.clear();
-            MapNews::Opening {
+            seat.delivery.start_over(grid);
+            (seat.window, seat.legs) = (None, None);
+            let size = grid.size();
+            let opening = Opening {
                 avatar,
                 tick_rate: clock.rate() as u8,
                 name: names.get(zone).ok().cloned(),
                 components: shown.0.iter().map(|(name, _)| (*name).into()).collect(),
-                map: sheet.packed(grid),
+                size: [size.width(), size.height(), size.levels()],
+                table: grid.table().clone(),
+                ways: sheet.ways.clone(),
+            };
+            write(&mut bytes, &News::Opening(opening.into()));
+        } else if !sheet.patches.is_empty() || sheet.has_new_ways {
+            let ways = sheet.has_new_ways.then(|| sheet.ways.clone());
+            write(&mut bytes, &News::Edited(sheet.patches.clone(), ways));
+        }
+        let view = (eye, seat.range);
+        (seat.delivery).write((sheet, grid), view, seat.unanswered, &mut bytes);
+        seat.unanswered += 1;
+        let window = Window::around(eye, seat.range);
+        scenery.write(zone, seat.window.replace(window), window, &mut bytes);
+        if let Ok((motion, is_solid)) = bodies.get(seat.avatar) {
+            let speed = motion.speed();
+            let legs = Legs { speed, is_solid };
+            if seat.legs.replace(legs) != Some(legs) {
+                write(&mut bytes, &News::Legs(legs));
             }
-        } else if sheet.patches.is_empty() {
-            MapNews::None
-        } else {
-            MapNews::Edited(
-                sheet.patches.clone(),
-                sheet.has_new_ways.then(|| sheet.ways.clone()),
-            )
-        };
-        let mut bytes = Vec::with_capacity(128);
-        write(&mut bytes, &Head { tick, map });
+        }
+        if let Some(mark) = seat.taken.take() {
+            write(&mut bytes, &News::Taken(mark));
+        }
+        write(&mut bytes, &News::End);
         *frames += 1;
         seat.write_changes(&mut shadows, (tick, *frames), &mut bytes);
         outbox.push((client, Reply::Frame(bytes)));

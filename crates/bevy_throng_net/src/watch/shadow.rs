@@ -38,7 +38,7 @@ pub(crate) struct Shadows {
 }
 
 pub(super) struct Shadow {
-    entity: Entity,
+    pub(super) entity: Entity,
     id: AgentId,
     pub(super) zone: Entity,
     pub(super) walker: Walker,
@@ -103,6 +103,15 @@ impl Shadow {
             .flatten()
             .chain(components)
             .for_each(|change| append(changes, change));
+    }
+
+    pub(super) fn set_component(&mut self, number: u8, value: Option<&impl Serialize>) {
+        let bytes = value.and_then(|value| postcard::to_extend(value, SmallVec::new()).ok());
+        let old = self.components.iter().position(|own| own.0 == number);
+        if old.map(|old| self.components.swap_remove(old).1) != bytes {
+            append(&mut self.news, Change::Component(number, bytes.as_deref()));
+        }
+        self.components.extend(bytes.map(|bytes| (number, bytes)));
     }
 
     fn tell(&mut self, change: Change, tick: u32) {
@@ -317,16 +326,7 @@ pub(crate) fn copy_component<C: Component + Serialize>(
             let Some(shadow) = &mut all[touched as usize] else {
                 continue;
             };
-            let value = values.get(shadow.entity).ok();
-            let bytes = value.and_then(|value| postcard::to_extend(value, SmallVec::new()).ok());
-            let old = shadow.components.iter().position(|own| own.0 == number);
-            if old.map(|old| shadow.components.swap_remove(old).1) != bytes {
-                append(
-                    &mut shadow.news,
-                    Change::Component(number, bytes.as_deref()),
-                );
-            }
-            shadow.components.extend(bytes.map(|bytes| (number, bytes)));
+            shadow.set_component(number, values.get(shadow.entity).ok());
         }
     };
     copy.run_if(resource_exists::<Shadows>)

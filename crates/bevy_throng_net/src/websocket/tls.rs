@@ -2,7 +2,7 @@
 
 use rustls::{
     ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection,
-    crypto::ring::default_provider,
+    crypto::{self, CryptoProvider},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
 };
 use std::{
@@ -29,6 +29,13 @@ pub enum TlsError {
     /// `rustls` has refused them for this reason.
     #[error("{0}")]
     Refused(String),
+}
+
+/// The process's own, if the game has installed one.
+fn provider() -> Arc<CryptoProvider> {
+    #[allow(deprecated, reason = "the other provider is a far larger build in C")]
+    let ring = || crypto::ring::default_provider().into();
+    CryptoProvider::get_default().cloned().unwrap_or_else(ring)
 }
 
 fn refusal(error: rustls::Error) -> TlsError {
@@ -58,7 +65,7 @@ impl Certificate {
         let chain = certificates(chain)?;
         let key = PrivateKeyDer::from_pem_slice(without_bom(private_key));
         let key = key.map_err(|_| TlsError::PrivateKey)?;
-        let config = ServerConfig::builder_with_provider(default_provider().into())
+        let config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
         Ok(Self(config.map_err(refusal)?.into()))
@@ -109,7 +116,7 @@ impl Authorities {
     }
 
     fn of(roots: RootCertStore) -> Result<Self, TlsError> {
-        let builder = ClientConfig::builder_with_provider(default_provider().into())
+        let builder = ClientConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .map_err(refusal)?;
         let config = builder.with_root_certificates(roots).with_no_client_auth();

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod cluster;
+mod entrance;
 mod lone_server;
 
 use serde_json::Value;

@@ -22,8 +22,8 @@ const LONGEST_BACKLOG: usize = 8 << 20;
 /// For a handshake, and for a dismissed client to read why.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// The same while others wait, so that idle sockets cannot shut players out.
-const LEAST_GRACE: Duration = Duration::from_secs(1);
+/// For each of the two while others wait, so that idle sockets cannot shut players out.
+const LEAST_GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(200)];
 
 /// For the handshakes of one frame, since those of TLS cost time that the ticks need.
 const HANDSHAKE_TIME: Duration = Duration::from_millis(10);
@@ -52,10 +52,10 @@ impl Door {
     /// Takes new connections, and returns the sockets whose handshakes have ended.
     pub(super) fn let_in(&mut self, settings: &ListenSettings, is_keyless: bool) -> Vec<Socket> {
         let is_crowded = self.opening.len() + self.closing.len() >= self.room;
-        let grace = if is_crowded { LEAST_GRACE } else { GRACE };
-        self.opening.retain(|(since, _)| since.elapsed() < grace);
+        let [to_open, to_close] = if is_crowded { LEAST_GRACE } else { [GRACE; 2] };
+        self.opening.retain(|(since, _)| since.elapsed() < to_open);
         self.closing
-            .retain_mut(|(since, socket)| since.elapsed() < grace && is_closing(socket));
+            .retain_mut(|(since, socket)| since.elapsed() < to_close && is_closing(socket));
         let mut policy = None;
         while self.opening.len() + self.closing.len() < self.room
             && let Ok((tcp, _)) = self.listener.accept()
