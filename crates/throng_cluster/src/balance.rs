@@ -23,12 +23,12 @@ fn loads(roll: &Roll) -> BTreeMap<ServerId, u64> {
     loads
 }
 
-/// Each zone that nobody runs, heaviest first, with the server that then has least to do.
+/// Each sound zone that nobody runs, heaviest first, with the server that then has least to do.
 pub(crate) fn heirs(roll: &Roll) -> impl Iterator<Item = (&ZoneRow, Option<ServerId>)> {
     let mut orphans: Vec<_> = roll
         .zones
         .iter()
-        .filter(|zone| zone.idle_for.is_some())
+        .filter(|zone| zone.idle_for.is_some() && !zone.is_faulty)
         .collect();
     orphans.sort_by_key(|zone| Reverse(weight(zone)));
     let mut loads = loads(roll);
@@ -47,11 +47,11 @@ pub(crate) fn surplus(roll: &Roll, own: ServerId) -> Option<&ZoneRow> {
     let loads = loads(roll);
     let (&busiest, &most) = loads.iter().max_by_key(|&(_, load)| load)?;
     let gap = most - loads.values().min()?;
-    let is_settled = roll.zones.iter().all(|zone| zone.idle_for.is_none());
+    let is_settled = heirs(roll).next().is_none();
     let zones = roll
         .zones
         .iter()
-        .filter(|zone| is_settled && busiest == own && zone.owner == Some(own));
+        .filter(|zone| is_settled && busiest == own && zone.owner == Some(own) && !zone.is_faulty);
     // With a margin, so that agents who come and go do not send a zone to and fro.
     let movable = zones.filter(|zone| weight(zone) + weight(zone) / 2 <= gap && gap >= most / 8);
     movable.min_by_key(|zone| weight(zone).abs_diff(gap / 2))

@@ -1,7 +1,7 @@
 //! Why a cluster cannot do something.
 
 use bevy_throng::zone::ZoneName;
-use std::{error::Error, path::PathBuf};
+use std::path::PathBuf;
 
 /// Why a node cannot start, or storage cannot be read. None holds the database's address.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +21,9 @@ pub enum ClusterError {
     /// No server has stored anything there.
     #[error("no world is stored there")]
     Empty,
+    /// A backup would replace what is stored.
+    #[error("a world is stored there already")]
+    NotEmpty,
     /// A later release has written it.
     #[error("the storage has version {found}, and this build reads up to {newest}")]
     Newer {
@@ -37,20 +40,32 @@ pub enum ClusterError {
         /// What the server runs.
         own: String,
     },
+    /// The world was begun under other [terms](crate::Game::terms).
+    #[error("the stored world was begun with `{term}` as {stored}, and this server has {own}")]
+    OtherTerms {
+        /// The first that differs.
+        term: String,
+        /// What is stored.
+        stored: String,
+        /// What the server has.
+        own: String,
+    },
+    /// The world has a [key](crate::NodeSettings::keys), and the server has none.
+    #[error("the stored world has a token key, and this server has none")]
+    NoKey,
+    /// The world has a key that is none of the server's.
+    #[error("the stored world has another token key than this server")]
+    OtherKey,
+    /// The running server of this name is in the way.
+    #[error("the server `{0}` {1}")]
+    OtherServer(String, String),
+    /// Storage has no player of this name.
+    #[error("there is no player {0:?}")]
+    NoPlayer(String),
     /// One zone cannot be listed, made, loaded or saved. What is stored of it is left as it is.
     #[error("zone `{0}`: {1}")]
     Zone(ZoneName, String),
     /// The game has no zone, or a setting is impossible.
     #[error("{0}")]
     Setting(String),
-}
-
-impl From<postgres::Error> for ClusterError {
-    fn from(error: postgres::Error) -> Self {
-        Self::Database(match (error.as_db_error(), error.source()) {
-            (Some(refusal), _) => refusal.message().into(),
-            (None, Some(cause)) => format!("{error}: {cause}"),
-            (None, None) => error.to_string(),
-        })
-    }
 }

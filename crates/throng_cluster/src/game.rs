@@ -4,11 +4,18 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{IdRange, prelude::*, zone::ZoneName};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The rules and the zones of a game. Every server of a cluster has the same.
 pub trait Game: Send + Sync + 'static {
     /// Storage that was made under one name is refused under another.
     fn name(&self) -> String;
+
+    /// Further values on which all servers must agree, by name, such as a map's checksum; none by default.
+    /// A world that was begun with another value is refused, and a new name is added.
+    fn terms(&self) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
 
     /// Every zone, each with a range of ids of its own. A later version may list more, and those are
     /// added; it must not give a zone another range.

@@ -45,26 +45,32 @@
 //! # Ok::<(), BevyError>(())
 //! ```
 //!
-//! A crash loses the ticks since each of that server's zones was last stored, and nothing else. An
-//! agent goes to another zone by the action `bevy_throng::travel::Leave`.
+//! A crash loses the ticks since each of that server's zones was last stored, and nothing else. Those
+//! are [bounded](NodeSettings::most_loss), since a zone that cannot be stored stands still. An agent goes
+//! to another zone by the action `bevy_throng::travel::Leave`.
+//!
+//! [`Storage`] also has an operator's tools: backups, remedies for a damaged zone, and the players.
 //!
 //! WebAssembly has neither threads nor sockets to serve with, so there this crate is empty.
 
 #![cfg(not(target_family = "wasm"))]
 
 mod balance;
-mod census;
 mod error;
 mod game;
+mod health;
 mod keeper;
 mod ledger;
+mod loader;
 mod node;
 mod porter;
+mod storage;
 mod zone;
 
-pub use census::{Census, ZoneCensus};
 pub use error::ClusterError;
 pub use game::{Game, Resident};
-pub use ledger::Storage;
+pub use health::Health;
+pub use ledger::Sanctions;
 pub use node::{Node, NodeSettings, Whereabouts};
+pub use storage::{Census, PlayerEntry, Remedy, Storage, ZoneCensus};
 pub use zone::{RunningZone, ZoneStats};

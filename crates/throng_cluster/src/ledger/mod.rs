@@ -1,117 +1,37 @@
 //! What is stored, and the few things that are done to it. Each is atomic, and safe to repeat.
 
-mod folder;
+mod charter;
+mod contents;
+pub(crate) mod folder;
+mod member;
 mod parcel;
-mod postgres;
-mod schema;
+pub(crate) mod postgres;
 
+pub use charter::Sanctions;
+pub(crate) use charter::{Charter, Kick};
+pub(crate) use contents::{
+    Contents, Repair, StoredPlayer, StoredSnapshot, StoredZone, pack, unpack,
+};
+pub(crate) use member::Member;
 pub(crate) use parcel::Parcel;
 
-use crate::{Census, ClusterError, census::Counter};
+use crate::ClusterError;
 use bevy_throng::{IdRange, zone::ZoneName};
-use std::{collections::BTreeMap, fmt, path::PathBuf, time::Duration};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub(crate) type Result<T> = std::result::Result<T, ClusterError>;
 
-/// Where a world is kept.
-#[derive(Clone)]
-pub struct Storage(Place);
-
-#[derive(Clone)]
-enum Place {
-    Folder(PathBuf),
-    Postgres(Box<::postgres::Config>),
-}
-
-impl Storage {
-    /// A folder, which is made if need be. One node at a time can use it, and runs every zone.
-    pub fn folder(path: impl Into<PathBuf>) -> Self {
-        Self(Place::Folder(path.into()))
-    }
-
-    /// A PostgreSQL database, for any number of nodes. Each keeps two connections to it, without TLS.
-    pub fn postgres(address: &str) -> Result<Self> {
-        let config = address.trim().parse().map_err(|_| ClusterError::Address)?;
-        Ok(Self(Place::Postgres(Box::new(config))))
-    }
-
-    /// Counts what is stored, as of one moment. Servers may be running.
-    pub fn census(&self) -> Result<Census> {
-        let mut counter = Counter::default();
-        match &self.0 {
-            Place::Folder(path) => folder::count(path, &mut counter)?,
-            Place::Postgres(config) => postgres::count(config, &mut counter)?,
-        }
-        Ok(counter.finish())
-    }
-
-    /// Two ledgers, for two threads.
-    pub(crate) fn join(&self, member: &Member) -> Result<Joined> {
-        match &self.0 {
-            Place::Folder(path) => folder::join(path, member),
-            Place::Postgres(config) => postgres::join(config, member),
-        }
-    }
-}
-
-impl fmt::Debug for Storage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Place::Folder(path) => write!(f, "Storage::folder({path:?})"),
-            Place::Postgres(_) => f.write_str("Storage::postgres(..)"),
-        }
-    }
-}
-
-/// One run of a server. A restarted one has another.
+/// One run of a server. One that starts later has a greater number.
 pub(crate) type ServerId = i64;
-
-/// A server that is about to join.
-#[derive(Clone)]
-pub(crate) struct Member {
-    pub(crate) game: String,
-    pub(crate) zones: Vec<(ZoneName, IdRange)>,
-    pub(crate) name: String,
-    pub(crate) address: String,
-    pub(crate) lease: Duration,
-}
-
-impl Member {
-    /// Refuses storage that is not this game's. `stored` has each zone's name and range.
-    fn check(&self, game: &str, stored: &[(&str, u16)]) -> Result<()> {
-        if game != self.game {
-            return Err(ClusterError::OtherGame {
-                stored: game.into(),
-                own: self.game.clone(),
-            });
-        }
-        let mut names = BTreeMap::from_iter(stored.iter().map(|&(name, ids)| (ids, name)));
-        let mut ranges = BTreeMap::from_iter(stored.iter().copied());
-        for (zone, ids) in &self.zones {
-            let (name, ids) = (zone.as_str(), ids.number());
-            let cause = match (
-                *names.entry(ids).or_insert(name),
-                *ranges.entry(name).or_insert(ids),
-            ) {
-                (other, _) if other != name => {
-                    format!("its range of ids, {ids}, is that of `{other}`")
-                }
-                (_, other) if other != ids => {
-                    format!("it has the range of ids {other}, and not {ids}")
-                }
-                _ => continue,
-            };
-            return Err(ClusterError::Zone(zone.clone(), cause));
-        }
-        Ok(())
-    }
-}
 
 pub(crate) struct Joined {
     pub(crate) id: ServerId,
     /// `None` where nobody else could take a zone.
     pub(crate) lease: Option<Duration>,
-    pub(crate) ledgers: [Box<dyn Ledger>; 2],
+    pub(crate) charter: Arc<Charter>,
+    /// One for each thread.
+    pub(crate) ledgers: [Box<dyn Ledger>; 3],
 }
 
 /// The right to run a zone and to store it, until someone claims it at a higher epoch.
@@ -122,30 +42,50 @@ pub(crate) struct Tenure {
 }
 
 /// The cluster at one moment.
-#[derive(Clone, Default)]
 pub(crate) struct Roll {
     /// Those whose lease holds.
     pub(crate) servers: Vec<ServerRow>,
     pub(crate) zones: Vec<ZoneRow>,
+    /// The zones whose leases have just been renewed.
+    pub(crate) renewed: Vec<ZoneName>,
+    /// The players whose agents are to be removed.
+    pub(crate) deleted: Vec<String>,
+    pub(crate) charter: Arc<Charter>,
 }
 
-#[derive(Clone)]
 pub(crate) struct ServerRow {
     pub(crate) id: ServerId,
+    pub(crate) name: String,
     pub(crate) address: String,
+    pub(crate) lease: Duration,
     pub(crate) wants_zones: bool,
 }
 
-#[derive(Clone)]
 pub(crate) struct ZoneRow {
     pub(crate) name: ZoneName,
     pub(crate) ids: IdRange,
     /// `None` if it was released, or has never run.
     pub(crate) owner: Option<ServerId>,
     pub(crate) epoch: i64,
+    pub(crate) revision: i64,
     /// Since its lease ended; `None` while that holds.
     pub(crate) idle_for: Option<Duration>,
     pub(crate) agents: u64,
+    /// The last server that tried could not load it.
+    pub(crate) is_faulty: bool,
+}
+
+/// What has become of a player that a zone had.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Fate<B = Vec<u8>> {
+    /// It is on its way there.
+    Moved(ZoneName),
+    /// It was a double of the one there. That may have moved on, and then nothing changes.
+    Doubled(ZoneName),
+    /// It waits in storage, as this parcel.
+    Absent(B),
+    /// Its agent is no more.
+    Gone,
 }
 
 /// What has passed a zone's borders since its last snapshot. It is stored with the next or not at all.
@@ -153,14 +93,14 @@ pub(crate) struct ZoneRow {
 pub(crate) struct Traffic {
     pub(crate) sent: Vec<(ZoneName, Vec<u8>)>,
     pub(crate) consumed: Vec<i64>,
-    /// The zone that each player has gone to; `None` if its agent is no more.
-    pub(crate) players: BTreeMap<String, Option<ZoneName>>,
+    pub(crate) players: BTreeMap<String, Fate>,
 }
 
 pub(crate) struct Commit {
     pub(crate) tenure: Tenure,
     /// Counts from 1 in each tenure, so that a repeat is known for one.
     pub(crate) revision: i64,
+    /// [Packed](pack).
     pub(crate) snapshot: Vec<u8>,
     pub(crate) agents: u64,
     pub(crate) traffic: Traffic,
@@ -174,6 +114,23 @@ pub(crate) struct Waiting {
     pub(crate) parcel: Option<Vec<u8>>,
 }
 
+/// Where storage has a player.
+pub(crate) enum Location {
+    /// With that server's address.
+    On(ServerId, String),
+    /// In a zone that nobody runs.
+    Away(ZoneName),
+    /// With the cause.
+    Refused(String),
+}
+
+impl Location {
+    fn deleted() -> Self {
+        Self::Refused("the player is being deleted".into())
+    }
+}
+
+/// What a server does.
 pub(crate) trait Ledger: Send {
     /// Renews this server's lease and those of the tenures that still stand, and then reads all.
     fn renew(&mut self, held: &[Tenure], wants_zones: bool) -> Result<Roll>;
@@ -181,18 +138,58 @@ pub(crate) trait Ledger: Send {
     /// Takes a zone whose epoch is still the one seen, unless another's lease on it holds.
     fn claim(&mut self, zone: &ZoneRow) -> Result<Option<Tenure>>;
 
-    fn snapshot(&mut self, zone: &ZoneName) -> Result<Option<Vec<u8>>>;
+    /// Releases a zone that cannot be loaded, and notes why.
+    fn abandon(&mut self, tenure: &Tenure, fault: &str) -> Result<()>;
 
-    /// Returns how many bytes the snapshot takes; or `None`, with nothing done, if the tenure is over.
-    fn commit(&mut self, commit: &Commit) -> Result<Option<u64>>;
+    /// Ends every server's tenures, since storage has forgotten some of this one. It does nothing if
+    /// this one has been ended already.
+    fn go_back(&mut self, tenure: &Tenure) -> Result<()>;
 
-    /// In order of id.
+    /// The newest snapshot, which is packed, and what must be done to it.
+    fn snapshot(&mut self, zone: &ZoneName) -> Result<(Option<Vec<u8>>, Option<Repair>)>;
+
+    /// Renews the zone's lease too. Returns `false`, with nothing stored, if the tenure is over.
+    fn commit(&mut self, commit: &Commit) -> Result<bool>;
+
+    /// In the order in which they were sent. `known` is sorted.
     fn waiting(&mut self, zones: &[&str], known: &[i64]) -> Result<Vec<Waiting>>;
 
-    /// The server that runs each player's zone, with its address. A new player is sent to the zone
-    /// beside its name as a [`Parcel::Newcomer`].
-    fn locate(&mut self, players: &[(String, ZoneName)])
-    -> Result<Vec<(String, ServerId, String)>>;
+    /// A new player is sent to the zone beside its name as a [`Parcel::Newcomer`], and an absent one
+    /// to the zone that it left.
+    fn locate(&mut self, players: &[(String, ZoneName)]) -> Result<Vec<(String, Location)>>;
 
     fn leave(&mut self) -> Result<()>;
+}
+
+/// What replaces a zone.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Mending<B = Vec<u8>> {
+    pub(crate) zone: ZoneName,
+    pub(crate) snapshots: Vec<StoredSnapshot<B>>,
+    pub(crate) repair: Repair,
+    /// Parcels that it gets once more.
+    pub(crate) resent: Vec<B>,
+}
+
+/// What an operator does, while servers run or not.
+pub(crate) trait Office {
+    /// All of it, as of one moment. Bytes that cannot be read are left empty.
+    fn read(&mut self, with_previous: bool) -> Result<Contents>;
+
+    /// Absent players have an empty party.
+    fn players(&mut self) -> Result<BTreeMap<String, StoredPlayer>>;
+
+    /// With the game's name.
+    fn charter(&mut self) -> Result<(String, Charter)>;
+
+    fn amend(&mut self, change: &dyn Fn(&mut Charter)) -> Result<()>;
+
+    /// Deletes an absent player, and marks any other for its server to delete.
+    fn delete_player(&mut self, name: &str) -> Result<()>;
+
+    /// Takes a zone from its server, and replaces it by what `plan` makes of all that is stored then.
+    fn mend(&mut self, zone: &ZoneName, plan: &dyn Fn(&Contents) -> Result<Mending>) -> Result<()>;
+
+    /// Refuses while a server runs.
+    fn restore(&mut self, contents: Contents, replaces: bool) -> Result<()>;
 }

@@ -1,13 +1,38 @@
-//! Which zones a tick copies for their snapshots.
+//! Which zones a tick copies for their snapshots, and which must wait for theirs.
 
 use super::{Node, NodeSettings};
-use crate::ClusterError;
+use crate::{ClusterError, keeper::Notice};
 use std::cmp::Reverse;
 
 /// Copies of so many ticks may wait for slow storage.
 const MOST_TICKS_OF_COPIES: u64 = 4;
 
 impl Node {
+    pub(super) fn note_overdue_zones(&mut self) {
+        let most_loss = self.settings.most_loss();
+        for zone in self.holdings.values_mut().flat_map(|held| &mut held.zone) {
+            let is_overdue = zone.safe_at.elapsed() >= most_loss;
+            let name = zone.name();
+            match (zone.is_overdue, is_overdue) {
+                (false, true) => {
+                    tracing::error!(
+                        "zone `{name}` has not been stored for {most_loss:?}, and stands still"
+                    );
+                }
+                (true, false) => tracing::warn!("zone `{name}` has been stored, and goes on"),
+                _ => {}
+            }
+            zone.is_overdue = is_overdue;
+            // What the game cannot save here it could not elsewhere, so that would only lose the ticks.
+            let yields = is_overdue && !zone.is_unsavable;
+            if std::mem::replace(&mut zone.yields_lease, yields) != yields {
+                let _ = self
+                    .keeper
+                    .send(Notice::Overdue(zone.tenure.clone(), yields));
+            }
+        }
+    }
+
     pub(super) fn copy_due_zones(&mut self) {
         let NodeSettings {
             snapshot_period,
@@ -34,9 +59,14 @@ impl Node {
                 break;
             }
             match zone.copy() {
-                Ok(job) => _ = self.porter.send(job),
+                Ok(cargo) => {
+                    zone.is_unsavable = false;
+                    let _ = self.porter.send(cargo);
+                }
+                Err(_) if zone.is_unsavable => {}
                 Err(error) => {
-                    failures.push(ClusterError::Zone(zone.name().clone(), error.to_string()))
+                    failures.push(ClusterError::Zone(zone.name().clone(), error.to_string()));
+                    zone.is_unsavable = true;
                 }
             }
         }

@@ -2,31 +2,31 @@
 
 use super::{Holding, Node, pack};
 use crate::{
-    RunningZone,
+    ClusterError, RunningZone,
     keeper::Notice,
-    ledger::{Result, Roll, Tenure},
-    porter::Job,
+    ledger::{Location, Result, Roll, Tenure},
+    loader::Job,
     zone::Phase,
 };
-use bevy_ecs::prelude::World;
 use bevy_throng::zone::ZoneName;
 use std::time::{Duration, Instant};
 
-/// What the two threads tell the node.
+/// What its threads tell the node.
 pub(crate) enum Event {
     /// With the moment from which its lease counts.
     Claimed(Tenure, Instant),
     Renewed(Tenure, Instant),
-    Loaded(Tenure, Result<Box<World>>),
+    Loaded(Tenure, Result<Box<RunningZone>>),
     Parcel(Tenure, i64, Vec<u8>),
-    /// With the snapshot's bytes.
-    Stored(Tenure, u64),
+    /// With the snapshot's bytes, and the moment from which the lease counts.
+    Stored(Tenure, u64, Instant),
     Fenced(Tenure),
     /// With the zone that this node should give up.
     Roll(Roll, Option<ZoneName>),
     Located {
         sought: Vec<String>,
-        elsewhere: Vec<(String, String)>,
+        /// Those who are not on this node.
+        found: Vec<(String, Location)>,
     },
     Left,
 }
@@ -38,14 +38,14 @@ impl Node {
             .filter(|held| held.epoch == tenure.epoch)
     }
 
-    fn give_up(&mut self, tenure: Tenure, notice: fn(Tenure) -> Notice) {
+    fn give_up(&mut self, tenure: Tenure, notice: impl FnOnce(Tenure) -> Notice) {
         if self.holding(&tenure).is_some()
             && let Some(zone) = self
                 .holdings
                 .remove(&tenure.zone)
                 .and_then(|held| held.zone)
         {
-            let _ = self.porter.send(Job::Discard(Box::new(zone.world)));
+            let _ = self.loader.send(Job::Discard(Box::new(zone.world)));
         }
         let _ = self.keeper.send(notice(tenure));
     }
@@ -65,45 +65,51 @@ impl Node {
             Event::Renewed(tenure, at) => self
                 .holding(&tenure)
                 .into_iter()
-                .for_each(|held| held.renewed_at = at),
-            Event::Loaded(tenure, Ok(world)) => self.install(tenure, *world),
+                .for_each(|held| held.renewed_at = held.renewed_at.max(at)),
+            Event::Loaded(tenure, Ok(zone)) => self.install(tenure, *zone),
             Event::Loaded(tenure, Err(failure)) => {
+                let cause = match &failure {
+                    ClusterError::Zone(_, cause) => cause.clone(),
+                    other => other.to_string(),
+                };
                 self.fail(failure);
-                self.give_up(tenure, Notice::Unloadable);
+                self.give_up(tenure, |tenure| Notice::Unloadable(tenure, cause));
             }
             Event::Parcel(tenure, id, parcel) => {
                 if let Some(zone) = self.holding(&tenure).and_then(|held| held.zone.as_mut()) {
                     zone.inbox.push_back((id, parcel));
                 }
             }
-            Event::Stored(tenure, bytes) => self.note_stored(tenure, bytes),
+            Event::Stored(tenure, bytes, at) => self.note_stored(tenure, bytes, at),
             Event::Fenced(tenure) => {
                 if self.holding(&tenure).is_some_and(|held| {
                     held.zone
                         .as_ref()
                         .is_none_or(|zone| zone.phase != Phase::Packed)
                 }) {
-                    tracing::warn!("another server has taken zone `{}`", tenure.zone);
+                    tracing::warn!(
+                        "zone `{}` has been taken from this server, and goes back to its stored snapshot",
+                        tenure.zone
+                    );
                 }
                 self.give_up(tenure, Notice::Ended);
             }
             Event::Roll(roll, surplus) => self.follow_roll(roll, surplus),
-            Event::Located { sought, elsewhere } => {
-                sought
-                    .iter()
-                    .for_each(|player| _ = self.sought.remove(player));
-                self.found.extend(
-                    elsewhere
-                        .into_iter()
-                        .map(|(player, address)| (player, (address, Instant::now()))),
-                );
+            Event::Located { sought, found } => {
+                for player in &sought {
+                    self.sought.remove(player);
+                    self.found.remove(player);
+                }
+                let found = found.into_iter();
+                self.found
+                    .extend(found.map(|(player, place)| (player, (place, Instant::now()))));
             }
             Event::Left => self.has_left = true,
         }
     }
 
-    fn install(&mut self, tenure: Tenure, world: World) {
-        let mut zone = RunningZone::new(tenure.clone(), world);
+    fn install(&mut self, tenure: Tenure, mut zone: RunningZone) {
+        zone.safe_at = Instant::now();
         if self.is_stopping {
             pack(&mut zone);
         }
@@ -118,20 +124,30 @@ impl Node {
         }
     }
 
-    fn note_stored(&mut self, tenure: Tenure, bytes: u64) {
-        let Some(zone) = self.holding(&tenure).and_then(|held| held.zone.as_mut()) else {
+    fn note_stored(&mut self, tenure: Tenure, bytes: u64, began: Instant) {
+        let Some(held) = self.holding(&tenure) else {
             return;
         };
-        (zone.is_storing, zone.stats.stored_at) = (false, Some(Instant::now()));
-        zone.stats.snapshots += 1;
-        zone.stats.snapshot_bytes += bytes;
+        held.renewed_at = held.renewed_at.max(began);
+        let Some(zone) = &mut held.zone else {
+            return;
+        };
+        let revision = zone.note_stored(bytes);
         if zone.phase == Phase::Packed {
             tracing::info!("released zone `{}`", tenure.zone);
             self.give_up(tenure, Notice::Ended);
+        } else {
+            let _ = self.keeper.send(Notice::Stored(tenure, revision));
         }
     }
 
     fn follow_roll(&mut self, roll: Roll, surplus: Option<ZoneName>) {
+        self.follow_charter(roll.charter);
+        self.delete_players(&roll.deleted);
+        let mut later = roll.servers.iter().filter(|server| server.id > self.id);
+        if let Some(clash) = later.find_map(|server| self.member.clash(server)) {
+            self.expel(clash);
+        }
         self.servers = Some(
             roll.servers
                 .into_iter()

@@ -2,69 +2,33 @@
 
 mod copies;
 mod events;
+mod players;
+mod settings;
 
 pub(crate) use events::Event;
+pub use players::Whereabouts;
+pub use settings::NodeSettings;
 
 use crate::{
-    ClusterError, Game, RunningZone, Storage,
+    ClusterError, Game, Health, RunningZone, Storage,
+    health::{Line, Thread, Vitals},
     keeper::{Keeper, Notice},
-    ledger::{Joined, Member, Result},
-    porter::{Job, Porter},
+    ledger::{Charter, Joined, Location, Member, Result, ServerId},
+    loader::{Job, Loader},
+    porter::{self, Cargo},
     zone::{Border, Phase},
 };
-use bevy_ecs::prelude::*;
 use bevy_tasks::{ComputeTaskPool, TaskPool};
 use bevy_throng::zone::ZoneName;
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::{
         Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
         mpsc::{Receiver, Sender, channel},
     },
     thread::JoinHandle,
     time::{Duration, Instant},
 };
-
-/// How a node takes part.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct NodeSettings {
-    /// For people to tell it from the others; "server".
-    pub name: String,
-    /// Where its clients reach it, which other nodes tell theirs.
-    pub address: String,
-    /// How long its zones stay its own without a word; 5 seconds. Give all nodes the same.
-    pub lease: Duration,
-    /// How often a zone is stored that nobody leaves, and so what a crash may lose; 10 seconds.
-    pub snapshot_period: Duration,
-    /// How many agents a tick copies for snapshots, though always a whole zone; 32,768.
-    pub copy_budget: u64,
-}
-
-impl Default for NodeSettings {
-    fn default() -> Self {
-        Self {
-            name: "server".into(),
-            address: String::new(),
-            lease: Duration::from_secs(5),
-            snapshot_period: Duration::from_secs(10),
-            copy_budget: 32_768,
-        }
-    }
-}
-
-/// Where a player is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Whereabouts {
-    /// In this zone of this node, as this entity of its world.
-    Here(ZoneName, Entity),
-    /// On the node of this address.
-    On(String),
-    /// It is on its way, its zone is, or the storage has yet to answer. Ask again.
-    Unknown,
-}
 
 struct Holding {
     epoch: i64,
@@ -77,114 +41,116 @@ struct Holding {
 pub struct Node {
     game: Arc<dyn Game>,
     settings: NodeSettings,
+    member: Member,
+    id: ServerId,
     lease: Option<Duration>,
+    charter: Arc<Charter>,
+    has_new_sanctions: bool,
+    kicks: BTreeMap<String, String>,
     first_zone: ZoneName,
     holdings: BTreeMap<ZoneName, Holding>,
     all_zones: BTreeSet<ZoneName>,
     /// `None` before the first look at the cluster.
     servers: Option<Vec<String>>,
     sought: BTreeSet<String>,
-    found: BTreeMap<String, (String, Instant)>,
+    found: BTreeMap<String, (Location, Instant)>,
     failures: Vec<ClusterError>,
+    expulsion: Option<ClusterError>,
     is_stopping: bool,
     has_left: bool,
     events: Receiver<Event>,
     keeper: Sender<Notice>,
-    porter: Sender<Job>,
+    porter: Sender<Cargo>,
+    loader: Sender<Job>,
     // Last, since the threads end when the senders have been dropped.
-    _threads: Threads,
+    threads: Threads,
 }
 
-struct Threads(Arc<AtomicBool>, Vec<JoinHandle<()>>);
+struct Threads(Vitals, Vec<JoinHandle<()>>);
 
 impl Drop for Threads {
     fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.abandon();
         self.1.drain(..).for_each(|thread| _ = thread.join());
     }
 }
 
 impl Holding {
-    /// One whose lease has run out stands still, since another server may have it by now.
+    /// Another server may have it by now, or a crash would lose too much of it.
+    fn stands_still(&self, lease: Option<Duration>) -> bool {
+        let is_lapsed = lease.is_some_and(|lease| self.renewed_at.elapsed() >= lease);
+        (self.zone.as_ref()).is_some_and(|zone| is_lapsed || zone.is_overdue)
+    }
+
     fn running(&mut self, lease: Option<Duration>) -> Option<&mut RunningZone> {
-        let is_leased = lease.is_none_or(|lease| self.renewed_at.elapsed() < lease);
+        let may_run = !self.stands_still(lease);
         self.zone
             .as_mut()
-            .filter(|zone| is_leased && zone.phase != Phase::Packed)
+            .filter(|zone| may_run && zone.phase != Phase::Packed)
     }
 }
 
 impl Node {
     /// Joins the cluster that the storage holds, or founds it. Zones come with the following ticks.
+    ///
+    /// It is refused if it differs from the world in its game, terms or key, or if a running node has
+    /// its address or another lease. If that node has crashed, this waits until its lease is over.
     pub fn start(game: impl Game, storage: &Storage, settings: NodeSettings) -> Result<Self> {
-        let zones = game.zones();
-        let refusal = |cause: &str| ClusterError::Setting(cause.into());
-        let first_zone = zones
-            .first()
-            .ok_or_else(|| refusal("the game has no zone"))?
-            .0
-            .clone();
-        if !(Duration::from_millis(250)..=Duration::from_secs(3600)).contains(&settings.lease) {
-            return Err(refusal(
-                "a lease must last from a quarter of a second to an hour",
-            ));
-        } else if settings.name.contains(char::is_control)
-            || settings.address.contains(char::is_control)
-        {
-            return Err(refusal(
-                "a server's name and address must have no control character",
-            ));
-        }
-        let all_zones = zones.iter().map(|zone| zone.0.clone()).collect();
-        let (name, address) = (settings.name.clone(), settings.address.clone());
-        let member = Member {
-            game: game.name(),
-            zones,
-            name,
-            address,
-            lease: settings.lease,
-        };
+        let member = settings.member(&game)?;
         let Joined {
             id,
             lease,
-            ledgers: [own, porters],
+            charter,
+            ledgers: [keepers, porters, loaders],
         } = storage.join(&member)?;
-        let (game, is_abandoned): (Arc<dyn Game>, _) =
-            (Arc::new(game), Arc::new(AtomicBool::new(false)));
-        let ((tell, events), (keeper, notices), (porter, jobs)) = (channel(), channel(), channel());
-        let keeping = Keeper::new(own, id, lease, tell.clone(), porter.clone());
-        let carrying = Porter {
-            ledger: porters,
+        let game: Arc<dyn Game> = Arc::new(game);
+        let vitals = Vitals::default();
+        let (tell, events) = channel();
+        let (keeper, notices) = channel();
+        let (porter, cargoes) = channel();
+        let (loader, jobs) = channel();
+        let keepers = Line::new(keepers, Thread::Keeper, &vitals);
+        let porters = Line::new(porters, Thread::Porter, &vitals);
+        let keeping = Keeper::new(keepers, id, lease, tell.clone(), loader.clone());
+        let loading = Loader {
+            line: Line::new(loaders, Thread::Loader, &vitals),
             game: game.clone(),
-            events: tell,
-            is_abandoned: is_abandoned.clone(),
+            events: tell.clone(),
         };
         let thread = |name: &str| std::thread::Builder::new().name(name.into());
         let threads = [
             thread("cluster keeper").spawn(move || keeping.run(&notices)),
-            thread("cluster porter").spawn(move || carrying.run(&jobs)),
+            thread("cluster porter").spawn(move || porter::run(porters, &cargoes, &tell)),
+            thread("cluster loader").spawn(move || loading.run(&jobs)),
         ];
         let threads = threads
             .into_iter()
             .collect::<std::io::Result<_>>()
-            .map_err(|error| refusal(&error.to_string()))?;
+            .map_err(|error| ClusterError::Setting(error.to_string()))?;
         Ok(Self {
             game,
             settings,
+            id,
             lease,
-            first_zone,
+            charter,
+            has_new_sanctions: true,
+            kicks: BTreeMap::new(),
+            first_zone: member.zones[0].0.clone(),
             holdings: BTreeMap::new(),
-            all_zones,
+            all_zones: member.zones.iter().map(|zone| zone.0.clone()).collect(),
+            member,
             servers: None,
             sought: BTreeSet::new(),
             found: BTreeMap::new(),
             failures: Vec::new(),
+            expulsion: None,
             is_stopping: false,
             has_left: false,
             events,
             keeper,
             porter,
-            _threads: Threads(is_abandoned, threads),
+            loader,
+            threads: Threads(vitals, threads),
         })
     }
 
@@ -192,6 +158,7 @@ impl Node {
     /// stored. It never waits for the storage.
     pub fn tick(&mut self) {
         self.poll();
+        self.note_overdue_zones();
         let border = Border {
             game: &*self.game,
             zones: &self.all_zones,
@@ -233,39 +200,18 @@ impl Node {
         self.holdings.get_mut(name)?.running(self.lease)
     }
 
+    /// A zone that [stands still](Health::standing_still), such as to remove what cannot be saved.
+    pub fn standing_zone(&mut self, name: &ZoneName) -> Option<&mut RunningZone> {
+        let held = self.holdings.get_mut(name);
+        let held = held.filter(|held| held.stands_still(self.lease))?;
+        held.zone
+            .as_mut()
+            .filter(|zone| zone.phase != Phase::Packed)
+    }
+
     /// The addresses of the nodes that are alive, this one included.
     pub fn servers(&self) -> &[String] {
         self.servers.as_deref().unwrap_or_default()
-    }
-
-    /// Finds a player's agent, and has it [spawned](Game::spawn_player) if the cluster has none. A name
-    /// with a control character is never found.
-    pub fn find_player(&mut self, player: &str) -> Whereabouts {
-        let is_there = |zone: &RunningZone, agent| zone.world.get_entity(agent).is_ok();
-        let here = self.zones().find_map(|zone| {
-            let agent = *zone
-                .residents
-                .get(player)
-                .filter(|&&agent| is_there(zone, agent))?;
-            Some(Whereabouts::Here(zone.name().clone(), agent))
-        });
-        let elsewhere = self
-            .found
-            .remove(player)
-            .map(|(address, _)| Whereabouts::On(address));
-        here.or(elsewhere).unwrap_or_else(|| {
-            if !player.contains(char::is_control) && self.sought.insert(player.into()) {
-                let first = self
-                    .game
-                    .first_zone(player)
-                    .filter(|zone| self.all_zones.contains(zone));
-                let _ = self.keeper.send(Notice::Locate(
-                    player.into(),
-                    first.unwrap_or(self.first_zone.clone()),
-                ));
-            }
-            Whereabouts::Unknown
-        })
     }
 
     /// Whether it has looked at the cluster, and every zone that it has claimed runs and has been stored.
@@ -276,6 +222,14 @@ impl Node {
                 .is_some_and(|zone| zone.stats.snapshots > 0)
         };
         self.servers.is_some() && self.holdings.values().all(is_stored)
+    }
+
+    /// How its storage is doing.
+    pub fn health(&self) -> Health {
+        let standing = self.holdings.iter();
+        let standing = standing.filter(|(_, held)| held.stands_still(self.lease));
+        let standing = standing.map(|(name, _)| name.clone());
+        self.threads.0.health(standing.collect())
     }
 
     /// The zones that could not be loaded or saved since the last call. They have been logged too.
@@ -297,6 +251,20 @@ impl Node {
     /// Whether all is stored, and it has left the cluster.
     pub fn has_stopped(&self) -> bool {
         self.has_left
+    }
+
+    /// Why it has begun to stop by itself: the world has been given a key that it lacks, or while it
+    /// was out of touch a node has joined that it cannot run beside. Admit no more players then.
+    pub fn expulsion(&self) -> Option<&ClusterError> {
+        self.expulsion.as_ref()
+    }
+
+    fn expel(&mut self, cause: ClusterError) {
+        if self.expulsion.is_none() {
+            tracing::error!("{cause}; this server stops");
+            self.expulsion = Some(cause);
+            self.stop();
+        }
     }
 
     fn fail(&mut self, failure: ClusterError) {

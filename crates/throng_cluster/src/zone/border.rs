@@ -1,7 +1,10 @@
 //! Agents coming into a zone and leaving it. Either is noted in the same breath, for the next snapshot.
 
 use super::RunningZone;
-use crate::{Game, Resident, ledger::Parcel};
+use crate::{
+    Game, Resident,
+    ledger::{Fate, Parcel},
+};
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     prelude::*,
@@ -66,7 +69,7 @@ impl RunningZone {
                     self.traffic.players.extend(
                         players
                             .iter()
-                            .map(|name| (name.clone(), Some(zone.clone()))),
+                            .map(|name| (name.clone(), Fate::Moved(zone.clone()))),
                     );
                     self.traffic.sent.push((
                         zone,
@@ -122,17 +125,13 @@ impl RunningZone {
                 continue;
             };
             if !border.zones.contains(&to.zone) {
-                tracing::error!(
-                    "a portal of zone `{}` leads to `{}`, which is no zone",
-                    self.name(),
-                    to.zone
-                );
+                self.complain(format!("a portal leads to `{}`, which is no zone", to.zone));
                 continue;
             }
-            self.note_lost_residents(None);
+            self.note_lost_residents(|| Fate::Gone);
             match Save::take_agent(&mut self.world, agent) {
                 Ok(save) => {
-                    let players = self.note_lost_residents(Some(&to.zone));
+                    let players = self.note_lost_residents(|| Fate::Moved(to.zone.clone()));
                     let origin = Some(Address {
                         zone: self.name().clone(),
                         cell,
@@ -147,22 +146,8 @@ impl RunningZone {
                     self.stats.departures += 1;
                     tracing::debug!(step = "left", zone = %self.name());
                 }
-                Err(error) => {
-                    tracing::error!("an agent cannot leave zone `{}`: {error}", self.name())
-                }
+                Err(error) => self.complain(format!("an agent cannot leave, and stays: {error}")),
             }
         }
-    }
-
-    /// Notes that the players whose agents are gone have gone to this zone, or for good, and names them.
-    pub(super) fn note_lost_residents(&mut self, to: Option<&ZoneName>) -> Vec<String> {
-        let lost = self.residents.extract_if(.., |_, &mut agent| {
-            self.world.get::<Resident>(agent).is_none()
-        });
-        let lost: Vec<_> = lost.map(|(name, _)| name).collect();
-        self.traffic
-            .players
-            .extend(lost.iter().map(|name| (name.clone(), to.cloned())));
-        lost
     }
 }

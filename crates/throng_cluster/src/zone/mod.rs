@@ -1,13 +1,15 @@
 //! One zone on this server.
 
 mod border;
+mod repair;
+mod residents;
 
 pub(crate) use border::Border;
 
 use crate::{
     Resident,
-    ledger::{Commit, Tenure, Traffic},
-    porter::Job,
+    ledger::{Commit, Fate, Tenure, Traffic},
+    porter::Cargo,
 };
 use bevy_app::Main;
 use bevy_ecs::{entity_disabling::Disabled, message::MessageCursor, prelude::*};
@@ -20,7 +22,7 @@ use bevy_throng::{
     zone::ZoneName,
 };
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::{Duration, Instant},
 };
 
@@ -32,10 +34,20 @@ pub struct RunningZone {
     pub(crate) tenure: Tenure,
     pub(crate) world: World,
     pub(crate) inbox: VecDeque<(i64, Vec<u8>)>,
-    pub(crate) residents: BTreeMap<String, Entity>,
+    residents: BTreeMap<String, Entity>,
     pub(crate) phase: Phase,
     pub(crate) is_storing: bool,
+    /// The moment that storage has of it.
+    pub(crate) safe_at: Instant,
+    /// That is too long ago.
+    pub(crate) is_overdue: bool,
+    /// The keeper has been told to let its lease run out.
+    pub(crate) yields_lease: bool,
+    /// Its last copy failed.
+    pub(crate) is_unsavable: bool,
     pub(crate) stats: ZoneStats,
+    /// What has been logged, so that an agent that keeps trying does not fill the log.
+    complaints: BTreeSet<String>,
     leaving: MessageCursor<Leaving>,
     traffic: Traffic,
     revision: i64,
@@ -81,6 +93,11 @@ pub(crate) fn step(world: &mut World) {
     world.clear_trackers();
 }
 
+fn count_agents(world: &mut World) -> u64 {
+    let mut agents = world.query_filtered::<&Agent, Allow<Disabled>>();
+    agents.iter(world).count() as u64
+}
+
 impl RunningZone {
     /// Its name.
     pub fn name(&self) -> &ZoneName {
@@ -108,10 +125,7 @@ impl RunningZone {
             .iter(&world)
             .map(|(resident, agent)| (resident.0.clone(), agent))
             .collect();
-        let agents = world
-            .query_filtered::<&Agent, Allow<Disabled>>()
-            .iter(&world)
-            .count() as u64;
+        let agents = count_agents(&mut world);
         Self {
             tenure,
             world,
@@ -119,6 +133,11 @@ impl RunningZone {
             residents,
             phase: Phase::Running,
             is_storing: false,
+            safe_at: Instant::now(),
+            is_overdue: false,
+            yields_lease: false,
+            is_unsavable: false,
+            complaints: BTreeSet::new(),
             stats: ZoneStats {
                 agents,
                 ..ZoneStats::default()
@@ -140,27 +159,41 @@ impl RunningZone {
         self.stats.tick_time += began.elapsed();
     }
 
+    fn complain(&mut self, complaint: String) {
+        // One cause is logged once, whichever entity it names.
+        if self
+            .complaints
+            .insert(complaint.replace(char::is_numeric, ""))
+        {
+            tracing::error!("zone `{}`: {complaint}", self.name());
+        }
+    }
+
     /// `None` if no snapshot is due. The greatest goes first.
     pub(crate) fn urgency(&self, period: Duration) -> Option<Duration> {
         // What cannot wait counts as this much older, and so starves nobody.
         const HEAD_START: Duration = Duration::from_secs(10);
         let age = self.copied_at.map_or(period, |at| at.elapsed());
-        let is_awaited = self.phase == Phase::Packing || !self.traffic.players.is_empty();
-        let wait = if self.traffic.sent.is_empty() {
+        let mut fates = self.traffic.players.values();
+        let is_awaited = self.phase == Phase::Packing
+            || self.is_overdue
+            || fates.any(|fate| !matches!(fate, Fate::Absent(_)));
+        let wait = if self.traffic.sent.is_empty() && self.traffic.players.is_empty() {
             period
         } else {
             period.min(FERRY_PERIOD)
         };
         match () {
             _ if self.is_storing || self.phase == Phase::Packed => None,
+            _ if self.is_unsavable => age.checked_sub(period.min(FERRY_PERIOD)),
             _ if is_awaited => Some(age.saturating_add(HEAD_START)),
             _ => age.checked_sub(wait),
         }
     }
 
-    pub(crate) fn copy(&mut self) -> Result<Job, SaveError> {
+    pub(crate) fn copy(&mut self) -> Result<Cargo, SaveError> {
         let began = *self.copied_at.insert(Instant::now());
-        self.note_lost_residents(None);
+        self.note_lost_residents(|| Fate::Gone);
         let snapshot = Snapshot::of_world(&mut self.world)?;
         self.stats.copy_time += began.elapsed();
         let releases = self.phase == Phase::Packing;
@@ -174,6 +207,16 @@ impl RunningZone {
             traffic: std::mem::take(&mut self.traffic),
             releases,
         };
-        Ok(Job::Store(snapshot, Box::new(commit)))
+        Ok((snapshot, commit))
+    }
+
+    /// Returns the revision that has been stored.
+    pub(crate) fn note_stored(&mut self, bytes: u64) -> i64 {
+        self.is_storing = false;
+        self.safe_at = self.copied_at.unwrap_or(self.safe_at);
+        self.stats.stored_at = Some(Instant::now());
+        self.stats.snapshots += 1;
+        self.stats.snapshot_bytes += bytes;
+        self.revision
     }
 }

@@ -1,7 +1,8 @@
 //! One node and its folder.
 
-use crate::{meadows::*, start, stop, tick_until};
+use crate::{assert_whole, brisk, meadows::*, start, start_with, stop, tick_until};
 use std::{fs, path::Path};
+use tempfile::{TempDir, tempdir};
 use throng_cluster::*;
 
 fn arrivals(node: &mut Node) -> u64 {
@@ -10,7 +11,7 @@ fn arrivals(node: &mut Node) -> u64 {
 
 #[test]
 fn crashes_among_crossings_lose_and_double_nobody() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempdir().unwrap();
     let storage = Storage::folder(folder.path());
     for crossings in [1, 7, 12, 25] {
         let mut node = start(Meadows::new(3, true), &storage);
@@ -25,7 +26,7 @@ fn crashes_among_crossings_lose_and_double_nobody() {
 
 #[test]
 fn a_player_is_made_once_and_found_again_after_a_restart() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempdir().unwrap();
     let storage = Storage::folder(folder.path());
     for zones in [1, 2] {
         let mut node = start(Meadows::new(zones, false), &storage);
@@ -42,7 +43,7 @@ fn a_player_is_made_once_and_found_again_after_a_restart() {
 
 #[test]
 fn a_folder_that_is_in_use_damaged_or_newer_is_refused_and_left_as_it_is() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempdir().unwrap();
     let (storage, index) = (
         Storage::folder(folder.path()),
         folder.path().join("world.json"),
@@ -58,33 +59,92 @@ fn a_folder_that_is_in_use_damaged_or_newer_is_refused_and_left_as_it_is() {
     assert!(refusal().contains("another server is using"));
     stop(node);
 
-    let good = fs::read_to_string(&index).unwrap();
-    for (text, cause) in [
-        (good.replace("meadows", "moors"), "holds `moors`"),
-        (good.replace("\"version\":1", "\"version\":9"), "version 9"),
-        (good[..20].into(), "world.json"),
+    let log = folder.path().join("world.log");
+    let [good_index, good_log] = [&index, &log].map(|file| fs::read(file).unwrap());
+    let with = |place: usize, byte: u8| {
+        let mut bytes = good_log.clone();
+        bytes[place] = byte;
+        bytes
+    };
+    let joined = good_log.windows(6).position(|word| word == b"Joined");
+    for (file, bytes, cause) in [
+        (&index, b"{\"version\":9}".into(), "version 9"),
+        (&index, good_index[..5].into(), "world.json"),
+        (&log, with(16, 9), "version 9"),
+        (&log, Vec::new(), "it is no stored world"),
+        (&log, good_log[..60].into(), "cut off"),
+        (&log, with(joined.unwrap(), 0), "it is damaged after"),
     ] {
-        fs::write(&index, &text).unwrap();
+        fs::write(file, &bytes).unwrap();
         assert!(refusal().contains(cause), "{}", refusal());
-        assert_eq!(fs::read_to_string(&index).unwrap(), text);
+        assert_eq!(fs::read(file).unwrap(), bytes);
+        fs::write(&index, &good_index).unwrap();
     }
-    fs::write(&index, good).unwrap();
+}
 
-    let mut files = folder
-        .path()
-        .read_dir()
-        .unwrap()
-        .map(|file| file.unwrap().path());
-    let snapshot = files
-        .find(|file| file.extension() == Some("zone".as_ref()))
-        .unwrap();
-    fs::write(&snapshot, "damaged").unwrap();
-    let mut node = start(Meadows::new(1, false), &storage);
-    assert!(
-        matches!(&node.take_failures()[..], [ClusterError::Zone(zone, _)] if *zone == meadow(0))
-    );
+/// A world that has had crossings and players, and its log.
+fn busy_log() -> Vec<u8> {
+    let folder = tempdir().unwrap();
+    let storage = Storage::folder(folder.path());
+    let mut node = start_with(Meadows::new(2, true), &storage, brisk("a"));
+    tick_until(&mut node, "agents cross", |node| arrivals(node) >= 30);
     stop(node);
-    assert_eq!(fs::read(snapshot).unwrap(), b"damaged");
+    fs::read(folder.path().join("world.log")).unwrap()
+}
+
+#[test]
+fn a_log_that_is_cut_anywhere_is_the_world_at_some_moment() {
+    let (log, folder) = (busy_log(), tempdir().unwrap());
+    let storage = Storage::folder(folder.path());
+    let mut ticks = Vec::new();
+    for length in (log.len() / 2..log.len()).step_by(log.len() / 100) {
+        fs::write(folder.path().join("world.log"), &log[..length]).unwrap();
+        assert_whole(&storage, 2 * AGENTS_PER_ZONE);
+        ticks.push(storage.census().unwrap().zones[0].tick);
+    }
+    assert!(ticks.is_sorted() && ticks.first() < ticks.last());
+    stop(start(Meadows::new(2, true), &storage));
+    assert_whole(&storage, 2 * AGENTS_PER_ZONE);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_tar_of_a_running_folder_opens_and_the_folder_stays_small() {
+    let folder = tempdir().unwrap();
+    let mut settings = brisk("a");
+    settings.snapshot_period = std::time::Duration::ZERO;
+    let mut node = start_with(
+        Meadows::new(3, true),
+        &Storage::folder(folder.path()),
+        settings,
+    );
+    let (mut copies, mut length, mut compactions) = (0, 0, 0);
+    while copies < 15 || compactions == 0 {
+        let copy = tempdir().unwrap();
+        let mut tar = std::process::Command::new("sh")
+            .args([
+                "-c",
+                "tar -cf - -C \"$0\" . 2>/dev/null | tar -xf - -C \"$1\"",
+            ])
+            .args([folder.path(), copy.path()])
+            .spawn()
+            .unwrap();
+        tick_until(&mut node, "tar is done", |_| {
+            tar.try_wait().unwrap().is_some()
+        });
+        let storage = Storage::folder(copy.path());
+        if copies % 5 == 0 && copies < 15 {
+            stop(start(Meadows::new(3, true), &storage));
+        }
+        assert_whole(&storage, 3 * AGENTS_PER_ZONE);
+        (0..20).for_each(|_| node.tick());
+        let now = folder.path().join("world.log").metadata().unwrap().len();
+        assert!(now < 1 << 20);
+        compactions += u32::from(std::mem::replace(&mut length, now) > now);
+        copies += 1;
+    }
+    stop(node);
+    assert_whole(&Storage::folder(folder.path()), 3 * AGENTS_PER_ZONE);
 }
 
 /// A stored world of two meadows, with parties and a new player on their way.
@@ -105,14 +165,60 @@ pub fn assert_fixture_goes_on(storage: &Storage) {
     assert_eq!((after.agents, after.doubled), (before.agents + 1, 0));
 }
 
-#[test]
-fn the_folder_of_format_2_opens() {
-    let (fixture, folder) = (
-        Path::new("../../tests/format_2/folder"),
-        tempfile::tempdir().unwrap(),
-    );
-    for file in fixture.read_dir().unwrap().map(Result::unwrap) {
+fn copy_of(fixture: &str) -> TempDir {
+    let folder = tempdir().unwrap();
+    for file in Path::new(fixture).read_dir().unwrap().map(Result::unwrap) {
         fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
-    assert_fixture_goes_on(&Storage::folder(folder.path()));
+    folder
+}
+
+#[test]
+fn the_folder_of_format_2_opens_and_so_does_a_backup_of_it() {
+    let (folder, other) = (copy_of("../../tests/format_2/folder"), tempdir().unwrap());
+    let (storage, file) = (Storage::folder(folder.path()), other.path().join("backup"));
+    storage.backup(&file).unwrap();
+    assert!(folder.path().join("2.zone").exists());
+    assert_fixture_goes_on(&storage);
+    assert!(!folder.path().join("2.zone").exists());
+    let restored = Storage::folder(other.path());
+    restored.restore(&file, false).unwrap();
+    assert_fixture_goes_on(&restored);
+}
+
+#[test]
+fn a_zone_whose_file_is_another_zones_does_not_run_and_can_be_reset() {
+    let folder = copy_of("../../tests/format_2/folder");
+    fs::copy(folder.path().join("2.zone"), folder.path().join("4.zone")).unwrap();
+    let storage = Storage::folder(folder.path());
+    let mut node = start(Meadows::new(2, false), &storage);
+    let cause = "its snapshot is that of another zone";
+    let failure = ClusterError::Zone(meadow(0), cause.into());
+    assert_eq!(node.take_failures(), [failure]);
+    tick_until(&mut node, "the census says so", |_| {
+        storage.census().unwrap().zones[0].fault.as_deref() == Some(cause)
+    });
+    storage.mend(&meadow(0), &Remedy::Reset).unwrap();
+    crate::summon(&mut node, "ada");
+    stop(node);
+    let census = storage.census().unwrap();
+    assert_eq!((census.doubled, census.damaged), (0, 0));
+}
+
+#[test]
+fn a_damaged_snapshot_is_named_left_as_it_is_and_put_back() {
+    let folder = tempdir().unwrap();
+    let (storage, log) = (
+        Storage::folder(folder.path()),
+        folder.path().join("world.log"),
+    );
+    crate::remedies::assert_damage_is_mended(&storage, || {
+        let mut bytes = fs::read(&log).unwrap();
+        // A snapshot lies just before the record that names it, and after that record's head.
+        let last = |bytes: &[u8], word: &[u8]| bytes.windows(word.len()).rposition(|it| it == word);
+        let record = last(&bytes, b"{\"Stored\":{\"zone\":\"meadow 1\"").unwrap();
+        let head = last(&bytes[..record], b"\xffRECORD\xff").unwrap();
+        bytes[head + 100] ^= 1;
+        fs::write(&log, bytes).unwrap();
+    });
 }

@@ -10,7 +10,11 @@ use bevy_throng::{
     travel::{Entourage, Leave, TravelsWith},
     zone::{Address, ZoneName},
 };
-use std::sync::{Arc, Mutex};
+use serde::{Deserialize, Serialize, Serializer};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 use throng_cluster::Game;
 
 pub const GATE: Cell = Cell::new(9, 3);
@@ -21,8 +25,28 @@ pub struct Meadows {
     pub zones: u16,
     /// Whether those who have a pet keep leaving for the next zone.
     pub migrates: bool,
+    pub terms: BTreeMap<String, String>,
     /// The first zone's hash, each time that it has reached tick 1,000.
     pub hashes: Arc<Mutex<Vec<u64>>>,
+}
+
+/// One that is cursed cannot be saved.
+#[derive(Component, Clone, Deserialize)]
+pub struct Charm {
+    pub is_cursed: bool,
+}
+
+impl Serialize for Charm {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.is_cursed {
+            true => Err(serde::ser::Error::custom("it is cursed")),
+            false => serializer.serialize_bool(false),
+        }
+    }
+}
+
+impl Saved for Charm {
+    const NAME: &'static str = "charm";
 }
 
 pub fn meadow(number: u16) -> ZoneName {
@@ -34,6 +58,7 @@ impl Meadows {
         Self {
             zones,
             migrates,
+            terms: BTreeMap::new(),
             hashes: Arc::default(),
         }
     }
@@ -51,6 +76,10 @@ impl Game for Meadows {
         "meadows".into()
     }
 
+    fn terms(&self) -> BTreeMap<String, String> {
+        self.terms.clone()
+    }
+
     fn zones(&self) -> Vec<(ZoneName, IdRange)> {
         (0..self.zones)
             .map(|number| (meadow(number), IdRange::new(number).unwrap()))
@@ -63,6 +92,7 @@ impl Game for Meadows {
         app.add_plugins(ThrongPlugins::new(settings))
             .add_species(SpeciesList::new([wolf]))
             .unwrap();
+        app.save_component::<Charm>();
         if self.migrates {
             app.add_systems(ThrongTick, migrate.in_set(ThrongSystems::Commands));
         }

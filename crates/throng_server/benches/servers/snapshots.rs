@@ -65,7 +65,7 @@ pub fn run() -> Result<(), Fault> {
         if database.is_some() {
             let mut client =
                 postgres::Client::connect(&std::env::var("THRONG_DATABASE_URL")?, postgres::NoTls)?;
-            client.batch_execute("DROP TABLE throng_schema, throng_world, throng_servers, throng_zones, throng_handovers, throng_players")?;
+            client.batch_execute("DROP TABLE throng_schema, throng_world, throng_servers, throng_zones, throng_snapshots, throng_handovers, throng_players")?;
         }
     }
     Ok(())
