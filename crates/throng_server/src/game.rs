@@ -1,27 +1,78 @@
 //! A scene, as a cluster and its clients need it.
 
+use crate::Fault;
 use bevy_app::App;
-use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
-use bevy_throng::{IdRange, prelude::*, spatial::Faction, travel::Entourage, zone::ZoneName};
-use bevy_throng_net::{Audience, ClientOrder, ShowAppExt, WatchPlugin};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use bevy_ecs::prelude::*;
+use bevy_throng::{IdRange, prelude::*, spatial::Faction, zone::ZoneName};
+use bevy_throng_net::{ClientOrder, ShowAppExt, WatchPlugin};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    io::{self, BufRead, BufReader},
+    path::Path,
+};
 use throng_cluster::{Game, Resident};
-use throng_scenes::{Adventurer, Health, HeroCommand, Realm, Role, command_guest, spawn_guest};
-
-/// How long a player without a client stays in play. It covers a change of servers.
-const LINGER_SECONDS: u32 = 10;
+use throng_scenes::{
+    Adventurer, Health, HeroCommand, Realm, Role, SceneConfig, command_guest, spawn_guest,
+};
+use xxhash_rust::xxh3::Xxh3;
 
 /// A scene that a server runs.
 pub struct SceneGame {
-    /// The scene and its zones.
-    pub realm: Realm,
-    /// Whether new players begin anywhere, and not all at the first portal.
-    pub scatters: bool,
+    realm: Realm,
+    terms: BTreeMap<String, String>,
+    scatters: bool,
+}
+
+impl SceneGame {
+    /// The scene in so many zones. If it scatters, new players begin anywhere, and not all at the first
+    /// portal.
+    pub fn new(config: SceneConfig, zones: Option<u16>, scatters: bool) -> Result<Self, Fault> {
+        let map = match &config.map {
+            Some(path) => {
+                let sum = checksum(path).map_err(|cause| format!("{}: {cause}", path.display()))?;
+                format!("a file of checksum {sum:016x}")
+            }
+            None => "the scene's own".into(),
+        };
+        // The map counts by what is in it, wherever it lies.
+        let mut values = config.clone();
+        values.map = None;
+        let values: serde_json::Map<_, _> = serde_json::from_value(serde_json::to_value(values)?)?;
+        let values = values.into_iter().filter(|(key, _)| key != "version");
+        let mut terms = BTreeMap::from_iter(values.map(|(key, value)| match value.is_null() {
+            true => (key, "the default".into()),
+            false => (key, value.to_string()),
+        }));
+        terms.insert("map".into(), map);
+        Ok(Self {
+            realm: Realm::new(config, zones)?,
+            terms,
+            scatters,
+        })
+    }
+}
+
+/// It is the same with the line ends of any platform.
+fn checksum(path: &Path) -> io::Result<u64> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut sum = Xxh3::new();
+    for piece in BufReader::new(File::open(path)?).split(b'\r') {
+        sum.update(&piece?);
+    }
+    Ok(sum.digest())
 }
 
 impl Game for SceneGame {
     fn name(&self) -> String {
         self.realm.description()
+    }
+
+    fn terms(&self) -> BTreeMap<String, String> {
+        self.terms.clone()
     }
 
     fn zones(&self) -> Vec<(ZoneName, IdRange)> {
@@ -36,12 +87,7 @@ impl Game for SceneGame {
             .show::<Health>("health")
             .show::<Faction>("faction")
             .show::<Adventurer>("adventurer")
-            .add_systems(
-                ThrongTick,
-                (freeze_absent, obey)
-                    .chain()
-                    .in_set(ThrongSystems::Commands),
-            );
+            .add_systems(ThrongTick, obey.in_set(ThrongSystems::Commands));
     }
 
     fn populate(&self, _: &ZoneName, world: &mut World) -> Result<Entity> {
@@ -65,35 +111,5 @@ impl Game for SceneGame {
 fn obey(mut given: MessageReader<ClientOrder<HeroCommand>>, mut commands: Commands) {
     for given in given.read() {
         commands.run_system_cached_with(command_guest, (given.agent, given.order));
-    }
-}
-
-/// Takes the players who have no client out of play, with their companions, until they are back.
-fn freeze_absent(
-    players: Query<(Entity, Option<&Entourage>, Has<Disabled>), With<Resident>>,
-    (audience, clock): (Res<Audience>, Res<TickClock>),
-    mut last_seen: Local<EntityHashMap<u32>>,
-    mut commands: Commands,
-) {
-    let now = clock.tick();
-    last_seen.retain(|&player, _| players.contains(player));
-    last_seen.extend(audience.seats().map(|(_, avatar)| (avatar, now)));
-    for (player, entourage, is_frozen) in &players {
-        if !is_frozen {
-            last_seen.entry(player).or_insert(now);
-        }
-        let is_absent = last_seen
-            .get(&player)
-            .is_none_or(|since| now - since >= LINGER_SECONDS * clock.rate());
-        let party = entourage
-            .into_iter()
-            .flat_map(Entourage::iter)
-            .chain([player]);
-        for member in party.filter(|_| is_absent != is_frozen) {
-            match is_absent {
-                true => commands.entity(member).try_insert(Disabled),
-                false => commands.entity(member).try_remove::<Disabled>(),
-            };
-        }
     }
 }

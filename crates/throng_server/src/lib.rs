@@ -1,6 +1,7 @@
 //! The demo's scenes as a map server, and bots that play on it. It serves the two binaries and its
 //! benchmark, and is not published.
 
+mod absence;
 mod bot;
 mod entrance;
 mod game;

@@ -1,13 +1,14 @@
 //! A node of the cluster, and the clients that watch its zones.
 
-use crate::{Entrance, Fault, SceneGame};
+use crate::{Entrance, Fault, SceneGame, absence};
 use bevy_app::App;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_throng_net::{
-    Admission, Audience, Dismiss, Dismissal, KnownServers, Session, ThrongServerPlugin,
+    Admission, Audience, Bans, Dismiss, Dismissal, KnownServers, Session, StoredNames,
+    ThrongServerPlugin,
 };
 use bevy_time::TimePlugin;
-use std::net::SocketAddr;
+use std::{collections::BTreeMap, net::SocketAddr};
 use throng_cluster::{Node, NodeSettings, Storage, Whereabouts};
 use throng_scenes::{every_core, finish_headless, task_pools};
 
@@ -33,6 +34,9 @@ impl Server {
         admission: Admission,
         mut settings: NodeSettings,
     ) -> Result<Self, Fault> {
+        if let Admission::Tokens(key) = &admission {
+            settings.keys = key.fingerprints().collect();
+        }
         let mut front = App::new();
         front.add_plugins((
             task_pools(every_core()),
@@ -45,6 +49,8 @@ impl Server {
             settings.name.clone_from(&settings.address);
         }
         let node = Node::start(game, storage, settings)?;
+        let players = storage.players()?;
+        front.insert_resource(StoredNames::new(players.iter().map(|player| &player.name)));
         Ok(Self {
             node,
             address,
@@ -59,14 +65,15 @@ impl Server {
         self.node.tick();
         self.relay();
         self.serve();
+        self.node.zones().for_each(absence::set_aside_the_absent);
     }
 
     /// Hears and answers clients, and finds each its agent. Call it often between ticks.
     pub fn serve(&mut self) {
         self.node.poll();
-        let mut seated = EntityHashSet::new();
+        let mut settled = self.carry_out_verdicts();
         for zone in self.node.zones() {
-            seated.extend(
+            settled.extend(
                 zone.world()
                     .resource::<Audience>()
                     .seats()
@@ -80,7 +87,7 @@ impl Server {
         let mut sessions = front.query::<(Entity, &Session)>();
         let waiting = sessions
             .iter(front)
-            .filter(|(client, _)| !seated.contains(client));
+            .filter(|(client, _)| !settled.contains(client));
         let waiting: Vec<_> = waiting
             .map(|(client, session)| (client, self.node.find_player(session.name())))
             .collect();
@@ -88,6 +95,7 @@ impl Server {
             match whereabouts {
                 Whereabouts::Here(zone, agent) => {
                     if let Some(zone) = self.node.zone(&zone) {
+                        absence::thaw(zone.world_mut(), agent);
                         zone.world_mut()
                             .resource_mut::<Audience>()
                             .seat(client, agent, self.range);
@@ -96,6 +104,10 @@ impl Server {
                 Whereabouts::On(address) => {
                     _ = front.write_message(Dismiss(client, Dismissal::Elsewhere(address)))
                 }
+                Whereabouts::Refused(cause) => {
+                    _ = front.write_message(Dismiss(client, Dismissal::Refused(cause)))
+                }
+                // The front tells a client that has no frames that its zone is away.
                 _ => {}
             }
         }
@@ -112,6 +124,34 @@ impl Server {
                 .map(|client| Dismiss(client, Dismissal::Stopping)),
         );
         self.front.update();
+    }
+
+    /// Hands on the operator's bans and kicks, and returns the clients that are kicked.
+    fn carry_out_verdicts(&mut self) -> EntityHashSet {
+        let front = self.front.world_mut();
+        if let Some(sanctions) = self.node.take_sanctions() {
+            let mut bans = Bans::default();
+            for (player, reason) in sanctions.bans {
+                bans.ban(player, reason);
+            }
+            for (player, issued_until) in sanctions.revocations {
+                bans.revoke(player, issued_until);
+            }
+            front.insert_resource(bans);
+        }
+        let kicks = BTreeMap::from_iter(self.node.take_kicks());
+        if kicks.is_empty() {
+            return EntityHashSet::new();
+        }
+        let mut sessions = front.query::<(Entity, &Session)>();
+        let kicked = sessions.iter(front).filter_map(|(client, session)| {
+            let reason = kicks.get(session.name())?.clone();
+            Some(Dismiss(client, Dismissal::Kicked(reason)))
+        });
+        let kicked = Vec::from_iter(kicked);
+        let clients = kicked.iter().map(|dismiss| dismiss.0).collect();
+        front.write_message_batch(kicked);
+        clients
     }
 
     fn relay(&mut self) {

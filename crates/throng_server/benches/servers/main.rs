@@ -8,7 +8,7 @@ mod snapshots;
 use bevy_throng_net::Admission;
 use std::time::{Duration, Instant};
 use throng_cluster::{NodeSettings, Storage};
-use throng_scenes::{Realm, SceneConfig};
+use throng_scenes::SceneConfig;
 use throng_server::{Fault, SceneGame, Server};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -19,10 +19,7 @@ fn start(
     storage: &Storage,
     settings: NodeSettings,
 ) -> Result<Server, Fault> {
-    let game = SceneGame {
-        realm: Realm::new(config, None)?,
-        scatters,
-    };
+    let game = SceneGame::new(config, None, scatters)?;
     let mut server = Server::start(
         game,
         storage,

@@ -5,6 +5,7 @@
 mod cluster;
 mod entrance;
 mod lone_server;
+mod operator;
 
 use serde_json::Value;
 use std::{

@@ -1,21 +1,20 @@
 //! The map server's binary.
 
+mod errands;
 mod options;
+mod signals;
 
 use bevy_throng_net::Admission;
 use clap::Parser;
-use options::{Errand, Options};
-use signal_hook::consts::TERM_SIGNALS;
+use options::Options;
 use std::{
+    io::{self, Write},
     process::ExitCode,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::{Duration, Instant, SystemTime},
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
 };
-use throng_cluster::{Census, NodeSettings};
-use throng_scenes::{Realm, SceneConfig};
+use throng_cluster::{ClusterError, NodeSettings};
+use throng_scenes::SceneConfig;
 use throng_server::{Fault, Metrics, SceneGame, Server, database, token_key};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -28,10 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
     let config = options.flags.apply(SceneConfig::resolve(scene)?)?;
-    let game = SceneGame {
-        realm: Realm::new(config, options.zones)?,
-        scatters: options.scatter,
-    };
+    let game = SceneGame::new(config, options.zones, options.scatter)?;
     let admission = token_key()?.map_or(Admission::Anyone, Admission::Tokens);
     let ip = options.listen.ip();
     if ip.is_unspecified() && options.advertise.is_none() && database()?.is_some() {
@@ -49,22 +45,30 @@ fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
         options.entrance.at(options.listen)?,
         admission,
         settings,
-    )?;
+    )
+    .map_err(explain)?;
     server.range = options.view;
     Ok(server)
 }
 
+fn explain(fault: Fault) -> Fault {
+    let advice = match fault.downcast_ref() {
+        Some(ClusterError::NoKey) => "set THRONG_TOKEN_KEY",
+        Some(ClusterError::OtherKey) => {
+            "to change keys, give the world's as THRONG_OLD_TOKEN_KEY, or run `throng_server rotate-key`"
+        }
+        _ => return fault,
+    };
+    format!("{fault}: {advice}").into()
+}
+
 fn serve(options: &Options, scene: &str) -> Result<(), Fault> {
-    let is_told_to_stop = Arc::new(AtomicBool::new(false));
-    for &signal in TERM_SIGNALS {
-        // A second signal ends it at once.
-        signal_hook::flag::register_conditional_shutdown(signal, 1, is_told_to_stop.clone())?;
-        signal_hook::flag::register(signal, is_told_to_stop.clone())?;
-    }
+    let is_told_to_stop = signals::listen()?;
     let metrics = options.metrics.map(Metrics::serve).transpose()?;
     let (mut server, is_alone) = (start(options, scene)?, database()?.is_none());
     let (mut due, mut ticks, mut is_announced) = (Instant::now(), 0_u64, false);
-    while !is_told_to_stop.load(Ordering::Relaxed) {
+    let mut failure = None;
+    while !is_told_to_stop.load(Ordering::Relaxed) && server.node.expulsion().is_none() {
         let began = Instant::now();
         if began < due {
             std::thread::sleep(FRAME.min(due - began));
@@ -82,14 +86,14 @@ fn serve(options: &Options, scene: &str) -> Result<(), Fault> {
                 metrics.update(&mut server.node)?;
             }
         }
-        // In a cluster, another server may be able to run that zone, and this one runs the others.
-        if let Some(failure) = server
-            .node
-            .take_failures()
-            .pop()
-            .filter(|_| is_alone && !is_announced)
-        {
-            return Err(failure.into());
+        failure = server.node.take_failures().pop().or(failure);
+        // A lone server goes on with the zones that it can run. In a cluster, another may run them all.
+        if let Some(failure) = failure.as_ref().filter(|_| is_alone && !is_announced) {
+            let node = &mut server.node;
+            let has_none = node.is_ready() && node.zones().next().is_none();
+            if has_none || !node.health().standing_still.is_empty() {
+                return Err(failure.clone().into());
+            }
         }
         if !is_announced && server.node.is_ready() {
             is_announced = true;
@@ -121,45 +125,18 @@ fn stop(mut server: Server) -> Result<(), Fault> {
         std::thread::sleep(TICK.saturating_sub(began.elapsed()));
     }
     server.dismiss_all();
-    Ok(())
+    let expulsion = server.node.expulsion().cloned();
+    expulsion.map_or(Ok(()), |cause| Err(cause.into()))
 }
 
-fn print_census(census: &Census) {
-    println!(
-        "{} agents, {} in transit, {} doubled",
-        census.agents, census.in_transit, census.doubled
-    );
-    for zone in &census.zones {
-        let (owner, tick) = (
-            zone.owner.as_deref().unwrap_or("no server"),
-            zone.tick.unwrap_or(0),
-        );
-        println!(
-            "{}: {} agents at tick {tick}, on {owner}",
-            zone.name, zone.agents
-        );
+fn run(mut options: Options) -> Result<(), Fault> {
+    let Some(errand) = options.errand.take() else {
+        return serve(&options, options.scene.as_deref().unwrap_or_default());
+    };
+    match io::stdout().write_all(errand.run()?.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
-}
-
-fn run(options: &Options) -> Result<(), Fault> {
-    match &options.errand {
-        Some(Errand::Census { data, json: true }) => {
-            println!("{}", serde_json::to_string(&data.storage()?.census()?)?)
-        }
-        Some(Errand::Census { data, .. }) => print_census(&data.storage()?.census()?),
-        Some(Errand::Token { name, hours }) => {
-            let key = token_key()?.ok_or("THRONG_TOKEN_KEY is not set")?;
-            println!(
-                "{}",
-                key.issue(
-                    name,
-                    SystemTime::now() + Duration::from_hours((*hours).into())
-                )?
-            );
-        }
-        None => serve(options, options.scene.as_deref().unwrap_or_default())?,
-    }
-    Ok(())
 }
 
 fn main() -> ExitCode {
@@ -170,9 +147,12 @@ fn main() -> ExitCode {
     let log = tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_ansi(false)
-        .with_target(false);
+        .with_target(false)
+        // It would panic once its terminal has closed.
+        .log_internal_errors(false);
     log.with_max_level(level.unwrap_or(tracing::Level::WARN))
         .init();
-    let outcome = run(&options).inspect_err(|fault| eprintln!("throng_server: {fault}"));
+    let outcome = run(options);
+    let outcome = outcome.inspect_err(|fault| _ = writeln!(io::stderr(), "throng_server: {fault}"));
     outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

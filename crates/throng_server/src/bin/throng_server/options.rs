@@ -1,7 +1,8 @@
 //! The command line.
 
+use crate::errands::Errand;
 use bevy_throng_net::Audience;
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, value_parser};
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 use throng_cluster::Storage;
 use throng_scenes::SceneFlags;
@@ -43,10 +44,10 @@ pub struct Options {
     /// Where Prometheus finds its figures
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     pub metrics: Option<SocketAddr>,
-    /// How long a server's zones stay its own without a word
+    /// How long a server's zones stay its own without a word; the same on all servers
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     pub lease: Duration,
-    /// How often a zone is stored at least
+    /// How often a zone is stored at least; this and the lease are the most that a crash loses
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub snapshot_every: Duration,
     /// How far a client sees
@@ -57,36 +58,25 @@ pub struct Options {
     pub scatter: bool,
 }
 
-#[derive(Subcommand)]
-pub enum Errand {
-    /// Counts what is stored
-    Census {
-        #[command(flatten)]
-        data: Data,
-        /// Prints one JSON object
-        #[arg(long)]
-        json: bool,
-    },
-    /// Prints a token of THRONG_TOKEN_KEY, for a client's THRONG_TOKEN
-    Token {
-        /// The player
-        name: String,
-        /// How long it lasts
-        #[arg(long, value_name = "N", default_value_t = 24)]
-        hours: u16,
-    },
-}
-
 #[derive(Args)]
 pub struct Data {
-    /// Where the world is kept, if no database is named
-    #[arg(long = "data", value_name = "FOLDER", default_value = "throng_data")]
-    folder: PathBuf,
+    /// Where the world is kept, if no database is named; throng_data
+    #[arg(long = "data", value_name = "FOLDER")]
+    folder: Option<PathBuf>,
 }
 
 impl Data {
     pub fn storage(&self) -> Result<Storage, Fault> {
-        Ok(database()?.unwrap_or_else(|| Storage::folder(&self.folder)))
+        let folder = || self.folder.clone().unwrap_or_else(|| "throng_data".into());
+        Ok(database()?.unwrap_or_else(|| Storage::folder(folder())))
+    }
+
+    /// For a command that would do harm in the wrong one.
+    pub fn sole_storage(&self) -> Result<Storage, Fault> {
+        match self.folder.is_some() && database()?.is_some() {
+            true => Err("both --data and THRONG_DATABASE_URL name a world: drop one".into()),
+            false => self.storage(),
+        }
     }
 }
 
