@@ -3,7 +3,7 @@
 use crate::{
     ClusterError, Game, Resident, RunningZone,
     health::Line,
-    ledger::{Repair, Result, Tenure, unpack},
+    ledger::{FOREIGN_SNAPSHOT, Repair, Result, Tenure, unpack},
     node::Event,
 };
 use bevy_app::App;
@@ -103,7 +103,7 @@ fn make_world(
             let loaded = save.and_then(|save| save.load_world(&mut world));
             loaded.map_err(|error| error.to_string())?;
             if world.resource::<Zones>().named(zone).is_none() {
-                return Err("its snapshot is that of another zone".into());
+                return Err(FOREIGN_SNAPSHOT.into());
             }
         }
         None => {

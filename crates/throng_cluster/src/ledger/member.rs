@@ -17,6 +17,16 @@ pub(crate) struct Member {
     pub(crate) keys: Vec<String>,
 }
 
+fn is_same_address(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|address| {
+        let place = address
+            .split_once("://")
+            .map_or(address, |(_, place)| place);
+        place.trim_end_matches('/')
+    });
+    one.eq_ignore_ascii_case(other)
+}
+
 impl Member {
     /// Refuses storage that is not this game's. `stored` has each zone's name and range.
     pub(super) fn check_game(&self, game: &str, stored: &[(&str, u16)]) -> Result<()> {
@@ -75,7 +85,7 @@ impl Member {
 
     /// Why it cannot run beside that one.
     pub(crate) fn clash(&self, other: &ServerRow) -> Option<ClusterError> {
-        let cause = if !self.address.is_empty() && other.address == self.address {
+        let cause = if !self.address.is_empty() && is_same_address(&self.address, &other.address) {
             format!("advertises {} too: each needs its own", self.address)
         } else if other.lease.abs_diff(self.lease) >= Duration::from_millis(1) {
             let (theirs, own) = (other.lease, self.lease);

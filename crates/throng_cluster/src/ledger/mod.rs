@@ -130,6 +130,9 @@ impl Location {
     }
 }
 
+/// The fault of a zone whose snapshot has agents that are not its own.
+pub(crate) const FOREIGN_SNAPSHOT: &str = "its snapshot is that of another zone";
+
 /// What a server does.
 pub(crate) trait Ledger: Send {
     /// Renews this server's lease and those of the tenures that still stand, and then reads all.
@@ -151,7 +154,8 @@ pub(crate) trait Ledger: Send {
     /// Renews the zone's lease too. Returns `false`, with nothing stored, if the tenure is over.
     fn commit(&mut self, commit: &Commit) -> Result<bool>;
 
-    /// In the order in which they were sent. `known` is sorted.
+    /// In the order in which they were sent. It may leave some that are not `known`, which is
+    /// sorted, for the next call.
     fn waiting(&mut self, zones: &[&str], known: &[i64]) -> Result<Vec<Waiting>>;
 
     /// A new player is sent to the zone beside its name as a [`Parcel::Newcomer`], and an absent one
@@ -169,6 +173,8 @@ pub(crate) struct Mending<B = Vec<u8>> {
     pub(crate) repair: Repair,
     /// Parcels that it gets once more.
     pub(crate) resent: Vec<B>,
+    /// The places among the hand-overs, in order, of those to it that cannot be read.
+    pub(crate) discarded: Vec<usize>,
 }
 
 /// What an operator does, while servers run or not.

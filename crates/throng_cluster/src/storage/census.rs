@@ -35,6 +35,8 @@ pub struct ZoneCensus {
     pub agents: u64,
     /// How many of those are somewhere else too.
     pub doubled: u64,
+    /// How many parties that are on their way to it, or absent from it, cannot be read.
+    pub damaged_parties: u64,
     /// The tick of its snapshot, if it has one that can be read.
     pub tick: Option<u32>,
     /// Why its snapshot cannot be read, or why the last server that tried could not load it.
@@ -96,21 +98,27 @@ impl Census {
                 owner: zone.owner.clone(),
                 agents: ids.len() as u64,
                 doubled: 0,
+                damaged_parties: 0,
                 tick,
                 fault,
             });
             all.extend(&ids);
             by_zone.push(ids);
         }
-        let mut count = |parcel: &Vec<u8>| {
-            let ids = read_parcel(parcel).map(|(ids, _)| ids);
-            census.damaged += u64::from(ids.is_none());
-            all.extend(ids.iter().flatten());
-            ids.map_or(0, |ids| ids.len() as u64)
+        let mut count = |(zone, parcel): (&ZoneName, &Vec<u8>)| {
+            let Some((ids, _)) = read_parcel(parcel) else {
+                let own = census.zones.iter_mut().filter(|own| own.name == *zone);
+                own.for_each(|own| own.damaged_parties += 1);
+                census.damaged += 1;
+                return 0;
+            };
+            all.extend(&ids);
+            ids.len() as u64
         };
-        let in_transit = contents.handovers.iter().map(|(_, parcel)| parcel);
+        let in_transit = contents.handovers.iter().map(|(to, parcel)| (to, parcel));
         census.in_transit = in_transit.map(&mut count).sum();
-        let absent = contents.players.values().flat_map(|player| &player.party);
+        let absent = contents.players.values();
+        let absent = absent.filter_map(|player| Some((&player.zone, player.party.as_ref()?)));
         census.absent = absent.map(count).sum();
         all.sort_unstable();
         let twins = all.windows(2).filter(|pair| pair[0] == pair[1]);

@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     ClusterError,
-    ledger::{Contents, Mending, Repair, Result, StoredSnapshot, folder::read_world},
+    ledger::{
+        Contents, FOREIGN_SNAPSHOT, Mending, Repair, Result, StoredSnapshot, StoredZone,
+        folder::read_world,
+    },
 };
 use bevy_throng::{AgentId, zone::ZoneName};
 use std::{
@@ -33,7 +36,8 @@ pub enum Remedy {
 
 impl Storage {
     /// Replaces a zone, which its server drops if it runs. A player whose agent is lost by that begins
-    /// anew. Those who are absent, or on their way to it, are not touched.
+    /// anew. Those who are absent, or on their way to it, are not touched, but a party on its way
+    /// that cannot be read is discarded.
     pub fn mend(&self, zone: &ZoneName, remedy: &Remedy) -> Result<()> {
         let backup = match remedy {
             Remedy::Backup(file) => Some(read_world(file)?),
@@ -56,9 +60,9 @@ struct Outside {
 impl Outside {
     fn of(contents: &Contents, zone: &ZoneName) -> Self {
         let mut outside = Self::default();
-        // One that no server can load may hold anything, such as a copy of this zone.
-        let others = contents.zones.iter();
-        for (name, other) in others.filter(|(name, other)| *name != zone && other.fault.is_none()) {
+        let others = contents.zones.iter().filter(|(name, _)| *name != zone);
+        let is_own = |zone: &StoredZone| zone.fault.as_deref() != Some(FOREIGN_SNAPSHOT);
+        for (name, other) in others.filter(|(_, other)| is_own(other)) {
             let (ids, _) = read_zone(other)
                 .and_then(|read| read.ok())
                 .unwrap_or_default();
@@ -136,10 +140,13 @@ fn plan(
         players: expected.map(|(name, _)| name.clone()).collect(),
         last_id: outside.agents.keys().copied().rfind(is_native),
     };
+    let sent = contents.handovers.iter().enumerate();
+    let damaged = sent.filter(|(_, (to, parcel))| to == zone && read_parcel(parcel).is_none());
     Ok(Mending {
         zone: zone.clone(),
         snapshots: snapshots.to_vec(),
         repair,
         resent,
+        discarded: damaged.map(|(place, _)| place).collect(),
     })
 }

@@ -19,6 +19,13 @@ impl Database {
         Self::start_in(tempfile::tempdir().unwrap(), 5432)
     }
 
+    fn in_latin_1() -> Self {
+        let mut database = Self::start();
+        database.execute("CREATE DATABASE old ENCODING 'LATIN1' TEMPLATE template0");
+        database.address += " dbname=old";
+        database
+    }
+
     /// The port matters only if the folder has a certificate.
     pub fn start_in(folder: TempDir, port: u16) -> Self {
         let mut database = Self {
@@ -122,8 +129,9 @@ impl Drop for Stall {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn the_database_of_format_2_opens_and_so_does_a_backup_of_it() {
-    let database = Database::start();
+    let database = Database::in_latin_1();
     database.execute(&std::fs::read_to_string("../../tests/format_2/database.sql").unwrap());
+    database.execute("INSERT INTO throng_players VALUES ('Zoë', 'meadow 1')");
     let (storage, file) = (database.storage(), database.folder.path().join("backup"));
     storage.backup(&file).unwrap();
     // A backup has not migrated it, and neither does a server while one of that release runs.
@@ -138,17 +146,17 @@ fn the_database_of_format_2_opens_and_so_does_a_backup_of_it() {
         let refusal = starting.join().unwrap().unwrap().to_string();
         assert!(refusal.contains("earlier release"), "{refusal}");
     });
-    assert_fixture_goes_on(&storage);
-    storage.restore(&file, true).unwrap();
-    assert_fixture_goes_on(&storage);
+    for _ in 0..2 {
+        assert_fixture_goes_on(&storage);
+        assert_eq!(storage.players().unwrap()[0].name, "Zoë");
+        storage.restore(&file, true).unwrap();
+    }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn any_name_plays_on_latin_1_and_a_bad_row_stops_nothing_else() {
-    let mut database = Database::start();
-    database.execute("CREATE DATABASE old ENCODING 'LATIN1' TEMPLATE template0");
-    database.address += " dbname=old";
+    let database = Database::in_latin_1();
     let storage = database.storage();
     let mut node = start(Meadows::new(2, false), &storage);
     database.execute(
@@ -171,6 +179,9 @@ fn any_name_plays_on_latin_1_and_a_bad_row_stops_nothing_else() {
         (census.agents, census.damaged),
         (2 * AGENTS_PER_ZONE + 2, 1)
     );
+    assert_eq!(census.zones[0].damaged_parties, 1);
+    storage.mend(&meadow(0), &Remedy::RemoveDoubles).unwrap();
+    assert_whole(&storage, 2 * AGENTS_PER_ZONE + 2);
 }
 
 #[test]

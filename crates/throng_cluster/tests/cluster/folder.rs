@@ -222,3 +222,32 @@ fn a_damaged_snapshot_is_named_left_as_it_is_and_put_back() {
         fs::write(&log, bytes).unwrap();
     });
 }
+
+#[test]
+fn a_player_whose_party_is_damaged_begins_anew_once_its_zone_is_mended() {
+    let folder = tempdir().unwrap();
+    let (storage, log) = (
+        Storage::folder(folder.path()),
+        folder.path().join("world.log"),
+    );
+    let mut node = start(Meadows::new(1, false), &storage);
+    let (zone, _, id) = crate::summon(&mut node, "ada");
+    assert!(node.zone(&zone).unwrap().set_aside("ada"));
+    stop(node);
+    let mut bytes = fs::read(&log).unwrap();
+    // Her party is the last blob of its record.
+    let find = |bytes: &[u8], word: &[u8]| bytes.windows(word.len()).rposition(|it| it == word);
+    let record = find(&bytes[..find(&bytes, b"Absent").unwrap()], b"{\"Stored\"");
+    bytes[record.unwrap() - 20] ^= 1;
+    fs::write(&log, bytes).unwrap();
+    assert_eq!(storage.census().unwrap().zones[0].damaged_parties, 1);
+
+    let mut node = start(Meadows::new(1, false), &storage);
+    tick_until(&mut node, "she is called back", |node| {
+        node.find_player("ada") == Whereabouts::Unknown && !storage.players().unwrap()[0].is_absent
+    });
+    storage.mend(&zone, &Remedy::RemoveDoubles).unwrap();
+    assert_ne!(crate::summon(&mut node, "ada").2, id);
+    stop(node);
+    assert_whole(&storage, AGENTS_PER_ZONE + 1);
+}

@@ -67,6 +67,7 @@ fn a_server_that_clashes_with_a_running_one_is_refused_and_a_crashed_one_is_wait
     with_key.keys.push("key".into());
     for (settings, cause) in [
         (at("one:7400"), "`first` advertises one:7400 too"),
+        (at("wss://ONE:7400/"), "`first` advertises"),
         (slower, "`first` has a lease of 1.5s, and this one of 3s"),
         (with_key, "`first` has no token key"),
     ] {

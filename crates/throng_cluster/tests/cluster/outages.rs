@@ -34,7 +34,8 @@ fn connections_that_stall_are_replaced_and_nothing_is_lost() {
     let (.., id) = summon(&mut node, "ada");
     let mut tick = 0;
     tick_until(&mut node, "it runs", |node| {
-        node.zones().map(|zone| tick = clock(zone)).count() == 1
+        tick = node.zone(&meadow(0)).map_or(0, |zone| clock(zone));
+        tick > 0
     });
     tick_until(&mut node, "it is stored", |_| {
         stored_tick(&storage, 0) > tick

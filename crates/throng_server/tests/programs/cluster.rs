@@ -1,8 +1,7 @@
 //! Servers that share a database.
 
-use crate::{Running, SERVER, command, json, listen_until};
+use crate::{Database, Running, SERVER, command, json, listen_until};
 use bevy_throng_net::Status;
-use std::{path::Path, process::Command};
 use tempfile::tempdir;
 use throng_scenes::{HeroCommand, Role};
 use throng_server::Bot;
@@ -10,24 +9,8 @@ use throng_server::Bot;
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_player_and_its_pet_cross_to_another_server_and_outlive_it() {
-    struct Database<'a>(&'a Path);
-    impl Drop for Database<'_> {
-        fn drop(&mut self) {
-            let _ = Command::new("../../scripts/postgres")
-                .arg("crash")
-                .arg(self.0)
-                .status();
-        }
-    }
     let folder = tempdir().unwrap();
-    let database = Database(folder.path());
-    let address = Command::new("../../scripts/postgres")
-        .arg("start")
-        .arg(database.0)
-        .output()
-        .unwrap()
-        .stdout;
-    let address = String::from_utf8(address).unwrap();
+    let (_database, address) = Database::start(folder.path());
     let run = |arguments| {
         let mut command = command(SERVER, folder.path(), arguments);
         command.env("THRONG_DATABASE_URL", &address);

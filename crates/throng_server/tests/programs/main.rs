@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod cluster;
+mod database;
 mod entrance;
 mod lone_server;
 mod operator;
@@ -46,6 +47,29 @@ fn assert_fails(command: &mut Command, cause: &str) {
             && !said.contains("hunter2"),
         "{said}"
     );
+}
+
+struct Database<'a>(&'a Path);
+
+impl<'a> Database<'a> {
+    /// With its address.
+    fn start(folder: &'a Path) -> (Self, String) {
+        let database = Self(folder);
+        let address = database.script("start").output().unwrap().stdout;
+        (database, String::from_utf8(address).unwrap())
+    }
+
+    fn script(&self, verb: &str) -> Command {
+        let mut script = Command::new("../../scripts/postgres");
+        script.arg(verb).arg(self.0);
+        script
+    }
+}
+
+impl Drop for Database<'_> {
+    fn drop(&mut self) {
+        let _ = self.script("crash").status();
+    }
 }
 
 struct Running {

@@ -10,7 +10,7 @@ use throng_server::Bot;
 
 const WORLD: &str = "wander --agents 20 --zones 2 --snapshot-every 0.2";
 
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim().into()
@@ -163,18 +163,87 @@ fn a_hangup_stores_the_world_unless_it_is_ignored() {
     server.stop();
 }
 
-/// Its two players have no client, and are frozen in the first zone.
-#[test]
-fn the_absent_players_of_release_0_2_wait_in_storage_and_play_when_they_are_back() {
-    let folder = tempdir().unwrap();
-    let data = folder.path().join("throng_data");
+fn copy_fixture(fixture: &str, folder: &Path) {
+    let data = folder.join("throng_data");
     fs::create_dir(&data).unwrap();
-    for file in fs::read_dir("../../tests/format_2/server_folder")
+    for file in Path::new("../../tests")
+        .join(fixture)
+        .read_dir()
         .unwrap()
         .flatten()
     {
         fs::copy(file.path(), data.join(file.file_name())).unwrap();
     }
+}
+
+/// Its first player is absent, the second is banned, the third is being deleted, and a zone awaits its repair.
+pub fn assert_format_3_goes_on(command: impl Fn(&str) -> Command) {
+    let run = |arguments| {
+        let mut command = command(arguments);
+        command.env("THRONG_TOKEN_KEY", KEY);
+        command
+    };
+    let counts = || {
+        let census = json(&mut run("census --json"));
+        ["agents", "absent", "doubled", "damaged"].map(|field| census[field].as_u64().unwrap())
+    };
+    assert_eq!(counts(), [23, 1, 0, 0]);
+    assert_eq!(json(&mut run("players --json"))["banned"]["bob 1"], "rude");
+    assert_fails(
+        &mut command(&format!("{WORLD} --listen 127.0.0.1:0")),
+        "has none",
+    );
+    let server = Running::start(&mut run(WORLD));
+    let mut bot = join(&server, &output(run("token").arg("ada 1")));
+    listen_until(&mut bot, |_| counts()[0] == 22);
+    server.stop();
+    assert_eq!(counts()[2..], [0, 0]);
+}
+
+#[test]
+fn the_folder_and_the_backup_of_format_3_open() {
+    let folder = tempdir().unwrap();
+    let run = |arguments: &str| command(SERVER, folder.path(), arguments);
+    copy_fixture("format_3/server_folder", folder.path());
+    assert_format_3_goes_on(run);
+    let backup = fs::canonicalize("../../tests/format_3/backup.world").unwrap();
+    output(run("restore --replace").arg(backup));
+    assert_format_3_goes_on(run);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_full_disk_zones_stand_still_at_the_bound_and_go_on_when_there_is_room() {
+    let folder = tempdir().unwrap();
+    let mut shell = command("sh", folder.path(), "-c");
+    shell.args(["trap '' XFSZ; exec \"$0\" \"$@\"", SERVER]);
+    // Its log may be going to a file, which the limit would cover too.
+    shell.stderr(std::process::Stdio::null());
+    let server = Running::start(shell.args(WORLD.split(' ')).args(["--lease", "1"]));
+    let limit = |size: &str| {
+        let process = server.process.id().to_string();
+        output(Command::new("prlimit").args([&format!("--fsize={size}:"), "--pid", &process]));
+    };
+    let mut bot = join(&server, "ada");
+    let log = folder.path().join("throng_data/world.log");
+    limit(&(log.metadata().unwrap().len() + 100).to_string());
+    listen_until(&mut bot, |bot| bot.connection().is_zone_away());
+    let stored = || census(folder.path())["zones"][0]["tick"].as_u64().unwrap();
+    let tick = u64::from(bot.replica().tick());
+    assert!(tick <= stored() + 14, "{tick}");
+    limit("unlimited");
+    listen_until(&mut bot, |bot| {
+        u64::from(bot.replica().tick()) > tick && stored() > tick
+    });
+    server.stop();
+    assert_eq!(census(folder.path())["agents"], 21);
+}
+
+/// Its two players have no client, and are frozen in the first zone.
+#[test]
+fn the_absent_players_of_release_0_2_wait_in_storage_and_play_when_they_are_back() {
+    let folder = tempdir().unwrap();
+    copy_fixture("format_2/server_folder", folder.path());
     let world = "dungeon --agents 20 --zones 2 --set players=0";
     let server = Running::start(&mut command(SERVER, folder.path(), world));
     let absent = || {

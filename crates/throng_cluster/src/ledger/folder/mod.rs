@@ -109,7 +109,11 @@ fn replace<T>(path: &Path, fill: impl FnOnce(&File) -> io::Result<T>) -> Result<
 /// Reading is enough to lock it, so it does not matter who has made it.
 fn open_lock(folder: &Path, name: &str) -> Result<File> {
     let path = folder.join(name);
-    let writable = File::options().append(true).create(true).open(&path);
+    let writable = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(&path);
     writable
         .or_else(|error| File::open(&path).map_err(|_| error))
         .map_err(in_file(&path))

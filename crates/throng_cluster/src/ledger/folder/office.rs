@@ -103,6 +103,7 @@ impl Office for FolderOffice<'_> {
                     resent: mending.resent.iter().map(add).collect::<io::Result<_>>()?,
                     zone: mending.zone,
                     repair: mending.repair,
+                    discarded: mending.discarded,
                 }))
             })
         })

@@ -115,14 +115,20 @@ impl State {
         self.contents.handovers.push((zone, parcel));
     }
 
-    fn store(&mut self, stored: Stored) {
-        let mut arrivals = Vec::new();
-        for &place in stored.consumed.iter().rev() {
+    /// Removes the hand-overs at these places.
+    fn take(&mut self, places: &[usize]) -> Vec<Blob> {
+        let mut parcels = Vec::new();
+        for &place in places.iter().rev() {
             if place < self.ids.len() {
                 self.ids.remove(place);
-                arrivals.insert(0, self.contents.handovers.remove(place).1);
+                parcels.insert(0, self.contents.handovers.remove(place).1);
             }
         }
+        parcels
+    }
+
+    fn store(&mut self, stored: Stored) {
+        let arrivals = self.take(&stored.consumed);
         for (zone, parcel) in stored.sent {
             self.send(zone, parcel);
         }
@@ -158,6 +164,7 @@ impl State {
     fn mend(&mut self, mending: Mending<Blob>) {
         let hold = self.hold(&mending.zone);
         (hold.epoch, hold.is_held) = (hold.epoch + 1, false);
+        self.take(&mending.discarded);
         for parcel in mending.resent {
             self.send(mending.zone.clone(), parcel);
         }

@@ -10,6 +10,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{
     Client, Error, Row,
     config::LoadBalanceHosts,
+    error::SqlState,
     types::{ToSql, Type},
 };
 
@@ -55,6 +56,8 @@ pub(super) struct Link {
     is_in_transaction: bool,
     patience: Duration,
     doublings: u32,
+    /// What the call sent that last missed its deadline. A far smaller one that succeeds proves nothing.
+    missed_bytes: usize,
     /// The first two characters of the SQLSTATE with which the last call was refused.
     refusal_class: Option<String>,
 }
@@ -108,6 +111,7 @@ impl Link {
             is_in_transaction: false,
             patience,
             doublings: 0,
+            missed_bytes: 0,
             refusal_class: None,
         }
     }
@@ -137,19 +141,15 @@ impl Link {
         values: &[&dyn Value],
         bytes: usize,
     ) -> Result<Vec<Row>> {
-        const BYTES_PER_SECOND: f64 = 2e6;
-        let deadline = self.deadline() + Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND);
         let typed = values.iter();
         let typed: Vec<_> = typed
             .map(|&value| (value as &(dyn ToSql + Sync), value.kind()))
             .collect();
         if self.is_in_transaction {
-            return self.call(deadline, async |client| {
-                client.query_typed(sql, &typed).await
-            });
+            return self.call(bytes, async |client| client.query_typed(sql, &typed).await);
         }
-        let opening = opening("READ COMMITTED", deadline);
-        self.call(deadline, async |client| {
+        let opening = opening("READ COMMITTED", self.deadline(bytes));
+        self.call(bytes, async |client| {
             // All three are sent at once, so no lock is held while a server is asked to go on.
             let (began, rows, committed) = futures_util::future::join3(
                 client.batch_execute(&opening),
@@ -166,14 +166,12 @@ impl Link {
     }
 
     pub(super) fn batch(&mut self, sql: &str) -> Result<()> {
-        self.call(self.deadline(), async |client| {
-            client.batch_execute(sql).await
-        })
+        self.call(0, async |client| client.batch_execute(sql).await)
     }
 
     /// After a failure, a transaction can only be rolled back to a savepoint, or dropped with its link.
     pub(super) fn begin(&mut self, isolation: &str) -> Result<()> {
-        self.batch(&opening(isolation, self.deadline()))?;
+        self.batch(&opening(isolation, self.deadline(0)))?;
         self.is_in_transaction = true;
         Ok(())
     }
@@ -185,13 +183,15 @@ impl Link {
         ended
     }
 
-    fn deadline(&self) -> Duration {
-        self.patience * (1 << self.doublings)
+    fn deadline(&self, bytes: usize) -> Duration {
+        const BYTES_PER_SECOND: f64 = 2e6;
+        let sending = Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND);
+        (self.patience + sending) * (1 << self.doublings)
     }
 
     fn call<T>(
         &mut self,
-        deadline: Duration,
+        bytes: usize,
         work: impl AsyncFnOnce(&Client) -> std::result::Result<T, Error>,
     ) -> Result<T> {
         self.refusal_class = None;
@@ -202,15 +202,16 @@ impl Link {
             }
             None => self.connect()?,
         };
+        let deadline = self.deadline(bytes);
         let answer = session.runtime.finish(deadline, work(&session.client));
-        let answer = answer.ok_or_else(|| self.miss(deadline))?;
+        let answer = answer.ok_or_else(|| self.miss(deadline, bytes))?;
         let code = answer.as_ref().err().and_then(Error::code);
         self.refusal_class = code.and_then(|code| Some(code.code().get(..2)?.into()));
-        match self.refusal_class.as_deref() {
+        if code == Some(&SqlState::QUERY_CANCELED) {
             // The database has kept the deadline itself.
-            Some("57") => self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS),
-            _ if answer.is_ok() => self.doublings = 0,
-            _ => {}
+            self.miss(deadline, bytes);
+        } else if answer.is_ok() && bytes >= self.missed_bytes / 2 {
+            self.doublings = 0;
         }
         if answer.is_ok() || (self.is_in_transaction && code.is_some()) {
             self.session = Some(session);
@@ -218,7 +219,8 @@ impl Link {
         Ok(answer?)
     }
 
-    fn miss(&mut self, deadline: Duration) -> ClusterError {
+    fn miss(&mut self, deadline: Duration, bytes: usize) -> ClusterError {
+        self.missed_bytes = bytes;
         self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS);
         ClusterError::Database(format!("it has not answered within {deadline:.1?}"))
     }
@@ -229,18 +231,20 @@ impl Link {
         let runtime = Engine(Some(runtime));
         let mut config = self.address.config.clone();
         let hosts = config.get_hosts().len().max(1) as u32;
-        config.connect_timeout(self.deadline());
+        // However long the outage, its end must be noticed soon.
+        let each = self.patience * (1 << self.doublings.min(2));
+        config.connect_timeout(each);
         if self.doublings > 0 {
             // The first host may take connections, and never answer.
             config.load_balance_hosts(LoadBalanceHosts::Random);
         }
-        let deadline = self.deadline() * hosts;
+        let deadline = each * hosts;
         let connected = runtime.finish(deadline, async {
             let (client, connection) = config.connect(self.address.tls.clone()).await?;
             tokio::spawn(connection);
             Ok::<_, Error>(client)
         });
-        let client = connected.ok_or_else(|| self.miss(deadline))??;
+        let client = connected.ok_or_else(|| self.miss(deadline, 0))??;
         Ok(Session { client, runtime })
     }
 }

@@ -114,9 +114,14 @@ const COMMIT: &str = "
 
 const REVISION: &str = "SELECT FROM throng_zones WHERE name = $1 AND epoch = $2 AND revision = $3";
 
+/// A backlog comes in parts, so that each meets its deadline.
 const WAITING: &str = "
-    SELECT mark, zone, CASE WHEN mark = ANY ($2) THEN NULL ELSE parcel END
-    FROM throng_handovers WHERE zone = ANY ($1) ORDER BY id";
+    SELECT mark, zone, NULL, id FROM throng_handovers WHERE zone = ANY ($1) AND mark = ANY ($2)
+    UNION ALL (
+        SELECT mark, zone, parcel, id FROM throng_handovers WHERE zone = ANY ($1) AND mark <> ALL ($2)
+        ORDER BY id LIMIT 512
+    )
+    ORDER BY id";
 
 const WELCOME: &str = "
     WITH asked AS (
@@ -305,9 +310,9 @@ impl Ledger for Database {
             &parties,
             &doubles,
         ];
-        let stored = self
-            .link
-            .query_large(COMMIT, &values, commit.snapshot.len())?;
+        let loads = parcels.iter().chain(parties.iter().flatten());
+        let bytes = commit.snapshot.len() + loads.map(|parcel| parcel.len()).sum::<usize>();
+        let stored = self.link.query_large(COMMIT, &values, bytes)?;
         // An earlier try may have gone through, and its answer been lost.
         if !stored.is_empty() || !self.link.query(REVISION, &values[..3])?.is_empty() {
             return Ok(true);

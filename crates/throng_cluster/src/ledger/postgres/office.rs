@@ -249,13 +249,17 @@ impl Office for DatabaseOffice<'_> {
         // A standby might not have the zone's last snapshot yet.
         let primary = self.0.primary();
         let mending = DatabaseOffice(&primary).read(true);
-        let mending = mending.and_then(|contents| plan(&contents));
+        let mending = mending.and_then(|contents| Ok((plan(&contents)?, contents.handovers)));
         link.begin("READ COMMITTED")?;
         if link.query(RELEASE, &[&name, &epoch])?.is_empty() {
             let cause = "it was taken by another while it was being mended";
             return Err(ClusterError::Zone(zone.clone(), cause.into()));
         }
-        if let Ok(mending) = &mending {
+        if let Ok((mending, handovers)) = &mending {
+            let discarded = mending.discarded.iter();
+            let discarded = Vec::from_iter(discarded.map(|&place| handovers[place].1.as_slice()));
+            let sql = "DELETE FROM throng_handovers WHERE zone = $1 AND parcel = ANY ($2)";
+            link.query(sql, &[&name, &discarded])?;
             let sql = "UPDATE throng_zones SET repair = $2, fault = NULL WHERE name = $1";
             link.query(sql, &[&name, &rows::json(&mending.repair)?.as_slice()])?;
             link.query("DELETE FROM throng_snapshots WHERE zone = $1", &[&name])?;

@@ -218,6 +218,9 @@ fn describe(census: &Census) -> Result<String, Fault> {
         if zone.doubled > 0 {
             write!(text, "; {} doubled", zone.doubled)?;
         }
+        if zone.damaged_parties > 0 {
+            write!(text, "; {} parties damaged", zone.damaged_parties)?;
+        }
         if let Some(fault) = &zone.fault {
             write!(text, "; {fault}")?;
         }
