@@ -5,7 +5,7 @@ use bevy_app::App;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_throng_net::{
     Admission, Audience, Bans, Dismiss, Dismissal, KnownServers, Session, StoredNames,
-    ThrongServerPlugin,
+    ThrongServerPlugin, websocket::Occupancy,
 };
 use bevy_time::TimePlugin;
 use std::{collections::BTreeMap, net::SocketAddr};
@@ -112,6 +112,11 @@ impl Server {
             }
         }
         self.front.update();
+    }
+
+    /// How full it is.
+    pub fn occupancy(&self) -> Occupancy {
+        *self.front.world().resource()
     }
 
     /// Sends every client to look for another server.

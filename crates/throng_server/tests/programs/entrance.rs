@@ -151,8 +151,12 @@ fn under_a_hard_limit_players_are_turned_away_with_the_reason_and_storing_goes_o
     let server = Running::start(&mut limited(folder.path(), "-n 110", &arguments));
     let (mut bots, playing) = crowd(&server, 110);
     assert!((15..46).contains(&playing), "{playing}");
-    let idle = Vec::from_iter((0..110).map(|_| TcpStream::connect(&server.address).unwrap()));
+    let idle = [&server.address, &server.metrics]
+        .map(|address| Vec::from_iter((0..110).map(|_| TcpStream::connect(address).unwrap())));
     assert_stores(folder.path(), &mut bots);
+    let read = |name| monitoring::figure(&server.metrics, name).unwrap();
+    assert!(read("throng_clients_turned_away_total") > 60.0 && read("throng_clients_limit") < 46.0);
+    assert_eq!(read("throng_storage_errors_total"), 0.0);
     drop(idle);
     server.stop();
     assert_fails(

@@ -6,6 +6,7 @@ mod cluster;
 mod database;
 mod entrance;
 mod lone_server;
+mod monitoring;
 mod operator;
 
 use serde_json::Value;

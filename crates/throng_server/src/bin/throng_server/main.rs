@@ -64,9 +64,10 @@ fn explain(fault: Fault) -> Fault {
 
 fn serve(options: &Options, scene: &str) -> Result<(), Fault> {
     let is_told_to_stop = signals::listen()?;
-    let metrics = options.metrics.map(Metrics::serve).transpose()?;
+    let metrics = (options.metrics).map(|address| Metrics::serve(address, options.hang_after));
+    let mut metrics = metrics.transpose()?;
     let (mut server, is_alone) = (start(options, scene)?, database()?.is_none());
-    let (mut due, mut ticks, mut is_announced) = (Instant::now(), 0_u64, false);
+    let (mut due, mut is_announced) = (Instant::now(), false);
     let mut failure = None;
     while !is_told_to_stop.load(Ordering::Relaxed) && server.node.expulsion().is_none() {
         let began = Instant::now();
@@ -78,13 +79,10 @@ fn serve(options: &Options, scene: &str) -> Result<(), Fault> {
             continue;
         }
         // A server that is late runs slower, and does not rush to catch up.
-        (due, ticks) = ((due + TICK).max(began), ticks + 1);
+        due = (due + TICK).max(began);
         server.tick();
-        if let Some(metrics) = &metrics {
-            metrics.note_tick(began.elapsed());
-            if ticks % 10 == 0 || !is_announced {
-                metrics.update(&mut server.node)?;
-            }
+        if let Some(metrics) = &mut metrics {
+            metrics.note_tick(&mut server, began.elapsed(), false);
         }
         failure = server.node.take_failures().pop().or(failure);
         // A lone server goes on with the zones that it can run. In a cluster, another may run them all.
@@ -103,15 +101,18 @@ fn serve(options: &Options, scene: &str) -> Result<(), Fault> {
                 .for_each(|metrics| println!("metrics on {}", metrics.address));
         }
     }
-    stop(server)
+    stop(server, metrics)
 }
 
-fn stop(mut server: Server) -> Result<(), Fault> {
+fn stop(mut server: Server, mut metrics: Option<Metrics>) -> Result<(), Fault> {
     server.node.stop();
     let (mut left, mut since) = (usize::MAX, Instant::now());
     while !server.node.has_stopped() {
         let began = Instant::now();
         server.tick();
+        if let Some(metrics) = &mut metrics {
+            metrics.note_tick(&mut server, began.elapsed(), true);
+        }
         let running = server.node.zones().count();
         if std::mem::replace(&mut left, running) > running {
             since = began;

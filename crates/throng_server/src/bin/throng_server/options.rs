@@ -41,9 +41,12 @@ pub struct Options {
     /// Its name in the census; by default its address
     #[arg(long)]
     pub name: Option<String>,
-    /// Where Prometheus finds its figures
+    /// Where /metrics, /livez and /readyz are answered
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     pub metrics: Option<SocketAddr>,
+    /// When a tick or a call to storage has taken so long, /livez fails; /readyz does at a tenth of it
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    pub hang_after: Duration,
     /// How long a server's zones stay its own without a word; the same on all servers
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     pub lease: Duration,
