@@ -108,6 +108,24 @@ fn a_log_that_is_cut_anywhere_is_the_world_at_some_moment() {
 }
 
 #[test]
+fn a_log_that_is_damaged_between_snapshots_says_how_much_of_it_can_be_restored() {
+    let (mut log, folder) = (busy_log(), tempdir().unwrap());
+    let records = log.windows(8).enumerate().rev();
+    let damaged = records.filter(|(_, word)| word == b"{\"Stored").nth(2);
+    let (place, _) = damaged.unwrap();
+    log[place - 100..place + 100].fill(0);
+    fs::write(folder.path().join("world.log"), &log).unwrap();
+    let storage = Storage::folder(folder.path());
+    let refusal = storage.census().unwrap_err().to_string();
+    let (_, rest) = refusal.split_once("damaged after ").unwrap();
+    let sound: usize = rest.split(' ').next().unwrap().parse().unwrap();
+    let earlier = folder.path().join("earlier");
+    fs::write(&earlier, &log[..sound]).unwrap();
+    storage.restore(earlier, true).unwrap();
+    assert_whole(&storage, 2 * AGENTS_PER_ZONE);
+}
+
+#[test]
 #[cfg(unix)]
 fn a_tar_of_a_running_folder_opens_and_the_folder_stays_small() {
     let folder = tempdir().unwrap();

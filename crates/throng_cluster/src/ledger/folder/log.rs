@@ -90,9 +90,12 @@ impl Log {
             return Err(in_file(path)("it is cut off or damaged"));
         } else if record::has_later(&log.file, end, length).map_err(in_file(path))? {
             return Err(in_file(path)(format!(
-                "it is damaged after {end} bytes: restore a backup, or cut a copy of it to that length, \
-                 which is the world as it was then"
+                "it is damaged after {end} bytes: restore a backup, or restore a copy of those bytes, \
+                 which are the world as it was then"
             )));
+        } else if writes && length > end {
+            let (path, rest) = (path.display(), length - end);
+            tracing::warn!("{path}: its last {rest} bytes are no whole change, and are dropped");
         }
         Ok(log)
     }
