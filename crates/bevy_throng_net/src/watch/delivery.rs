@@ -58,7 +58,9 @@ impl Delivery {
         self.sent.truncate(unanswered as usize);
         let (on_the_way, start) = (self.sent.iter().sum::<usize>(), bytes.len());
         for count in 0.. {
-            let has_room = count < MOST_PIECES && on_the_way + bytes.len() - start < MOST_BYTES;
+            // Half in a frame, so that the line carries one while another is acknowledged.
+            let room = MOST_BYTES.saturating_sub(on_the_way).min(MOST_BYTES / 2);
+            let has_room = count < MOST_PIECES && bytes.len() - start < room;
             let Some(piece) = self.missing.pop_if(|piece| has_room || !is_far(*piece)) else {
                 break;
             };

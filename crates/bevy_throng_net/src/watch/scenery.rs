@@ -7,7 +7,7 @@ use crate::crowd::{
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use bevy_throng::{mob::Loot, prelude::*};
+use bevy_throng::mob::Loot;
 use std::{any::TypeId, collections::BTreeMap};
 
 /// With its zone.
@@ -106,7 +106,7 @@ impl Fixture for Loot {
 }
 
 #[cfg(feature = "place")]
-impl Fixture for Place {
+impl Fixture for bevy_throng::place::Place {
     fn thing(&self) -> (Entity, Thing) {
         let kind = ThingKind::Place(self.kind.name().into(), self.capacity);
         let cell = self.cell;

@@ -18,7 +18,13 @@ pub struct Lab {
     pub clients: Vec<Client>,
     /// One way, in frames.
     pub delay: u32,
+    /// The same from a client to the server.
+    pub delay_up: u32,
+    /// What the line to each client carries in a frame.
+    pub bytes_per_frame: f64,
     pub loss_percent: u32,
+    /// Whether new clients have puppets.
+    pub draws: bool,
     pub rng: ThrongRng,
     frame: u32,
 }
@@ -29,6 +35,9 @@ pub struct Client {
     pub link: Entity,
     /// What the server has sent, with the frame in which it arrives.
     pub inbox: VecDeque<(u32, usize, Bytes)>,
+    outbox: VecDeque<(u32, usize, Bytes)>,
+    /// The frame in which its line has carried all that.
+    busy_until: f64,
     pub bytes: usize,
     pub is_hung: bool,
 }
@@ -58,15 +67,10 @@ pub fn server_app(admission: Admission) -> App {
 
 pub fn client_app(address: &str, token: &str) -> App {
     let mut app = App::new();
-    app.add_plugins((
-        TimePlugin,
-        ThrongPlugins::default(),
-        ThrongClientPlugin,
-        PuppetPlugin,
-    ))
-    .show::<Health>("health")
-    .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
-    .insert_resource(Connection::new(address, token));
+    app.add_plugins((TimePlugin, ThrongPlugins::default(), ThrongClientPlugin))
+        .show::<Health>("health")
+        .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
+        .insert_resource(Connection::new(address, token));
     app
 }
 
@@ -83,7 +87,10 @@ impl Lab {
             server,
             clients: Vec::new(),
             delay: 0,
+            delay_up: 0,
+            bytes_per_frame: f64::INFINITY,
             loss_percent: 0,
+            draws: true,
             rng: ThrongRng::new(1, 0),
             frame: 0,
         }
@@ -116,6 +123,9 @@ impl Lab {
     /// Returns the client's number, after it has had the server's answer.
     pub fn connect(&mut self, token: &str) -> usize {
         let mut app = client_app("here", token);
+        if self.draws {
+            app.add_plugins(PuppetPlugin);
+        }
         finish_headless(&mut app);
         app.update();
         app.world_mut()
@@ -126,10 +136,12 @@ impl Lab {
             app,
             link,
             inbox: VecDeque::new(),
+            outbox: VecDeque::new(),
+            busy_until: 0.0,
             bytes: 0,
             is_hung: false,
         });
-        self.ticks(1 + self.delay);
+        self.ticks(1 + self.delay + self.delay_up);
         self.clients.len() - 1
     }
 
@@ -155,15 +167,16 @@ impl Lab {
             // As in TCP, what is lost comes a round trip and a tick later, and holds up all behind it.
             let losses = std::iter::repeat_with(|| self.rng.below(100))
                 .take_while(|&dice| dice < self.loss_percent);
-            let due = self.frame
-                + self.delay
-                + losses.count() as u32 * (2 * self.delay + FRAMES_PER_TICK);
+            let delay = self.delay + losses.count() as u32 * (2 * self.delay + FRAMES_PER_TICK);
             let client = self
                 .clients
                 .iter_mut()
                 .find(|client| client.link == link)
                 .unwrap();
             client.bytes += bytes.len();
+            client.busy_until = client.busy_until.max(self.frame.into())
+                + bytes.len() as f64 / self.bytes_per_frame;
+            let due = client.busy_until as u32 + delay;
             client.inbox.push_back((due, channel, bytes));
         }
         for client in self.clients.iter_mut().filter(|client| !client.is_hung) {
@@ -173,11 +186,19 @@ impl Lab {
                 client.messages().insert_received(channel, bytes);
             }
             client.app.update();
-            let link = client.link;
-            client
-                .messages()
-                .drain_sent()
-                .for_each(|(channel, bytes)| messages.insert_received(link, channel, bytes));
+            let (due, sent) = (
+                self.frame + self.delay_up,
+                Vec::from_iter(client.messages().drain_sent()),
+            );
+            (client.outbox).extend(
+                sent.into_iter()
+                    .map(|(channel, bytes)| (due, channel, bytes)),
+            );
+            while let Some((_, channel, bytes)) =
+                client.outbox.pop_front_if(|next| next.0 <= self.frame)
+            {
+                messages.insert_received(client.link, channel, bytes);
+            }
         }
     }
 }
@@ -191,8 +212,16 @@ impl Client {
         self.app.world().resource()
     }
 
+    pub fn connection(&self) -> &Connection {
+        self.app.world().resource()
+    }
+
+    pub fn stage(&self) -> &Puppeteer {
+        self.app.world().resource()
+    }
+
     pub fn status(&self) -> Status {
-        self.app.world().resource::<Connection>().status().clone()
+        self.connection().status().clone()
     }
 
     pub fn order(&mut self, agent: AgentId, order: &impl serde::Serialize) -> bool {

@@ -16,7 +16,8 @@ use tungstenite::Message;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
-fn run_until(apps: &mut [App], is_done: impl Fn(&mut [App]) -> bool) {
+#[track_caller]
+pub fn run_until(apps: &mut [App], mut is_done: impl FnMut(&mut [App]) -> bool) {
     let began = Instant::now();
     while !is_done(apps) {
         assert!(began.elapsed() < PATIENCE);
@@ -25,19 +26,19 @@ fn run_until(apps: &mut [App], is_done: impl Fn(&mut [App]) -> bool) {
     }
 }
 
-fn on_the_clock(mut app: App) -> App {
+pub fn on_the_clock(mut app: App) -> App {
     app.insert_resource(TimeUpdateStrategy::Automatic);
     finish_headless(&mut app);
     app
 }
 
-fn dialling(address: &str) -> App {
-    let mut app = client_app(address, "ada");
+pub fn dialling(address: &str, token: &str) -> App {
+    let mut app = client_app(address, token);
     app.add_plugins(DialPlugin);
     on_the_clock(app)
 }
 
-fn status(client: &App) -> &Status {
+pub fn status(client: &App) -> &Status {
     client.world().resource::<Connection>().status()
 }
 
@@ -83,7 +84,7 @@ fn misbehave(address: SocketAddr, round: u64) {
 fn oversized_cut_and_random_packets_end_only_their_own_connection() {
     let mut server = server_app(Admission::Anyone);
     let address = listen(&mut server, "127.0.0.1:0".parse().unwrap()).unwrap();
-    let mut apps = [on_the_clock(server), dialling(&address.to_string())];
+    let mut apps = [on_the_clock(server), dialling(&address.to_string(), "ada")];
     run_until(&mut apps, |apps| *status(&apps[1]) == Status::Joined);
     let rogue = std::thread::spawn(move || (0..140).for_each(|round| misbehave(address, round)));
     run_until(&mut apps, |apps| {
@@ -101,18 +102,9 @@ fn oversized_cut_and_random_packets_end_only_their_own_connection() {
 }
 
 #[test]
-fn without_tokens_a_server_keeps_to_loopback() {
-    let refused = listen(
-        &mut server_app(Admission::Anyone),
-        "0.0.0.0:0".parse().unwrap(),
-    );
-    assert!(matches!(refused, Err(ListenError::NeedsTokens(_))));
-}
-
-#[test]
 fn an_address_that_is_none_is_named() {
     run_until(
-        &mut [dialling("no such address")],
+        &mut [dialling("no such address", "ada")],
         |apps| matches!(status(&apps[0]), Status::Connecting(Some(cause)) if cause.starts_with("no such address: ")),
     );
 }

@@ -25,7 +25,8 @@ const GRACE: Duration = Duration::from_secs(5);
 /// For each of the two while others wait, so that idle sockets cannot shut players out.
 const LEAST_GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(200)];
 
-/// For the handshakes of one frame, since those of TLS cost time that the ticks need.
+/// For the handshakes of one frame, since those of TLS cost time that the ticks need. A server with long
+/// frames gives them a quarter of each.
 const HANDSHAKE_TIME: Duration = Duration::from_millis(10);
 
 type Handshake = MidHandshake<ServerHandshake<Stream, Policy>>;
@@ -37,6 +38,7 @@ pub(super) struct Door {
     room: usize,
     opening: VecDeque<(Instant, Handshake)>,
     closing: Vec<(Instant, Socket)>,
+    attended_at: Instant,
 }
 
 impl Door {
@@ -46,6 +48,7 @@ impl Door {
             room,
             opening: VecDeque::new(),
             closing: Vec::new(),
+            attended_at: Instant::now(),
         }
     }
 
@@ -53,7 +56,10 @@ impl Door {
     pub(super) fn let_in(&mut self, settings: &ListenSettings, is_keyless: bool) -> Vec<Socket> {
         let is_crowded = self.opening.len() + self.closing.len() >= self.room;
         let [to_open, to_close] = if is_crowded { LEAST_GRACE } else { [GRACE; 2] };
-        self.opening.retain(|(since, _)| since.elapsed() < to_open);
+        // However long a frame is, each has had a few.
+        let frame = self.attended_at.elapsed();
+        self.opening
+            .retain(|(since, _)| since.elapsed() < to_open.max(3 * frame));
         self.closing
             .retain_mut(|(since, socket)| since.elapsed() < to_close && is_closing(socket));
         let mut policy = None;
@@ -70,7 +76,7 @@ impl Door {
         }
         let (began, mut sockets) = (Instant::now(), Vec::new());
         for _ in 0..self.opening.len() {
-            let in_time = |_: &mut _| began.elapsed() < HANDSHAKE_TIME;
+            let in_time = |_: &mut _| began.elapsed() < HANDSHAKE_TIME.max(frame / 3);
             let Some((since, handshake)) = self.opening.pop_front_if(in_time) else {
                 break;
             };
@@ -82,6 +88,7 @@ impl Door {
                 }
             }
         }
+        self.attended_at = Instant::now();
         sockets
     }
 
