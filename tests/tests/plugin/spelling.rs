@@ -314,3 +314,25 @@ fn a_long_stockpile_is_whole_and_one_past_the_limit_is_an_error() {
     let _ = Storage::stockpile(zone, Area::new(at(0, 0), at(999, 999)));
     assert!(matches!(&take_log()[..], [line] if line.contains("over 65,536 cells")));
 }
+
+#[test]
+fn a_second_sleeping_brain_is_an_error_once() {
+    use bevy_throng::brain::{Brain, BrainAppExt};
+    #[derive(Component)]
+    struct Dozer;
+    impl Brain for Dozer {
+        const NAME: &'static str = "dozer";
+        type Decision = ();
+        type Scratch = ();
+    }
+    let mut sim = game();
+    sim.app.add_brain::<Dozer>();
+    sim.spawn(at(1, 1), Dozer);
+    assert_eq!(take_log(), [""; 0]);
+    for x in [2, 3] {
+        let agent = sim.spawn(at(x, 1), Mind::new("guard"));
+        sim.world().entity_mut(agent).insert(Dozer);
+    }
+    let log = take_log();
+    assert!(log.len() == 1 && log[0].contains("and `dozer`"), "{log:?}");
+}

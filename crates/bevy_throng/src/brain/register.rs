@@ -12,6 +12,7 @@ use crate::{
 };
 use bevy_app::App;
 use bevy_ecs::{
+    archetype::Archetype,
     component::{ComponentId, Mutable},
     entity_disabling::Disabled,
     prelude::*,
@@ -83,9 +84,26 @@ impl BrainAppExt for App {
 #[derive(Resource)]
 pub(super) struct Authorship<B: Brain>(pub(super) Author, PhantomData<B>);
 
-fn wake<B: Brain>(inserted: On<Insert, B>, mut alarms: Query<&mut Alarm, Allow<Disabled>>) {
-    if let Ok(mut alarm) = alarms.get_mut(inserted.entity) {
-        alarm.ring();
+fn wake<B: Brain>(
+    inserted: On<Insert, B>,
+    mut agents: Query<(&mut Alarm, &Archetype), Allow<Disabled>>,
+    sleepers: Res<Sleepers>,
+    mut has_complained: Local<bool>,
+) {
+    let Ok((mut alarm, archetype)) = agents.get_mut(inserted.entity) else {
+        return;
+    };
+    alarm.ring();
+    let is_rival = |&&(id, name): &&(_, &str)| name != B::NAME && archetype.contains(id);
+    if let Some((_, rival)) = sleepers.0.iter().find(is_rival)
+        && !std::mem::replace(&mut *has_complained, true)
+    {
+        tracing::error!(
+            "entity {} has the sleeping brains `{rival}` and `{}`, and only one alarm. Set `SLEEPS` \
+             to false on one of them",
+            inserted.entity,
+            B::NAME
+        );
     }
 }
 
