@@ -1,6 +1,6 @@
 //! Growing a type's shape from its values.
 
-use super::{Kind, Mismatch, Node, NodeId, Part, Reference, Shape, Translate, read, write};
+use super::{Form, Mismatch, NodeId, Part, Reference, Shape, ShapeNode, Translate, read, write};
 use crate::{
     agent::reference::{Marked, OfAgent, OfIntent, OfModel, OfRoute},
     state::GameBytes,
@@ -47,13 +47,13 @@ impl Learner {
                 return Ok(bytes);
             }
             for node in entities {
-                self.shape.nodes[node as usize].kind = Kind::Reference(Reference::Entity);
+                self.shape.nodes[node as usize].form = Form::Reference(Reference::Entity);
             }
         }
     }
 
     #[inline]
-    pub(super) fn node(&self, node: NodeId) -> &Node {
+    pub(super) fn node(&self, node: NodeId) -> &ShapeNode {
         &self.shape.nodes[node as usize]
     }
 
@@ -62,18 +62,18 @@ impl Learner {
     pub(super) fn meet(
         &mut self,
         node: NodeId,
-        kind: Kind,
+        form: Form,
         name: &'static str,
     ) -> Result<(), Mismatch> {
         let known = &mut self.shape.nodes[node as usize];
-        if known.kind == kind {
+        if known.form == form {
             return Ok(());
         }
-        if known.kind != Kind::Unseen {
+        if known.form != Form::Unseen {
             return Err(changes_form());
         }
-        (known.kind, known.name) = (kind, name.into());
-        if kind == Kind::U64 {
+        (known.form, known.name) = (form, name.into());
+        if form == Form::U64 {
             self.doubts.push(node);
         }
         Ok(())
@@ -118,19 +118,19 @@ impl Learner {
 
     fn add_node(&mut self, origin: Option<TypeId>, parent: Option<NodeId>) -> NodeId {
         let wrapper = parent.and_then(|parent| self.origins[parent as usize].0);
-        let kind = match origin {
-            _ if wrapper.is_some_and(is::<MapId>) => Kind::Reference(Reference::Map),
-            Some(id) if is::<Entity>(id) => Kind::Reference(Reference::Entity),
-            Some(id) if is::<Marked<OfAgent>>(id) => Kind::Reference(Reference::Agent),
-            Some(id) if is::<Marked<OfModel>>(id) => Kind::Reference(Reference::Model),
-            Some(id) if is::<Marked<OfIntent>>(id) => Kind::Reference(Reference::Intent),
-            Some(id) if is::<Marked<OfRoute>>(id) => Kind::Reference(Reference::Route),
-            Some(id) if is::<u64>(id) || is::<usize>(id) => Kind::U64,
-            _ => Kind::Unseen,
+        let form = match origin {
+            _ if wrapper.is_some_and(is::<MapId>) => Form::Reference(Reference::Map),
+            Some(id) if is::<Entity>(id) => Form::Reference(Reference::Entity),
+            Some(id) if is::<Marked<OfAgent>>(id) => Form::Reference(Reference::Agent),
+            Some(id) if is::<Marked<OfModel>>(id) => Form::Reference(Reference::Model),
+            Some(id) if is::<Marked<OfIntent>>(id) => Form::Reference(Reference::Intent),
+            Some(id) if is::<Marked<OfRoute>>(id) => Form::Reference(Reference::Route),
+            Some(id) if is::<u64>(id) || is::<usize>(id) => Form::U64,
+            _ => Form::Unseen,
         };
         self.origins.push((origin, parent));
         let (name, parts) = Default::default();
-        self.shape.nodes.push(Node { kind, name, parts });
+        self.shape.nodes.push(ShapeNode { form, name, parts });
         self.shape.nodes.len() as NodeId - 1
     }
 }

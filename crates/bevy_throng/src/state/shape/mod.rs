@@ -33,12 +33,12 @@ pub(crate) struct Shape {
     /// The type's name in saves.
     pub(crate) name: Name,
     /// The whole value first. A type that contains itself points back.
-    nodes: Vec<Node>,
+    nodes: Vec<ShapeNode>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Node {
-    kind: Kind,
+struct ShapeNode {
+    form: Form,
     /// That of a struct or an enum. It serves messages, since a game may rename its types.
     name: Name,
     /// Only those that some value has.
@@ -54,7 +54,7 @@ struct Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Kind {
+enum Form {
     Unseen,
     Unit,
     Bool,
@@ -100,7 +100,7 @@ impl Reference {
     const WRAPPERS: [&str; 5] = ["AgentId", "ModelId", "IntentHandle", "RouteTicket", "MapId"];
 }
 
-impl Node {
+impl ShapeNode {
     #[inline]
     fn part(&self, position: u32) -> Option<&Part> {
         let is_it = |part: &&Part| part.position == position;

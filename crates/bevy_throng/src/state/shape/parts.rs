@@ -1,6 +1,6 @@
 //! Showing the fields, items or variant of a saved value to the type that reads it.
 
-use super::{Kind, Mismatch, Node, Part, read::Reader};
+use super::{Form, Mismatch, Part, ShapeNode, read::Reader};
 use serde::{
     Deserialize, Deserializer,
     de::{
@@ -12,15 +12,15 @@ use serde::{
 /// The most items for which a reader is told to make room, since a forged count can be any.
 const MOST_RESERVED: u32 = 4096;
 
-pub(super) struct Parts<'r, 'de> {
+pub(super) struct SavedParts<'r, 'de> {
     reader: &'r mut Reader<'de>,
-    saved: &'de Node,
+    saved: &'de ShapeNode,
     done: u32,
     count: u32,
 }
 
-impl<'r, 'de> Parts<'r, 'de> {
-    pub(super) fn new(reader: &'r mut Reader<'de>, saved: &'de Node, count: u32) -> Self {
+impl<'r, 'de> SavedParts<'r, 'de> {
+    pub(super) fn new(reader: &'r mut Reader<'de>, saved: &'de ShapeNode, count: u32) -> Self {
         Self {
             reader,
             saved,
@@ -50,9 +50,9 @@ impl<'r, 'de> Parts<'r, 'de> {
     }
 
     fn next<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
-        let position = match self.saved.kind {
-            Kind::List => 0,
-            Kind::Map => 1,
+        let position = match self.saved.form {
+            Form::List => 0,
+            Form::Map => 1,
             _ => self.done,
         };
         self.done += 1;
@@ -61,7 +61,7 @@ impl<'r, 'de> Parts<'r, 'de> {
     }
 }
 
-impl<'de> SeqAccess<'de> for Parts<'_, 'de> {
+impl<'de> SeqAccess<'de> for SavedParts<'_, 'de> {
     type Error = Mismatch;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -77,16 +77,16 @@ impl<'de> SeqAccess<'de> for Parts<'_, 'de> {
     }
 }
 
-impl<'de> MapAccess<'de> for Parts<'_, 'de> {
+impl<'de> MapAccess<'de> for SavedParts<'_, 'de> {
     type Error = Mismatch;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Mismatch> {
-        let key = match self.saved.kind {
+        let key = match self.saved.form {
             _ if self.done >= self.count => return Ok(None),
-            Kind::Map => self
+            Form::Map => self
                 .reader
                 .part(self.saved, 0, |reader| seed.deserialize(reader)),
             _ => {
@@ -105,7 +105,7 @@ impl<'de> MapAccess<'de> for Parts<'_, 'de> {
 pub(super) struct Variant<'r, 'de> {
     pub(super) reader: &'r mut Reader<'de>,
     /// The enum.
-    pub(super) saved: &'de Node,
+    pub(super) saved: &'de ShapeNode,
     pub(super) part: &'de Part,
 }
 

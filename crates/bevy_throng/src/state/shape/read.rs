@@ -1,8 +1,8 @@
 //! Reading a value by the names in its saved shape.
 
 use super::{
-    Kind, MAX_DEPTH, Mismatch, Node, NodeId, Reference, Shape,
-    parts::{Parts, Variant},
+    Form, MAX_DEPTH, Mismatch, NodeId, Reference, Shape, ShapeNode,
+    parts::{SavedParts, Variant},
 };
 use crate::state::decode;
 use bevy_ecs::entity::Entity;
@@ -65,7 +65,7 @@ impl<'de> Reader<'de> {
     }
 
     #[inline]
-    fn saved(&self) -> Result<&'de Node, Mismatch> {
+    fn saved(&self) -> Result<&'de ShapeNode, Mismatch> {
         let node = self.shape.nodes.get(self.node as usize);
         node.ok_or_else(malformed)
     }
@@ -81,7 +81,7 @@ impl<'de> Reader<'de> {
     #[inline]
     pub(super) fn part<T>(
         &mut self,
-        parent: &Node,
+        parent: &ShapeNode,
         position: u32,
         read: impl FnOnce(&mut Self) -> Result<T, Mismatch>,
     ) -> Result<T, Mismatch> {
@@ -104,19 +104,19 @@ impl<'de> Reader<'de> {
         if !is_entity && wanted != TypeId::of::<u64>() {
             return Ok(());
         }
-        match self.saved()?.kind {
-            Kind::Newtype => Ok(()),
-            kind if is_entity == (kind == Kind::Reference(Reference::Entity)) => Ok(()),
+        match self.saved()?.form {
+            Form::Newtype => Ok(()),
+            form if is_entity == (form == Form::Reference(Reference::Entity)) => Ok(()),
             _ => Err(changed_reference()),
         }
     }
 
     /// The saved node inside any newtypes, which a game may drop.
     #[inline]
-    fn unwrapped(&mut self) -> Result<&'de Node, Mismatch> {
+    fn unwrapped(&mut self) -> Result<&'de ShapeNode, Mismatch> {
         for _ in 0..MAX_DEPTH {
             let saved = self.saved()?;
-            if saved.kind != Kind::Newtype {
+            if saved.form != Form::Newtype {
                 return Ok(saved);
             }
             if self.wraps_reference(saved) {
@@ -127,39 +127,39 @@ impl<'de> Reader<'de> {
         Err(malformed())
     }
 
-    fn wraps_reference(&self, saved: &Node) -> bool {
-        let inner = saved.part(0).filter(|_| saved.kind == Kind::Newtype);
+    fn wraps_reference(&self, saved: &ShapeNode) -> bool {
+        let inner = saved.part(0).filter(|_| saved.form == Form::Newtype);
         let inner = inner.and_then(|part| self.shape.nodes.get(part.node as usize));
         inner.is_some_and(
-            |inner| matches!(inner.kind, Kind::Reference(to) if to != Reference::Entity),
+            |inner| matches!(inner.form, Form::Reference(to) if to != Reference::Entity),
         )
     }
 
     /// Shows the visitor what was saved. It takes that, converts it without loss, or refuses.
     fn show<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Mismatch> {
         let saved = self.unwrapped()?;
-        match saved.kind {
-            Kind::Unseen | Kind::Newtype => Err(malformed()),
-            Kind::Unit => visitor.visit_unit(),
-            Kind::Bool => visitor.visit_bool(self.take()?),
-            Kind::I8 => visitor.visit_i8(self.take()?),
-            Kind::I16 => visitor.visit_i16(self.take()?),
-            Kind::I32 => visitor.visit_i32(self.take()?),
-            Kind::I64 => visitor.visit_i64(self.take()?),
-            Kind::I128 => visitor.visit_i128(self.take()?),
-            Kind::U8 => visitor.visit_u8(self.take()?),
-            Kind::U16 => visitor.visit_u16(self.take()?),
-            Kind::U32 => visitor.visit_u32(self.take()?),
-            Kind::U64 | Kind::Reference(_) => {
+        match saved.form {
+            Form::Unseen | Form::Newtype => Err(malformed()),
+            Form::Unit => visitor.visit_unit(),
+            Form::Bool => visitor.visit_bool(self.take()?),
+            Form::I8 => visitor.visit_i8(self.take()?),
+            Form::I16 => visitor.visit_i16(self.take()?),
+            Form::I32 => visitor.visit_i32(self.take()?),
+            Form::I64 => visitor.visit_i64(self.take()?),
+            Form::I128 => visitor.visit_i128(self.take()?),
+            Form::U8 => visitor.visit_u8(self.take()?),
+            Form::U16 => visitor.visit_u16(self.take()?),
+            Form::U32 => visitor.visit_u32(self.take()?),
+            Form::U64 | Form::Reference(_) => {
                 let number: u64 = self.take()?;
                 visitor.visit_u64(number * u64::from(self.zeroed != Some(self.node)))
             }
-            Kind::U128 => visitor.visit_u128(self.take()?),
-            Kind::F32 => visitor.visit_f32(self.take()?),
-            Kind::F64 => visitor.visit_f64(self.take()?),
-            Kind::Char => visitor.visit_char(self.take()?),
-            Kind::Text => visitor.visit_borrowed_str(self.take()?),
-            Kind::Bytes => visitor.visit_borrowed_bytes(self.take()?),
+            Form::U128 => visitor.visit_u128(self.take()?),
+            Form::F32 => visitor.visit_f32(self.take()?),
+            Form::F64 => visitor.visit_f64(self.take()?),
+            Form::Char => visitor.visit_char(self.take()?),
+            Form::Text => visitor.visit_borrowed_str(self.take()?),
+            Form::Bytes => visitor.visit_borrowed_bytes(self.take()?),
             _ => Err(Mismatch::invalid_type(describe(saved), &visitor)),
         }
     }
@@ -167,12 +167,12 @@ impl<'de> Reader<'de> {
     /// A list, an array and a tuple can stand for one another.
     fn sequence<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Mismatch> {
         let saved = self.unwrapped()?;
-        let count = match saved.kind {
-            Kind::List => self.take()?,
-            Kind::Tuple(count) => count,
+        let count = match saved.form {
+            Form::List => self.take()?,
+            Form::Tuple(count) => count,
             _ => return Err(Mismatch::invalid_type(describe(saved), &visitor)),
         };
-        Parts::new(self, saved, count).show_in_order(visitor)
+        SavedParts::new(self, saved, count).show_in_order(visitor)
     }
 }
 
@@ -186,15 +186,15 @@ fn changed_reference() -> Mismatch {
     Mismatch::new("an entity, an id or a handle has become something else, or the other way round")
 }
 
-fn describe(saved: &Node) -> Unexpected<'static> {
-    Unexpected::Other(match saved.kind {
-        Kind::Unit => "no data",
-        Kind::Option => "an option",
-        Kind::List => "a list",
-        Kind::Map => "a map",
-        Kind::Tuple(_) => "fields without names",
-        Kind::Struct(_) => "fields with names",
-        Kind::Enum => "an enum",
+fn describe(saved: &ShapeNode) -> Unexpected<'static> {
+    Unexpected::Other(match saved.form {
+        Form::Unit => "no data",
+        Form::Option => "an option",
+        Form::List => "a list",
+        Form::Map => "a map",
+        Form::Tuple(_) => "fields without names",
+        Form::Struct(_) => "fields with names",
+        Form::Enum => "an enum",
         _ => "a single value",
     })
 }
@@ -227,7 +227,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         let saved = self.saved()?;
-        if saved.kind != Kind::Option {
+        if saved.form != Form::Option {
             return visitor.visit_some(self);
         }
         if !self.take::<bool>()? {
@@ -261,14 +261,14 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
             }
             // A type may be renamed, but two in a tuple may not change places.
             let is_elsewhere = self.shape.nodes.iter().any(|other| other.name == name);
-            if is_elsewhere && saved.kind == Kind::Newtype {
+            if is_elsewhere && saved.form == Form::Newtype {
                 let (saved, wanted) = (format!("a `{}`", saved.name), format!("a `{name}`"));
                 let saved = Unexpected::Other(&saved);
                 return Err(Mismatch::invalid_type(saved, &wanted.as_str()));
             }
         }
-        match saved.kind {
-            Kind::Newtype => self.part(saved, 0, |reader| visitor.visit_newtype_struct(reader)),
+        match saved.form {
+            Form::Newtype => self.part(saved, 0, |reader| visitor.visit_newtype_struct(reader)),
             _ => visitor.visit_newtype_struct(self),
         }
     }
@@ -297,11 +297,11 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         let saved = self.unwrapped()?;
-        if saved.kind != Kind::Map {
+        if saved.form != Form::Map {
             return Err(Mismatch::invalid_type(describe(saved), &visitor));
         }
         let count = self.take()?;
-        Parts::new(self, saved, count).show_with_keys(visitor)
+        SavedParts::new(self, saved, count).show_with_keys(visitor)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -313,16 +313,16 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         let saved = self.unwrapped()?;
         let names = || saved.parts.iter().map(|part| &*part.name);
         let count = saved.parts.len() as u32;
-        let value = if !matches!(saved.kind, Kind::Struct(_) | Kind::Unit) {
+        let value = if !matches!(saved.form, Form::Struct(_) | Form::Unit) {
             Err(Mismatch::invalid_type(describe(saved), &visitor))
         } else if names().eq(fields.iter().copied()) {
             self.has_met_a_name = true;
-            Parts::new(self, saved, count).show_in_order(visitor)
+            SavedParts::new(self, saved, count).show_in_order(visitor)
         } else {
             self.has_met_a_name |= names().any(|saved| fields.contains(&saved));
             match names().find(|saved| !fields.contains(saved)) {
                 Some(lost) => Err(Mismatch::unknown_field(lost, fields)),
-                None => Parts::new(self, saved, count).show_with_keys(visitor),
+                None => SavedParts::new(self, saved, count).show_with_keys(visitor),
             }
         };
         value.map_err(|error| error.within(name, ""))
@@ -335,7 +335,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         let saved = self.unwrapped()?;
-        let value = if saved.kind == Kind::Enum {
+        let value = if saved.form == Form::Enum {
             self.has_met_a_name = true;
             let part = saved.part(self.take()?).ok_or_else(malformed)?;
             visitor.visit_enum(Variant {

@@ -1,6 +1,6 @@
 //! Writing a value as postcard does, while its shape is learned and its references are translated.
 
-use super::{Kind, Learner, MAX_DEPTH, Mismatch, NodeId, Translate};
+use super::{Form, Learner, MAX_DEPTH, Mismatch, NodeId, Translate};
 use crate::state::{Few, GameBytes};
 use serde::{Serialize, Serializer, ser};
 use smallvec::SmallVec;
@@ -13,7 +13,7 @@ pub(super) fn write<T: Serialize>(
     learner: &mut Learner,
     translate: Translate,
 ) -> Result<GameBytes, Mismatch> {
-    let mut writer = Writer {
+    let mut writer = ValueWriter {
         learner,
         translate,
         bytes: SmallVec::new(),
@@ -25,7 +25,7 @@ pub(super) fn write<T: Serialize>(
     Ok(Few(writer.bytes))
 }
 
-struct Writer<'a> {
+struct ValueWriter<'a> {
     learner: &'a mut Learner,
     translate: Translate<'a>,
     bytes: SmallVec<[u8; 16]>,
@@ -52,15 +52,15 @@ impl postcard::ser_flavors::Flavor for Sink<'_> {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ValueWriter<'a> {
     #[inline]
     fn put<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         postcard::serialize_with_flavor(value, Sink(&mut self.bytes)).map_err(Mismatch::new)
     }
 
     #[inline]
-    fn plain<T: Serialize + ?Sized>(&mut self, kind: Kind, value: &T) -> Written {
-        self.learner.meet(self.node, kind, "")?;
+    fn plain<T: Serialize + ?Sized>(&mut self, form: Form, value: &T) -> Written {
+        self.learner.meet(self.node, form, "")?;
         self.put(value)
     }
 
@@ -82,24 +82,28 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    fn open(&mut self, kind: Kind, name: &'static str) -> Result<Parts<'_, 'a>, Mismatch> {
-        self.learner.meet(self.node, kind, name)?;
-        Ok(Parts {
+    fn open(&mut self, form: Form, name: &'static str) -> Result<PartWriter<'_, 'a>, Mismatch> {
+        self.learner.meet(self.node, form, name)?;
+        Ok(PartWriter {
             node: self.node,
             next: 0,
             writer: self,
         })
     }
 
-    fn open_counted(&mut self, kind: Kind, len: Option<usize>) -> Result<Parts<'_, 'a>, Mismatch> {
+    fn open_counted(
+        &mut self,
+        form: Form,
+        len: Option<usize>,
+    ) -> Result<PartWriter<'_, 'a>, Mismatch> {
         let unknown = || Mismatch::new("a list or a map has no length, as with `flatten`");
         self.put(&len.ok_or_else(unknown)?)?;
-        self.open(kind, "")
+        self.open(form, "")
     }
 
     #[inline]
     fn choose(&mut self, name: &'static str, position: u32) -> Written {
-        self.learner.meet(self.node, Kind::Enum, name)?;
+        self.learner.meet(self.node, Form::Enum, name)?;
         self.put(&position)
     }
 
@@ -114,14 +118,14 @@ impl<'a> Writer<'a> {
     /// from run to run, is put in the order of its bytes.
     fn collect<I: IntoIterator>(
         &mut self,
-        kind: Kind,
+        form: Form,
         items: I,
         write: impl Fn(&mut Self, NodeId, I::Item) -> Written,
     ) -> Written {
         let items = items.into_iter();
         let (least, most) = items.size_hint();
         let node = self
-            .open_counted(kind, most.filter(|&most| most == least))?
+            .open_counted(form, most.filter(|&most| most == least))?
             .node;
         let collection = match least {
             0 | 1 => "",
@@ -151,24 +155,24 @@ impl<'a> Writer<'a> {
 }
 
 macro_rules! plain {
-    ($($method:ident $type:ty, $kind:ident;)*) => {$(
+    ($($method:ident $type:ty, $form:ident;)*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Written {
-            self.plain(Kind::$kind, &value)
+            self.plain(Form::$form, &value)
         }
     )*};
 }
 
-impl<'w, 'a> Serializer for &'w mut Writer<'a> {
+impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
     type Ok = ();
     type Error = Mismatch;
-    type SerializeSeq = Parts<'w, 'a>;
-    type SerializeTuple = Parts<'w, 'a>;
-    type SerializeTupleStruct = Parts<'w, 'a>;
-    type SerializeTupleVariant = Parts<'w, 'a>;
-    type SerializeMap = Parts<'w, 'a>;
-    type SerializeStruct = Parts<'w, 'a>;
-    type SerializeStructVariant = Parts<'w, 'a>;
+    type SerializeSeq = PartWriter<'w, 'a>;
+    type SerializeTuple = PartWriter<'w, 'a>;
+    type SerializeTupleStruct = PartWriter<'w, 'a>;
+    type SerializeTupleVariant = PartWriter<'w, 'a>;
+    type SerializeMap = PartWriter<'w, 'a>;
+    type SerializeStruct = PartWriter<'w, 'a>;
+    type SerializeStructVariant = PartWriter<'w, 'a>;
 
     plain! {
         serialize_bool bool, Bool;
@@ -189,16 +193,16 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
 
     #[inline]
     fn serialize_u16(self, value: u16) -> Written {
-        match self.learner.node(self.node).kind {
-            Kind::Reference(_) => self.serialize_u64(value.into()),
-            _ => self.plain(Kind::U16, &value),
+        match self.learner.node(self.node).form {
+            Form::Reference(_) => self.serialize_u64(value.into()),
+            _ => self.plain(Form::U16, &value),
         }
     }
 
     #[inline]
     fn serialize_u64(self, value: u64) -> Written {
-        let Kind::Reference(reference) = self.learner.node(self.node).kind else {
-            return self.plain(Kind::U64, &value);
+        let Form::Reference(reference) = self.learner.node(self.node).form else {
+            return self.plain(Form::U64, &value);
         };
         self.references += 1;
         let translated = (self.translate)(reference, value).map_err(Mismatch::new)?;
@@ -206,22 +210,22 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
     }
 
     fn serialize_none(self) -> Written {
-        self.plain(Kind::Option, &false)
+        self.plain(Form::Option, &false)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        self.plain(Kind::Option, &true)?;
+        self.plain(Form::Option, &true)?;
         self.part(self.node, (0, ""), value)
     }
 
     #[inline]
     fn serialize_unit(self) -> Written {
-        self.learner.meet(self.node, Kind::Unit, "")
+        self.learner.meet(self.node, Form::Unit, "")
     }
 
     #[inline]
     fn serialize_unit_struct(self, name: &'static str) -> Written {
-        self.learner.meet(self.node, Kind::Unit, name)
+        self.learner.meet(self.node, Form::Unit, name)
     }
 
     #[inline]
@@ -235,7 +239,7 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
-        self.open(Kind::Newtype, name)?.field("", value)
+        self.open(Form::Newtype, name)?.field("", value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -249,20 +253,20 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         self.part(self.node, (at, variant), value)
     }
 
-    fn serialize_seq(self, len: Option<usize>) -> Result<Parts<'w, 'a>, Mismatch> {
-        self.open_counted(Kind::List, len)
+    fn serialize_seq(self, len: Option<usize>) -> Result<PartWriter<'w, 'a>, Mismatch> {
+        self.open_counted(Form::List, len)
     }
 
-    fn serialize_tuple(self, len: usize) -> Result<Parts<'w, 'a>, Mismatch> {
-        self.open(Kind::Tuple(len as u32), "")
+    fn serialize_tuple(self, len: usize) -> Result<PartWriter<'w, 'a>, Mismatch> {
+        self.open(Form::Tuple(len as u32), "")
     }
 
     fn serialize_tuple_struct(
         self,
         name: &'static str,
         len: usize,
-    ) -> Result<Parts<'w, 'a>, Mismatch> {
-        self.open(Kind::Tuple(len as u32), name)
+    ) -> Result<PartWriter<'w, 'a>, Mismatch> {
+        self.open(Form::Tuple(len as u32), name)
     }
 
     fn serialize_tuple_variant(
@@ -271,18 +275,22 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         at: u32,
         variant: &'static str,
         len: usize,
-    ) -> Result<Parts<'w, 'a>, Mismatch> {
+    ) -> Result<PartWriter<'w, 'a>, Mismatch> {
         self.enter_variant(name, (at, variant))?;
-        self.open(Kind::Tuple(len as u32), variant)
+        self.open(Form::Tuple(len as u32), variant)
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Result<Parts<'w, 'a>, Mismatch> {
-        self.open_counted(Kind::Map, len)
+    fn serialize_map(self, len: Option<usize>) -> Result<PartWriter<'w, 'a>, Mismatch> {
+        self.open_counted(Form::Map, len)
     }
 
     #[inline]
-    fn serialize_struct(self, name: &'static str, len: usize) -> Result<Parts<'w, 'a>, Mismatch> {
-        self.open(Kind::Struct(len as u32), name)
+    fn serialize_struct(
+        self,
+        name: &'static str,
+        len: usize,
+    ) -> Result<PartWriter<'w, 'a>, Mismatch> {
+        self.open(Form::Struct(len as u32), name)
     }
 
     fn serialize_struct_variant(
@@ -291,13 +299,13 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         at: u32,
         variant: &'static str,
         len: usize,
-    ) -> Result<Parts<'w, 'a>, Mismatch> {
+    ) -> Result<PartWriter<'w, 'a>, Mismatch> {
         self.enter_variant(name, (at, variant))?;
-        self.open(Kind::Struct(len as u32), variant)
+        self.open(Form::Struct(len as u32), variant)
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Written {
-        self.collect(Kind::List, items, |writer, node, item| {
+        self.collect(Form::List, items, |writer, node, item| {
             writer.part(node, (0, ""), &item)
         })
     }
@@ -306,7 +314,7 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         self,
         entries: I,
     ) -> Written {
-        self.collect(Kind::Map, entries, |writer, node, (key, value)| {
+        self.collect(Form::Map, entries, |writer, node, (key, value)| {
             writer.part(node, (0, ""), &key)?;
             writer.part(node, (1, ""), &value)
         })
@@ -318,13 +326,13 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
 }
 
 /// Writes the parts of one node.
-struct Parts<'w, 'a> {
-    writer: &'w mut Writer<'a>,
+struct PartWriter<'w, 'a> {
+    writer: &'w mut ValueWriter<'a>,
     node: NodeId,
     next: u32,
 }
 
-impl Parts<'_, '_> {
+impl PartWriter<'_, '_> {
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Written {
         self.next += 1;
         self.writer.part(self.node, (self.next - 1, name), value)
@@ -338,7 +346,7 @@ impl Parts<'_, '_> {
 
 macro_rules! parts {
     ($($form:ident { $($methods:tt)* })*) => {$(
-        impl ser::$form for Parts<'_, '_> {
+        impl ser::$form for PartWriter<'_, '_> {
             type Ok = ();
             type Error = Mismatch;
 
