@@ -106,3 +106,22 @@ fn agents_out_of_view_are_culled_and_small_ones_are_cheaper() {
         studio.stats()
     );
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_transform_goes_on_moving_out_of_view() {
+    let mut studio = Studio::new();
+    let map = Zone::new(two_floors(100));
+    studio.zone = studio.app.world_mut().spawn(map).id();
+    studio.look(vec3(2.0, 0.0, 2.0), Vec3::Y, 4.0);
+    let looks = (studio.villager(), PoseTransform::Upright);
+    let walker = studio.spawn(Cell::new(80, 80), looks);
+    studio.settle();
+    studio.order(|orders| orders.start(walker, GoTo::new(Cell::new(99, 80))).unwrap());
+    studio.ticks(20);
+    let walker = studio.entity(walker);
+    let shown = walker.get::<Transform>().unwrap().translation.x;
+    let cell = walker.get::<Position>().unwrap().cell();
+    assert!(cell.x > 82 && cell.x < 99, "{cell}");
+    assert!((shown - f32::from(cell.x)).abs() < 2.0, "{shown} at {cell}");
+}
