@@ -80,9 +80,9 @@ fn one_line_covers_a_crate_or_what_a_rebuilt_component_requires() {
 }
 
 #[test]
-fn what_a_saved_component_requires_is_not_taken_as_saved() {
+fn a_required_component_is_covered_only_beside_a_rebuilt_one() {
     let mut sim = Sim::open(8);
-    sim.app.save_component::<Hero>();
+    sim.app.save_component::<Hero>().declare_rebuilt::<Body>();
     sim.spawn(at(1, 1), Hero);
     assert!(failure(&mut sim).contains("Health"));
 }
@@ -107,9 +107,11 @@ fn a_child_comes_back_with_an_id_and_fails_the_save_without_one() {
     let names = [agent, sword].map(|one| world.get::<Name>(one).unwrap().as_str());
     assert_eq!((names, world.get(sword)), (["Ada", "sword"], Some(&place)));
 
-    world.spawn(ChildOf(agent));
+    let socket = world.spawn(ChildOf(agent)).id();
     sim.app.declare_rebuilt::<Children>();
     sim.save();
+    sim.world().entity_mut(sword).insert(ChildOf(socket));
+    assert!(failure(&mut sim).contains("without its parent"));
 }
 
 #[test]
@@ -117,19 +119,26 @@ fn a_saved_relationship_brings_back_its_other_end() {
     #[derive(Component, Clone, Serialize, Deserialize)]
     #[relationship(relationship_target = Pupils)]
     struct PupilOf(Entity);
-    #[derive(Component)]
+    #[derive(Component, Clone, Serialize, Deserialize)]
     #[relationship_target(relationship = PupilOf)]
     struct Pupils(Vec<Entity>);
     impl Saved for PupilOf {
         const NAME: &'static str = "pupil_of";
     }
+    impl Saved for Pupils {
+        const NAME: &'static str = "pupils";
+    }
     let mut sim = Sim::open(8);
-    sim.app.save_component::<PupilOf>();
     let master = sim.spawn(at(1, 1), ());
     sim.spawn(at(2, 1), PupilOf(master));
-    let save = sim.save();
-    let agents = sim.load(&save);
-    assert_eq!(sim.world().get::<Pupils>(agents[0]).unwrap().0, [agents[1]]);
+    assert!(failure(&mut sim).contains("save_component::<PupilOf>"));
+    sim.app.save_component::<PupilOf>();
+    for _ in 0..2 {
+        let save = sim.save();
+        let agents = sim.load(&save);
+        assert_eq!(sim.world().get::<Pupils>(agents[0]).unwrap().0, [agents[1]]);
+        sim.app.save_component::<Pupils>();
+    }
 }
 
 #[test]

@@ -235,3 +235,19 @@ fn an_entity_that_would_not_come_back_fails_the_save_and_one_that_is_gone_stays_
     let chest = copy.world().get::<Home>(agent).unwrap().chest;
     assert!(copy.world().get_entity(chest).is_err());
 }
+
+#[test]
+fn a_hash_map_with_keys_that_are_gone_has_one_hash() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Debts(HashMap<Entity, u16>);
+    impl Saved for Debts {
+        const NAME: &'static str = "debts";
+    }
+    let [mut sim, mut copy] = twins(|app| app.save_component::<Debts>());
+    let dead = Vec::from_iter((0..12).map(|x| sim.spawn(at(x, 1), ())));
+    sim.spawn(at(1, 2), Debts(dead.iter().copied().zip(0..).collect()));
+    dead.iter().for_each(|&one| _ = sim.world().despawn(one));
+    let agent = copy.load(&sim.save())[0];
+    assert_eq!(copy.world().get::<Debts>(agent).unwrap().0.len(), 12);
+    sim.assert_same(&mut copy);
+}

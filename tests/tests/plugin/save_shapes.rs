@@ -114,6 +114,7 @@ fn a_field_can_be_renamed_added_widened_or_made_optional() {
         gems: Some(5),
     };
     assert_eq!(changed(PURSE), Ok(grown));
+    assert_eq!(changed((0.5_f64, -3_i32)), Ok((0.5_f32, -3.0_f32)));
     assert_eq!(changed(7_u32), Ok(old::Gold(7)));
     assert_eq!(changed(old::Gold(7)), Ok(old::Gems(7)));
 }
@@ -131,6 +132,8 @@ fn what_cannot_be_matched_is_refused_with_the_type_and_the_field() {
     assert_names(changed::<(u32, u32)>(PURSE), &["fields with names"]);
     assert_names(changed::<old::Purse>((5_u32, 900_u32)), &["`Purse`"]);
     assert_names(changed::<u8>(old::Weapon::Sword), &["an enum"]);
+    assert_names(changed::<f32>(1e300_f64), &["too large"]);
+    assert_names(changed::<f32>(16_777_217_u64), &["too large"]);
     assert_names(changed::<AgentId>(3_u64), &["an id"]);
     assert_names(changed::<(u8, u8)>((1_u8, 2_u8, 3_u8)), &["3 values"]);
     let pair = (old::Gold(900), old::Gems(5));

@@ -19,21 +19,8 @@ const SCENE_CRATES: [&str; 2] = ["bevy_scene", "bevy_world_serialization"];
 /// What the game has said that it makes again.
 #[derive(Resource, Default)]
 pub(super) struct Rebuilt {
-    /// Each gives its components, and those that they require. They wait for the first save, since
-    /// a plugin that is added later can require more.
-    pub(super) bundles: Vec<fn(&mut World) -> [Vec<ComponentId>; 2]>,
+    pub(super) components: Vec<ComponentId>,
     pub(super) crates: Vec<String>,
-    components: Vec<ComponentId>,
-    required: Vec<ComponentId>,
-}
-
-fn take_in_bundles(world: &mut World) {
-    for bundle in std::mem::take(&mut world.resource_mut::<Rebuilt>().bundles) {
-        let [components, required] = bundle(world);
-        let mut rebuilt = world.resource_mut::<Rebuilt>();
-        rebuilt.components.extend(components);
-        rebuilt.required.extend(required);
-    }
 }
 
 struct Coverage<'a> {
@@ -45,12 +32,11 @@ struct Coverage<'a> {
 /// Fails at the first component or child of a member that would be lost. `saved` are the components
 /// that some store has written.
 pub(super) fn check(
-    world: &mut World,
+    world: &World,
     members: &Members,
     saved: &[ComponentId],
 ) -> Result<(), SaveError> {
-    take_in_bundles(world);
-    let (world, rebuilt) = (&*world, world.resource::<Rebuilt>());
+    let rebuilt = world.resource::<Rebuilt>();
     let coverage = Coverage {
         world,
         rebuilt,
@@ -84,36 +70,66 @@ pub(super) fn check(
             }
         }
     }
-    Ok(())
+    let things = &members.entities[members.agents..];
+    things
+        .iter()
+        .try_for_each(|&thing| check_parent(world, members, thing))
+}
+
+/// A saved entity that hangs from another by one that is not saved would come back loose.
+fn check_parent(world: &World, members: &Members, entity: Entity) -> Result<(), SaveError> {
+    let parent_of = |&child: &Entity| world.get(child).map(ChildOf::parent);
+    let is_member = |one: Entity| members.position(one).is_some();
+    match parent_of(&entity).filter(|&parent| !is_member(parent)) {
+        Some(parent) if std::iter::successors(Some(parent), parent_of).any(is_member) => {
+            Err(SaveError::UnsavedParent { entity, parent })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// For the list at the far end of a relationship, the component from which Bevy fills it.
+pub(super) fn near_end(world: &World, component: ComponentId) -> Option<ComponentId> {
+    match world
+        .components()
+        .get_info(component)?
+        .relationship_accessor()?
+    {
+        &RelationshipAccessor::RelationshipTarget { relationship, .. } => Some(relationship),
+        _ => None,
+    }
 }
 
 impl Coverage<'_> {
     fn check_components(&self, entity: Entity, archetype: &Archetype) -> Result<(), SaveError> {
-        let mut all = archetype.iter_components();
-        match all.find(|&component| !self.is_covered(component)) {
+        let is_required = |component| {
+            let rebuilt = archetype
+                .iter_components()
+                .filter(|&one| self.is_rebuilt(one));
+            let mut infos = rebuilt.filter_map(|one| self.world.components().get_info(one));
+            infos.any(|info| {
+                info.required_components()
+                    .iter_ids()
+                    .any(|id| id == component)
+            })
+        };
+        let is_covered = |&component: &ComponentId| {
+            self.saved.contains(&component)
+                || self.is_known(component)
+                || self.is_rebuilt(component)
+                || is_required(component)
+        };
+        let all = archetype
+            .iter_components()
+            .filter(|&one| !self.is_rebuilt(one));
+        let mut all = all.map(|one| near_end(self.world, one).unwrap_or(one));
+        match all.find(|one| !is_covered(one)) {
             None => Ok(()),
             Some(lost) => {
                 let component = self.name(lost);
                 Err(SaveError::UndeclaredComponent { entity, component })
             }
         }
-    }
-
-    fn is_covered(&self, component: ComponentId) -> bool {
-        let is_declared = |component| {
-            self.saved.contains(&component)
-                || self.rebuilt.required.contains(&component)
-                || self.is_rebuilt(component)
-        };
-        let info = self.world.components().get_info(component);
-        // Bevy fills the far end of a relationship from the near one.
-        let near_end = match info.and_then(|info| info.relationship_accessor()) {
-            Some(&RelationshipAccessor::RelationshipTarget { relationship, .. }) => {
-                Some(relationship)
-            }
-            _ => None,
-        };
-        is_declared(component) || near_end.is_some_and(is_declared) || self.is_known(component)
     }
 
     fn check_child(&self, parent: EntityRef, child: EntityRef) -> Result<(), SaveError> {
@@ -140,9 +156,7 @@ impl Coverage<'_> {
     }
 
     fn is_rebuilt(&self, component: ComponentId) -> bool {
-        let Rebuilt {
-            components, crates, ..
-        } = self.rebuilt;
+        let Rebuilt { components, crates } = self.rebuilt;
         let name = self.name(component);
         components.contains(&component) || crates.iter().any(|one| one == crate_of(&name))
     }

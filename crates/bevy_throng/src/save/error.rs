@@ -54,4 +54,15 @@ pub enum SaveError {
         /// The full name of a component that tells what the child is.
         component: Option<String>,
     },
+    /// An entity in the save hangs from another by one that is not in it.
+    #[error(
+        "entity {entity} would come back without its parent {parent}. Give the parent a \
+         `ModelId::default()`"
+    )]
+    UnsavedParent {
+        /// The one that is saved.
+        entity: Entity,
+        /// The one that is not.
+        parent: Entity,
+    },
 }

@@ -1,6 +1,6 @@
 //! A game's own components and resources.
 
-use super::coverage::Rebuilt;
+use super::coverage::{Rebuilt, near_end};
 use crate::{
     state::{
         Apply, Capture, GameBytes, Incoming, LargeStoreAppExt, LoadError, OldData, Remap, Rows,
@@ -50,7 +50,7 @@ pub trait SaveAppExt {
     fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self;
 
     /// Says that the game makes this component, or each of a tuple, again after a load, so that a
-    /// save may leave it out. The same then holds for what it requires, and for any child that has
+    /// save may leave it out. The same then holds for what it requires on that entity, and for any child that has
     /// it, with that child's descendants. `Children` stands for all children without a `ModelId`.
     fn declare_rebuilt<B: Bundle>(&mut self) -> &mut Self;
 
@@ -68,11 +68,10 @@ impl SaveAppExt for App {
     }
 
     fn declare_rebuilt<B: Bundle>(&mut self) -> &mut Self {
+        let bundle = self.world_mut().register_bundle::<B>();
+        let components = bundle.explicit_components().to_vec();
         let mut rebuilt = self.world_mut().get_resource_or_init::<Rebuilt>();
-        rebuilt.bundles.push(|world| {
-            let bundle = world.register_bundle::<B>();
-            [bundle.explicit_components(), bundle.required_components()].map(Vec::from)
-        });
+        rebuilt.components.extend(components);
         self
     }
 
@@ -103,6 +102,11 @@ impl<C: Saved> Store for ComponentStore<C> {
     }
 
     fn capture(capture: &mut Capture) -> Self::Record {
+        // Inserting the far end of a relationship would undo the near one.
+        let id = capture.world.component_id::<C>();
+        if id.is_some_and(|id| near_end(capture.world, id).is_some()) {
+            return Vec::new();
+        }
         capture.rows(|capture, _, value: &C| capture.game_data(C::NAME, value, C::remap))
     }
 

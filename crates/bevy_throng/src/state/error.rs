@@ -69,7 +69,7 @@ pub enum LoadError {
     #[error("the save has the action `{0}`, which has not been added to the app")]
     UnknownAction(String),
     /// It has data of a type, plugin or cargo feature that the app lacks.
-    #[error("the save has `{0}`, which nothing in the app loads")]
+    #[error("the save has `{0}`, which nothing in the app loads. Add its type, plugin or feature")]
     UnknownData(String),
     /// One of the game's own values cannot be read or migrated.
     #[error("the saved `{name}` cannot be read: {cause}")]
@@ -96,7 +96,9 @@ pub enum LoadError {
         wanted: Scope,
     },
     /// This agent is in the world already.
-    #[error("agent {0} is in the world already")]
+    #[error(
+        "agent {0} is in the world already. Load with `Ids::New`, or give each world its own `ThrongSettings::ids`"
+    )]
     AgentExists(AgentId),
     /// The saved zone, or something in it, is in the world already.
     #[error("the saved zone, or something in it, is in the world already")]

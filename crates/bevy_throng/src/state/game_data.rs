@@ -84,8 +84,12 @@ impl Capture<'_> {
         let Some(entity) = Entity::try_from_bits(bits).filter(|&one| !is_stand_in(one)) else {
             return Ok(bits);
         };
+        if !self.notes.is_for_save {
+            // Outsiders are numbered in order of use, which a hash map does not fix.
+            return Ok(stand_in(self.member(entity).unwrap_or_default()).to_bits());
+        }
         let position = self.entity(entity);
-        if position == Default::default() && self.notes.is_for_save {
+        if position == Default::default() {
             return Err(format!(
                 "entity {entity} would not come back. Give it a `ModelId::default()`, or leave the \
                  field out with `#[serde(skip)]`"

@@ -135,7 +135,7 @@ impl<'de> Reader<'de> {
         )
     }
 
-    /// Shows the visitor what was saved. It takes that, converts it without loss, or refuses.
+    /// Shows the visitor what was saved. It takes that, converts it, or refuses.
     fn show<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Mismatch> {
         let saved = self.unwrapped()?;
         match saved.form {
@@ -161,6 +161,33 @@ impl<'de> Reader<'de> {
             Form::Text => visitor.visit_borrowed_str(self.take()?),
             Form::Bytes => visitor.visit_borrowed_bytes(self.take()?),
             _ => Err(Mismatch::invalid_type(describe(saved), &visitor)),
+        }
+    }
+
+    /// serde would round any whole number, and make a large `f64` an infinite `f32`.
+    fn float<V: Visitor<'de>>(
+        &mut self,
+        largest: f64,
+        largest_whole: u64,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        let (form, before) = (self.unwrapped()?.form, self.bytes);
+        let fits = match form {
+            Form::F64 => {
+                let number: f64 = self.take()?;
+                !number.is_finite() || number.abs() <= largest
+            }
+            Form::U32 | Form::U64 => self.take::<u64>()? <= largest_whole,
+            Form::I32 | Form::I64 => self.take::<i64>()?.unsigned_abs() <= largest_whole,
+            _ => true,
+        };
+        self.bytes = before;
+        match fits {
+            true => self.show(visitor),
+            false => Err(Mismatch::invalid_type(
+                Unexpected::Other("too large a number"),
+                &visitor,
+            )),
         }
     }
 
@@ -213,9 +240,9 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     shown! {
         deserialize_bool deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
         deserialize_i128 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
-        deserialize_u128 deserialize_f32 deserialize_f64 deserialize_char deserialize_str
+        deserialize_u128 deserialize_char deserialize_str
         deserialize_string deserialize_bytes deserialize_byte_buf deserialize_unit
-        deserialize_identifier deserialize_ignored_any
+        deserialize_ignored_any
     }
 
     /// Such a type keeps a copy of its input, in which no reference can be told from a number.
@@ -223,6 +250,18 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         Err(Mismatch::new(
             "the type guesses its form from the data, as one with `untagged` or `tag` does",
         ))
+    }
+
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        self.float(f32::MAX.into(), 1 << f32::MANTISSA_DIGITS, visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        self.float(f64::MAX, 1 << f64::MANTISSA_DIGITS, visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
