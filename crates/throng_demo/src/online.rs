@@ -3,12 +3,14 @@
 use crate::{Options, UiSystems, play::Board};
 use bevy::prelude::*;
 use bevy_egui::{EguiPrimaryContextPass, egui};
-use bevy_throng::{prelude::*, spatial::Faction};
+use bevy_throng::{nav::Goal, prelude::*, spatial::Faction};
 use bevy_throng_net::{
-    Connection, PuppetPlugin, Replica, ShowAppExt, ThrongClientPlugin, websocket::DialPlugin,
+    Connection, Course, Load, PuppetPlugin, Replica, ShowAppExt, Thing, ThingKind,
+    ThrongClientPlugin,
+    websocket::{DialPlugin, DialSettings},
 };
 use serde::{Deserialize, Serialize};
-use throng_scenes::{Adventurer, Health, Role, SceneCommand, SceneCommands};
+use throng_scenes::{Adventurer, Health, HeroCommand, Role, SceneCommand, SceneCommands};
 
 #[derive(Component, Serialize, Deserialize)]
 struct PlayerName(String);
@@ -28,7 +30,10 @@ pub(crate) fn plugin(app: &mut App) {
     let token = token
         .or(player)
         .unwrap_or_else(|| format!("Guest {}", std::process::id()));
+    let mut settings = DialSettings::default();
+    settings.allows_cleartext = std::env::var("THRONG_CLEARTEXT").is_ok_and(|value| value == "1");
     app.add_plugins((ThrongClientPlugin, PuppetPlugin, DialPlugin))
+        .insert_resource(settings)
         .insert_resource(Connection::new(address, token.trim()))
         .show::<PlayerName>("player")
         .show::<Role>("role")
@@ -36,7 +41,10 @@ pub(crate) fn plugin(app: &mut App) {
         .show::<Faction>("faction")
         .show::<Adventurer>("adventurer")
         .add_systems(Update, send_orders)
-        .add_systems(EguiPrimaryContextPass, name_players.in_set(UiSystems::Play));
+        .add_systems(
+            EguiPrimaryContextPass,
+            (show_items, name_players).chain().in_set(UiSystems::Play),
+        );
 }
 
 fn send_orders(
@@ -46,7 +54,55 @@ fn send_orders(
 ) {
     for command in commands.drain() {
         if let (SceneCommand::Hero(order), Some(avatar)) = (command, replica.avatar()) {
-            connection.order(avatar, &order);
+            match order {
+                HeroCommand::MoveTo(cell) => {
+                    let course = Course::to(Goal::cell(cell).or_closest()).running();
+                    connection.order_move(avatar, &order, course)
+                }
+                _ => connection.order(avatar, &order),
+            };
+        }
+    }
+}
+
+/// Loot and places are drawn as in a scene that runs here.
+fn show_items(mut board: Board, things: Query<&Thing>, loads: Query<(&Load, &Pose)>) {
+    let Some((view, painter)) = board.open() else {
+        return;
+    };
+    let lying = things.iter().filter_map(|thing| match &thing.kind {
+        ThingKind::Items(goods) => Some((goods, thing.cell.level, view.center(thing.cell))),
+        _ => None,
+    });
+    let carried = loads.iter().filter_map(|(load, pose)| {
+        Some((
+            load.0.first()?,
+            pose.level(),
+            pose.translation() + Vec3::Y * 1.5,
+        ))
+    });
+    for (goods, _, spot) in lying.chain(carried).filter(|item| view.shows(item.1)) {
+        let Some(at) = view.project(spot) else {
+            continue;
+        };
+        let (width, [red, green, blue]) = (
+            view.cell_width(spot),
+            match &*goods.kind {
+                "stone" => [169, 173, 181],
+                "grain" => [227, 194, 90],
+                "meal" => [217, 98, 43],
+                _ => [168, 116, 69],
+            },
+        );
+        let square = egui::Rect::from_center_size(at, egui::Vec2::splat(width * 0.5));
+        painter.rect_filled(square.expand(1.0), 2.0, egui::Color32::BLACK);
+        painter.rect_filled(square, 2.0, egui::Color32::from_rgb(red, green, blue));
+        if width >= 24.0 {
+            let (font, middle) = (
+                egui::FontId::proportional(10.0),
+                egui::Align2::CENTER_CENTER,
+            );
+            painter.text(at, middle, goods.amount, font, egui::Color32::BLACK);
         }
     }
 }

@@ -24,10 +24,14 @@ fn status(InMut(ui): InMut<egui::Ui>, connection: Res<Connection>, replica: Res<
     match (connection.status(), replica.zone_name()) {
         (Status::Closed(reason), _) => banner(ui.ctx(), &format!("Disconnected: {reason}")),
         (Status::Connecting(Some(cause)), _) => banner(ui.ctx(), &format!("Trying again: {cause}")),
+        _ if connection.is_zone_away() => banner(ui.ctx(), "Your zone is away. Waiting for it"),
         (_, None) => banner(ui.ctx(), &format!("Joining {address}")),
         _ => {}
     }
     if let Some(zone) = replica.zone_name() {
         ui.label(format!("In {zone}, on {address}"));
+    }
+    if replica.grid().is_some() && replica.map_progress() < 1.0 {
+        ui.add(egui::ProgressBar::new(replica.map_progress()).text("Loading the map"));
     }
 }
