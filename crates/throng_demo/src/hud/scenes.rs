@@ -20,6 +20,7 @@ const SCENE_KEYS: [KeyCode; 4] = [
 /// A larger crowd of wanderers is set up anew, since keeping it would take seconds and much memory.
 const MOST_WANDERERS_KEPT: usize = 100_000;
 
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 enum Change {
     /// To where the player left that scene.
     Visit(Rules),

@@ -109,7 +109,7 @@ fn build(
     mut commands: Commands,
     (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
     (zones, stage, surfaces): (Res<Zones>, Res<Stage>, Res<Surfaces>),
-    looks: Query<(&Zone, Has<Plot>)>,
+    (looks, positions): (Query<(&Zone, Has<Plot>)>, Query<&Position>),
     (furnishing, places): (Res<furniture::Furnishing>, Query<&Place>),
 ) {
     let area_of = |(level, row, column): ChunkId| {
@@ -119,12 +119,16 @@ fn build(
             Cell::new(corner.x + CHUNK - 1, corner.y + CHUNK - 1),
         )
     };
-    // The camera starts over the middle.
+    // The camera starts over the one whom it follows, or else the middle.
+    let star = stage.star.and_then(|star| positions.get(star).ok());
     let mut queue: Vec<_> = chunks.stale.iter().copied().collect();
     queue.sort_by_cached_key(|&(zone, id)| {
         let size = zones.grid(zone)?.size();
         let middle = Cell::new(size.width() / 2, size.height() / 2);
-        Some(area_of(id).nearest_to(middle).distance(middle))
+        let first = star
+            .filter(|at| at.zone() == zone)
+            .map_or(middle, Position::cell);
+        Some(area_of(id).nearest_to(first).distance(first))
     });
     let (start, palette) = (
         Instant::now(),

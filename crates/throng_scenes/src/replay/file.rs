@@ -21,6 +21,10 @@ pub(super) struct Heading {
 
 /// Each happens after the tick that it names.
 #[derive(Debug, Serialize, Deserialize)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "an hour of play has a few megabytes of them"
+)]
 pub(super) enum Entry {
     Start(u32, SceneConfig),
     /// Names a save beside the replay.
