@@ -36,12 +36,12 @@ fn every_cut_and_every_flipped_bit_is_refused() {
     assert_eq!(refusal(&[&bytes[..], b"\n"].concat()), LoadError::Damaged);
     assert_eq!(refusal(b"type octile"), LoadError::NotASave);
     let mut newer = bytes.clone();
-    newer[12] = 2;
+    newer[12] = 3;
     assert!(matches!(
         refusal(&resealed(&newer)),
         LoadError::Newer {
-            found: 2,
-            newest: 1,
+            found: 3,
+            newest: 2,
             ..
         }
     ));

@@ -50,7 +50,7 @@ fn a_bad_save_is_refused_with_its_name() {
         (Vec::new(), "empty"),
         (good[..good.len() / 2].to_vec(), "cut off"),
         (changed(good.len() / 2, 16), "damaged"),
-        (changed(12, 3), "version 2"),
+        (changed(12, 1), "version 3"),
         (changed(23, 127), "cut off"),
     ] {
         fs::write(folder.path().join("bad.save"), bytes).unwrap();
