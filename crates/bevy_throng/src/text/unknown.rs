@@ -226,5 +226,5 @@ fn review(world: &mut World) {
 
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<UnknownNames>()
-        .add_closing(Turn::LAST, review);
+        .add_closing(Turn(Turn::LAST.0 - 1), review);
 }
