@@ -3,19 +3,18 @@
 
 use crate::{Sim, ascii, at};
 use bevy_ecs::prelude::*;
-use bevy_throng::nav::formats::MapSettings;
 use bevy_throng::{
     mob::{Player, SpawnArea, SpawnList},
     nav::{
         Route, RouteQuery, Searcher,
-        formats::{FileError, decode_text, parse_scenario},
+        formats::{FileError, MapSettings, parse_scenario},
     },
     prelude::*,
-    ron_text::parse_ron,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use std::{cell::RefCell, path::Path, thread::LocalKey};
 use throng_scenes::{SceneConfig, ScenesPlugin, start_scene};
+use throng_text::{decode_text, ron_text::parse_ron};
 
 /// Reads a map in each format, and crosses it if it is small.
 pub fn map(bytes: &[u8]) {

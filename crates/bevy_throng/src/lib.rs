@@ -186,11 +186,14 @@ pub use action::orders::{OrderError, OrderRefused, Orders};
 pub use agent::{Agent, AgentId, Position, ThrongRng};
 pub use assembly::{CorePlugin, ThrongPlugins, prelude};
 pub use population::{Activity, AgentBundle, AgentInfo, Agents, MAX_AGENTS, Page};
-#[cfg(any(feature = "plan", feature = "mob"))]
-pub use text::ron_text;
 pub use text::unknown::{NameKind, UnknownName, UnknownNames};
-pub use throng_nav as nav;
 pub use tick::{
     AfterTick, IdRange, SUBTICKS, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock,
     TickSystems, run_tick,
 };
+
+/// Grids, routes and map files, with no engine attached.
+pub mod nav {
+    pub use throng_maps as formats;
+    pub use throng_nav::*;
+}

@@ -37,7 +37,6 @@ pub trait Maps {
     fn grids(&self) -> impl Iterator<Item = (MapId, &Grid)>;
 
     /// In order of id, at least every map that has a portal to this one.
-    #[doc(hidden)]
     fn maps_leading_to(&self, _: MapId) -> impl Iterator<Item = MapId> {
         self.grids().map(|(id, _)| id)
     }

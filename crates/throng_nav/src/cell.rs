@@ -151,14 +151,12 @@ impl Direction {
 
     /// Turned clockwise by so many eighths of a circle.
     #[inline]
-    #[doc(hidden)]
     pub const fn turned(self, eighths: u8) -> Self {
         Self::from_bits((self as u8).wrapping_add(eighths))
     }
 
     /// The length of a step in the units of a search, of which a straight one has 408.
     #[inline]
-    #[doc(hidden)]
     pub const fn length(self) -> u32 {
         [STRAIGHT, DIAGONAL][self.is_diagonal() as usize] as u32
     }
@@ -170,7 +168,6 @@ impl Direction {
 
     /// The direction whose offset has these signs; east for no offset.
     #[inline]
-    #[doc(hidden)]
     pub fn from_signs(dx: i32, dy: i32) -> Self {
         const BY_SIGNS: [u8; 9] = [5, 6, 7, 4, 0, 0, 3, 2, 1];
         Self::from_bits(BY_SIGNS[((dy.signum() + 1) * 3 + dx.signum() + 1) as usize])

@@ -70,7 +70,10 @@ impl Grid {
         Self::from_terrain(size, terrain)
     }
 
-    pub(crate) fn from_terrain(size: GridSize, terrain: Vec<Terrain>) -> Self {
+    /// A map with this terrain, in the order of [`GridSize::cells`]. Cells for which the list is too
+    /// short are void.
+    pub fn from_terrain(size: GridSize, mut terrain: Vec<Terrain>) -> Self {
+        terrain.resize(size.cell_count(), Terrain::VOID);
         let grid = Self {
             size,
             terrain,

@@ -13,15 +13,14 @@
 //! ```
 //!
 //! A [`Grid`] holds terrain, stairs and portals. An [`Atlas`] holds several grids. A [`Searcher`]
-//! finds the cheapest [`Route`] on either, at once or a slice of work at a time. [`formats`]
-//! reads map files.
+//! finds the cheapest [`Route`] on either, at once or a slice of work at a time. The crate
+//! `throng_maps` reads map files.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod atlas;
 mod cell;
 mod class;
-pub mod formats;
 mod grid;
 mod layer;
 mod passages;

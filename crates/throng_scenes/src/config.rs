@@ -3,13 +3,16 @@
 use bevy_throng::{
     MAX_AGENTS,
     mob::ThinkMode,
-    nav::formats::{FileError, MapSettings, MapWorld, check_memory, decode_text, read_file},
-    ron_text::{check_format_version, parse_ron},
+    nav::formats::{FileError, MapSettings, MapWorld},
 };
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use std::{
     num::NonZeroU16,
     path::{Path, PathBuf},
+};
+use throng_text::{
+    check_memory, decode_text, read_file,
+    ron_text::{check_format_version, parse_ron},
 };
 
 const FORMAT_VERSION: u32 = 3;

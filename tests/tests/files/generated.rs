@@ -1,14 +1,12 @@
 //! Random valid files against plain oracles.
 
 use crate::add_domain;
-use bevy_throng::{
-    mob::{SpawnArea, Species, SpeciesList, ThinkMode},
-    ron_text::parse_ron,
-};
+use bevy_throng::mob::{SpawnArea, Species, SpeciesList, ThinkMode};
 use proptest::prelude::*;
 use serde::de::IgnoredAny;
 use throng_scenes::{Rules, SceneConfig};
 use throng_tests::{Sim, config, seeded};
+use throng_text::ron_text::parse_ron;
 
 /// Literals that hold brackets, quotes and the starts of comments.
 const LITERALS: &[&str] = &[

@@ -246,7 +246,7 @@ impl TableHooks {
                 all.append(&mut lock(&world.resource::<ActionTable<A>>().rulings));
             },
             #[cfg(feature = "plan")]
-            parse: |text| match crate::text::ron_text::options().from_str::<A>(text) {
+            parse: |text| match throng_text::ron_text::options().from_str::<A>(text) {
                 Ok(action) => Ok(std::sync::Arc::new(action)),
                 Err(error) => Err(error.code.to_string()),
             },

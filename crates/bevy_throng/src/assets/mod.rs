@@ -12,7 +12,7 @@ use bevy_app::prelude::*;
 use bevy_asset::{LoadContext, io::Reader, prelude::*};
 use bevy_ecs::prelude::*;
 use std::path::PathBuf;
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
 
 /// The assets that have loaded or changed since a tick last asked. Bevy's own messages would
 /// expire between two ticks.

@@ -7,7 +7,7 @@ use bevy_asset::{AssetIndex, AssetLoader, LoadContext, io::Reader, prelude::*};
 use bevy_ecs::world::World;
 use bevy_reflect::TypePath;
 use std::path::Path;
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
 
 type Parse<A> = fn(&Path, &[u8]) -> Result<A, FileError>;
 

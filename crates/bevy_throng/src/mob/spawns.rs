@@ -10,12 +10,7 @@ use crate::{
     action::{OrderError, Orders},
     agent::{Agent, ThrongRng},
     population::MAX_AGENTS,
-    text::{
-        names::unknown,
-        ron_text::{first_version, read_versioned},
-        symbol::{SourceFile, Symbol},
-        unknown::{NameKind, UnknownNames},
-    },
+    text::unknown::{NameKind, UnknownNames},
     tick::{ThrongSettings, TickClock},
     zone::Zones,
 };
@@ -23,7 +18,13 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::TypePath;
 use serde::Deserialize;
 use std::{cell::LazyCell, collections::BTreeMap, path::Path, time::Duration};
-use throng_nav::{Area, Cell, Grid, MoveClass, formats::FileError};
+use throng_maps::FileError;
+use throng_nav::{Area, Cell, Grid, MoveClass};
+use throng_text::{
+    ron_text::{first_version, read_versioned},
+    symbol::{SourceFile, Symbol},
+    unknown,
+};
 
 /// Over the areas of one zone, each of which may have to be searched for an open cell.
 const MAX_AREA_CELLS: u64 = 1 << 30;

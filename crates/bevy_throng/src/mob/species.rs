@@ -5,9 +5,7 @@ use crate::{
     action::Orders,
     movement::{Motion, Solid, Speed},
     text::{
-        names::{interned_name, unknown},
-        ron_text::{first_version, read_versioned},
-        symbol::{SourceFile, Symbol},
+        names::interned_name,
         unknown::{NameKind, UnknownNames},
     },
     tick::TickClock,
@@ -21,7 +19,13 @@ use std::{
     path::Path,
     time::Duration,
 };
-use throng_nav::{MoveClass, formats::FileError};
+use throng_maps::FileError;
+use throng_nav::MoveClass;
+use throng_text::{
+    ron_text::{first_version, read_versioned},
+    symbol::{SourceFile, Symbol},
+    unknown,
+};
 
 const LONGEST_RANGE: u16 = 1_000;
 pub(super) const LONGEST_SECONDS: f32 = 1e6;

@@ -9,7 +9,7 @@ use crate::{
 use bevy_app::App;
 use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
 
 /// Sent, and logged, when a domain asset fails its checks. The domain that was there stays.
 #[derive(Message, Clone, Debug, PartialEq, Eq)]

@@ -5,11 +5,9 @@ use super::{
     fact::{FactType, FactValueType},
     spec::{Choice, FactSpec, StepSpec},
 };
-use crate::{
-    action::Action,
-    text::{ron_text::first_version, symbol::Symbol},
-};
+use crate::action::Action;
 use ron::value::RawValue;
+use throng_text::{ron_text::first_version, symbol::Symbol};
 
 impl Domain {
     /// An empty domain.

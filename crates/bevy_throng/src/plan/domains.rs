@@ -9,7 +9,7 @@ use crate::{
 };
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
 
 interned_name! {
     /// A domain's name as a number.

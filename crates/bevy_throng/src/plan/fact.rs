@@ -1,11 +1,9 @@
 //! Facts: what a mind knows.
 
-use crate::{
-    action::Target,
-    text::{names::interned_name, symbol::Symbol},
-};
+use crate::{action::Target, text::names::interned_name};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::{fmt, marker::PhantomData};
+use throng_text::symbol::Symbol;
 
 /// The typed name of a fact: `Fact<bool>`, `Fact<i32>` for numbers and needs, or
 /// `Fact<Option<Target>>`. A [`Domain`](super::Domain) declares it.

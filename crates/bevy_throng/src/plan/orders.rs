@@ -12,14 +12,12 @@ use crate::{
     action::{OrderError, Orders},
     agent::Position,
     brain::Alarm,
-    text::{
-        names::unknown,
-        unknown::{NameKind, UnknownNames},
-    },
+    text::unknown::{NameKind, UnknownNames},
     tick::TickClock,
     zone::Zone,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use throng_text::unknown;
 
 impl Orders<'_> {
     /// Sets one of an agent's facts. It plans again only if its plan read the fact, or if its

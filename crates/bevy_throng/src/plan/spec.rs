@@ -1,14 +1,14 @@
 //! A domain as it is written, in Rust or in RON.
 
-use crate::text::{
-    ron_text::{first_version, read_versioned},
-    symbol::{SourceFile, Symbol, Value},
-};
 use bevy_reflect::TypePath;
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
+use throng_text::{
+    ron_text::{first_version, read_versioned},
+    symbol::{SourceFile, Symbol, Value},
+};
 
 /// Facts and tasks. The first task is the one that a mind plans.
 ///

@@ -4,8 +4,9 @@ use super::{
     Fact, Step,
     spec::{AimSpec, ConditionSpec, StepSpec},
 };
-use crate::{action::Target, text::symbol::Value};
+use crate::action::Target;
 use throng_nav::Cell;
+use throng_text::symbol::Value;
 
 /// A test of facts, which a [`Fact`] makes.
 #[derive(Clone, Debug)]

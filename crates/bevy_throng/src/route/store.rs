@@ -21,14 +21,14 @@ pub(super) struct RouteStore;
 impl From<&Route> for RouteRecord {
     #[inline]
     fn from(route: &Route) -> Self {
-        Self(Few(route.to_v1_bytes()))
+        Self(Few(route.to_bytes()))
     }
 }
 
 impl From<RouteRecord> for Route {
     #[inline]
     fn from(RouteRecord(bytes): RouteRecord) -> Self {
-        Self::from_v1_bytes(bytes.0)
+        Self::from_bytes(bytes.0)
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
     io::{self, Read, Write},
     path::Path,
 };
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
 
 const TEMPORARY: &str = ".saving-";
 

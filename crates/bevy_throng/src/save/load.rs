@@ -13,7 +13,7 @@ use crate::{
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use throng_nav::Cell;
-use throng_nav::formats::check_memory;
+use throng_text::check_memory;
 
 /// The address space that a load takes at its peak, as measured on the three scenes and rounded up.
 const BYTES_PER_MEMBER: u64 = 500;

@@ -1,7 +1,8 @@
-//! Names that are stored as small numbers, and help for misspelt ones.
+//! Names that are stored as small numbers.
 
 use crate::tick::parallel::lock;
 use std::{collections::BTreeMap, sync::Mutex};
+use throng_text::start_of;
 
 /// Names are never freed, so this bounds what files can leave behind.
 const MAX_NAME_BYTES: usize = 255;
@@ -52,11 +53,6 @@ impl Interner {
             Some(index) => lock(&self.added).0[index],
         }
     }
-}
-
-/// As much of a name as is worth quoting or comparing.
-fn start_of(name: &str) -> &str {
-    &name[..name.floor_char_boundary(48)]
 }
 
 /// A name from any [`Interner`].
@@ -139,23 +135,3 @@ impl $crate::text::names::Interned for $name {
     };
 }
 pub(crate) use interned_name;
-
-/// The known name that the fewest edits lead to, whatever the case, and their number.
-pub(super) fn nearest<'a>(
-    name: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Option<(usize, &'a str)> {
-    // The distance takes time and memory by the product of the lengths.
-    let name = start_of(name).to_lowercase();
-    let distance =
-        |known: &str| strsim::damerau_levenshtein(&name, &start_of(known).to_lowercase());
-    known.map(|known| (distance(known), known)).min()
-}
-
-/// "unknown task `x`", with the nearest known name.
-pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    match nearest(name, known) {
-        Some((_, nearest)) => format!("unknown {what} `{name}`; the nearest known is `{nearest}`"),
-        None => format!("unknown {what} `{name}`; none is known"),
-    }
-}

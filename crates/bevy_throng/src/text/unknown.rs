@@ -1,11 +1,11 @@
 //! Names that a game has typed and that nothing has.
 
-use super::names::{nearest, unknown};
 use crate::tick::{CoreAppExt, TickClock, Turn, parallel::lock};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
 use std::{borrow::Cow, collections::BTreeMap, fmt, sync::Mutex};
+use throng_text::{nearest, unknown};
 
 /// Of one kind. Names may come from files and from other machines.
 const MOST_DOUBTS: usize = 256;

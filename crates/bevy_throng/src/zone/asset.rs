@@ -21,9 +21,9 @@ use bevy_reflect::{Reflect, TypePath};
 use bevy_tasks::futures::now_or_never;
 use std::sync::{Arc, Weak};
 use store::LoadSettings;
-use throng_nav::formats::{FileError, MapFile, MapReader, MapSettings, MapWorld};
+use throng_maps::{FileError, MapFile, MapReader, MapSettings, MapWorld};
 
-/// A map file in any of the [`formats`](throng_nav::formats), with its grid and its markers.
+/// A map file in any of the [`formats`](throng_maps), with its grid and its markers.
 /// Its load settings are [`MapSettings`], and its warnings are logged.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct MapAsset(pub MapFile);

@@ -32,7 +32,6 @@ impl<'a> ClassView<'a> {
 
     /// [`cost`](Self::cost) for a cell that is known to be open. It reads no memory of the cell's
     /// own where all around it costs the same.
-    #[doc(hidden)]
     #[inline]
     pub fn open_cost(self, cell: Cell) -> Cost {
         let layer = self.layer;
@@ -87,7 +86,6 @@ impl<'a> ClassView<'a> {
     }
 
     /// A byte of each row that a short route between two cells reads, for a caller to prefetch.
-    #[doc(hidden)]
     #[inline]
     pub fn bytes_on_the_way(self, from: Cell, to: Cell) -> impl Iterator<Item = &'a u8> {
         const ROWS: usize = 11;
@@ -118,7 +116,6 @@ impl<'a> ClassView<'a> {
     }
 
     /// The two straight legs of a shortest way between two cells on open ground.
-    #[doc(hidden)]
     #[inline]
     pub fn legs(self, from: Cell, to: Cell) -> [(Direction, u16); 2] {
         crate::search::legs(self.layer.directions, from, to)
@@ -142,7 +139,6 @@ impl<'a> ClassView<'a> {
 
     /// One of a region's cells in an area, other than `except`, at a cost that follows the chunks of
     /// the area and not its cells. `choose` gets their number, and gives one under it.
-    #[doc(hidden)]
     pub fn choose_cell(
         self,
         region: Region,

@@ -44,7 +44,6 @@ impl RouteStep {
 
     /// Whether a class that stands at `from` may take the step.
     #[inline]
-    #[doc(hidden)]
     pub fn is_legal(self, maps: &impl Maps, class: MoveClass, from: Spot) -> bool {
         let view = |map| maps.grid(map).and_then(|grid| grid.view(class));
         view(from.map).is_some_and(|here| match self {
@@ -102,37 +101,32 @@ impl Route {
 
     /// Bytes held outside the value itself.
     #[inline]
-    #[doc(hidden)]
     pub fn heap_bytes(&self) -> usize {
         usize::from(self.bytes.spilled()) * self.bytes.capacity()
     }
 
     /// Whether the steps would fit in a route that holds no memory of its own.
     #[inline]
-    #[doc(hidden)]
     pub fn fits_inline(&self) -> bool {
         self.bytes.len() <= self.bytes.inline_size()
     }
 
     /// Becomes a copy of `other`, in the memory that it has.
     #[inline]
-    #[doc(hidden)]
     pub fn copy_from(&mut self, other: &Self) {
         self.bytes.clear();
         self.bytes.extend_from_slice(&other.bytes);
     }
 
-    /// The steps as saves pack them. A route that is held in another way must convert here.
+    /// The steps, packed as saves hold them. Every later version reads this form.
     #[inline]
-    #[doc(hidden)]
-    pub fn to_v1_bytes(&self) -> SmallVec<[u8; 16]> {
+    pub fn to_bytes(&self) -> SmallVec<[u8; 16]> {
         self.bytes.clone()
     }
 
-    /// Undoes [`to_v1_bytes`](Self::to_v1_bytes).
+    /// Undoes [`to_bytes`](Self::to_bytes).
     #[inline]
-    #[doc(hidden)]
-    pub fn from_v1_bytes(bytes: SmallVec<[u8; 16]>) -> Self {
+    pub fn from_bytes(bytes: SmallVec<[u8; 16]>) -> Self {
         Self { bytes }
     }
 
@@ -163,7 +157,6 @@ impl Route {
 
     /// What the next step is read from, for a caller to prefetch.
     #[inline]
-    #[doc(hidden)]
     pub fn next_byte(&self) -> Option<&u8> {
         self.bytes.last()
     }
@@ -205,7 +198,6 @@ impl Route {
 
     /// Whether it has so many steps at most, and no link, portal or packed line.
     #[inline]
-    #[doc(hidden)]
     pub fn is_walk_within(&self, steps: u16) -> bool {
         let mut runs = self.bytes.iter().rev().map(|byte| byte & LONGEST_RUN);
         let left = runs.try_fold(steps, |left, run| {
@@ -215,14 +207,12 @@ impl Route {
     }
 
     /// Where the last step ends, for a walker that is at `from`.
-    #[doc(hidden)]
     pub fn end(&self, from: Spot) -> Spot {
         let runs = self.runs();
         runs.fold(from, |at, (step, count)| run_end(at, step, count))
     }
 
     /// Puts all of `first` in front of the steps that the route has.
-    #[doc(hidden)]
     pub fn begin_with(&mut self, first: &Self) {
         self.bytes.extend_from_slice(&first.bytes);
     }
@@ -244,7 +234,6 @@ impl Route {
 
     /// Puts `count` times the same step in front of those that the route has.
     #[inline]
-    #[doc(hidden)]
     pub fn prepend(&mut self, step: RouteStep, mut count: u16) {
         let (Spot { map, cell }, mark) = match step {
             RouteStep::Link(cell) => (cell.into(), LINK),
@@ -282,7 +271,6 @@ impl Route {
 
     /// Each run of equal steps, which is 31 long at most, with its start.
     #[inline]
-    #[doc(hidden)]
     pub fn placed_runs(&self, from: Spot) -> impl Iterator<Item = (Spot, RouteStep, u8)> {
         self.runs().scan(from, |at, (step, count)| {
             let start = std::mem::replace(at, run_end(*at, step, count));

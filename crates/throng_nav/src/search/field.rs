@@ -9,7 +9,6 @@ const MOST_BUCKETS: usize = 1 << 16;
 
 /// Cheapest routes to one goal from many cells of one region, for the work of one search that
 /// covers them all. It takes links and no portals.
-#[doc(hidden)]
 pub struct Field<'a> {
     view: ClassView<'a>,
     /// The complement of each cell's cost, so that fresh memory, which is zero, means no way.

@@ -158,7 +158,6 @@ impl Searcher {
     }
 
     /// Bytes held in buffers.
-    #[doc(hidden)]
     pub fn memory(&self) -> usize {
         self.frontier.memory() + self.flood.memory()
     }

@@ -9,7 +9,8 @@ const MOST_IN_LEAF: usize = 16;
 /// nearest. It follows the edits of a grid by itself.
 ///
 /// ```
-/// use throng_nav::{Cell, MoveClass, SiteQuery, SiteSearcher, Sites, formats::MapReader};
+/// use throng_nav::{Cell, MoveClass, SiteQuery, SiteSearcher, Sites};
+/// use throng_maps::MapReader;
 ///
 /// let grid = MapReader::default().ascii(".#...\n.#...\n.....")?;
 /// let mut beds = Sites::default();

@@ -1,26 +1,18 @@
 //! Tests of the public API, one module per behaviour.
 
 mod dice;
-mod doubts;
-mod files;
-mod generated;
 mod goals;
 mod lanes;
 mod large_maps;
-mod ldtk;
-mod map_cases;
 mod oracle;
 mod outside_data;
 mod random_maps;
 mod sites;
-mod tiled;
-mod tiled_shapes;
-mod tiled_traps;
-mod tiled_world;
 mod work;
 
 use proptest::test_runner::{Config, RngSeed};
-use throng_nav::{Grid, formats::MapReader};
+use throng_maps::MapReader;
+use throng_nav::Grid;
 
 fn ascii(text: &str) -> Grid {
     MapReader::default().ascii(text).unwrap()

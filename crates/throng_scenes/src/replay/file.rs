@@ -1,12 +1,12 @@
 //! The replay file: one RON value a line, so that a crash loses none that was written.
 
 use crate::{SceneCommand, SceneConfig};
-use bevy_throng::{
-    nav::formats::{FileError, decode_text},
-    ron_text::{check_format_version, parse_ron},
-    state::StateHash,
-};
+use bevy_throng::{nav::formats::FileError, state::StateHash};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use throng_text::{
+    decode_text,
+    ron_text::{check_format_version, parse_ron},
+};
 
 pub(super) const FORMAT_VERSION: u32 = 3;
 

@@ -3,16 +3,13 @@
 use super::file::{self, Entry, Heading};
 use crate::{SceneCommand, SceneCommands, load_scene, start_scene};
 use bevy_ecs::prelude::*;
-use bevy_throng::{
-    nav::formats::{FileError, read_file},
-    prelude::*,
-    state::state_hash,
-};
+use bevy_throng::{nav::formats::FileError, prelude::*, state::state_hash};
 use std::{
     collections::VecDeque,
     fmt,
     path::{Path, PathBuf},
 };
+use throng_text::read_file;
 
 /// Does what a replay has recorded as the ticks go by, in place of the player's commands, and
 /// compares the state hashes.

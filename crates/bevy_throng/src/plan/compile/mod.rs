@@ -12,17 +12,13 @@ use super::{
     fact::{FactName, FactType},
     spec::{Choice, ConditionSpec, FactSpec},
 };
-use crate::{
-    action::kinds::ActionKinds,
-    brain::Brain,
-    text::{
-        names::unknown,
-        symbol::{Symbol, Value},
-    },
-    tick::TickClock,
-};
+use crate::{action::kinds::ActionKinds, brain::Brain, tick::TickClock};
 use std::{collections::HashMap, ops::RangeInclusive};
-use throng_nav::formats::FileError;
+use throng_maps::FileError;
+use throng_text::{
+    symbol::{Symbol, Value},
+    unknown,
+};
 
 /// One bit each in the set of facts that a plan has read.
 const MAX_FACTS: usize = 64;

@@ -1,10 +1,8 @@
 //! Limits that keep a small domain from asking for huge work, in the compiler or in the planner.
 
 use super::{Compiler, Result};
-use crate::{
-    plan::{Compound, spec::ConditionSpec},
-    text::symbol::Value,
-};
+use crate::plan::{Compound, spec::ConditionSpec};
+use throng_text::symbol::Value;
 
 const MAX_PARAMETERS: usize = 32;
 /// In one task. A random choice takes time by the square of this.

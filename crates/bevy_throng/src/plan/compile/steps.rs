@@ -11,10 +11,10 @@ use crate::{
         holds::MOST_NAMED_PARTS,
         spec::{AimSpec, StepSpec},
     },
-    text::{names::unknown, symbol::Symbol},
 };
 use std::collections::BTreeMap;
 use throng_nav::Cell;
+use throng_text::{symbol::Symbol, unknown};
 
 /// The names of holds: each with its number, where it was first seen, and whether any hold has it.
 #[derive(Default)]

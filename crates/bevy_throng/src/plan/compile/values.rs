@@ -1,12 +1,12 @@
 //! Resolving the names and numbers of a domain, parameters included.
 
 use super::{Compiler, Result};
-use crate::{
-    plan::fact::FactType,
-    text::names::unknown,
-    text::symbol::{Symbol, Value},
-};
+use crate::plan::fact::FactType;
 use std::ops::RangeInclusive;
+use throng_text::{
+    symbol::{Symbol, Value},
+    unknown,
+};
 
 const LONGEST_SECONDS: f64 = 1e6;
 

@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Weak,
 };
-use throng_nav::formats::{FileError, MapReader, MapWorld};
+use throng_maps::{FileError, MapReader, MapWorld};
 
 /// The parser cannot wait for the files that a map names, so it is run again once they have come.
 /// It also decides whether one that is missing matters.

@@ -19,7 +19,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     sync::{Arc, Mutex, PoisonError},
 };
-use throng_nav::formats::MapSettings;
+use throng_maps::MapSettings;
 
 /// The settings that each path was last loaded with, in RON. A handle does not tell them.
 #[derive(Resource, Clone, Default)]

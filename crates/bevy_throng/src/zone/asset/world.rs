@@ -11,13 +11,11 @@ use bevy_math::{Vec2, vec2};
 use bevy_reflect::{Reflect, TypePath};
 use bevy_transform::prelude::Transform;
 use std::collections::HashMap;
-use throng_nav::{
-    Cell, Spot,
-    formats::{MapFile, MapWorld},
-};
+use throng_maps::{MapFile, MapWorld};
+use throng_nav::{Cell, Spot};
 
 /// Every level of an LDtk project or a Tiled world, or the one map of any other file. Its load
-/// settings are [`MapSettings`](throng_nav::formats::MapSettings), and its warnings are logged.
+/// settings are [`MapSettings`](throng_maps::MapSettings), and its warnings are logged.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct MapWorldAsset(pub MapWorld);
 
