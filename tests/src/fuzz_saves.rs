@@ -1,11 +1,7 @@
 //! The bodies of the fuzz targets for saves and replays, which the property tests share.
 
 use crate::{Sim, config};
-use bevy_throng::{
-    prelude::*,
-    run_tick,
-    save::{Ids, Scope},
-};
+use bevy_throng::{prelude::*, run_tick, save::Ids, state::Scope};
 use std::{cell::RefCell, path::Path};
 use throng_scenes::{Playback, Rules};
 

@@ -151,49 +151,24 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-pub mod action;
-mod agent;
-mod assembly;
-#[cfg(feature = "asset")]
-mod assets;
-pub mod brain;
-pub mod diagnostics;
+mod plugins;
+pub mod prelude;
+
+#[doc(inline)]
+pub use bevy_throng_core::*;
 #[cfg(feature = "job")]
-pub mod job;
+#[doc(inline)]
+pub use bevy_throng_job as job;
 #[cfg(feature = "mob")]
-pub mod mob;
-pub mod movement;
+#[doc(inline)]
+pub use bevy_throng_mob as mob;
 #[cfg(feature = "place")]
-pub mod place;
+#[doc(inline)]
+pub use bevy_throng_place as place;
 #[cfg(feature = "plan")]
-pub mod plan;
-mod population;
-pub mod pose;
-pub mod route;
-#[cfg(feature = "save")]
-pub mod save;
+#[doc(inline)]
+pub use bevy_throng_plan as plan;
 #[cfg(feature = "social")]
-pub mod social;
-pub mod spatial;
-pub mod state;
-mod text;
-mod tick;
-#[cfg(feature = "save")]
-pub mod travel;
-pub mod zone;
-
-pub use action::orders::{OrderError, OrderRefused, Orders};
-pub use agent::{Agent, AgentId, Position, ThrongRng};
-pub use assembly::{CorePlugin, ThrongPlugins, prelude};
-pub use population::{Activity, AgentBundle, AgentInfo, Agents, MAX_AGENTS, Page};
-pub use text::unknown::{NameKind, UnknownName, UnknownNames};
-pub use tick::{
-    AfterTick, IdRange, SUBTICKS, ThrongSettings, ThrongSystems, ThrongTick, TickAppExt, TickClock,
-    TickSystems, run_tick,
-};
-
-/// Grids, routes and map files, with no engine attached.
-pub mod nav {
-    pub use throng_maps as formats;
-    pub use throng_nav::*;
-}
+#[doc(inline)]
+pub use bevy_throng_social as social;
+pub use plugins::ThrongPlugins;

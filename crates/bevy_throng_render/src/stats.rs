@@ -29,8 +29,6 @@ pub struct CrowdStats {
     /// Whether every character is baked or has failed, and a frame has been rendered since with all
     /// of the crowd's pipelines.
     pub ready: bool,
-    /// Always false: a device that runs Bevy can draw crowds.
-    pub unsupported: bool,
     /// Whether the device lacks compute shaders or storage buffers, as WebGL2 does. The picture is the
     /// same, but every agent that is seen is uploaded in every frame.
     pub culls_on_cpu: bool,

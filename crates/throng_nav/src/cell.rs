@@ -235,7 +235,7 @@ impl Area {
 
     /// The smallest area that holds both, on this one's level.
     #[inline]
-    pub(crate) fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         let Self { mut min, mut max } = self;
         (min.x, min.y) = (min.x.min(other.min.x), min.y.min(other.min.y));
         (max.x, max.y) = (max.x.max(other.max.x), max.y.max(other.max.y));

@@ -3,7 +3,7 @@
 use crate::{ActiveScene, Role};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{movement::CrowdSettings, prelude::*, state::Loading};
+use bevy_throng::{movement::SolidSettings, prelude::*, state::Loading};
 
 pub(crate) const BOSS_SIDE: u8 = 2;
 
@@ -14,7 +14,7 @@ pub(crate) fn build(app: &mut App) {
 /// Makes every agent as the active scene says.
 pub(crate) fn apply(
     agents: Query<(Entity, &Agent, Option<&Role>, Has<Solid>)>,
-    (scene, mut settings): (Res<ActiveScene>, ResMut<CrowdSettings>),
+    (scene, mut settings): (Res<ActiveScene>, ResMut<SolidSettings>),
     mut orders: Orders,
     mut commands: Commands,
 ) {

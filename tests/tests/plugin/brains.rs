@@ -4,10 +4,10 @@ use crate::kit::*;
 use bevy_throng::{
     action::Owner,
     brain::{Actors, Alarm, Brain, BrainAppExt, Decisions, Setback, Thinkers, Turn},
-    save::{Ids, LoadError},
+    save::Ids,
     state::{
-        Apply, Capture, EntityRef, Incoming, IntentRef, OldData, Rows, Store, StoreAppExt,
-        check_invariants,
+        Apply, Capture, EntityRef, Incoming, IntentRef, LoadError, OldData, Rows, Store,
+        StoreAppExt, check_invariants,
     },
 };
 
@@ -175,7 +175,7 @@ fn a_brain_that_keeps_watch_shares_an_agent_with_a_mind_and_a_second_sleeper_is_
     sims[0]
         .app
         .add_brain::<Fidget>()
-        .add_think(Turn(2_001), fidget);
+        .add_think(Turn::GAME.then("fidget"), fidget);
     let [(cell, count), (unwatched, _)] = sims.each_mut().map(|sim| {
         let agent = sim.spawn(at(20, 20), (Mind::wander(), Fidget, Count(0)));
         sim.run(100);

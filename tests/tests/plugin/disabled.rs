@@ -6,7 +6,7 @@ use bevy_throng::{
     Page,
     mob::{Mobs, Player, Servant},
     movement::Stranded,
-    place::Places,
+    place::{PlaceFailure, Places},
     spatial::{Faction, Nearby},
     state::ModelId,
 };
@@ -178,7 +178,7 @@ fn a_disabled_place_cannot_be_reserved() {
     let second = sim.start(agent, Reserve::nearest("bed"));
     assert_eq!(
         [first, second].map(|order| sim.finish(order)),
-        [Err(Failure::PlaceGone), Err(Failure::NoPlace)]
+        [Err(Failure::PlaceGone), Err(PlaceFailure::NoPlace.into())]
     );
     switch(&mut sim, bed, false);
     sim.start(agent, Reserve::nearest("bed"));

@@ -6,7 +6,7 @@ use crate::{
 };
 use bevy_throng::{
     job::{Job, Worker},
-    movement::CrowdSettings,
+    movement::SolidSettings,
 };
 use std::path::PathBuf;
 use throng_scenes::{Playback, SceneConfig, load_scene, save_scene};
@@ -49,7 +49,7 @@ fn a_scene_keeps_its_range_and_its_solid_crowd_across_a_save() {
     sim.run(40);
     save_scene(sim.world(), &folder.path().join("a.save")).unwrap();
     load_scene(loaded.world(), &folder.path().join("a.save")).unwrap();
-    assert!(!loaded.world().resource::<CrowdSettings>().trading);
+    assert!(!loaded.world().resource::<SolidSettings>().trading);
     sim.run(200);
     loaded.run(200);
     sim.assert_same(&mut loaded);

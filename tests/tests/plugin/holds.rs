@@ -1,7 +1,11 @@
 //! When a plan yields, what it holds, and who gets a place.
 
 use crate::kit::*;
-use bevy_throng::{action::Slots, place::Places, spatial::Dead};
+use bevy_throng::{
+    action::Slots,
+    place::{PlaceFailure, Places},
+    spatial::Dead,
+};
 
 const ALARM: Fact<bool> = Fact::new("alarm");
 const ARMED: Fact<bool> = Fact::new("armed");
@@ -251,7 +255,7 @@ fn places_out_of_reach_cost_no_route_and_are_found_once_a_way_opens() {
     let (agent, zone) = (sim.spawn(at(9, 50), ()), sim.zone);
     for _ in 0..3 {
         let handle = sim.start(agent, Reserve::nearest("bed"));
-        assert_eq!(sim.finish(handle), Err(Failure::NoPlace));
+        assert_eq!(sim.finish(handle), Err(PlaceFailure::NoPlace.into()));
     }
     sim.order(|orders| orders.edit(zone, MapEdit::Set(at(10, 119), Terrain::DOOR)));
     let handle = sim.start(agent, Reserve::nearest("bed"));
@@ -432,7 +436,7 @@ fn asking_for_a_place_keeps_none() {
     sim.run(3);
     assert_eq!(
         sim.world().get::<Slots>(agent).unwrap().last_failure(),
-        Some(Failure::NoPlace)
+        Some(PlaceFailure::NoPlace.into())
     );
     let bed = place(&mut sim, "bed", at(4, 4), 1);
     sim.run(15);

@@ -1,4 +1,4 @@
-//! The shape of the plugin's source: layers that point one way, and names that mean one thing.
+//! The shape of the core's source: layers that point one way, and names that mean one thing.
 
 use std::{
     collections::BTreeMap,
@@ -18,14 +18,14 @@ const LAYERS: &[&[&str]] = &[
     &["movement"],
     &["spatial", "pose", "population"],
     &["brain"],
-    &["plan", "place", "social", "mob", "save"],
-    &["job", "travel"],
+    &["life", "save"],
+    &["travel"],
     &["assembly"],
 ];
 
 /// Each file but `lib.rs`, by its path in `src`, without its comments.
 fn sources() -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/bevy_throng/src");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/bevy_throng_core/src");
     let (mut unread, mut found) = (vec![root.clone()], Vec::new());
     while let Some(path) = unread.pop() {
         if path.is_dir() {
@@ -51,7 +51,7 @@ fn first_word(text: &str) -> &str {
 /// The first name of each path that begins with `crate::`.
 fn imports(code: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for rest in code.split("crate::").skip(1) {
+    for rest in code.replace("$crate", "").leak().split("crate::").skip(1) {
         if !rest.starts_with('{') {
             names.push(first_word(rest));
             continue;
@@ -76,11 +76,9 @@ fn faults(path: &Path, code: &str) -> Vec<String> {
     let (Some(own_row), file) = (row(own), path.display()) else {
         return vec![format!("{} is in no layer", path.display())];
     };
-    // The root's re-exports would hide a name's layer, so only the top may use them, and `job`,
-    // which has nothing else.
-    let is_allowed = |name: &str| {
-        name == own || row(name).map_or(own == "assembly" || own == "job", |row| row < own_row)
-    };
+    // The root's re-exports would hide a name's layer, so only the top may use them.
+    let is_allowed =
+        |name: &str| name == own || row(name).map_or(own == "assembly", |row| row < own_row);
     let upward = imports(code).into_iter().filter(|name| !is_allowed(name));
     let mut faults: Vec<_> = upward
         .map(|name| format!("{file} imports `{name}`"))

@@ -1,9 +1,11 @@
 //! Tests of the plugin through its public API, one module per behaviour.
 
 mod actions;
+mod alarms;
 mod assets;
 mod bounded_work;
 mod brains;
+mod bulk;
 mod colony;
 mod disabled;
 mod domains;
@@ -14,10 +16,10 @@ mod format_2;
 mod holds;
 mod interest;
 mod items;
-mod job_on_public_api;
 mod jobs;
 mod jobs_random;
 mod layers;
+mod life;
 mod marches;
 mod messages;
 mod mobs;
@@ -49,11 +51,6 @@ mod tolls;
 mod travel;
 mod tutorial;
 mod walking;
-
-// For `job_on_public_api`: a copy of the job board, which finds the plugin under `crate`.
-use bevy_throng::*;
-#[path = "../../../crates/bevy_throng/src/job/mod.rs"]
-pub mod job;
 
 /// What nearly every test uses.
 mod kit {

@@ -330,7 +330,7 @@ fn factions_fight_only_while_they_are_enemies() {
     let bystander = sim.spawn(at(5, 2), (Provokes, Faction::NEUTRAL));
     sim.run(5);
     assert_eq!(target(&mut sim, hunter), None);
-    let mut settings = sim.world().resource_mut::<MobSettings>();
+    let mut settings = sim.world().resource_mut::<bevy_throng::spatial::Enmity>();
     settings.set_enemies(Faction::NEUTRAL, Faction::MOBS, true);
     assert!(settings.are_enemies(Faction::MOBS, Faction::NEUTRAL));
     sim.run(2);

@@ -1,7 +1,7 @@
 //! Reserving places.
 
 use crate::kit::*;
-use bevy_throng::place::Places;
+use bevy_throng::place::{PlaceFailure, Places};
 
 fn bed(sim: &mut Sim, cell: Cell, capacity: u16) -> Entity {
     let place = Place::new("bed", sim.zone, cell, capacity);
@@ -19,7 +19,7 @@ fn the_nearest_reachable_free_place_is_taken_up_to_its_capacity() {
         [(0, 9), (5, 2), (9, 1)].map(|(x, capacity)| bed(&mut sim, at(x, 0), capacity));
     let agents = [(); 4].map(|()| sim.spawn(at(2, 0), ()));
     let handles = agents.map(|agent| sim.start(agent, Reserve::nearest("bed")));
-    assert_eq!(sim.finish(handles[3]), Err(Failure::NoPlace));
+    assert_eq!(sim.finish(handles[3]), Err(PlaceFailure::NoPlace.into()));
     assert_eq!(
         agents.map(|agent| reserved(&mut sim, agent)),
         [Some(near), Some(near), Some(far), None]

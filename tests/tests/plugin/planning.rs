@@ -167,9 +167,14 @@ fn a_plan_that_takes_no_time_does_not_hang_the_tick() {
 
 #[test]
 fn the_budget_spreads_planning_over_ticks_and_starves_nobody() {
-    let mut settings = ThrongSettings::default();
-    settings.plan_budget = 20;
-    let mut sim = Sim::with(App::new(), Grid::open(40, 40).unwrap(), settings);
+    let mut sim = Sim::with(
+        App::new(),
+        Grid::open(40, 40).unwrap(),
+        ThrongSettings::default(),
+    );
+    sim.world()
+        .resource_mut::<bevy_throng::plan::PlanSettings>()
+        .budget = 20;
     let agents: Vec<_> = (0..100)
         .map(|_| sim.spawn(at(20, 20), Mind::wander()))
         .collect();

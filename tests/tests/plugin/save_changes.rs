@@ -4,8 +4,8 @@ use crate::kit::*;
 use bevy_throng::{
     action::IntentState,
     plan::FactAppExt,
-    save::{LoadError, SaveError},
-    state::OldData,
+    save::SaveError,
+    state::{LoadError, OldData},
 };
 
 macro_rules! action {

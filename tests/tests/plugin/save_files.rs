@@ -1,7 +1,7 @@
 //! Saves that have been damaged, and saves on disk.
 
 use crate::kit::*;
-use bevy_throng::save::LoadError;
+use bevy_throng::state::LoadError;
 use proptest::prelude::*;
 use std::{cell::RefCell, path::PathBuf};
 use throng_tests::fuzz_saves::{resealed, sample_saves};

@@ -5,8 +5,9 @@ use bevy_throng::{
     action::Slots,
     mob::{Player, Servant},
     place::Places,
-    save::{Ids, LoadError, Scope, despawn_zone},
-    social::Social,
+    save::{Ids, despawn_zone},
+    social::{Social, TalkFailure},
+    state::{LoadError, Scope},
 };
 use throng_scenes::{Health, Rules};
 
@@ -109,7 +110,9 @@ fn villagers_who_are_handed_over_leave_their_talks_and_places_behind() {
                 .last_failure(),
         );
     }
-    assert!(reasons.contains(&Failure::PlaceGone) && reasons.contains(&Failure::PartnerLeft));
+    assert!(
+        reasons.contains(&Failure::PlaceGone) && reasons.contains(&TalkFailure::PartnerLeft.into())
+    );
     there.run(100);
     assert_eq!(there.agents().len(), 350);
 }

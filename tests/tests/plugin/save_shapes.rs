@@ -1,10 +1,7 @@
 //! A game's values are read by name, or refused with the type and the field.
 
 use crate::kit::*;
-use bevy_throng::{
-    save::LoadError,
-    state::{Apply, Capture, Incoming, OldData, Store, StoreAppExt},
-};
+use bevy_throng::state::{Apply, Capture, Incoming, LoadError, OldData, Store, StoreAppExt};
 use serde::de::DeserializeOwned;
 use std::{collections::BTreeMap, fmt::Debug, marker::PhantomData};
 

@@ -6,8 +6,8 @@ use bevy_throng::{
     movement::ClaimsCell,
     nav::RouteQuery,
     route::{RouteFound, Routes},
-    save::{Loading, SaveError},
-    state::{ModelId, Remap},
+    save::SaveError,
+    state::{Loading, ModelId, Remap},
 };
 use throng_scenes::{Rules, SceneCommand};
 

@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/6.save";
+const NEWEST: &str = "sections/7.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -187,6 +187,7 @@ fn sample() -> Save {
     let stroller = sim.world().spawn(Agent::at(at(0, 0)).in_zone(far)).id();
     sim.start(stroller, GoTo::new(at(1, 0)));
     sim.run(1);
+    sim.read(|mut chops: Running<Chop>| chops.iter_mut().for_each(|mut chop| chop.sleep(9)));
     let last = sim.start(guest, Chop(1));
     sim.order(|orders| {
         orders.cancel(last).unwrap();
@@ -199,7 +200,7 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "agents bodies component/foreman cooldowns disabled drafts_and_claims factions intents jobs labels layout \
+    let expected = "action_alarms agents bodies component/foreman cooldowns disabled drafts_and_claims enmity factions intents jobs labels layout \
         map_files minds mobs motion parties place_queues places resource/weather routes social spawn_files tolls \
         unread/action_ended unread/attacked unread/died unread/looted unread/movement.stepped unread/started/chop unread/stopped/chop zone_names zones";
     assert_eq!(names, expected);

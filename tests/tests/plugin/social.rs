@@ -1,7 +1,7 @@
 //! Conversations and ties.
 
 use crate::kit::*;
-use bevy_throng::social::{Aloof, MAX_TIES, Social};
+use bevy_throng::social::{Aloof, MAX_TIES, Social, TalkFailure};
 
 fn pair(sim: &mut Sim) -> [Entity; 2] {
     [at(0, 0), at(5, 0)].map(|cell| sim.spawn(cell, Ties::default()))
@@ -87,7 +87,7 @@ fn an_invitation_is_declined_or_times_out_and_either_side_may_vanish() {
     };
     assert_eq!(
         outcome(&|sim, [_, guest]| _ = sim.world().entity_mut(guest).insert(Aloof)),
-        Failure::Declined
+        TalkFailure::Declined.into()
     );
     assert_eq!(
         outcome(&|sim, [_, guest]| _ = sim.start(guest, GoTo::new(at(59, 59)))),
@@ -95,7 +95,7 @@ fn an_invitation_is_declined_or_times_out_and_either_side_may_vanish() {
     );
     assert_eq!(
         outcome(&|sim, [_, guest]| midway(sim, guest)),
-        Failure::PartnerLeft
+        TalkFailure::PartnerLeft.into()
     );
     assert_eq!(
         outcome(&|sim, [host, _]| midway(sim, host)),
@@ -105,7 +105,7 @@ fn an_invitation_is_declined_or_times_out_and_either_side_may_vanish() {
         sim.run(30);
         sim.start(guest, GoTo::new(at(9, 9)));
     };
-    assert_eq!(outcome(&called_away), Failure::PartnerLeft);
+    assert_eq!(outcome(&called_away), TalkFailure::PartnerLeft.into());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::kit::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_throng::{
     mob::{Attacked, Player},
-    movement::{Crowd, CrowdSettings, Displaced, Stranded},
+    movement::{Crowd, Displaced, SolidSettings, Stranded},
     spatial::Faction,
 };
 use std::collections::BTreeSet;
@@ -117,7 +117,7 @@ fn two_who_meet_head_on_keep_right() {
 #[test]
 fn without_trading_a_dead_end_fails_and_names_the_other() {
     let mut sim = Sim::new(ascii("...."));
-    sim.world().resource_mut::<CrowdSettings>().trading = false;
+    sim.world().resource_mut::<SolidSettings>().trading = false;
     let (walker, idler) = (solid(&mut sim, at(0, 0)), solid(&mut sim, at(1, 0)));
     let walk = sim.start(walker, GoTo::new(at(3, 0)));
     sim.run(30);

@@ -3,7 +3,7 @@
 use crate::kit::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_throng::{
-    movement::{CrowdSettings, Stepped, Stranded},
+    movement::{SolidSettings, Stepped, Stranded},
     nav::{Direction, GridSize},
     spatial::{Dead, Faction},
 };
@@ -101,7 +101,7 @@ fn treat(sim: &mut Sim, rng: &mut ThrongRng, frozen: &mut Option<AgentId>) -> Op
                 orders.revive(agent)
             }
         }),
-        20 => sim.world().resource_mut::<CrowdSettings>().trading = number > 0,
+        20 => sim.world().resource_mut::<SolidSettings>().trading = number > 0,
         21 => sim.order(|orders| orders.edit(zone, MapEdit::Link(cell, at(number as u16, 2)))),
         22 if number == 0 => {
             let grid = sim.world().resource::<Zones>().grid(zone)?.clone();

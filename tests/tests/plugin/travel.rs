@@ -5,7 +5,8 @@ use bevy_throng::{
     IdRange,
     job::{Items, JobOrders, Stow, Worker},
     mob::{Died, Player, Servant},
-    save::{Ids, LoadError, Snapshot, despawn_zone},
+    save::{Ids, Snapshot, despawn_zone},
+    state::LoadError,
     travel::{Leave, Leaving, TravelsWith},
     zone::{Address, ZoneName},
 };

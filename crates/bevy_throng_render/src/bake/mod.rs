@@ -41,18 +41,8 @@ use crate::{
 };
 
 impl Character {
-    /// Bakes this character from `model` on the calling thread. [`Characters`](crate::Characters)
-    /// does so in the background, so only tools and tests need it. One with props or files of
-    /// clips needs [`bake_from`](Self::bake_from).
-    pub fn bake(
-        &self,
-        model: &CharacterModel,
-        limits: BakeLimits,
-    ) -> Result<BakedCharacter, BakeError> {
-        self.bake_with(model, &Loaded::default(), limits)
-    }
-
-    /// The same, with the model and the character's other files looked up in `models`.
+    /// Bakes this character on the calling thread, with its files looked up in `models`.
+    /// [`Characters`](crate::Characters) does so in the background, so only tools and tests need it.
     pub fn bake_from(
         &self,
         models: &Assets<CharacterModel>,

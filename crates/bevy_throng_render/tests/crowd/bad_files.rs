@@ -110,7 +110,9 @@ fn any_number_may_be_wrong_and_the_outcome_is_an_error_or_finite_vertices() {
             let model = CharacterModel::from_bytes(&file.glb()).ok();
             let mut limits = BakeLimits::default();
             limits.max_texture_side = 128;
-            let Some(baked) = model.and_then(|model| character().bake(&model, limits).ok()) else {
+            let Some(baked) =
+                model.and_then(|model| crate::files::bake_model(character(), &model, limits).ok())
+            else {
                 refused += 1;
                 continue;
             };

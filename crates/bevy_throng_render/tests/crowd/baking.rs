@@ -1,11 +1,13 @@
 //! Baked vertices against plain skinning, and the limits of the texture.
 
+use crate::{
+    files::{bake_model, *},
+    oracle::Oracle,
+};
 use bevy::prelude::*;
 use bevy_throng::action::Clip;
 use bevy_throng_render::{BakeError, BakeLimits, BakedCharacter, CharacterModel, Fit, Playback};
 use serde_json::json;
-
-use crate::{files::*, oracle::Oracle};
 
 /// The farthest that any corner strays, as a share of the height, over 40 moments of one clip.
 pub fn error_of(baked: &BakedCharacter, clip: Clip, oracle: &Oracle) -> f32 {
@@ -47,7 +49,7 @@ fn assert_every_clip_matches(name: &str, glb: &[u8]) {
     for animation in model.animation_names() {
         character = character.with_clip(Clip::new(animation), Playback::looping(animation));
     }
-    let baked = character.bake(&model, BakeLimits::default()).unwrap();
+    let baked = bake_model(character.clone(), &model, BakeLimits::default()).unwrap();
     let mut worst = 0.0_f32;
     for animation in model.animation_names() {
         let clip = Clip::new(animation);
@@ -108,9 +110,11 @@ fn a_fitted_model_has_its_size_and_stands_on_the_origin() {
 fn a_fit_with_no_size_is_an_error() {
     let model = CharacterModel::from_bytes(&GltfFile::statue().glb()).unwrap();
     for height in [0.0, -1.0, f32::NAN, f32::INFINITY] {
-        let outcome = character()
-            .with_fit(Fit::Height(height))
-            .bake(&model, BakeLimits::default());
+        let outcome = bake_model(
+            character().with_fit(Fit::Height(height)),
+            &model,
+            BakeLimits::default(),
+        );
         assert!(
             matches!(outcome, Err(BakeError::BadFit(..))),
             "height {height}"
@@ -125,7 +129,7 @@ fn a_small_texture_limit_costs_accuracy_first_and_then_fails() {
     let within = |max_texture_side| {
         let mut limits = BakeLimits::default();
         limits.max_texture_side = max_texture_side;
-        character().bake(&model, limits)
+        bake_model(character(), &model, limits)
     };
 
     let coarse = within(400).unwrap();

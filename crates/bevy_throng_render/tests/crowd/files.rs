@@ -1,13 +1,12 @@
 //! The models that tests use: the demo's, outside ones, and odd ones made here.
 
+use bevy::prelude::*;
+use bevy_throng_render::{BakeError, BakeLimits, BakedCharacter, Character, CharacterModel, Fit};
+use serde_json::{Value, json};
 use std::{
     fs,
     path::{Path, PathBuf},
 };
-
-use bevy::prelude::*;
-use bevy_throng_render::{BakeLimits, BakedCharacter, Character, CharacterModel, Fit};
-use serde_json::{Value, json};
 
 pub const CAST: [&str; 6] = ["villager", "hero", "goblin", "skeleton", "wolf", "ogre"];
 pub const FOX: &str = "fox/Fox.glb";
@@ -36,7 +35,18 @@ pub fn character() -> Character {
 
 pub fn bake(glb: &[u8], character: &Character) -> BakedCharacter {
     let model = CharacterModel::from_bytes(glb).unwrap();
-    character.bake(&model, BakeLimits::default()).unwrap()
+    bake_model(character.clone(), &model, BakeLimits::default()).unwrap()
+}
+
+pub fn bake_model(
+    character: Character,
+    model: &CharacterModel,
+    limits: BakeLimits,
+) -> Result<BakedCharacter, BakeError> {
+    let mut models = Assets::default();
+    // The handle that `character` gives its characters.
+    models.insert(&Handle::default(), model.clone()).unwrap();
+    character.bake_from(&models, limits)
 }
 
 #[derive(Clone)]

@@ -8,6 +8,7 @@ use bevy_throng::{
     prelude::*,
 };
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 use throng_scenes::every_core;
 
 const HAS_BEGUN: Fact<bool> = Fact::new("has begun");
@@ -18,15 +19,10 @@ struct Chop;
 impl Action for Chop {
     const NAME: &'static str = "chop";
     const SLOTS: &'static [Slot] = &[Slot::HANDS];
-}
 
-fn chop(mut chops: Running<Chop>, clock: Res<TickClock>) {
-    let second = clock.rate();
-    chops.par_for_each(|chop| {
-        if chop.ticks() >= second {
-            chop.succeed();
-        }
-    });
+    fn duration(&self) -> Option<Duration> {
+        Some(Duration::from_secs(1))
+    }
 }
 
 #[derive(Component, Clone)]
@@ -76,7 +72,6 @@ pub(super) fn repeating(job: &Job, is_own_action: bool) -> Result<Ours> {
         .method(begin.then(HAS_BEGUN.set(true)))
         .method(Method::new("once").then(step));
     app.add_action::<Chop>()
-        .add_systems(ThrongTick, chop.in_set(ThrongSystems::Act))
         .add_domain(Domain::new("wander").fact(HAS_BEGUN).task(repeat))?;
 
     Ok(Ours(app, ["actions", "plans"]))

@@ -68,10 +68,11 @@ pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report 
     for (name, count) in counters.iter().filter(|&(_, &count)| count > 0) {
         let _ = writeln!(text, "{name:15} {count}");
     }
+    let bytes = std::collections::BTreeMap::from_iter(bevy_throng::state::memory(world));
     let mut json = json!({
         "agents": agents, "tick": tick, "state_hash": hash,
         "tick_ms": { "mean": mean, "p99": p99, "max": max },
-        "stage_ms": stage_ms, "counters": counters, "gauges": gauges,
+        "stage_ms": stage_ms, "counters": counters, "gauges": gauges, "bytes": bytes,
     });
     if let Some(playback) = world.get_resource::<Playback>() {
         let difference = playback.difference();

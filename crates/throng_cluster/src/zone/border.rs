@@ -8,7 +8,8 @@ use crate::{
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     prelude::*,
-    save::{Ids, LoadError},
+    save::Ids,
+    state::LoadError,
     travel::Leaving,
     zone::{Address, ZoneName},
 };

@@ -56,7 +56,7 @@ fn tiled_maps_are_refused_until_a_layer_is_named_as_walls() {
             "{error}"
         );
         let grid = MapReader::default()
-            .with_settings(MapSettings::default().layer(layer, "wall"))
+            .with_settings(MapSettings::default().layer(layer, "wall").clone())
             .read(&path)
             .unwrap();
         assert_eq!((grid.size().width(), grid.size().height()), size, "{name}");

@@ -4,12 +4,9 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// An action that succeeds after its number of seconds.
-trait Timed: Action {
-    fn seconds(&self) -> u32;
-}
-
 macro_rules! timed_action {
     ($type:ident, $name:literal, $slots:expr, $clip:expr) => {
         #[derive(Clone, Serialize, Deserialize)]
@@ -19,11 +16,9 @@ macro_rules! timed_action {
             const NAME: &'static str = $name;
             const SLOTS: &'static [Slot] = $slots;
             const CLIP: Option<&'static str> = $clip;
-        }
 
-        impl Timed for $type {
-            fn seconds(&self) -> u32 {
-                self.0
+            fn duration(&self) -> Option<Duration> {
+                Some(Duration::from_secs(self.0.into()))
             }
         }
     };
@@ -57,26 +52,15 @@ impl Action for Cower {
     const SLOTS: &'static [Slot] = &[Slot::MIND, Slot::SOCIAL];
 }
 
-fn finish<A: Timed>(mut actions: Running<A>, clock: Res<TickClock>) {
-    actions.par_for_each(|action| {
-        if action.ticks() >= action.seconds().saturating_mul(clock.rate()) {
-            action.succeed();
-        }
-    });
-}
-
 pub(super) fn build(app: &mut App) {
     app.add_action::<Work>()
         .add_action::<Eat>()
         .add_action::<Relieve>()
         .add_action::<Sleep>()
         .add_action::<Cower>()
+        // Last in the tick, so that the sleeper is rested by its next think.
         .add_systems(
             ThrongTick,
-            (
-                (finish::<Work>, finish::<Eat>, finish::<Relieve>).in_set(ThrongSystems::Act),
-                // Last in the tick, so that the sleeper is rested by its next think.
-                super::wake_rested.in_set(ThrongSystems::FirstStep),
-            ),
+            super::wake_rested.in_set(ThrongSystems::FirstStep),
         );
 }

@@ -1,0 +1,93 @@
+//! Walking and running along routes, alone, in groups and through solid crowds.
+
+mod carried;
+mod claims;
+mod damage;
+mod following;
+mod freeze;
+mod go_to;
+mod group;
+mod hits;
+mod housing;
+mod long_routes;
+pub(crate) mod motion;
+mod orders;
+mod random;
+mod record_v1;
+mod requests;
+mod restore;
+mod routing;
+pub(crate) mod solid;
+mod speed;
+mod splice;
+mod store;
+pub(crate) mod walk;
+pub(crate) mod walkers;
+
+pub use claims::ClaimsCell;
+pub(crate) use go_to::MoveArgument;
+pub use go_to::{Follow, GoTo};
+pub use group::{Formation, March};
+pub(crate) use housing::settle_on_open_cell;
+pub use housing::{Displaced, Stranded};
+pub use motion::Motion;
+pub(crate) use random::random_cell;
+pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
+pub use speed::{Speed, SpeedError};
+pub use walk::{Stepped, step_time};
+
+use crate::{
+    state::StoreAppExt,
+    tick::{
+        CoreAppExt,
+        ThrongSystems::{Act, Commands, Routes},
+        TickAppExt, Turn,
+    },
+    zone::Zones,
+};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+const TURN: Turn = Turn::MOVEMENT;
+
+pub(crate) fn build(app: &mut App) {
+    carried::build(app);
+    let has_damage = |world: &World| {
+        world.resource::<Zones>().has_damage() || world.resource::<walkers::Walks>().has_unhoused()
+    };
+    let find_routes = (
+        routing::find_near_routes,
+        requests::find_other_routes,
+        requests::take_stock,
+        walk::publish,
+    );
+    solid::build(app);
+    app.init_resource::<walkers::Walks>()
+        .init_resource::<group::Musters>()
+        .init_resource::<claims::Claims>()
+        .init_resource::<long_routes::LongRoutes>()
+        .add_model_message::<Stepped>()
+        .add_model_message::<Displaced>()
+        .add_model_message::<Stranded>()
+        .add_observer(freeze::freeze)
+        .add_observer(freeze::thaw)
+        .add_turn(
+            Commands,
+            TURN,
+            (requests::take_found_routes, requests::take_stock),
+        )
+        .add_intake(
+            TURN,
+            has_damage,
+            (
+                damage::check_agents,
+                solid::placing::place,
+                housing::announce,
+                group::muster,
+            ),
+        )
+        .add_turn(Act, TURN, (walk::step, walk::publish))
+        .add_settling_turn(Routes, TURN, find_routes)
+        .add_closing(TURN, (requests::take_stock, long_routes::keep_up))
+        .add_store::<store::MotionStore>();
+}

@@ -1,0 +1,399 @@
+//! The steps that are in conflict, on one thread and in a fixed order, with all solid agents at hand.
+
+use super::{
+    Solid, SolidSettings, Standoffs,
+    detour::Detours,
+    floor::{Floor, Tenancy},
+    sidestep::Swerve,
+};
+use crate::{
+    action::{
+        Blocker, Failure, Slot, Target, columns::ActorColumns, intent::Intent, pool::IntentPool,
+    },
+    agent::{Agent, AgentId, Enmity},
+    diagnostics::Counters,
+    movement::{
+        Motion,
+        walk::Ground,
+        walkers::{LegColumns, Legs, Walkers},
+    },
+    tick::{
+        SUBTICKS,
+        due::Due,
+        prefetch::{LEAD, prefetch, staggered},
+    },
+    zone::Zones,
+};
+use bevy_ecs::{entity::Entities, prelude::*};
+use throng_nav::{Cell, Route, RouteStep, Spot};
+
+/// An agent that is due to step and has not. The least goes first.
+#[derive(Clone, Copy)]
+pub(super) struct Conflict {
+    rank: (u32, AgentId),
+    agent: Entity,
+}
+
+impl Conflict {
+    #[inline]
+    pub(super) fn new(trip_since: u32, (&agent, own): (&Entity, &Agent)) -> Self {
+        let rank = (trip_since, own.id);
+        Self { rank, agent }
+    }
+}
+
+/// Where an agent's components are during the pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Seat {
+    table: u32,
+    row: u32,
+}
+
+/// What is done to a move once the pass is over.
+pub(super) enum Sequel {
+    Blocked {
+        by: Entity,
+        id: AgentId,
+        is_enemy: bool,
+    },
+    Reaimed(Cell),
+}
+
+#[derive(Default)]
+pub(super) struct TrafficMemory {
+    conflicts: Vec<Conflict>,
+    seats: Vec<Seat>,
+    /// By table id.
+    tables: Vec<Option<u32>>,
+    pub(super) detours: Detours,
+    pub(super) sequels: Vec<(Entity, Sequel)>,
+    pub(super) tally: Tally,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) pushes: u64,
+    pub(super) trades: u64,
+    pub(super) waits: u64,
+}
+
+pub(super) struct Traffic<'a, 'b> {
+    tables: Vec<(ActorColumns<'a>, LegColumns<'a>)>,
+    entities: &'a Entities,
+    pool: &'a IntentPool,
+    pub(super) enmity: &'a Enmity,
+    /// Whoever stands and has this slot busy is at work.
+    pub(super) hands: u64,
+    pub(super) ground: Ground<'b>,
+    pub(super) memory: &'a mut TrafficMemory,
+    pub(super) may_trade: bool,
+    pub(super) now: u32,
+}
+
+impl<'b> Traffic<'_, 'b> {
+    #[inline]
+    pub(super) fn seat(&self, agent: Entity) -> Option<Seat> {
+        let place = self.entities.get_spawned(agent).ok()?;
+        let table = (*self.memory.tables.get(place.table_id.as_usize())?)?;
+        let row = place.table_row.index() as u32;
+        Some(Seat { table, row })
+    }
+
+    #[inline]
+    pub(super) fn holder(&self, tenancy: Tenancy) -> Option<Seat> {
+        self.seat(tenancy.holder(self.entities)?)
+    }
+
+    #[inline]
+    pub(super) fn columns(&self, seat: Seat) -> (&ActorColumns<'_>, &LegColumns<'_>, usize) {
+        let (actors, legs) = &self.tables[seat.table as usize];
+        (actors, legs, seat.row as usize)
+    }
+
+    #[inline]
+    pub(super) fn entity(&self, seat: Seat) -> Entity {
+        let (actors, _, row) = self.columns(seat);
+        actors.entities[row]
+    }
+
+    #[inline]
+    pub(super) fn id(&self, seat: Seat) -> AgentId {
+        let (actors, _, row) = self.columns(seat);
+        actors.agents[row].id
+    }
+
+    #[inline]
+    pub(super) fn motion(&self, seat: Seat) -> &Motion {
+        let (_, legs, row) = self.columns(seat);
+        &legs.motions[row]
+    }
+
+    #[inline]
+    pub(super) fn spot(&self, seat: Seat) -> Spot {
+        let (_, legs, row) = self.columns(seat);
+        legs.positions[row].spot
+    }
+
+    #[inline]
+    pub(super) fn solid(&self, seat: Seat) -> Solid {
+        let (_, legs, row) = self.columns(seat);
+        legs.solids
+            .as_ref()
+            .map(|solids| solids[row])
+            .unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn legs(&mut self, seat: Seat) -> Legs<'_> {
+        self.tables[seat.table as usize].1.row(seat.row as usize)
+    }
+
+    #[inline]
+    pub(super) fn change(&mut self, seat: Seat, change: impl FnOnce(&mut Solid)) {
+        self.legs(seat).solid.map(change);
+    }
+
+    #[inline]
+    pub(super) fn floor(&self, spot: Spot) -> Option<&'b Floor> {
+        let floors = self.ground.floors;
+        floors
+            .get(spot.map)
+            .or_else(|| floors.lay(spot.map, self.ground.zones))
+    }
+
+    /// Its move, unless it only goes back to where it stood.
+    pub(super) fn trip(&self, seat: Seat) -> Option<Intent> {
+        let (actors, _, row) = self.columns(seat);
+        let mut intents = self
+            .pool
+            .list(actors.slots[row].head)
+            .map(|(_, intent)| intent);
+        intents.find(|intent| intent.kind.is_move() && intent.state.is_running())
+    }
+
+    /// Whether it has yet to take a step of this tick.
+    #[inline]
+    pub(super) fn is_due(&self, seat: Seat) -> bool {
+        let (actors, legs, row) = self.columns(seat);
+        actors.move_due[row].0 == Due::at(self.now) && self.ground.may_step(&legs.motions[row])
+    }
+
+    /// A route that is to be found again is left so.
+    #[inline]
+    pub(super) fn set_due(&mut self, seat: Seat, due: Due) {
+        let own = &mut self.tables[seat.table as usize].0.move_due[seat.row as usize].0;
+        *own = if *own == Due::NOW { Due::NOW } else { due };
+    }
+
+    /// Has it try again after so many ticks.
+    #[inline]
+    pub(super) fn wait(&mut self, seat: Seat, ticks: u32) {
+        let now = self.now;
+        self.change(seat, |solid| {
+            solid.waiting_since += now * u32::from(solid.waiting_since == 0);
+        });
+        self.memory.tally.waits += 1;
+        self.set_due(seat, Due::at(now + ticks.clamp(1, Due::SPOKES - 1)));
+    }
+
+    /// The ticks until its step ends.
+    #[inline]
+    pub(super) fn ticks_until_ready(&self, seat: Seat) -> u32 {
+        ({ self.motion(seat).stride.end }.div_ceil(SUBTICKS) as u32).saturating_sub(self.now)
+    }
+
+    /// See [`Ground::reroute`].
+    #[inline]
+    pub(super) fn reroute(&mut self, seat: Seat, edit: impl FnOnce(&mut Route) -> (usize, usize)) {
+        let ((actors, legs), row) = (&mut self.tables[seat.table as usize], seat.row as usize);
+        self.ground
+            .reroute(actors.entities[row], &mut legs.row(row), edit);
+    }
+
+    /// Takes the next step of its route, whose cells must be free.
+    pub(super) fn tread(&mut self, seat: Seat) {
+        let ((actors, legs), row) = (&mut self.tables[seat.table as usize], seat.row as usize);
+        let mut legs = legs.row(row);
+        if let Some(step) = legs.motion.route.pop_step() {
+            self.ground.tread(
+                step,
+                &mut legs,
+                (&actors.entities[row], &actors.agents[row]),
+            );
+        }
+        let due = self.ground.due_after_step(&legs);
+        actors
+            .pose_due
+            .iter_mut()
+            .for_each(|column| column[row].0 = Due::NOW);
+        self.set_due(seat, due);
+    }
+
+    /// The same of its own accord.
+    #[inline]
+    pub(super) fn walk_on(&mut self, seat: Seat) {
+        self.change(seat, Solid::stop_waiting);
+        self.tread(seat);
+    }
+
+    /// Returns whether it has stepped.
+    #[inline]
+    pub(super) fn sidestep(&mut self, seat: Seat, swerve: Swerve) -> bool {
+        let (floor, row) = (self.floor(self.spot(seat)), seat.row as usize);
+        let (actors, legs) = &mut self.tables[seat.table as usize];
+        let way = floor.and_then(|floor| {
+            self.ground
+                .sidestep(actors.entities[row], &mut legs.row(row), floor, swerve)
+        });
+        way.inspect(|_| self.walk_on(seat)).is_some()
+    }
+
+    /// Ends its route where it is. Its move then ends as that of one who has arrived.
+    pub(super) fn halt(&mut self, seat: Seat) {
+        self.legs(seat).motion.route.clear();
+        self.change(seat, Solid::stop_waiting);
+        self.set_due(seat, Due::at(self.now + 1));
+    }
+
+    fn prefetch(&self, seat: Seat) {
+        let (actors, legs, row) = self.columns(seat);
+        legs.prefetch(row);
+        prefetch(&actors.move_due[row]);
+        prefetch(&actors.entities[row]);
+        prefetch(&actors.agents[row]);
+    }
+
+    /// Those in the three cells ahead, if its next is held.
+    fn ahead(&self, seat: Seat) -> [Option<Tenancy>; 3] {
+        let (from, next) = (self.spot(seat), self.motion(seat).route.next_step());
+        match (self.ground.floors.get(from.map), next) {
+            (Some(floor), Some(RouteStep::Walk(way))) => {
+                let at = |turn| floor.at(from.cell.toward(way.turned(turn), 1));
+                [0, 1, 7].map(|turn| at(0).is_held().then(|| at(turn)))
+            }
+            _ => [None; 3],
+        }
+    }
+
+    fn run(&mut self, conflicts: &[Conflict]) {
+        let mut seats = std::mem::take(&mut self.memory.seats);
+        seats.extend(
+            conflicts
+                .iter()
+                .filter_map(|conflict| self.seat(conflict.agent)),
+        );
+        let mut neighbours = [[None; 3]; 16];
+        for (turn, [first, second, third, fourth, last]) in staggered(&seats).enumerate() {
+            first.inspect(|&seat| self.prefetch(seat));
+            if let Some(seat) = second {
+                self.motion(seat).route.next_byte().map(prefetch);
+                self.ground
+                    .prefetch_surroundings(self.columns(seat).1, seat.row as usize);
+            }
+            if let Some(seat) = third {
+                neighbours[turn % 16] = self.ahead(seat).map(|tenancy| self.holder(tenancy?));
+                neighbours[turn % 16]
+                    .iter()
+                    .flatten()
+                    .for_each(|&seat| self.prefetch(seat));
+            }
+            for &seat in neighbours[turn.wrapping_sub(LEAD) % 16]
+                .iter()
+                .flatten()
+                .filter(|_| fourth.is_some())
+            {
+                self.motion(seat).route.next_byte().map(prefetch);
+            }
+            last.inspect(|&seat| self.resolve(seat, 0));
+        }
+        seats.clear();
+        self.memory.seats = seats;
+    }
+}
+
+pub(super) fn resolve_conflicts(
+    mut walkers: Walkers,
+    (zones, settings, entities): (Res<Zones>, Res<SolidSettings>, &Entities),
+    (enmity, mut standoffs, mut counters): (Res<Enmity>, ResMut<Standoffs>, ResMut<Counters>),
+    mut memory: Local<TrafficMemory>,
+) {
+    standoffs.0.clear();
+    let mut conflicts = std::mem::take(&mut memory.conflicts);
+    for scratch in walkers.walks.threads.iter_mut() {
+        conflicts.append(&mut scratch.solids.conflicts);
+    }
+    if conflicts.is_empty() {
+        return memory.conflicts = conflicts;
+    }
+    let _span = tracing::info_span!("conflicts").entered();
+    conflicts.sort_unstable_by_key(|conflict| conflict.rank);
+    walkers.walks.floors.expect(zones.id_count());
+    let (kinds, now) = (&walkers.passes.kinds, walkers.passes.clock.tick());
+    let hands = kinds.mask(Slot::HANDS);
+    walkers.with_all(&zones, |mut tables, ground, pool| {
+        tables.retain(|(actors, legs)| legs.solids.is_some() && !actors.entities.is_empty());
+        memory.tables.clear();
+        for (number, (actors, _)) in (0..).zip(&tables) {
+            if let Ok(place) = entities.get_spawned(actors.entities[0]) {
+                let (id, known) = (place.table_id.as_usize(), memory.tables.len());
+                memory.tables.resize(known.max(id + 1), None);
+                memory.tables[id] = Some(number);
+            }
+        }
+        let (enmity, memory, may_trade) = (&*enmity, &mut *memory, settings.trading);
+        Traffic {
+            tables,
+            entities,
+            pool,
+            enmity,
+            hands,
+            ground,
+            memory,
+            may_trade,
+            now,
+        }
+        .run(&conflicts);
+    });
+    for (agent, sequel) in memory.sequels.drain(..) {
+        walkers.with(&zones, agent, |actor, _, _| match sequel {
+            Sequel::Blocked { by, id, is_enemy } => {
+                standoffs.0.extend(is_enemy.then_some((agent, by)));
+                actor.end_move(Err(Failure::Blocked(Blocker::new(id))));
+            }
+            Sequel::Reaimed(cell) => {
+                if let Some((handle, intent)) = actor.active_move() {
+                    let is_to_cell =
+                        matches!(intent.target(), Some(Target::Cell(_) | Target::InZone(..)));
+                    let aim = if is_to_cell { cell } else { intent.aim.cell };
+                    actor
+                        .registers
+                        .pool
+                        .update(handle.index(), |entry| entry.aim.cell = aim);
+                }
+            }
+        });
+    }
+    let Tally {
+        pushes,
+        trades,
+        waits,
+    } = std::mem::take(&mut memory.tally);
+    counters.add("conflicts", conflicts.len() as u64);
+    counters.add("pushes", pushes);
+    counters.add("trades", trades);
+    counters.add("waits", waits);
+    counters.add(
+        "detour_work",
+        std::mem::take(&mut memory.detours.work).into(),
+    );
+    conflicts.clear();
+    memory.conflicts = conflicts;
+}
+
+impl Ground<'_> {
+    /// Whether an agent is solid and has a step that begins in this tick.
+    #[inline]
+    pub(super) fn may_step(&self, motion: &Motion) -> bool {
+        motion.is_solid() && !motion.is_stepping(self.tick()) && !motion.route.is_empty()
+    }
+}

@@ -1,0 +1,290 @@
+//! The components that moving changes, for parallel passes and for work on one agent.
+
+use super::{
+    Motion, Solid,
+    solid::floor::Floors,
+    walk::{Crossing, Ground, WalkScratch},
+};
+use crate::{
+    action::{
+        actor::Actor,
+        columns::{ActorColumns, ActorData, Chunk},
+        passes::{Passes, Select},
+        pool::IntentPool,
+    },
+    agent::Position,
+    tick::{
+        SUBTICKS, ThrongSettings,
+        parallel::{FEW, PerThread, impl_columns, untracked},
+        prefetch::prefetch,
+    },
+    zone::Zones,
+};
+use bevy_ecs::{
+    change_detection::{ContiguousMut, Tick},
+    prelude::*,
+    system::{SystemChangeTick, SystemParam},
+};
+
+#[derive(Resource, Default)]
+pub(crate) struct Walks {
+    pub(super) threads: PerThread<WalkScratch>,
+    pub(super) floors: Floors,
+    /// Pass by pass, so that each agent's are in order.
+    crossings: Vec<Crossing>,
+}
+
+impl Walks {
+    pub(crate) fn has_crossings(&self) -> bool {
+        !self.crossings.is_empty() || self.threads.iter().any(|own| !own.crossings.is_empty())
+    }
+
+    pub(super) fn has_unhoused(&self) -> bool {
+        let mut threads = self.threads.iter();
+        threads.any(|own| !own.unhoused.is_empty() || !own.solids.unplaced.is_empty())
+    }
+
+    /// Has the next intake put a solid agent on the floor, or take it off.
+    pub(crate) fn place_later(&mut self, agent: Entity) {
+        self.threads.first().solids.unplaced.push(agent);
+    }
+
+    /// Those that the spatial index has yet to follow.
+    pub(crate) fn crossings(&mut self) -> &mut Vec<Crossing> {
+        for scratch in self.threads.iter_mut() {
+            self.crossings.append(&mut scratch.crossings);
+        }
+        &mut self.crossings
+    }
+}
+
+/// Some rows of the components that moving changes.
+pub(crate) struct LegColumns<'a> {
+    pub(crate) motions: &'a mut [Motion],
+    pub(crate) positions: &'a mut [Position],
+    changed: &'a mut [Tick],
+    pub(super) solids: Option<&'a mut [Solid]>,
+}
+impl_columns!(LegColumns {
+    motions,
+    positions,
+    changed,
+    solids
+});
+
+/// One agent's row of them.
+pub(crate) struct Legs<'a> {
+    pub(crate) motion: &'a mut Motion,
+    pub(crate) position: &'a mut Position,
+    /// When Bevy last saw the position change.
+    pub(super) changed: &'a mut Tick,
+    pub(super) solid: Option<&'a mut Solid>,
+}
+
+impl LegColumns<'_> {
+    #[inline]
+    pub(super) fn prefetch(&self, row: usize) {
+        prefetch(&self.motions[row]);
+        prefetch(&self.positions[row]);
+        prefetch(&self.changed[row]);
+        self.solids
+            .as_ref()
+            .inspect(|solids| prefetch(&solids[row]));
+    }
+
+    #[inline]
+    pub(crate) fn row(&mut self, row: usize) -> Legs<'_> {
+        Legs {
+            motion: &mut self.motions[row],
+            position: &mut self.positions[row],
+            changed: &mut self.changed[row],
+            solid: self.solids.as_mut().map(|solids| &mut solids[row]),
+        }
+    }
+}
+
+type WalkerData = (
+    ActorData,
+    Option<&'static mut Solid>,
+    &'static mut Motion,
+    &'static mut Position,
+);
+type Tables<'a> = Vec<(ActorColumns<'a>, LegColumns<'a>)>;
+
+/// The agents that can move, for parallel passes and for work on one.
+#[derive(SystemParam)]
+pub(crate) struct Walkers<'w, 's> {
+    pub(crate) passes: Passes<'w>,
+    pub(crate) query: Query<'w, 's, WalkerData>,
+    pub(crate) walks: ResMut<'w, Walks>,
+    settings: Res<'w, ThrongSettings>,
+    change_tick: SystemChangeTick,
+}
+
+impl Walkers<'_, '_> {
+    fn ground<'a>(
+        &self,
+    ) -> impl for<'b> Fn(&'b Zones, &'b Floors, &'b mut WalkScratch) -> Ground<'b> + Sync + use<'a>
+    {
+        let (tick, tick_rate) = (self.passes.clock.tick(), self.passes.clock.rate());
+        let arrival_percent = self.settings.arrival_percent.min(100).into();
+        let this_run = self.change_tick.this_run();
+        move |zones, floors, scratch| Ground {
+            zones,
+            floors,
+            scratch,
+            tick_rate,
+            now: u64::from(tick.max(1)) * SUBTICKS,
+            arrival_percent,
+            this_run,
+            last: None,
+        }
+    }
+
+    pub(crate) fn visit(
+        &mut self,
+        zones: &Zones,
+        select: Select,
+        work: impl Fn(&mut Chunk, &mut LegColumns, &[usize], &mut Ground) + Sync,
+    ) {
+        let ground = self.ground();
+        self.walks.crossings();
+        let (
+            Walks {
+                threads, floors, ..
+            },
+            passes,
+        ) = (&mut *self.walks, &mut self.passes);
+        with_tables(&mut self.query, |tables| {
+            passes.visit(
+                tables.into_iter(),
+                select,
+                threads,
+                |chunk, legs, rows, scratch| {
+                    work(chunk, legs, rows, &mut ground(zones, floors, scratch));
+                },
+            );
+        });
+        self.walks.crossings();
+    }
+
+    /// Works on the agent of each item that exists, in parallel if they are many.
+    pub(crate) fn for_each<T: Send>(
+        &mut self,
+        zones: &Zones,
+        items: &mut [T],
+        agent_of: impl Fn(&T) -> Entity,
+        work: impl Fn(&mut Actor, &mut Legs, &mut Ground, &mut T) + Sync,
+    ) {
+        if items.len() < FEW {
+            for item in items {
+                self.with(zones, agent_of(item), |actor, legs, ground| {
+                    work(actor, legs, ground, item)
+                });
+            }
+            return;
+        }
+        let ground = self.ground();
+        self.walks.crossings();
+        let (
+            Walks {
+                threads, floors, ..
+            },
+            passes,
+        ) = (&mut *self.walks, &mut self.passes);
+        with_tables(&mut self.query, |tables| {
+            passes.visit_listed(
+                tables.into_iter(),
+                (items, |item| Some(agent_of(item))),
+                threads,
+                LegColumns::prefetch,
+                |actor, legs, row, item, scratch| {
+                    work(
+                        actor,
+                        &mut legs.row(row),
+                        &mut ground(zones, floors, scratch),
+                        item,
+                    );
+                },
+            );
+        });
+        // Or an agent's steps of two passes could be published in the wrong order.
+        let stepped = threads.iter_mut().flat_map(|own| own.stepped.drain(..));
+        threads.first().stepped = stepped.collect();
+        self.walks.crossings();
+    }
+
+    /// Works on this thread with every table at hand.
+    pub(super) fn with_all(
+        &mut self,
+        zones: &Zones,
+        work: impl for<'a> FnOnce(Tables<'a>, Ground, &'a IntentPool),
+    ) {
+        let ground = self.ground();
+        let (
+            Walks {
+                threads, floors, ..
+            },
+            pool,
+        ) = (&mut *self.walks, &*self.passes.pool);
+        with_tables(&mut self.query, |tables| {
+            work(tables, ground(zones, floors, threads.first()), pool)
+        });
+    }
+
+    /// Works on one agent, if it exists.
+    pub(crate) fn with<R>(
+        &mut self,
+        zones: &Zones,
+        agent: Entity,
+        work: impl FnOnce(&mut Actor, &mut Legs, &mut Ground) -> R,
+    ) -> Option<R> {
+        let ground = self.ground();
+        let Walks {
+            threads, floors, ..
+        } = &mut *self.walks;
+        let mut ground = ground(zones, floors, threads.first());
+        let (item, mut solid, mut motion, mut position) = self.query.get_mut(agent).ok()?;
+        let mut changed = position.last_changed();
+        let mut legs = Legs {
+            motion: motion.bypass_change_detection(),
+            position: position.bypass_change_detection(),
+            changed: &mut changed,
+            solid: solid.as_mut().map(Mut::bypass_change_detection),
+        };
+        let result = self
+            .passes
+            .with(item, |actor| work(actor, &mut legs, &mut ground));
+        if changed != position.last_changed() {
+            position.set_changed();
+        }
+        Some(result)
+    }
+}
+
+fn with_tables(query: &mut Query<WalkerData>, work: impl FnOnce(Tables)) {
+    let tables = query.contiguous_iter_mut().into_iter().flatten();
+    let (tables, mut ticks): (Vec<_>, Vec<_>) = tables
+        .map(|(actors, solids, motions, positions)| {
+            let (positions, ticks) = ContiguousMut::bypass_change_detection_split(positions);
+            (
+                (actors, solids.map(untracked), untracked(motions), positions),
+                ticks,
+            )
+        })
+        .unzip();
+    let tables = tables.into_iter().zip(&mut ticks);
+    let tables = tables.map(|((actors, solids, motions, positions), ticks)| {
+        let changed = ticks.changed_mut();
+        (
+            ActorColumns::new(actors),
+            LegColumns {
+                motions,
+                positions,
+                changed,
+                solids,
+            },
+        )
+    });
+    work(tables.collect());
+}

@@ -1,0 +1,56 @@
+//! The two components of Bevy's that hold a game's own data: names, and where its things lie.
+
+use crate::{
+    agent::Agent,
+    state::{Apply, Capture, Incoming, LoadError, Rows, Store},
+    tick::Turn,
+    zone::Zone,
+};
+use bevy_ecs::prelude::*;
+use bevy_math::{Quat, Vec3};
+use bevy_transform::prelude::Transform;
+
+pub(super) struct LabelStore;
+
+/// Translation, rotation and scale.
+type Placing = ([f32; 3], [f32; 4], [f32; 3]);
+
+impl Store for LabelStore {
+    const IS_STORED_BY_POSITION: bool = true;
+    const IS_HASHED: bool = false;
+    const TURN: Turn = Turn::LAST;
+    /// Saves hold it, so it never changes.
+    type Record = (Rows<String>, Rows<Placing>);
+
+    fn name() -> String {
+        "labels".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Self::Record {
+        let names = capture.rows(|_, _, name: &Name| name.to_string());
+        // An agent's follows from its pose, and a zone's is in the section `layout`.
+        let things = capture.rows(|capture, entity, _: &crate::state::ModelId| {
+            let thing = capture.world.get_entity(entity).ok()?;
+            let is_ours = thing.contains::<Agent>() || thing.contains::<Zone>();
+            let at = thing.get::<Transform>().filter(|_| !is_ours)?;
+            Some((at.translation.into(), at.rotation.into(), at.scale.into()))
+        });
+        let placed = things
+            .into_iter()
+            .filter_map(|(thing, at)| Some((thing, at?)));
+        (names, placed.collect())
+    }
+
+    fn prepare((names, placed): Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        incoming.expect_members(&names)?;
+        incoming.expect_members(&placed)?;
+        Ok(Box::new(|restore| {
+            restore.attach(names, |_, name| Name::new(name));
+            restore.attach(placed, |_, (translation, rotation, scale)| Transform {
+                translation: Vec3::from(translation),
+                rotation: Quat::from_array(rotation),
+                scale: Vec3::from(scale),
+            });
+        }))
+    }
+}

@@ -1,0 +1,253 @@
+//! The stores that make up the model, and their register.
+
+use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, StoredMessage, encode};
+use crate::tick::Turn;
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
+use std::{any::TypeId, ops::Range};
+#[cfg(feature = "save")]
+use {
+    super::{Members, capture::Notes},
+    crate::tick::parallel,
+};
+
+/// One subsystem's share of the state hash, of saves and of
+/// [`check_invariants`](super::check_invariants). A plain component or resource needs only `Saved`.
+///
+/// Its record must be logical: ids, names and references that [`Capture`] has made, in an order that
+/// depends on no thread, entity or registration. One with an `Entity` or a handle in it fails the
+/// save. A game's record is read by the names of its fields and variants, as `Saved` is. For a change
+/// that those cannot bridge, raise [`VERSION`](Self::VERSION) and keep the old type for
+/// [`migrate`](Self::migrate).
+pub trait Store: 'static {
+    /// The version of the record.
+    const VERSION: u32 = 1;
+    /// Whether the state hash covers it.
+    const IS_HASHED: bool = true;
+    /// Whether the hash may take its record for a stretch of the members at a time, which spares memory
+    /// and shares the work among threads. [`Capture::agents`] and [`Capture::rows`] then give only those.
+    const IS_HASHED_IN_STRETCHES: bool = false;
+    /// Whether its record is written without the names of its fields, which is quicker and lets a snapshot
+    /// encode it on another thread. Any change to the record then needs a new version.
+    const IS_STORED_BY_POSITION: bool = false;
+    /// Stores are put back in this order.
+    const TURN: Turn = Turn::GAME;
+    /// The default is left out of saves and hashes, so that an unused store changes neither.
+    type Record: Default + Serialize + DeserializeOwned + Send;
+
+    /// The stable name of its section in saves.
+    fn name() -> String;
+
+    /// Writes the record of the members.
+    fn capture(capture: &mut Capture) -> Self::Record;
+
+    /// Reads a record of an earlier version. By default that save is refused.
+    fn migrate(old: OldData) -> Result<Self::Record, String> {
+        old.refuse()
+    }
+
+    /// Checks a record while the world is still untouched, and returns what puts it back, which
+    /// cannot fail. It gets the default record if the save has none.
+    fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError>;
+
+    /// The memory that it holds, for [`memory`](super::memory). See [`component_bytes`](super::component_bytes).
+    fn bytes(world: &World) -> usize {
+        let _ = world;
+        0
+    }
+
+    /// Verifies its invariants.
+    fn check(world: &mut World) -> Result<(), String> {
+        let _ = world;
+        Ok(())
+    }
+
+    /// The entities that go into the save of one zone or one agent, which is `subject`.
+    fn belongings(world: &mut World, scope: Scope, subject: Entity) -> Vec<Entity> {
+        let _ = (world, scope, subject);
+        Vec::new()
+    }
+
+    /// Hears that these entities are about to be despawned because they live on in a save, so that it
+    /// leaves nothing of theirs behind.
+    fn let_go(world: &mut World, leaving: &[Entity]) {
+        let _ = (world, leaving);
+    }
+}
+
+/// Adds [`Store`]s to an app.
+pub trait StoreAppExt {
+    /// Registers a store, before or after the plugin is added.
+    fn add_store<S: Store>(&mut self) -> &mut Self;
+
+    /// Adds a [`SavedMessage`](super::SavedMessage), and has a save of the world carry those that are still unread.
+    fn save_message<M: StoredMessage>(&mut self) -> &mut Self;
+}
+
+impl StoreAppExt for App {
+    fn add_store<S: Store>(&mut self) -> &mut Self {
+        register::<S>(self, |capture| {
+            if !S::IS_STORED_BY_POSITION {
+                let bytes = encode_by_name::<S>(capture);
+                return Box::new(|| bytes);
+            }
+            let record = S::capture(capture);
+            let names = capture.notes.names.clone();
+            Box::new(move || encode_section::<S>(&names, &record))
+        })
+    }
+
+    fn save_message<M: StoredMessage>(&mut self) -> &mut Self {
+        super::unread::carry::<M>(self);
+        crate::tick::TickAppExt::add_model_message::<M>(self)
+    }
+}
+
+fn register<S: Store>(app: &mut App, copy: fn(&mut Capture) -> Copied) -> &mut App {
+    let store = AnyStore {
+        name: S::name(),
+        is_hashed: S::IS_HASHED,
+        is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
+        copy,
+        check: S::check,
+        bytes: S::bytes,
+        #[cfg(feature = "save")]
+        filing: Filing::of::<S>(),
+        type_id: TypeId::of::<S>(),
+    };
+    let stores = app.world_mut().get_resource_or_init::<Stores>();
+    let stores = &mut stores.into_inner().0;
+    // Two stores of one name are kept, so that saving can refuse them and not lose one.
+    if !stores.iter().any(|known| known.type_id == store.type_id) {
+        stores.push(store);
+        stores.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+    app
+}
+
+/// A record that no longer needs the world. It gives the table of names and then the record, or `None`
+/// for the default record.
+pub(crate) type Copied = Box<dyn FnOnce() -> Option<Vec<u8>> + Send>;
+
+/// A [`Store`] without its type.
+#[derive(Clone)]
+pub(crate) struct AnyStore {
+    pub(crate) name: String,
+    pub(crate) is_hashed: bool,
+    is_hashed_in_stretches: bool,
+    copy: fn(&mut Capture) -> Copied,
+    pub(super) bytes: fn(&World) -> usize,
+    pub(super) check: fn(&mut World) -> Result<(), String>,
+    #[cfg(feature = "save")]
+    pub(crate) filing: Filing,
+    type_id: TypeId,
+}
+
+/// In order of name.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Stores(pub(crate) Vec<AnyStore>);
+
+/// A section's names, and what puts its record back.
+#[cfg(feature = "save")]
+pub(crate) type Prepared = (Vec<String>, Apply);
+
+/// What only saves need of a store.
+#[cfg(feature = "save")]
+#[derive(Clone, Copy)]
+pub(crate) struct Filing {
+    pub(crate) version: u32,
+    pub(crate) turn: Turn,
+    pub(crate) belongings: fn(&mut World, Scope, Entity) -> Vec<Entity>,
+    pub(crate) let_go: fn(&mut World, &[Entity]),
+    /// Gets no bytes for a section that was left out.
+    pub(crate) prepare: fn(Option<&[u8]>, &Incoming) -> Result<Prepared, LoadError>,
+}
+
+#[cfg(feature = "save")]
+impl Filing {
+    fn of<S: Store>() -> Self {
+        Self {
+            version: S::VERSION,
+            turn: S::TURN,
+            belongings: S::belongings,
+            let_go: S::let_go,
+            prepare: |bytes, incoming| {
+                let decoded = bytes.map(|bytes| decode_section::<S>(incoming.game_data("", bytes)));
+                let (names, record) = decoded.transpose()?.unwrap_or_default();
+                let apply = S::prepare(
+                    record,
+                    &Incoming {
+                        names: &names,
+                        ..*incoming
+                    },
+                )?;
+                Ok((names, apply))
+            },
+        }
+    }
+}
+
+#[cfg(feature = "save")]
+pub(crate) fn decode_section<S: Store>(
+    section: OldData,
+) -> Result<(Vec<String>, S::Record), LoadError> {
+    let unreadable = || LoadError::malformed(format!("`{}` cannot be read", S::name()));
+    let (names, bytes) = postcard::take_from_bytes(section.bytes).map_err(|_| unreadable())?;
+    let record = match section.version == S::VERSION && S::IS_STORED_BY_POSITION {
+        true => super::decode(bytes).map_err(|_| unreadable())?,
+        false => OldData { bytes, ..section }.read_as((&S::name(), S::VERSION), S::migrate)?,
+    };
+    Ok((names, record))
+}
+
+fn encode_by_name<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
+    let record = S::capture(capture);
+    encode_section::<S>(&capture.notes.names, &record)?;
+    let mut bytes = encode(&capture.notes.names);
+    bytes.extend_from_slice(&capture.game_record(S::name(), &record));
+    Some(bytes)
+}
+
+fn encode_section<S: Store>(names: &[&str], record: &S::Record) -> Option<Vec<u8>> {
+    let bytes = encode(&(names, record));
+    let nothing: (Vec<&str>, S::Record) = Default::default();
+    (bytes != encode(&nothing) || bytes.is_empty()).then_some(bytes)
+}
+
+impl AnyStore {
+    /// The members that the hash takes at a time.
+    pub(super) fn stretches(&self, members: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        const STRETCH: usize = 8_192;
+        let length = if self.is_hashed_in_stretches {
+            STRETCH
+        } else {
+            members.max(1)
+        };
+        let starts = (0..members.max(1)).step_by(length);
+        starts.map(move |start| start..members.min(start + length))
+    }
+
+    pub(super) fn encode(&self, capture: &mut Capture) -> Option<Vec<u8>> {
+        (self.copy)(capture)()
+    }
+}
+
+/// Copies every store's record, side by side. `encodes` spares the memory of holding them all.
+#[cfg(feature = "save")]
+pub(crate) fn copy_all<'a>(
+    world: &'a World,
+    members: &'a Members,
+    encodes: bool,
+) -> impl Iterator<Item = (&'a AnyStore, Copied, Notes)> {
+    let stores = world.resource::<Stores>().0.iter().collect();
+    parallel::map(stores, move |store: &AnyStore| {
+        let mut notes = Notes::new(world, true);
+        let mut copied = (store.copy)(&mut Capture::new(world, members, &mut notes));
+        if encodes {
+            let bytes = copied();
+            copied = Box::new(|| bytes);
+        }
+        (store, copied, notes)
+    })
+}

@@ -1,0 +1,79 @@
+//! What a save holds beside the model: where zones are drawn, and which entity is whose child.
+
+use super::{
+    Zone,
+    layout_v1::{Look, Record},
+};
+use crate::{
+    state::{Apply, Capture, Incoming, LoadError, Store},
+    tick::Turn,
+};
+use bevy_ecs::prelude::*;
+use bevy_math::{Quat, Vec3};
+use bevy_transform::prelude::Transform;
+
+pub(super) struct LayoutStore;
+
+impl Store for LayoutStore {
+    const IS_STORED_BY_POSITION: bool = true;
+    const IS_HASHED: bool = false;
+    const TURN: Turn = Turn::LAST;
+    type Record = Record;
+
+    fn name() -> String {
+        "layout".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let zones = capture.rows(|capture, entity, zone: &Zone| {
+            let transform: Transform = capture.world.get(entity).copied().unwrap_or_default();
+            Look {
+                level_height: zone.level_height,
+                translation: transform.translation.into(),
+                rotation: transform.rotation.into(),
+                scale: transform.scale.into(),
+            }
+        });
+        let mut children = capture.rows(|capture, _, children: &Children| {
+            let members = children.iter().filter_map(|child| capture.member(child));
+            members.collect::<Vec<_>>()
+        });
+        children.retain(|(_, children)| !children.is_empty());
+        Record { zones, children }
+    }
+
+    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        incoming.expect_members(&record.zones)?;
+        incoming.expect_members(&record.children)?;
+        Ok(Box::new(|restore| {
+            restore.finally(|restore| {
+                let mut zones = restore.world.query::<(&mut Zone, &mut Transform)>();
+                for (zone, look) in record.zones {
+                    let zone = restore.entity(zone);
+                    if let Ok((mut zone, mut transform)) = zones.get_mut(restore.world, zone) {
+                        zone.level_height = look.level_height;
+                        *transform = Transform {
+                            translation: Vec3::from(look.translation),
+                            rotation: Quat::from_array(look.rotation),
+                            scale: Vec3::from(look.scale),
+                        };
+                    }
+                }
+                for (parent, children) in record.children {
+                    for child in children {
+                        let (parent, child) = (restore.entity(parent), restore.entity(child));
+                        adopt(restore.world, parent, child);
+                    }
+                }
+            });
+        }))
+    }
+}
+
+fn adopt(world: &mut World, parent: Entity, child: Entity) {
+    let parent_of = |&entity: &Entity| world.get(entity).map(ChildOf::parent);
+    let is_ring = std::iter::successors(Some(parent), parent_of).any(|elder| elder == child);
+    if !is_ring && let Ok(mut child) = world.get_entity_mut(child) {
+        child.insert(ChildOf(parent));
+    }
+}

@@ -1,0 +1,365 @@
+//! The board: every job, and everyone who has asked for one.
+
+use super::{
+    ItemKind, Items, Job, JobKind, Skill, Stow,
+    crews::{Crews, WaitingSpot},
+    errand::Errand,
+    posting::{Amounts, JobSite},
+    shelves::{Shelf, unlist},
+};
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_throng_core::{
+    AgentId,
+    action::IntentHandle,
+    brain::Brain,
+    nav::{Cell, Sites},
+    spatial::Faction,
+    state::ModelId,
+};
+use smallvec::SmallVec;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Names one of an agent's [`Bid`]s. The order is that of the ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket {
+    pub(super) id: AgentId,
+    pub(super) number: u8,
+    pub(super) agent: Entity,
+}
+
+/// Something that a worker could be given. The order is the same in every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Chore {
+    Job(ModelId, Entity),
+    /// With the id of the zone, and that itself.
+    Haul((ModelId, Entity), Cell, Shelf, ItemKind),
+}
+
+/// What the jobs of one list have in common, so that a worker is tested against it once.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Terms {
+    pub(super) kind: JobKind,
+    pub(super) priority: i8,
+    pub(super) skill: Option<(Skill, u8)>,
+    pub(super) faction: Option<Faction>,
+    pub(super) missing: Amounts,
+}
+
+pub(super) type JobLists = BTreeMap<Terms, Sites<(ModelId, Entity)>>;
+
+pub(super) struct Posting {
+    pub(super) id: ModelId,
+    pub(super) job: Job,
+    /// Its zone and cell, as last seen. `None` while its agent is in no zone.
+    pub(super) place: Option<(Entity, Cell)>,
+    /// In ticks.
+    pub(super) progress: u32,
+    /// Earliest first.
+    pub(super) workers: SmallVec<[Ticket; 1]>,
+    pub(super) forced_on: Option<Entity>,
+    /// While finishing it would shut somebody in.
+    pub(super) paused_until: Option<u32>,
+    pub(super) is_frozen: bool,
+    /// What it lacks, if it is on offer.
+    pub(super) listed: Option<Amounts>,
+}
+
+impl Posting {
+    pub(super) fn new(id: ModelId, job: Job) -> Self {
+        Self {
+            id,
+            place: job.cell(),
+            job,
+            progress: 0,
+            workers: SmallVec::new(),
+            forced_on: None,
+            paused_until: None,
+            is_frozen: false,
+            listed: None,
+        }
+    }
+
+    pub(super) fn terms(&self, missing: Amounts) -> Terms {
+        let Job {
+            kind,
+            priority,
+            skill,
+            faction,
+            ..
+        } = self.job;
+        Terms {
+            kind,
+            priority,
+            skill,
+            faction,
+            missing,
+        }
+    }
+
+    pub(super) fn missing(&self, entity: Entity, items: &Items) -> Amounts {
+        let left = self.job.needs.iter().map(|&(kind, amount)| {
+            (
+                kind,
+                amount.saturating_sub(items.amount(Stow::In(entity), kind)),
+            )
+        });
+        left.filter(|left| left.1 > 0).collect()
+    }
+
+    pub(super) fn has_room(&self, missing: &Amounts) -> bool {
+        let room = if missing.is_empty() {
+            self.job.room
+        } else {
+            self.job.room.min(1)
+        };
+        self.workers.len() < room.into()
+    }
+
+    /// What it lacks, if it should be on offer.
+    pub(super) fn offer(&self, entity: Entity, items: &Items) -> Option<Amounts> {
+        let is_open = !self.is_frozen
+            && self.place.is_some()
+            && self.forced_on.is_none()
+            && self.paused_until.is_none();
+        let is_open = is_open && self.workers.len() < self.job.room.into();
+        is_open
+            .then(|| self.missing(entity, items))
+            .filter(|missing| self.has_room(missing))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Want {
+    Job(Option<JobKind>),
+    Items {
+        kind: ItemKind,
+        amount: u32,
+        ticks: u32,
+    },
+}
+
+/// One running `TakeJob` or `Consume`.
+pub(super) struct Bid {
+    pub(super) handle: IntentHandle,
+    pub(super) number: u8,
+    pub(super) wish: Want,
+    pub(super) stage: BidStage,
+}
+
+pub(super) enum BidStage {
+    /// It has yet to be tested against the jobs, or is frozen.
+    Asking,
+    /// No job is for it.
+    Waiting(WaitingSpot),
+    Busy(Errand),
+}
+
+/// A chore that a worker has failed at, and is not offered for a while.
+#[derive(Clone, Copy)]
+pub(super) struct Shun {
+    pub(super) chore: Chore,
+    pub(super) until: u32,
+    pub(super) strikes: u8,
+}
+
+/// What the board knows of one worker.
+pub(super) struct Hand {
+    pub(super) id: AgentId,
+    pub(super) bids: SmallVec<[Bid; 1]>,
+    /// Oldest first.
+    pub(super) shuns: Vec<Shun>,
+    pub(super) forced: Option<Entity>,
+}
+
+impl Hand {
+    pub(super) fn new(id: AgentId) -> Self {
+        Self {
+            id,
+            bids: SmallVec::new(),
+            shuns: Vec::new(),
+            forced: None,
+        }
+    }
+
+    pub(super) fn tickets(&self, agent: Entity) -> SmallVec<[Ticket; 2]> {
+        self.bids
+            .iter()
+            .map(|bid| Ticket {
+                id: self.id,
+                number: bid.number,
+                agent,
+            })
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reminder {
+    ShunEnds(AgentId, Entity),
+    PauseEnds(ModelId, Entity),
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Board {
+    /// Until then the plugin does nothing.
+    pub(super) is_used: bool,
+    pub(super) postings: EntityHashMap<Posting>,
+    /// By zone.
+    pub(super) open: EntityHashMap<JobLists>,
+    pub(super) open_count: usize,
+    /// The jobs that are at agents.
+    pub(super) roaming: BTreeSet<(ModelId, Entity)>,
+    pub(super) hands: EntityHashMap<Hand>,
+    pub(super) crews: Crews,
+    /// No worker and chore could be paired, unless one of them is in these two.
+    pub(super) asking: BTreeSet<Ticket>,
+    pub(super) fresh: BTreeSet<Chore>,
+    pub(super) reminders: BTreeSet<(u32, Reminder)>,
+    /// How many more of those two are matched in this tick. It is 0 between ticks.
+    pub(super) allowance: usize,
+    /// Done in this tick.
+    pub(super) finished: Vec<Entity>,
+}
+
+impl Brain for Board {
+    const NAME: &'static str = "job";
+    const SLEEPS: bool = false;
+    type Decision = ();
+    type Scratch = ();
+}
+
+impl Board {
+    #[inline]
+    pub(super) fn bid(&self, ticket: Ticket) -> Option<&Bid> {
+        self.hands
+            .get(&ticket.agent)?
+            .bids
+            .iter()
+            .find(|bid| bid.number == ticket.number)
+    }
+
+    #[inline]
+    pub(super) fn bid_mut(&mut self, ticket: Ticket) -> Option<&mut Bid> {
+        self.hands
+            .get_mut(&ticket.agent)?
+            .bids
+            .iter_mut()
+            .find(|bid| bid.number == ticket.number)
+    }
+
+    /// Changes a job, and lists it as it then is. One that comes on offer is matched.
+    pub(super) fn amend<R>(
+        &mut self,
+        entity: Entity,
+        items: &Items,
+        change: impl FnOnce(&mut Posting) -> R,
+    ) -> Option<R> {
+        let posting = self.postings.get_mut(&entity)?;
+        let listing = |posting: &Posting| {
+            posting
+                .place
+                .zip(posting.listed.clone().map(|missing| posting.terms(missing)))
+        };
+        let (before, result) = (listing(posting), change(posting));
+        posting.listed = posting.offer(entity, items);
+        let (after, key) = (listing(posting), (posting.id, entity));
+        if before != after {
+            if let Some(((zone, cell), terms)) = before {
+                self.open
+                    .get_mut(&zone)
+                    .into_iter()
+                    .for_each(|lists| unlist(lists, terms.clone(), cell, key));
+                self.open_count -= 1;
+            }
+            if let Some(((zone, cell), terms)) = after {
+                self.open
+                    .entry(zone)
+                    .or_default()
+                    .entry(terms)
+                    .or_default()
+                    .insert(cell, key);
+                self.open_count += 1;
+                if self.crews.may_serve(zone, cell) {
+                    self.fresh.insert(Chore::Job(key.0, entity));
+                }
+            }
+        }
+        Some(result)
+    }
+
+    pub(super) fn post(&mut self, entity: Entity, items: &Items, posting: Posting) {
+        if matches!(posting.job.site, JobSite::Agent(_)) {
+            self.roaming.insert((posting.id, entity));
+        }
+        self.postings.insert(entity, posting);
+        self.amend(entity, items, |_| ());
+    }
+
+    /// Its workers must have left.
+    pub(super) fn withdraw(&mut self, entity: Entity, items: &Items) -> Option<Posting> {
+        self.amend(entity, items, |posting| posting.is_frozen = true);
+        let posting = self.postings.remove(&entity)?;
+        self.roaming.remove(&(posting.id, entity));
+        self.fresh.remove(&Chore::Job(posting.id, entity));
+        if let Some(until) = posting.paused_until {
+            self.reminders
+                .remove(&(until, Reminder::PauseEnds(posting.id, entity)));
+        }
+        if let Some(hand) = posting
+            .forced_on
+            .and_then(|worker| self.hands.get_mut(&worker))
+        {
+            hand.forced = None;
+        }
+        Some(posting)
+    }
+
+    /// Has a bid tested against all jobs again, unless it has one.
+    pub(super) fn rouse(&mut self, ticket: Ticket) {
+        if self
+            .bid(ticket)
+            .is_some_and(|bid| !matches!(bid.stage, BidStage::Busy(_)))
+        {
+            self.unseat(ticket);
+            self.asking.insert(ticket);
+        }
+    }
+
+    pub(super) fn rouse_worker(&mut self, agent: Entity) {
+        let tickets = self.hands.get(&agent).map(|hand| hand.tickets(agent));
+        tickets
+            .into_iter()
+            .flatten()
+            .for_each(|ticket| self.rouse(ticket));
+    }
+
+    /// Leaves a bid `Asking`, and returns the errand that it had.
+    pub(super) fn unseat(&mut self, ticket: Ticket) -> Option<Errand> {
+        match std::mem::replace(&mut self.bid_mut(ticket)?.stage, BidStage::Asking) {
+            BidStage::Asking => _ = self.asking.remove(&ticket),
+            BidStage::Waiting(seat) => self.crews.leave(ticket, &seat),
+            BidStage::Busy(errand) => return Some(errand),
+        }
+        None
+    }
+
+    pub(super) fn seat(&mut self, ticket: Ticket, seat: WaitingSpot) {
+        if self.bid(ticket).is_some() {
+            self.crews.join(ticket, &seat);
+            self.bid_mut(ticket)
+                .into_iter()
+                .for_each(|bid| bid.stage = BidStage::Waiting(seat.clone()));
+        }
+    }
+
+    /// Takes back the job that was forced on a worker.
+    pub(super) fn unforce(&mut self, agent: Entity, items: &Items) {
+        if let Some(job) = self
+            .hands
+            .get_mut(&agent)
+            .and_then(|hand| hand.forced.take())
+        {
+            self.amend(job, items, |posting| posting.forced_on = None);
+        }
+    }
+}

@@ -1,0 +1,422 @@
+//! Taking in what has been spawned, despawned, started, stopped or edited.
+
+use super::{
+    Consume, DoJob, Items, Job, Storage, Stow, TakeJob, Worker,
+    board::{Bid, BidStage, Hand, Posting, Ticket, Want},
+    foreman::Foreman,
+    shelves::Depot,
+    warmth::BATCH,
+};
+use bevy_ecs::{
+    entity::EntityHashSet, entity_disabling::Disabled, lifecycle::HookContext,
+    message::MessageCursor, prelude::*, system::SystemParam, world::DeferredWorld,
+};
+use bevy_throng_core::{
+    NameKind, Position, UnknownNames,
+    action::{Action, Failure, IntentHandle, Running, Started, Stopped},
+    nav::Cell,
+    spatial::Faction,
+    state::ModelId,
+    zone::{MapChanged, Zone},
+};
+use std::time::Duration;
+
+/// The cursors are here and not in a system, so that finding nothing to do takes no run of one.
+#[derive(Resource, Default)]
+pub(super) struct Changes {
+    jobs: Vec<Entity>,
+    storages: Vec<Entity>,
+    workers: Vec<Entity>,
+    /// Each with where it stood.
+    leavers: Vec<(Entity, Option<(Entity, Cell)>)>,
+    takes: Cursors<TakeJob>,
+    meals: Cursors<Consume>,
+    shifts: Cursors<DoJob>,
+    pub(super) edits: MessageCursor<MapChanged>,
+}
+
+struct Cursors<A: Action>(MessageCursor<Started<A>>, MessageCursor<Stopped<A>>);
+
+impl<A: Action> Default for Cursors<A> {
+    fn default() -> Self {
+        Self(MessageCursor::default(), MessageCursor::default())
+    }
+}
+
+impl<A: Action> Cursors<A> {
+    fn has_any(&self, world: &World) -> bool {
+        !self.0.is_empty(world.resource()) || !self.1.is_empty(world.resource())
+    }
+}
+
+#[derive(SystemParam)]
+pub(super) struct Mail<'w, A: Action> {
+    started: Res<'w, Messages<Started<A>>>,
+    stopped: Res<'w, Messages<Stopped<A>>>,
+}
+
+impl Changes {
+    pub(super) fn has_entities(&self) -> bool {
+        !(self.jobs.is_empty()
+            && self.storages.is_empty()
+            && self.workers.is_empty()
+            && self.leavers.is_empty())
+    }
+
+    pub(super) fn has_any(&self, world: &World, is_used: bool) -> bool {
+        self.has_entities()
+            || self.takes.has_any(world)
+            || self.meals.has_any(world)
+            || self.shifts.has_any(world)
+            || is_used && !self.edits.is_empty(world.resource())
+    }
+
+    /// For a load of the whole world, whose entities are all new.
+    pub(super) fn forget_entities(&mut self) {
+        [&mut self.jobs, &mut self.storages, &mut self.workers]
+            .into_iter()
+            .for_each(Vec::clear);
+        self.leavers.clear();
+    }
+
+    /// A load puts these on the board itself.
+    pub(super) fn forget(&mut self, loaded: &EntityHashSet) {
+        for list in [&mut self.jobs, &mut self.storages, &mut self.workers] {
+            list.retain(|entity| !loaded.contains(entity));
+        }
+    }
+}
+
+fn note(world: &mut DeferredWorld, change: impl FnOnce(&mut Changes)) {
+    if let Some(mut changes) = world.get_resource_mut::<Changes>() {
+        change(&mut changes);
+    }
+}
+
+pub(super) fn note_job(mut world: DeferredWorld, context: HookContext) {
+    note(&mut world, |changes| changes.jobs.push(context.entity));
+}
+
+pub(super) fn note_storage(mut world: DeferredWorld, context: HookContext) {
+    note(&mut world, |changes| changes.storages.push(context.entity));
+}
+
+pub(super) fn note_worker(mut world: DeferredWorld, context: HookContext) {
+    note(&mut world, |changes| changes.workers.push(context.entity));
+}
+
+pub(super) fn note_leaver(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let place = world
+        .get::<Position>(entity)
+        .map(|position| (position.zone(), position.cell()));
+    note(&mut world, |changes| changes.leavers.push((entity, place)));
+}
+
+pub(super) fn note_switch<E: EntityEvent>(
+    event: On<E>,
+    parts: Query<(Has<Job>, Has<Storage>, Has<Worker>, Has<Disabled>)>,
+    mut changes: ResMut<Changes>,
+) {
+    let entity = event.event_target();
+    if let Ok((is_job, is_storage, is_worker, is_frozen)) = parts.get(entity) {
+        changes.jobs.extend(is_job.then_some(entity));
+        changes.storages.extend(is_storage.then_some(entity));
+        changes
+            .workers
+            .extend((is_worker && !is_frozen).then_some(entity));
+    }
+}
+
+pub(super) fn note_faction(
+    new: On<Insert, Faction>,
+    workers: Query<(), With<Worker>>,
+    mut changes: ResMut<Changes>,
+) {
+    changes
+        .workers
+        .extend(workers.contains(new.entity).then_some(new.entity));
+}
+
+pub(super) fn note_lost_zone(gone: On<Remove, Zone>, mut items: ResMut<Items>) {
+    if items.shelves.zones.contains_key(&gone.entity) {
+        items.shelves.unverified.push(gone.entity);
+    }
+}
+
+/// A save sends some messages a second time, so each of these is harmless if it is repeated.
+pub(super) fn answer(
+    mut foreman: Foreman,
+    mut changes: ResMut<Changes>,
+    (takes, meals, shifts): (Mail<TakeJob>, Mail<Consume>, Mail<DoJob>),
+    (edits, mut running): (Res<Messages<MapChanged>>, Running<DoJob>),
+    jobs: Query<(&Job, &ModelId, Has<Disabled>)>,
+    storages: Query<(&Storage, &ModelId, Has<Disabled>)>,
+    names: Res<UnknownNames>,
+) {
+    let changes = &mut *changes;
+    foreman.board.is_used = true;
+    foreman.closing.clear();
+    for (agent, place) in changes.leavers.drain(..) {
+        foreman.dismiss(agent, place);
+    }
+    for entity in changes.storages.drain(..) {
+        let depot = storages
+            .get(entity)
+            .ok()
+            .map(|(storage, &id, is_frozen)| Depot {
+                id,
+                storage: storage.clone(),
+                is_frozen,
+            });
+        foreman.replace_storage(entity, depot);
+    }
+    foreman.board.postings.reserve(changes.jobs.len());
+    for entity in changes.jobs.drain(..) {
+        foreman.replace_job(entity, jobs.get(entity).ok());
+    }
+    changes
+        .workers
+        .drain(..)
+        .for_each(|agent| foreman.board.rouse_worker(agent));
+    for stops in Vec::from_iter(changes.shifts.1.read(&shifts.stopped)).chunks(BATCH) {
+        foreman.warm_workers(stops.iter().map(|stop| stop.agent));
+        stops.iter().for_each(|stop| _ = foreman.end_shift(stop));
+    }
+    let ended = changes
+        .takes
+        .1
+        .read(&takes.stopped)
+        .map(|stop| (stop.agent, stop.handle));
+    for (agent, handle) in ended.chain(
+        changes
+            .meals
+            .1
+            .read(&meals.stopped)
+            .map(|stop| (stop.agent, stop.handle)),
+    ) {
+        foreman.end_bid(agent, handle);
+    }
+    for start in changes.takes.0.read(&takes.started) {
+        if let Some(kind) = start.action.kind {
+            names.mention(&NameKind::JOB, kind.name());
+        }
+        foreman.begin_bid(start.agent, start.handle, Want::Job(start.action.kind));
+    }
+    for start in changes.meals.0.read(&meals.started) {
+        let Consume {
+            item: kind,
+            amount,
+            seconds,
+        } = start.action;
+        names.mention(&NameKind::ITEM, kind.name());
+        let ticks = foreman
+            .clock
+            .ticks_in(Duration::try_from_secs_f32(seconds).unwrap_or_default());
+        foreman.begin_bid(
+            start.agent,
+            start.handle,
+            Want::Items {
+                kind,
+                amount,
+                ticks,
+            },
+        );
+    }
+    for starts in Vec::from_iter(changes.shifts.0.read(&shifts.started)).chunks(BATCH) {
+        foreman.warm_workers(starts.iter().map(|start| start.agent));
+        for start in starts {
+            if let Some(ticks) = foreman.begin_shift(start.agent, start.handle)
+                && let Some(mut shift) = running.get_mut(start.handle)
+            {
+                *shift = DoJob { ticks, done: 0 };
+            }
+        }
+    }
+    foreman.verify_zones();
+    foreman.spread_edits(changes.edits.read(&edits).copied().collect());
+    foreman.spread_gains();
+}
+
+impl Foreman<'_, '_> {
+    fn begin_bid(&mut self, agent: Entity, handle: IntentHandle, wish: Want) {
+        let Some(id) = self
+            .actors
+            .intent(handle)
+            .and_then(|_| self.actors.id(agent))
+        else {
+            return;
+        };
+        let is_known = self
+            .board
+            .hands
+            .get(&agent)
+            .is_some_and(|hand| hand.bids.iter().any(|bid| bid.handle == handle));
+        if is_known {
+            return;
+        } else if !self.staff.contains(agent) {
+            return self
+                .actors
+                .end(handle, Err(Failure::game("the agent is no `Worker`")));
+        }
+        let hand = self
+            .board
+            .hands
+            .entry(agent)
+            .or_insert_with(|| Hand::new(id));
+        let number = (0..=u8::MAX)
+            .find(|&number| hand.bids.iter().all(|bid| bid.number != number))
+            .unwrap_or_default();
+        hand.bids.push(Bid {
+            handle,
+            number,
+            wish,
+            stage: BidStage::Asking,
+        });
+        self.board.asking.insert(Ticket { id, number, agent });
+    }
+
+    /// Its action has ended from outside.
+    fn end_bid(&mut self, agent: Entity, handle: IntentHandle) {
+        let Some(hand) = self.board.hands.get(&agent) else {
+            return;
+        };
+        let Some(bid) = hand.bids.iter().find(|bid| bid.handle == handle) else {
+            return;
+        };
+        let ticket = Ticket {
+            id: hand.id,
+            number: bid.number,
+            agent,
+        };
+        if let BidStage::Busy(errand) = &bid.stage
+            && let Some(chore) = errand.chore
+            && let Some(failures @ 1..) = self
+                .actors
+                .with(agent, |actor| actor.slots().failures_in_a_row())
+            && (failures != errand.failures || failures == u8::MAX)
+        {
+            self.shun(ticket, chore);
+        }
+        self.close_bid(ticket, Ok(()));
+    }
+
+    /// One that is no worker any more.
+    fn dismiss(&mut self, agent: Entity, place: Option<(Entity, Cell)>) {
+        self.board.unforce(agent, &self.items);
+        let tickets = self.board.hands.get(&agent).map(|hand| hand.tickets(agent));
+        tickets
+            .into_iter()
+            .flatten()
+            .for_each(|ticket| self.call_off(ticket));
+        self.board.hands.remove(&agent);
+        let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
+        self.items
+            .spill(Stow::Carried(agent), Stow::Cell(zone, cell));
+    }
+
+    fn replace_job(&mut self, entity: Entity, new: Option<(&Job, &ModelId, bool)>) {
+        let old = self.board.postings.get(&entity);
+        let is_same = |old: &Posting| {
+            new.is_some_and(|(new, ..)| old.job == new.clone().with_priority(old.job.priority))
+        };
+        let (keeps, workers) = (old.is_some_and(is_same), old.map(|old| old.workers.clone()));
+        if !keeps || new.is_some_and(|(.., is_frozen)| is_frozen) {
+            workers
+                .into_iter()
+                .flatten()
+                .for_each(|ticket| self.call_off(ticket));
+        }
+        if let Some((job, _, is_frozen)) = new.filter(|_| keeps) {
+            self.board.amend(entity, &self.items, |own| {
+                (own.job.priority, own.is_frozen) = (job.priority, is_frozen)
+            });
+            return;
+        }
+        if let Some(old) = self.board.withdraw(entity, &self.items) {
+            self.clear_site(entity, old.place);
+        }
+        if let Some((job, &id, is_frozen)) = new {
+            self.board.post(
+                entity,
+                &self.items,
+                Posting {
+                    is_frozen,
+                    ..Posting::new(id, job.clone())
+                },
+            );
+        }
+    }
+
+    /// Drops what lies in a job, where it was last delivered.
+    pub(super) fn clear_site(&mut self, job: Entity, place: Option<(Entity, Cell)>) {
+        let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
+        self.items.spill(Stow::In(job), Stow::Cell(zone, cell));
+    }
+
+    fn replace_storage(&mut self, entity: Entity, new: Option<Depot>) {
+        let old = self.items.shelves.depots.get(&entity).cloned();
+        if old == new {
+            return;
+        }
+        for stow in old
+            .iter()
+            .chain(&new)
+            .flat_map(|depot| depot.storage.stows(entity))
+        {
+            // Those who only fetch from the ground are not concerned.
+            if matches!(stow, Stow::In(_))
+                || self.items.at(stow).iter().any(|stack| stack.incoming > 0)
+            {
+                self.call_off_users(stow);
+            }
+        }
+        if let Some(old) = &old {
+            if !new.as_ref().is_some_and(|new| new.storage.is_container) {
+                self.items.spill(
+                    Stow::In(entity),
+                    Stow::Cell(old.storage.zone, old.storage.area.min),
+                );
+            }
+            self.items.set_depot(entity, old, false);
+        }
+        new.inspect(|new| self.items.set_depot(entity, new, true));
+    }
+
+    /// Writes off what lies on the ground of zones that do not exist.
+    fn verify_zones(&mut self) {
+        for zone in std::mem::take(&mut self.items.shelves.unverified) {
+            if self.zone_entities.contains(zone) {
+                continue;
+            }
+            let cells = self.items.piles.keys().filter_map(|&stow| {
+                if let Stow::Cell(own, cell) = stow {
+                    (own == zone).then_some(cell)
+                } else {
+                    None
+                }
+            });
+            let mut cells: Vec<_> = cells.collect();
+            cells.sort_unstable();
+            cells
+                .iter()
+                .for_each(|&cell| self.call_off_users(Stow::Cell(zone, cell)));
+            let lost = self
+                .items
+                .iter()
+                .filter(|(stow, _)| matches!(*stow, Stow::Cell(own, _) if own == zone));
+            for (stow, stack) in Vec::from_iter(lost.map(|(stow, stack)| (stow, *stack))) {
+                self.items.use_up(stow, stack.kind, stack.amount);
+            }
+            if self
+                .items
+                .shelves
+                .zones
+                .get(&zone)
+                .is_some_and(|own| own.rooms.is_empty() && own.supplies.is_empty())
+            {
+                self.items.shelves.zones.remove(&zone);
+            }
+            self.items.shelves.unverified.retain(|&other| other != zone);
+        }
+    }
+}

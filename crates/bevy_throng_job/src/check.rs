@@ -1,0 +1,183 @@
+//! The invariants of the board, among them that no item is doubled or lost.
+
+use super::{
+    ItemKind, Items, Job, Stow, Worker,
+    board::{BidStage, Board},
+    errand::Purpose,
+};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashMap;
+use bevy_throng_core::zone::Zone;
+use std::collections::BTreeMap;
+
+/// For each stack, the items and the room that errands have been promised.
+type Promises = HashMap<(Stow, ItemKind), (u32, u32)>;
+
+fn ensure(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(cause()) }
+}
+
+pub(super) fn check(world: &mut World) -> Result<(), String> {
+    if !world.resource::<Board>().is_used {
+        return Ok(());
+    }
+    let hands = world.resource::<Board>().hands.values();
+    let handles: Vec<_> = hands
+        .flat_map(|hand| hand.bids.iter().map(|bid| bid.handle))
+        .collect();
+    let are_live = |In(handles): In<Vec<_>>, actors: bevy_throng_core::brain::Actors<Board>| {
+        handles
+            .into_iter()
+            .all(|handle| actors.intent(handle).is_some())
+    };
+    let are_live = world
+        .run_system_cached_with(are_live, handles)
+        .unwrap_or(false);
+    ensure(are_live, || {
+        "a request for work has outlived its action".into()
+    })?;
+    let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
+    check_jobs(world, board, items)?;
+    check_items(world, board, items, check_workers(world, board)?)
+}
+
+fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String> {
+    for (&entity, posting) in &board.postings {
+        let kind = posting.job.kind;
+        ensure(world.get::<Job>(entity) == Some(&posting.job), || {
+            format!("a job of the kind `{kind}` is gone")
+        })?;
+        ensure(posting.workers.len() <= posting.job.room.into(), || {
+            format!("a job of the kind `{kind}` has too many workers")
+        })?;
+        let is_found =
+            posting
+                .place
+                .zip(posting.listed.clone())
+                .is_none_or(|((zone, cell), missing)| {
+                    let list = board
+                        .open
+                        .get(&zone)
+                        .and_then(|lists| lists.get(&posting.terms(missing)));
+                    list.is_some_and(|sites| sites.contains(cell, (posting.id, entity)))
+                });
+        ensure(
+            is_found && posting.listed == posting.offer(entity, items),
+            || format!("a job of the kind `{kind}` is listed wrongly"),
+        )?;
+        for &ticket in &posting.workers {
+            let stage = board.bid(ticket).map(|bid| &bid.stage);
+            let has_it = matches!(stage, Some(BidStage::Busy(errand)) if matches!(errand.purpose, Purpose::Job(job) if job == entity));
+            ensure(has_it, || {
+                format!("agent {} has left a job that still counts on it", ticket.id)
+            })?;
+        }
+    }
+    let listed: usize = board
+        .open
+        .values()
+        .flat_map(BTreeMap::values)
+        .map(|sites| sites.len())
+        .sum();
+    let open = board
+        .postings
+        .values()
+        .filter(|posting| posting.listed.is_some())
+        .count();
+    ensure(listed == open && open == board.open_count, || {
+        format!("{listed} jobs are listed, and {open} are open")
+    })
+}
+
+fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
+    let (mut promises, mut waiting) = (Promises::new(), 0);
+    for (&agent, hand) in &board.hands {
+        ensure(world.get::<Worker>(agent).is_some(), || {
+            format!("agent {} is on the board, and no worker", hand.id)
+        })?;
+        for bid in &hand.bids {
+            waiting += usize::from(matches!(bid.stage, BidStage::Waiting(_)));
+            let BidStage::Busy(errand) = &bid.stage else {
+                continue;
+            };
+            for lot in &errand.lots {
+                let promised = &mut promises.entry((lot.stow, lot.kind)).or_default().0;
+                *promised = promised.saturating_add(lot.amount);
+            }
+            match errand.purpose {
+                Purpose::Job(job) => ensure(board.postings.contains_key(&job), || {
+                    format!("agent {} has a job that is gone", hand.id)
+                })?,
+                Purpose::Store(room) => {
+                    let kept = &mut promises.entry((room.stow, room.kind)).or_default().1;
+                    *kept = kept.saturating_add(room.amount);
+                }
+                Purpose::Consume(_) => {}
+            }
+        }
+    }
+    let crews = board
+        .crews
+        .zones
+        .values()
+        .flat_map(|zone| zone.crews.values());
+    let seated: usize = crews.map(|crew| crew.members.len()).sum();
+    ensure(seated == waiting, || {
+        format!("{waiting} wait for work, and {seated} are listed")
+    })?;
+    Ok(promises)
+}
+
+fn check_items(
+    world: &World,
+    board: &Board,
+    items: &Items,
+    mut promises: Promises,
+) -> Result<(), String> {
+    let mut counted = BTreeMap::<ItemKind, u64>::new();
+    for (&stow, pile) in &items.piles {
+        let exists = match stow {
+            Stow::Cell(zone, _) => world.get::<Zone>(zone).is_some(),
+            Stow::Carried(agent) => world.get::<Worker>(agent).is_some(),
+            Stow::In(entity) => {
+                items.shelves.locate(stow).is_some() || board.postings.contains_key(&entity)
+            }
+        };
+        ensure(exists && !pile.stacks.is_empty(), || {
+            format!("items are in {stow:?}, which is gone")
+        })?;
+        for stack in &pile.stacks {
+            *counted.entry(stack.kind).or_default() += u64::from(stack.amount);
+            let promised = promises.remove(&(stow, stack.kind)).unwrap_or_default();
+            let is_right =
+                promised == (stack.reserved, stack.incoming) && stack.reserved <= stack.amount;
+            ensure(is_right, || {
+                format!("{stack:?} in {stow:?} should have {promised:?} reserved and incoming")
+            })?;
+        }
+        if let Some(entry) = items.shelves.entry(stow, &pile.stacks) {
+            let shelves = items.shelves.zones.get(&entry.zone);
+            let has = |sites: Option<&bevy_throng_core::nav::Sites<_>>| {
+                sites.is_some_and(|sites| sites.contains(entry.cell, entry.shelf))
+            };
+            let is_listed = entry.supplies.iter().all(|&(kind, level, _)| {
+                has(shelves.and_then(|own| own.supplies.get(&(kind, level))))
+            }) && entry
+                .room
+                .is_none_or(|(priority, ..)| has(shelves.and_then(|own| own.rooms.get(&priority))));
+            ensure(is_listed, || {
+                format!("the items or the room in {stow:?} cannot be found")
+            })?;
+        }
+    }
+    ensure(promises.is_empty(), || {
+        "items are promised that do not exist".into()
+    })?;
+    for &kind in items.totals.keys().chain(counted.keys()) {
+        let (total, found) = (items.total(kind), counted.get(&kind).copied().unwrap_or(0));
+        ensure(total == found, || {
+            format!("{total} `{kind}` have been made and not used up, and there are {found}")
+        })?;
+    }
+    Ok(())
+}

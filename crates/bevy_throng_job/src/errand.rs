@@ -1,0 +1,92 @@
+//! What one worker has taken on, and where that leads it next.
+
+use super::{ItemKind, Stow, board::Chore};
+use bevy_ecs::prelude::*;
+use bevy_throng_core::{action::IntentHandle, nav::Cell};
+use smallvec::SmallVec;
+
+/// A part of a stack that is promised to an errand.
+#[derive(Clone, Copy)]
+pub(super) struct Lot {
+    pub(super) stow: Stow,
+    pub(super) kind: ItemKind,
+    pub(super) amount: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Job(Entity),
+    /// With the room that is kept.
+    Store(Lot),
+    /// With its ticks.
+    Consume(u32),
+}
+
+pub(super) struct Errand {
+    pub(super) purpose: Purpose,
+    /// What is shunned if it fails.
+    pub(super) chore: Option<Chore>,
+    /// In the order of fetching. Those that are `Carried` are in hand.
+    pub(super) lots: SmallVec<[Lot; 1]>,
+    pub(super) carries: u32,
+    /// Where it goes first, so as to finish a wall from outside.
+    pub(super) way_out: Option<Cell>,
+    /// The `DoJob` that is running.
+    pub(super) shift: Option<IntentHandle>,
+    /// The agent's failures in a row when it last got on. Another count means that it has failed since.
+    pub(super) failures: u8,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    WayOut(Cell),
+    /// With the lot's place in the list.
+    Fetch(usize),
+    Destination,
+}
+
+impl Lot {
+    pub(super) fn is_in_hand(&self) -> bool {
+        matches!(self.stow, Stow::Carried(_))
+    }
+
+    pub(super) fn promise(&self) -> (Stow, ItemKind, u32) {
+        (self.stow, self.kind, self.amount)
+    }
+}
+
+impl Errand {
+    pub(super) fn new(
+        purpose: Purpose,
+        chore: Option<Chore>,
+        lots: SmallVec<[Lot; 1]>,
+        carries: u32,
+    ) -> Self {
+        Self {
+            purpose,
+            chore,
+            lots,
+            carries: carries.max(1),
+            way_out: None,
+            shift: None,
+            failures: 0,
+        }
+    }
+
+    /// How many more items its arms take.
+    pub(super) fn spare(&self) -> u32 {
+        let in_hand = self.lots.iter().filter(|lot| lot.is_in_hand());
+        in_hand.fold(self.carries, |spare, lot| spare.saturating_sub(lot.amount))
+    }
+
+    pub(super) fn stop(&self) -> Stop {
+        match (
+            self.way_out,
+            self.lots.iter().position(|lot| !lot.is_in_hand()),
+        ) {
+            (Some(cell), _) => Stop::WayOut(cell),
+            (_, Some(lot)) if self.spare() > 0 => Stop::Fetch(lot),
+            _ => Stop::Destination,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! The board's turns in a tick, and what they all work with.
+
+use super::{
+    Items, JobDone,
+    board::{BidStage, Board, Reminder},
+    changes::Changes,
+    offers::{Market, Staff},
+    posting::JobSite,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
+use bevy_throng_core::{
+    Agent, Orders, Position, TickClock,
+    brain::Actors,
+    diagnostics::Counters,
+    movement::Motion,
+    nav::{Cell, SiteSearcher},
+    state::ModelId,
+    zone::{Zone, Zones},
+};
+
+/// How many workers and chores are matched in a tick. The rest wait for the next.
+const MATCHED_PER_TICK: usize = 4_096;
+
+#[derive(SystemParam)]
+pub(super) struct Foreman<'w, 's> {
+    pub(super) board: ResMut<'w, Board>,
+    pub(super) items: ResMut<'w, Items>,
+    pub(super) zones: Res<'w, Zones>,
+    pub(super) clock: Res<'w, TickClock>,
+    pub(super) staff: Staff<'w, 's>,
+    pub(super) ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
+    pub(super) positions: Query<'w, 's, &'static Position, (With<Agent>, Allow<Disabled>)>,
+    pub(super) zone_entities: Query<'w, 's, (), (With<Zone>, Allow<Disabled>)>,
+    pub(super) actors: Actors<'w, 's, Board>,
+    pub(super) orders: Orders<'w>,
+    pub(super) done: MessageWriter<'w, JobDone>,
+    pub(super) counters: ResMut<'w, Counters>,
+    /// One for each thread.
+    pub(super) searchers: Local<'s, Vec<SiteSearcher>>,
+    /// Cells that have been ordered closed in this run of the system.
+    pub(super) closing: Local<'s, Vec<(Entity, Cell)>>,
+}
+
+impl<'w, 's> Foreman<'w, 's> {
+    pub(super) fn market(&self) -> Market<'_, 'w, 's> {
+        let (zones, staff, ids) = (&*self.zones, &self.staff, &self.ids);
+        Market {
+            board: &self.board,
+            items: &self.items,
+            zones,
+            staff,
+            ids,
+            now: self.clock.tick(),
+        }
+    }
+
+    /// Runs a search of the market.
+    pub(super) fn search<R>(&mut self, search: impl FnOnce(Market, &mut SiteSearcher) -> R) -> R {
+        let mut searcher = self.searchers.pop().unwrap_or_default();
+        let found = search(self.market(), &mut searcher);
+        self.searchers.push(searcher);
+        found
+    }
+}
+
+pub(super) fn has_work(world: &World) -> bool {
+    let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
+    world.resource::<Changes>().has_any(world, board.is_used)
+        || board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty())
+        || !items.shelves.gains.is_empty()
+        || !items.shelves.unverified.is_empty()
+}
+
+pub(super) fn take_in(world: &mut World) {
+    if has_work(world) {
+        let _span = tracing::info_span!("jobs").entered();
+        let _ = world.run_system_cached(super::changes::answer);
+        let board = world.resource::<Board>();
+        if board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty()) {
+            let _ = world.run_system_cached(follow_movers);
+            let _ = world.run_system_cached(|mut foreman: Foreman| foreman.match_up());
+        }
+    }
+}
+
+/// Matching waits until minds have asked, so that one who has just finished a job is in the running
+/// for what that has made.
+pub(super) fn open_board(world: &mut World) {
+    let now = world.resource::<TickClock>().tick();
+    world.resource_scope(|world, mut board: Mut<Board>| {
+        board.allowance = MATCHED_PER_TICK;
+        while let Some(&(_, reminder)) = board.reminders.first().filter(|first| first.0 <= now) {
+            board.reminders.pop_first();
+            match reminder {
+                Reminder::ShunEnds(_, agent) => board.rouse_worker(agent),
+                Reminder::PauseEnds(_, job) => {
+                    _ = board.amend(job, world.resource(), |posting| posting.paused_until = None)
+                }
+            }
+        }
+    });
+    let _ = world.run_system_cached(follow_movers);
+    let _ = world.run_system_cached(follow_targets);
+}
+
+pub(super) fn close_board(
+    mut board: ResMut<Board>,
+    mut counters: ResMut<Counters>,
+    mut commands: Commands,
+) {
+    board.allowance = 0;
+    board
+        .finished
+        .drain(..)
+        .for_each(|job| commands.entity(job).try_despawn());
+    counters.set("jobs_open", board.open_count as u64);
+    counters.set("workers_waiting", board.crews.agents.len() as u64);
+}
+
+/// Files waiting workers where they have walked to. One who has jumped, or changed its class, asks anew.
+fn follow_movers(
+    mut board: ResMut<Board>,
+    movers: Query<(Entity, &Position, &Motion), (With<super::Worker>, Changed<Position>)>,
+    zones: Res<Zones>,
+) {
+    let (Board { crews, hands, .. }, mut jumped) = (&mut *board, Vec::new());
+    if crews.agents.is_empty() {
+        return;
+    }
+    for (agent, position, motion) in &movers {
+        let Some(hand) = crews
+            .agents
+            .contains_key(&agent)
+            .then(|| hands.get_mut(&agent))
+            .flatten()
+        else {
+            continue;
+        };
+        for (ticket, bid) in hand.tickets(agent).into_iter().zip(&mut hand.bids) {
+            let (BidStage::Waiting(seat), cell) = (&mut bid.stage, position.cell()) else {
+                continue;
+            };
+            let view = zones.view(position.spot().map, seat.class);
+            let has_walked = || view.is_some_and(|view| view.connected(seat.cell, cell));
+            match (seat.zone, seat.class) == (position.zone(), motion.class()) {
+                true if seat.cell == cell => {}
+                true if has_walked() => crews.follow(ticket, seat, cell),
+                _ => jumped.push(ticket),
+            }
+        }
+    }
+    jumped.into_iter().for_each(|ticket| board.rouse(ticket));
+}
+
+/// Files the jobs that are at agents where those are now.
+fn follow_targets(
+    (mut board, items): (ResMut<Board>, Res<Items>),
+    targets: Query<(&Position, Has<Disabled>), With<Agent>>,
+    mut commands: Commands,
+) {
+    for (_, job) in Vec::from_iter(board.roaming.iter().copied()) {
+        let Some((JobSite::Agent(agent), old)) = board
+            .postings
+            .get(&job)
+            .map(|posting| (posting.job.site, posting.place))
+        else {
+            continue;
+        };
+        let target = targets
+            .get(agent)
+            .inspect_err(|_| commands.entity(job).try_despawn());
+        let place = target
+            .ok()
+            .filter(|target| !target.1)
+            .map(|(position, _)| (position.zone(), position.cell()));
+        if place != old {
+            board.amend(job, &items, |posting| posting.place = place);
+        }
+    }
+}

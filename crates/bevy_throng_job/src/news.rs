@@ -1,0 +1,313 @@
+//! Who has to be matched again when items, room or a way have come free.
+
+use super::{
+    board::{Chore, Ticket},
+    crews::{Crew, SMALL_CREW},
+    foreman::Foreman,
+    pockets::{Cut, cut_by},
+    shelves::Gain,
+};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
+use bevy_throng_core::{
+    nav::{Area, Cell, MoveClass, SiteQuery, Sites},
+    zone::MapChanged,
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
+};
+
+/// So many chores more than the items or the room could serve, since some may suit nobody.
+const SPARE_CHORES: usize = 16;
+/// After an edit of more cells, all who wait in the zone are matched again.
+const MOST_CELLS_TRACED: usize = 16;
+
+/// What is to be matched again.
+#[derive(Default)]
+struct Stirred {
+    tickets: Vec<Ticket>,
+    chores: BTreeSet<Chore>,
+    /// The crews, by address, that are among the tickets.
+    crews: HashSet<usize>,
+}
+
+impl Stirred {
+    fn add_crew(&mut self, crew: &Crew) {
+        if self.crews.insert(std::ptr::from_ref(crew).addr()) {
+            self.tickets.extend(crew.tickets());
+        }
+    }
+
+    /// Adds up to `count` that it does not have yet, the nearest first.
+    fn add_nearest<K: Copy + Ord>(
+        &mut self,
+        sites: &Sites<K>,
+        query: SiteQuery,
+        mut count: usize,
+        chore: impl Fn(Cell, K) -> Chore,
+    ) {
+        if self.chores.len() >= MOST_STIRRED {
+            return;
+        }
+        sites.in_reach(query, |cell, key| {
+            count -= usize::from(self.chores.insert(chore(cell, key)));
+            if count > 0 {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+    }
+}
+
+/// Beyond so many chores, the whole crew is matched again instead.
+const MOST_STIRRED: usize = 16_384;
+
+impl Foreman<'_, '_> {
+    pub(super) fn spread_gains(&mut self) {
+        let (mut gains, mut stirred) = (
+            std::mem::take(&mut self.items.shelves.gains),
+            Stirred::default(),
+        );
+        if !self.board.crews.zones.is_empty() {
+            gains
+                .iter()
+                .for_each(|gain| self.stir_gain(gain, &mut stirred));
+            self.stir(stirred);
+        }
+        gains.clear();
+        self.items.shelves.gains = gains;
+    }
+
+    fn stir_gain(
+        &self,
+        &Gain {
+            zone,
+            cell,
+            shelf,
+            amount,
+            item,
+            level,
+        }: &Gain,
+        stirred: &mut Stirred,
+    ) {
+        let crews = self.board.crews.touching(zone, Area::around(cell, 0));
+        let Some(shelves) = self
+            .items
+            .shelves
+            .zones
+            .get(&zone)
+            .filter(|_| !crews.is_empty())
+        else {
+            return;
+        };
+        let (Some(grid), Ok(&id)) = (self.zones.grid(zone), self.ids.get(zone)) else {
+            return;
+        };
+        let count = (amount as usize).saturating_add(SPARE_CHORES);
+        let is_wanted = item.is_none_or(|kind| {
+            let mut lists = self
+                .board
+                .open
+                .get(&zone)
+                .into_iter()
+                .flat_map(BTreeMap::keys);
+            self.market().rooms(zone, level).next().is_some()
+                || lists.any(|terms| terms.missing.iter().any(|need| need.0 == kind))
+        });
+        if !is_wanted {
+            return;
+        }
+        for ((class, min, max), crew) in crews {
+            let Some(view) = grid
+                .view(class)
+                .filter(|_| crew.members.len() > SMALL_CREW && stirred.chores.len() < MOST_STIRRED)
+            else {
+                stirred.add_crew(crew);
+                continue;
+            };
+            let beside = std::iter::once(cell).chain(Area::around(cell, 1).cells());
+            let Some(from) = beside.into_iter().find(|&near| view.is_open(near)) else {
+                continue;
+            };
+            let query = SiteQuery::from(view, from)
+                .beside()
+                .within(Area { min, max });
+            if let Some(kind) = item {
+                let has_better_place = self.market().rooms(zone, level).next().is_some();
+                stirred
+                    .chores
+                    .extend(has_better_place.then_some(Chore::Haul((id, zone), cell, shelf, kind)));
+                let lists = self.board.open.get(&zone).into_iter().flatten();
+                for (_, jobs) in
+                    lists.filter(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
+                {
+                    stirred.add_nearest(jobs, query, count, |_, (id, job)| Chore::Job(id, job));
+                }
+            } else {
+                let room = super::shelves::stow(zone, cell, shelf);
+                let strays = shelves
+                    .supplies
+                    .iter()
+                    .filter(|((kind, own), _)| *own < level && self.items.room(room, *kind) > 0);
+                for (&(kind, _), sites) in strays {
+                    stirred.add_nearest(sites, query, count, |cell, shelf| {
+                        Chore::Haul((id, zone), cell, shelf, kind)
+                    });
+                }
+            }
+        }
+    }
+
+    /// It goes by the map alone and not by the numbers of regions, which a load changes.
+    pub(super) fn spread_edits(&mut self, mut edits: Vec<MapChanged>) {
+        edits.retain(|edit| self.board.crews.zones.contains_key(&edit.zone));
+        let is_small = |area: &Area| area.cells().nth(MOST_CELLS_TRACED).is_none();
+        let cells =
+            |edit: &MapChanged| edit.area.filter(is_small).into_iter().flat_map(Area::cells);
+        // Each cell is taken to open in its turn, so that two which join regions together are seen to.
+        let mut shut: HashSet<_> = edits
+            .iter()
+            .flat_map(|edit| cells(edit).map(|cell| (edit.zone, cell)))
+            .collect();
+        let (mut stirred, mut gains, mut classes) = (
+            Stirred::default(),
+            Vec::new(),
+            Vec::<(Entity, Vec<MoveClass>)>::new(),
+        );
+        for edit @ &MapChanged { zone, area, .. } in &edits {
+            let (Some(grid), Some(crews)) =
+                (self.zones.grid(zone), self.board.crews.zones.get(&zone))
+            else {
+                continue;
+            };
+            if classes.iter().all(|known| known.0 != zone) {
+                classes.push((
+                    zone,
+                    Vec::from_iter(BTreeSet::from_iter(crews.crews.keys().map(|key| key.0))),
+                ));
+            }
+            let classes = classes
+                .iter()
+                .filter(|known| known.0 == zone)
+                .flat_map(|known| &known.1);
+            let mut is_vast = !area.is_some_and(|area| is_small(&area));
+            for cell in cells(edit) {
+                for view in classes.clone().filter_map(|&class| grid.view(class)) {
+                    let is_wide = view.class().side() > 1;
+                    match view
+                        .is_open(cell)
+                        .then(|| cut_by(view, cell, |other| shut.contains(&(zone, other))))
+                    {
+                        _ if is_wide && grid.is_open(view.class().with_side(1), cell) => {
+                            is_vast = true
+                        }
+                        None => {}
+                        Some(Cut::Unknown) => is_vast = true,
+                        Some(Cut::Pockets { cells, .. }) => {
+                            let (mut min, mut max) = (cell, cell);
+                            for inner in cells {
+                                (min.x, min.y, max.x, max.y) = (
+                                    min.x.min(inner.x),
+                                    min.y.min(inner.y),
+                                    max.x.max(inner.x),
+                                    max.y.max(inner.y),
+                                );
+                            }
+                            self.stir_area(
+                                zone,
+                                Area::new(Area::around(min, 1).min, Area::around(max, 1).max),
+                                &mut stirred,
+                                &mut gains,
+                            );
+                        }
+                    }
+                }
+                shut.remove(&(zone, cell));
+            }
+            if is_vast {
+                crews.crews.values().for_each(|crew| stirred.add_crew(crew));
+            }
+        }
+        self.items.shelves.gains.append(&mut gains);
+        self.stir(stirred);
+    }
+
+    /// All that lies in an area has come within reach, and whoever waits there can get out.
+    fn stir_area(&self, zone: Entity, area: Area, stirred: &mut Stirred, gains: &mut Vec<Gain>) {
+        let astray = self
+            .board
+            .crews
+            .zones
+            .get(&zone)
+            .into_iter()
+            .flat_map(|crews| &crews.astray);
+        let is_inside = |cell: Cell| area.contains(cell.on_level(area.min.level));
+        stirred
+            .tickets
+            .extend(astray.filter(|own| is_inside(own.1)).map(|own| own.0));
+        let mut has_large_crew = false;
+        for (_, crew) in self.board.crews.touching(zone, area) {
+            match crew.members.len() > SMALL_CREW {
+                true => stirred
+                    .tickets
+                    .extend(crew.members.in_area(area).map(|member| member.1)),
+                false => stirred.add_crew(crew),
+            }
+            has_large_crew |= crew.members.len() > SMALL_CREW;
+        }
+        if !has_large_crew {
+            return;
+        }
+        let jobs = self
+            .board
+            .open
+            .get(&zone)
+            .into_iter()
+            .flatten()
+            .flat_map(|list| list.1.in_area(area));
+        stirred
+            .chores
+            .extend(jobs.map(|(_, (id, job))| Chore::Job(id, job)));
+        let first = gains.len();
+        for shelves in self.items.shelves.zones.get(&zone).into_iter() {
+            let supplies = shelves
+                .supplies
+                .iter()
+                .map(|(&(kind, level), sites)| (Some(kind), level, sites));
+            for (item, level, sites) in supplies.chain(
+                shelves
+                    .rooms
+                    .iter()
+                    .map(|(&level, sites)| (None, Some(level), sites)),
+            ) {
+                gains.extend(sites.in_area(area).map(|(cell, shelf)| {
+                    let stow = super::shelves::stow(zone, cell, shelf);
+                    let amount = item.map_or(1, |kind| self.items.free(stow, kind));
+                    Gain {
+                        zone,
+                        cell,
+                        shelf,
+                        amount,
+                        item,
+                        level,
+                    }
+                }));
+            }
+        }
+        gains[first..].sort_unstable_by_key(|gain| (gain.cell, gain.shelf, gain.item));
+    }
+
+    fn stir(
+        &mut self,
+        Stirred {
+            tickets, chores, ..
+        }: Stirred,
+    ) {
+        tickets
+            .into_iter()
+            .for_each(|ticket| self.board.rouse(ticket));
+        self.board.fresh.extend(chores);
+    }
+}

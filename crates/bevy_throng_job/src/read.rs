@@ -1,0 +1,273 @@
+//! Reading the board, and answering "why is nobody doing that?". All is worked out on request.
+
+use super::{
+    ItemKind, Items, JobKind, Skill, Stow, Worker,
+    board::{BidStage, Board, Chore, Want},
+    errand::Purpose,
+    offers::{Market, Staff},
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
+use bevy_throng_core::{TickClock, state::ModelId, zone::Zones};
+use std::collections::BTreeMap;
+
+/// Why a worker is not doing a job. The first that applies is given, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[non_exhaustive]
+pub enum Hindrance {
+    /// The entity is no job, or has been spawned since the last tick.
+    #[error("there is no such job")]
+    NoJob,
+    /// The job is `Disabled`, or its agent is.
+    #[error("the job is suspended")]
+    Suspended,
+    /// Finishing the job would shut somebody in.
+    #[error("it would shut somebody in")]
+    WouldShutIn,
+    /// The job has all the workers that it has room for.
+    #[error("it has enough workers")]
+    Full,
+    /// The entity is no worker, is `Disabled`, or is in no zone.
+    #[error("it cannot work")]
+    NoWorker,
+    /// The job is owned by another, or forced on one.
+    #[error("the job is for somebody else")]
+    Owner,
+    /// The worker has no priority for the job's kind.
+    #[error("it never does that kind of job")]
+    Kind,
+    /// The worker lacks this level of a skill.
+    #[error("it lacks level {1} of {0}")]
+    Skill(Skill, u8),
+    /// The job is for another faction.
+    #[error("the job is for another faction")]
+    Faction,
+    /// The job lies outside the worker's area.
+    #[error("the job is outside its area")]
+    Area,
+    /// No way leads to the job, or it is in another zone.
+    #[error("no way leads there")]
+    Unreachable,
+    /// So many of these items are lacking in the worker's reach.
+    #[error("{1} more {0} must be free and in reach")]
+    Items(ItemKind, u32),
+    /// The worker has failed at it, and is not offered it for now.
+    #[error("it has failed at that job, and leaves it for a while")]
+    Failed,
+    /// The worker has other work.
+    #[error("it is busy with other work")]
+    Busy,
+    /// The worker's brain has not asked for such a job: it sleeps, eats or is drafted.
+    #[error("it is not looking for work")]
+    NotAsking,
+    /// Nothing stands in the way, and they are matched in the next tick or so.
+    #[error("it is about to be offered a job")]
+    Pending,
+}
+
+/// What a worker has taken on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Duty {
+    /// This job.
+    Job(Entity),
+    /// Bringing so many items there.
+    Haul(ItemKind, u32, Stow),
+    /// Using up so many items.
+    Consume(ItemKind, u32),
+}
+
+/// One row of the board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JobCount {
+    /// How many jobs there are. For `haul`, the stacks that lie outside storage.
+    pub posted: usize,
+    /// How many of those are on offer.
+    pub open: usize,
+    /// How many workers are at them.
+    pub workers: usize,
+}
+
+/// Reads the job board. It can share a system with [`Orders`](bevy_throng_core::Orders).
+#[derive(SystemParam)]
+pub struct Jobs<'w, 's> {
+    board: Res<'w, Board>,
+    items: Res<'w, Items>,
+    zones: Res<'w, Zones>,
+    clock: Res<'w, TickClock>,
+    staff: Staff<'w, 's>,
+    workers: Query<'w, 's, Entity, With<Worker>>,
+    ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
+}
+
+impl Jobs<'_, '_> {
+    /// What a worker has taken on.
+    pub fn duty(&self, worker: Entity) -> Option<Duty> {
+        self.board.hands.get(&worker)?.bids.iter().find_map(|bid| {
+            let BidStage::Busy(errand) = &bid.stage else {
+                return None;
+            };
+            Some(match (errand.purpose, bid.wish) {
+                (Purpose::Job(job), _) => Duty::Job(job),
+                (Purpose::Store(room), _) => Duty::Haul(room.kind, room.amount, room.stow),
+                (Purpose::Consume(_), Want::Items { kind, amount, .. }) => {
+                    Duty::Consume(kind, amount)
+                }
+                (Purpose::Consume(_), Want::Job(_)) => return None,
+            })
+        })
+    }
+
+    /// Whether a worker has asked for a job, and none is for it.
+    pub fn is_waiting(&self, worker: Entity) -> bool {
+        self.board.crews.agents.contains_key(&worker)
+    }
+
+    /// Those who have a job, earliest first.
+    pub fn workers(&self, job: Entity) -> impl Iterator<Item = Entity> {
+        self.board
+            .postings
+            .get(&job)
+            .into_iter()
+            .flat_map(|posting| &posting.workers)
+            .map(|ticket| ticket.agent)
+    }
+
+    /// How much of a job's work is done, from 0 to 1. A worker adds its share when it stops, or each
+    /// second if the job has room for several.
+    pub fn progress(&self, job: Entity) -> Option<f32> {
+        let posting = self.board.postings.get(&job)?;
+        Some(
+            (posting.progress as f32
+                / self.clock.ticks_in_millis(posting.job.millis).max(1) as f32)
+                .min(1.0),
+        )
+    }
+
+    /// Why a worker is not doing a job, or `None` if it is.
+    pub fn why_not(&self, worker: Entity, job: Entity) -> Option<Hindrance> {
+        self.workers(job)
+            .all(|other| other != worker)
+            .then(|| self.hindrance(worker, job))
+    }
+
+    /// Why nobody else takes a job: each reason with the number of workers that it holds for, the most
+    /// common first. It asks every worker.
+    pub fn why_nobody(&self, job: Entity) -> Vec<(Hindrance, usize)> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for hindrance in self
+            .workers
+            .iter()
+            .filter_map(|worker| self.why_not(worker, job))
+        {
+            *counts.entry(hindrance).or_default() += 1;
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts
+    }
+
+    /// The board by kind of job. It reads every job and worker.
+    pub fn table(&self) -> BTreeMap<JobKind, JobCount> {
+        let mut table = BTreeMap::<_, JobCount>::new();
+        for posting in self.board.postings.values() {
+            let row = table.entry(posting.job.kind).or_default();
+            row.posted += 1;
+            row.open += usize::from(posting.listed.is_some());
+            row.workers += posting.workers.len();
+        }
+        let supplies = self
+            .items
+            .shelves
+            .zones
+            .values()
+            .flat_map(|shelves| &shelves.supplies);
+        let strays = supplies
+            .filter(|list| list.0.1.is_none())
+            .map(|list| list.1.len())
+            .sum::<usize>();
+        let haulers = self
+            .board
+            .hands
+            .keys()
+            .filter(|&&worker| matches!(self.duty(worker), Some(Duty::Haul(..))))
+            .count();
+        if strays + haulers > 0 {
+            let row = table.entry(JobKind::haul()).or_default();
+            (row.posted, row.open, row.workers) = (
+                row.posted + strays + haulers,
+                row.open + strays,
+                row.workers + haulers,
+            );
+        }
+        table
+    }
+
+    fn hindrance(&self, worker: Entity, job: Entity) -> Hindrance {
+        let (board, items, now) = (&*self.board, &*self.items, self.clock.tick());
+        let market = Market {
+            board,
+            items,
+            zones: &self.zones,
+            staff: &self.staff,
+            ids: &self.ids,
+            now,
+        };
+        let Some(posting) = board.postings.get(&job) else {
+            return Hindrance::NoJob;
+        };
+        let terms = posting.terms(posting.missing(job, items));
+        let ((zone, cell), own) = match (
+            posting.place.filter(|_| !posting.is_frozen),
+            market.worker(worker),
+        ) {
+            (None, _) => return Hindrance::Suspended,
+            _ if posting.paused_until.is_some() => return Hindrance::WouldShutIn,
+            _ if !posting.has_room(&terms.missing) => return Hindrance::Full,
+            (_, None) => return Hindrance::NoWorker,
+            (Some(place), Some(own)) => (place, own),
+        };
+        let is_forced = posting.forced_on == Some(worker);
+        let own = if is_forced { own.unbounded() } else { own };
+        let unsuited = (posting.forced_on.is_some() || !market.is_for(&own, job))
+            .then_some(Hindrance::Owner)
+            .or_else(|| {
+                own.worker
+                    .priority(terms.kind)
+                    .is_none()
+                    .then_some(Hindrance::Kind)
+            })
+            .or_else(|| own.unqualified(&terms))
+            .or_else(|| {
+                (!own.worker.bounds().contains(cell.on_level(0))).then_some(Hindrance::Area)
+            });
+        let mut bids = board
+            .hands
+            .get(&worker)
+            .into_iter()
+            .flat_map(|hand| &hand.bids);
+        let asks = bids.any(|bid| {
+            matches!(bid.wish, Want::Job(only) if only.is_none_or(|only| only == terms.kind))
+                && !matches!(bid.stage, BidStage::Busy(_))
+        });
+        unsuited
+            .filter(|_| !is_forced)
+            .or_else(|| {
+                (zone != own.zone || !own.reach.reaches(cell)).then_some(Hindrance::Unreachable)
+            })
+            .or_else(|| {
+                market
+                    .lack(&own, &terms)
+                    .map(|(kind, short)| Hindrance::Items(kind, short))
+            })
+            .or_else(|| {
+                own.shuns(Chore::Job(posting.id, job), now)
+                    .map(|_| Hindrance::Failed)
+            })
+            .unwrap_or(match self.duty(worker) {
+                _ if asks => Hindrance::Pending,
+                Some(Duty::Job(_) | Duty::Haul(..)) => Hindrance::Busy,
+                _ => Hindrance::NotAsking,
+            })
+    }
+}

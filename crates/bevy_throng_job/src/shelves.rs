@@ -1,0 +1,290 @@
+//! Where free items lie and where storage has room, for searches.
+
+use super::{ItemKind, Items, Stack, Storage, Stow, names::tag};
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_platform::collections::HashMap;
+use bevy_throng_core::{
+    nav::{Cell, Sites},
+    state::ModelId,
+};
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+
+/// A container, or `None` for the ground of a site's cell.
+pub(super) type Shelf = Option<(ModelId, Entity)>;
+/// The priority of the storage that an item is in, or `None` if it does not belong there.
+pub(super) type Level = Option<i8>;
+
+pub(super) fn stow(zone: Entity, cell: Cell, shelf: Shelf) -> Stow {
+    shelf.map_or(Stow::Cell(zone, cell), |(_, container)| Stow::In(container))
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Depot {
+    pub(super) id: ModelId,
+    pub(super) storage: Storage,
+    pub(super) is_frozen: bool,
+}
+
+#[derive(Default)]
+pub(super) struct ZoneShelves {
+    pub(super) supplies: BTreeMap<(ItemKind, Level), Sites<Shelf>>,
+    /// By priority, tagged with the kinds that they would take.
+    pub(super) rooms: BTreeMap<i8, Sites<Shelf>>,
+}
+
+/// So many more items are free, or so much more room.
+#[derive(Clone, Copy)]
+pub(super) struct Gain {
+    pub(super) zone: Entity,
+    pub(super) cell: Cell,
+    pub(super) shelf: Shelf,
+    pub(super) amount: u32,
+    /// `None` for room.
+    pub(super) item: Option<ItemKind>,
+    pub(super) level: Level,
+}
+
+#[derive(Default)]
+pub(super) struct Shelves {
+    pub(super) depots: EntityHashMap<Depot>,
+    /// The stockpiles on each cell, oldest first.
+    floors: HashMap<(Entity, Cell), SmallVec<[(ModelId, Entity); 1]>>,
+    pub(super) zones: EntityHashMap<ZoneShelves>,
+    /// Zones that have got their first item or lost their `Zone`, and so may not exist.
+    pub(super) unverified: Vec<Entity>,
+    pub(super) gains: Vec<Gain>,
+}
+
+/// How one stow is listed.
+pub(super) struct ShelfEntry {
+    pub(super) zone: Entity,
+    pub(super) cell: Cell,
+    pub(super) shelf: Shelf,
+    pub(super) supplies: SmallVec<[(ItemKind, Level, u32); 2]>,
+    /// A priority, tags and an amount.
+    pub(super) room: Option<(i8, u64, u32)>,
+}
+
+/// Where a stow is, and the storage in force there.
+#[derive(Clone, Copy)]
+pub(super) struct ShelfPlace<'a>((Entity, Cell, Shelf), Option<&'a Storage>);
+
+impl ShelfPlace<'_> {
+    pub(super) fn entry(self, stacks: &[Stack]) -> ShelfEntry {
+        let Self((zone, cell, shelf), storage) = self;
+        let free = stacks
+            .iter()
+            .filter(|stack| stack.free() > 0 && (shelf.is_none() || storage.is_some()));
+        let supplies = free
+            .map(|stack| (stack.kind, level(storage, stack.kind), stack.free()))
+            .collect();
+        let room = storage.map(|storage| match stacks {
+            [first, ..] if !storage.is_container => (
+                storage.priority,
+                tag(first.kind.name(), 0),
+                storage.room(stacks, first.kind),
+            ),
+            _ => (storage.priority, storage.tags(), storage.spare(stacks)),
+        });
+        ShelfEntry {
+            zone,
+            cell,
+            shelf,
+            supplies,
+            room: room.filter(|room| room.2 > 0),
+        }
+    }
+}
+
+impl Storage {
+    pub(super) fn room(&self, stacks: &[Stack], kind: ItemKind) -> u32 {
+        let fits = self.accepts(kind)
+            && (self.is_container || stacks.iter().all(|stack| stack.kind == kind));
+        let is_forbidden = stacks
+            .iter()
+            .any(|stack| stack.kind == kind && stack.is_forbidden);
+        self.spare(stacks) * u32::from(fits && !is_forbidden)
+    }
+
+    fn spare(&self, stacks: &[Stack]) -> u32 {
+        stacks.iter().fold(self.capacity, |left, stack| {
+            left.saturating_sub(stack.amount)
+                .saturating_sub(stack.incoming)
+        })
+    }
+
+    pub(super) fn stows(&self, entity: Entity) -> impl Iterator<Item = Stow> + use<> {
+        let (zone, is_container) = (self.zone, self.is_container);
+        self.area.cells().map(move |cell| {
+            if is_container {
+                Stow::In(entity)
+            } else {
+                Stow::Cell(zone, cell)
+            }
+        })
+    }
+}
+
+impl Shelves {
+    /// The storage in force there.
+    #[inline]
+    pub(super) fn storage(&self, stow: Stow) -> Option<&Storage> {
+        let entity = match stow {
+            Stow::Cell(zone, cell) => self.floors.get(&(zone, cell))?.last()?.1,
+            Stow::In(entity) => entity,
+            Stow::Carried(_) => return None,
+        };
+        let depot = self.depots.get(&entity).filter(|depot| !depot.is_frozen)?;
+        (depot.storage.is_container == matches!(stow, Stow::In(_))).then_some(&depot.storage)
+    }
+
+    /// Where one must go for what is on the ground or in a container.
+    #[inline]
+    pub(super) fn locate(&self, stow: Stow) -> Option<(Entity, Cell, Shelf)> {
+        match stow {
+            Stow::Cell(zone, cell) => Some((zone, cell, None)),
+            Stow::In(entity) => {
+                let Depot { id, storage, .. } = self.depots.get(&entity)?;
+                storage.is_container.then_some((
+                    storage.zone,
+                    storage.area.min,
+                    Some((*id, entity)),
+                ))
+            }
+            Stow::Carried(_) => None,
+        }
+    }
+
+    pub(super) fn level(&self, stow: Stow, kind: ItemKind) -> Level {
+        level(self.storage(stow), kind)
+    }
+
+    pub(super) fn listing(&self, stow: Stow) -> Option<ShelfPlace<'_>> {
+        Some(ShelfPlace(self.locate(stow)?, self.storage(stow)))
+    }
+
+    pub(super) fn entry(&self, stow: Stow, stacks: &[Stack]) -> Option<ShelfEntry> {
+        Some(self.listing(stow)?.entry(stacks))
+    }
+
+    /// Both are of one place.
+    pub(super) fn refile(&mut self, before: Option<ShelfEntry>, after: Option<ShelfEntry>) {
+        let Some(&ShelfEntry {
+            zone, cell, shelf, ..
+        }) = before.as_ref().or(after.as_ref())
+        else {
+            return;
+        };
+        let [(had, old_room), (has, new_room)] = [before, after].map(|entry| {
+            entry
+                .map(|entry| (entry.supplies, entry.room))
+                .unwrap_or_default()
+        });
+        let listed = self.zones.entry(zone).or_insert_with(|| {
+            self.unverified.push(zone);
+            ZoneShelves::default()
+        });
+        let mut gain = |item, level, amount| {
+            self.gains.extend((amount > 0).then_some(Gain {
+                zone,
+                cell,
+                shelf,
+                amount,
+                item,
+                level,
+            }));
+        };
+        for &(kind, level, _) in had
+            .iter()
+            .filter(|old| !has.iter().any(|new| (new.0, new.1) == (old.0, old.1)))
+        {
+            unlist(&mut listed.supplies, (kind, level), cell, shelf);
+        }
+        for &(kind, level, free) in &has {
+            let old = had
+                .iter()
+                .find(|old| (old.0, old.1) == (kind, level))
+                .map_or(0, |old| old.2);
+            if old == 0 {
+                listed
+                    .supplies
+                    .entry((kind, level))
+                    .or_default()
+                    .insert(cell, shelf);
+            }
+            gain(Some(kind), level, free.saturating_sub(old));
+        }
+        let is_same =
+            old_room.map(|room| (room.0, room.1)) == new_room.map(|room| (room.0, room.1));
+        if let Some((priority, ..)) = old_room.filter(|_| !is_same) {
+            unlist(&mut listed.rooms, priority, cell, shelf);
+        }
+        if let Some((priority, tags, spare)) = new_room {
+            if !is_same {
+                listed
+                    .rooms
+                    .entry(priority)
+                    .or_default()
+                    .insert_tagged(cell, shelf, tags);
+            }
+            let old = old_room.filter(|old| old.0 == priority && old.1 & tags == tags);
+            gain(
+                None,
+                Some(priority),
+                spare.saturating_sub(old.map_or(0, |old| old.2)),
+            );
+        }
+    }
+}
+
+impl Items {
+    /// Adds or takes away a storage.
+    pub(super) fn set_depot(&mut self, entity: Entity, depot: &Depot, exists: bool) {
+        let Self { piles, shelves, .. } = self;
+        let stacks = |stow| piles.get(&stow).map_or(&[][..], |pile| &pile.stacks);
+        let before: Vec<_> = depot
+            .storage
+            .stows(entity)
+            .map(|stow| shelves.entry(stow, stacks(stow)))
+            .collect();
+        match exists {
+            true => shelves.depots.insert(entity, depot.clone()),
+            false => shelves.depots.remove(&entity),
+        };
+        for (stow, before) in depot.storage.stows(entity).zip(before) {
+            if let Stow::Cell(zone, cell) = stow {
+                let layers = shelves.floors.entry((zone, cell)).or_default();
+                layers.retain(|layer| layer.1 != entity);
+                layers.extend((exists && !depot.is_frozen).then_some((depot.id, entity)));
+                layers.sort_unstable();
+                if layers.is_empty() {
+                    shelves.floors.remove(&(zone, cell));
+                }
+            }
+            let after = shelves.entry(stow, stacks(stow));
+            shelves.refile(before, after);
+        }
+    }
+}
+
+fn level(storage: Option<&Storage>, kind: ItemKind) -> Level {
+    storage
+        .filter(|storage| storage.accepts(kind))
+        .map(|storage| storage.priority)
+}
+
+/// Takes a site out, and with the last its list.
+pub(super) fn unlist<L: Ord, K: Copy + Ord>(
+    lists: &mut BTreeMap<L, Sites<K>>,
+    list: L,
+    cell: Cell,
+    key: K,
+) {
+    if lists
+        .get_mut(&list)
+        .is_some_and(|sites| sites.remove(cell, key) && sites.is_empty())
+    {
+        lists.remove(&list);
+    }
+}

@@ -1,0 +1,355 @@
+//! What happens at each stop of an errand: picking up, putting down and working.
+
+use super::{
+    DoJob, JobDone, Stow,
+    board::{BidStage, Reminder, Ticket},
+    errand::{Errand, Lot, Purpose, Stop},
+    foreman::Foreman,
+    pockets::{Cut, cut_by},
+    posting::JobSite,
+};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
+use bevy_throng_core::{
+    action::{Failure, IntentHandle, IntentState, Stopped, Target},
+    nav::{Cell, Cost},
+    zone::MapEdit,
+};
+
+const HANDLING_MILLIS: u32 = 300;
+/// Several workers add up their work after so long.
+const SHARED_SHIFT_MILLIS: u32 = 1_000;
+/// A job that would shut somebody in is offered again after so long.
+const PAUSE_MILLIS: u32 = 5_000;
+
+enum Closure {
+    Harmless,
+    /// With a cell outside.
+    ShutsInBuilder(Cell),
+    ShutsInOthers,
+}
+
+impl Foreman<'_, '_> {
+    fn errand(&self, ticket: Ticket) -> Option<&Errand> {
+        if let BidStage::Busy(errand) = &self.board.bid(ticket)?.stage {
+            Some(errand)
+        } else {
+            None
+        }
+    }
+
+    fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
+        if let BidStage::Busy(errand) = &mut self.board.bid_mut(ticket)?.stage {
+            Some(errand)
+        } else {
+            None
+        }
+    }
+
+    /// Where the next stop is, with its zone.
+    fn target(&self, ticket: Ticket) -> Option<(Entity, Cell, Target)> {
+        let errand = self.errand(ticket)?;
+        let of = |agent| {
+            self.positions
+                .get(agent)
+                .ok()
+                .map(|at| (at.zone(), at.cell()))
+        };
+        let locate = |stow| {
+            self.items
+                .shelves
+                .locate(stow)
+                .map(|(zone, cell, _)| (zone, cell))
+        };
+        let (zone, cell) = match (errand.stop(), errand.purpose) {
+            (Stop::WayOut(cell), _) => (of(ticket.agent)?.0, cell),
+            (Stop::Fetch(lot), _) => locate(errand.lots[lot].stow)?,
+            (Stop::Destination, Purpose::Store(room)) => locate(room.stow)?,
+            (Stop::Destination, Purpose::Consume(_)) => of(ticket.agent)?,
+            (Stop::Destination, Purpose::Job(job)) => match self.board.postings.get(&job)?.job.site
+            {
+                JobSite::Cell(zone, cell) => (zone, cell),
+                JobSite::Agent(agent) => {
+                    return of(agent).map(|(zone, cell)| (zone, cell, Target::Agent(agent)));
+                }
+            },
+        };
+        Some((zone, cell, Target::Cell(cell)))
+    }
+
+    pub(super) fn aim(&mut self, ticket: Ticket) {
+        match self
+            .board
+            .bid(ticket)
+            .map(|bid| bid.handle)
+            .zip(self.target(ticket))
+        {
+            Some((handle, (.., target))) => {
+                _ = self
+                    .actors
+                    .with(ticket.agent, |actor| actor.ready(handle, Some(target)))
+            }
+            None => self.call_off(ticket),
+        }
+    }
+
+    /// Returns how many ticks it takes. It ends one that cannot be done.
+    pub(super) fn begin_shift(&mut self, agent: Entity, handle: IntentHandle) -> Option<u32> {
+        self.actors.intent(handle)?;
+        let tickets = self
+            .board
+            .hands
+            .get(&agent)
+            .map(|hand| hand.tickets(agent))
+            .unwrap_or_default();
+        let busy = tickets
+            .into_iter()
+            .filter(|&ticket| self.errand(ticket).is_some());
+        let aimed_at = self.actors.intent(handle)?.target();
+        let hold = |ticket| self.actors.intent(self.board.bid(ticket)?.handle);
+        let fit = |ticket| {
+            hold(ticket).map(|hold| (hold.target() == aimed_at, hold.state() == IntentState::Held))
+        };
+        let Some(ticket) = busy.rev().max_by_key(|&ticket| fit(ticket)) else {
+            self.actors
+                .end(handle, Err(Failure::game("the agent has no job")));
+            return None;
+        };
+        if self.errand(ticket)?.shift == Some(handle) {
+            return None;
+        } else if !self.is_at_stop(ticket) {
+            self.actors.end(handle, Err(Failure::OutOfRange));
+            return None;
+        }
+        let errand = self.errand_mut(ticket)?;
+        (errand.shift, errand.failures) = (Some(handle), 0);
+        let (stop, purpose) = (errand.stop(), errand.purpose);
+        let is_last_load = errand.lots.iter().all(Lot::is_in_hand);
+        let handling = self.clock.ticks_in_millis(HANDLING_MILLIS);
+        Some(match (stop, purpose) {
+            (Stop::WayOut(_), _) => 1,
+            (Stop::Destination, Purpose::Consume(ticks)) => ticks,
+            (Stop::Destination, Purpose::Job(job)) if is_last_load => {
+                self.deliver(ticket, job)?;
+                let posting = self.board.postings.get(&job)?;
+                let left = self
+                    .clock
+                    .ticks_in_millis(posting.job.millis)
+                    .saturating_sub(posting.progress);
+                let longest = if posting.job.room > 1 {
+                    self.clock.ticks_in_millis(SHARED_SHIFT_MILLIS)
+                } else {
+                    left
+                };
+                left.min(longest)
+            }
+            _ => handling,
+        })
+    }
+
+    fn is_at_stop(&self, ticket: Ticket) -> bool {
+        self.market()
+            .worker(ticket.agent)
+            .zip(self.target(ticket))
+            .is_some_and(|(own, (zone, cell, target))| {
+                // An agent may have taken a step since its worker arrived.
+                let range = if matches!(target, Target::Agent(_)) {
+                    2
+                } else {
+                    1
+                };
+                zone == own.zone && own.view.is_in_range(own.cell, cell, range)
+            })
+    }
+
+    /// Puts what is in hand into a job.
+    fn deliver(&mut self, ticket: Ticket, job: Entity) -> Option<()> {
+        let lots = &mut self.errand_mut(ticket)?.lots;
+        let mut in_hand = lots.clone();
+        in_hand.retain(|lot| lot.is_in_hand());
+        lots.retain(|lot| !lot.is_in_hand());
+        for lot in &in_hand {
+            let amount = self.items.redeem(lot.promise(), ticket, lot.amount);
+            self.items.put_down(Stow::In(job), lot.kind, amount, None);
+        }
+        if !in_hand.is_empty() {
+            self.board.amend(job, &self.items, |_| ());
+        }
+        Some(())
+    }
+
+    pub(super) fn end_shift(&mut self, stop: &Stopped<DoJob>) -> Option<()> {
+        let mut tickets = self
+            .board
+            .hands
+            .get(&stop.agent)?
+            .tickets(stop.agent)
+            .into_iter();
+        let ticket = tickets.find(|&ticket| {
+            self.errand(ticket)
+                .is_some_and(|errand| errand.shift == Some(stop.handle))
+        })?;
+        let is_complete = stop.outcome.is_ok() && stop.action.done >= stop.action.ticks.max(1);
+        let errand = self.errand_mut(ticket)?;
+        errand.shift = None;
+        let has_lots = !errand.lots.is_empty();
+        match (errand.stop(), errand.purpose) {
+            (Stop::Destination, Purpose::Job(job)) if !has_lots => {
+                let posting = self.board.postings.get_mut(&job)?;
+                posting.progress = posting.progress.saturating_add(stop.action.done);
+                if is_complete && posting.progress >= self.clock.ticks_in_millis(posting.job.millis)
+                {
+                    return self.complete(ticket, job);
+                }
+            }
+            _ if !is_complete => {}
+            (Stop::WayOut(_), _) => errand.way_out = None,
+            (Stop::Fetch(place), _) => {
+                let (lot, spare) = (errand.lots[place], errand.spare());
+                let in_hand = Lot {
+                    stow: Stow::Carried(ticket.agent),
+                    amount: lot.amount.min(spare),
+                    ..lot
+                };
+                errand.lots[place] = in_hand;
+                errand.lots.insert_many(
+                    place + 1,
+                    (lot.amount > spare).then(|| Lot {
+                        amount: lot.amount - spare,
+                        ..lot
+                    }),
+                );
+                self.items.pick_up(
+                    lot.stow,
+                    lot.kind,
+                    in_hand.amount,
+                    ticket,
+                    lot.amount <= spare,
+                );
+            }
+            (Stop::Destination, Purpose::Job(job)) => self.deliver(ticket, job)?,
+            (Stop::Destination, purpose) => {
+                for lot in std::mem::take(&mut errand.lots) {
+                    let amount = self.items.redeem(lot.promise(), ticket, lot.amount);
+                    match purpose {
+                        Purpose::Store(room) => self.items.put_down(
+                            room.stow,
+                            lot.kind,
+                            amount,
+                            Some((room.amount, ticket)),
+                        ),
+                        _ => self.items.write_off(lot.kind, amount),
+                    }
+                }
+                self.counters
+                    .add("hauls", matches!(purpose, Purpose::Store(_)).into());
+                self.board.unseat(ticket);
+                self.close_bid(ticket, Ok(()));
+                return Some(());
+            }
+        }
+        self.aim(ticket);
+        Some(())
+    }
+
+    fn complete(&mut self, ticket: Ticket, entity: Entity) -> Option<()> {
+        let (zone, cell, _) = self.target(ticket)?;
+        let posting = self.board.postings.get(&entity)?;
+        let (job, id, workers) = (posting.job.clone(), posting.id, posting.workers.clone());
+        let own = self.market().worker(ticket.agent)?;
+        let (grid, feet) = (own.view.grid(), Stow::Cell(own.zone, own.cell));
+        let terrain = job.leaves.or(grid.terrain(cell))?;
+        let is_open = grid.table().cost(own.view.class(), terrain) != Cost::CLOSED;
+        if job.leaves.is_some() && !is_open && own.view.is_open(cell) {
+            match self.closure(ticket, zone, cell)? {
+                Closure::Harmless => self.closing.push((zone, cell)),
+                Closure::ShutsInBuilder(outside) => {
+                    self.errand_mut(ticket)?.way_out = Some(outside);
+                    self.aim(ticket);
+                    return Some(());
+                }
+                Closure::ShutsInOthers => {
+                    let until = self
+                        .clock
+                        .tick()
+                        .saturating_add(self.clock.ticks_in_millis(PAUSE_MILLIS));
+                    self.board.amend(entity, &self.items, |posting| {
+                        posting.paused_until = Some(until)
+                    });
+                    self.board
+                        .reminders
+                        .insert((until, Reminder::PauseEnds(id, entity)));
+                    workers.into_iter().for_each(|worker| self.call_off(worker));
+                    return Some(());
+                }
+            }
+        }
+        job.needs
+            .iter()
+            .for_each(|&(kind, amount)| self.items.use_up(Stow::In(entity), kind, amount));
+        let ground = if is_open {
+            Stow::Cell(zone, cell)
+        } else {
+            feet
+        };
+        if let Some(terrain) = job.leaves {
+            self.orders.edit(zone, MapEdit::Set(cell, terrain));
+            if !is_open && ground != Stow::Cell(zone, cell) {
+                self.call_off_users(Stow::Cell(zone, cell));
+                self.items.spill(Stow::Cell(zone, cell), ground);
+            }
+        }
+        job.yields
+            .iter()
+            .for_each(|&(kind, amount)| self.items.make(ground, kind, amount));
+        self.board.postings.get_mut(&entity)?.progress = 0;
+        if !job.repeats {
+            self.board.withdraw(entity, &self.items);
+            self.items.spill(Stow::In(entity), ground);
+            self.board.finished.push(entity);
+        }
+        for worker in workers {
+            self.close_bid(
+                worker,
+                if worker == ticket {
+                    Ok(())
+                } else {
+                    Err(Failure::Cancelled)
+                },
+            );
+        }
+        self.done.write(JobDone {
+            job: entity,
+            kind: job.kind,
+            worker: ticket.agent,
+            zone,
+            cell,
+        });
+        self.counters.add("jobs_done", 1);
+        Some(())
+    }
+
+    /// It reads every position, but only for a cell that does cut something off.
+    fn closure(&self, ticket: Ticket, zone: Entity, cell: Cell) -> Option<Closure> {
+        let own = self.market().worker(ticket.agent)?;
+        let is_closing = |other| self.closing.contains(&(zone, other));
+        let Cut::Pockets { cells, outside } = cut_by(own.view, cell, is_closing) else {
+            return Some(Closure::Harmless);
+        };
+        let Some(outside) = outside.filter(|_| !cells.is_empty()) else {
+            return Some(Closure::Harmless);
+        };
+        // One who stands on the cell itself could be put down on either side.
+        let inside: HashSet<_> = cells.into_iter().chain([cell]).collect();
+        let is_inside = |at: &&bevy_throng_core::Position| {
+            at.zone() == zone
+                && at.cell().distance(cell) as usize <= inside.len()
+                && inside.contains(&at.cell())
+        };
+        Some(match inside.contains(&own.cell) {
+            true => Closure::ShutsInBuilder(outside),
+            false if self.positions.iter().any(|at| is_inside(&at)) => Closure::ShutsInOthers,
+            false => Closure::Harmless,
+        })
+    }
+}

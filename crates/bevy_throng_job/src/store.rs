@@ -1,0 +1,264 @@
+//! The store of jobs, workers and items.
+
+use super::{
+    Items, Job, Storage, Stow, Worker,
+    board::{Bid, BidStage, Board, Chore, Ticket, Want},
+    errand::{Errand, Lot, Purpose},
+    posting::JobSite,
+    record_v1::*,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_throng_core::{
+    brain::Turn,
+    state::{Apply, Capture, Incoming, LoadError, Scope, Store},
+};
+
+pub(super) struct JobStore;
+
+impl Store for JobStore {
+    const IS_STORED_BY_POSITION: bool = true;
+    const IS_HASHED_IN_STRETCHES: bool = true;
+    const TURN: Turn = super::TURN;
+    type Record = Record;
+
+    fn name() -> String {
+        "jobs".into()
+    }
+
+    fn capture(capture: &mut Capture) -> Record {
+        let (board, items): (&Board, &Items) = (capture.world.resource(), capture.world.resource());
+        if !board.is_used {
+            return Record::default();
+        }
+        let has_rest = capture.is_first_stretch();
+        let stacks = items
+            .iter()
+            .take_while(|_| has_rest)
+            .filter(|(_, stack)| stack.amount > 0);
+        let stacks = stacks.filter_map(|(stow, stack)| {
+            Some((
+                member_stow(capture, stow)?,
+                stack.kind,
+                stack.amount,
+                stack.is_forbidden,
+            ))
+        });
+        let mut stacks: Vec<_> = stacks.collect();
+        stacks.sort_unstable();
+        Record {
+            jobs: capture
+                .rows(|capture, entity, job: &Job| job_record(capture, board, entity, job)),
+            storages: capture.rows(|capture, _, storage: &Storage| StorageRecord {
+                priority: storage.priority,
+                zone: capture.entity(storage.zone),
+                area: [storage.area.min, storage.area.max],
+                capacity: storage.capacity,
+                is_container: storage.is_container,
+                filter: storage.filter.clone(),
+            }),
+            workers: capture.rows(|capture, agent, worker: &Worker| {
+                worker_record(capture, board, agent, worker)
+            }),
+            stacks,
+            fresh: board
+                .fresh
+                .iter()
+                .take_while(|_| has_rest)
+                .filter_map(|&chore| chore_record(capture, chore))
+                .collect(),
+        }
+    }
+
+    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+        incoming.expect_members(&record.jobs)?;
+        incoming.expect_members(&record.storages)?;
+        incoming.expect_members(&record.workers)?;
+        Ok(Box::new(|restore| super::restore::apply(restore, record)))
+    }
+
+    fn check(world: &mut World) -> Result<(), String> {
+        super::check::check(world)
+    }
+
+    fn let_go(world: &mut World, leaving: &[Entity]) {
+        let mut items = world.resource_mut::<Items>();
+        for stow in leaving
+            .iter()
+            .flat_map(|&one| [Stow::Carried(one), Stow::In(one)])
+        {
+            if !items.at(stow).is_empty() {
+                items.taken_along.insert(stow);
+            }
+        }
+    }
+
+    fn belongings(world: &mut World, scope: Scope, subject: Entity) -> Vec<Entity> {
+        let mut jobs = world.query_filtered::<(Entity, &Job), Allow<Disabled>>();
+        let mut storages = world.query_filtered::<(Entity, &Storage), Allow<Disabled>>();
+        let is_with = |job: &Job| match job.site {
+            JobSite::Cell(zone, _) => zone == subject,
+            JobSite::Agent(agent) if scope == Scope::Agent => agent == subject,
+            JobSite::Agent(agent) => world
+                .get::<bevy_throng_core::Position>(agent)
+                .is_some_and(|at| at.zone() == subject),
+        };
+        let jobs = jobs
+            .iter(world)
+            .filter(|job| is_with(job.1))
+            .map(|job| job.0);
+        jobs.chain(
+            storages
+                .iter(world)
+                .filter(|own| own.1.zone == subject)
+                .map(|own| own.0),
+        )
+        .collect()
+    }
+}
+
+fn job_record(capture: &mut Capture, board: &Board, entity: Entity, job: &Job) -> JobRecord {
+    let posting = board.postings.get(&entity);
+    let seen = posting
+        .and_then(|posting| posting.place)
+        .filter(|_| job.cell().is_none());
+    JobRecord {
+        kind: job.kind,
+        priority: job.priority,
+        site: match job.site {
+            JobSite::Cell(zone, cell) => (capture.entity(zone), Some(cell)),
+            JobSite::Agent(agent) => (capture.entity(agent), None),
+        },
+        millis: job.millis,
+        room: job.room,
+        skill: job.skill,
+        faction: job.faction,
+        owner: job.owner.map(|owner| capture.entity(owner)),
+        needs: job.needs.to_vec(),
+        yields: job.yields.to_vec(),
+        leaves: job.leaves,
+        repeats: job.repeats,
+        seen: seen.map(|(zone, cell)| (capture.entity(zone), cell)),
+        progress: posting.map_or(0, |posting| posting.progress),
+        paused_until: posting.and_then(|posting| posting.paused_until),
+    }
+}
+
+fn worker_record(
+    capture: &mut Capture,
+    board: &Board,
+    agent: Entity,
+    worker: &Worker,
+) -> WorkerRecord {
+    let hand = board.hands.get(&agent);
+    let bids = hand
+        .into_iter()
+        .flat_map(|hand| hand.tickets(agent).into_iter().zip(&hand.bids));
+    let shuns = hand.into_iter().flat_map(|hand| &hand.shuns);
+    WorkerRecord {
+        area: worker.area.map(|area| [area.min, area.max]),
+        carries: worker.carries,
+        keeps_load: worker.keeps_load,
+        priorities: worker.talents.priorities.clone(),
+        does_only_those: worker.talents.does_only_those,
+        skills: worker.talents.skills.clone(),
+        bids: bids
+            .filter_map(|(ticket, bid)| bid_record(capture, board, ticket, bid))
+            .collect(),
+        shuns: shuns
+            .filter_map(|shun| Some((chore_record(capture, shun.chore)?, shun.until, shun.strikes)))
+            .collect(),
+        forced: hand.and_then(|hand| capture.member(hand.forced?)),
+    }
+}
+
+/// An errand that leads outside the save is given up, when it is loaded.
+fn bid_record(
+    capture: &mut Capture,
+    board: &Board,
+    ticket: Ticket,
+    bid: &Bid,
+) -> Option<BidRecord> {
+    Some(BidRecord {
+        intent: capture.intent(bid.handle)?,
+        number: bid.number,
+        wish: match bid.wish {
+            Want::Job(only) => WishRecord::Job(only),
+            Want::Items {
+                kind,
+                amount,
+                ticks,
+            } => WishRecord::Items(kind, amount, ticks),
+        },
+        stage: match &bid.stage {
+            BidStage::Asking if board.asking.contains(&ticket) => Some(StageRecord::Asking),
+            BidStage::Asking => Some(StageRecord::PassedOver),
+            BidStage::Waiting(seat) => {
+                let (class, side) = (seat.class.with_side(1), seat.class.side());
+                Some(
+                    capture
+                        .member(seat.zone)
+                        .map_or(StageRecord::Asking, |zone| {
+                            StageRecord::Waiting(zone, seat.cell, class, side)
+                        }),
+                )
+            }
+            BidStage::Busy(errand) => {
+                errand_record(capture, board, ticket, errand).map(StageRecord::Busy)
+            }
+        }
+        .unwrap_or(StageRecord::LeftBehind),
+    })
+}
+
+fn errand_record(
+    capture: &Capture,
+    board: &Board,
+    ticket: Ticket,
+    errand: &Errand,
+) -> Option<ErrandRecord> {
+    let lot_record = |lot: &Lot| Some((member_stow(capture, lot.stow)?, lot.kind, lot.amount));
+    Some(ErrandRecord {
+        purpose: match errand.purpose {
+            Purpose::Job(job) => {
+                let place = board
+                    .postings
+                    .get(&job)?
+                    .workers
+                    .iter()
+                    .position(|&other| other == ticket)?;
+                PurposeRecord::Job(capture.member(job)?, place as u16)
+            }
+            Purpose::Store(room) => PurposeRecord::Store(lot_record(&room)?),
+            Purpose::Consume(ticks) => PurposeRecord::Consume(ticks),
+        },
+        chore: errand.chore.and_then(|chore| chore_record(capture, chore)),
+        lots: errand.lots.iter().map(lot_record).collect::<Option<_>>()?,
+        carries: errand.carries,
+        way_out: errand.way_out,
+        shift: errand.shift.and_then(|shift| capture.intent(shift)),
+        failures: errand.failures,
+    })
+}
+
+fn member_stow(capture: &Capture, stow: Stow) -> Option<StowRecord> {
+    Some(match stow {
+        Stow::Cell(zone, cell) => StowRecord::Cell(capture.member(zone)?, cell),
+        Stow::Carried(agent) => StowRecord::Carried(capture.member(agent)?),
+        Stow::In(entity) => StowRecord::In(capture.member(entity)?),
+    })
+}
+
+fn chore_record(capture: &Capture, chore: Chore) -> Option<ChoreRecord> {
+    Some(match chore {
+        Chore::Job(_, job) => ChoreRecord::Job(capture.member(job)?),
+        Chore::Haul((_, zone), cell, None, kind) => {
+            ChoreRecord::Haul(capture.member(zone)?, cell, None, kind)
+        }
+        Chore::Haul((_, zone), cell, Some((_, container)), kind) => ChoreRecord::Haul(
+            capture.member(zone)?,
+            cell,
+            Some(capture.member(container)?),
+            kind,
+        ),
+    })
+}

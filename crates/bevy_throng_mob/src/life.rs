@@ -1,0 +1,189 @@
+//! Births, blows and deaths.
+
+use super::{
+    Mob, Servant, TargetChanged,
+    component::{Mood, Quarry, Temper},
+    species::{Bestiary, Species},
+};
+use bevy_ecs::{
+    entity::{EntityHashMap, EntityHashSet},
+    entity_disabling::Disabled,
+    prelude::*,
+};
+use bevy_throng_core::{
+    Agent, AgentId, Orders, Position, TickClock,
+    brain::IntakeAgain,
+    movement::{Motion, Solid},
+    spatial::{Dead, Faction},
+    state::Loading,
+};
+use std::collections::BTreeMap;
+
+#[derive(Resource, Default)]
+pub(super) struct Lives {
+    /// Spawned, or still waiting for a zone or a species.
+    pub(super) unborn: Vec<Entity>,
+    /// Mobs and masters that have just died, and mobs that may have been revived.
+    fallen: Vec<Entity>,
+    risen: Vec<Entity>,
+    /// The spawn areas of mobs that have gone.
+    pub(super) lost: Vec<u32>,
+    /// Each master's servants, oldest first. Some may be gone.
+    pub(super) retinues: EntityHashMap<Vec<Entity>>,
+    /// When each is despawned. By entity, since one that is saved and loaded has a timer of its own.
+    pub(super) corpses: BTreeMap<(u32, AgentId), Entity>,
+}
+
+pub(super) fn hit(
+    In((victim, attacker)): In<(Entity, Entity)>,
+    mut mobs: Query<(&mut Mob, &mut Temper)>,
+) {
+    if let Ok((mut mob, mut temper)) = mobs.get_mut(victim)
+        && mob.mood != Mood::Unborn
+        && victim != attacker
+    {
+        (mob.mood, temper.attacker) = (Mood::Busy, Some(attacker));
+    }
+}
+
+pub(super) fn note_death(
+    died: On<Add, Dead>,
+    mut lives: ResMut<Lives>,
+    loading: Option<Res<Loading>>,
+) {
+    lives
+        .fallen
+        .extend(loading.is_none().then_some(died.entity));
+}
+
+pub(super) fn note_revival(revived: On<Remove, Dead>, mut lives: ResMut<Lives>) {
+    if !lives.corpses.is_empty() {
+        lives.risen.push(revived.entity);
+    }
+}
+
+/// A dead mob is despawned after a while, and servants die with their master.
+pub(super) fn mourn(
+    mut lives: ResMut<Lives>,
+    mut dead: Query<(&Agent, &Mob, &mut Temper, &mut Quarry), (With<Dead>, Allow<Disabled>)>,
+    mobs: Query<(), (With<Mob>, Allow<Disabled>)>,
+    (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
+    mut changes: MessageWriter<TargetChanged>,
+    mut orders: Orders,
+) {
+    let risen = EntityHashSet::from_iter(lives.risen.drain(..).filter(|&mob| mobs.contains(mob)));
+    if !risen.is_empty() {
+        lives.corpses.retain(|_, corpse| !risen.contains(corpse));
+    }
+    for entity in std::mem::take(&mut lives.fallen) {
+        if let Ok((agent, mob, mut temper, mut quarry)) = dead.get_mut(entity)
+            && let Some(id) = agent.id()
+        {
+            let ticks = bestiary
+                .get(mob.species)
+                .map_or(0, |traits| traits.corpse_ticks);
+            lives
+                .corpses
+                .insert((clock.tick().saturating_add(ticks), id), entity);
+            lives.lost.extend(temper.memo.origin.take());
+            changes.write_batch(quarry.0.take().map(|_| TargetChanged {
+                mob: entity,
+                target: None,
+            }));
+        }
+        let servants = lives.retinues.remove(&entity).into_iter().flatten();
+        servants
+            .filter(|&servant| mobs.contains(servant))
+            .for_each(|servant| orders.kill(servant));
+    }
+}
+
+pub(super) fn has_news(world: &World) -> bool {
+    let lives = world.resource::<Lives>();
+    !lives.unborn.is_empty()
+        || !lives.lost.is_empty()
+        || !lives.fallen.is_empty()
+        || !lives.risen.is_empty()
+}
+
+pub(super) fn take_in(
+    mut lives: ResMut<Lives>,
+    mut mobs: Query<(
+        &mut Mob,
+        &mut Temper,
+        &mut Quarry,
+        &mut Motion,
+        &mut Agent,
+        &Position,
+        Option<&Servant>,
+    )>,
+    factions: Query<&Faction, Allow<Disabled>>,
+    (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
+    mut again: ResMut<IntakeAgain>,
+    (mut orders, mut commands): (Orders, Commands),
+) {
+    let Lives {
+        unborn, retinues, ..
+    } = &mut *lives;
+    unborn.retain(|&entity| {
+        let Ok((mut mob, mut temper, mut quarry, mut motion, mut agent, position, servant)) =
+            mobs.get_mut(entity)
+        else {
+            return false;
+        };
+        if mob.mood != Mood::Unborn {
+            return false;
+        }
+        let Some(traits) = bestiary.get(mob.species).filter(|_| position.is_placed()) else {
+            return true;
+        };
+        quarry.0 = None;
+        motion.set_speed(traits.speed);
+        let Species { solid, side, .. } = traits.species;
+        if side > 1 {
+            orders.set_side(entity, side);
+        }
+        if solid {
+            commands.entity(entity).try_insert_if_new(Solid::default());
+            again.request();
+        }
+        (temper.home_zone, temper.memo.home) = (Some(position.zone()), position.cell());
+        mob.phase = (agent.id().map_or(0, |id| id.0) % u64::from(clock.rate())) as u8;
+        mob.mood = if servant.is_some() || traits.slaves.is_some() {
+            Mood::Busy
+        } else {
+            Mood::Calm
+        };
+        // Anywhere in a pause, so that a crowd that is spawned together does not set off together.
+        mob.wake = clock.tick() + 1 + agent.rng().below(6 * clock.rate());
+        if let Some(master) = servant.map(|servant| servant.master()) {
+            let retinue = retinues.entry(master).or_default();
+            retinue.retain(|&other| factions.contains(other));
+            retinue.push(entity);
+            if let Ok(&faction) = factions.get(master) {
+                commands.entity(entity).try_insert(faction);
+            }
+        }
+        false
+    });
+    unborn.shrink_to(1024);
+}
+
+pub(super) fn clear_corpses(
+    mut lives: ResMut<Lives>,
+    clock: Res<TickClock>,
+    agents: Query<(), (With<Agent>, Allow<Disabled>)>,
+    mut commands: Commands,
+) {
+    while let Some(due) = lives
+        .corpses
+        .first_entry()
+        .filter(|due| due.key().0 <= clock.tick())
+    {
+        commands.entity(due.remove()).try_despawn();
+    }
+    // Only memory hangs on it.
+    if clock.tick().is_multiple_of(64) {
+        lives.retinues.retain(|&master, _| agents.contains(master));
+    }
+}

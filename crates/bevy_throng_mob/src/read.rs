@@ -1,0 +1,59 @@
+//! Reading mobs.
+
+use super::{
+    Mob, Servant, Species,
+    component::{Quarry, Temper},
+    species::Bestiary,
+    wakefulness::Wakefulness,
+};
+use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_throng_core::Position;
+
+/// What a mob is after.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MobInfo<'a> {
+    /// Its species, with its ranges and modes.
+    pub species: &'a Species,
+    /// Whom it chases or attacks.
+    pub target: Option<Entity>,
+    /// How far the target can get away before it is dropped.
+    pub leash: u16,
+    /// The item that it is going for.
+    pub item: Option<Entity>,
+    /// Whether it thinks hard, and not lazily.
+    pub thinks_hard: bool,
+}
+
+/// Reads mobs. It can share a system with [`Orders`](bevy_throng_core::Orders).
+#[derive(SystemParam)]
+pub struct Mobs<'w, 's> {
+    mobs: Query<
+        'w,
+        's,
+        (
+            &'static Mob,
+            &'static Temper,
+            &'static Quarry,
+            &'static Position,
+            Option<&'static Servant>,
+        ),
+    >,
+    bestiary: Res<'w, Bestiary>,
+    wakefulness: Res<'w, Wakefulness>,
+}
+
+impl Mobs<'_, '_> {
+    /// A mob whose species has been added.
+    pub fn get(&self, mob: Entity) -> Option<MobInfo<'_>> {
+        let (mob, temper, quarry, position, servant) = self.mobs.get(mob).ok()?;
+        Some(MobInfo {
+            species: &self.bestiary.get(mob.species)?.species,
+            target: quarry.0,
+            leash: temper.memo.leash,
+            item: temper.item,
+            thinks_hard: matches!(servant, Some(Servant::Summon(_)))
+                || self.wakefulness.is_awake(position.spot()),
+        })
+    }
+}
