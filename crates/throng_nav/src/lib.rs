@@ -22,6 +22,7 @@ mod atlas;
 mod cell;
 mod class;
 mod grid;
+mod lanes;
 mod layer;
 mod passages;
 mod query;

@@ -106,10 +106,14 @@ impl Blocks {
         })
     }
 
-    /// False only if no link or portal starts in an area.
+    /// False only if no link or portal starts in an area, which is no larger than a block.
     #[inline]
-    pub(crate) fn may_have_passage(&self, area: Area, work: &mut u64) -> bool {
-        (self.rows(area, work)).any(|row| self.lowest[row].contains(&0))
+    pub(crate) fn may_have_passage(&self, area: Area) -> bool {
+        let Area { min, max } = area.in_squares(SIDE);
+        let (first, last) = (self.size.index(min), self.size.index(max));
+        let across = usize::from(max.x - min.x);
+        let corners = [first, first + across, last - across, last];
+        corners.iter().any(|&block| self.lowest[block] == 0)
     }
 
     /// The cost of every open cell in this cell's block, or else `otherwise`, which is then unread.

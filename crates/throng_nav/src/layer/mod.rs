@@ -14,6 +14,7 @@ pub use view::ClassView;
 
 use crate::{Area, Cell, Cost, Directions, Grid, GridSize, MoveClass, passages::Passages};
 use regions::Regions;
+use smallvec::SmallVec;
 
 /// A bit of [`Layer::junctions`]: an open neighbour's cost differs.
 pub(crate) const COST_CHANGES: u8 = 1;
@@ -94,6 +95,17 @@ impl Layer {
     #[inline]
     pub(crate) fn has_passage(&self, cell: Cell) -> bool {
         self.junctions[self.size.index(cell)] & PASSAGE != 0
+    }
+
+    /// The cells of a small area on the grid on which a link or portal starts.
+    pub(crate) fn passages_in(&self, area: Area) -> SmallVec<[Cell; 4]> {
+        let mut found = SmallVec::new();
+        for (y, row) in (area.min.y..).zip(self.size.rows(area)) {
+            let columns = (area.min.x..).zip(&self.junctions[row]);
+            let starts = columns.filter(|(_, junction)| *junction & PASSAGE != 0);
+            starts.for_each(|(x, _)| found.push(Cell { x, y, ..area.min }));
+        }
+        found
     }
 
     /// Gives one cost to an area that is on the grid.

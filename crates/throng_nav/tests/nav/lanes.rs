@@ -2,7 +2,7 @@
 //! included to compare it with the plain one.
 
 #[expect(dead_code, reason = "the search uses the rest")]
-#[path = "../../src/search/flood/lanes.rs"]
+#[path = "../../src/lanes.rs"]
 mod source;
 
 use crate::seeded;

@@ -7,7 +7,6 @@
 //! Costs are held as marks, of which the higher is the cheaper. A cell's promise is its mark less
 //! the estimate: the best mark that a goal could get by way of it.
 
-mod lanes;
 mod open;
 mod sheet;
 mod tile;
@@ -15,7 +14,7 @@ mod trace;
 mod visit;
 
 use super::{SearchStats, estimate::Estimate, frontier::Arrival, view_of, ways::ways_off};
-use crate::{Area, Cell, ClassView, Direction, MapId, Maps, MoveClass, RouteError, Spot};
+use crate::{Area, Cell, ClassView, Direction, MapId, Maps, MoveClass, RouteError, Spot, lanes};
 use open::OpenList;
 use sheet::{Buffers, START, Sheet};
 use std::collections::BTreeMap;
@@ -127,7 +126,7 @@ impl Flood {
                 hopeful &= hopeful - 1;
                 self.wake(id, tile.toward(Direction::ALL[to], 1), promises[to], work);
             }
-            if !view.grid.passages.is_empty() && view.layer.blocks.may_have_passage(cells, work) {
+            if !view.grid.passages.is_empty() && view.layer.blocks.may_have_passage(cells) {
                 self.take_passages(maps, class, (id, view), cells, estimate, work);
             }
         }
@@ -203,7 +202,7 @@ impl Flood {
     ) {
         *work += WORK_PER_WAY;
         let map = self.sheets[sheet as usize].map;
-        for cell in cells.cells().filter(|&cell| view.layer.has_passage(cell)) {
+        for cell in view.layer.passages_in(cells) {
             let (from, mark) = (
                 Place { cell, sheet },
                 self.sheets[sheet as usize].mark(cell),

@@ -3,11 +3,11 @@
 //! A sweep goes down or up the rows. Each row takes what it can from the one before, and is then
 //! settled by pairs, fours and as a whole, so one sweep finds every way that never turns back.
 
-use super::{
+use super::sheet::START;
+use crate::{
     lanes::{Lanes, Row},
-    sheet::START,
+    search::{DIAGONAL, STRAIGHT},
 };
-use crate::search::{DIAGONAL, STRAIGHT};
 
 pub(super) type Bytes = [[u8; 8]; 8];
 

@@ -5,9 +5,8 @@ use super::{
     sheet::{START, Sheet},
 };
 use crate::{
-    Cell, Direction, Maps, MoveClass, Route, RouteError, RouteStep, Spot,
-    layer::Layer,
-    search::{DIAGONAL, STRAIGHT, frontier::Arrival},
+    Cell, Direction, Directions, Maps, MoveClass, Route, RouteError, RouteStep, Spot, layer::Layer,
+    search::frontier::Arrival,
 };
 
 impl Flood {
@@ -20,7 +19,7 @@ impl Flood {
         work: &mut u64,
     ) -> Result<(), RouteError> {
         let mut at = self.best.ok_or(RouteError::Unreachable)?;
-        let (mut layer, mut next) = (self.view(maps, class, at.sheet)?.layer, 0);
+        let (mut layer, mut next) = (self.view(maps, class, at.sheet)?.layer, Direction::East);
         let mut mark = self.bound;
         while mark != START {
             *work += 1;
@@ -38,35 +37,35 @@ impl Flood {
                 let (back, before) =
                     way_back(layer, sheet, cell, mark, next).ok_or(RouteError::Unreachable)?;
                 route.prepend(RouteStep::Walk(back.turned(4)), 1);
-                (at.cell, mark, next) = (cell.toward(back, 1), before, back.bit());
+                (at.cell, mark, next) = (cell.toward(back, 1), before, back);
             }
         }
         Ok(())
     }
 }
 
-/// The direction and mark of the cell before this one on a cheapest way. It is the direction whose
-/// bit is `liked` if possible, so that a route turns seldom.
+/// The direction and mark of the cell before this one on a cheapest way. It is `liked` if possible,
+/// so that a route turns seldom. Only costs and marks are read, which the flood has left in the cache.
 #[inline]
 fn way_back(
     layer: &Layer,
     sheet: &Sheet,
     cell: Cell,
     mark: i32,
-    liked: u8,
+    liked: Direction,
 ) -> Option<(Direction, i32)> {
     let (index, slot) = (layer.size.index(cell), sheet.slot(cell)?);
-    let cost = i32::from(layer.costs[index]);
-    let before = [STRAIGHT, DIAGONAL].map(|length| mark + length as i32 * cost);
-    let mut cheapest = 0;
-    for back in Direction::ALL {
-        let (dx, dy) = back.offset();
-        let slot = slot.wrapping_add_signed(dy as isize * sheet.row as isize + dx as isize);
-        let found = sheet.buffers.marks.get(slot).copied().unwrap_or(0);
-        cheapest |= back.bit() * u8::from(found == before[usize::from(back.is_diagonal())]);
-    }
-    let legal = Some(cheapest & layer.moves[index]).filter(|&legal| legal != 0)?;
-    let chosen = if legal & liked != 0 { liked } else { legal };
-    let back = Direction::from_bits(chosen.trailing_zeros() as u8);
-    Some((back, before[usize::from(back.is_diagonal())]))
+    let cost = Some(i32::from(layer.costs[index])).filter(|&cost| cost > 0)?;
+    let is_open = |offset| layer.costs[index.wrapping_add_signed(offset)] != 0;
+    let if_cheapest = |back: Direction| {
+        let (dx, dy) = (back.offset().0 as isize, back.offset().1 as isize);
+        let slot = slot.wrapping_add_signed(dy * sheet.row as isize + dx);
+        let before = mark + back.length() as i32 * cost;
+        let is_cheapest = sheet.buffers.marks.get(slot) == Some(&before)
+            && (layer.directions == Directions::Eight || !back.is_diagonal())
+            && is_open(dx)
+            && is_open(dy * layer.size.width() as isize);
+        is_cheapest.then_some((back, before))
+    };
+    if_cheapest(liked).or_else(|| Direction::ALL.into_iter().find_map(if_cheapest))
 }

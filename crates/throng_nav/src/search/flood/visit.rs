@@ -1,11 +1,14 @@
 //! One visit to a tile: settling it, and what that promises each of its neighbours.
 
 use super::{
-    lanes::{Lanes, Row, Task},
     sheet::{START, Sheet},
     tile::settle,
 };
-use crate::{Area, Cell, ClassView, Directions, Spot, search::estimate::Estimate};
+use crate::{
+    Area, Cell, ClassView, Directions, Spot,
+    lanes::{Lanes, Row, Task},
+    search::estimate::Estimate,
+};
 
 const WORK_PER_VISIT: u64 = 14;
 const WORK_PER_SWEEP: u64 = 6;
@@ -80,14 +83,14 @@ impl Visit<'_> {
         let straight = rate(rates.across(1, 0));
         let extra = rate(rates.across(1, 1) - rates.across(1, 0));
         let climb = i32::from(self.tile.level.abs_diff(goal.min.level)) * straight;
-        let x = L::new([0, 1, 2, 3, 4, 5, 6, 7]).add(L::all(left));
-        let (before, after) = (L::all(goal.min.x.into()), L::all(goal.max.x.into()));
-        let dx = before.sub(x).max(x.sub(after)).max(L::all(0));
+        let dx = outside::<L>(left, goal.min.x, goal.max.x);
+        let dy = outside::<L>(top, goal.min.y, goal.max.y);
         let (long, short) = (dx.mul(L::all(straight)), dx.mul(L::all(extra)));
-        for (y, marks) in (top..).zip(marks) {
-            let dy = Ord::max(i32::from(goal.min.y) - y, y - i32::from(goal.max.y)).max(0);
-            let along = long.add(L::all(dy * extra + climb));
-            *marks = marks.sub(along.max(short.add(L::all(dy * straight + climb))));
+        let rows_long = dy.mul(L::all(straight)).add(L::all(climb));
+        let rows_short = dy.mul(L::all(extra)).add(L::all(climb));
+        for (y, marks) in (0..).zip(marks) {
+            let along = long.add(rows_short.pick([y; 8]));
+            *marks = marks.sub(along.max(short.add(rows_long.pick([y; 8]))));
         }
         let is_away = [
             left + 7 >= goal.max.x.into(),
@@ -118,6 +121,14 @@ impl Visit<'_> {
             *marks = L::new(row);
         }
     }
+}
+
+/// How far each of eight columns or rows lies outside a span.
+#[inline(always)]
+fn outside<L: Lanes>(first: i32, min: u16, max: u16) -> L {
+    let at = L::new([0, 1, 2, 3, 4, 5, 6, 7]).add(L::all(first));
+    let (before, after) = (L::all(min.into()), L::all(max.into()));
+    before.sub(at).max(at.sub(after)).max(L::all(0))
 }
 
 #[inline(always)]

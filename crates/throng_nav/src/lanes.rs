@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
-pub(super) type Row = [i32; 8];
+pub(crate) type Row = [i32; 8];
 
 /// Arithmetic wraps.
-pub(super) trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     fn new(row: Row) -> Self;
     fn from_bytes(bytes: [u8; 8]) -> Self;
     fn row(self) -> Row;
@@ -73,7 +73,7 @@ impl Lanes for Row {
 }
 
 /// Work that can be done with any kind of lanes. All that it calls with them must be inlined.
-pub(super) trait Task {
+pub(crate) trait Task {
     type Output;
     fn run<L: Lanes>(self) -> Self::Output;
 }
@@ -81,7 +81,7 @@ pub(super) trait Task {
 /// Does the task in the quickest way that this processor has.
 #[inline]
 #[allow(unsafe_code)]
-pub(super) fn run<T: Task>(task: T) -> T::Output {
+pub(crate) fn run<T: Task>(task: T) -> T::Output {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has AVX2.
