@@ -9,10 +9,11 @@ use crate::{
     search::{DIAGONAL, STRAIGHT},
 };
 use smallvec::SmallVec;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{cmp::Reverse, sync::atomic::Ordering::Relaxed};
 
 /// After so many sites that are out of reach, whole squares are judged, and remembered.
 const MISSES_BEFORE_JUDGING: u32 = 8;
+const MOST_UNSORTED: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Lead<'a, K> {
@@ -36,9 +37,13 @@ impl<K: Copy> Lead<'_, K> {
 pub(super) struct Walk<'a, 'q, K> {
     query: &'q SiteQuery<'q>,
     region: Region,
-    /// With their bounds, the most promising last. Few are open at a time, so a sorted list beats a heap.
-    leads: SmallVec<[(u64, Lead<'a, K>); 32]>,
+    /// With their bounds. Most are never taken, so they are sorted only once there are many.
+    leads: SmallVec<[(u64, Lead<'a, K>); 64]>,
+    /// So many at the front are in order, the most promising last.
+    sorted: usize,
     misses: u32,
+    /// No lead with a higher bound is wanted.
+    most: u64,
 }
 
 impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
@@ -48,7 +53,9 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
             query,
             region,
             leads: SmallVec::new(),
+            sorted: 0,
             misses: 0,
+            most: query.most,
         }
     }
 
@@ -68,14 +75,15 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
         self.open_square(node, corner, side);
     }
 
-    /// The next cell whose bound is no more than `most`, with its keys in order.
+    /// The next cell whose bound is no more than `most`, with its keys in order. `most` must not
+    /// rise from call to call.
     pub(super) fn next(
         &mut self,
         most: u64,
     ) -> Option<(u64, Cell, impl Iterator<Item = K> + use<'a, K>)> {
+        self.most = self.most.min(most);
         loop {
-            let (bound, lead) = *self.leads.last().filter(|lead| lead.0 <= most)?;
-            self.leads.pop();
+            let (bound, lead) = self.take_first()?;
             match lead {
                 Lead::Sites(sites) if self.query.is_served(sites[0].cell, self.region) => {
                     let tags = self.query.tags;
@@ -87,9 +95,8 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
                     if self.is_barren(node, Cell::new(x, y), 1 << log) => {}
                 Lead::Square(node, [x, y], log) => match &node.contents {
                     Contents::Quarters(quarters) => {
-                        for (node, corner) in
-                            quarters.iter().zip(corners(Cell::new(x, y), 1 << log))
-                        {
+                        let corners = corners(Cell::new(x, y), 1 << log);
+                        for (node, corner) in quarters.iter().zip(corners) {
                             self.open_square(node, corner, 1 << (log - 1));
                         }
                     }
@@ -100,22 +107,37 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
     }
 
     #[inline]
+    fn take_first(&mut self) -> Option<(u64, Lead<'a, K>)> {
+        if self.leads.len() > self.sorted + MOST_UNSORTED {
+            (self.leads).sort_by_key(|lead| Reverse((lead.0, lead.1.rank())));
+            self.sorted = self.leads.len();
+        }
+        let start = self.sorted.saturating_sub(1);
+        let rivals = (start..).zip(&self.leads[start..]);
+        // A bound above an index makes one word, and words are compared with no branch.
+        let keys = rivals.clone().map(|(at, lead)| lead.0 << 28 | at as u64);
+        let mut first = keys.min().filter(|key| key >> 28 <= self.most)? as usize % (1 << 28);
+        if let (bound, Lead::Sites(_)) = self.leads[first] {
+            let tied = rivals.filter(|(_, lead)| lead.0 == bound);
+            first = tied.min_by_key(|(_, lead)| lead.1.rank())?.0;
+        }
+        self.sorted = self.sorted.min(first);
+        Some(self.leads.swap_remove(first))
+    }
+
+    #[inline]
     fn open_square(&mut self, node: &'a Node<K>, corner: Cell, side: u32) {
         let query = self.query;
         // The node is read last, since it is seldom in the cache.
         if let Some(part) = square(corner, side).intersection(query.area)
-            && let bound = self.bound(
-                part.nearest_to(query.origin).on_level(query.origin.level),
-                1,
-            )
-            && bound <= query.most
+            && let nearest = part.nearest_to(query.origin).on_level(query.origin.level)
+            && let bound = self.bound(nearest, 1)
+            && bound <= self.most
             && !node.is_empty()
             && node.tags & query.tags == query.tags
         {
-            self.add(
-                bound,
-                Lead::Square(node, [corner.x, corner.y], side.ilog2() as u8),
-            );
+            let lead = Lead::Square(node, [corner.x, corner.y], side.ilog2() as u8);
+            self.leads.push((bound, lead));
         }
     }
 
@@ -128,25 +150,14 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
             if self.query.area.contains(cell.on_level(0))
                 && (count > 1 || tags & self.query.tags == self.query.tags)
             {
-                let bound = self.bound(*cell, self.query.range(*cell));
-                if bound <= self.query.most {
-                    self.add(bound, Lead::Sites(&sites[..count]));
+                // The bits of a region are in the cache more often than the costs of its cells.
+                let is_on = !self.query.stands_beside && self.query.view.is_in(*cell, self.region);
+                let bound = self.bound(*cell, if is_on { 0 } else { self.query.range(*cell) });
+                if bound <= self.most {
+                    self.leads.push((bound, Lead::Sites(&sites[..count])));
                 }
             }
             sites = &sites[count..];
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, bound: u64, lead: Lead<'a, K>) {
-        let is_later = |known: &(u64, Lead<K>)| {
-            known.0 > bound || known.0 == bound && known.1.rank() > lead.rank()
-        };
-        match self.leads.last().is_none_or(is_later) {
-            true => self.leads.push((bound, lead)),
-            false => self
-                .leads
-                .insert(self.leads.partition_point(is_later), (bound, lead)),
         }
     }
 
