@@ -38,6 +38,15 @@ pub(super) fn find(
     best.map(|legs| write_legs(legs, route)).is_some()
 }
 
+/// Whether either direct route between two cells on the grid is clear, whatever it costs.
+#[inline]
+pub(crate) fn has_clear_legs(layer: &Layer, from: Cell, to: Cell) -> bool {
+    let [first, second] = legs(layer.directions, from, to);
+    let can_step = |from: usize, _, bit| layer.moves[from] & bit != 0;
+    let is_clear = |legs| every_step(layer, layer.size.index(from), legs, can_step);
+    from.level == to.level && (is_clear([first, second]) || is_clear([second, first]))
+}
+
 /// Whether clear legs keep to one cost, and no detour over cheaper ground could pay.
 #[inline(never)]
 fn is_cheapest(view: ClassView, from: Cell, goal: Area, legs: Legs, work: &mut u64) -> bool {

@@ -16,7 +16,7 @@ use crate::{
     Area, ClassView, MapId, Maps, MoveClass, Route, RouteError, RouteQuery, RouteStep, Spot,
     layer::{Blocks, COST_CHANGES},
 };
-pub(crate) use direct::legs;
+pub(crate) use direct::{has_clear_legs, legs};
 use estimate::Estimate;
 use expand::Expansion;
 pub use field::Field;

@@ -4,11 +4,12 @@ mod flood;
 mod search;
 mod tree;
 mod walk;
+mod wave;
 
 pub use search::SiteSearcher;
 pub use tree::Sites;
 
-use crate::{Area, Cell, ClassView, Direction, Region};
+use crate::{Area, Cell, ClassView, Region, search::has_clear_legs};
 
 const FURTHEST_ROUGH_ROUTE: u16 = 16;
 
@@ -66,8 +67,8 @@ impl<'a> SiteQuery<'a> {
     }
 
     /// Compares routes by their length, and is content with one that is at most a quarter and a cell
-    /// longer than the shortest. A site over 16 cells away counts as far as the crow flies. Over roads and
-    /// mud that takes a small part of the searches.
+    /// longer than the shortest. A site over 16 cells away counts as far as the crow flies, and a
+    /// length may be up to 7% too high. Few sites then need a route.
     pub fn roughly(mut self) -> Self {
         self.is_rough = true;
         self
@@ -110,20 +111,11 @@ impl<'a> SiteQuery<'a> {
 
     /// Whether a rough search needs no route to a site: it is far, or two straight legs lead there.
     fn is_taken_at_face_value(&self, site: Cell) -> bool {
-        let (view, range) = (self.view, self.range(site));
-        let end = view.range_box(site, range).nearest_to(self.origin);
-        let is_open = |legs: [(Direction, u16); 2]| {
-            let mut steps = legs
-                .into_iter()
-                .flat_map(|(way, count)| std::iter::repeat_n(way, count.into()));
-            steps.try_fold(self.origin, |at, way| {
-                view.can_step(at, way).then(|| at.toward(way, 1))
-            }) == Some(end)
-        };
         self.origin.distance(site) > FURTHEST_ROUGH_ROUTE
-            || !self.is_inbound && view.is_in_range(end, site, range) && {
-                let [first, second] = view.legs(self.origin, end);
-                is_open([first, second]) || is_open([second, first])
+            || !self.is_inbound && {
+                let (view, range) = (self.view, self.range(site));
+                let end = view.range_box(site, range).nearest_to(self.origin);
+                view.is_in_range(end, site, range) && has_clear_legs(view.layer, self.origin, end)
             }
     }
 

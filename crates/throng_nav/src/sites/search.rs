@@ -1,6 +1,6 @@
 //! Finding the nearest site: one route after another, until no other site could be nearer.
 
-use super::{Found, SiteQuery, Sites, flood, walk::Walk};
+use super::{Found, SiteQuery, Sites, flood, walk::Walk, wave::Rows, wave::Wave};
 use crate::{Cell, Goal, Region, Route, RouteQuery, RouteStep, Searcher, search::STRAIGHT};
 use smallvec::SmallVec;
 use std::ops::ControlFlow;
@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 pub struct SiteSearcher {
     searcher: Searcher,
     route: Route,
+    wave_sets: Vec<Rows>,
 }
 
 impl SiteSearcher {
@@ -22,6 +23,7 @@ impl SiteSearcher {
         mut accepts: impl FnMut(Cell, K) -> bool,
     ) -> Option<Found<K>> {
         let mut best: Option<Found<K>> = None;
+        let mut wave = None;
         for region in regions(sites, &query) {
             let by_crow = !query.is_inbound && !query.view.is_in(query.origin, region);
             let (mut walk, mut routes) = (Walk::new(&query, region), 0);
@@ -46,12 +48,14 @@ impl SiteSearcher {
                     continue;
                 }
                 let is_plain = by_crow || query.is_rough && query.is_taken_at_face_value(cell);
-                let cost = if is_plain {
-                    Some(bound)
-                } else {
-                    self.cost(query, cell)
-                };
-                routes += u64::from(!is_plain);
+                let mut cost = is_plain.then_some(bound);
+                if !is_plain && query.is_rough && !query.is_inbound {
+                    let wave = wave.get_or_insert_with(|| Wave::new(&query));
+                    let most = best.map_or(query.most, |best| best.cost);
+                    cost = wave.cost(cell, most, &mut self.wave_sets);
+                }
+                routes += u64::from(cost.is_none());
+                let cost = cost.or_else(|| self.cost(query, cell));
                 let found =
                     cost.filter(|&cost| cost <= query.most)
                         .map(|cost| Found { cost, key, cell });

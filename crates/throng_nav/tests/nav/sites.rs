@@ -92,6 +92,21 @@ fn a_crowd_of_sites_behind_a_wall_loses_to_one_that_is_further_and_nearer_on_foo
 }
 
 #[test]
+fn a_rough_search_goes_round_walls_and_through_links() {
+    let (mut grid, mut sites) = (ascii("..#.\n..#.\n...."), Sites::default());
+    sites.insert(Cell::new(3, 0), ());
+    let mut searcher = SiteSearcher::default();
+    let mut steps = |grid: &Grid| {
+        let query = SiteQuery::from(grid.view(MoveClass::WALKER).unwrap(), Cell::new(1, 0));
+        let found = searcher.nearest(&sites, query.roughly(), |_, _| true);
+        found.unwrap().cost / 4080
+    };
+    assert_eq!(steps(&grid), 6);
+    grid.link(Cell::new(1, 1), Cell::new(3, 1)).unwrap();
+    assert_eq!(steps(&grid), 4);
+}
+
+#[test]
 fn a_toll_steers_a_class_and_slows_nobody() {
     let mut grid = ascii("...\n...\n...");
     let middle = Cell::new(1, 1);

@@ -117,6 +117,23 @@ impl Regions {
         }
     }
 
+    /// Sets a bit in `rows` for each open cell of an area on the grid, from bit `first` on, and
+    /// returns the ends of links in the chunks that it touches.
+    pub(crate) fn read(&self, area: Area, rows: &mut [u64], first: u16) -> SmallVec<[Cell; 8]> {
+        let mut link_ends = SmallVec::new();
+        for chunk in area.in_squares(SIDE).cells() {
+            let (square, chunk) = (self.cells.square(chunk, SIDE), self.chunk(chunk));
+            let (min, max) = (square.nearest_to(area.min), square.nearest_to(area.max));
+            let open = &chunk.open[usize::from(min.y % SIDE)..=usize::from(max.y % SIDE)];
+            let (columns, shift) = (chunk::span(min.x, max.x), first + min.x - area.min.x);
+            for (row, open) in rows[usize::from(min.y - area.min.y)..].iter_mut().zip(open) {
+                *row |= (open & columns) >> (min.x % SIDE) << shift;
+            }
+            link_ends.extend_from_slice(&chunk.link_ends);
+        }
+        link_ends
+    }
+
     pub(super) fn count(&self) -> usize {
         self.piece_counts.len() - 1 - self.free_labels.len()
     }
