@@ -73,7 +73,9 @@ impl StoredNames {
         }
     }
 
-    pub(super) fn check(&self, name: &str) -> Result<(), TokenError> {
+    /// Whether a player could be admitted under this name.
+    pub fn check(&self, name: &str) -> Result<(), TokenError> {
+        check_length(name)?;
         if self.taken.contains(name) {
             Err(TokenError::NameTaken)
         } else if self.odd.contains(name) || plain_name(name) == name {

@@ -72,16 +72,17 @@ fn sign(key: &Hmac<Sha256>, text: &str) -> String {
 }
 
 impl TokenKey {
-    /// A key of 32 bytes or more.
+    /// A key of 32 bytes or more. If it is text, then white space at its ends and a byte order mark are no
+    /// part of it, so a key from a file is the same key. Tokens that were signed with them are accepted too.
     pub fn new(secret: &[u8]) -> Result<Self, TokenError> {
-        let is_long = match str::from_utf8(secret) {
-            Ok(text) => text.trim_ascii().len() >= 32,
-            Err(_) => secret.len() >= 32,
-        };
-        let own = Hmac::new_from_slice(secret).ok().filter(|_| is_long);
+        let bare = str::from_utf8(secret).map_or(secret, |text| {
+            text.trim_start_matches('\u{feff}').trim_ascii().as_bytes()
+        });
+        let hmac = |bytes| Hmac::new_from_slice(bytes).ok();
+        let own = hmac(bare).filter(|_| bare.len() >= 32);
         Ok(Self {
             own: own.ok_or(TokenError::ShortKey)?,
-            others: Vec::new(),
+            others: Vec::from_iter(hmac(secret).filter(|_| bare != secret)),
         })
     }
 

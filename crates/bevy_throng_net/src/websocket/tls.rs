@@ -4,6 +4,7 @@ use rustls::{
     ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection,
     crypto::{self, CryptoProvider},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
+    sign::CertifiedKey,
 };
 use std::{
     error::Error,
@@ -11,7 +12,9 @@ use std::{
     io::{self, ErrorKind, Read, Write},
     net::TcpStream,
     sync::{Arc, OnceLock},
+    time::SystemTime,
 };
+use x509_cert::der::Decode;
 
 /// Why a certificate cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,6 +29,25 @@ pub enum TlsError {
     /// The two do not belong together.
     #[error("the private key is not the certificate's")]
     Mismatch,
+    /// The key belongs to a certificate that is not the first.
+    #[error("the chain is in the wrong order: the server's own certificate must come first")]
+    Order,
+    /// A certificate of the chain has ended.
+    #[error("the certificate `{subject}` expired at {time}")]
+    Expired {
+        /// Whom it was issued to.
+        subject: String,
+        /// When it ended, in UTC.
+        time: String,
+    },
+    /// A certificate of the chain has yet to begin.
+    #[error("the certificate `{subject}` is not valid until {time}")]
+    NotYetValid {
+        /// Whom it was issued to.
+        subject: String,
+        /// When it begins, in UTC.
+        time: String,
+    },
     /// `rustls` has refused them for this reason.
     #[error("{0}")]
     Refused(String),
@@ -55,24 +77,62 @@ fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, TlsError> {
     all.ok_or(TlsError::Certificate)
 }
 
+/// When a certificate ends, if it is valid now.
+fn end_of(certificate: &CertificateDer) -> Result<SystemTime, TlsError> {
+    let parsed = x509_cert::Certificate::from_der(certificate)
+        .map_err(|cause| TlsError::Refused(format!("a certificate cannot be read: {cause}")))?;
+    let subject = parsed.tbs_certificate.subject.to_string();
+    let validity = parsed.tbs_certificate.validity;
+    let now = SystemTime::now();
+    if now < validity.not_before.to_system_time() {
+        let time = validity.not_before.to_string();
+        Err(TlsError::NotYetValid { subject, time })
+    } else if now > validity.not_after.to_system_time() {
+        let time = validity.not_after.to_string();
+        Err(TlsError::Expired { subject, time })
+    } else {
+        Ok(validity.not_after.to_system_time())
+    }
+}
+
 /// What a server shows its clients, with its private key.
 #[derive(Clone)]
-pub struct Certificate(Arc<ServerConfig>);
+pub struct Certificate {
+    config: Arc<ServerConfig>,
+    expires: SystemTime,
+}
 
 impl Certificate {
-    /// From the chain, which begins with the server's own certificate, and the private key.
+    /// From the chain, which begins with the server's own certificate, and the private key. All of the
+    /// chain must be valid now.
     pub fn from_pem(chain: &[u8], private_key: &[u8]) -> Result<Self, TlsError> {
         let chain = certificates(chain)?;
         let key = PrivateKeyDer::from_pem_slice(without_bom(private_key));
         let key = key.map_err(|_| TlsError::PrivateKey)?;
+        let fits = |certificate: &CertificateDer<'static>| {
+            CertifiedKey::from_der(vec![certificate.clone()], key.clone_key(), &provider()).is_ok()
+        };
+        if chain.iter().position(fits).is_some_and(|place| place > 0) {
+            return Err(TlsError::Order);
+        }
+        let ends = chain.iter().map(end_of).collect::<Result<Vec<_>, _>>()?;
         let config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
-        Ok(Self(config.map_err(refusal)?.into()))
+        Ok(Self {
+            config: config.map_err(refusal)?.into(),
+            expires: ends.into_iter().min().ok_or(TlsError::Certificate)?,
+        })
+    }
+
+    /// When the first certificate of the chain to end does so. Put a renewed one in the
+    /// [`ListenSettings`](super::ListenSettings) before then.
+    pub fn expires(&self) -> SystemTime {
+        self.expires
     }
 
     pub(super) fn accept(&self, tcp: TcpStream) -> io::Result<Stream> {
-        let tls = ServerConnection::new(self.0.clone()).map_err(io::Error::other)?;
+        let tls = ServerConnection::new(self.config.clone()).map_err(io::Error::other)?;
         let tls = Some(Box::new(tls.into()));
         Ok(Stream { tcp, tls })
     }
@@ -81,6 +141,22 @@ impl Certificate {
 impl fmt::Debug for Certificate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Certificate(..)")
+    }
+}
+
+/// Where `SSL_CERT_DIR` is set too, its authorities would hide that this file gave none.
+fn check_named_file() -> Result<(), TlsError> {
+    let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    let blame = |cause: &dyn Error| {
+        TlsError::Refused(format!("SSL_CERT_FILE: {}: {cause}", path.display()))
+    };
+    let pem = std::fs::read(&path).map_err(|cause| blame(&cause))?;
+    let mut all = CertificateDer::pem_slice_iter(without_bom(&pem));
+    match all.any(|certificate| certificate.is_ok()) {
+        true => Ok(()),
+        false => Err(blame(&TlsError::Certificate)),
     }
 }
 
@@ -102,6 +178,7 @@ impl Authorities {
     pub(super) fn system() -> Result<Self, TlsError> {
         static SYSTEM: OnceLock<Result<Authorities, TlsError>> = OnceLock::new();
         let load = || {
+            check_named_file()?;
             let (found, mut roots) = (
                 rustls_native_certs::load_native_certs(),
                 RootCertStore::empty(),

@@ -170,3 +170,24 @@ fn both_keys_work_during_a_rotation_and_the_old_ones_sessions_end_with_it() {
         [refused(TokenError::Signature), Status::Joined]
     );
 }
+
+#[test]
+fn a_key_from_a_file_is_the_same_key_and_still_accepts_what_its_exact_bytes_signed() {
+    let text = "a key that has the thirty-two bytes";
+    let bare = TokenKey::new(text.as_bytes()).unwrap();
+    for (start, end) in [("", "\n"), ("", "\r\n"), ("\u{feff}", "\r\n"), (" ", " ")] {
+        let key = TokenKey::new(format!("{start}{text}{end}").as_bytes()).unwrap();
+        assert_eq!(key.fingerprints().next(), bare.fingerprints().next());
+        let expires = UNIX_EPOCH + Duration::from_secs(9_000_000_000);
+        assert_eq!(bare.check(&key.issue("Ada", expires).unwrap()), Ok("Ada"));
+        assert_eq!(key.check(&bare.issue("Ada", expires).unwrap()), Ok("Ada"));
+    }
+    // Signed by another program, with the newline as part of its key.
+    let token = "Ada.9000000000.db9f8833f4160a61771dec041c03867c2b2e001e0f658995cfb22928644e36be";
+    let key = TokenKey::new(format!("{text}\n").as_bytes()).unwrap();
+    assert_eq!(key.check(token), Ok("Ada"));
+
+    let mut binary = [0xff; 32];
+    binary[31] = b'\n';
+    assert_eq!(TokenKey::new(&binary).unwrap().fingerprints().count(), 1);
+}
