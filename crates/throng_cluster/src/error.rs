@@ -3,13 +3,14 @@
 use bevy_throng::zone::ZoneName;
 use std::path::PathBuf;
 
-/// Why a node cannot start, or storage cannot be read. None holds the database's address.
+/// Why a node cannot start, or storage cannot be read. None holds the database's password.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ClusterError {
     /// It is neither a `postgresql://` URL nor a list of `key=value`.
     #[error(
-        "the database's address cannot be read: it must be like postgresql://user:password@host/name"
+        "the database's address cannot be read: it must be like postgresql://user:password@host/name, \
+         with the password percent-encoded, such as %40 for @"
     )]
     Address,
     /// The database cannot be reached, or has refused.
@@ -56,6 +57,9 @@ pub enum ClusterError {
     /// The world has a key that is none of the server's.
     #[error("the stored world has another token key than this server")]
     OtherKey,
+    /// The running servers of these names do not accept a key that was to become the world's.
+    #[error("these running servers do not accept that key, and would stop: {}", .0.join(", "))]
+    KeyNotAccepted(Vec<String>),
     /// The running server of this name is in the way.
     #[error("the server `{0}` {1}")]
     OtherServer(String, String),

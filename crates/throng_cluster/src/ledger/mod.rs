@@ -190,6 +190,9 @@ pub(crate) trait Office {
 
     fn amend(&mut self, change: &dyn Fn(&mut Charter)) -> Result<()>;
 
+    /// [`Charter::set_key`], while no server can join.
+    fn set_key(&mut self, key: Option<&str>, may_stop: bool) -> Result<Vec<String>>;
+
     /// Deletes an absent player, and marks any other for its server to delete.
     fn delete_player(&mut self, name: &str) -> Result<()>;
 

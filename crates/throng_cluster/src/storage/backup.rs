@@ -29,6 +29,7 @@ impl Storage {
         let mut contents = read_world(file.as_ref())?;
         let charter = &mut contents.charter;
         charter.kicks.clear();
+        charter.server_keys.clear();
         // Or going back would let in a key that has leaked since, and everyone banned since.
         if let Ok((game, present)) = self.office().charter()
             && game == contents.game

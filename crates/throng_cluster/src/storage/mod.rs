@@ -60,6 +60,19 @@ impl Storage {
     }
 }
 
+/// Where it is, such as `the folder /srv/world`, with no password.
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Place::Folder(path) => {
+                let whole = std::path::absolute(path);
+                write!(f, "the folder {}", whole.as_ref().unwrap_or(path).display())
+            }
+            Place::Postgres(address) => write!(f, "the database {address}"),
+        }
+    }
+}
+
 impl fmt::Debug for Storage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {

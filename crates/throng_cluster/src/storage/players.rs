@@ -67,10 +67,15 @@ impl Storage {
         self.office().delete_player(player)
     }
 
-    /// Names the one of their [keys](crate::NodeSettings::keys) that all nodes must have. A node that
-    /// lacks it stops. With `None`, the next node that starts decides.
+    /// Names the one of their [keys](crate::NodeSettings::keys) that all nodes must have. It is refused
+    /// while a node runs that lacks it. With `None`, the next node that starts decides.
     pub fn set_key(&self, fingerprint: Option<&str>) -> Result<()> {
-        self.office()
-            .amend(&|charter| charter.key = fingerprint.map(Into::into))
+        self.office().set_key(fingerprint, false).map(drop)
+    }
+
+    /// The same for a key that must replace one that has leaked. The nodes that lack it stop, and their
+    /// names are returned.
+    pub fn force_key(&self, fingerprint: &str) -> Result<Vec<String>> {
+        self.office().set_key(Some(fingerprint), true)
     }
 }

@@ -254,6 +254,7 @@ fn no_error_shows_the_password() {
     let folder = tempfile::tempdir().unwrap();
     for address in [
         "postgresql://ada:hunter2@:x",
+        "postgresql://ada:p@hunter2@127.0.0.1/moor",
         &format!("host={} user=ada password=hunter2", folder.path().display()),
     ] {
         let storage = Storage::postgres(address);

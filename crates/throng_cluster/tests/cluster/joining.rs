@@ -37,7 +37,15 @@ fn a_server_must_have_the_worlds_terms_and_key(storage: &Storage) {
             .is_some_and(|new| !new.bans.is_empty())
     });
     assert_eq!(node.expulsion(), None);
-    storage.set_key(Some("third")).unwrap();
+    let Err(ClusterError::KeyNotAccepted(servers)) = storage.set_key(Some("third")) else {
+        panic!("a key that the node lacks was taken");
+    };
+    assert_eq!(servers.len(), 1);
+    assert_eq!(
+        storage.set_key(Some("third")),
+        Err(ClusterError::KeyNotAccepted(servers.clone()))
+    );
+    assert_eq!(storage.force_key("third"), Ok(servers));
     tick_until(&mut node, "it has stopped by itself", |node| {
         node.has_stopped()
     });
@@ -48,6 +56,7 @@ fn a_server_must_have_the_worlds_terms_and_key(storage: &Storage) {
         Some(ClusterError::OtherKey)
     );
     stop(start_with(on("hills"), storage, keyed(&["third"])));
+    assert_eq!(storage.set_key(Some("fourth")), Ok(()));
 }
 
 #[test]

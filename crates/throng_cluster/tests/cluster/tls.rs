@@ -48,6 +48,17 @@ fn a_database_is_verified_as_its_mode_says_and_by_default_in_full() {
     stop(start(Meadows::new(1, false), &storage));
     assert_whole(&storage, AGENTS_PER_ZONE);
 
+    // Each new connection reads the file, and passes over one that is half-written.
+    fs::write(&right, "-----BEGIN").unwrap();
+    assert_whole(&storage, AGENTS_PER_ZONE);
+    fs::copy(&wrong, &right).unwrap();
+    let said = storage.census().unwrap_err().to_string();
+    assert!(
+        said.contains("UnknownIssuer") && said.contains(&format!("127.0.0.1 port {port}")),
+        "{said}"
+    );
+    fs::write(&right, own.pem()).unwrap();
+
     // The name is only checked: `hostaddr` says where to connect.
     let refusal = |options: &str| {
         let address = format!(

@@ -34,6 +34,12 @@ struct Options {
     json: bool,
 }
 
+impl Options {
+    fn name_of(&self, number: u16) -> String {
+        format!("{} {number}", self.name)
+    }
+}
+
 fn run(options: &Options) -> Result<(), Fault> {
     let (key, length) = (token_key()?, Duration::from_secs(options.seconds.into()));
     let expires = SystemTime::now() + length + Duration::from_secs(600);
@@ -49,48 +55,61 @@ fn run(options: &Options) -> Result<(), Fault> {
     let mut settings = DialSettings::default();
     settings.allows_cleartext = options.cleartext;
     let bots = (1..=options.bots).map(|number| {
-        let name = format!("{} {number}", options.name);
+        let name = options.name_of(number);
         let token = key
             .as_ref()
             .map(|key| key.issue(&name, expires))
             .transpose()?;
         let bot = Bot::new(&options.address, &token.unwrap_or(name), number.into());
-        Ok(bot.dialling_by(settings.clone()))
+        Ok((options.name_of(number), bot.dialling_by(settings.clone())))
     });
     let mut bots = bots.collect::<Result<Vec<_>, Fault>>()?;
     let (began, mut has_joined) = (Instant::now(), false);
-    while began.elapsed() < length {
+    let mut dismissed = BTreeMap::new();
+    while began.elapsed() < length && !bots.is_empty() {
         let frame = Instant::now();
-        for bot in &mut bots {
+        bots.retain_mut(|(name, bot)| {
             bot.play();
-            match bot.connection().status() {
-                Status::Closed(reason) => return Err(reason.clone().into()),
-                status => has_joined |= *status == Status::Joined,
+            let status = bot.connection().status();
+            has_joined |= *status == Status::Joined;
+            if let Status::Closed(reason) = status {
+                dismissed.insert(name.clone(), reason.to_string());
             }
-        }
+            !matches!(status, Status::Closed(_))
+        });
         std::thread::sleep(FRAME.saturating_sub(frame.elapsed()));
     }
-    if let (false, Status::Connecting(cause)) = (has_joined, bots[0].connection().status()) {
-        return Err(format!(
-            "cannot connect: {}",
-            cause.as_deref().unwrap_or("the server does not answer")
-        )
-        .into());
+    let bots = Vec::from_iter(bots.into_iter().map(|(_, bot)| bot));
+    if let Some(cause) = bots.first().and_then(wait_of).filter(|_| !has_joined) {
+        return Err(format!("cannot connect: {cause}").into());
     }
-    let mean = |of: fn(&Bot) -> u64| bots.iter().map(of).sum::<u64>() as f64 / bots.len() as f64;
+    report(options, &bots, &dismissed, began.elapsed());
+    match dismissed.first_key_value().filter(|_| bots.is_empty()) {
+        Some((name, reason)) => Err(format!("no bot is left; {name:?}: {reason}").into()),
+        None => Ok(()),
+    }
+}
+
+/// Why it is still connecting.
+fn wait_of(bot: &Bot) -> Option<&str> {
+    match bot.connection().status() {
+        Status::Connecting(cause) => Some(cause.as_deref().unwrap_or("the server does not answer")),
+        _ => None,
+    }
+}
+
+fn report(options: &Options, bots: &[Bot], dismissed: &BTreeMap<String, String>, time: Duration) {
+    let count = bots.len().max(1) as f64;
+    let mean = |of: fn(&Bot) -> u64| bots.iter().map(of).sum::<u64>() as f64 / count;
     let connected = bots
         .iter()
         .filter(|bot| *bot.connection().status() == Status::Joined)
         .count();
     let mut waiting = BTreeMap::<_, usize>::new();
-    for bot in &bots {
-        if let Status::Connecting(cause) = bot.connection().status() {
-            let cause = cause.as_deref().unwrap_or("the server does not answer");
-            *waiting.entry(cause).or_default() += 1;
-        }
+    for cause in bots.iter().filter_map(wait_of) {
+        *waiting.entry(cause).or_default() += 1;
     }
-    let bytes_per_second =
-        mean(|bot| bot.replica().bytes_received()) / began.elapsed().as_secs_f64();
+    let bytes_per_second = mean(|bot| bot.replica().bytes_received()) / time.as_secs_f64();
     let agents_seen = mean(|bot| bot.replica().agents().count() as u64);
     let longest_pause_ms = bots
         .iter()
@@ -98,17 +117,26 @@ fn run(options: &Options) -> Result<(), Fault> {
         .max()
         .unwrap_or(0);
     if options.json {
-        let report = serde_json::json!({ "connected": connected, "waiting": waiting, "bytes_per_second": bytes_per_second, "agents_seen": agents_seen, "longest_pause_ms": longest_pause_ms });
+        let report = serde_json::json!({
+            "connected": connected,
+            "waiting": waiting,
+            "dismissed": dismissed,
+            "bytes_per_second": bytes_per_second,
+            "agents_seen": agents_seen,
+            "longest_pause_ms": longest_pause_ms,
+        });
         println!("{report}");
     } else {
-        println!("{connected} of {} bots are connected", bots.len());
+        println!("{connected} of {} bots are connected", options.bots);
         for (cause, count) in waiting {
             println!("{count} are not: {cause}");
+        }
+        for (name, reason) in dismissed {
+            println!("{name:?} was dismissed: {reason}");
         }
         println!("each sees {agents_seen:.0} agents, and got {bytes_per_second:.0} bytes a second");
         println!("the longest wait for a frame took {longest_pause_ms} ms");
     }
-    Ok(())
 }
 
 fn main() -> ExitCode {

@@ -84,3 +84,43 @@ fn a_bad_command_line_or_environment_is_named_and_no_secret_shown() {
         "THRONG_DATABASE_URL",
     );
 }
+
+#[test]
+fn a_command_works_on_one_world_and_says_where_it_has_looked() {
+    let folder = tempdir().unwrap();
+    let run = |arguments: &str| command(SERVER, folder.path(), arguments);
+    let socket = folder.path().display();
+    let database = format!("host={socket} dbname=moor password=hunter2");
+    let whole = folder.path().canonicalize().unwrap().join("lost");
+    for verb in [
+        "census",
+        "players",
+        "backup file",
+        "ban ada",
+        "rotate-key --none",
+    ] {
+        let mut command = run(&format!("{verb} --data lost"));
+        assert_fails(
+            &mut command,
+            &format!("no world is stored in the folder {}", whole.display()),
+        );
+        assert_fails(
+            command.env("THRONG_DATABASE_URL", &database),
+            "--data and THRONG_DATABASE_URL",
+        );
+    }
+    let mut server = run("wander --agents 1 --listen 127.0.0.1:0 --data lost");
+    server.env("THRONG_DATABASE_URL", &database);
+    assert_fails(&mut server, "--data is not used");
+    assert_fails(
+        &mut server,
+        &format!("(the database `moor` on {socket} port 5432)"),
+    );
+    assert_fails(
+        run("census").env(
+            "THRONG_DATABASE_URL",
+            "postgresql://throng:p@hunter2@127.0.0.1/moor",
+        ),
+        "percent-encoded",
+    );
+}

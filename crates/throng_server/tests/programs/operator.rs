@@ -1,9 +1,9 @@
 //! An operator's commands, on a running server.
 
-use crate::{KEY, Running, SERVER, assert_fails, command, json, listen_until};
+use crate::{BOT, KEY, Running, SERVER, assert_fails, command, json, listen_until};
 use bevy_throng_net::{Dismissal, Status, TokenError};
 use serde_json::{Value, json};
-use std::{fs, path::Path, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 use tempfile::tempdir;
 use throng_scenes::HeroCommand;
 use throng_server::Bot;
@@ -54,11 +54,11 @@ fn players_are_listed_kicked_banned_revoked_and_deleted_and_the_key_is_rotated()
     let token = run("token ada");
     let bot = join(&server, &token);
     let avatar = bot.replica().avatar();
-    run("kick ada --reason idle");
+    assert_eq!(run("kick ada --reason idle"), r#""ada" is kicked"#);
     assert_eq!(dismissal(bot), Dismissal::Kicked("idle".into()));
 
     let bot = join(&server, &token);
-    run("ban ada --reason rude");
+    assert_eq!(run("ban ada --reason rude"), r#""ada" is banned"#);
     assert_eq!(dismissal(bot), Dismissal::Banned("rude".into()));
     assert_eq!(
         json(&mut keyed(KEY, "players --json"))["banned"],
@@ -70,22 +70,31 @@ fn players_are_listed_kicked_banned_revoked_and_deleted_and_the_key_is_rotated()
     let bot = Bot::new(&server.address, &token, 1);
     assert_eq!(dismissal(bot), Dismissal::Banned("rude".into()));
 
-    run("unban ada");
+    assert_eq!(run("unban ada"), r#""ada" is no longer banned"#);
     assert_fails(&mut keyed(KEY, "unban ada"), "is not banned");
     assert_fails(&mut keyed(KEY, "delete adda"), "there is no player");
     server.stop();
     server = Running::start(&mut keyed(KEY, WORLD));
     let bot = join(&server, &token);
-    run("revoke ada");
+    assert_eq!(run("revoke ada"), r#"the tokens of "ada" are revoked"#);
     assert_eq!(dismissal(bot), Dismissal::Token(TokenError::Revoked));
 
     let bot = join(&server, &run("token ada"));
     assert_eq!(bot.replica().avatar(), avatar);
-    run("delete ada");
+    assert_eq!(run("delete ada"), r#""ada" is deleted"#);
     assert!(format!("{:?}", dismissal(bot)).contains("deleted"));
 
     let new = "another key that has thirty-two bytes";
-    output(&mut keyed(new, "rotate-key"));
+    let said = output(&mut keyed(&format!("{KEY}\n"), "rotate-key"));
+    assert_eq!(said, "THRONG_TOKEN_KEY is now the world's key");
+    let refusal = format!("would stop: {}. ", server.address);
+    assert_fails(&mut keyed(new, "rotate-key"), &refusal);
+    assert!(run("census").contains(&server.address));
+    let said = output(&mut keyed(new, "rotate-key --stop-servers"));
+    assert!(
+        said.ends_with(&format!("stop: {}", server.address)),
+        "{said}"
+    );
     assert_eq!(server.process.wait().unwrap().code(), Some(1));
     assert_eq!(census(folder.path())["agents"], 20);
     let start = format!("{WORLD} --listen 127.0.0.1:0");
@@ -122,12 +131,28 @@ fn a_world_is_backed_up_restored_and_mended_and_keeps_its_map_and_settings() {
     assert!(mended.starts_with("20 agents"), "{mended}");
     server.stop();
 
-    assert_fails(&mut run("restore monday"), "--replace");
+    assert_fails(&mut run("restore monday"), "throng_data already: --replace");
     assert_fails(
         run("restore monday --replace --data copy").env("THRONG_DATABASE_URL", "host=/none"),
         "--data and THRONG_DATABASE_URL",
     );
     output(&mut run("restore monday --data copy"));
+    for path in [
+        "monday",
+        "throng_data",
+        "throng_data/world.log",
+        "copy",
+        "copy/world.log",
+    ] {
+        let mode = folder
+            .path()
+            .join(path)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode();
+        assert_eq!(mode & 0o077, 0, "{path}");
+    }
     let world = format!("{world} --data copy");
     assert_fails(
         &mut run(&format!("{world} --set range=3")),
@@ -141,6 +166,37 @@ fn a_world_is_backed_up_restored_and_mended_and_keeps_its_map_and_settings() {
     assert_fails(&mut run(&world), "`map` as a file");
     map("....\r");
     Running::start(&mut run(&format!("{WORLD} --map ./own.map --data copy"))).stop();
+}
+
+#[test]
+fn a_ban_needs_a_name_that_can_log_in_and_ends_only_its_own_bot() {
+    let folder = tempdir().unwrap();
+    let run = |arguments: &str| command(SERVER, folder.path(), arguments);
+    Running::start(&mut run(WORLD)).stop();
+    for name in ["bot 2 ", "bot\u{200b} 2", "", &"b".repeat(65)] {
+        for verb in ["ban", "revoke"] {
+            assert_fails(run(verb).arg(name), "nobody can log in as");
+        }
+    }
+    let said = output(run("ban --reason rude").arg("bot 1"));
+    assert!(said.ends_with("no such player has been here yet"), "{said}");
+    assert_eq!(
+        json(&mut run("players --json"))["banned"],
+        json!({ "bot 1": "rude" })
+    );
+
+    let server = Running::start(&mut run(WORLD));
+    let bots = |count: u8| {
+        let arguments = format!("{} --bots {count} --seconds 3 --json", server.address);
+        command(BOT, folder.path(), &arguments)
+    };
+    let report = json(&mut bots(3));
+    assert_eq!(report["connected"], 2);
+    assert_eq!(
+        report["dismissed"],
+        json!({ "bot 1": "the player is banned: rude" })
+    );
+    assert_fails(&mut bots(1), r#""bot 1": the player is banned: rude"#);
 }
 
 #[test]

@@ -20,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-const ONLY_SERVER: ServerId = 1;
+pub(super) const ONLY_SERVER: ServerId = 1;
 
 #[derive(Clone)]
 struct Folder {
@@ -63,7 +63,8 @@ pub(crate) fn join(path: &Path, member: &Member) -> Result<Joined> {
         _ => {}
     }
     let mut log = Log::open(&path.join(LOG), true)?;
-    let charter = sign(member, &log.state.contents)?;
+    let mut charter = sign(member, &log.state.contents)?;
+    charter.server_keys = [(ONLY_SERVER, member.keys.clone())].into();
     let zones = member.zones.iter();
     let joined = Change::Joined {
         server: member.name.clone(),

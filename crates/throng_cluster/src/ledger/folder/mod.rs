@@ -79,12 +79,16 @@ fn found(folder: &Path, contents: &Contents) -> Result<()> {
 }
 
 /// The path has the old file or all of the new one, whatever happens. The new one keeps the old one's
-/// permissions, and is returned open.
+/// permissions, is otherwise its owner's alone, and is returned open.
 fn replace<T>(path: &Path, fill: impl FnOnce(&File) -> io::Result<T>) -> Result<(File, T)> {
     let unfinished = path.with_added_extension("unfinished");
     let write = || {
+        // One that a crash has left would keep its permissions.
+        let _ = fs::remove_file(&unfinished);
         let mut options = File::options();
-        options.read(true).write(true).create(true).truncate(true);
+        options.read(true).write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.open(&unfinished)?;
         if let Ok(old) = path.metadata() {
             // Some file systems have neither.
@@ -131,8 +135,18 @@ fn wait_for(lock: &File, patience: Duration, holder: &str) -> io::Result<()> {
     }
 }
 
+/// A new one is its owner's alone. Those above it may be shared with other programs.
+fn make_folder(folder: &Path) -> io::Result<()> {
+    folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut builder = fs::DirBuilder::new();
+    builder.recursive(true);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(folder)
+}
+
 fn take_lock(folder: &Path) -> Result<File> {
-    fs::create_dir_all(folder).map_err(in_file(folder))?;
+    make_folder(folder).map_err(in_file(folder))?;
     let lock = open_lock(folder, LOCK)?;
     // A census holds it for a moment.
     let patience = Duration::from_millis(200);

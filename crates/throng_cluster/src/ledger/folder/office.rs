@@ -1,8 +1,8 @@
 //! An operator's work on a folder. Reading changes nothing, and takes no turn.
 
 use super::{
-    LOCK, LOG, TURN, VERSION, found, log::Log, open_lock, state::Change, take_lock, take_turn,
-    version, version_1,
+    LOCK, LOG, TURN, VERSION, found, ledger::ONLY_SERVER, log::Log, open_lock, state::Change,
+    take_lock, take_turn, version, version_1,
 };
 use crate::{
     ClusterError,
@@ -28,8 +28,7 @@ impl FolderOffice<'_> {
             1 => return version_1::read(self.0),
             _ => Log::open(&self.0.join(LOG), false)?,
         };
-        let lock = File::open(self.0.join(LOCK));
-        let is_running = lock.is_ok_and(|lock| lock.try_lock_shared().is_err());
+        let is_running = self.has_server();
         for zone in log.state.contents.zones.values_mut() {
             zone.owner = (is_running && zone.fault.is_none()).then(|| log.state.server.clone());
             if depth == Depth::Newest {
@@ -43,7 +42,11 @@ impl FolderOffice<'_> {
         })
     }
 
-    fn in_turn(&self, work: impl FnOnce(&mut Log) -> Result<()>) -> Result<()> {
+    fn has_server(&self) -> bool {
+        File::open(self.0.join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    fn in_turn<T>(&self, work: impl FnOnce(&mut Log) -> Result<T>) -> Result<T> {
         match version(self.0)? {
             0 => return Err(ClusterError::Empty),
             VERSION => {}
@@ -82,6 +85,16 @@ impl Office for FolderOffice<'_> {
             let mut charter = log.state.contents.charter.clone();
             change(&mut charter);
             log.append(|_| Ok(Change::Amended(charter)))
+        })
+    }
+
+    fn set_key(&mut self, key: Option<&str>, may_stop: bool) -> Result<Vec<String>> {
+        self.in_turn(|log| {
+            let mut charter = log.state.contents.charter.clone();
+            let running = (self.has_server()).then(|| (ONLY_SERVER, log.state.server.clone()));
+            let stopping = charter.set_key(key, running, may_stop)?;
+            log.append(|_| Ok(Change::Amended(charter)))?;
+            Ok(stopping)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::tls::{self, Options};
 use crate::{ClusterError, ledger::Result};
-use std::net::IpAddr;
+use std::{fmt, net::IpAddr};
 use tokio_postgres::{
     Config,
     config::{Host, TargetSessionAttrs},
@@ -12,7 +12,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 #[derive(Clone)]
 pub(crate) struct Address {
     pub(super) config: Config,
-    pub(super) tls: MakeRustlsConnect,
+    tls: MakeRustlsConnect,
+    options: Options,
+    is_local: bool,
 }
 
 impl Address {
@@ -30,6 +32,10 @@ impl Address {
                 || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
         };
         let (hosts, ips) = (config.get_hosts(), config.get_hostaddrs());
+        // That is the end of a password which was not percent-encoded.
+        if (hosts.iter()).any(|host| matches!(host, Host::Tcp(name) if name.contains('@'))) {
+            return Err(ClusterError::Address);
+        }
         let is_local = ips.iter().all(IpAddr::is_loopback)
             && (hosts.iter()).all(|host| is_socket(host) || is_loopback(host));
         if ips.is_empty() && hosts.iter().all(is_socket) {
@@ -41,7 +47,25 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("throng");
         }
-        Ok(Self { config, tls })
+        Ok(Self {
+            config,
+            tls,
+            options,
+            is_local,
+        })
+    }
+
+    /// With the files that the address names as they are now, since certificates are renewed.
+    pub(super) fn connector(&mut self) -> MakeRustlsConnect {
+        if self.options.names_files() {
+            match tls::connector(&self.options, self.is_local) {
+                Ok((_, tls)) => self.tls = tls,
+                Err(cause) => {
+                    tracing::warn!("{cause}; the database is dialled with the earlier files")
+                }
+            }
+        }
+        self.tls.clone()
     }
 
     /// The same, but passing over any host that is a standby.
@@ -50,6 +74,37 @@ impl Address {
         let config = &mut primary.config;
         config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         primary
+    }
+}
+
+/// The database's name and its hosts.
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let config = &self.config;
+        let name = config
+            .get_dbname()
+            .or(config.get_user())
+            .unwrap_or_default();
+        if config.get_dbname().is_some_and(|name| name.contains('@')) {
+            // Its host and its name may be parts of a password.
+            return f.write_str("whose address has a second @, which in a password must be %40");
+        }
+        let hosts = config.get_hosts().iter().map(|host| match host {
+            Host::Tcp(name) => name.clone(),
+            #[cfg(unix)]
+            Host::Unix(path) => path.display().to_string(),
+        });
+        let ips = config.get_hostaddrs().iter().map(IpAddr::to_string);
+        let hosts = match config.get_hosts().is_empty() {
+            true => Vec::from_iter(ips),
+            false => Vec::from_iter(hosts),
+        };
+        let ports = config.get_ports();
+        let places = hosts.iter().enumerate().map(|(index, host)| {
+            let port = ports.get(index).or(ports.first()).unwrap_or(&5432);
+            format!("{host} port {port}")
+        });
+        write!(f, "`{name}` on {}", Vec::from_iter(places).join(" or "))
     }
 }
 

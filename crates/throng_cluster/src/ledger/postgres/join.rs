@@ -3,7 +3,7 @@
 use super::{Address, Database, PATIENCE, link::Link, rows, schema};
 use crate::{
     ClusterError,
-    ledger::{Joined, Ledger, Member, Result, ServerId, ServerRow},
+    ledger::{Charter, Joined, Ledger, Member, Result, ServerId, ServerRow},
 };
 use std::{
     collections::BTreeMap,
@@ -57,6 +57,19 @@ pub(super) fn open(
     }
 }
 
+/// Adds this server's keys, and forgets those of servers that are long gone.
+fn note_keys(link: &mut Link, charter: &mut Charter, id: ServerId, member: &Member) -> Result<()> {
+    let sql = "SELECT id FROM throng_servers WHERE lease_ends > now() - interval '1 hour'";
+    let rows = link.query(sql, &[])?;
+    let recent = rows.iter().map(|row| Ok(row.try_get(0)?));
+    let recent = recent.collect::<Result<Vec<ServerId>>>()?;
+    (charter.server_keys).retain(|server, _| recent.contains(server));
+    if !member.keys.is_empty() {
+        charter.server_keys.insert(id, member.keys.clone());
+    }
+    Ok(())
+}
+
 pub(crate) fn join(address: &Address, member: &Member) -> Result<Joined> {
     let link = &mut Link::new(&address.primary(), PATIENCE);
     open(link, |link, other| {
@@ -82,10 +95,7 @@ pub(crate) fn join(address: &Address, member: &Member) -> Result<Joined> {
         .map(|row| Ok((row.try_get(0)?, row.try_get::<_, i32>(1)? as u16)));
     member.check_game(world.try_get(0)?, &zones.collect::<Result<Vec<_>>>()?)?;
     let stored = rows::charter(link, "FOR UPDATE")?;
-    let charter = Arc::new(member.sign(&stored, world.try_get(1)?)?);
-    if *charter != stored {
-        rows::write_charter(link, &charter)?;
-    }
+    let mut charter = member.sign(&stored, world.try_get(1)?)?;
     let zones = member.zones.iter();
     let (names, ranges): (Vec<_>, Vec<_>) = zones
         .map(|(name, ids)| (name.as_str(), i32::from(ids.number())))
@@ -96,7 +106,12 @@ pub(crate) fn join(address: &Address, member: &Member) -> Result<Joined> {
     let id = link
         .query_one(ADD_SERVER, &[&name, &member.address.as_str(), &lease])?
         .try_get(0)?;
+    note_keys(link, &mut charter, id, member)?;
+    if charter != stored {
+        rows::write_charter(link, &charter)?;
+    }
     link.end("COMMIT")?;
+    let charter = Arc::new(charter);
     // A call that hangs must leave the time for another before the lease ends.
     let patience = (member.lease / 3).clamp(Duration::from_secs(1), Duration::from_secs(15));
     let ledgers = std::array::from_fn(|_| -> Box<dyn Ledger> {

@@ -239,12 +239,21 @@ impl Link {
             config.load_balance_hosts(LoadBalanceHosts::Random);
         }
         let deadline = each * hosts;
+        let tls = self.address.connector();
         let connected = runtime.finish(deadline, async {
-            let (client, connection) = config.connect(self.address.tls.clone()).await?;
+            let (client, connection) = config.connect(tls).await?;
             tokio::spawn(connection);
             Ok::<_, Error>(client)
         });
-        let client = connected.ok_or_else(|| self.miss(deadline, 0))??;
+        let client = connected
+            .ok_or_else(|| self.miss(deadline, 0))
+            .and_then(|client| Ok(client?))
+            .map_err(|error| match error {
+                ClusterError::Database(cause) => {
+                    ClusterError::Database(format!("{cause} (the database {})", self.address))
+                }
+                error => error,
+            })?;
         Ok(Session { client, runtime })
     }
 }

@@ -234,6 +234,17 @@ impl Office for DatabaseOffice<'_> {
         link.end("COMMIT")
     }
 
+    fn set_key(&mut self, key: Option<&str>, may_stop: bool) -> Result<Vec<String>> {
+        let link = &mut self.writing()?;
+        link.begin("READ COMMITTED")?;
+        let mut charter = rows::charter(link, "FOR UPDATE")?;
+        let running = rows::servers(link, schema::NEWEST)?.into_iter();
+        let running = running.map(|(server, _)| (server.id, server.name));
+        let stopping = charter.set_key(key, running, may_stop)?;
+        rows::write_charter(link, &charter)?;
+        link.end("COMMIT").map(|()| stopping)
+    }
+
     fn delete_player(&mut self, name: &str) -> Result<()> {
         let found = self.writing()?.query(DELETE_PLAYER, &[&name.as_bytes()])?;
         match found.is_empty() {

@@ -15,7 +15,7 @@ use std::{fmt::Display, sync::Arc};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Options {
     mode: Option<String>,
     roots: Option<String>,
@@ -24,6 +24,10 @@ pub(super) struct Options {
 }
 
 impl Options {
+    pub(super) fn names_files(&self) -> bool {
+        self.certificate.is_some() || self.roots.as_ref().is_some_and(|roots| roots != "system")
+    }
+
     pub(super) fn slot(&mut self, parameter: &str) -> Option<&mut Option<String>> {
         match parameter {
             "sslmode" => Some(&mut self.mode),
@@ -52,10 +56,22 @@ fn read_certificates(path: &str) -> Result<Vec<CertificateDer<'static>>> {
     }
 }
 
+fn system_roots() -> Result<Vec<CertificateDer<'static>>> {
+    let found = rustls_native_certs::load_native_certs();
+    // Where `SSL_CERT_DIR` is set too, its authorities would hide that this file gave none.
+    if let Some(path) = std::env::var("SSL_CERT_FILE")
+        .ok()
+        .filter(|path| !path.is_empty())
+    {
+        read_certificates(&path).map_err(|cause| refusal(format!("SSL_CERT_FILE: {cause}")))?;
+    }
+    Ok(found.certs)
+}
+
 fn read_roots(path: Option<&str>) -> Result<RootCertStore> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match path {
-        None | Some("system") => rustls_native_certs::load_native_certs().certs,
+        None | Some("system") => system_roots()?,
         Some(path) => read_certificates(path)?,
     });
     match roots.is_empty() {

@@ -1,6 +1,7 @@
 //! The commands that work on a stored world, or issue a token.
 
 use crate::options::Data;
+use bevy_throng_net::StoredNames;
 use clap::{ArgGroup, Args, Subcommand};
 use std::{
     fmt::Write,
@@ -43,11 +44,14 @@ pub enum Errand {
     Revoke(Player),
     /// Deletes a player's agent and its party; the name is then a new player's
     Delete(Player),
-    /// Makes THRONG_TOKEN_KEY the key that all servers must accept; those that do not, stop
+    /// Makes THRONG_TOKEN_KEY the key that all servers must accept, if those that run do
     RotateKey {
         /// Lets servers run that have no key
         #[arg(long)]
         none: bool,
+        /// Stops the servers that do not accept it, as when the old key has leaked
+        #[arg(long, conflicts_with = "none")]
+        stop_servers: bool,
         #[command(flatten)]
         data: Data,
     },
@@ -116,68 +120,74 @@ pub struct Mend {
 impl Errand {
     /// Returns what to print.
     pub fn run(self) -> Result<String, Fault> {
-        Ok(match self {
-            Self::Census(Report { data, json }) => match (data.storage()?.census()?, json) {
-                (census, true) => serde_json::to_string(&census)? + "\n",
-                (census, false) => describe(&census)?,
-            },
-            Self::Backup { file, data } => summary(&data.sole_storage()?.backup(file)?),
+        match self {
+            Self::Census(Report { data, json }) => data.work(|storage| match json {
+                true => Ok(serde_json::to_string(&storage.census()?)? + "\n"),
+                false => describe(&storage.census()?),
+            }),
+            Self::Backup { file, data } => data.work(|storage| Ok(summary(&storage.backup(file)?))),
             Self::Restore {
                 file,
                 replace,
                 data,
-            } => match data.sole_storage()?.restore(file, replace) {
-                Err(error @ ClusterError::NotEmpty) => {
-                    return Err(format!("{error}: --replace would delete it").into());
-                }
-                census => summary(&census?),
-            },
-            Self::Mend(mend) => mend.run()?,
-            Self::Players(Report { data, json }) => list_players(&data.storage()?, json)?,
-            Self::Kick(Verdict { player, reason }) => {
-                player.data.sole_storage()?.kick(&player.name, &reason)?;
-                String::new()
+            } => data.work(|storage| Ok(summary(&storage.restore(file, replace)?))),
+            Self::Mend(mend) => mend.run(),
+            Self::Players(Report { data, json }) => {
+                data.work(|storage| list_players(storage, json))
             }
-            Self::Ban(Verdict { player, reason }) => {
-                let (storage, name) = (player.data.sole_storage()?, player.name);
-                storage
-                    .change_sanctions(|all| _ = all.bans.insert(name.clone(), reason.clone()))?;
-                note_if_unknown(&storage, &name)?
-            }
-            Self::Unban(Player { name, data }) => {
-                let storage = data.sole_storage()?;
-                if !storage.sanctions()?.bans.contains_key(&name) {
+            Self::Kick(Verdict { player, reason }) => player.work(|storage, name| {
+                storage.kick(name, &reason)?;
+                Ok(format!("{name:?} is kicked\n"))
+            }),
+            Self::Ban(Verdict { player, reason }) => player.work(|storage, name| {
+                let note = vet(storage, name)?;
+                storage.change_sanctions(|all| _ = all.bans.insert(name.into(), reason.clone()))?;
+                Ok(format!("{name:?} is banned{note}\n"))
+            }),
+            Self::Unban(player) => player.work(|storage, name| {
+                if !storage.sanctions()?.bans.contains_key(name) {
                     return Err(format!("{name:?} is not banned").into());
                 }
-                storage.change_sanctions(|all| _ = all.bans.remove(&name))?;
-                String::new()
-            }
-            Self::Revoke(Player { name, data }) => {
-                let (storage, now) = (data.sole_storage()?, SystemTime::now());
-                storage.change_sanctions(|all| _ = all.revocations.insert(name.clone(), now))?;
-                note_if_unknown(&storage, &name)?
-            }
-            Self::Delete(Player { name, data }) => {
-                data.sole_storage()?.delete_player(&name)?;
-                String::new()
-            }
-            Self::RotateKey { none, data } => {
-                let key = match none {
-                    true => None,
-                    false => token_key()?.ok_or(NO_KEY)?.fingerprints().next(),
-                };
-                data.sole_storage()?.set_key(key.as_deref())?;
-                String::new()
-            }
+                storage.change_sanctions(|all| _ = all.bans.remove(name))?;
+                Ok(format!("{name:?} is no longer banned\n"))
+            }),
+            Self::Revoke(player) => player.work(|storage, name| {
+                let note = vet(storage, name)?;
+                let now = SystemTime::now();
+                storage.change_sanctions(|all| _ = all.revocations.insert(name.into(), now))?;
+                Ok(format!("the tokens of {name:?} are revoked{note}\n"))
+            }),
+            Self::Delete(player) => player.work(|storage, name| {
+                storage.delete_player(name)?;
+                Ok(format!("{name:?} is deleted\n"))
+            }),
+            Self::RotateKey {
+                none: true, data, ..
+            } => data.work(|storage| {
+                storage.set_key(None)?;
+                Ok("the world has no key, until a server starts with one\n".into())
+            }),
+            Self::RotateKey {
+                stop_servers, data, ..
+            } => data.work(|storage| rotate_key(storage, stop_servers)),
             Self::Token { name, hours } => {
                 let expiry = SystemTime::now() + Duration::from_hours(hours.into());
-                token_key()?.ok_or(NO_KEY)?.issue(&name, expiry)? + "\n"
+                Ok(token_key()?.ok_or(NO_KEY)?.issue(&name, expiry)? + "\n")
             }
-        })
+        }
     }
 }
 
 const NO_KEY: &str = "THRONG_TOKEN_KEY is not set";
+
+impl Player {
+    fn work(
+        &self,
+        work: impl FnOnce(&Storage, &str) -> Result<String, Fault>,
+    ) -> Result<String, Fault> {
+        self.data.work(|storage| work(storage, &self.name))
+    }
+}
 
 impl Mend {
     fn run(self) -> Result<String, Fault> {
@@ -187,19 +197,47 @@ impl Mend {
             None if self.reset => Remedy::Reset,
             None => Remedy::RemoveDoubles,
         };
-        let storage = self.data.sole_storage()?;
-        storage.mend(&self.zone.try_into()?, &remedy)?;
-        Ok(summary(&storage.census()?))
+        self.data.work(|storage| {
+            storage.mend(&self.zone.try_into()?, &remedy)?;
+            Ok(summary(&storage.census()?))
+        })
     }
 }
 
-/// It holds all the same, but a slip of the hand should be seen.
-fn note_if_unknown(storage: &Storage, name: &str) -> Result<String, Fault> {
-    let is_known = storage.players()?.iter().any(|player| player.name == name);
-    Ok(match is_known {
-        true => String::new(),
-        false => format!("done, though no player {name:?} has been here yet\n"),
-    })
+fn rotate_key(storage: &Storage, stops_servers: bool) -> Result<String, Fault> {
+    let key = token_key()?.and_then(|key| key.fingerprints().next());
+    let key = key.ok_or(NO_KEY)?;
+    let outcome = match stops_servers {
+        true => storage.force_key(&key),
+        false => storage.set_key(Some(&key)).map(|()| Vec::new()),
+    };
+    let done = "THRONG_TOKEN_KEY is now the world's key";
+    match outcome {
+        Ok(stopping) if stopping.is_empty() => Ok(format!("{done}\n")),
+        Ok(stopping) => Ok(format!(
+            "{done}, and these servers stop: {}\n",
+            stopping.join(", ")
+        )),
+        Err(error @ ClusterError::KeyNotAccepted(_)) => Err(format!(
+            "{error}. Check THRONG_TOKEN_KEY and restart them with it first, \
+             or give --stop-servers if the old key has leaked"
+        )
+        .into()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Refuses a name that could never log in. For one that has yet to, it returns a note, since a slip of
+/// the hand should be seen.
+fn vet(storage: &Storage, name: &str) -> Result<&'static str, Fault> {
+    let players = storage.players()?;
+    if players.iter().any(|player| player.name == name) {
+        return Ok("");
+    }
+    StoredNames::new(players.iter().map(|player| &player.name))
+        .check(name)
+        .map_err(|cause| format!("nobody can log in as {name:?}: {cause}"))?;
+    Ok(", though no such player has been here yet")
 }
 
 fn summary(census: &Census) -> String {

@@ -41,7 +41,7 @@ fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
     );
     let mut server = Server::start(
         game,
-        &options.data.storage()?,
+        &options.data.for_server()?,
         options.entrance.at(options.listen)?,
         admission,
         settings,

@@ -4,7 +4,7 @@ use crate::errands::Errand;
 use bevy_throng_net::Audience;
 use clap::{Args, Parser, value_parser};
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
-use throng_cluster::Storage;
+use throng_cluster::{ClusterError, Storage};
 use throng_scenes::SceneFlags;
 use throng_server::{EntranceFlags, Fault, database};
 
@@ -69,17 +69,40 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn storage(&self) -> Result<Storage, Fault> {
+    /// A server takes the database if both are named, as release 0.2 has promised.
+    pub fn for_server(&self) -> Result<Storage, Fault> {
+        let storage = self.storage()?;
+        if self.names_two()? {
+            tracing::warn!("--data is not used, since THRONG_DATABASE_URL names {storage}");
+        }
+        Ok(storage)
+    }
+
+    /// Runs a command on the one world that is named, and says where that is if it is the trouble.
+    pub fn work(
+        &self,
+        work: impl FnOnce(&Storage) -> Result<String, Fault>,
+    ) -> Result<String, Fault> {
+        if self.names_two()? {
+            return Err("both --data and THRONG_DATABASE_URL name a world: drop one".into());
+        }
+        let storage = self.storage()?;
+        work(&storage).map_err(|fault| match fault.downcast_ref() {
+            Some(ClusterError::Empty) => format!("no world is stored in {storage}").into(),
+            Some(ClusterError::NotEmpty) => {
+                format!("a world is stored in {storage} already: --replace would delete it").into()
+            }
+            _ => fault,
+        })
+    }
+
+    fn storage(&self) -> Result<Storage, Fault> {
         let folder = || self.folder.clone().unwrap_or_else(|| "throng_data".into());
         Ok(database()?.unwrap_or_else(|| Storage::folder(folder())))
     }
 
-    /// For a command that would do harm in the wrong one.
-    pub fn sole_storage(&self) -> Result<Storage, Fault> {
-        match self.folder.is_some() && database()?.is_some() {
-            true => Err("both --data and THRONG_DATABASE_URL name a world: drop one".into()),
-            false => self.storage(),
-        }
+    fn names_two(&self) -> Result<bool, Fault> {
+        Ok(self.folder.is_some() && database()?.is_some())
     }
 }
 
