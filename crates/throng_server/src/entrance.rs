@@ -1,10 +1,13 @@
 //! Where and how a server takes clients.
 
-use crate::Fault;
+use crate::{
+    Fault,
+    renewal::{CertificateFiles, Renewals},
+};
 use bevy_app::App;
 use bevy_throng_net::{
     Admission,
-    websocket::{self, Certificate, ListenError, ListenSettings, TlsError, is_local},
+    websocket::{self, ListenError, ListenSettings, is_local},
 };
 use clap::Args;
 use std::{
@@ -20,12 +23,13 @@ pub struct Entrance {
     pub address: SocketAddr,
     /// TLS and origins.
     pub settings: ListenSettings,
+    pub(crate) renewals: Renewals,
 }
 
 /// The command line's part in an [`Entrance`].
 #[derive(Args)]
 pub struct EntranceFlags {
-    /// Speaks wss:// with this chain of certificates, in PEM
+    /// Speaks wss:// with this chain of certificates, in PEM; a renewed one needs no restart
     #[arg(long, value_name = "FILE", requires = "private_key")]
     certificate: Option<PathBuf>,
     /// The certificate's private key, in PEM
@@ -40,21 +44,21 @@ pub struct EntranceFlags {
 }
 
 impl EntranceFlags {
-    /// Reads the certificate.
+    /// Reads the certificate, and begins to watch its files.
     pub fn at(&self, address: SocketAddr) -> Result<Entrance, Fault> {
         let mut settings = ListenSettings::default();
         (settings.allows_cleartext, settings.origins) = (self.cleartext, self.origin.clone());
-        if let Some((chain, key)) = self.certificate.as_ref().zip(self.private_key.as_ref()) {
-            let read = |path: &PathBuf| {
-                std::fs::read(path).map_err(|cause| format!("{}: {cause}", path.display()))
-            };
-            let certificate = Certificate::from_pem(&read(chain)?, &read(key)?).map_err(|cause| {
-                let is_key = matches!(cause, TlsError::PrivateKey | TlsError::Mismatch);
-                format!("{}: {cause}", if is_key { key } else { chain }.display())
-            });
-            settings.certificate = Some(certificate?);
+        let mut renewals = Renewals::default();
+        if let Some((chain, key)) = self.certificate.clone().zip(self.private_key.clone()) {
+            let certificate;
+            (certificate, renewals) = CertificateFiles { chain, key }.open()?;
+            settings.certificate = Some(certificate);
         }
-        Ok(Entrance { address, settings })
+        Ok(Entrance {
+            address,
+            settings,
+            renewals,
+        })
     }
 }
 
@@ -65,6 +69,7 @@ impl FromStr for Entrance {
         Ok(Self {
             address: text.parse()?,
             settings: ListenSettings::default(),
+            renewals: Renewals::default(),
         })
     }
 }

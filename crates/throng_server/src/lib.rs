@@ -6,6 +6,7 @@ mod bot;
 mod entrance;
 mod game;
 mod metrics;
+mod renewal;
 mod secrets;
 mod server;
 

@@ -1,14 +1,15 @@
 //! A node of the cluster, and the clients that watch its zones.
 
-use crate::{Entrance, Fault, SceneGame, absence};
+use crate::{Entrance, Fault, SceneGame, absence, renewal::Renewals};
 use bevy_app::App;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_throng_net::{
     Admission, Audience, Bans, Dismiss, Dismissal, KnownServers, Session, StoredNames,
-    ThrongServerPlugin, websocket::Occupancy,
+    ThrongServerPlugin,
+    websocket::{Certificate, ListenSettings, Occupancy},
 };
 use bevy_time::TimePlugin;
-use std::{collections::BTreeMap, net::SocketAddr};
+use std::{collections::BTreeMap, net::SocketAddr, time::SystemTime};
 use throng_cluster::{Node, NodeSettings, Storage, Whereabouts};
 use throng_scenes::{every_core, finish_headless, task_pools};
 
@@ -22,6 +23,7 @@ pub struct Server {
     pub range: u16,
     /// The world of the clients, which has no agents.
     front: App,
+    renewals: Renewals,
 }
 
 impl Server {
@@ -43,6 +45,7 @@ impl Server {
             TimePlugin,
             ThrongServerPlugin::new(admission),
         ));
+        let renewals = listen.renewals.clone();
         let address = listen.open(&mut front, &mut settings.address)?;
         finish_headless(&mut front);
         if settings.name.is_empty() {
@@ -56,11 +59,16 @@ impl Server {
             address,
             range: 32,
             front,
+            renewals,
         })
     }
 
     /// Runs every zone for a tick, and tells the clients.
     pub fn tick(&mut self) {
+        if let Some(renewed) = self.renewals.take() {
+            let front = self.front.world_mut();
+            front.resource_mut::<ListenSettings>().certificate = Some(renewed);
+        }
         self.relay();
         self.node.tick();
         self.relay();
@@ -117,6 +125,12 @@ impl Server {
     /// How full it is.
     pub fn occupancy(&self) -> Occupancy {
         *self.front.world().resource()
+    }
+
+    /// When the certificate that it serves ends, if it has one.
+    pub fn certificate_expires(&self) -> Option<SystemTime> {
+        let settings: &ListenSettings = self.front.world().resource();
+        settings.certificate.as_ref().map(Certificate::expires)
     }
 
     /// Sends every client to look for another server.

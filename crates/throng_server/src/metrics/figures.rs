@@ -1,5 +1,6 @@
 //! The page that Prometheus reads.
 
+use crate::Server;
 use bevy_throng::{TickClock, diagnostics::Counters, zone::ZoneName};
 use bevy_throng_net::{Audience, websocket::Occupancy};
 use prometheus::{
@@ -10,7 +11,7 @@ use std::{
     collections::BTreeMap,
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
-use throng_cluster::{Node, RunningZone, ZoneStats};
+use throng_cluster::{RunningZone, ZoneStats};
 
 /// What was last seen of a zone.
 #[derive(Default)]
@@ -122,12 +123,12 @@ impl Figures {
         self.ticks.observe(time.as_secs_f64());
     }
 
-    pub(super) fn page(&mut self, node: &mut Node, occupancy: Occupancy) -> Result<String> {
+    pub(super) fn page(&mut self, server: &mut Server) -> Result<String> {
         // So that sums over servers count no agent twice.
         for zone in self.zones.values_mut() {
             (zone.is_running, zone.stats.agents, zone.clients) = (false, 0, 0);
         }
-        for zone in node.zones() {
+        for zone in server.node.zones() {
             self.zones
                 .entry(zone.name().clone())
                 .or_default()
@@ -135,7 +136,23 @@ impl Figures {
         }
         let registry = Registry::new();
         registry.register(Box::new(self.ticks.clone()))?;
-        add_server(&registry, node.health().storage_errors, occupancy)?;
+        add_server(
+            &registry,
+            server.node.health().storage_errors,
+            server.occupancy(),
+        )?;
+        if let Some(end) = server.certificate_expires() {
+            let gauge = Gauge::new(
+                "throng_certificate_expiry_timestamp_seconds",
+                "When the certificate that clients are shown ends",
+            )?;
+            gauge.set(
+                end.duration_since(UNIX_EPOCH)
+                    .unwrap_or_default()
+                    .as_secs_f64(),
+            );
+            registry.register(Box::new(gauge))?;
+        }
         self.add_zones(&registry)?;
         TextEncoder::new().encode_to_string(&registry.gather())
     }

@@ -78,12 +78,13 @@ impl Metrics {
         let is_starting = lock(&self.board).pulse.is_starting();
         if is_starting || self.written_at.is_none_or(|at| at.elapsed() >= PERIOD) {
             self.written_at = Some(Instant::now());
-            let occupancy = server.occupancy();
-            match self.figures.page(&mut server.node, occupancy) {
+            match self.figures.page(server) {
                 Ok(page) => lock(&self.board).page = page,
                 Err(cause) => tracing::error!("the metrics cannot be written: {cause}"),
             }
         }
-        lock(&self.board).pulse.beat(&health, is_ready, is_stopping);
+        let pulse = &mut lock(&self.board).pulse;
+        pulse.certificate_expires = server.certificate_expires();
+        pulse.beat(&health, is_ready, is_stopping);
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a server is alive, and whether it is ready for players.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use throng_cluster::Health;
 
 /// A server is not ready after this share of the time that counts as a hang.
@@ -19,6 +19,7 @@ pub(super) struct Pulse {
     ticked_at: Instant,
     storage_busy_for: Duration,
     is_sound: bool,
+    pub(super) certificate_expires: Option<SystemTime>,
 }
 
 impl Pulse {
@@ -28,6 +29,7 @@ impl Pulse {
             ticked_at: Instant::now(),
             storage_busy_for: Duration::ZERO,
             is_sound: true,
+            certificate_expires: None,
         }
     }
 
@@ -60,9 +62,11 @@ impl Pulse {
     }
 
     pub(super) fn readiness(&self, hang: Duration) -> Result<(), String> {
+        let has_expired = (self.certificate_expires).is_some_and(|end| end < SystemTime::now());
         match self.stage {
             Stage::Starting => Err("it is starting".into()),
             Stage::Stopping => Err("it is stopping".into()),
+            Stage::Serving if has_expired => Err("its certificate has expired".into()),
             Stage::Serving if !self.is_sound => {
                 Err("storage fails, or a zone stands still for it".into())
             }

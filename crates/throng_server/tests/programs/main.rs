@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod certificates;
 mod cluster;
 mod database;
 mod entrance;

@@ -22,7 +22,7 @@ fn send(address: &str, request: &str) -> TcpStream {
 }
 
 /// The status and the body.
-fn get(address: &str, path: &str) -> (u16, String) {
+pub fn get(address: &str, path: &str) -> (u16, String) {
     let (request, mut answer) = (
         format!("GET {path} HTTP/1.1\r\nHost: here\r\n\r\n"),
         String::new(),
@@ -38,7 +38,7 @@ pub fn figure(address: &str, series: &str) -> Option<f64> {
 }
 
 #[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
         assert!(began.elapsed() < Duration::from_secs(90));
@@ -46,7 +46,7 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
     }
 }
 
-fn fails_with(address: &str, path: &str, cause: &str) -> bool {
+pub fn fails_with(address: &str, path: &str, cause: &str) -> bool {
     let (status, body) = get(address, path);
     status == 503 && body.contains(cause)
 }
