@@ -100,11 +100,11 @@ fn errand_method(name: &str, hold: impl Action) -> Method {
         .then(Step::while_held(round))
 }
 
-pub(super) fn work(mut shifts: Running<DoJob>) {
-    shifts.par_for_each(|mut shift| {
-        shift.done = shift.done.saturating_add(1);
-        if shift.done >= shift.ticks {
-            shift.succeed();
+pub(super) fn work(mut running: Running<DoJob>) {
+    running.par_for_each(|mut action| {
+        action.done = action.done.saturating_add(1);
+        if action.done >= action.ticks {
+            action.succeed();
         }
     });
 }

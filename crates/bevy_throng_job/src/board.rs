@@ -4,7 +4,7 @@ use super::{
     ItemKind, Items, Job, JobKind, Skill, Stow,
     crews::{Crews, WaitingSpot},
     errand::Errand,
-    posting::{Amounts, JobSite},
+    job::{Amounts, JobSite},
     shelves::{Shelf, unlist},
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
@@ -19,7 +19,7 @@ use bevy_throng_core::{
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Names one of an agent's [`Bid`]s. The order is that of the ids.
+/// Names one of an agent's [`Request`]s. The order is that of the ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket {
     pub(super) id: AgentId,
@@ -139,14 +139,14 @@ pub(super) enum Want {
 }
 
 /// One running `TakeJob` or `Consume`.
-pub(super) struct Bid {
+pub(super) struct Request {
     pub(super) handle: IntentHandle,
     pub(super) number: u8,
-    pub(super) wish: Want,
-    pub(super) stage: BidStage,
+    pub(super) want: Want,
+    pub(super) stage: RequestStage,
 }
 
-pub(super) enum BidStage {
+pub(super) enum RequestStage {
     /// It has yet to be tested against the jobs, or is frozen.
     Asking,
     /// No job is for it.
@@ -156,37 +156,37 @@ pub(super) enum BidStage {
 
 /// A chore that a worker has failed at, and is not offered for a while.
 #[derive(Clone, Copy)]
-pub(super) struct Shun {
+pub(super) struct Backoff {
     pub(super) chore: Chore,
     pub(super) until: u32,
     pub(super) strikes: u8,
 }
 
 /// What the board knows of one worker.
-pub(super) struct Hand {
+pub(super) struct WorkerEntry {
     pub(super) id: AgentId,
-    pub(super) bids: SmallVec<[Bid; 1]>,
+    pub(super) requests: SmallVec<[Request; 1]>,
     /// Oldest first.
-    pub(super) shuns: Vec<Shun>,
+    pub(super) backoffs: Vec<Backoff>,
     pub(super) forced: Option<Entity>,
 }
 
-impl Hand {
+impl WorkerEntry {
     pub(super) fn new(id: AgentId) -> Self {
         Self {
             id,
-            bids: SmallVec::new(),
-            shuns: Vec::new(),
+            requests: SmallVec::new(),
+            backoffs: Vec::new(),
             forced: None,
         }
     }
 
     pub(super) fn tickets(&self, agent: Entity) -> SmallVec<[Ticket; 2]> {
-        self.bids
+        self.requests
             .iter()
-            .map(|bid| Ticket {
+            .map(|request| Ticket {
                 id: self.id,
-                number: bid.number,
+                number: request.number,
                 agent,
             })
             .collect()
@@ -195,7 +195,7 @@ impl Hand {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reminder {
-    ShunEnds(AgentId, Entity),
+    BackoffEnds(AgentId, Entity),
     PauseEnds(ModelId, Entity),
 }
 
@@ -209,7 +209,7 @@ pub(super) struct Board {
     pub(super) open_count: usize,
     /// The jobs that are at agents.
     pub(super) roaming: BTreeSet<(ModelId, Entity)>,
-    pub(super) hands: EntityHashMap<Hand>,
+    pub(super) workers: EntityHashMap<WorkerEntry>,
     pub(super) crews: Crews,
     /// No worker and chore could be paired, unless one of them is in these two.
     pub(super) asking: BTreeSet<Ticket>,
@@ -230,21 +230,21 @@ impl Brain for Board {
 
 impl Board {
     #[inline]
-    pub(super) fn bid(&self, ticket: Ticket) -> Option<&Bid> {
-        self.hands
+    pub(super) fn request(&self, ticket: Ticket) -> Option<&Request> {
+        self.workers
             .get(&ticket.agent)?
-            .bids
+            .requests
             .iter()
-            .find(|bid| bid.number == ticket.number)
+            .find(|request| request.number == ticket.number)
     }
 
     #[inline]
-    pub(super) fn bid_mut(&mut self, ticket: Ticket) -> Option<&mut Bid> {
-        self.hands
+    pub(super) fn request_mut(&mut self, ticket: Ticket) -> Option<&mut Request> {
+        self.workers
             .get_mut(&ticket.agent)?
-            .bids
+            .requests
             .iter_mut()
-            .find(|bid| bid.number == ticket.number)
+            .find(|request| request.number == ticket.number)
     }
 
     /// Changes a job, and lists it as it then is. One that comes on offer is matched.
@@ -305,59 +305,59 @@ impl Board {
             self.reminders
                 .remove(&(until, Reminder::PauseEnds(posting.id, entity)));
         }
-        if let Some(hand) = posting
+        if let Some(entry) = posting
             .forced_on
-            .and_then(|worker| self.hands.get_mut(&worker))
+            .and_then(|worker| self.workers.get_mut(&worker))
         {
-            hand.forced = None;
+            entry.forced = None;
         }
         Some(posting)
     }
 
-    /// Has a bid tested against all jobs again, unless it has one.
-    pub(super) fn rouse(&mut self, ticket: Ticket) {
+    /// Has a request tested against all jobs again, unless it has one.
+    pub(super) fn ask_again(&mut self, ticket: Ticket) {
         if self
-            .bid(ticket)
-            .is_some_and(|bid| !matches!(bid.stage, BidStage::Busy(_)))
+            .request(ticket)
+            .is_some_and(|request| !matches!(request.stage, RequestStage::Busy(_)))
         {
-            self.unseat(ticket);
+            self.reset_request(ticket);
             self.asking.insert(ticket);
         }
     }
 
-    pub(super) fn rouse_worker(&mut self, agent: Entity) {
-        let tickets = self.hands.get(&agent).map(|hand| hand.tickets(agent));
+    pub(super) fn ask_all_again(&mut self, agent: Entity) {
+        let tickets = self.workers.get(&agent).map(|entry| entry.tickets(agent));
         tickets
             .into_iter()
             .flatten()
-            .for_each(|ticket| self.rouse(ticket));
+            .for_each(|ticket| self.ask_again(ticket));
     }
 
-    /// Leaves a bid `Asking`, and returns the errand that it had.
-    pub(super) fn unseat(&mut self, ticket: Ticket) -> Option<Errand> {
-        match std::mem::replace(&mut self.bid_mut(ticket)?.stage, BidStage::Asking) {
-            BidStage::Asking => _ = self.asking.remove(&ticket),
-            BidStage::Waiting(seat) => self.crews.leave(ticket, &seat),
-            BidStage::Busy(errand) => return Some(errand),
+    /// Leaves a request `Asking`, and returns the errand that it had.
+    pub(super) fn reset_request(&mut self, ticket: Ticket) -> Option<Errand> {
+        match std::mem::replace(&mut self.request_mut(ticket)?.stage, RequestStage::Asking) {
+            RequestStage::Asking => _ = self.asking.remove(&ticket),
+            RequestStage::Waiting(spot) => self.crews.leave(ticket, &spot),
+            RequestStage::Busy(errand) => return Some(errand),
         }
         None
     }
 
-    pub(super) fn seat(&mut self, ticket: Ticket, seat: WaitingSpot) {
-        if self.bid(ticket).is_some() {
-            self.crews.join(ticket, &seat);
-            self.bid_mut(ticket)
+    pub(super) fn start_waiting(&mut self, ticket: Ticket, spot: WaitingSpot) {
+        if self.request(ticket).is_some() {
+            self.crews.join(ticket, &spot);
+            self.request_mut(ticket)
                 .into_iter()
-                .for_each(|bid| bid.stage = BidStage::Waiting(seat.clone()));
+                .for_each(|request| request.stage = RequestStage::Waiting(spot.clone()));
         }
     }
 
     /// Takes back the job that was forced on a worker.
     pub(super) fn unforce(&mut self, agent: Entity, items: &Items) {
         if let Some(job) = self
-            .hands
+            .workers
             .get_mut(&agent)
-            .and_then(|hand| hand.forced.take())
+            .and_then(|entry| entry.forced.take())
         {
             self.amend(job, items, |posting| posting.forced_on = None);
         }

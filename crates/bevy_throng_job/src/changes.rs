@@ -2,10 +2,10 @@
 
 use super::{
     Consume, DoJob, Items, Job, Storage, Stow, TakeJob, Worker,
-    board::{Bid, BidStage, Hand, Posting, Ticket, Want},
-    foreman::Foreman,
-    shelves::Depot,
-    warmth::BATCH,
+    board::{Posting, Request, RequestStage, Ticket, Want, WorkerEntry},
+    dispatcher::Dispatcher,
+    prefetch::BATCH,
+    shelves::StorageEntry,
 };
 use bevy_ecs::{
     entity::EntityHashSet, entity_disabling::Disabled, lifecycle::HookContext,
@@ -31,7 +31,7 @@ pub(super) struct Changes {
     leavers: Vec<(Entity, Option<(Entity, Cell)>)>,
     takes: Cursors<TakeJob>,
     meals: Cursors<Consume>,
-    shifts: Cursors<DoJob>,
+    works: Cursors<DoJob>,
     pub(super) edits: MessageCursor<MapChanged>,
 }
 
@@ -50,7 +50,7 @@ impl<A: Action> Cursors<A> {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Mail<'w, A: Action> {
+pub(super) struct ActionMessages<'w, A: Action> {
     started: Res<'w, Messages<Started<A>>>,
     stopped: Res<'w, Messages<Stopped<A>>>,
 }
@@ -67,7 +67,7 @@ impl Changes {
         self.has_entities()
             || self.takes.has_any(world)
             || self.meals.has_any(world)
-            || self.shifts.has_any(world)
+            || self.works.has_any(world)
             || is_used && !self.edits.is_empty(world.resource())
     }
 
@@ -145,42 +145,46 @@ pub(super) fn note_lost_zone(gone: On<Remove, Zone>, mut items: ResMut<Items>) {
 
 /// A save sends some messages a second time, so each of these is harmless if it is repeated.
 pub(super) fn answer(
-    mut foreman: Foreman,
+    mut dispatcher: Dispatcher,
     mut changes: ResMut<Changes>,
-    (takes, meals, shifts): (Mail<TakeJob>, Mail<Consume>, Mail<DoJob>),
+    (takes, meals, works): (
+        ActionMessages<TakeJob>,
+        ActionMessages<Consume>,
+        ActionMessages<DoJob>,
+    ),
     (edits, mut running): (Res<Messages<MapChanged>>, Running<DoJob>),
     jobs: Query<(&Job, &ModelId, Has<Disabled>)>,
     storages: Query<(&Storage, &ModelId, Has<Disabled>)>,
     names: Res<UnknownNames>,
 ) {
     let changes = &mut *changes;
-    foreman.board.is_used = true;
-    foreman.closing.clear();
+    dispatcher.board.is_used = true;
+    dispatcher.closing.clear();
     for (agent, place) in changes.leavers.drain(..) {
-        foreman.dismiss(agent, place);
+        dispatcher.dismiss(agent, place);
     }
     for entity in changes.storages.drain(..) {
-        let depot = storages
+        let listed = storages
             .get(entity)
             .ok()
-            .map(|(storage, &id, is_frozen)| Depot {
+            .map(|(storage, &id, is_frozen)| StorageEntry {
                 id,
                 storage: storage.clone(),
                 is_frozen,
             });
-        foreman.replace_storage(entity, depot);
+        dispatcher.replace_storage(entity, listed);
     }
-    foreman.board.postings.reserve(changes.jobs.len());
+    dispatcher.board.postings.reserve(changes.jobs.len());
     for entity in changes.jobs.drain(..) {
-        foreman.replace_job(entity, jobs.get(entity).ok());
+        dispatcher.replace_job(entity, jobs.get(entity).ok());
     }
     changes
         .workers
         .drain(..)
-        .for_each(|agent| foreman.board.rouse_worker(agent));
-    for stops in Vec::from_iter(changes.shifts.1.read(&shifts.stopped)).chunks(BATCH) {
-        foreman.warm_workers(stops.iter().map(|stop| stop.agent));
-        stops.iter().for_each(|stop| _ = foreman.end_shift(stop));
+        .for_each(|agent| dispatcher.board.ask_all_again(agent));
+    for stops in Vec::from_iter(changes.works.1.read(&works.stopped)).chunks(BATCH) {
+        dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
+        stops.iter().for_each(|stop| _ = dispatcher.end_work(stop));
     }
     let ended = changes
         .takes
@@ -194,13 +198,13 @@ pub(super) fn answer(
             .read(&meals.stopped)
             .map(|stop| (stop.agent, stop.handle)),
     ) {
-        foreman.end_bid(agent, handle);
+        dispatcher.end_request(agent, handle);
     }
     for start in changes.takes.0.read(&takes.started) {
         if let Some(kind) = start.action.kind {
             names.mention(&NameKind::JOB, kind.name());
         }
-        foreman.begin_bid(start.agent, start.handle, Want::Job(start.action.kind));
+        dispatcher.begin_request(start.agent, start.handle, Want::Job(start.action.kind));
     }
     for start in changes.meals.0.read(&meals.started) {
         let Consume {
@@ -209,10 +213,10 @@ pub(super) fn answer(
             seconds,
         } = start.action;
         names.mention(&NameKind::ITEM, kind.name());
-        let ticks = foreman
+        let ticks = dispatcher
             .clock
             .ticks_in(Duration::try_from_secs_f32(seconds).unwrap_or_default());
-        foreman.begin_bid(
+        dispatcher.begin_request(
             start.agent,
             start.handle,
             Want::Items {
@@ -222,23 +226,23 @@ pub(super) fn answer(
             },
         );
     }
-    for starts in Vec::from_iter(changes.shifts.0.read(&shifts.started)).chunks(BATCH) {
-        foreman.warm_workers(starts.iter().map(|start| start.agent));
+    for starts in Vec::from_iter(changes.works.0.read(&works.started)).chunks(BATCH) {
+        dispatcher.prefetch_workers(starts.iter().map(|start| start.agent));
         for start in starts {
-            if let Some(ticks) = foreman.begin_shift(start.agent, start.handle)
-                && let Some(mut shift) = running.get_mut(start.handle)
+            if let Some(ticks) = dispatcher.begin_work(start.agent, start.handle)
+                && let Some(mut action) = running.get_mut(start.handle)
             {
-                *shift = DoJob { ticks, done: 0 };
+                *action = DoJob { ticks, done: 0 };
             }
         }
     }
-    foreman.verify_zones();
-    foreman.spread_edits(changes.edits.read(&edits).copied().collect());
-    foreman.spread_gains();
+    dispatcher.verify_zones();
+    dispatcher.spread_edits(changes.edits.read(&edits).copied().collect());
+    dispatcher.spread_gains();
 }
 
-impl Foreman<'_, '_> {
-    fn begin_bid(&mut self, agent: Entity, handle: IntentHandle, wish: Want) {
+impl Dispatcher<'_, '_> {
+    fn begin_request(&mut self, agent: Entity, handle: IntentHandle, want: Want) {
         let Some(id) = self
             .actors
             .intent(handle)
@@ -246,11 +250,12 @@ impl Foreman<'_, '_> {
         else {
             return;
         };
-        let is_known = self
-            .board
-            .hands
-            .get(&agent)
-            .is_some_and(|hand| hand.bids.iter().any(|bid| bid.handle == handle));
+        let is_known = self.board.workers.get(&agent).is_some_and(|entry| {
+            entry
+                .requests
+                .iter()
+                .any(|request| request.handle == handle)
+        });
         if is_known {
             return;
         } else if !self.staff.contains(agent) {
@@ -258,57 +263,70 @@ impl Foreman<'_, '_> {
                 .actors
                 .end(handle, Err(Failure::game("the agent is no `Worker`")));
         }
-        let hand = self
+        let entry = self
             .board
-            .hands
+            .workers
             .entry(agent)
-            .or_insert_with(|| Hand::new(id));
+            .or_insert_with(|| WorkerEntry::new(id));
         let number = (0..=u8::MAX)
-            .find(|&number| hand.bids.iter().all(|bid| bid.number != number))
+            .find(|&number| {
+                entry
+                    .requests
+                    .iter()
+                    .all(|request| request.number != number)
+            })
             .unwrap_or_default();
-        hand.bids.push(Bid {
+        entry.requests.push(Request {
             handle,
             number,
-            wish,
-            stage: BidStage::Asking,
+            want,
+            stage: RequestStage::Asking,
         });
         self.board.asking.insert(Ticket { id, number, agent });
     }
 
     /// Its action has ended from outside.
-    fn end_bid(&mut self, agent: Entity, handle: IntentHandle) {
-        let Some(hand) = self.board.hands.get(&agent) else {
+    fn end_request(&mut self, agent: Entity, handle: IntentHandle) {
+        let Some(entry) = self.board.workers.get(&agent) else {
             return;
         };
-        let Some(bid) = hand.bids.iter().find(|bid| bid.handle == handle) else {
+        let Some(request) = entry
+            .requests
+            .iter()
+            .find(|request| request.handle == handle)
+        else {
             return;
         };
         let ticket = Ticket {
-            id: hand.id,
-            number: bid.number,
+            id: entry.id,
+            number: request.number,
             agent,
         };
-        if let BidStage::Busy(errand) = &bid.stage
+        if let RequestStage::Busy(errand) = &request.stage
             && let Some(chore) = errand.chore
             && let Some(failures @ 1..) = self
                 .actors
                 .with(agent, |actor| actor.slots().failures_in_a_row())
             && (failures != errand.failures || failures == u8::MAX)
         {
-            self.shun(ticket, chore);
+            self.back_off(ticket, chore);
         }
-        self.close_bid(ticket, Ok(()));
+        self.close_request(ticket, Ok(()));
     }
 
     /// One that is no worker any more.
     fn dismiss(&mut self, agent: Entity, place: Option<(Entity, Cell)>) {
         self.board.unforce(agent, &self.items);
-        let tickets = self.board.hands.get(&agent).map(|hand| hand.tickets(agent));
+        let tickets = self
+            .board
+            .workers
+            .get(&agent)
+            .map(|entry| entry.tickets(agent));
         tickets
             .into_iter()
             .flatten()
             .for_each(|ticket| self.call_off(ticket));
-        self.board.hands.remove(&agent);
+        self.board.workers.remove(&agent);
         let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
         self.items
             .spill(Stow::Carried(agent), Stow::Cell(zone, cell));
@@ -353,15 +371,15 @@ impl Foreman<'_, '_> {
         self.items.spill(Stow::In(job), Stow::Cell(zone, cell));
     }
 
-    fn replace_storage(&mut self, entity: Entity, new: Option<Depot>) {
-        let old = self.items.shelves.depots.get(&entity).cloned();
+    fn replace_storage(&mut self, entity: Entity, new: Option<StorageEntry>) {
+        let old = self.items.shelves.storages.get(&entity).cloned();
         if old == new {
             return;
         }
         for stow in old
             .iter()
             .chain(&new)
-            .flat_map(|depot| depot.storage.stows(entity))
+            .flat_map(|listed| listed.storage.stows(entity))
         {
             // Those who only fetch from the ground are not concerned.
             if matches!(stow, Stow::In(_))
@@ -377,9 +395,9 @@ impl Foreman<'_, '_> {
                     Stow::Cell(old.storage.zone, old.storage.area.min),
                 );
             }
-            self.items.set_depot(entity, old, false);
+            self.items.set_storage(entity, old, false);
         }
-        new.inspect(|new| self.items.set_depot(entity, new, true));
+        new.inspect(|new| self.items.set_storage(entity, new, true));
     }
 
     /// Writes off what lies on the ground of zones that do not exist.

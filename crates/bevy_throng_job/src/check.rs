@@ -2,7 +2,7 @@
 
 use super::{
     ItemKind, Items, Job, Stow, Worker,
-    board::{BidStage, Board},
+    board::{Board, RequestStage},
     errand::Purpose,
 };
 use bevy_ecs::prelude::*;
@@ -21,9 +21,9 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
     if !world.resource::<Board>().is_used {
         return Ok(());
     }
-    let hands = world.resource::<Board>().hands.values();
-    let handles: Vec<_> = hands
-        .flat_map(|hand| hand.bids.iter().map(|bid| bid.handle))
+    let workers = world.resource::<Board>().workers.values();
+    let handles: Vec<_> = workers
+        .flat_map(|entry| entry.requests.iter().map(|request| request.handle))
         .collect();
     let are_live = |In(handles): In<Vec<_>>, actors: bevy_throng_core::brain::Actors<Board>| {
         handles
@@ -66,8 +66,8 @@ fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String>
             || format!("a job of the kind `{kind}` is listed wrongly"),
         )?;
         for &ticket in &posting.workers {
-            let stage = board.bid(ticket).map(|bid| &bid.stage);
-            let has_it = matches!(stage, Some(BidStage::Busy(errand)) if matches!(errand.purpose, Purpose::Job(job) if job == entity));
+            let stage = board.request(ticket).map(|request| &request.stage);
+            let has_it = matches!(stage, Some(RequestStage::Busy(errand)) if matches!(errand.purpose, Purpose::Job(job) if job == entity));
             ensure(has_it, || {
                 format!("agent {} has left a job that still counts on it", ticket.id)
             })?;
@@ -91,13 +91,13 @@ fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String>
 
 fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
     let (mut promises, mut waiting) = (Promises::new(), 0);
-    for (&agent, hand) in &board.hands {
+    for (&agent, entry) in &board.workers {
         ensure(world.get::<Worker>(agent).is_some(), || {
-            format!("agent {} is on the board, and no worker", hand.id)
+            format!("agent {} is on the board, and no worker", entry.id)
         })?;
-        for bid in &hand.bids {
-            waiting += usize::from(matches!(bid.stage, BidStage::Waiting(_)));
-            let BidStage::Busy(errand) = &bid.stage else {
+        for request in &entry.requests {
+            waiting += usize::from(matches!(request.stage, RequestStage::Waiting(_)));
+            let RequestStage::Busy(errand) = &request.stage else {
                 continue;
             };
             for lot in &errand.lots {
@@ -106,7 +106,7 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
             }
             match errand.purpose {
                 Purpose::Job(job) => ensure(board.postings.contains_key(&job), || {
-                    format!("agent {} has a job that is gone", hand.id)
+                    format!("agent {} has a job that is gone", entry.id)
                 })?,
                 Purpose::Store(room) => {
                     let kept = &mut promises.entry((room.stow, room.kind)).or_default().1;
@@ -121,9 +121,9 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
         .zones
         .values()
         .flat_map(|zone| zone.crews.values());
-    let seated: usize = crews.map(|crew| crew.members.len()).sum();
-    ensure(seated == waiting, || {
-        format!("{waiting} wait for work, and {seated} are listed")
+    let listed: usize = crews.map(|crew| crew.members.len()).sum();
+    ensure(listed == waiting, || {
+        format!("{waiting} wait for work, and {listed} are listed")
     })?;
     Ok(promises)
 }

@@ -45,7 +45,7 @@ pub(super) struct ZoneCrews {
 #[derive(Default)]
 pub(super) struct Crews {
     pub(super) zones: EntityHashMap<ZoneCrews>,
-    /// How many bids each waiting agent has here.
+    /// How many requests each waiting agent has here.
     pub(super) agents: EntityHashMap<u8>,
 }
 
@@ -61,43 +61,43 @@ impl WaitingSpot {
 }
 
 impl Crews {
-    pub(super) fn join(&mut self, ticket: Ticket, seat: &WaitingSpot) {
+    pub(super) fn join(&mut self, ticket: Ticket, spot: &WaitingSpot) {
         *self.agents.entry(ticket.agent).or_default() += 1;
-        let (zone, key) = (self.zones.entry(seat.zone).or_default(), seat.key());
+        let (zone, key) = (self.zones.entry(spot.zone).or_default(), spot.key());
         let crew = zone.crews.entry(key).or_insert_with(|| {
-            squares(seat.worker.bounds())
+            squares(spot.worker.bounds())
                 .for_each(|square| zone.by_square.entry(square).or_default().push(key));
             Crew::default()
         });
         crew.members
-            .insert_tagged(seat.cell, ticket, seat.worker.tags());
-        seat.worker
+            .insert_tagged(spot.cell, ticket, spot.worker.tags());
+        spot.worker
             .levels()
             .for_each(|level| *crew.levels.entry(level).or_default() += 1);
         zone.astray
-            .extend(seat.is_astray().then_some((ticket, seat.cell)));
+            .extend(spot.is_astray().then_some((ticket, spot.cell)));
     }
 
-    pub(super) fn leave(&mut self, ticket: Ticket, seat: &WaitingSpot) {
+    pub(super) fn leave(&mut self, ticket: Ticket, spot: &WaitingSpot) {
         if self.agents.get_mut(&ticket.agent).is_some_and(count_down) {
             self.agents.remove(&ticket.agent);
         }
-        let (Some(zone), key) = (self.zones.get_mut(&seat.zone), seat.key()) else {
+        let (Some(zone), key) = (self.zones.get_mut(&spot.zone), spot.key()) else {
             return;
         };
-        zone.astray.remove(&(ticket, seat.cell));
+        zone.astray.remove(&(ticket, spot.cell));
         let Some(crew) = zone.crews.get_mut(&key) else {
             return;
         };
-        crew.members.remove(seat.cell, ticket);
-        for level in seat.worker.levels() {
+        crew.members.remove(spot.cell, ticket);
+        for level in spot.worker.levels() {
             if crew.levels.get_mut(&level).is_some_and(count_down) {
                 crew.levels.remove(&level);
             }
         }
         if crew.members.is_empty() {
             zone.crews.remove(&key);
-            for square in squares(seat.worker.bounds()) {
+            for square in squares(spot.worker.bounds()) {
                 let keys = zone.by_square.entry(square).or_default();
                 keys.retain(|known| *known != key);
                 if keys.is_empty() {
@@ -106,20 +106,20 @@ impl Crews {
             }
         }
         if zone.crews.is_empty() {
-            self.zones.remove(&seat.zone);
+            self.zones.remove(&spot.zone);
         }
     }
 
     /// Files one that has walked on.
-    pub(super) fn follow(&mut self, ticket: Ticket, seat: &mut WaitingSpot, to: Cell) {
-        let Some(zone) = self.zones.get_mut(&seat.zone) else {
+    pub(super) fn follow(&mut self, ticket: Ticket, spot: &mut WaitingSpot, to: Cell) {
+        let Some(zone) = self.zones.get_mut(&spot.zone) else {
             return;
         };
-        let from = std::mem::replace(&mut seat.cell, to);
+        let from = std::mem::replace(&mut spot.cell, to);
         zone.astray.remove(&(ticket, from));
-        zone.astray.extend(seat.is_astray().then_some((ticket, to)));
-        if let Some(crew) = zone.crews.get_mut(&seat.key()) {
-            crew.members.insert_tagged(to, ticket, seat.worker.tags());
+        zone.astray.extend(spot.is_astray().then_some((ticket, to)));
+        if let Some(crew) = zone.crews.get_mut(&spot.key()) {
+            crew.members.insert_tagged(to, ticket, spot.worker.tags());
             crew.members.remove(from, ticket);
         }
     }

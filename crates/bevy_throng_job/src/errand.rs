@@ -24,7 +24,7 @@ pub(super) enum Purpose {
 
 pub(super) struct Errand {
     pub(super) purpose: Purpose,
-    /// What is shunned if it fails.
+    /// What is not offered for a while if it fails.
     pub(super) chore: Option<Chore>,
     /// In the order of fetching. Those that are `Carried` are in hand.
     pub(super) lots: SmallVec<[Lot; 1]>,
@@ -32,7 +32,7 @@ pub(super) struct Errand {
     /// Where it goes first, so as to finish a wall from outside.
     pub(super) way_out: Option<Cell>,
     /// The `DoJob` that is running.
-    pub(super) shift: Option<IntentHandle>,
+    pub(super) work: Option<IntentHandle>,
     /// The agent's failures in a row when it last got on. Another count means that it has failed since.
     pub(super) failures: u8,
 }
@@ -68,7 +68,7 @@ impl Errand {
             lots,
             carries: carries.max(1),
             way_out: None,
-            shift: None,
+            work: None,
             failures: 0,
         }
     }

@@ -164,7 +164,7 @@ impl Items {
     }
 
     /// Moves so many, or all that there are. What a stack of four billion cannot take is written off.
-    pub(super) fn shift(&mut self, from: Stow, to: Stow, kind: ItemKind, amount: u32) {
+    pub(super) fn transfer(&mut self, from: Stow, to: Stow, kind: ItemKind, amount: u32) {
         let taken = self.change(from, |pile| take(pile, kind, amount));
         let placed = self.change(to, |pile| put(pile, kind, taken));
         self.write_off(kind, taken - placed);
@@ -178,7 +178,7 @@ impl Items {
                 self.use_up(from, stack.kind, stack.amount);
                 continue;
             }
-            self.shift(from, to, stack.kind, stack.amount);
+            self.transfer(from, to, stack.kind, stack.amount);
             if stack.is_forbidden
                 && self
                     .piles
@@ -198,7 +198,7 @@ impl Items {
     }
 
     /// Gives up a promise of items, and takes so many of them out in the same change.
-    pub(super) fn redeem(
+    pub(super) fn take_reserved(
         &mut self,
         (stow, kind, promised): (Stow, ItemKind, u32),
         user: Ticket,
@@ -247,7 +247,7 @@ impl Items {
         });
     }
 
-    /// Puts down items that have been [redeemed](Self::redeem), and gives up the room kept for them.
+    /// Puts down items that have been [redeemed](Self::take_reserved), and gives up the room kept for them.
     pub(super) fn put_down(
         &mut self,
         stow: Stow,

@@ -29,37 +29,37 @@
 // It uses only what a game could: a test compiles this folder outside the crate.
 
 mod actions;
+mod assigning;
 mod board;
 mod changes;
 mod check;
 mod crews;
+mod dispatcher;
+mod enclosure;
 mod errand;
-mod foreman;
 mod items;
+mod job;
 mod matching;
 mod names;
-mod news;
 mod offers;
 mod orders;
-mod pockets;
-mod posting;
+mod prefetch;
 mod read;
 mod record_v1;
+mod rematching;
 mod restore;
 mod shelves;
-mod shifts;
-mod spelling;
+mod stops;
 mod storage;
 mod store;
-mod taking;
-mod warmth;
+mod unknown_names;
 mod worker;
 
 pub use actions::{Consume, DoJob, TakeJob};
 pub use items::{Items, Stack, Stow};
+pub use job::{Job, JobDone};
 pub use names::{ItemKind, JobKind, Skill};
 pub use orders::JobOrders;
-pub use posting::{Job, JobDone};
 pub use read::{Duty, Hindrance, JobCount, Jobs};
 pub use storage::Storage;
 pub use worker::Worker;
@@ -94,15 +94,15 @@ impl Plugin for JobPlugin {
             .add_brain::<board::Board>()
             .add_observer(changes::note_switch::<Frozen>)
             .add_observer(changes::note_switch::<Thawed>)
-            .add_observer(spelling::check_job)
-            .add_observer(spelling::check_worker)
-            .add_observer(spelling::check_storage)
+            .add_observer(unknown_names::check_job)
+            .add_observer(unknown_names::check_worker)
+            .add_observer(unknown_names::check_storage)
             .add_observer(changes::note_faction)
             .add_observer(changes::note_lost_zone)
-            .add_intake(TURN, foreman::has_work, foreman::take_in)
+            .add_intake(TURN, dispatcher::has_work, dispatcher::take_in)
             .add_turn(Act, TURN, actions::work.run_if(is_used))
-            .add_turn(Start, TURN, foreman::open_board.run_if(is_used))
-            .add_turn(FirstStep, TURN, foreman::close_board.run_if(is_used))
+            .add_turn(Start, TURN, dispatcher::open_board.run_if(is_used))
+            .add_turn(FirstStep, TURN, dispatcher::close_board.run_if(is_used))
             .add_store::<store::JobStore>();
     }
 }

@@ -1,11 +1,11 @@
 //! Pairing workers and chores, the best pair first.
 
 use super::{
-    board::{BidStage, Chore, Ticket},
+    board::{Chore, RequestStage, Ticket},
     crews::WaitingSpot,
+    dispatcher::Dispatcher,
     errand::{Errand, Purpose},
-    foreman::Foreman,
-    offers::{Market, Offer},
+    offers::{BoardView, Offer},
 };
 use bevy_tasks::{ComputeTaskPool, TaskPool};
 use bevy_throng_core::nav::SiteSearcher;
@@ -19,128 +19,127 @@ const LEAST_SHARED: usize = 32;
 const SHARE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Suitor {
+enum Seeker {
     Worker(Ticket),
     Chore(Chore),
 }
 
-impl Suitor {
-    fn best(self, market: Market, searcher: &mut SiteSearcher) -> Option<Offer> {
+impl Seeker {
+    fn best(self, view: BoardView, searcher: &mut SiteSearcher) -> Option<Offer> {
         match self {
-            Self::Worker(ticket) => market.best_for_worker(ticket, searcher),
-            Self::Chore(chore) => market.best_for_chore(chore, searcher),
+            Self::Worker(ticket) => view.best_for_worker(ticket, searcher),
+            Self::Chore(chore) => view.best_for_chore(chore, searcher),
         }
     }
 }
 
-impl Foreman<'_, '_> {
-    /// Every possible pair has one of the suitors in it, so the best of their offers is the best of all.
+impl Dispatcher<'_, '_> {
+    /// Every possible pair has one of the seekers in it, so the best of their offers is the best of all.
     pub(super) fn match_up(&mut self) {
-        let suitors = self.draw_suitors();
-        let (mut prospects, mut ranked) = (self.prospects(&suitors), BinaryHeap::new());
+        let seekers = self.draw_seekers();
+        let (mut prospects, mut ranked) = (self.prospects(&seekers), BinaryHeap::new());
         let mut unmatched = Vec::new();
-        for (place, (suitor, prospect)) in suitors.into_iter().zip(&prospects).enumerate() {
+        for (place, (seeker, prospect)) in seekers.into_iter().zip(&prospects).enumerate() {
             match prospect {
-                Some((offer, _)) => ranked.push(Reverse((*offer, suitor, place))),
-                None => unmatched.push(suitor),
+                Some((offer, _)) => ranked.push(Reverse((*offer, seeker, place))),
+                None => unmatched.push(seeker),
             }
         }
-        self.warm_errands(
+        self.prefetch_errands(
             prospects
                 .iter()
                 .flatten()
                 .map(|(offer, errand)| (offer.ticket.agent, errand)),
         );
         let mut second_choices = 0;
-        while let Some(Reverse((mut offer, suitor, place))) = ranked.pop() {
+        while let Some(Reverse((mut offer, seeker, place))) = ranked.pop() {
             let is_free = self
                 .board
-                .bid(offer.ticket)
-                .is_some_and(|bid| !matches!(bid.stage, BidStage::Busy(_)));
+                .request(offer.ticket)
+                .is_some_and(|request| !matches!(request.stage, RequestStage::Busy(_)));
             // Items and room only dwindle meanwhile, so what is still there is still the nearest.
             let mut errand = prospects[place]
                 .take()
                 .map(|own| own.1)
                 .filter(|errand| is_free && self.is_possible(errand));
-            if errand.is_none() && !(is_free && self.market().holds(&offer)) {
-                let Some(next) = self.search(|market, searcher| suitor.best(market, searcher))
-                else {
-                    unmatched.push(suitor);
+            if errand.is_none() && !(is_free && self.board_view().holds(&offer)) {
+                let Some(next) = self.search(|view, searcher| seeker.best(view, searcher)) else {
+                    unmatched.push(seeker);
                     continue;
                 };
                 second_choices += 1;
                 if second_choices <= MOST_SECOND_CHOICES {
-                    ranked.push(Reverse((next, suitor, place)));
+                    ranked.push(Reverse((next, seeker, place)));
                     continue;
                 }
                 offer = next;
             }
-            errand = errand
-                .or_else(|| self.search(|market, searcher| market.plan_offer(&offer, searcher)));
+            errand =
+                errand.or_else(|| self.search(|view, searcher| view.plan_offer(&offer, searcher)));
             let Some(errand) = errand else {
-                unmatched.push(suitor);
+                unmatched.push(seeker);
                 continue;
             };
             self.assign(offer.ticket, errand);
-            if matches!(suitor, Suitor::Chore(_)) {
+            if matches!(seeker, Seeker::Chore(_)) {
                 // It may have room for more, or items left.
-                let next = self.search(|market, searcher| suitor.best(market, searcher));
-                ranked.extend(next.map(|next| Reverse((next, suitor, place))));
+                let next = self.search(|view, searcher| seeker.best(view, searcher));
+                ranked.extend(next.map(|next| Reverse((next, seeker, place))));
             }
         }
-        for suitor in unmatched {
-            if let Suitor::Worker(ticket) = suitor {
+        for seeker in unmatched {
+            if let Seeker::Worker(ticket) = seeker {
                 self.let_wait(ticket);
             }
         }
         self.spread_gains();
     }
 
-    fn draw_suitors(&mut self) -> Vec<Suitor> {
+    fn draw_seekers(&mut self) -> Vec<Seeker> {
         let board = &mut *self.board;
         // Whichever side is the shorter does the looking.
         if board.fresh.len() > board.crews.agents.len() {
             board.fresh.clear();
             for agent in Vec::from_iter(board.crews.agents.keys().copied()) {
-                board.rouse_worker(agent);
+                board.ask_all_again(agent);
             }
         }
         let chores =
             std::iter::from_fn(|| board.fresh.pop_first()).take(board.allowance.div_ceil(2));
-        let mut suitors: Vec<_> = chores.map(Suitor::Chore).collect();
-        board.allowance -= suitors.len();
+        let mut seekers: Vec<_> = chores.map(Seeker::Chore).collect();
+        board.allowance -= seekers.len();
         let asking = std::iter::from_fn(|| board.asking.pop_first()).take(board.allowance);
         let asking: Vec<_> = asking.collect();
         board.allowance -= asking.len();
         self.actors
             .prefetch(asking.iter().map(|ticket| ticket.agent), []);
-        suitors.extend(
+        seekers.extend(
             asking
                 .into_iter()
                 .filter(|&ticket| !self.serve_outright(ticket))
-                .map(Suitor::Worker),
+                .map(Seeker::Worker),
         );
-        self.counters.add("job_searches", suitors.len() as u64);
-        suitors
+        self.counters.add("job_searches", seekers.len() as u64);
+        seekers
     }
 
     /// The best offer for each, with the errand that it would be.
-    fn prospects(&mut self, suitors: &[Suitor]) -> Vec<Option<(Offer, Errand)>> {
+    fn prospects(&mut self, seekers: &[Seeker]) -> Vec<Option<(Offer, Errand)>> {
         let pool = ComputeTaskPool::get_or_init(TaskPool::default);
-        let threads = pool.thread_num().clamp(1, suitors.len() / LEAST_SHARED + 1);
-        let mut prospects: Vec<_> = suitors.iter().map(|_| None).collect();
+        let threads = pool.thread_num().clamp(1, seekers.len() / LEAST_SHARED + 1);
+        let mut prospects: Vec<_> = seekers.iter().map(|_| None).collect();
         let mut searchers = std::mem::take(&mut *self.searchers);
         searchers.resize_with(searchers.len().max(threads), SiteSearcher::default);
-        let (market, shares) = (
-            self.market(),
-            Mutex::new(suitors.chunks(SHARE).zip(prospects.chunks_mut(SHARE))),
+        let (view, shares) = (
+            self.board_view(),
+            Mutex::new(seekers.chunks(SHARE).zip(prospects.chunks_mut(SHARE))),
         );
         let find = |searcher: &mut SiteSearcher| {
-            for (suitors, prospects) in std::iter::from_fn(|| shares.lock().ok()?.next()) {
-                for (suitor, prospect) in suitors.iter().zip(prospects) {
-                    let offer = suitor.best(market, searcher);
+            for (seekers, prospects) in std::iter::from_fn(|| shares.lock().ok()?.next()) {
+                for (seeker, prospect) in seekers.iter().zip(prospects) {
+                    let offer = seeker.best(view, searcher);
                     *prospect =
-                        offer.and_then(|offer| Some((offer, market.plan_offer(&offer, searcher)?)));
+                        offer.and_then(|offer| Some((offer, view.plan_offer(&offer, searcher)?)));
                 }
             }
         };
@@ -176,13 +175,13 @@ impl Foreman<'_, '_> {
 
     /// One that is frozen or in no zone stays as it is, and asks again when that changes.
     fn let_wait(&mut self, ticket: Ticket) {
-        let (Ok((worker, position, motion, _)), Some(bid)) =
-            (self.staff.get(ticket.agent), self.board.bid(ticket))
+        let (Ok((worker, position, motion, _)), Some(request)) =
+            (self.staff.get(ticket.agent), self.board.request(ticket))
         else {
             return;
         };
-        let (handle, worker) = (bid.handle, worker.clone());
-        self.board.seat(
+        let (handle, worker) = (request.handle, worker.clone());
+        self.board.start_waiting(
             ticket,
             WaitingSpot {
                 zone: position.zone(),

@@ -2,7 +2,7 @@
 
 use super::{
     Hindrance, ItemKind, Items, JobKind, Stow, Worker,
-    board::{BidStage, Board, Chore, Hand, Terms, Ticket, Want},
+    board::{Board, Chore, RequestStage, Terms, Ticket, Want, WorkerEntry},
     crews::SMALL_CREW,
     names::tag,
     shelves::{Level, Shelf, stow},
@@ -19,7 +19,7 @@ use bevy_throng_core::{
 use smallvec::SmallVec;
 use std::{cmp::Reverse, ops::ControlFlow, sync::LazyLock};
 
-pub(super) type Staff<'w, 's> = Query<
+pub(super) type WorkerQuery<'w, 's> = Query<
     'w,
     's,
     (
@@ -48,7 +48,7 @@ pub(super) struct Applicant<'a> {
     pub(super) cell: Cell,
     pub(super) view: ClassView<'a>,
     faction: Option<Faction>,
-    hand: Option<&'a Hand>,
+    entry: Option<&'a WorkerEntry>,
     only: Option<JobKind>,
     /// What it can reach in its area.
     pub(super) reach: SiteQuery<'a>,
@@ -63,9 +63,13 @@ impl Applicant<'_> {
     }
 
     /// Until when it is not offered a chore.
-    pub(super) fn shuns(&self, chore: Chore, now: u32) -> Option<u32> {
-        let shun = self.hand?.shuns.iter().find(|shun| shun.chore == chore)?;
-        (shun.until > now).then_some(shun.until)
+    pub(super) fn avoids_until(&self, chore: Chore, now: u32) -> Option<u32> {
+        let backoff = self
+            .entry?
+            .backoffs
+            .iter()
+            .find(|backoff| backoff.chore == chore)?;
+        (backoff.until > now).then_some(backoff.until)
     }
 
     pub(super) fn unqualified(&self, terms: &Terms) -> Option<Hindrance> {
@@ -89,11 +93,11 @@ impl Applicant<'_> {
 
 /// All that matching reads.
 #[derive(Clone, Copy)]
-pub(super) struct Market<'a, 'w, 's> {
+pub(super) struct BoardView<'a, 'w, 's> {
     pub(super) board: &'a Board,
     pub(super) items: &'a Items,
     pub(super) zones: &'a Zones,
-    pub(super) staff: &'a Staff<'w, 's>,
+    pub(super) staff: &'a WorkerQuery<'w, 's>,
     pub(super) ids:
         &'a Query<'w, 's, &'static ModelId, Allow<bevy_ecs::entity_disabling::Disabled>>,
     pub(super) now: u32,
@@ -104,7 +108,7 @@ enum Listed<'a> {
     Strays(ItemKind, Level, &'a Sites<Shelf>),
 }
 
-impl<'a> Market<'a, '_, '_> {
+impl<'a> BoardView<'a, '_, '_> {
     /// `None` for one that is frozen, or in no zone.
     pub(super) fn worker(&self, agent: Entity) -> Option<Applicant<'a>> {
         let (worker, position, motion, faction) = self.staff.get(agent).ok()?;
@@ -119,7 +123,7 @@ impl<'a> Market<'a, '_, '_> {
             cell,
             view,
             faction: faction.copied(),
-            hand: self.board.hands.get(&agent),
+            entry: self.board.workers.get(&agent),
             only: None,
             reach: SiteQuery::from(view, cell).beside().within(worker.bounds()),
         })
@@ -127,12 +131,12 @@ impl<'a> Market<'a, '_, '_> {
 
     pub(super) fn applicant(&self, ticket: Ticket) -> Option<Applicant<'a>> {
         let own = self.worker(ticket.agent)?;
-        let bid = own
-            .hand?
-            .bids
+        let request = own
+            .entry?
+            .requests
             .iter()
-            .find(|bid| bid.number == ticket.number)?;
-        let only = if let Want::Job(only) = bid.wish {
+            .find(|request| request.number == ticket.number)?;
+        let only = if let Want::Job(only) = request.want {
             only
         } else {
             None
@@ -178,7 +182,8 @@ impl<'a> Market<'a, '_, '_> {
                 Listed::Jobs(terms, sites) => {
                     let is_supplied = self.lack(&own, terms).is_none();
                     let accepts = |_, (id, job)| {
-                        self.is_for(&own, job) && own.shuns(Chore::Job(id, job), self.now).is_none()
+                        self.is_for(&own, job)
+                            && own.avoids_until(Chore::Job(id, job), self.now).is_none()
                     };
                     let found = is_supplied
                         .then(|| searcher.nearest(sites, query, accepts))
@@ -189,7 +194,8 @@ impl<'a> Market<'a, '_, '_> {
                     let zone = (*self.ids.get(own.zone).ok()?, own.zone);
                     let chore = |cell, shelf| Chore::Haul(zone, cell, shelf, kind);
                     let is_worth_it = self.has_room(&own, kind, level);
-                    let accepts = |cell, shelf| own.shuns(chore(cell, shelf), self.now).is_none();
+                    let accepts =
+                        |cell, shelf| own.avoids_until(chore(cell, shelf), self.now).is_none();
                     let found = is_worth_it
                         .then(|| searcher.nearest(sites, query, accepts))
                         .flatten();
@@ -218,12 +224,12 @@ impl<'a> Market<'a, '_, '_> {
         if let Chore::Job(_, job) = chore
             && let Some(owner) = self.board.postings.get(&job)?.job.owner
         {
-            let hand = self.board.hands.get(&owner)?;
-            let waiting = hand
+            let entry = self.board.workers.get(&owner)?;
+            let waiting = entry
                 .tickets(owner)
                 .into_iter()
-                .zip(&hand.bids)
-                .filter(|own| matches!(own.1.stage, BidStage::Waiting(_)));
+                .zip(&entry.requests)
+                .filter(|own| matches!(own.1.stage, RequestStage::Waiting(_)));
             return waiting
                 .filter_map(|(ticket, _)| self.best_for_worker(ticket, searcher))
                 .min();
@@ -309,7 +315,7 @@ impl<'a> Market<'a, '_, '_> {
                     cell,
                     view,
                     faction: None,
-                    hand: None,
+                    entry: None,
                     only: None,
                     reach,
                 };
@@ -352,7 +358,9 @@ impl<'a> Market<'a, '_, '_> {
         } else {
             true
         };
-        is_its_own && own.unqualified(terms).is_none() && own.shuns(chore, self.now).is_none()
+        is_its_own
+            && own.unqualified(terms).is_none()
+            && own.avoids_until(chore, self.now).is_none()
     }
 
     fn can_finish(&self, own: &Applicant, chore: Chore, terms: &Terms) -> bool {

@@ -2,9 +2,9 @@
 
 use super::{
     ItemKind, Stow, Worker,
-    board::{BidStage, Hand},
+    board::{RequestStage, WorkerEntry},
+    dispatcher::Dispatcher,
     errand::Purpose,
-    foreman::Foreman,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{NameKind, OrderError, Orders, UnknownNames};
@@ -94,7 +94,7 @@ fn edit_stack(
 
 fn apply_edit(
     In((stow, kind, edit)): In<(Stow, ItemKind, StackEdit)>,
-    mut foreman: Foreman,
+    mut dispatcher: Dispatcher,
     workers: Query<(), (With<Worker>, Allow<Disabled>)>,
     mut names: ResMut<UnknownNames>,
 ) -> Result<(), OrderError> {
@@ -103,11 +103,11 @@ fn apply_edit(
         _ => names.mention(&NameKind::ITEM, kind.name()),
     }
     match stow {
-        Stow::Cell(zone, _) if !foreman.zone_entities.contains(zone) => {
+        Stow::Cell(zone, _) if !dispatcher.zone_entities.contains(zone) => {
             return Err(OrderError::NoSuchZone);
         }
         Stow::Cell(zone, cell)
-            if foreman
+            if dispatcher
                 .zones
                 .grid(zone)
                 .is_some_and(|grid| !grid.size().contains(cell)) =>
@@ -116,23 +116,23 @@ fn apply_edit(
         }
         Stow::Carried(agent) if !workers.contains(agent) => return Err(no_worker()),
         Stow::In(entity)
-            if foreman.items.shelves.locate(stow).is_none()
-                && !foreman.board.postings.contains_key(&entity) =>
+            if dispatcher.items.shelves.locate(stow).is_none()
+                && !dispatcher.board.postings.contains_key(&entity) =>
         {
             return Err(OrderError::Game(
                 "the entity is no container and no job".into(),
             ));
         }
-        _ => foreman.board.is_used = true,
+        _ => dispatcher.board.is_used = true,
     }
-    let stack = foreman.items.stack(stow, kind).copied();
+    let stack = dispatcher.items.stack(stow, kind).copied();
     match edit {
-        StackEdit::Add(amount) => foreman.items.make(stow, kind, amount),
+        StackEdit::Add(amount) => dispatcher.items.make(stow, kind, amount),
         StackEdit::Remove(amount) => {
             if stack.is_some_and(|stack| stack.amount.saturating_sub(amount) < stack.reserved) {
-                foreman.call_off_users(stow);
+                dispatcher.call_off_users(stow);
             }
-            if let Some(posting) = foreman
+            if let Some(posting) = dispatcher
                 .board
                 .postings
                 .get(&holder(stow))
@@ -142,35 +142,37 @@ fn apply_edit(
                     .workers
                     .clone()
                     .into_iter()
-                    .for_each(|ticket| foreman.call_off(ticket));
+                    .for_each(|ticket| dispatcher.call_off(ticket));
             }
             // A carrier that has been called off may have dropped them.
-            let left = amount.saturating_sub(foreman.items.amount(stow, kind));
+            let left = amount.saturating_sub(dispatcher.items.amount(stow, kind));
             let dropped = stack.map_or(0, |stack| stack.amount)
-                - foreman
+                - dispatcher
                     .items
                     .amount(stow, kind)
                     .min(stack.map_or(0, |stack| stack.amount));
-            foreman.items.use_up(stow, kind, amount);
-            if let (Ok(at), 1..) = (foreman.positions.get(holder(stow)), left.min(dropped)) {
-                foreman
+            dispatcher.items.use_up(stow, kind, amount);
+            if let (Ok(at), 1..) = (dispatcher.positions.get(holder(stow)), left.min(dropped)) {
+                dispatcher
                     .items
                     .use_up(Stow::Cell(at.zone(), at.cell()), kind, left.min(dropped));
             }
         }
         StackEdit::Forbid(is_forbidden) => {
             if is_forbidden && stack.is_some_and(|stack| stack.reserved > 0) {
-                foreman.call_off_users(stow);
+                dispatcher.call_off_users(stow);
             }
-            foreman.items.change(stow, |pile| {
+            dispatcher.items.change(stow, |pile| {
                 let stack = pile.stack(kind);
                 stack.is_forbidden = is_forbidden && stack.amount > 0;
             });
         }
     }
-    foreman.board.amend(holder(stow), &foreman.items, |_| ());
+    dispatcher
+        .board
+        .amend(holder(stow), &dispatcher.items, |_| ());
     if let Stow::Carried(agent) = stow {
-        foreman.board.rouse_worker(agent);
+        dispatcher.board.ask_all_again(agent);
     }
     Ok(())
 }
@@ -188,14 +190,14 @@ fn force(In(pair): In<(Entity, Entity)>, world: &mut World) -> Result<(), OrderE
 
 fn apply_force(
     In((agent, job)): In<(Entity, Entity)>,
-    mut foreman: Foreman,
+    mut dispatcher: Dispatcher,
 ) -> Result<(), OrderError> {
-    let id = foreman
+    let id = dispatcher
         .actors
         .id(agent)
-        .filter(|_| foreman.staff.contains(agent))
+        .filter(|_| dispatcher.staff.contains(agent))
         .ok_or_else(no_worker)?;
-    let posting = foreman
+    let posting = dispatcher
         .board
         .postings
         .get(&job)
@@ -203,32 +205,32 @@ fn apply_force(
     if posting.workers.iter().any(|ticket| ticket.agent == agent) {
         return Ok(());
     }
-    let is_full = !posting.has_room(&posting.missing(job, &foreman.items));
+    let is_full = !posting.has_room(&posting.missing(job, &dispatcher.items));
     let (rival, newest) = (
         posting.forced_on,
         posting.workers.last().copied().filter(|_| is_full),
     );
     for worker in rival.into_iter().chain([agent]) {
-        foreman.board.unforce(worker, &foreman.items);
+        dispatcher.board.unforce(worker, &dispatcher.items);
     }
-    foreman.board.amend(job, &foreman.items, |posting| {
+    dispatcher.board.amend(job, &dispatcher.items, |posting| {
         posting.forced_on = Some(agent)
     });
-    let hand = foreman
+    let entry = dispatcher
         .board
-        .hands
+        .workers
         .entry(agent)
-        .or_insert_with(|| Hand::new(id));
-    hand.forced = Some(job);
-    let is_work = |stage: &BidStage| matches!(stage, BidStage::Busy(errand) if !matches!(errand.purpose, Purpose::Consume(_)));
-    let working = hand
+        .or_insert_with(|| WorkerEntry::new(id));
+    entry.forced = Some(job);
+    let is_work = |stage: &RequestStage| matches!(stage, RequestStage::Busy(errand) if !matches!(errand.purpose, Purpose::Consume(_)));
+    let working = entry
         .tickets(agent)
         .into_iter()
-        .zip(&hand.bids)
-        .filter(|(_, bid)| is_work(&bid.stage));
+        .zip(&entry.requests)
+        .filter(|(_, request)| is_work(&request.stage));
     for ticket in Vec::from_iter(working.map(|own| own.0).chain(newest)) {
-        foreman.call_off(ticket);
+        dispatcher.call_off(ticket);
     }
-    foreman.board.rouse_worker(agent);
+    dispatcher.board.ask_all_again(agent);
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use super::{
     ItemKind, Items, JobKind, Skill, Stow, Worker,
-    board::{BidStage, Board, Chore, Want},
+    board::{Board, Chore, RequestStage, Want},
     errand::Purpose,
-    offers::{Market, Staff},
+    offers::{BoardView, WorkerQuery},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
 use bevy_throng_core::{TickClock, state::ModelId, zone::Zones};
@@ -95,7 +95,7 @@ pub struct Jobs<'w, 's> {
     items: Res<'w, Items>,
     zones: Res<'w, Zones>,
     clock: Res<'w, TickClock>,
-    staff: Staff<'w, 's>,
+    staff: WorkerQuery<'w, 's>,
     workers: Query<'w, 's, Entity, With<Worker>>,
     ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
 }
@@ -103,19 +103,24 @@ pub struct Jobs<'w, 's> {
 impl Jobs<'_, '_> {
     /// What a worker has taken on.
     pub fn duty(&self, worker: Entity) -> Option<Duty> {
-        self.board.hands.get(&worker)?.bids.iter().find_map(|bid| {
-            let BidStage::Busy(errand) = &bid.stage else {
-                return None;
-            };
-            Some(match (errand.purpose, bid.wish) {
-                (Purpose::Job(job), _) => Duty::Job(job),
-                (Purpose::Store(room), _) => Duty::Haul(room.kind, room.amount, room.stow),
-                (Purpose::Consume(_), Want::Items { kind, amount, .. }) => {
-                    Duty::Consume(kind, amount)
-                }
-                (Purpose::Consume(_), Want::Job(_)) => return None,
+        self.board
+            .workers
+            .get(&worker)?
+            .requests
+            .iter()
+            .find_map(|request| {
+                let RequestStage::Busy(errand) = &request.stage else {
+                    return None;
+                };
+                Some(match (errand.purpose, request.want) {
+                    (Purpose::Job(job), _) => Duty::Job(job),
+                    (Purpose::Store(room), _) => Duty::Haul(room.kind, room.amount, room.stow),
+                    (Purpose::Consume(_), Want::Items { kind, amount, .. }) => {
+                        Duty::Consume(kind, amount)
+                    }
+                    (Purpose::Consume(_), Want::Job(_)) => return None,
+                })
             })
-        })
     }
 
     /// Whether a worker has asked for a job, and none is for it.
@@ -188,7 +193,7 @@ impl Jobs<'_, '_> {
             .sum::<usize>();
         let haulers = self
             .board
-            .hands
+            .workers
             .keys()
             .filter(|&&worker| matches!(self.duty(worker), Some(Duty::Haul(..))))
             .count();
@@ -205,7 +210,7 @@ impl Jobs<'_, '_> {
 
     fn hindrance(&self, worker: Entity, job: Entity) -> Hindrance {
         let (board, items, now) = (&*self.board, &*self.items, self.clock.tick());
-        let market = Market {
+        let view = BoardView {
             board,
             items,
             zones: &self.zones,
@@ -219,7 +224,7 @@ impl Jobs<'_, '_> {
         let terms = posting.terms(posting.missing(job, items));
         let ((zone, cell), own) = match (
             posting.place.filter(|_| !posting.is_frozen),
-            market.worker(worker),
+            view.worker(worker),
         ) {
             (None, _) => return Hindrance::Suspended,
             _ if posting.paused_until.is_some() => return Hindrance::WouldShutIn,
@@ -229,7 +234,7 @@ impl Jobs<'_, '_> {
         };
         let is_forced = posting.forced_on == Some(worker);
         let own = if is_forced { own.unbounded() } else { own };
-        let unsuited = (posting.forced_on.is_some() || !market.is_for(&own, job))
+        let unsuited = (posting.forced_on.is_some() || !view.is_for(&own, job))
             .then_some(Hindrance::Owner)
             .or_else(|| {
                 own.worker
@@ -241,14 +246,14 @@ impl Jobs<'_, '_> {
             .or_else(|| {
                 (!own.worker.bounds().contains(cell.on_level(0))).then_some(Hindrance::Area)
             });
-        let mut bids = board
-            .hands
+        let mut requests = board
+            .workers
             .get(&worker)
             .into_iter()
-            .flat_map(|hand| &hand.bids);
-        let asks = bids.any(|bid| {
-            matches!(bid.wish, Want::Job(only) if only.is_none_or(|only| only == terms.kind))
-                && !matches!(bid.stage, BidStage::Busy(_))
+            .flat_map(|entry| &entry.requests);
+        let asks = requests.any(|request| {
+            matches!(request.want, Want::Job(only) if only.is_none_or(|only| only == terms.kind))
+                && !matches!(request.stage, RequestStage::Busy(_))
         });
         unsuited
             .filter(|_| !is_forced)
@@ -256,12 +261,11 @@ impl Jobs<'_, '_> {
                 (zone != own.zone || !own.reach.reaches(cell)).then_some(Hindrance::Unreachable)
             })
             .or_else(|| {
-                market
-                    .lack(&own, &terms)
+                view.lack(&own, &terms)
                     .map(|(kind, short)| Hindrance::Items(kind, short))
             })
             .or_else(|| {
-                own.shuns(Chore::Job(posting.id, job), now)
+                own.avoids_until(Chore::Job(posting.id, job), now)
                     .map(|_| Hindrance::Failed)
             })
             .unwrap_or(match self.duty(worker) {

@@ -2,14 +2,16 @@
 
 use super::{
     Items, Job, Storage, Stow, Worker,
-    board::{Bid, BidStage, Board, Chore, Hand, Posting, Reminder, Shun, Ticket, Want},
+    assigning::bind,
+    board::{
+        Backoff, Board, Chore, Posting, Reminder, Request, RequestStage, Ticket, Want, WorkerEntry,
+    },
     changes::Changes,
     crews::WaitingSpot,
     errand::{Errand, Lot, Purpose},
-    posting::{Amounts, JobSite, add_to},
+    job::{Amounts, JobSite, add_to},
     record_v1::*,
-    shelves::Depot,
-    taking::bind,
+    shelves::StorageEntry,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{
@@ -47,10 +49,10 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
             own
         },
     );
-    let bids = record.workers.iter().flat_map(|(_, saved)| &saved.bids);
-    let lost = bids
-        .filter(|bid| matches!(bid.stage, StageRecord::LeftBehind))
-        .filter_map(|bid| restore.intent(bid.intent));
+    let requests = record.workers.iter().flat_map(|(_, saved)| &saved.bids);
+    let lost = requests
+        .filter(|request| matches!(request.stage, StageRecord::LeftBehind))
+        .filter_map(|request| restore.intent(request.intent));
     restore.end_intents(lost.map(|handle| (handle, Failure::Cancelled)).collect());
     last_of_all(restore, move |restore| {
         let mut board = std::mem::take(&mut *restore.world.resource_mut::<Board>());
@@ -61,8 +63,8 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
             && record.workers.is_empty()
             && record.storages.is_empty()
             && record.stacks.is_empty());
-        stock(restore, &record, &mut board, &mut items);
-        staff(restore, &record, &mut board, &mut items);
+        restore_jobs_and_items(restore, &record, &mut board, &mut items);
+        restore_workers(restore, &record, &mut board, &mut items);
         if restore.is_whole() {
             items.shelves.gains.truncate(gains);
             board.fresh = fresh;
@@ -189,16 +191,21 @@ fn chore(restore: &Restore, saved: ChoreRecord) -> Option<Chore> {
     })
 }
 
-fn stock(restore: &Restore, record: &Record, board: &mut Board, items: &mut Items) {
+fn restore_jobs_and_items(
+    restore: &Restore,
+    record: &Record,
+    board: &mut Board,
+    items: &mut Items,
+) {
     for (id, entity) in record
         .storages
         .iter()
         .filter_map(|row| identify(restore, row.0))
     {
         if let Some(storage) = restore.world.get::<Storage>(entity).cloned() {
-            items.set_depot(
+            items.set_storage(
                 entity,
-                &Depot {
+                &StorageEntry {
                     id,
                     storage,
                     is_frozen: restore.world.get::<Disabled>(entity).is_some(),
@@ -239,7 +246,7 @@ fn stock(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
     }
 }
 
-fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Items) {
+fn restore_workers(restore: &Restore, record: &Record, board: &mut Board, items: &mut Items) {
     let (now, mut errands) = (restore.world.resource::<TickClock>().tick(), Vec::new());
     for (at, saved) in &record.workers {
         let agent = restore.entity(*at);
@@ -251,43 +258,43 @@ fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
         else {
             continue;
         };
-        let mut hand = Hand::new(id);
-        let shuns = saved.shuns.iter().filter_map(|&(saved, until, strikes)| {
-            Some(Shun {
+        let mut entry = WorkerEntry::new(id);
+        let backoffs = saved.shuns.iter().filter_map(|&(saved, until, strikes)| {
+            Some(Backoff {
                 chore: chore(restore, saved)?,
                 until: restore.future(until),
                 strikes,
             })
         });
-        hand.shuns = shuns.collect();
-        let ends = hand.shuns.iter().filter(|shun| shun.until > now);
+        entry.backoffs = backoffs.collect();
+        let ends = entry.backoffs.iter().filter(|backoff| backoff.until > now);
         board
             .reminders
-            .extend(ends.map(|shun| (shun.until, Reminder::ShunEnds(id, agent))));
-        hand.forced = saved.forced.map(|job| restore.entity(job));
-        hand.forced = hand.forced.filter(|&job| {
+            .extend(ends.map(|backoff| (backoff.until, Reminder::BackoffEnds(id, agent))));
+        entry.forced = saved.forced.map(|job| restore.entity(job));
+        entry.forced = entry.forced.filter(|&job| {
             board
                 .amend(job, items, |posting| posting.forced_on = Some(agent))
                 .is_some()
         });
-        board.hands.insert(agent, hand);
-        for bid in saved
+        board.workers.insert(agent, entry);
+        for request in saved
             .bids
             .iter()
-            .filter(|bid| !matches!(bid.stage, StageRecord::LeftBehind))
+            .filter(|request| !matches!(request.stage, StageRecord::LeftBehind))
         {
             let ticket = Ticket {
                 id,
-                number: bid.number,
+                number: request.number,
                 agent,
             };
             let Some(handle) = restore
-                .intent(bid.intent)
-                .filter(|_| board.bid(ticket).is_none())
+                .intent(request.intent)
+                .filter(|_| board.request(ticket).is_none())
             else {
                 continue;
             };
-            let wish = match bid.wish {
+            let want = match request.wish {
                 WishRecord::Job(only) => Want::Job(only),
                 WishRecord::Items(kind, amount, ticks) => Want::Items {
                     kind,
@@ -295,19 +302,19 @@ fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
                     ticks,
                 },
             };
-            let own = Bid {
+            let own = Request {
                 handle,
-                number: bid.number,
-                wish,
-                stage: BidStage::Asking,
+                number: request.number,
+                want,
+                stage: RequestStage::Asking,
             };
-            if let Some(hand) = board.hands.get_mut(&agent) {
-                hand.bids.push(own);
+            if let Some(entry) = board.workers.get_mut(&agent) {
+                entry.requests.push(own);
             }
-            match &bid.stage {
+            match &request.stage {
                 StageRecord::PassedOver | StageRecord::LeftBehind => {}
                 &StageRecord::Waiting(zone, cell, class, side) => {
-                    board.seat(
+                    board.start_waiting(
                         ticket,
                         WaitingSpot {
                             zone: restore.entity(zone),
@@ -317,7 +324,7 @@ fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
                         },
                     );
                 }
-                StageRecord::Asking => board.rouse(ticket),
+                StageRecord::Asking => board.ask_again(ticket),
                 StageRecord::Busy(saved) => {
                     let place = if let PurposeRecord::Job(_, place) = saved.purpose {
                         place
@@ -341,7 +348,7 @@ fn staff(restore: &Restore, record: &Record, board: &mut Board, items: &mut Item
                 .is_some_and(|stack| amount <= (stack.amount - stack.reserved).into())
         }) {
             true => bind(board, items, ticket, errand),
-            false => board.rouse(ticket),
+            false => board.ask_again(ticket),
         }
     }
 }
@@ -362,7 +369,7 @@ fn errand(restore: &Restore, saved: &ErrandRecord) -> Errand {
         lots: saved.lots.iter().map(lot).collect(),
         carries: saved.carries.max(1),
         way_out: saved.way_out,
-        shift: saved.shift.and_then(|shift| restore.intent(shift)),
+        work: saved.shift.and_then(|work| restore.intent(work)),
         failures: saved.failures,
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn stow(zone: Entity, cell: Cell, shelf: Shelf) -> Stow {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Depot {
+pub(super) struct StorageEntry {
     pub(super) id: ModelId,
     pub(super) storage: Storage,
     pub(super) is_frozen: bool,
@@ -47,7 +47,7 @@ pub(super) struct Gain {
 
 #[derive(Default)]
 pub(super) struct Shelves {
-    pub(super) depots: EntityHashMap<Depot>,
+    pub(super) storages: EntityHashMap<StorageEntry>,
     /// The stockpiles on each cell, oldest first.
     floors: HashMap<(Entity, Cell), SmallVec<[(ModelId, Entity); 1]>>,
     pub(super) zones: EntityHashMap<ZoneShelves>,
@@ -135,8 +135,11 @@ impl Shelves {
             Stow::In(entity) => entity,
             Stow::Carried(_) => return None,
         };
-        let depot = self.depots.get(&entity).filter(|depot| !depot.is_frozen)?;
-        (depot.storage.is_container == matches!(stow, Stow::In(_))).then_some(&depot.storage)
+        let listed = self
+            .storages
+            .get(&entity)
+            .filter(|listed| !listed.is_frozen)?;
+        (listed.storage.is_container == matches!(stow, Stow::In(_))).then_some(&listed.storage)
     }
 
     /// Where one must go for what is on the ground or in a container.
@@ -145,7 +148,7 @@ impl Shelves {
         match stow {
             Stow::Cell(zone, cell) => Some((zone, cell, None)),
             Stow::In(entity) => {
-                let Depot { id, storage, .. } = self.depots.get(&entity)?;
+                let StorageEntry { id, storage, .. } = self.storages.get(&entity)?;
                 storage.is_container.then_some((
                     storage.zone,
                     storage.area.min,
@@ -240,23 +243,23 @@ impl Shelves {
 
 impl Items {
     /// Adds or takes away a storage.
-    pub(super) fn set_depot(&mut self, entity: Entity, depot: &Depot, exists: bool) {
+    pub(super) fn set_storage(&mut self, entity: Entity, listed: &StorageEntry, exists: bool) {
         let Self { piles, shelves, .. } = self;
         let stacks = |stow| piles.get(&stow).map_or(&[][..], |pile| &pile.stacks);
-        let before: Vec<_> = depot
+        let before: Vec<_> = listed
             .storage
             .stows(entity)
             .map(|stow| shelves.entry(stow, stacks(stow)))
             .collect();
         match exists {
-            true => shelves.depots.insert(entity, depot.clone()),
-            false => shelves.depots.remove(&entity),
+            true => shelves.storages.insert(entity, listed.clone()),
+            false => shelves.storages.remove(&entity),
         };
-        for (stow, before) in depot.storage.stows(entity).zip(before) {
+        for (stow, before) in listed.storage.stows(entity).zip(before) {
             if let Stow::Cell(zone, cell) = stow {
                 let layers = shelves.floors.entry((zone, cell)).or_default();
                 layers.retain(|layer| layer.1 != entity);
-                layers.extend((exists && !depot.is_frozen).then_some((depot.id, entity)));
+                layers.extend((exists && !listed.is_frozen).then_some((listed.id, entity)));
                 layers.sort_unstable();
                 if layers.is_empty() {
                     shelves.floors.remove(&(zone, cell));

@@ -2,9 +2,9 @@
 
 use super::{
     Items, Job, Storage, Stow, Worker,
-    board::{Bid, BidStage, Board, Chore, Ticket, Want},
+    board::{Board, Chore, Request, RequestStage, Ticket, Want},
     errand::{Errand, Lot, Purpose},
-    posting::JobSite,
+    job::JobSite,
     record_v1::*,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -149,11 +149,11 @@ fn worker_record(
     agent: Entity,
     worker: &Worker,
 ) -> WorkerRecord {
-    let hand = board.hands.get(&agent);
-    let bids = hand
+    let entry = board.workers.get(&agent);
+    let requests = entry
         .into_iter()
-        .flat_map(|hand| hand.tickets(agent).into_iter().zip(&hand.bids));
-    let shuns = hand.into_iter().flat_map(|hand| &hand.shuns);
+        .flat_map(|entry| entry.tickets(agent).into_iter().zip(&entry.requests));
+    let backoffs = entry.into_iter().flat_map(|entry| &entry.backoffs);
     WorkerRecord {
         area: worker.area.map(|area| [area.min, area.max]),
         carries: worker.carries,
@@ -161,27 +161,33 @@ fn worker_record(
         priorities: worker.talents.priorities.clone(),
         does_only_those: worker.talents.does_only_those,
         skills: worker.talents.skills.clone(),
-        bids: bids
-            .filter_map(|(ticket, bid)| bid_record(capture, board, ticket, bid))
+        bids: requests
+            .filter_map(|(ticket, request)| request_record(capture, board, ticket, request))
             .collect(),
-        shuns: shuns
-            .filter_map(|shun| Some((chore_record(capture, shun.chore)?, shun.until, shun.strikes)))
+        shuns: backoffs
+            .filter_map(|backoff| {
+                Some((
+                    chore_record(capture, backoff.chore)?,
+                    backoff.until,
+                    backoff.strikes,
+                ))
+            })
             .collect(),
-        forced: hand.and_then(|hand| capture.member(hand.forced?)),
+        forced: entry.and_then(|entry| capture.member(entry.forced?)),
     }
 }
 
 /// An errand that leads outside the save is given up, when it is loaded.
-fn bid_record(
+fn request_record(
     capture: &mut Capture,
     board: &Board,
     ticket: Ticket,
-    bid: &Bid,
+    request: &Request,
 ) -> Option<BidRecord> {
     Some(BidRecord {
-        intent: capture.intent(bid.handle)?,
-        number: bid.number,
-        wish: match bid.wish {
+        intent: capture.intent(request.handle)?,
+        number: request.number,
+        wish: match request.want {
             Want::Job(only) => WishRecord::Job(only),
             Want::Items {
                 kind,
@@ -189,20 +195,20 @@ fn bid_record(
                 ticks,
             } => WishRecord::Items(kind, amount, ticks),
         },
-        stage: match &bid.stage {
-            BidStage::Asking if board.asking.contains(&ticket) => Some(StageRecord::Asking),
-            BidStage::Asking => Some(StageRecord::PassedOver),
-            BidStage::Waiting(seat) => {
-                let (class, side) = (seat.class.with_side(1), seat.class.side());
+        stage: match &request.stage {
+            RequestStage::Asking if board.asking.contains(&ticket) => Some(StageRecord::Asking),
+            RequestStage::Asking => Some(StageRecord::PassedOver),
+            RequestStage::Waiting(spot) => {
+                let (class, side) = (spot.class.with_side(1), spot.class.side());
                 Some(
                     capture
-                        .member(seat.zone)
+                        .member(spot.zone)
                         .map_or(StageRecord::Asking, |zone| {
-                            StageRecord::Waiting(zone, seat.cell, class, side)
+                            StageRecord::Waiting(zone, spot.cell, class, side)
                         }),
                 )
             }
-            BidStage::Busy(errand) => {
+            RequestStage::Busy(errand) => {
                 errand_record(capture, board, ticket, errand).map(StageRecord::Busy)
             }
         }
@@ -235,7 +241,7 @@ fn errand_record(
         lots: errand.lots.iter().map(lot_record).collect::<Option<_>>()?,
         carries: errand.carries,
         way_out: errand.way_out,
-        shift: errand.shift.and_then(|shift| capture.intent(shift)),
+        shift: errand.work.and_then(|work| capture.intent(work)),
         failures: errand.failures,
     })
 }

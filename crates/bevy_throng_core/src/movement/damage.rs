@@ -1,8 +1,8 @@
 //! What becomes of agents and their routes when the map changes under them.
 
 use super::{
+    displacing::{settle_by, settle_on_open_cell},
     hits::Hits,
-    housing::{settle_by, settle_on_open_cell},
     long_routes::{LongRoutes, SHORT},
     walkers::{Legs, Walkers},
 };

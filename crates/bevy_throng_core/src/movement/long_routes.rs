@@ -18,7 +18,7 @@ pub(super) const SHORT: u16 = (1 << DISTRICT_SHIFT) - 1;
 const STEPS_FILED_PER_TICK: usize = 400_000;
 const SLOTS_SWEPT_PER_TICK: usize = 64;
 
-struct Berth {
+struct RouteSlot {
     agent: Option<Entity>,
     /// Rises with each new route, which outdates the marks of the last.
     serial: u16,
@@ -36,7 +36,7 @@ struct Mark {
 
 #[derive(Resource, Default)]
 pub(crate) struct LongRoutes {
-    slots: Vec<Berth>,
+    slots: Vec<RouteSlot>,
     free: Vec<u32>,
     by_agent: EntityHashMap<u32>,
     waiting: VecDeque<u32>,
@@ -49,7 +49,7 @@ impl LongRoutes {
     pub(super) fn note(&mut self, agent: Entity) {
         let number = *self.by_agent.entry(agent).or_insert_with(|| {
             self.free.pop().unwrap_or_else(|| {
-                self.slots.push(Berth {
+                self.slots.push(RouteSlot {
                     agent: None,
                     serial: 0,
                     is_waiting: false,
@@ -128,7 +128,7 @@ impl LongRoutes {
 }
 
 impl Mark {
-    fn is_current(self, slots: &[Berth]) -> bool {
+    fn is_current(self, slots: &[RouteSlot]) -> bool {
         slots[self.slot as usize].serial == self.serial
     }
 }

@@ -1,15 +1,15 @@
 //! Walking and running along routes, alone, in groups and through solid crowds.
 
-mod carried;
 mod claims;
 mod damage;
+mod displacing;
 mod following;
 mod freeze;
 mod go_to;
 mod group;
 mod hits;
-mod housing;
 mod long_routes;
+mod messages;
 pub(crate) mod motion;
 mod orders;
 mod random;
@@ -25,11 +25,11 @@ pub(crate) mod walk;
 pub(crate) mod walkers;
 
 pub use claims::ClaimsCell;
+pub(crate) use displacing::settle_on_open_cell;
+pub use displacing::{Displaced, Stranded};
 pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
 pub use group::{Formation, March};
-pub(crate) use housing::settle_on_open_cell;
-pub use housing::{Displaced, Stranded};
 pub use motion::Motion;
 pub(crate) use random::random_cell;
 pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
@@ -51,9 +51,10 @@ use bevy_ecs::prelude::*;
 const TURN: Turn = Turn::MOVEMENT;
 
 pub(crate) fn build(app: &mut App) {
-    carried::build(app);
+    messages::build(app);
     let has_damage = |world: &World| {
-        world.resource::<Zones>().has_damage() || world.resource::<walkers::Walks>().has_unhoused()
+        world.resource::<Zones>().has_damage()
+            || world.resource::<walkers::Walks>().has_displacements()
     };
     let find_routes = (
         routing::find_near_routes,
@@ -63,7 +64,7 @@ pub(crate) fn build(app: &mut App) {
     );
     solid::build(app);
     app.init_resource::<walkers::Walks>()
-        .init_resource::<group::Musters>()
+        .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
         .add_model_message::<Stepped>()
@@ -82,8 +83,8 @@ pub(crate) fn build(app: &mut App) {
             (
                 damage::check_agents,
                 solid::placing::place,
-                housing::announce,
-                group::muster,
+                displacing::announce,
+                group::assign_places,
             ),
         )
         .add_turn(Act, TURN, (walk::step, walk::publish))

@@ -23,9 +23,9 @@ use bevy_ecs::prelude::*;
 use std::task::Poll;
 use throng_nav::{Cell, Goal, Route, RouteError, RouteQuery};
 
-const WISHES_PER_JOB: usize = 16;
+const REQUESTS_PER_JOB: usize = 16;
 
-pub(super) struct Wish {
+pub(super) struct PendingRoute {
     agent: Entity,
     pub(super) query: RouteQuery,
     haste: Haste,
@@ -39,7 +39,7 @@ pub(super) struct Wish {
     pub(super) found: Poll<Result<Route, RouteError>>,
 }
 
-impl Wish {
+impl PendingRoute {
     pub(super) fn answer(&mut self, mut found: Result<Route, RouteError>, zones: &Zones) {
         if let (Ok(route), Some(bow)) = (&mut found, self.bow) {
             route.straighten(zones.atlas(), self.query.class, self.query.from, bow);
@@ -49,18 +49,18 @@ impl Wish {
 }
 
 /// In order of agent, which decides who gets a cell that several would claim.
-fn wishes(
+fn gather_requests(
     walkers: &mut Walkers,
     zones: &Zones,
     lists: &GoalLists,
     claims: &mut Claims,
-) -> Vec<Wish> {
+) -> Vec<PendingRoute> {
     let mut deferred = Vec::new();
     for scratch in walkers.walks.threads.iter_mut() {
         deferred.append(&mut scratch.routes.deferred);
     }
     deferred.sort_unstable_by_key(|&(id, ..)| id);
-    let mut wish = |actor: &mut Actor, legs: &mut Legs, ground: &mut Ground, is_new| {
+    let mut request = |actor: &mut Actor, legs: &mut Legs, ground: &mut Ground, is_new| {
         let agent = *actor.entity;
         let Some((handle, intent)) = actor.active_move() else {
             claims.stand(agent, legs.position.spot);
@@ -78,7 +78,7 @@ fn wishes(
         }
         let is_near = |cell: &Cell| cell.distance(query.from.cell) <= NEAR;
         let argument = MoveArgument::unpack(intent.argument);
-        Some(Wish {
+        Some(PendingRoute {
             agent,
             march: argument.tag * u16::from(argument.is_march),
             bow: bow(actor, legs),
@@ -93,41 +93,45 @@ fn wishes(
             query,
         })
     };
-    let wishes = deferred.into_iter().filter_map(|(_, agent, is_new)| {
+    let requests = deferred.into_iter().filter_map(|(_, agent, is_new)| {
         walkers.with(zones, agent, |actor, legs, ground| {
-            wish(actor, legs, ground, is_new)
+            request(actor, legs, ground, is_new)
         })?
     });
-    wishes.collect()
+    requests.collect()
 }
 
-fn try_near_ones(walkers: &mut Walkers, zones: &Zones, wishes: &mut [Wish]) {
-    let mut near: Vec<_> = wishes
+fn try_near_ones(walkers: &mut Walkers, zones: &Zones, requests: &mut [PendingRoute]) {
+    let mut near: Vec<_> = requests
         .iter_mut()
-        .filter(|wish| wish.is_worth_a_try)
+        .filter(|request| request.is_worth_a_try)
         .collect();
-    let jobs = near.chunks_mut(WISHES_PER_JOB).collect();
-    parallel::share(jobs, walkers.walks.threads.iter_mut(), |wishes, scratch| {
-        for wish in wishes {
-            let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
-            let found = searcher.start(zones.atlas(), &wish.query, NEAR_WORK, &mut route);
-            if let Poll::Ready(found) = found {
-                wish.answer(found.map(|()| route), zones);
+    let jobs = near.chunks_mut(REQUESTS_PER_JOB).collect();
+    parallel::share(
+        jobs,
+        walkers.walks.threads.iter_mut(),
+        |requests, scratch| {
+            for request in requests {
+                let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
+                let found = searcher.start(zones.atlas(), &request.query, NEAR_WORK, &mut route);
+                if let Poll::Ready(found) = found {
+                    request.answer(found.map(|()| route), zones);
+                }
             }
-        }
-    });
+        },
+    );
 }
 
 /// Returns whether the agent has a route to walk meanwhile.
 fn ask(
     service: &mut RouteService,
-    wish: Wish,
+    request: PendingRoute,
     legs: &mut Legs,
     ground: &mut Ground,
     tick: u32,
 ) -> bool {
     let (
-        Wish {
+        PendingRoute {
             agent,
             query,
             haste,
@@ -135,7 +139,7 @@ fn ask(
             ..
         },
         motion,
-    ) = (wish, &mut *legs.motion);
+    ) = (request, &mut *legs.motion);
     if is_new && !splice::leads_towards(&query, motion.route.end(query.from)) {
         ground.scratch.routes.recycle(&mut motion.route);
     }
@@ -164,26 +168,28 @@ pub(super) fn find_other_routes(
 ) {
     let _span = tracing::info_span!("far_routes").entered();
     let (tick, mut on_their_way) = (walkers.passes.clock.tick(), Vec::new());
-    let mut wishes = wishes(&mut walkers, &zones, &lists, &mut claims);
-    try_near_ones(&mut walkers, &zones, &mut wishes);
-    if let (fields @ 1.., cells) = share_fields(&mut wishes, &zones, &mut walkers.walks.threads) {
+    let mut requests = gather_requests(&mut walkers, &zones, &lists, &mut claims);
+    try_near_ones(&mut walkers, &zones, &mut requests);
+    if let (fields @ 1.., cells) = share_fields(&mut requests, &zones, &mut walkers.walks.threads) {
         counters.add("fields", fields);
         counters.add("field_cells", cells);
     }
-    for wish in wishes {
-        walkers.with(&zones, wish.agent, |actor, legs, ground| match wish.found {
-            Poll::Ready(found) => {
-                let found = found.map(|route| legs.motion.route = route);
-                ground.set_off(
-                    actor,
-                    legs,
-                    actor.active_move(),
-                    found.map_err(Failure::from),
-                );
-            }
-            Poll::Pending => {
-                let is_on_its_way = ask(&mut service, wish, legs, ground, tick);
-                on_their_way.extend(is_on_its_way.then_some(*actor.entity));
+    for request in requests {
+        walkers.with(&zones, request.agent, |actor, legs, ground| {
+            match request.found {
+                Poll::Ready(found) => {
+                    let found = found.map(|route| legs.motion.route = route);
+                    ground.set_off(
+                        actor,
+                        legs,
+                        actor.active_move(),
+                        found.map_err(Failure::from),
+                    );
+                }
+                Poll::Pending => {
+                    let is_on_its_way = ask(&mut service, request, legs, ground, tick);
+                    on_their_way.extend(is_on_its_way.then_some(*actor.entity));
+                }
             }
         });
     }

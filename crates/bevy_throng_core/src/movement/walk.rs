@@ -80,7 +80,7 @@ pub(crate) struct WalkScratch {
     /// Agents whose routes were read after an edit.
     pub(super) checked: u64,
     pub(super) routes: RouteScratch,
-    pub(super) unhoused: Vec<super::housing::Unhoused>,
+    pub(super) displacements: Vec<super::displacing::Displacement>,
     pub(super) solids: SolidScratch,
 }
 

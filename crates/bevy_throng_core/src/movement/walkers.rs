@@ -39,9 +39,9 @@ impl Walks {
         !self.crossings.is_empty() || self.threads.iter().any(|own| !own.crossings.is_empty())
     }
 
-    pub(super) fn has_unhoused(&self) -> bool {
+    pub(super) fn has_displacements(&self) -> bool {
         let mut threads = self.threads.iter();
-        threads.any(|own| !own.unhoused.is_empty() || !own.solids.unplaced.is_empty())
+        threads.any(|own| !own.displacements.is_empty() || !own.solids.unplaced.is_empty())
     }
 
     /// Has the next intake put a solid agent on the floor, or take it off.

@@ -69,7 +69,7 @@ impl Orders<'_> {
         let mut agents = agents.into_iter();
         let started = agents
             .try_for_each(|agent| self.start(agent, task.clone()).map(|one| handles.push(one)));
-        let enlist = |In(order), mut musters: ResMut<Musters>| musters.0.push(order);
+        let enlist = |In(order), mut marches: ResMut<PendingMarches>| marches.0.push(order);
         self.push(enlist, (handles.clone(), march));
         started.map(|()| handles)
     }
@@ -85,10 +85,10 @@ struct Marcher {
 /// The marches of this intake. They get their places after all its orders, when it is known who is
 /// about to leave them.
 #[derive(Resource, Default)]
-pub(crate) struct Musters(Vec<(Vec<IntentHandle>, March)>);
+pub(crate) struct PendingMarches(Vec<(Vec<IntentHandle>, March)>);
 
 #[derive(SystemParam)]
-pub(crate) struct Drillyard<'w, 's> {
+pub(crate) struct MarchContext<'w, 's> {
     agents: Query<
         'w,
         's,
@@ -107,22 +107,22 @@ pub(crate) struct Drillyard<'w, 's> {
     entities: &'w Entities,
 }
 
-pub(crate) fn muster(mut musters: ResMut<Musters>, yard: Drillyard) {
-    for (handles, march) in musters.0.drain(..) {
-        form_up(handles, march, &yard);
+pub(crate) fn assign_places(mut marches: ResMut<PendingMarches>, context: MarchContext) {
+    for (handles, march) in marches.0.drain(..) {
+        form_up(handles, march, &context);
     }
 }
 
 /// Aims each move at its own place.
-fn form_up(handles: Vec<IntentHandle>, march: March, yard: &Drillyard) {
-    let Drillyard {
+fn form_up(handles: Vec<IntentHandle>, march: March, context: &MarchContext) {
+    let MarchContext {
         agents,
         pool,
         zones,
         clock,
         walks,
         entities,
-    } = yard;
+    } = context;
     let mut slowest = u16::MAX;
     let (zone, centre) = match march.target {
         Target::Cell(cell) => (None, cell),

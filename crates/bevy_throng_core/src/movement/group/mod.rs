@@ -6,4 +6,4 @@ pub(super) mod shared;
 
 pub use formation::Formation;
 pub use march::March;
-pub(super) use march::{Musters, muster};
+pub(super) use march::{PendingMarches, assign_places};

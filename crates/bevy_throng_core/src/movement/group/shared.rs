@@ -2,7 +2,7 @@
 //! places of one march. It lasts for that tick only, and so is no part of the model.
 
 use crate::{
-    movement::{requests::Wish, routing::NEAR_WORK, walk::WalkScratch},
+    movement::{requests::PendingRoute, routing::NEAR_WORK, walk::WalkScratch},
     tick::parallel::{self, PerThread},
     zone::Zones,
 };
@@ -32,21 +32,24 @@ const FOR_MOVED_GOALS: FieldBudget = FieldBudget {
     steps: 2_000_000,
 };
 
-/// Answers the wishes that can share a field. Returns how many fields that took, and their cells.
+/// Answers the requests that can share a field. Returns how many fields that took, and their cells.
 pub(crate) fn share_fields(
-    wishes: &mut [Wish],
+    requests: &mut [PendingRoute],
     zones: &Zones,
     threads: &mut PerThread<WalkScratch>,
 ) -> (u64, u64) {
-    if wishes.len() < FEWEST_SHARERS {
+    if requests.len() < FEWEST_SHARERS {
         return (0, 0);
     }
     // In the order of their first members, since the numbers of regions are no part of the model.
-    let (mut numbers, mut groups) = (HashMap::new(), Vec::<Vec<&mut Wish>>::new());
-    for wish in wishes.iter_mut().filter(|wish| wish.found.is_pending()) {
+    let (mut numbers, mut groups) = (HashMap::new(), Vec::<Vec<&mut PendingRoute>>::new());
+    for request in requests
+        .iter_mut()
+        .filter(|request| request.found.is_pending())
+    {
         let RouteQuery {
             from, goal, class, ..
-        } = &wish.query;
+        } = &request.query;
         let region = zones
             .view(from.map, *class)
             .and_then(|view| view.region(from.cell));
@@ -56,13 +59,13 @@ pub(crate) fn share_fields(
                 from.map,
                 *class,
                 region,
-                wish.is_new,
-                wish.march,
-                (wish.march == 0).then_some(own),
+                request.is_new,
+                request.march,
+                (request.march == 0).then_some(own),
             );
             let number = *numbers.entry(key).or_insert(groups.len());
             groups.resize_with(groups.len().max(number + 1), Vec::new);
-            groups[number].push(wish);
+            groups[number].push(request);
         }
     }
     let (mut budgets, mut done) = ([FOR_MOVED_GOALS, FOR_NEW_MOVES], (0, 0));
@@ -79,21 +82,22 @@ pub(crate) fn share_fields(
 }
 
 fn serve(
-    group: &mut Vec<&mut Wish>,
+    group: &mut Vec<&mut PendingRoute>,
     zones: &Zones,
     budget: &mut FieldBudget,
     threads: &mut PerThread<WalkScratch>,
 ) -> Option<u64> {
     let (mut query, is_march) = (group[0].query.clone(), group[0].march != 0);
-    let goal_of = |wish: &Wish| wish.query.goal.cells()[0];
-    let distance = |wish: &Wish| u64::from(wish.query.from.cell.distance(goal_of(wish))) + 1;
+    let goal_of = |request: &PendingRoute| request.query.goal.cells()[0];
+    let distance =
+        |request: &PendingRoute| u64::from(request.query.from.cell.distance(goal_of(request))) + 1;
     let (asked, mut steps) = (group.len(), 0);
-    group.retain(|wish| {
-        let fits = steps + distance(wish) <= budget.steps;
-        steps += distance(wish) * u64::from(fits);
+    group.retain(|request| {
+        let fits = steps + distance(request) <= budget.steps;
+        steps += distance(request) * u64::from(fits);
         fits
     });
-    let furthest = group.iter().map(|wish| distance(wish)).max()?;
+    let furthest = group.iter().map(|request| distance(request)).max()?;
     let cells =
         (4 * furthest * furthest).min(zones.view(query.from.map, query.class)?.open_cells() as u64);
     if cells > budget.cells.min(steps * CELLS_PER_STEP) || group.len() < asked && !group[0].is_new {
@@ -101,27 +105,30 @@ fn serve(
     }
     let mut spared = 0;
     if is_march {
-        query.goal = Goal::nearest_of(group.iter().map(|wish| goal_of(wish)));
+        query.goal = Goal::nearest_of(group.iter().map(|request| goal_of(request)));
         spared = (2 * group.len().isqrt()).min(200) as u16;
     }
-    let starts: Vec<Cell> = group.iter().map(|wish| wish.query.from.cell).collect();
+    let starts: Vec<Cell> = group
+        .iter()
+        .map(|request| request.query.from.cell)
+        .collect();
     let most_cells = budget.cells.min(steps * CELLS_PER_STEP * 4);
     let field = Field::new(zones.atlas(), &query, &starts, most_cells).ok()?;
     budget.cells = budget.cells.saturating_sub(field.cells());
     budget.steps -= steps;
     let jobs = group.chunks_mut(ROUTES_PER_JOB).collect();
-    parallel::share(jobs, threads.iter_mut(), |wishes, scratch| {
-        for wish in wishes {
-            let route = field.route(wish.query.from.cell, spared);
+    parallel::share(jobs, threads.iter_mut(), |requests, scratch| {
+        for request in requests {
+            let route = field.route(request.query.from.cell, spared);
             let route = match is_march {
                 true => route.and_then(|route| {
-                    fan_out(route, &wish.query, zones, &mut scratch.routes.searcher)
+                    fan_out(route, &request.query, zones, &mut scratch.routes.searcher)
                 }),
                 false => route,
             };
             route
                 .into_iter()
-                .for_each(|route| wish.answer(Ok(route), zones));
+                .for_each(|route| request.answer(Ok(route), zones));
         }
     });
     Some(field.cells())

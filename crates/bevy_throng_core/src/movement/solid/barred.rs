@@ -4,7 +4,7 @@ use super::{
     Solid, SolidFlags,
     detour::DetourQuery,
     floor::flanks,
-    traffic::{Seat, Sequel, Traffic},
+    traffic::{AgentIndex, MoveChange, Traffic},
 };
 use crate::{
     action::{Target, intent::Intent, kinds::KindId},
@@ -29,7 +29,7 @@ const RETURN_SECONDS: u32 = 30;
 
 /// The cells on which a move with a range may end.
 #[derive(Clone, Copy)]
-struct Surround {
+struct GoalRange {
     /// What the target covers.
     target: Area,
     argument: MoveArgument,
@@ -37,7 +37,7 @@ struct Surround {
 
 /// Whom a detour goes round.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Shunned {
+enum Avoided {
     /// Enemies, and friends who are fixed.
     Immovable,
     /// Also whoever stands or waits.
@@ -45,14 +45,14 @@ enum Shunned {
 }
 
 impl Traffic<'_, '_> {
-    fn surround(&self, agent: Seat, trip: &Intent) -> Option<Surround> {
+    fn goal_range(&self, agent: AgentIndex, trip: &Intent) -> Option<GoalRange> {
         let (mut argument, own) = (MoveArgument::unpack(trip.argument), self.spot(agent));
         let mut target = Area::around(trip.cell()?, 0);
         if let Some(Target::Agent(other)) = trip.target() {
             argument.range = argument.range.max(1);
             (trip.aim.map == own.map).then_some(())?;
             if let Some(other) = self
-                .seat(other)
+                .index_of(other)
                 .filter(|&other| self.spot(other).map == own.map)
             {
                 target = self.motion(other).class.footprint(self.spot(other).cell);
@@ -60,14 +60,14 @@ impl Traffic<'_, '_> {
         }
         let is_near =
             self.end_within(agent, LOOK_OUT).is_some() && target.min.level == own.cell.level;
-        (argument.range > 0 && is_near).then_some(Surround { target, argument })
+        (argument.range > 0 && is_near).then_some(GoalRange { target, argument })
     }
 
     fn is_in_range(
         &self,
-        agent: Seat,
+        agent: AgentIndex,
         cell: Cell,
-        Surround { target, argument }: Surround,
+        GoalRange { target, argument }: GoalRange,
     ) -> bool {
         let (class, map) = (self.motion(agent).class, self.spot(agent).map);
         let (own, nearest) = (class.footprint(cell), target.nearest_to(cell));
@@ -82,23 +82,23 @@ impl Traffic<'_, '_> {
                 })
     }
 
-    fn is_shunned(&self, agent: Seat, spot: Spot, shunned: Shunned) -> bool {
+    fn is_avoided(&self, agent: AgentIndex, spot: Spot, avoided: Avoided) -> bool {
         let holder = self
             .floor(spot)
             .and_then(|floor| self.holder(floor.at(spot.cell)));
         holder.filter(|&other| other != agent).is_some_and(|other| {
             let is_still = || self.stands(other) || self.solid(other).waiting_since != 0;
-            shunned == Shunned::Still && is_still() || self.bars(agent, other)
+            avoided == Avoided::Still && is_still() || self.bars(agent, other)
         })
     }
 
-    fn is_taken(&self, agent: Seat, spot: Spot, shunned: Shunned) -> bool {
+    fn is_taken(&self, agent: AgentIndex, spot: Spot, avoided: Avoided) -> bool {
         let mut cells = self.motion(agent).class.footprint(spot.cell).cells();
-        cells.any(|cell| self.is_shunned(agent, Spot { cell, ..spot }, shunned))
+        cells.any(|cell| self.is_avoided(agent, Spot { cell, ..spot }, avoided))
     }
 
     /// Deals with one whose way is blocked near its goal, unless pushing on is the better way.
-    pub(super) fn settle_near_goal(&mut self, agent: Seat, other: Seat) -> bool {
+    pub(super) fn settle_near_goal(&mut self, agent: AgentIndex, other: AgentIndex) -> bool {
         let others = self.solid(other);
         let is_queued = others.flags.contains(SolidFlags::QUEUED);
         let (is_last, is_still) = (self.end_within(agent, 1).is_some(), self.stands(other));
@@ -114,19 +114,20 @@ impl Traffic<'_, '_> {
             }
             return true;
         };
-        let (surround, pause) = (
-            self.surround(agent, &trip),
+        let (goal_range, pause) = (
+            self.goal_range(agent, &trip),
             self.ground.tick_rate.div_ceil(2),
         );
         let has_settled = is_still && !self.motion(other).is_awaiting_route();
-        if surround.is_some_and(|surround| self.is_in_range(agent, self.spot(agent).cell, surround))
+        if goal_range
+            .is_some_and(|goal_range| self.is_in_range(agent, self.spot(agent).cell, goal_range))
             || is_last && has_settled && MoveArgument::unpack(trip.argument).or_closest
         {
             self.halt(agent);
             return true;
         }
         let is_there = is_still
-            && surround.is_some_and(|own| self.is_in_range(agent, self.spot(other).cell, own));
+            && goal_range.is_some_and(|own| self.is_in_range(agent, self.spot(other).cell, own));
         let is_behind = is_queued
             && self
                 .trip(other)
@@ -136,7 +137,9 @@ impl Traffic<'_, '_> {
         } else if self.memory.detours.work >= DETOUR_BUDGET {
             self.wait(agent, 1);
             return true;
-        } else if surround.is_some() && self.detour(agent, surround, Shunned::Still, NEAR_DETOUR) {
+        } else if goal_range.is_some()
+            && self.detour(agent, goal_range, Avoided::Still, NEAR_DETOUR)
+        {
             return true;
         }
         let is_patient = trip.kind == KindId::FOLLOW
@@ -150,7 +153,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Spares one at the back of a crowd from pushing through it to an enemy who holds the way.
-    fn look_out_for_enemy(&mut self, agent: Seat) -> bool {
+    fn look_out_for_enemy(&mut self, agent: AgentIndex) -> bool {
         let spots = self
             .motion(agent)
             .route
@@ -165,15 +168,15 @@ impl Traffic<'_, '_> {
     }
 
     /// Finds a way round an enemy or a fixed friend, waits for one, or ends the move.
-    pub(super) fn go_round(&mut self, agent: Seat, other: Seat) {
+    pub(super) fn go_round(&mut self, agent: AgentIndex, other: AgentIndex) {
         let (trip, rate) = (self.trip(agent), self.ground.tick_rate);
         let (waited, pause) = (self.waited(agent), rate.div_ceil(2));
         let is_passing = !self.stands(other) || !self.is_ready(other);
         if is_passing && waited < rate || self.memory.detours.work >= DETOUR_BUDGET {
             return self.wait(agent, self.ticks_until_ready(other).min(pause));
         }
-        let surround = trip.and_then(|trip| self.surround(agent, &trip));
-        if self.detour(agent, surround, Shunned::Immovable, NEAR_DETOUR) {
+        let goal_range = trip.and_then(|trip| self.goal_range(agent, &trip));
+        if self.detour(agent, goal_range, Avoided::Immovable, NEAR_DETOUR) {
             return;
         }
         let is_enemy = self.are_enemies(agent, other);
@@ -183,7 +186,7 @@ impl Traffic<'_, '_> {
         let has_tried = self.solid(agent).flags.contains(SolidFlags::QUEUED) && !is_enemy;
         if trip.is_some()
             && !has_tried
-            && self.detour(agent, surround, Shunned::Immovable, FAR_DETOUR)
+            && self.detour(agent, goal_range, Avoided::Immovable, FAR_DETOUR)
         {
             return;
         }
@@ -195,7 +198,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Ends its move, and names the one who blocks it. One who may end short of its goal does so.
-    pub(super) fn give_up(&mut self, agent: Seat, other: Seat) {
+    pub(super) fn give_up(&mut self, agent: AgentIndex, other: AgentIndex) {
         let (by, id, is_enemy) = (
             self.entity(other),
             self.id(other),
@@ -210,8 +213,8 @@ impl Traffic<'_, '_> {
         match (trip, self.trip(agent)) {
             (Some(_), _) => self
                 .memory
-                .sequels
-                .push((self.entity(agent), Sequel::Blocked { by, id, is_enemy })),
+                .move_changes
+                .push((self.entity(agent), MoveChange::Blocked { by, id, is_enemy })),
             (None, Some(follow)) if follow.kind == KindId::FOLLOW => {
                 return self.wait(agent, self.ground.tick_rate);
             }
@@ -220,12 +223,12 @@ impl Traffic<'_, '_> {
         self.halt(agent);
     }
 
-    /// Changes the route to one round those who are shunned, and has the agent take it in the next tick.
+    /// Changes the route to one round those who are avoided, and has the agent take it in the next tick.
     fn detour(
         &mut self,
-        agent: Seat,
-        surround: Option<Surround>,
-        shunned: Shunned,
+        agent: AgentIndex,
+        goal_range: Option<GoalRange>,
+        avoided: Avoided,
         most_cells: u32,
     ) -> bool {
         let (from, class) = (self.spot(agent), self.motion(agent).class);
@@ -253,7 +256,7 @@ impl Traffic<'_, '_> {
                 LOOK_OUT + 8
             })
             .collect();
-        let is_taken = |spot| self.is_taken(agent, spot, shunned);
+        let is_taken = |spot| self.is_taken(agent, spot, avoided);
         // Past the last one in the way; a search past the first would often lead back into the crowd.
         let last_taken = spots
             .iter()
@@ -263,8 +266,8 @@ impl Traffic<'_, '_> {
         let joins: HashMap<Cell, usize> = (spots.iter().zip(1..).skip(clear))
             .map(|(spot, steps)| (spot.cell, steps))
             .collect();
-        let (toward, goals) = match surround {
-            Some(own @ Surround { target, argument }) => {
+        let (toward, goals) = match goal_range {
+            Some(own @ GoalRange { target, argument }) => {
                 let reach = argument.range.saturating_add(class.side().into());
                 let around = Area::new(
                     Area::around(target.min, reach).min,
@@ -282,7 +285,7 @@ impl Traffic<'_, '_> {
             None => (spots[clear].cell, Some(vec![spots[clear].cell])),
         };
         let mut detours = std::mem::take(&mut self.memory.detours);
-        let is_taken = |cell| self.is_taken(agent, at(cell), shunned);
+        let is_taken = |cell| self.is_taken(agent, at(cell), avoided);
         let is_pocket = goals.is_some_and(|goals| {
             detours.is_pocket(view, (goals, from.cell), is_taken, most_cells / 5)
         });
@@ -290,7 +293,7 @@ impl Traffic<'_, '_> {
             from: from.cell,
             toward,
             is_goal: |cell| {
-                surround.map_or_else(
+                goal_range.map_or_else(
                     || joins.contains_key(&cell),
                     |own| self.is_in_range(agent, cell, own),
                 )
@@ -299,9 +302,9 @@ impl Traffic<'_, '_> {
                 let is_flanked = || {
                     flanks(cell, way, class)
                         .iter()
-                        .all(|&flank| self.is_shunned(agent, at(flank), shunned))
+                        .all(|&flank| self.is_avoided(agent, at(flank), avoided))
                 };
-                self.is_taken(agent, at(cell.toward(way, 1)), shunned)
+                self.is_taken(agent, at(cell.toward(way, 1)), avoided)
                     || way.is_diagonal() && is_flanked()
             },
             most_cells,
@@ -314,7 +317,7 @@ impl Traffic<'_, '_> {
         let replaced = joins
             .get(&end)
             .copied()
-            .filter(|_| surround.is_none())
+            .filter(|_| goal_range.is_none())
             .unwrap_or(LOOK_OUT);
         self.reroute(agent, |route| {
             (0..replaced).for_each(|_| _ = route.pop_step());

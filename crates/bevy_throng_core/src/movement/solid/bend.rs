@@ -40,8 +40,8 @@ impl<'a> Ahead<'a> {
         Self { view, cells }
     }
 
-    /// The way on after a legal step in this direction, by none of the `shunned` cells.
-    pub(super) fn bend(&self, direction: Direction, shunned: &[Cell]) -> Option<Bend> {
+    /// The way on after a legal step in this direction, by none of the `avoided` cells.
+    pub(super) fn bend(&self, direction: Direction, avoided: &[Cell]) -> Option<Bend> {
         let from = self.cells[0].0;
         let start = from.toward(direction, 1);
         let unit =
@@ -49,7 +49,7 @@ impl<'a> Ahead<'a> {
         let mut replaced = self.cells.len() - 1;
         loop {
             let (join, old) = self.cells[replaced];
-            if let Some((legs, new)) = self.legs(start, join, shunned) {
+            if let Some((legs, new)) = self.legs(start, join, avoided) {
                 let excess = cost(self.view, direction, start) + new - old;
                 let (replaced, excess) = (replaced as u8, excess * 100 / unit.max(1));
                 return Some(Bend {
@@ -65,7 +65,7 @@ impl<'a> Ahead<'a> {
 
     /// The longer leg first, so that the agent stays beside its old way while it can.
     #[inline]
-    fn legs(&self, from: Cell, to: Cell, shunned: &[Cell]) -> Option<([(Direction, u16); 2], i32)> {
+    fn legs(&self, from: Cell, to: Cell, avoided: &[Cell]) -> Option<([(Direction, u16); 2], i32)> {
         let [first, second] = self.view.legs(from, to);
         let orders = match first.1 >= second.1 {
             true => [[first, second], [second, first]],
@@ -78,7 +78,7 @@ impl<'a> Ahead<'a> {
                 for _ in 0..steps {
                     self.view.can_step(at, direction).then_some(())?;
                     at = at.toward(direction, 1);
-                    (!shunned.contains(&at)).then_some(())?;
+                    (!avoided.contains(&at)).then_some(())?;
                     sum += cost(self.view, direction, at);
                 }
             }

@@ -11,7 +11,7 @@ use throng_nav::{Cell, Direction, GridSize, MapId, Maps, MoveClass, Spot};
 const HELD: u32 = 1 << 31;
 const BEAT_SHIFT: u32 = 28;
 const INDEX: u32 = (1 << BEAT_SHIFT) - 1;
-const BID: u32 = 1;
+const ASKED: u32 = 1;
 const CONTESTED: u32 = 2;
 const HEADING_SHIFT: u32 = 2;
 const TRAIL_SHIFT: u32 = 5;
@@ -21,12 +21,12 @@ pub(super) const TRAIL_TICKS: u32 = (1 << 26) - 1;
 pub(super) const LONGEST_TRAIL: u32 = 1 << 10;
 
 /// What a cell holds: the index of an entity and its *beat*, which is the low three bits of the tick
-/// in which its step ends; or else bids and a *trail*, which is the tick in which
+/// in which its step ends; or else whether it is asked for, and a *trail*, which is the tick in which
 /// the last to leave it is out, and which way that went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tenancy(u32);
+pub(crate) struct Occupancy(u32);
 
-impl Tenancy {
+impl Occupancy {
     pub(super) const FREE: Self = Self(0);
 
     #[inline]
@@ -77,8 +77,8 @@ impl Tenancy {
         !self.is_held() && self.trail_left(now).is_none()
     }
 
-    pub(super) fn has_bids(self) -> bool {
-        self.0 & (BID | CONTESTED) != 0
+    pub(super) fn is_asked_for(self) -> bool {
+        self.0 & (ASKED | CONTESTED) != 0
     }
 
     #[inline]
@@ -87,7 +87,7 @@ impl Tenancy {
     }
 }
 
-/// One map's cells. Threads that write at once do so to different cells, or bid.
+/// One map's cells. Threads that write at once do so to different cells, or ask for one.
 pub(crate) struct Floor {
     pub(super) size: GridSize,
     cells: Box<[AtomicU32]>,
@@ -100,25 +100,25 @@ impl Floor {
     }
 
     #[inline]
-    pub(crate) fn at(&self, cell: Cell) -> Tenancy {
+    pub(crate) fn at(&self, cell: Cell) -> Occupancy {
         self.word(cell)
-            .map_or(Tenancy::FREE, |word| Tenancy(word.load(Relaxed)))
+            .map_or(Occupancy::FREE, |word| Occupancy(word.load(Relaxed)))
     }
 
     #[inline]
-    pub(super) fn set(&self, cell: Cell, Tenancy(value): Tenancy) {
+    pub(super) fn set(&self, cell: Cell, Occupancy(value): Occupancy) {
         self.word(cell).inspect(|word| word.store(value, Relaxed));
     }
 
     /// Sets every cell that one of this class covers.
     #[inline]
-    pub(super) fn cover(&self, cell: Cell, class: MoveClass, tenancy: Tenancy) {
+    pub(super) fn cover(&self, cell: Cell, class: MoveClass, occupancy: Occupancy) {
         match class.side() {
-            1 => self.set(cell, tenancy),
+            1 => self.set(cell, occupancy),
             _ => class
                 .footprint(cell)
                 .cells()
-                .for_each(|cell| self.set(cell, tenancy)),
+                .for_each(|cell| self.set(cell, occupancy)),
         }
     }
 
@@ -126,7 +126,7 @@ impl Floor {
     #[inline]
     pub(super) fn hold(&self, agent: Entity, cell: Cell, motion: &Motion) {
         let beat = { motion.stride.end }.div_ceil(SUBTICKS) as u8;
-        self.cover(cell, motion.class, Tenancy::of(agent, beat));
+        self.cover(cell, motion.class, Occupancy::of(agent, beat));
     }
 
     /// Whether nobody else holds a cell that an agent would cover.
@@ -135,8 +135,8 @@ impl Floor {
         match class.side() {
             1 => !self.at(cell).is_held(),
             _ => class.footprint(cell).cells().all(|cell| {
-                let tenancy = self.at(cell);
-                !tenancy.is_held() || tenancy.is_of(agent)
+                let occupancy = self.at(cell);
+                !occupancy.is_held() || occupancy.is_of(agent)
             }),
         }
     }
@@ -152,38 +152,40 @@ impl Floor {
     ) -> bool {
         direction.is_diagonal() && {
             let [left, right] = flanks(from, direction, class).map(|cell| self.at(cell));
-            let crosses = |flank: Tenancy, turn| {
+            let crosses = |flank: Occupancy, turn| {
                 flank.trail_left(now).is_some() && flank.heading() == direction.turned(turn)
             };
             left.is_held() && right.is_held() || crosses(left, 2) || crosses(right, 6)
         }
     }
 
-    /// Bids for a cell that is not held. Returns whether this is its second bid.
+    /// Asks for a cell that is not held. Returns whether this is the second to ask.
     #[inline]
-    pub(super) fn bid(&self, cell: Cell) -> bool {
+    pub(super) fn ask_for(&self, cell: Cell) -> bool {
         self.word(cell).is_some_and(|word| {
-            word.fetch_or(BID, Relaxed) & BID != 0
+            word.fetch_or(ASKED, Relaxed) & ASKED != 0
                 && word.fetch_or(CONTESTED, Relaxed) & CONTESTED == 0
         })
     }
 
-    pub(super) fn forget_bids(&self, cell: Cell) {
-        self.set(cell, Tenancy(self.at(cell).0 & !(BID | CONTESTED)));
+    pub(super) fn forget_asking(&self, cell: Cell) {
+        self.set(cell, Occupancy(self.at(cell).0 & !(ASKED | CONTESTED)));
     }
 
     pub(super) fn sweep(&self, now: u32) {
-        let stale = self.marked().filter(|(_, tenancy)| tenancy.is_clear(now));
-        stale.for_each(|(cell, _)| self.set(cell, Tenancy::FREE));
+        let stale = self
+            .marked()
+            .filter(|(_, occupancy)| occupancy.is_clear(now));
+        stale.for_each(|(cell, _)| self.set(cell, Occupancy::FREE));
     }
 
     /// Every cell that is not plainly free.
-    pub(super) fn marked(&self) -> impl Iterator<Item = (Cell, Tenancy)> {
-        let tenancies = self.cells.iter().map(|word| Tenancy(word.load(Relaxed)));
+    pub(super) fn marked(&self) -> impl Iterator<Item = (Cell, Occupancy)> {
+        let occupancies = self.cells.iter().map(|word| Occupancy(word.load(Relaxed)));
         self.size
             .cells()
-            .zip(tenancies)
-            .filter(|&(_, tenancy)| tenancy != Tenancy::FREE)
+            .zip(occupancies)
+            .filter(|&(_, occupancy)| occupancy != Occupancy::FREE)
     }
 }
 
@@ -242,7 +244,7 @@ impl Floors {
         if let Some(floor) = self.get(spot.map) {
             let cells = class.footprint(spot.cell).cells();
             let own = cells.filter(|&cell| floor.at(cell).is_of(agent));
-            own.for_each(|cell| floor.set(cell, Tenancy::FREE));
+            own.for_each(|cell| floor.set(cell, Occupancy::FREE));
         }
     }
 }

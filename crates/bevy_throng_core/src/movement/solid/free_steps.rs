@@ -1,9 +1,9 @@
-//! The steps that move nobody else, in two parallel passes: all bid for their next cell or for one
-//! beside it, and then the only bidder takes it.
+//! The steps that move nobody else, in two parallel passes: all ask for their next cell or for one
+//! beside it, and then one who is alone in asking takes it.
 
 use super::{
     SolidFlags,
-    floor::{Floor, TRAIL_TICKS, Tenancy, flanks},
+    floor::{Floor, Occupancy, TRAIL_TICKS, flanks},
     sidestep::Swerve,
     traffic::Conflict,
 };
@@ -51,7 +51,7 @@ impl<'a> Ground<'a> {
             .end
             .div_ceil(SUBTICKS)
             .min((tick + TRAIL_SECONDS * self.tick_rate).into());
-        left.cover(from.cell, class, Tenancy::trail(out as u32, heading));
+        left.cover(from.cell, class, Occupancy::trail(out as u32, heading));
         entered.hold(*who.0, to.cell, legs.motion);
         legs.motion.flags.remove(MotionFlags::PASSING);
         if let Some(solid) = &mut legs.solid {
@@ -68,7 +68,7 @@ impl<'a> Ground<'a> {
             floor.cover(
                 legs.position.cell(),
                 legs.motion.class,
-                Tenancy::of(agent, self.tick() as u8),
+                Occupancy::of(agent, self.tick() as u8),
             );
         }
     }
@@ -102,7 +102,7 @@ impl<'a> Ground<'a> {
         }
     }
 
-    fn bid(&mut self, legs: &mut LegColumns, row: usize, agent: Entity) {
+    fn ask_for(&mut self, legs: &mut LegColumns, row: usize, agent: Entity) {
         let (Spot { map, cell: from }, now) = (legs.positions[row].spot, self.tick());
         let Some((floor, mut direction)) = self.plain_step(legs, row) else {
             return;
@@ -115,7 +115,7 @@ impl<'a> Ground<'a> {
                 .unwrap_or(direction);
         }
         let (cell, class) = (from.toward(direction, 1), legs.motions[row].class);
-        // Two who would cross at once go along different diagonals. One kind bids only while its beat
+        // Two who would cross at once go along different diagonals. One kind asks only while its beat
         // shows that it is due, and the other keeps off those who show that.
         let is_on_beat = |cell| floor.at(cell).beat() == now as u8 % 8;
         let could_cross = direction.is_diagonal()
@@ -130,11 +130,11 @@ impl<'a> Ground<'a> {
         {
             return;
         }
-        if floor.bid(cell) {
+        if floor.ask_for(cell) {
             self.scratch.solids.contested.push(Spot { map, cell });
         }
         if let Some(solid) = legs.row(row).solid {
-            solid.flags.insert(SolidFlags::HAS_BID);
+            solid.flags.insert(SolidFlags::HAS_ASKED);
         }
     }
 }
@@ -160,7 +160,7 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
                 .and_then(|row| legs.motions[row].route.next_byte())
                 .map(prefetch);
             third.inspect(|&row| ground.prefetch_surroundings(legs, row));
-            last.inspect(|&row| ground.bid(legs, row, chunk.columns.entities[row]));
+            last.inspect(|&row| ground.ask_for(legs, row, chunk.columns.entities[row]));
         }
     });
     walkers.visit(&zones, select, |chunk, columns, rows, ground| {
@@ -180,10 +180,13 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
             let Some(solid) = &mut legs.solid else {
                 continue;
             };
-            let (trip_since, has_bid) =
-                (solid.trip_since, solid.flags.contains(SolidFlags::HAS_BID));
-            solid.flags.remove(SolidFlags::HAS_BID);
-            if let Some((_, direction)) = step.filter(|(next, _)| has_bid && !next.is_contested()) {
+            let (trip_since, has_asked) = (
+                solid.trip_since,
+                solid.flags.contains(SolidFlags::HAS_ASKED),
+            );
+            solid.flags.remove(SolidFlags::HAS_ASKED);
+            if let Some((_, direction)) = step.filter(|(next, _)| has_asked && !next.is_contested())
+            {
                 solid.stop_waiting();
                 legs.motion.route.pop_step();
                 ground.tread(RouteStep::Walk(direction), &mut legs, who);
@@ -207,6 +210,6 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
         walks
             .floors
             .get(map)
-            .inspect(|floor| floor.forget_bids(cell));
+            .inspect(|floor| floor.forget_asking(cell));
     }
 }

@@ -8,7 +8,7 @@ use super::{
     Solid, SolidFlags,
     floor::flanks,
     sidestep::Swerve,
-    traffic::{Seat, Sequel, Traffic},
+    traffic::{AgentIndex, MoveChange, Traffic},
 };
 use crate::tick::due::Due;
 use throng_nav::{Direction, RouteStep};
@@ -20,7 +20,7 @@ const JAM_SECONDS: u32 = 10;
 
 impl Traffic<'_, '_> {
     /// Takes or puts off every step that an agent is due in this tick.
-    pub(super) fn resolve(&mut self, agent: Seat, depth: u8) {
+    pub(super) fn resolve(&mut self, agent: AgentIndex, depth: u8) {
         if !self.is_due(agent) || self.solid(agent).flags.contains(SolidFlags::IN_HAND) {
             return;
         }
@@ -35,7 +35,7 @@ impl Traffic<'_, '_> {
     }
 
     /// It steps, waits, or changes its route so that the next try does.
-    fn try_step(&mut self, agent: Seat, depth: u8, may_sidestep: bool) {
+    fn try_step(&mut self, agent: AgentIndex, depth: u8, may_sidestep: bool) {
         let (Some(step), from) = (self.motion(agent).route.next_step(), self.spot(agent)) else {
             return;
         };
@@ -88,7 +88,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Goes round the corner of a diagonal that cannot be taken.
-    fn leave_diagonal(&mut self, agent: Seat, direction: Direction) {
+    fn leave_diagonal(&mut self, agent: AgentIndex, direction: Direction) {
         if self.sidestep(agent, Swerve::SLIGHT) {
             return;
         }
@@ -108,7 +108,7 @@ impl Traffic<'_, '_> {
 
     /// A marcher takes the place of a comrade who has settled in its way, and that one goes on to the
     /// marcher's. So a formation fills up whatever the order of arrival.
-    fn hand_on_place(&mut self, agent: Seat, other: Seat, depth: u8) -> bool {
+    fn hand_on_place(&mut self, agent: AgentIndex, other: AgentIndex, depth: u8) -> bool {
         let (own, others, motion) = (self.solid(agent), self.solid(other), self.motion(agent));
         let is_settled_comrade = own.march != 0
             && own.march == others.march
@@ -134,9 +134,10 @@ impl Traffic<'_, '_> {
             *route = rest;
             (0, 0)
         });
-        self.memory
-            .sequels
-            .push((self.entity(agent), Sequel::Reaimed(self.spot(other).cell)));
+        self.memory.move_changes.push((
+            self.entity(agent),
+            MoveChange::Reaimed(self.spot(other).cell),
+        ));
         self.set_due(
             other,
             Due::at(self.now + self.ticks_until_ready(other).min(Due::SPOKES - 1)),
@@ -155,7 +156,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Pushes, trades or waits.
-    fn press_on(&mut self, agent: Seat, step: RouteStep, blockers: &[Seat]) {
+    fn press_on(&mut self, agent: AgentIndex, step: RouteStep, blockers: &[AgentIndex]) {
         let (other, waited, rate) = (blockers[0], self.waited(agent), self.ground.tick_rate);
         let could_trade = self.could_trade(agent, step, other);
         if let RouteStep::Walk(heading) = step {

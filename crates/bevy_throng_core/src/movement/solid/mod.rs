@@ -69,8 +69,8 @@ bitflags::bitflags! {
         const DEAD = 2;
         /// It waits for room at its goal, or behind one who does.
         const QUEUED = 4;
-        /// Within the pass: it has bid for its next cell.
-        const HAS_BID = 8;
+        /// Within the pass: it has asked for its next cell.
+        const HAS_ASKED = 8;
         /// Within the pass: it is being dealt with, and nobody may move it.
         const IN_HAND = 16;
     }
@@ -246,6 +246,6 @@ pub(super) struct SolidScratch {
     pub(super) unplaced: Vec<Entity>,
     sidesteps: u64,
     conflicts: Vec<traffic::Conflict>,
-    /// Cells with several bids.
+    /// Cells that several have asked for.
     contested: Vec<throng_nav::Spot>,
 }

@@ -97,7 +97,7 @@ pub(crate) fn place(mut walkers: Walkers, zones: Res<Zones>) {
                 let news = view
                     .is_open(from.cell)
                     .then_some((id, Err(Stranded { agent, reason })));
-                return ground.scratch.unhoused.extend(news);
+                return ground.scratch.displacements.extend(news);
             };
             if cell != from.cell {
                 ground.relocate(actor, legs, legs.position.zone, Spot { map, cell });
@@ -105,7 +105,7 @@ pub(crate) fn place(mut walkers: Walkers, zones: Res<Zones>) {
                 let (from, to) = (from.cell, cell);
                 ground
                     .scratch
-                    .unhoused
+                    .displacements
                     .push((id, Ok(Displaced { agent, from, to })));
             }
             floor.hold(agent, cell, legs.motion);

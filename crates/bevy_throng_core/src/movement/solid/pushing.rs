@@ -5,7 +5,7 @@ use super::{
     bend::{Ahead, Bend},
     floor::flanks,
     sidestep::SIDEWAYS,
-    traffic::{Seat, Traffic},
+    traffic::{AgentIndex, Traffic},
 };
 use crate::{movement::motion::MotionFlags, tick::due::Due};
 use smallvec::SmallVec;
@@ -17,7 +17,7 @@ const LONGEST_PUSH: u8 = 4;
 /// Why somebody is being pushed.
 #[derive(Clone, Copy)]
 struct Shove {
-    pusher: Seat,
+    pusher: AgentIndex,
     /// The cells to clear.
     wanted: Area,
     /// Those that the pusher needs next.
@@ -30,7 +30,7 @@ struct Shove {
 
 impl Traffic<'_, '_> {
     /// Moves `other` towards being out of the cells that a step needs, if there is room beside it.
-    pub(super) fn push_aside(&mut self, agent: Seat, step: RouteStep, other: Seat) {
+    pub(super) fn push_aside(&mut self, agent: AgentIndex, step: RouteStep, other: AgentIndex) {
         let (motion, from) = (self.motion(agent), self.spot(agent));
         let wanted = motion.class.footprint(step.destination(from).cell);
         let after = motion
@@ -60,7 +60,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Returns whether `other` has moved. It may push others in turn, up to `reach` in all.
-    fn shove(&mut self, other: Seat, shove: Shove, reach: u8) -> bool {
+    fn shove(&mut self, other: AgentIndex, shove: Shove, reach: u8) -> bool {
         let (from, class) = (self.spot(other), self.motion(other).class);
         let Some((view, _)) = self.ground.surface(from.map, class) else {
             return false;
@@ -113,7 +113,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Pushes on the one who stands where `pushed` could go.
-    fn make_room(&mut self, pushed: Seat, way: Direction, shove: Shove, reach: u8) -> bool {
+    fn make_room(&mut self, pushed: AgentIndex, way: Direction, shove: Shove, reach: u8) -> bool {
         let to = RouteStep::Walk(way).destination(self.spot(pushed));
         let [next] = self.blockers(pushed, to)[..] else {
             return false;
@@ -128,7 +128,7 @@ impl Traffic<'_, '_> {
     }
 
     /// Has one who is moved take its next step no slower than the one who moves it, and only that step.
-    pub(super) fn hurry(&mut self, moved: Seat, mover: Seat) {
+    pub(super) fn hurry(&mut self, moved: AgentIndex, mover: AgentIndex) {
         let (has_trip, tick_rate) = (
             self.solid(moved).trip_since != Solid::NO_TRIP,
             self.ground.tick_rate,

@@ -2,7 +2,7 @@
 
 use super::{
     SolidFlags,
-    traffic::{Seat, Traffic},
+    traffic::{AgentIndex, Traffic},
 };
 use crate::tick::elapsed;
 use smallvec::SmallVec;
@@ -11,38 +11,38 @@ use throng_nav::{Cell, RouteStep, Spot};
 impl Traffic<'_, '_> {
     /// Whether its last step ends within this tick, so that it can take another.
     #[inline]
-    pub(super) fn is_ready(&self, seat: Seat) -> bool {
-        !self.motion(seat).is_stepping(self.now)
+    pub(super) fn is_ready(&self, index: AgentIndex) -> bool {
+        !self.motion(index).is_stepping(self.now)
     }
 
     #[inline]
-    pub(super) fn stands(&self, seat: Seat) -> bool {
-        self.motion(seat).route.is_empty()
+    pub(super) fn stands(&self, index: AgentIndex) -> bool {
+        self.motion(index).route.is_empty()
     }
 
     #[inline]
-    pub(super) fn are_enemies(&self, a: Seat, b: Seat) -> bool {
+    pub(super) fn are_enemies(&self, a: AgentIndex, b: AgentIndex) -> bool {
         self.enmity
             .are_enemies(self.solid(a).faction, self.solid(b).faction)
     }
 
     /// Whether not even a friend may move it.
     #[inline]
-    pub(super) fn is_fixed(&self, seat: Seat) -> bool {
-        let (actors, _, row) = self.columns(seat);
-        self.stands(seat) && {
-            let (slots, solid) = (&actors.slots[row], self.solid(seat));
+    pub(super) fn is_fixed(&self, index: AgentIndex) -> bool {
+        let (actors, _, row) = self.columns(index);
+        self.stands(index) && {
+            let (slots, solid) = (&actors.slots[row], self.solid(index));
             solid.holds_ground() || slots.busy & self.hands != 0 || slots.held_until > self.now
         }
     }
 
     /// Whether `a` may move `b`, if that is a friend and not fixed.
     #[inline]
-    pub(super) fn outranks(&self, a: Seat, b: Seat) -> bool {
-        let rank = |seat| {
+    pub(super) fn outranks(&self, a: AgentIndex, b: AgentIndex) -> bool {
+        let rank = |index| {
             (
-                std::cmp::Reverse(self.motion(seat).class.side()),
-                self.solid(seat).trip_since,
+                std::cmp::Reverse(self.motion(index).class.side()),
+                self.solid(index).trip_since,
             )
         };
         !self.solid(b).flags.contains(SolidFlags::IN_HAND)
@@ -55,8 +55,8 @@ impl Traffic<'_, '_> {
 
     /// For how many ticks it has been unable to step.
     #[inline]
-    pub(super) fn waited(&self, seat: Seat) -> u32 {
-        match self.solid(seat).waiting_since {
+    pub(super) fn waited(&self, index: AgentIndex) -> u32 {
+        match self.solid(index).waiting_since {
             0 => 0,
             since => elapsed(since, self.now),
         }
@@ -64,13 +64,13 @@ impl Traffic<'_, '_> {
 
     /// Whether `a` can only wait for `b` or go round it.
     #[inline]
-    pub(super) fn bars(&self, a: Seat, b: Seat) -> bool {
+    pub(super) fn bars(&self, a: AgentIndex, b: AgentIndex) -> bool {
         self.are_enemies(a, b) || self.is_fixed(b)
     }
 
     /// Those who hold the cells that an agent would cover.
     #[inline]
-    pub(super) fn blockers(&self, agent: Seat, to: Spot) -> SmallVec<[Seat; 4]> {
+    pub(super) fn blockers(&self, agent: AgentIndex, to: Spot) -> SmallVec<[AgentIndex; 4]> {
         let (mut found, class) = (SmallVec::new(), self.motion(agent).class);
         let holder = |cell| {
             self.holder(self.floor(to)?.at(cell))
@@ -90,14 +90,14 @@ impl Traffic<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn is_squeeze(&self, agent: Seat, step: RouteStep) -> bool {
+    pub(super) fn is_squeeze(&self, agent: AgentIndex, step: RouteStep) -> bool {
         let (from, class) = (self.spot(agent), self.motion(agent).class);
         matches!((step, self.floor(from)), (RouteStep::Walk(direction), Some(floor))
             if floor.is_squeeze(from.cell, direction, class, self.now))
     }
 
     #[inline]
-    pub(super) fn is_free(&self, agent: Seat, step: RouteStep) -> bool {
+    pub(super) fn is_free(&self, agent: AgentIndex, step: RouteStep) -> bool {
         let (to, class) = (step.destination(self.spot(agent)), self.motion(agent).class);
         self.floor(to)
             .is_some_and(|floor| floor.has_room(self.entity(agent), to.cell, class))
@@ -105,7 +105,7 @@ impl Traffic<'_, '_> {
     }
 
     /// The cell in which an agent's route ends, if that is within so many steps and on its map.
-    pub(super) fn end_within(&self, agent: Seat, steps: usize) -> Option<Cell> {
+    pub(super) fn end_within(&self, agent: AgentIndex, steps: usize) -> Option<Cell> {
         let (from, mut rest) = (self.spot(agent), self.motion(agent).route.steps());
         let end = rest
             .by_ref()

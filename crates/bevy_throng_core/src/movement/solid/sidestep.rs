@@ -52,10 +52,10 @@ impl Ground<'_> {
         });
         ways[0].or(ways[1])?;
         let ahead = Ahead::new(view, from.cell, &legs.motion.route);
-        let shunned = [from.cell, from.cell.toward(heading, 1)];
+        let avoided = [from.cell, from.cell.toward(heading, 1)];
         let bend = |way: Option<Direction>| {
             ahead
-                .bend(way?, &shunned)
+                .bend(way?, &avoided)
                 .filter(|bend| bend.excess <= allowance)
         };
         let best = match bend(ways[0]) {

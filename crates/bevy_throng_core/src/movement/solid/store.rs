@@ -2,7 +2,7 @@
 
 use super::{
     Solid, SolidFlags, SolidSettings,
-    floor::{LONGEST_TRAIL, Tenancy},
+    floor::{LONGEST_TRAIL, Occupancy},
     record_v1::{Record, SolidRecord},
 };
 use crate::{
@@ -37,11 +37,11 @@ impl Store for SolidStore {
         let floors = world.resource::<Walks>().floors.iter().filter(|_| has_all);
         let trails = floors.flat_map(|(map, floor)| {
             let marked = floor.marked();
-            marked.filter_map(move |(cell, tenancy)| {
+            marked.filter_map(move |(cell, occupancy)| {
                 Some((
                     Spot { map, cell },
-                    tenancy.trail_left(next)? as u16,
-                    tenancy.heading() as u8,
+                    occupancy.trail_left(next)? as u16,
+                    occupancy.heading() as u8,
                 ))
             })
         });
@@ -55,12 +55,12 @@ impl Store for SolidStore {
             trails: trails.collect(),
             solids: capture.rows(|_, agent, solid: &Solid| SolidRecord {
                 beat: world.get(agent).map(Position::spot).and_then(|spot| {
-                    let tenancy = world
+                    let occupancy = world
                         .resource::<Walks>()
                         .floors
                         .get(spot.map)?
                         .at(spot.cell);
-                    tenancy.is_of(agent).then(|| tenancy.beat())
+                    occupancy.is_of(agent).then(|| occupancy.beat())
                 }),
                 holds_ground: solid.holds_ground(),
                 is_queued: solid.flags.contains(SolidFlags::QUEUED),
@@ -94,15 +94,15 @@ impl Store for SolidStore {
             if !motion.is_solid() {
                 continue;
             }
-            let marks = SolidFlags::DEAD | SolidFlags::HAS_BID | SolidFlags::IN_HAND;
+            let marks = SolidFlags::DEAD | SolidFlags::HAS_ASKED | SolidFlags::IN_HAND;
             ensure!(
                 solid.is_some_and(|solid| !solid.flags.intersects(marks)),
                 "agent {id} should take no room"
             );
             for cell in motion.class.footprint(position.cell()).cells() {
-                let tenancy = floors.get(position.spot.map).map(|floor| floor.at(cell));
+                let occupancy = floors.get(position.spot.map).map(|floor| floor.at(cell));
                 ensure!(
-                    tenancy.is_some_and(|tenancy| tenancy.is_of(entity)),
+                    occupancy.is_some_and(|occupancy| occupancy.is_of(entity)),
                     "agent {id} does not have {cell} to itself"
                 );
                 covered += 1;
@@ -110,7 +110,7 @@ impl Store for SolidStore {
         }
         let marked = floors.iter().flat_map(|(_, floor)| floor.marked());
         let held = marked
-            .filter(|(_, tenancy)| tenancy.is_held() || tenancy.has_bids())
+            .filter(|(_, occupancy)| occupancy.is_held() || occupancy.is_asked_for())
             .count();
         ensure!(
             held == covered,
@@ -165,7 +165,7 @@ fn apply(restore: &mut Restore, record: Record) {
                     .retain(|agent| !known.contains(agent));
                 walks.floors.expect(world.resource::<Zones>().id_count());
                 for (spot, ticks, turn) in record.trails.into_iter().filter(|_| is_whole) {
-                    let trail = Tenancy::trail(
+                    let trail = Occupancy::trail(
                         next.wrapping_add(ticks.into()),
                         Direction::East.turned(turn),
                     );
@@ -193,7 +193,7 @@ fn apply(restore: &mut Restore, record: Record) {
                         floor.cover(
                             spot.cell,
                             motion.class,
-                            Tenancy::of(agent, beat.unwrap_or(0)),
+                            Occupancy::of(agent, beat.unwrap_or(0)),
                         );
                         motion.flags.insert(MotionFlags::SOLID);
                     } else {

@@ -4,7 +4,7 @@ use super::{
     Solid, SolidFlags,
     bend::Ahead,
     sidestep::CHEAP,
-    traffic::{Seat, Traffic},
+    traffic::{AgentIndex, Traffic},
 };
 use crate::{
     movement::motion::MotionFlags,
@@ -15,8 +15,13 @@ use throng_nav::{Direction, RouteStep};
 impl Traffic<'_, '_> {
     /// Whether a trade could settle it between these two, once both are ready.
     #[inline]
-    pub(super) fn could_trade(&self, agent: Seat, step: RouteStep, other: Seat) -> bool {
-        let is_small = |seat| self.motion(seat).class.side() == 1;
+    pub(super) fn could_trade(
+        &self,
+        agent: AgentIndex,
+        step: RouteStep,
+        other: AgentIndex,
+    ) -> bool {
+        let is_small = |index| self.motion(index).class.side() == 1;
         self.may_trade
             && is_small(agent)
             && is_small(other)
@@ -25,7 +30,7 @@ impl Traffic<'_, '_> {
 
     /// Trades with one who is ahead, or so many eighths of a turn off that, if it brings both nearer
     /// to their goals. Age does not count for this.
-    pub(super) fn pass(&mut self, agent: Seat, heading: Direction, turn: u8) -> Option<()> {
+    pub(super) fn pass(&mut self, agent: AgentIndex, heading: Direction, turn: u8) -> Option<()> {
         let (from, class, way) = (
             self.spot(agent),
             self.motion(agent).class,
@@ -45,9 +50,10 @@ impl Traffic<'_, '_> {
             && view.can_step(from.cell, way)
             && !self.is_squeeze(agent, step);
         is_open.then_some(())?;
-        let cheap = |seat, way, is_on_route: bool| {
-            let bend =
-                || Ahead::new(view, self.spot(seat).cell, &self.motion(seat).route).bend(way, &[]);
+        let cheap = |index, way, is_on_route: bool| {
+            let bend = || {
+                Ahead::new(view, self.spot(index).cell, &self.motion(index).route).bend(way, &[])
+            };
             if is_on_route {
                 Some(None)
             } else {
@@ -58,8 +64,8 @@ impl Traffic<'_, '_> {
             (other, cheap(other, back, others == back)?),
             (agent, cheap(agent, way, turn == 0)?),
         ];
-        for (seat, bend) in bends {
-            bend.inspect(|&bend| self.reroute(seat, |route| bend.apply(route)));
+        for (index, bend) in bends {
+            bend.inspect(|&bend| self.reroute(index, |route| bend.apply(route)));
         }
         self.change(other, Solid::stop_waiting);
         self.swap(agent, other);
@@ -67,7 +73,12 @@ impl Traffic<'_, '_> {
     }
 
     /// Trades with one whom the agent outranks, wherever that one is going.
-    pub(super) fn force_trade(&mut self, agent: Seat, step: RouteStep, other: Seat) -> Option<()> {
+    pub(super) fn force_trade(
+        &mut self,
+        agent: AgentIndex,
+        step: RouteStep,
+        other: AgentIndex,
+    ) -> Option<()> {
         let (from, there, class) = (self.spot(agent), self.spot(other), self.motion(other).class);
         let back = match step {
             RouteStep::Walk(direction) => RouteStep::Walk(direction.turned(4)),
@@ -99,21 +110,21 @@ impl Traffic<'_, '_> {
     }
 
     /// The next step of each leads to the other's cell.
-    fn swap(&mut self, agent: Seat, other: Seat) {
+    fn swap(&mut self, agent: AgentIndex, other: AgentIndex) {
         self.walk_on(agent);
         self.hurry(other, agent);
         self.memory.tally.trades += 2;
         // They pass each other half way, and take no other step in this tick.
         let end = { self.motion(agent).stride.end }.max(self.motion(other).stride.end);
         let end = end.max(u64::from(self.now) * SUBTICKS + 1);
-        for seat in [agent, other] {
-            let motion = self.legs(seat).motion;
+        for index in [agent, other] {
+            let motion = self.legs(index).motion;
             motion.stride.stretch_to(end);
             motion.flags.insert(MotionFlags::PASSING);
-            let (next, at) = (self.ground.next_due(self.motion(seat)), self.spot(seat));
+            let (next, at) = (self.ground.next_due(self.motion(index)), self.spot(index));
             self.floor(at)
-                .inspect(|floor| floor.hold(self.entity(seat), at.cell, self.motion(seat)));
-            self.set_due(seat, Due::at(next.unwrap_or(self.now + 1)));
+                .inspect(|floor| floor.hold(self.entity(index), at.cell, self.motion(index)));
+            self.set_due(index, Due::at(next.unwrap_or(self.now + 1)));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Solid, SolidSettings, Standoffs,
     detour::Detours,
-    floor::{Floor, Tenancy},
+    floor::{Floor, Occupancy},
     sidestep::Swerve,
 };
 use crate::{
@@ -44,13 +44,13 @@ impl Conflict {
 
 /// Where an agent's components are during the pass.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Seat {
+pub(super) struct AgentIndex {
     table: u32,
     row: u32,
 }
 
 /// What is done to a move once the pass is over.
-pub(super) enum Sequel {
+pub(super) enum MoveChange {
     Blocked {
         by: Entity,
         id: AgentId,
@@ -62,11 +62,11 @@ pub(super) enum Sequel {
 #[derive(Default)]
 pub(super) struct TrafficMemory {
     conflicts: Vec<Conflict>,
-    seats: Vec<Seat>,
+    indices: Vec<AgentIndex>,
     /// By table id.
     tables: Vec<Option<u32>>,
     pub(super) detours: Detours,
-    pub(super) sequels: Vec<(Entity, Sequel)>,
+    pub(super) move_changes: Vec<(Entity, MoveChange)>,
     pub(super) tally: Tally,
 }
 
@@ -92,51 +92,51 @@ pub(super) struct Traffic<'a, 'b> {
 
 impl<'b> Traffic<'_, 'b> {
     #[inline]
-    pub(super) fn seat(&self, agent: Entity) -> Option<Seat> {
+    pub(super) fn index_of(&self, agent: Entity) -> Option<AgentIndex> {
         let place = self.entities.get_spawned(agent).ok()?;
         let table = (*self.memory.tables.get(place.table_id.as_usize())?)?;
         let row = place.table_row.index() as u32;
-        Some(Seat { table, row })
+        Some(AgentIndex { table, row })
     }
 
     #[inline]
-    pub(super) fn holder(&self, tenancy: Tenancy) -> Option<Seat> {
-        self.seat(tenancy.holder(self.entities)?)
+    pub(super) fn holder(&self, occupancy: Occupancy) -> Option<AgentIndex> {
+        self.index_of(occupancy.holder(self.entities)?)
     }
 
     #[inline]
-    pub(super) fn columns(&self, seat: Seat) -> (&ActorColumns<'_>, &LegColumns<'_>, usize) {
-        let (actors, legs) = &self.tables[seat.table as usize];
-        (actors, legs, seat.row as usize)
+    pub(super) fn columns(&self, index: AgentIndex) -> (&ActorColumns<'_>, &LegColumns<'_>, usize) {
+        let (actors, legs) = &self.tables[index.table as usize];
+        (actors, legs, index.row as usize)
     }
 
     #[inline]
-    pub(super) fn entity(&self, seat: Seat) -> Entity {
-        let (actors, _, row) = self.columns(seat);
+    pub(super) fn entity(&self, index: AgentIndex) -> Entity {
+        let (actors, _, row) = self.columns(index);
         actors.entities[row]
     }
 
     #[inline]
-    pub(super) fn id(&self, seat: Seat) -> AgentId {
-        let (actors, _, row) = self.columns(seat);
+    pub(super) fn id(&self, index: AgentIndex) -> AgentId {
+        let (actors, _, row) = self.columns(index);
         actors.agents[row].id
     }
 
     #[inline]
-    pub(super) fn motion(&self, seat: Seat) -> &Motion {
-        let (_, legs, row) = self.columns(seat);
+    pub(super) fn motion(&self, index: AgentIndex) -> &Motion {
+        let (_, legs, row) = self.columns(index);
         &legs.motions[row]
     }
 
     #[inline]
-    pub(super) fn spot(&self, seat: Seat) -> Spot {
-        let (_, legs, row) = self.columns(seat);
+    pub(super) fn spot(&self, index: AgentIndex) -> Spot {
+        let (_, legs, row) = self.columns(index);
         legs.positions[row].spot
     }
 
     #[inline]
-    pub(super) fn solid(&self, seat: Seat) -> Solid {
-        let (_, legs, row) = self.columns(seat);
+    pub(super) fn solid(&self, index: AgentIndex) -> Solid {
+        let (_, legs, row) = self.columns(index);
         legs.solids
             .as_ref()
             .map(|solids| solids[row])
@@ -144,13 +144,13 @@ impl<'b> Traffic<'_, 'b> {
     }
 
     #[inline]
-    pub(super) fn legs(&mut self, seat: Seat) -> Legs<'_> {
-        self.tables[seat.table as usize].1.row(seat.row as usize)
+    pub(super) fn legs(&mut self, index: AgentIndex) -> Legs<'_> {
+        self.tables[index.table as usize].1.row(index.row as usize)
     }
 
     #[inline]
-    pub(super) fn change(&mut self, seat: Seat, change: impl FnOnce(&mut Solid)) {
-        self.legs(seat).solid.map(change);
+    pub(super) fn change(&mut self, index: AgentIndex, change: impl FnOnce(&mut Solid)) {
+        self.legs(index).solid.map(change);
     }
 
     #[inline]
@@ -162,8 +162,8 @@ impl<'b> Traffic<'_, 'b> {
     }
 
     /// Its move, unless it only goes back to where it stood.
-    pub(super) fn trip(&self, seat: Seat) -> Option<Intent> {
-        let (actors, _, row) = self.columns(seat);
+    pub(super) fn trip(&self, index: AgentIndex) -> Option<Intent> {
+        let (actors, _, row) = self.columns(index);
         let mut intents = self
             .pool
             .list(actors.slots[row].head)
@@ -173,46 +173,50 @@ impl<'b> Traffic<'_, 'b> {
 
     /// Whether it has yet to take a step of this tick.
     #[inline]
-    pub(super) fn is_due(&self, seat: Seat) -> bool {
-        let (actors, legs, row) = self.columns(seat);
+    pub(super) fn is_due(&self, index: AgentIndex) -> bool {
+        let (actors, legs, row) = self.columns(index);
         actors.move_due[row].0 == Due::at(self.now) && self.ground.may_step(&legs.motions[row])
     }
 
     /// A route that is to be found again is left so.
     #[inline]
-    pub(super) fn set_due(&mut self, seat: Seat, due: Due) {
-        let own = &mut self.tables[seat.table as usize].0.move_due[seat.row as usize].0;
+    pub(super) fn set_due(&mut self, index: AgentIndex, due: Due) {
+        let own = &mut self.tables[index.table as usize].0.move_due[index.row as usize].0;
         *own = if *own == Due::NOW { Due::NOW } else { due };
     }
 
     /// Has it try again after so many ticks.
     #[inline]
-    pub(super) fn wait(&mut self, seat: Seat, ticks: u32) {
+    pub(super) fn wait(&mut self, index: AgentIndex, ticks: u32) {
         let now = self.now;
-        self.change(seat, |solid| {
+        self.change(index, |solid| {
             solid.waiting_since += now * u32::from(solid.waiting_since == 0);
         });
         self.memory.tally.waits += 1;
-        self.set_due(seat, Due::at(now + ticks.clamp(1, Due::SPOKES - 1)));
+        self.set_due(index, Due::at(now + ticks.clamp(1, Due::SPOKES - 1)));
     }
 
     /// The ticks until its step ends.
     #[inline]
-    pub(super) fn ticks_until_ready(&self, seat: Seat) -> u32 {
-        ({ self.motion(seat).stride.end }.div_ceil(SUBTICKS) as u32).saturating_sub(self.now)
+    pub(super) fn ticks_until_ready(&self, index: AgentIndex) -> u32 {
+        ({ self.motion(index).stride.end }.div_ceil(SUBTICKS) as u32).saturating_sub(self.now)
     }
 
     /// See [`Ground::reroute`].
     #[inline]
-    pub(super) fn reroute(&mut self, seat: Seat, edit: impl FnOnce(&mut Route) -> (usize, usize)) {
-        let ((actors, legs), row) = (&mut self.tables[seat.table as usize], seat.row as usize);
+    pub(super) fn reroute(
+        &mut self,
+        index: AgentIndex,
+        edit: impl FnOnce(&mut Route) -> (usize, usize),
+    ) {
+        let ((actors, legs), row) = (&mut self.tables[index.table as usize], index.row as usize);
         self.ground
             .reroute(actors.entities[row], &mut legs.row(row), edit);
     }
 
     /// Takes the next step of its route, whose cells must be free.
-    pub(super) fn tread(&mut self, seat: Seat) {
-        let ((actors, legs), row) = (&mut self.tables[seat.table as usize], seat.row as usize);
+    pub(super) fn tread(&mut self, index: AgentIndex) {
+        let ((actors, legs), row) = (&mut self.tables[index.table as usize], index.row as usize);
         let mut legs = legs.row(row);
         if let Some(step) = legs.motion.route.pop_step() {
             self.ground.tread(
@@ -226,37 +230,37 @@ impl<'b> Traffic<'_, 'b> {
             .pose_due
             .iter_mut()
             .for_each(|column| column[row].0 = Due::NOW);
-        self.set_due(seat, due);
+        self.set_due(index, due);
     }
 
     /// The same of its own accord.
     #[inline]
-    pub(super) fn walk_on(&mut self, seat: Seat) {
-        self.change(seat, Solid::stop_waiting);
-        self.tread(seat);
+    pub(super) fn walk_on(&mut self, index: AgentIndex) {
+        self.change(index, Solid::stop_waiting);
+        self.tread(index);
     }
 
     /// Returns whether it has stepped.
     #[inline]
-    pub(super) fn sidestep(&mut self, seat: Seat, swerve: Swerve) -> bool {
-        let (floor, row) = (self.floor(self.spot(seat)), seat.row as usize);
-        let (actors, legs) = &mut self.tables[seat.table as usize];
+    pub(super) fn sidestep(&mut self, index: AgentIndex, swerve: Swerve) -> bool {
+        let (floor, row) = (self.floor(self.spot(index)), index.row as usize);
+        let (actors, legs) = &mut self.tables[index.table as usize];
         let way = floor.and_then(|floor| {
             self.ground
                 .sidestep(actors.entities[row], &mut legs.row(row), floor, swerve)
         });
-        way.inspect(|_| self.walk_on(seat)).is_some()
+        way.inspect(|_| self.walk_on(index)).is_some()
     }
 
     /// Ends its route where it is. Its move then ends as that of one who has arrived.
-    pub(super) fn halt(&mut self, seat: Seat) {
-        self.legs(seat).motion.route.clear();
-        self.change(seat, Solid::stop_waiting);
-        self.set_due(seat, Due::at(self.now + 1));
+    pub(super) fn halt(&mut self, index: AgentIndex) {
+        self.legs(index).motion.route.clear();
+        self.change(index, Solid::stop_waiting);
+        self.set_due(index, Due::at(self.now + 1));
     }
 
-    fn prefetch(&self, seat: Seat) {
-        let (actors, legs, row) = self.columns(seat);
+    fn prefetch(&self, index: AgentIndex) {
+        let (actors, legs, row) = self.columns(index);
         legs.prefetch(row);
         prefetch(&actors.move_due[row]);
         prefetch(&actors.entities[row]);
@@ -264,8 +268,8 @@ impl<'b> Traffic<'_, 'b> {
     }
 
     /// Those in the three cells ahead, if its next is held.
-    fn ahead(&self, seat: Seat) -> [Option<Tenancy>; 3] {
-        let (from, next) = (self.spot(seat), self.motion(seat).route.next_step());
+    fn ahead(&self, index: AgentIndex) -> [Option<Occupancy>; 3] {
+        let (from, next) = (self.spot(index), self.motion(index).route.next_step());
         match (self.ground.floors.get(from.map), next) {
             (Some(floor), Some(RouteStep::Walk(way))) => {
                 let at = |turn| floor.at(from.cell.toward(way.turned(turn), 1));
@@ -276,38 +280,38 @@ impl<'b> Traffic<'_, 'b> {
     }
 
     fn run(&mut self, conflicts: &[Conflict]) {
-        let mut seats = std::mem::take(&mut self.memory.seats);
-        seats.extend(
+        let mut indices = std::mem::take(&mut self.memory.indices);
+        indices.extend(
             conflicts
                 .iter()
-                .filter_map(|conflict| self.seat(conflict.agent)),
+                .filter_map(|conflict| self.index_of(conflict.agent)),
         );
         let mut neighbours = [[None; 3]; 16];
-        for (turn, [first, second, third, fourth, last]) in staggered(&seats).enumerate() {
-            first.inspect(|&seat| self.prefetch(seat));
-            if let Some(seat) = second {
-                self.motion(seat).route.next_byte().map(prefetch);
+        for (turn, [first, second, third, fourth, last]) in staggered(&indices).enumerate() {
+            first.inspect(|&index| self.prefetch(index));
+            if let Some(index) = second {
+                self.motion(index).route.next_byte().map(prefetch);
                 self.ground
-                    .prefetch_surroundings(self.columns(seat).1, seat.row as usize);
+                    .prefetch_surroundings(self.columns(index).1, index.row as usize);
             }
-            if let Some(seat) = third {
-                neighbours[turn % 16] = self.ahead(seat).map(|tenancy| self.holder(tenancy?));
+            if let Some(index) = third {
+                neighbours[turn % 16] = self.ahead(index).map(|occupancy| self.holder(occupancy?));
                 neighbours[turn % 16]
                     .iter()
                     .flatten()
-                    .for_each(|&seat| self.prefetch(seat));
+                    .for_each(|&index| self.prefetch(index));
             }
-            for &seat in neighbours[turn.wrapping_sub(LEAD) % 16]
+            for &index in neighbours[turn.wrapping_sub(LEAD) % 16]
                 .iter()
                 .flatten()
                 .filter(|_| fourth.is_some())
             {
-                self.motion(seat).route.next_byte().map(prefetch);
+                self.motion(index).route.next_byte().map(prefetch);
             }
-            last.inspect(|&seat| self.resolve(seat, 0));
+            last.inspect(|&index| self.resolve(index, 0));
         }
-        seats.clear();
-        self.memory.seats = seats;
+        indices.clear();
+        self.memory.indices = indices;
     }
 }
 
@@ -354,13 +358,13 @@ pub(super) fn resolve_conflicts(
         }
         .run(&conflicts);
     });
-    for (agent, sequel) in memory.sequels.drain(..) {
-        walkers.with(&zones, agent, |actor, _, _| match sequel {
-            Sequel::Blocked { by, id, is_enemy } => {
+    for (agent, change) in memory.move_changes.drain(..) {
+        walkers.with(&zones, agent, |actor, _, _| match change {
+            MoveChange::Blocked { by, id, is_enemy } => {
                 standoffs.0.extend(is_enemy.then_some((agent, by)));
                 actor.end_move(Err(Failure::Blocked(Blocker::new(id))));
             }
-            Sequel::Reaimed(cell) => {
+            MoveChange::Reaimed(cell) => {
                 if let Some((handle, intent)) = actor.active_move() {
                     let is_to_cell =
                         matches!(intent.target(), Some(Target::Cell(_) | Target::InZone(..)));

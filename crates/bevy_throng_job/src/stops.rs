@@ -2,11 +2,11 @@
 
 use super::{
     DoJob, JobDone, Stow,
-    board::{BidStage, Reminder, Ticket},
+    board::{Reminder, RequestStage, Ticket},
+    dispatcher::Dispatcher,
+    enclosure::{Cut, cut_by},
     errand::{Errand, Lot, Purpose, Stop},
-    foreman::Foreman,
-    pockets::{Cut, cut_by},
-    posting::JobSite,
+    job::JobSite,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
@@ -18,20 +18,20 @@ use bevy_throng_core::{
 
 const HANDLING_MILLIS: u32 = 300;
 /// Several workers add up their work after so long.
-const SHARED_SHIFT_MILLIS: u32 = 1_000;
+const SHARED_WORK_MILLIS: u32 = 1_000;
 /// A job that would shut somebody in is offered again after so long.
 const PAUSE_MILLIS: u32 = 5_000;
 
-enum Closure {
+enum Enclosure {
     Harmless,
     /// With a cell outside.
     ShutsInBuilder(Cell),
     ShutsInOthers,
 }
 
-impl Foreman<'_, '_> {
+impl Dispatcher<'_, '_> {
     fn errand(&self, ticket: Ticket) -> Option<&Errand> {
-        if let BidStage::Busy(errand) = &self.board.bid(ticket)?.stage {
+        if let RequestStage::Busy(errand) = &self.board.request(ticket)?.stage {
             Some(errand)
         } else {
             None
@@ -39,7 +39,7 @@ impl Foreman<'_, '_> {
     }
 
     fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
-        if let BidStage::Busy(errand) = &mut self.board.bid_mut(ticket)?.stage {
+        if let RequestStage::Busy(errand) = &mut self.board.request_mut(ticket)?.stage {
             Some(errand)
         } else {
             None
@@ -80,8 +80,8 @@ impl Foreman<'_, '_> {
     pub(super) fn aim(&mut self, ticket: Ticket) {
         match self
             .board
-            .bid(ticket)
-            .map(|bid| bid.handle)
+            .request(ticket)
+            .map(|request| request.handle)
             .zip(self.target(ticket))
         {
             Some((handle, (.., target))) => {
@@ -94,19 +94,19 @@ impl Foreman<'_, '_> {
     }
 
     /// Returns how many ticks it takes. It ends one that cannot be done.
-    pub(super) fn begin_shift(&mut self, agent: Entity, handle: IntentHandle) -> Option<u32> {
+    pub(super) fn begin_work(&mut self, agent: Entity, handle: IntentHandle) -> Option<u32> {
         self.actors.intent(handle)?;
         let tickets = self
             .board
-            .hands
+            .workers
             .get(&agent)
-            .map(|hand| hand.tickets(agent))
+            .map(|entry| entry.tickets(agent))
             .unwrap_or_default();
         let busy = tickets
             .into_iter()
             .filter(|&ticket| self.errand(ticket).is_some());
         let aimed_at = self.actors.intent(handle)?.target();
-        let hold = |ticket| self.actors.intent(self.board.bid(ticket)?.handle);
+        let hold = |ticket| self.actors.intent(self.board.request(ticket)?.handle);
         let fit = |ticket| {
             hold(ticket).map(|hold| (hold.target() == aimed_at, hold.state() == IntentState::Held))
         };
@@ -115,14 +115,14 @@ impl Foreman<'_, '_> {
                 .end(handle, Err(Failure::game("the agent has no job")));
             return None;
         };
-        if self.errand(ticket)?.shift == Some(handle) {
+        if self.errand(ticket)?.work == Some(handle) {
             return None;
         } else if !self.is_at_stop(ticket) {
             self.actors.end(handle, Err(Failure::OutOfRange));
             return None;
         }
         let errand = self.errand_mut(ticket)?;
-        (errand.shift, errand.failures) = (Some(handle), 0);
+        (errand.work, errand.failures) = (Some(handle), 0);
         let (stop, purpose) = (errand.stop(), errand.purpose);
         let is_last_load = errand.lots.iter().all(Lot::is_in_hand);
         let handling = self.clock.ticks_in_millis(HANDLING_MILLIS);
@@ -137,7 +137,7 @@ impl Foreman<'_, '_> {
                     .ticks_in_millis(posting.job.millis)
                     .saturating_sub(posting.progress);
                 let longest = if posting.job.room > 1 {
-                    self.clock.ticks_in_millis(SHARED_SHIFT_MILLIS)
+                    self.clock.ticks_in_millis(SHARED_WORK_MILLIS)
                 } else {
                     left
                 };
@@ -148,7 +148,7 @@ impl Foreman<'_, '_> {
     }
 
     fn is_at_stop(&self, ticket: Ticket) -> bool {
-        self.market()
+        self.board_view()
             .worker(ticket.agent)
             .zip(self.target(ticket))
             .is_some_and(|(own, (zone, cell, target))| {
@@ -169,7 +169,7 @@ impl Foreman<'_, '_> {
         in_hand.retain(|lot| lot.is_in_hand());
         lots.retain(|lot| !lot.is_in_hand());
         for lot in &in_hand {
-            let amount = self.items.redeem(lot.promise(), ticket, lot.amount);
+            let amount = self.items.take_reserved(lot.promise(), ticket, lot.amount);
             self.items.put_down(Stow::In(job), lot.kind, amount, None);
         }
         if !in_hand.is_empty() {
@@ -178,20 +178,20 @@ impl Foreman<'_, '_> {
         Some(())
     }
 
-    pub(super) fn end_shift(&mut self, stop: &Stopped<DoJob>) -> Option<()> {
+    pub(super) fn end_work(&mut self, stop: &Stopped<DoJob>) -> Option<()> {
         let mut tickets = self
             .board
-            .hands
+            .workers
             .get(&stop.agent)?
             .tickets(stop.agent)
             .into_iter();
         let ticket = tickets.find(|&ticket| {
             self.errand(ticket)
-                .is_some_and(|errand| errand.shift == Some(stop.handle))
+                .is_some_and(|errand| errand.work == Some(stop.handle))
         })?;
         let is_complete = stop.outcome.is_ok() && stop.action.done >= stop.action.ticks.max(1);
         let errand = self.errand_mut(ticket)?;
-        errand.shift = None;
+        errand.work = None;
         let has_lots = !errand.lots.is_empty();
         match (errand.stop(), errand.purpose) {
             (Stop::Destination, Purpose::Job(job)) if !has_lots => {
@@ -230,7 +230,7 @@ impl Foreman<'_, '_> {
             (Stop::Destination, Purpose::Job(job)) => self.deliver(ticket, job)?,
             (Stop::Destination, purpose) => {
                 for lot in std::mem::take(&mut errand.lots) {
-                    let amount = self.items.redeem(lot.promise(), ticket, lot.amount);
+                    let amount = self.items.take_reserved(lot.promise(), ticket, lot.amount);
                     match purpose {
                         Purpose::Store(room) => self.items.put_down(
                             room.stow,
@@ -243,8 +243,8 @@ impl Foreman<'_, '_> {
                 }
                 self.counters
                     .add("hauls", matches!(purpose, Purpose::Store(_)).into());
-                self.board.unseat(ticket);
-                self.close_bid(ticket, Ok(()));
+                self.board.reset_request(ticket);
+                self.close_request(ticket, Ok(()));
                 return Some(());
             }
         }
@@ -256,19 +256,19 @@ impl Foreman<'_, '_> {
         let (zone, cell, _) = self.target(ticket)?;
         let posting = self.board.postings.get(&entity)?;
         let (job, id, workers) = (posting.job.clone(), posting.id, posting.workers.clone());
-        let own = self.market().worker(ticket.agent)?;
+        let own = self.board_view().worker(ticket.agent)?;
         let (grid, feet) = (own.view.grid(), Stow::Cell(own.zone, own.cell));
         let terrain = job.leaves.or(grid.terrain(cell))?;
         let is_open = grid.table().cost(own.view.class(), terrain) != Cost::CLOSED;
         if job.leaves.is_some() && !is_open && own.view.is_open(cell) {
-            match self.closure(ticket, zone, cell)? {
-                Closure::Harmless => self.closing.push((zone, cell)),
-                Closure::ShutsInBuilder(outside) => {
+            match self.enclosure(ticket, zone, cell)? {
+                Enclosure::Harmless => self.closing.push((zone, cell)),
+                Enclosure::ShutsInBuilder(outside) => {
                     self.errand_mut(ticket)?.way_out = Some(outside);
                     self.aim(ticket);
                     return Some(());
                 }
-                Closure::ShutsInOthers => {
+                Enclosure::ShutsInOthers => {
                     let until = self
                         .clock
                         .tick()
@@ -309,7 +309,7 @@ impl Foreman<'_, '_> {
             self.board.finished.push(entity);
         }
         for worker in workers {
-            self.close_bid(
+            self.close_request(
                 worker,
                 if worker == ticket {
                     Ok(())
@@ -330,14 +330,14 @@ impl Foreman<'_, '_> {
     }
 
     /// It reads every position, but only for a cell that does cut something off.
-    fn closure(&self, ticket: Ticket, zone: Entity, cell: Cell) -> Option<Closure> {
-        let own = self.market().worker(ticket.agent)?;
+    fn enclosure(&self, ticket: Ticket, zone: Entity, cell: Cell) -> Option<Enclosure> {
+        let own = self.board_view().worker(ticket.agent)?;
         let is_closing = |other| self.closing.contains(&(zone, other));
-        let Cut::Pockets { cells, outside } = cut_by(own.view, cell, is_closing) else {
-            return Some(Closure::Harmless);
+        let Cut::Encloses { cells, outside } = cut_by(own.view, cell, is_closing) else {
+            return Some(Enclosure::Harmless);
         };
         let Some(outside) = outside.filter(|_| !cells.is_empty()) else {
-            return Some(Closure::Harmless);
+            return Some(Enclosure::Harmless);
         };
         // One who stands on the cell itself could be put down on either side.
         let inside: HashSet<_> = cells.into_iter().chain([cell]).collect();
@@ -347,9 +347,9 @@ impl Foreman<'_, '_> {
                 && inside.contains(&at.cell())
         };
         Some(match inside.contains(&own.cell) {
-            true => Closure::ShutsInBuilder(outside),
-            false if self.positions.iter().any(|at| is_inside(&at)) => Closure::ShutsInOthers,
-            false => Closure::Harmless,
+            true => Enclosure::ShutsInBuilder(outside),
+            false if self.positions.iter().any(|at| is_inside(&at)) => Enclosure::ShutsInOthers,
+            false => Enclosure::Harmless,
         })
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{
     ItemKind, Stow,
-    board::{BidStage, Chore, Reminder, Shun, Ticket, Want},
+    board::{Backoff, Chore, Reminder, RequestStage, Ticket, Want},
+    dispatcher::Dispatcher,
     errand::{Errand, Lot, Purpose},
-    foreman::Foreman,
     names::tag,
-    offers::{Applicant, Market, Offer},
+    offers::{Applicant, BoardView, Offer},
     shelves::{Level, stow},
 };
 use bevy_ecs::prelude::*;
@@ -17,13 +17,13 @@ use bevy_throng_core::{
 use smallvec::SmallVec;
 
 /// The first pause after a failure, which doubles with each further one.
-const SHUN_MILLIS: u32 = 10_000;
+const BACKOFF_MILLIS: u32 = 10_000;
 const MOST_DOUBLINGS: u8 = 6;
-const MOST_SHUNS: usize = 16;
+const MOST_BACKOFFS: usize = 16;
 
 type Lots = SmallVec<[Lot; 1]>;
 
-impl Market<'_, '_, '_> {
+impl BoardView<'_, '_, '_> {
     /// What it has in hand, and then the nearest stack to each before it. `None` if that is not enough.
     fn gather(
         &self,
@@ -154,46 +154,46 @@ impl Market<'_, '_, '_> {
     }
 }
 
-impl Foreman<'_, '_> {
-    /// Answers a bid that needs no matching: for items, for a forced job, or with a load in hand.
+impl Dispatcher<'_, '_> {
+    /// Answers a request that needs no matching: for items, for a forced job, or with a load in hand.
     pub(super) fn serve_outright(&mut self, ticket: Ticket) -> bool {
-        let Some((wish, forced)) = self
+        let Some((want, forced)) = self
             .board
-            .hands
+            .workers
             .get(&ticket.agent)
-            .and_then(|hand| Some((self.board.bid(ticket)?.wish, hand.forced)))
+            .and_then(|entry| Some((self.board.request(ticket)?.want, entry.forced)))
         else {
             return true;
         };
         let has_load = !self.items.at(Stow::Carried(ticket.agent)).is_empty();
-        if matches!(wish, Want::Job(_)) && forced.is_none() && !has_load {
+        if matches!(want, Want::Job(_)) && forced.is_none() && !has_load {
             return false;
         }
-        let errand = self.search(|market, searcher| {
-            let own = market.worker(ticket.agent)?;
-            match wish {
+        let errand = self.search(|view, searcher| {
+            let own = view.worker(ticket.agent)?;
+            match want {
                 Want::Items {
                     kind,
                     amount,
                     ticks,
                 } => {
-                    let lots = (market.shortfall(&own, kind, amount) == 0)
-                        .then(|| market.gather(&own, &[(kind, amount)], searcher));
+                    let lots = (view.shortfall(&own, kind, amount) == 0)
+                        .then(|| view.gather(&own, &[(kind, amount)], searcher));
                     Some(Errand::new(Purpose::Consume(ticks), None, lots??, u32::MAX))
                 }
                 Want::Job(Some(_)) => None,
                 Want::Job(None) => {
-                    let forced = forced.and_then(|job| market.plan_forced(own, job, searcher));
-                    forced.or_else(|| market.plan_unloading(&own, searcher))
+                    let forced = forced.and_then(|job| view.plan_forced(own, job, searcher));
+                    forced.or_else(|| view.plan_unloading(&own, searcher))
                 }
             }
         });
-        if wish == Want::Job(None) {
+        if want == Want::Job(None) {
             self.board.unforce(ticket.agent, &self.items);
         }
-        match (errand, wish) {
+        match (errand, want) {
             (Some(errand), _) => self.assign(ticket, errand),
-            (None, Want::Items { .. }) => self.close_bid(
+            (None, Want::Items { .. }) => self.close_request(
                 ticket,
                 Err(Failure::game("no such items are free and in reach")),
             ),
@@ -203,7 +203,7 @@ impl Foreman<'_, '_> {
     }
 
     pub(super) fn assign(&mut self, ticket: Ticket, mut errand: Errand) {
-        self.board.unseat(ticket);
+        self.board.reset_request(ticket);
         errand.failures = self
             .actors
             .with(ticket.agent, |actor| actor.slots().failures_in_a_row())
@@ -212,19 +212,24 @@ impl Foreman<'_, '_> {
         self.aim(ticket);
     }
 
-    /// Ends a bid's action, and frees all that it has.
-    pub(super) fn close_bid(&mut self, ticket: Ticket, outcome: Outcome) {
-        let errand = self.board.unseat(ticket);
-        let Some(hand) = self.board.hands.get_mut(&ticket.agent) else {
+    /// Ends a request's action, and frees all that it has.
+    pub(super) fn close_request(&mut self, ticket: Ticket, outcome: Outcome) {
+        let errand = self.board.reset_request(ticket);
+        let Some(entry) = self.board.workers.get_mut(&ticket.agent) else {
             return;
         };
-        if let Some(place) = hand.bids.iter().position(|bid| bid.number == ticket.number) {
-            self.actors.end(hand.bids.remove(place).handle, outcome);
+        if let Some(place) = entry
+            .requests
+            .iter()
+            .position(|request| request.number == ticket.number)
+        {
+            self.actors
+                .end(entry.requests.remove(place).handle, outcome);
         }
         let Some(errand) = errand else { return };
         errand
-            .shift
-            .inspect(|&shift| self.actors.end(shift, Err(Failure::Cancelled)));
+            .work
+            .inspect(|&work| self.actors.end(work, Err(Failure::Cancelled)));
         let dropper = (!errand.lots.is_empty())
             .then(|| self.staff.get(ticket.agent).ok())
             .flatten();
@@ -233,7 +238,7 @@ impl Foreman<'_, '_> {
             .map(|(_, at, ..)| Stow::Cell(at.zone(), at.cell()));
         for lot in &errand.lots {
             let ground = ground.filter(|_| lot.is_in_hand());
-            let dropped = self.items.redeem(
+            let dropped = self.items.take_reserved(
                 lot.promise(),
                 ticket,
                 lot.amount * u32::from(ground.is_some()),
@@ -256,7 +261,7 @@ impl Foreman<'_, '_> {
 
     /// It is no fault of the worker's, so its mind plans again at once.
     pub(super) fn call_off(&mut self, ticket: Ticket) {
-        self.close_bid(ticket, Err(Failure::Cancelled));
+        self.close_request(ticket, Err(Failure::Cancelled));
     }
 
     pub(super) fn call_off_users(&mut self, stow: Stow) {
@@ -266,46 +271,47 @@ impl Foreman<'_, '_> {
             .for_each(|ticket| self.call_off(ticket));
     }
 
-    pub(super) fn shun(&mut self, Ticket { id, agent, .. }: Ticket, chore: Chore) {
+    pub(super) fn back_off(&mut self, Ticket { id, agent, .. }: Ticket, chore: Chore) {
         let board = &mut *self.board;
-        let Some(hand) = board.hands.get_mut(&agent) else {
+        let Some(entry) = board.workers.get_mut(&agent) else {
             return;
         };
-        let earlier = hand
-            .shuns
+        let earlier = entry
+            .backoffs
             .iter()
-            .position(|shun| shun.chore == chore)
-            .map(|place| hand.shuns.remove(place));
+            .position(|backoff| backoff.chore == chore)
+            .map(|place| entry.backoffs.remove(place));
         let strikes = earlier.map_or(0, |earlier| {
             earlier.strikes.saturating_add(1).min(MOST_DOUBLINGS)
         });
         let until = self
             .clock
             .tick()
-            .saturating_add(self.clock.ticks_in_millis(SHUN_MILLIS << strikes));
-        let forgotten = (hand.shuns.len() >= MOST_SHUNS).then(|| hand.shuns.remove(0));
-        hand.shuns.push(Shun {
+            .saturating_add(self.clock.ticks_in_millis(BACKOFF_MILLIS << strikes));
+        let forgotten = (entry.backoffs.len() >= MOST_BACKOFFS).then(|| entry.backoffs.remove(0));
+        entry.backoffs.push(Backoff {
             chore,
             until,
             strikes,
         });
-        for old in earlier
-            .into_iter()
-            .chain(forgotten)
-            .filter(|old| hand.shuns.iter().all(|shun| shun.until != old.until))
-        {
+        for old in earlier.into_iter().chain(forgotten).filter(|old| {
+            entry
+                .backoffs
+                .iter()
+                .all(|backoff| backoff.until != old.until)
+        }) {
             board
                 .reminders
-                .remove(&(old.until, Reminder::ShunEnds(id, agent)));
+                .remove(&(old.until, Reminder::BackoffEnds(id, agent)));
         }
         board
             .reminders
-            .insert((until, Reminder::ShunEnds(id, agent)));
+            .insert((until, Reminder::BackoffEnds(id, agent)));
         self.counters.add("jobs_failed", 1);
     }
 }
 
-/// Reserves what an errand needs, and gives it to a bid that is neither listed nor seated.
+/// Reserves what an errand needs, and gives it to a request that is neither listed nor waiting.
 pub(super) fn bind(
     board: &mut super::board::Board,
     items: &mut super::Items,
@@ -321,7 +327,7 @@ pub(super) fn bind(
         Purpose::Store(room) => items.keep_room(room.stow, room.kind, room.amount, ticket),
         Purpose::Consume(_) => {}
     }
-    if let Some(bid) = board.bid_mut(ticket) {
-        bid.stage = BidStage::Busy(errand);
+    if let Some(request) = board.request_mut(ticket) {
+        request.stage = RequestStage::Busy(errand);
     }
 }

@@ -39,7 +39,7 @@ pub struct Stranded {
 }
 
 /// A [`Displaced`] or [`Stranded`] that is yet to be sent.
-pub(super) type Unhoused = (AgentId, Result<Displaced, Stranded>);
+pub(super) type Displacement = (AgentId, Result<Displaced, Stranded>);
 
 /// Moves an agent off a closed cell, or reports that it cannot be.
 pub(crate) fn settle_on_open_cell(ground: &mut Ground, actor: &mut Actor, legs: &mut Legs) {
@@ -91,7 +91,7 @@ pub(super) fn settle_by(
             Err(Stranded { agent, reason })
         }
     };
-    ground.scratch.unhoused.push((actor.agent.id, news));
+    ground.scratch.displacements.push((actor.agent.id, news));
 }
 
 fn nearest(view: ClassView, from: Cell) -> Option<Cell> {
@@ -150,7 +150,7 @@ pub(super) fn announce(
 ) {
     let mut news = Vec::new();
     for scratch in walks.threads.iter_mut() {
-        news.append(&mut scratch.unhoused);
+        news.append(&mut scratch.displacements);
     }
     news.sort_by_key(|&(id, _)| id);
     for (_, message) in news {

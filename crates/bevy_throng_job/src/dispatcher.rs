@@ -2,10 +2,10 @@
 
 use super::{
     Items, JobDone,
-    board::{BidStage, Board, Reminder},
+    board::{Board, Reminder, RequestStage},
     changes::Changes,
-    offers::{Market, Staff},
-    posting::JobSite,
+    job::JobSite,
+    offers::{BoardView, WorkerQuery},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
 use bevy_throng_core::{
@@ -22,12 +22,12 @@ use bevy_throng_core::{
 const MATCHED_PER_TICK: usize = 4_096;
 
 #[derive(SystemParam)]
-pub(super) struct Foreman<'w, 's> {
+pub(super) struct Dispatcher<'w, 's> {
     pub(super) board: ResMut<'w, Board>,
     pub(super) items: ResMut<'w, Items>,
     pub(super) zones: Res<'w, Zones>,
     pub(super) clock: Res<'w, TickClock>,
-    pub(super) staff: Staff<'w, 's>,
+    pub(super) staff: WorkerQuery<'w, 's>,
     pub(super) ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
     pub(super) positions: Query<'w, 's, &'static Position, (With<Agent>, Allow<Disabled>)>,
     pub(super) zone_entities: Query<'w, 's, (), (With<Zone>, Allow<Disabled>)>,
@@ -41,10 +41,10 @@ pub(super) struct Foreman<'w, 's> {
     pub(super) closing: Local<'s, Vec<(Entity, Cell)>>,
 }
 
-impl<'w, 's> Foreman<'w, 's> {
-    pub(super) fn market(&self) -> Market<'_, 'w, 's> {
+impl<'w, 's> Dispatcher<'w, 's> {
+    pub(super) fn board_view(&self) -> BoardView<'_, 'w, 's> {
         let (zones, staff, ids) = (&*self.zones, &self.staff, &self.ids);
-        Market {
+        BoardView {
             board: &self.board,
             items: &self.items,
             zones,
@@ -54,10 +54,13 @@ impl<'w, 's> Foreman<'w, 's> {
         }
     }
 
-    /// Runs a search of the market.
-    pub(super) fn search<R>(&mut self, search: impl FnOnce(Market, &mut SiteSearcher) -> R) -> R {
+    /// Runs a search of the board.
+    pub(super) fn search<R>(
+        &mut self,
+        search: impl FnOnce(BoardView, &mut SiteSearcher) -> R,
+    ) -> R {
         let mut searcher = self.searchers.pop().unwrap_or_default();
-        let found = search(self.market(), &mut searcher);
+        let found = search(self.board_view(), &mut searcher);
         self.searchers.push(searcher);
         found
     }
@@ -78,7 +81,7 @@ pub(super) fn take_in(world: &mut World) {
         let board = world.resource::<Board>();
         if board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty()) {
             let _ = world.run_system_cached(follow_movers);
-            let _ = world.run_system_cached(|mut foreman: Foreman| foreman.match_up());
+            let _ = world.run_system_cached(|mut dispatcher: Dispatcher| dispatcher.match_up());
         }
     }
 }
@@ -92,7 +95,7 @@ pub(super) fn open_board(world: &mut World) {
         while let Some(&(_, reminder)) = board.reminders.first().filter(|first| first.0 <= now) {
             board.reminders.pop_first();
             match reminder {
-                Reminder::ShunEnds(_, agent) => board.rouse_worker(agent),
+                Reminder::BackoffEnds(_, agent) => board.ask_all_again(agent),
                 Reminder::PauseEnds(_, job) => {
                     _ = board.amend(job, world.resource(), |posting| posting.paused_until = None)
                 }
@@ -123,33 +126,35 @@ fn follow_movers(
     movers: Query<(Entity, &Position, &Motion), (With<super::Worker>, Changed<Position>)>,
     zones: Res<Zones>,
 ) {
-    let (Board { crews, hands, .. }, mut jumped) = (&mut *board, Vec::new());
+    let (Board { crews, workers, .. }, mut jumped) = (&mut *board, Vec::new());
     if crews.agents.is_empty() {
         return;
     }
     for (agent, position, motion) in &movers {
-        let Some(hand) = crews
+        let Some(entry) = crews
             .agents
             .contains_key(&agent)
-            .then(|| hands.get_mut(&agent))
+            .then(|| workers.get_mut(&agent))
             .flatten()
         else {
             continue;
         };
-        for (ticket, bid) in hand.tickets(agent).into_iter().zip(&mut hand.bids) {
-            let (BidStage::Waiting(seat), cell) = (&mut bid.stage, position.cell()) else {
+        for (ticket, request) in entry.tickets(agent).into_iter().zip(&mut entry.requests) {
+            let (RequestStage::Waiting(spot), cell) = (&mut request.stage, position.cell()) else {
                 continue;
             };
-            let view = zones.view(position.spot().map, seat.class);
-            let has_walked = || view.is_some_and(|view| view.connected(seat.cell, cell));
-            match (seat.zone, seat.class) == (position.zone(), motion.class()) {
-                true if seat.cell == cell => {}
-                true if has_walked() => crews.follow(ticket, seat, cell),
+            let view = zones.view(position.spot().map, spot.class);
+            let has_walked = || view.is_some_and(|view| view.connected(spot.cell, cell));
+            match (spot.zone, spot.class) == (position.zone(), motion.class()) {
+                true if spot.cell == cell => {}
+                true if has_walked() => crews.follow(ticket, spot, cell),
                 _ => jumped.push(ticket),
             }
         }
     }
-    jumped.into_iter().for_each(|ticket| board.rouse(ticket));
+    jumped
+        .into_iter()
+        .for_each(|ticket| board.ask_again(ticket));
 }
 
 /// Files the jobs that are at agents where those are now.

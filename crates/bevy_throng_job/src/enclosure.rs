@@ -5,10 +5,10 @@ use bevy_throng_core::nav::{Cell, ClassView, Direction};
 use smallvec::SmallVec;
 
 /// A larger space is not followed to its end.
-const LARGEST_POCKET: usize = 4_096;
+const LARGEST_ENCLOSURE: usize = 4_096;
 
 pub(super) enum Cut {
-    Pockets {
+    Encloses {
         /// Empty if all round the cell stays joined.
         cells: Vec<Cell>,
         /// A cell of what is left, a few steps away.
@@ -44,7 +44,7 @@ pub(super) fn cut_by(view: ClassView, cell: Cell, is_shut: impl Fn(Cell) -> bool
     }
     starts.extend(links.iter().copied().filter(|&far| is_free(far)));
     if starts.len() < 2 {
-        return Cut::Pockets {
+        return Cut::Encloses {
             cells: Vec::new(),
             outside: None,
         };
@@ -75,13 +75,13 @@ pub(super) fn cut_by(view: ClassView, cell: Cell, is_shut: impl Fn(Cell) -> bool
             let (outside, inside): (Vec<_>, Vec<_>) =
                 spreads.iter().partition(|own| Some(own.side) == outer);
             let away = outside.iter().flat_map(|own| own.cells.iter().take(16));
-            return Cut::Pockets {
+            return Cut::Encloses {
                 cells: inside.iter().flat_map(|own| &own.cells).copied().collect(),
                 outside: away
                     .copied()
                     .min_by_key(|away| away.distance(cell).abs_diff(3)),
             };
-        } else if seen.len() > LARGEST_POCKET * spreads.len() {
+        } else if seen.len() > LARGEST_ENCLOSURE * spreads.len() {
             return Cut::Unknown;
         }
         for own in 0..spreads.len() {

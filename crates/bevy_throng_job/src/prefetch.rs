@@ -3,29 +3,29 @@
 
 use super::{
     Stow,
-    board::BidStage,
+    board::RequestStage,
+    dispatcher::Dispatcher,
     errand::{Errand, Purpose},
-    foreman::Foreman,
 };
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
 
-/// So many are warmed at a time, and are still in the cache when their turn comes.
+/// So many are looked up at a time, and are still in the cache when their turn comes.
 pub(super) const BATCH: usize = 128;
 
-impl Foreman<'_, '_> {
-    pub(super) fn warm_workers(&self, agents: impl Iterator<Item = Entity> + Clone) {
+impl Dispatcher<'_, '_> {
+    pub(super) fn prefetch_workers(&self, agents: impl Iterator<Item = Entity> + Clone) {
         self.actors.prefetch(agents.clone(), []);
-        let hands: SmallVec<[_; BATCH]> = agents
-            .filter_map(|agent| Some((agent, self.board.hands.get(&agent)?)))
+        let workers: SmallVec<[_; BATCH]> = agents
+            .filter_map(|agent| Some((agent, self.board.workers.get(&agent)?)))
             .collect();
-        let bids = hands
+        let requests = workers
             .iter()
-            .flat_map(|&(agent, hand)| hand.bids.iter().map(move |bid| (agent, bid)));
+            .flat_map(|&(agent, entry)| entry.requests.iter().map(move |request| (agent, request)));
         self.actors
-            .prefetch([], bids.clone().map(|(_, bid)| bid.handle));
-        self.warm_errands(bids.filter_map(|(agent, bid)| {
-            if let BidStage::Busy(errand) = &bid.stage {
+            .prefetch([], requests.clone().map(|(_, request)| request.handle));
+        self.prefetch_errands(requests.filter_map(|(agent, request)| {
+            if let RequestStage::Busy(errand) = &request.stage {
                 Some((agent, errand))
             } else {
                 None
@@ -33,7 +33,7 @@ impl Foreman<'_, '_> {
         }));
     }
 
-    pub(super) fn warm_errands<'a>(
+    pub(super) fn prefetch_errands<'a>(
         &self,
         errands: impl Iterator<Item = (Entity, &'a Errand)> + Clone,
     ) {

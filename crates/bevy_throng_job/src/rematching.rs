@@ -3,8 +3,8 @@
 use super::{
     board::{Chore, Ticket},
     crews::{Crew, SMALL_CREW},
-    foreman::Foreman,
-    pockets::{Cut, cut_by},
+    dispatcher::Dispatcher,
+    enclosure::{Cut, cut_by},
     shelves::Gain,
 };
 use bevy_ecs::prelude::*;
@@ -25,14 +25,14 @@ const MOST_CELLS_TRACED: usize = 16;
 
 /// What is to be matched again.
 #[derive(Default)]
-struct Stirred {
+struct Rematch {
     tickets: Vec<Ticket>,
     chores: BTreeSet<Chore>,
     /// The crews, by address, that are among the tickets.
     crews: HashSet<usize>,
 }
 
-impl Stirred {
+impl Rematch {
     fn add_crew(&mut self, crew: &Crew) {
         if self.crews.insert(std::ptr::from_ref(crew).addr()) {
             self.tickets.extend(crew.tickets());
@@ -47,7 +47,7 @@ impl Stirred {
         mut count: usize,
         chore: impl Fn(Cell, K) -> Chore,
     ) {
-        if self.chores.len() >= MOST_STIRRED {
+        if self.chores.len() >= MOST_REMATCHED {
             return;
         }
         sites.in_reach(query, |cell, key| {
@@ -62,25 +62,25 @@ impl Stirred {
 }
 
 /// Beyond so many chores, the whole crew is matched again instead.
-const MOST_STIRRED: usize = 16_384;
+const MOST_REMATCHED: usize = 16_384;
 
-impl Foreman<'_, '_> {
+impl Dispatcher<'_, '_> {
     pub(super) fn spread_gains(&mut self) {
-        let (mut gains, mut stirred) = (
+        let (mut gains, mut rematch) = (
             std::mem::take(&mut self.items.shelves.gains),
-            Stirred::default(),
+            Rematch::default(),
         );
         if !self.board.crews.zones.is_empty() {
             gains
                 .iter()
-                .for_each(|gain| self.stir_gain(gain, &mut stirred));
-            self.stir(stirred);
+                .for_each(|gain| self.spread_gain(gain, &mut rematch));
+            self.match_again(rematch);
         }
         gains.clear();
         self.items.shelves.gains = gains;
     }
 
-    fn stir_gain(
+    fn spread_gain(
         &self,
         &Gain {
             zone,
@@ -90,7 +90,7 @@ impl Foreman<'_, '_> {
             item,
             level,
         }: &Gain,
-        stirred: &mut Stirred,
+        rematch: &mut Rematch,
     ) {
         let crews = self.board.crews.touching(zone, Area::around(cell, 0));
         let Some(shelves) = self
@@ -113,18 +113,17 @@ impl Foreman<'_, '_> {
                 .get(&zone)
                 .into_iter()
                 .flat_map(BTreeMap::keys);
-            self.market().rooms(zone, level).next().is_some()
+            self.board_view().rooms(zone, level).next().is_some()
                 || lists.any(|terms| terms.missing.iter().any(|need| need.0 == kind))
         });
         if !is_wanted {
             return;
         }
         for ((class, min, max), crew) in crews {
-            let Some(view) = grid
-                .view(class)
-                .filter(|_| crew.members.len() > SMALL_CREW && stirred.chores.len() < MOST_STIRRED)
-            else {
-                stirred.add_crew(crew);
+            let Some(view) = grid.view(class).filter(|_| {
+                crew.members.len() > SMALL_CREW && rematch.chores.len() < MOST_REMATCHED
+            }) else {
+                rematch.add_crew(crew);
                 continue;
             };
             let beside = std::iter::once(cell).chain(Area::around(cell, 1).cells());
@@ -135,15 +134,15 @@ impl Foreman<'_, '_> {
                 .beside()
                 .within(Area { min, max });
             if let Some(kind) = item {
-                let has_better_place = self.market().rooms(zone, level).next().is_some();
-                stirred
+                let has_better_place = self.board_view().rooms(zone, level).next().is_some();
+                rematch
                     .chores
                     .extend(has_better_place.then_some(Chore::Haul((id, zone), cell, shelf, kind)));
                 let lists = self.board.open.get(&zone).into_iter().flatten();
                 for (_, jobs) in
                     lists.filter(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
                 {
-                    stirred.add_nearest(jobs, query, count, |_, (id, job)| Chore::Job(id, job));
+                    rematch.add_nearest(jobs, query, count, |_, (id, job)| Chore::Job(id, job));
                 }
             } else {
                 let room = super::shelves::stow(zone, cell, shelf);
@@ -152,7 +151,7 @@ impl Foreman<'_, '_> {
                     .iter()
                     .filter(|((kind, own), _)| *own < level && self.items.room(room, *kind) > 0);
                 for (&(kind, _), sites) in strays {
-                    stirred.add_nearest(sites, query, count, |cell, shelf| {
+                    rematch.add_nearest(sites, query, count, |cell, shelf| {
                         Chore::Haul((id, zone), cell, shelf, kind)
                     });
                 }
@@ -171,8 +170,8 @@ impl Foreman<'_, '_> {
             .iter()
             .flat_map(|edit| cells(edit).map(|cell| (edit.zone, cell)))
             .collect();
-        let (mut stirred, mut gains, mut classes) = (
-            Stirred::default(),
+        let (mut rematch, mut gains, mut classes) = (
+            Rematch::default(),
             Vec::new(),
             Vec::<(Entity, Vec<MoveClass>)>::new(),
         );
@@ -205,7 +204,7 @@ impl Foreman<'_, '_> {
                         }
                         None => {}
                         Some(Cut::Unknown) => is_vast = true,
-                        Some(Cut::Pockets { cells, .. }) => {
+                        Some(Cut::Encloses { cells, .. }) => {
                             let (mut min, mut max) = (cell, cell);
                             for inner in cells {
                                 (min.x, min.y, max.x, max.y) = (
@@ -215,10 +214,10 @@ impl Foreman<'_, '_> {
                                     max.y.max(inner.y),
                                 );
                             }
-                            self.stir_area(
+                            self.spread_opening(
                                 zone,
                                 Area::new(Area::around(min, 1).min, Area::around(max, 1).max),
-                                &mut stirred,
+                                &mut rematch,
                                 &mut gains,
                             );
                         }
@@ -227,15 +226,21 @@ impl Foreman<'_, '_> {
                 shut.remove(&(zone, cell));
             }
             if is_vast {
-                crews.crews.values().for_each(|crew| stirred.add_crew(crew));
+                crews.crews.values().for_each(|crew| rematch.add_crew(crew));
             }
         }
         self.items.shelves.gains.append(&mut gains);
-        self.stir(stirred);
+        self.match_again(rematch);
     }
 
     /// All that lies in an area has come within reach, and whoever waits there can get out.
-    fn stir_area(&self, zone: Entity, area: Area, stirred: &mut Stirred, gains: &mut Vec<Gain>) {
+    fn spread_opening(
+        &self,
+        zone: Entity,
+        area: Area,
+        rematch: &mut Rematch,
+        gains: &mut Vec<Gain>,
+    ) {
         let astray = self
             .board
             .crews
@@ -244,16 +249,16 @@ impl Foreman<'_, '_> {
             .into_iter()
             .flat_map(|crews| &crews.astray);
         let is_inside = |cell: Cell| area.contains(cell.on_level(area.min.level));
-        stirred
+        rematch
             .tickets
             .extend(astray.filter(|own| is_inside(own.1)).map(|own| own.0));
         let mut has_large_crew = false;
         for (_, crew) in self.board.crews.touching(zone, area) {
             match crew.members.len() > SMALL_CREW {
-                true => stirred
+                true => rematch
                     .tickets
                     .extend(crew.members.in_area(area).map(|member| member.1)),
-                false => stirred.add_crew(crew),
+                false => rematch.add_crew(crew),
             }
             has_large_crew |= crew.members.len() > SMALL_CREW;
         }
@@ -267,7 +272,7 @@ impl Foreman<'_, '_> {
             .into_iter()
             .flatten()
             .flat_map(|list| list.1.in_area(area));
-        stirred
+        rematch
             .chores
             .extend(jobs.map(|(_, (id, job))| Chore::Job(id, job)));
         let first = gains.len();
@@ -299,15 +304,15 @@ impl Foreman<'_, '_> {
         gains[first..].sort_unstable_by_key(|gain| (gain.cell, gain.shelf, gain.item));
     }
 
-    fn stir(
+    fn match_again(
         &mut self,
-        Stirred {
+        Rematch {
             tickets, chores, ..
-        }: Stirred,
+        }: Rematch,
     ) {
         tickets
             .into_iter()
-            .for_each(|ticket| self.board.rouse(ticket));
+            .for_each(|ticket| self.board.ask_again(ticket));
         self.board.fresh.extend(chores);
     }
 }
