@@ -2,16 +2,18 @@
 
 use super::{
     ItemKind, Stow,
-    board::{Backoff, Chore, Reminder, RequestStage, Ticket, Want},
+    board::{Backoff, Reminder, RequestStage, Want},
     dispatcher::Dispatcher,
-    errand::{Errand, Lot, Purpose},
+    errand::{Chore, Errand, Lot, Purpose, Stop},
+    job::JobSite,
     names::tag,
     offers::{Applicant, BoardView, Offer},
     shelves::{Level, stow},
+    worker::Ticket,
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
-    action::{Failure, Outcome},
+    action::{Failure, Outcome, Target},
     nav::{Cell, SiteSearcher},
 };
 use smallvec::SmallVec;
@@ -210,6 +212,69 @@ impl Dispatcher<'_, '_> {
             .unwrap_or(0);
         bind(&mut self.board, &mut self.items, ticket, errand);
         self.aim(ticket);
+    }
+
+    pub(super) fn errand(&self, ticket: Ticket) -> Option<&Errand> {
+        if let RequestStage::Busy(errand) = &self.board.request(ticket)?.stage {
+            Some(errand)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
+        if let RequestStage::Busy(errand) = &mut self.board.request_mut(ticket)?.stage {
+            Some(errand)
+        } else {
+            None
+        }
+    }
+
+    /// Where the next stop is, with its zone.
+    pub(super) fn target(&self, ticket: Ticket) -> Option<(Entity, Cell, Target)> {
+        let errand = self.errand(ticket)?;
+        let of = |agent| {
+            self.positions
+                .get(agent)
+                .ok()
+                .map(|at| (at.zone(), at.cell()))
+        };
+        let locate = |stow| {
+            self.items
+                .shelves
+                .locate(stow)
+                .map(|(zone, cell, _)| (zone, cell))
+        };
+        let (zone, cell) = match (errand.stop(), errand.purpose) {
+            (Stop::WayOut(cell), _) => (of(ticket.agent)?.0, cell),
+            (Stop::Fetch(lot), _) => locate(errand.lots[lot].stow)?,
+            (Stop::Destination, Purpose::Store(room)) => locate(room.stow)?,
+            (Stop::Destination, Purpose::Consume(_)) => of(ticket.agent)?,
+            (Stop::Destination, Purpose::Job(job)) => match self.board.postings.get(&job)?.job.site
+            {
+                JobSite::Cell(zone, cell) => (zone, cell),
+                JobSite::Agent(agent) => {
+                    return of(agent).map(|(zone, cell)| (zone, cell, Target::Agent(agent)));
+                }
+            },
+        };
+        Some((zone, cell, Target::Cell(cell)))
+    }
+
+    pub(super) fn aim(&mut self, ticket: Ticket) {
+        match self
+            .board
+            .request(ticket)
+            .map(|request| request.handle)
+            .zip(self.target(ticket))
+        {
+            Some((handle, (.., target))) => {
+                _ = self
+                    .actors
+                    .with(ticket.agent, |actor| actor.ready(handle, Some(target)))
+            }
+            None => self.call_off(ticket),
+        }
     }
 
     /// Ends a request's action, and frees all that it has.

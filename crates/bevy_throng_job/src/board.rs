@@ -3,9 +3,10 @@
 use super::{
     ItemKind, Items, Job, JobKind, Skill, Stow,
     crews::{Crews, WaitingSpot},
-    errand::Errand,
+    errand::{Chore, Errand},
     job::{Amounts, JobSite},
-    shelves::{Shelf, unlist},
+    shelves::unlist,
+    worker::Ticket,
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_throng_core::{
@@ -18,22 +19,6 @@ use bevy_throng_core::{
 };
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Names one of an agent's [`Request`]s. The order is that of the ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket {
-    pub(super) id: AgentId,
-    pub(super) number: u8,
-    pub(super) agent: Entity,
-}
-
-/// Something that a worker could be given. The order is the same in every run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Chore {
-    Job(ModelId, Entity),
-    /// With the id of the zone, and that itself.
-    Haul((ModelId, Entity), Cell, Shelf, ItemKind),
-}
 
 /// What the jobs of one list have in common, so that a worker is tested against it once.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! Those who wait for a job, grouped so that a job looks only at those whose area it lies in.
 
-use super::{Worker, board::Ticket};
+use super::{Worker, worker::Ticket};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::nav::{Area, Cell, MoveClass, Sites};

@@ -1,9 +1,17 @@
 //! What one worker has taken on, and where that leads it next.
 
-use super::{ItemKind, Stow, board::Chore};
+use super::{ItemKind, Stow, shelves::Shelf};
 use bevy_ecs::prelude::*;
-use bevy_throng_core::{action::IntentHandle, nav::Cell};
+use bevy_throng_core::{action::IntentHandle, nav::Cell, state::ModelId};
 use smallvec::SmallVec;
+
+/// Something that a worker could be given. The order is the same in every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Chore {
+    Job(ModelId, Entity),
+    /// With the id of the zone, and that itself.
+    Haul((ModelId, Entity), Cell, Shelf, ItemKind),
+}
 
 /// A part of a stack that is promised to an errand.
 #[derive(Clone, Copy)]

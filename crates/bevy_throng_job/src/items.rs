@@ -1,46 +1,14 @@
-//! The stacks of items, and what of them is promised.
+//! All items of the world, and what of them is promised.
 
-use super::{ItemKind, board::Ticket, shelves::Shelves};
+use super::{
+    ItemKind, Stack, Stow,
+    shelves::{Shelves, StorageEntry},
+    worker::Ticket,
+};
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::{HashMap, HashSet};
-use bevy_throng_core::nav::Cell;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-
-/// Where items are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stow {
-    /// On a cell of a zone, whether or not a stockpile is there.
-    Cell(Entity, Cell),
-    /// In the arms of a [`Worker`](super::Worker).
-    Carried(Entity),
-    /// In a [container](super::Storage::container), or brought to a [`Job`](super::Job).
-    In(Entity),
-}
-
-/// The items of one kind in one [`Stow`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stack {
-    /// What they are.
-    pub kind: ItemKind,
-    /// How many are there.
-    pub amount: u32,
-    /// How many of those are promised to workers.
-    pub reserved: u32,
-    /// For how many more room is kept.
-    pub incoming: u32,
-    /// Whether workers leave it alone.
-    pub is_forbidden: bool,
-}
-
-impl Stack {
-    #[inline]
-    pub(super) fn free(&self) -> u32 {
-        self.amount.saturating_sub(self.reserved) * u32::from(!self.is_forbidden)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Pile {
@@ -269,6 +237,34 @@ impl Items {
     pub(super) fn write_off(&mut self, kind: ItemKind, amount: u32) {
         if let Some(total) = self.totals.get_mut(&kind).filter(|_| amount > 0) {
             *total = total.saturating_sub(amount.into());
+        }
+    }
+
+    /// Adds or takes away a storage.
+    pub(super) fn set_storage(&mut self, entity: Entity, listed: &StorageEntry, exists: bool) {
+        let Self { piles, shelves, .. } = self;
+        let stacks = |stow| piles.get(&stow).map_or(&[][..], |pile| &pile.stacks);
+        let before: Vec<_> = listed
+            .storage
+            .stows(entity)
+            .map(|stow| shelves.entry(stow, stacks(stow)))
+            .collect();
+        match exists {
+            true => shelves.storages.insert(entity, listed.clone()),
+            false => shelves.storages.remove(&entity),
+        };
+        for (stow, before) in listed.storage.stows(entity).zip(before) {
+            if let Stow::Cell(zone, cell) = stow {
+                let layers = shelves.floors.entry((zone, cell)).or_default();
+                layers.retain(|layer| layer.1 != entity);
+                layers.extend((exists && !listed.is_frozen).then_some((listed.id, entity)));
+                layers.sort_unstable();
+                if layers.is_empty() {
+                    shelves.floors.remove(&(zone, cell));
+                }
+            }
+            let after = shelves.entry(stow, stacks(stow));
+            shelves.refile(before, after);
         }
     }
 

@@ -37,6 +37,8 @@ mod crews;
 mod dispatcher;
 mod enclosure;
 mod errand;
+mod hindrance;
+mod intake;
 mod items;
 mod job;
 mod matching;
@@ -49,19 +51,24 @@ mod record_v1;
 mod rematching;
 mod restore;
 mod shelves;
+mod stack;
 mod stops;
 mod storage;
 mod store;
+mod turns;
 mod unknown_names;
 mod worker;
 
 pub use actions::{Consume, DoJob, TakeJob};
-pub use items::{Items, Stack, Stow};
+pub use hindrance::Hindrance;
+pub use items::Items;
 pub use job::{Job, JobDone};
 pub use names::{ItemKind, JobKind, Skill};
 pub use orders::JobOrders;
-pub use read::{Duty, Hindrance, JobCount, Jobs};
+pub use read::{Duty, JobCount, Jobs};
+pub use stack::{Stack, Stow};
 pub use storage::Storage;
+pub use turns::TURN;
 pub use worker::Worker;
 
 use bevy_app::prelude::*;
@@ -70,12 +77,9 @@ use bevy_throng_core::{
     ThrongSystems::{Act, FirstStep, Start},
     TickAppExt,
     action::ActionAppExt,
-    brain::{BrainAppExt, Turn},
+    brain::BrainAppExt,
     state::{Frozen, StoreAppExt, Thawed},
 };
-
-/// When it does its work, within a stage.
-pub const TURN: Turn = Turn::WORK.then("jobs");
 
 /// Runs the job board, and keeps the [`Items`].
 pub struct JobPlugin;
@@ -92,17 +96,17 @@ impl Plugin for JobPlugin {
             .init_resource::<changes::Changes>()
             .init_resource::<Items>()
             .add_brain::<board::Board>()
-            .add_observer(changes::note_switch::<Frozen>)
-            .add_observer(changes::note_switch::<Thawed>)
+            .add_observer(intake::note_switch::<Frozen>)
+            .add_observer(intake::note_switch::<Thawed>)
             .add_observer(unknown_names::check_job)
             .add_observer(unknown_names::check_worker)
             .add_observer(unknown_names::check_storage)
-            .add_observer(changes::note_faction)
-            .add_observer(changes::note_lost_zone)
-            .add_intake(TURN, dispatcher::has_work, dispatcher::take_in)
+            .add_observer(intake::note_faction)
+            .add_observer(intake::note_lost_zone)
+            .add_intake(TURN, turns::has_work, turns::take_in)
             .add_turn(Act, TURN, actions::work.run_if(is_used))
-            .add_turn(Start, TURN, dispatcher::open_board.run_if(is_used))
-            .add_turn(FirstStep, TURN, dispatcher::close_board.run_if(is_used))
+            .add_turn(Start, TURN, turns::open_board.run_if(is_used))
+            .add_turn(FirstStep, TURN, turns::close_board.run_if(is_used))
             .add_store::<store::JobStore>();
     }
 }

@@ -1,11 +1,12 @@
 //! Pairing workers and chores, the best pair first.
 
 use super::{
-    board::{Chore, RequestStage, Ticket},
+    board::RequestStage,
     crews::WaitingSpot,
     dispatcher::Dispatcher,
-    errand::{Errand, Purpose},
+    errand::{Chore, Errand, Purpose},
     offers::{BoardView, Offer},
+    worker::Ticket,
 };
 use bevy_tasks::{ComputeTaskPool, TaskPool};
 use bevy_throng_core::nav::SiteSearcher;

@@ -2,10 +2,12 @@
 
 use super::{
     Hindrance, ItemKind, Items, JobKind, Stow, Worker,
-    board::{Board, Chore, RequestStage, Terms, Ticket, Want, WorkerEntry},
+    board::{Board, RequestStage, Terms, Want, WorkerEntry},
     crews::SMALL_CREW,
+    errand::Chore,
     names::tag,
     shelves::{Level, Shelf, stow},
+    worker::Ticket,
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{

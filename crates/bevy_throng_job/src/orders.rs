@@ -74,7 +74,7 @@ fn catch_up(world: &mut World) {
         .get_resource::<super::changes::Changes>()
         .is_some_and(|changes| changes.has_entities())
     {
-        let _ = world.run_system_cached(super::changes::answer);
+        let _ = world.run_system_cached(super::intake::answer);
     }
 }
 

@@ -1,11 +1,12 @@
 //! Who has to be matched again when items, room or a way have come free.
 
 use super::{
-    board::{Chore, Ticket},
     crews::{Crew, SMALL_CREW},
     dispatcher::Dispatcher,
     enclosure::{Cut, cut_by},
+    errand::Chore,
     shelves::Gain,
+    worker::Ticket,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;

@@ -3,15 +3,14 @@
 use super::{
     Items, Job, Storage, Stow, Worker,
     assigning::bind,
-    board::{
-        Backoff, Board, Chore, Posting, Reminder, Request, RequestStage, Ticket, Want, WorkerEntry,
-    },
+    board::{Backoff, Board, Posting, Reminder, Request, RequestStage, Want, WorkerEntry},
     changes::Changes,
     crews::WaitingSpot,
-    errand::{Errand, Lot, Purpose},
+    errand::{Chore, Errand, Lot, Purpose},
     job::{Amounts, JobSite, add_to},
     record_v1::*,
     shelves::StorageEntry,
+    worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{

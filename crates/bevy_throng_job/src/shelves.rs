@@ -1,6 +1,6 @@
 //! Where free items lie and where storage has room, for searches.
 
-use super::{ItemKind, Items, Stack, Storage, Stow, names::tag};
+use super::{ItemKind, Stack, Storage, Stow, names::tag};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::{
@@ -49,7 +49,7 @@ pub(super) struct Gain {
 pub(super) struct Shelves {
     pub(super) storages: EntityHashMap<StorageEntry>,
     /// The stockpiles on each cell, oldest first.
-    floors: HashMap<(Entity, Cell), SmallVec<[(ModelId, Entity); 1]>>,
+    pub(super) floors: HashMap<(Entity, Cell), SmallVec<[(ModelId, Entity); 1]>>,
     pub(super) zones: EntityHashMap<ZoneShelves>,
     /// Zones that have got their first item or lost their `Zone`, and so may not exist.
     pub(super) unverified: Vec<Entity>,
@@ -237,36 +237,6 @@ impl Shelves {
                 Some(priority),
                 spare.saturating_sub(old.map_or(0, |old| old.2)),
             );
-        }
-    }
-}
-
-impl Items {
-    /// Adds or takes away a storage.
-    pub(super) fn set_storage(&mut self, entity: Entity, listed: &StorageEntry, exists: bool) {
-        let Self { piles, shelves, .. } = self;
-        let stacks = |stow| piles.get(&stow).map_or(&[][..], |pile| &pile.stacks);
-        let before: Vec<_> = listed
-            .storage
-            .stows(entity)
-            .map(|stow| shelves.entry(stow, stacks(stow)))
-            .collect();
-        match exists {
-            true => shelves.storages.insert(entity, listed.clone()),
-            false => shelves.storages.remove(&entity),
-        };
-        for (stow, before) in listed.storage.stows(entity).zip(before) {
-            if let Stow::Cell(zone, cell) = stow {
-                let layers = shelves.floors.entry((zone, cell)).or_default();
-                layers.retain(|layer| layer.1 != entity);
-                layers.extend((exists && !listed.is_frozen).then_some((listed.id, entity)));
-                layers.sort_unstable();
-                if layers.is_empty() {
-                    shelves.floors.remove(&(zone, cell));
-                }
-            }
-            let after = shelves.entry(stow, stacks(stow));
-            shelves.refile(before, after);
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{
     DoJob, JobDone, Stow,
-    board::{Reminder, RequestStage, Ticket},
+    board::Reminder,
     dispatcher::Dispatcher,
     enclosure::{Cut, cut_by},
-    errand::{Errand, Lot, Purpose, Stop},
-    job::JobSite,
+    errand::{Lot, Purpose, Stop},
+    worker::Ticket,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashSet;
@@ -30,69 +30,6 @@ enum Enclosure {
 }
 
 impl Dispatcher<'_, '_> {
-    fn errand(&self, ticket: Ticket) -> Option<&Errand> {
-        if let RequestStage::Busy(errand) = &self.board.request(ticket)?.stage {
-            Some(errand)
-        } else {
-            None
-        }
-    }
-
-    fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
-        if let RequestStage::Busy(errand) = &mut self.board.request_mut(ticket)?.stage {
-            Some(errand)
-        } else {
-            None
-        }
-    }
-
-    /// Where the next stop is, with its zone.
-    fn target(&self, ticket: Ticket) -> Option<(Entity, Cell, Target)> {
-        let errand = self.errand(ticket)?;
-        let of = |agent| {
-            self.positions
-                .get(agent)
-                .ok()
-                .map(|at| (at.zone(), at.cell()))
-        };
-        let locate = |stow| {
-            self.items
-                .shelves
-                .locate(stow)
-                .map(|(zone, cell, _)| (zone, cell))
-        };
-        let (zone, cell) = match (errand.stop(), errand.purpose) {
-            (Stop::WayOut(cell), _) => (of(ticket.agent)?.0, cell),
-            (Stop::Fetch(lot), _) => locate(errand.lots[lot].stow)?,
-            (Stop::Destination, Purpose::Store(room)) => locate(room.stow)?,
-            (Stop::Destination, Purpose::Consume(_)) => of(ticket.agent)?,
-            (Stop::Destination, Purpose::Job(job)) => match self.board.postings.get(&job)?.job.site
-            {
-                JobSite::Cell(zone, cell) => (zone, cell),
-                JobSite::Agent(agent) => {
-                    return of(agent).map(|(zone, cell)| (zone, cell, Target::Agent(agent)));
-                }
-            },
-        };
-        Some((zone, cell, Target::Cell(cell)))
-    }
-
-    pub(super) fn aim(&mut self, ticket: Ticket) {
-        match self
-            .board
-            .request(ticket)
-            .map(|request| request.handle)
-            .zip(self.target(ticket))
-        {
-            Some((handle, (.., target))) => {
-                _ = self
-                    .actors
-                    .with(ticket.agent, |actor| actor.ready(handle, Some(target)))
-            }
-            None => self.call_off(ticket),
-        }
-    }
-
     /// Returns how many ticks it takes. It ends one that cannot be done.
     pub(super) fn begin_work(&mut self, agent: Entity, handle: IntentHandle) -> Option<u32> {
         self.actors.intent(handle)?;

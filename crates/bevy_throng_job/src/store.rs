@@ -2,10 +2,11 @@
 
 use super::{
     Items, Job, Storage, Stow, Worker,
-    board::{Board, Chore, Request, RequestStage, Ticket, Want},
-    errand::{Errand, Lot, Purpose},
+    board::{Board, Request, RequestStage, Want},
+    errand::{Chore, Errand, Lot, Purpose},
     job::JobSite,
     record_v1::*,
+    worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{

@@ -2,7 +2,10 @@
 
 use super::{JobKind, Skill, changes, names::tag};
 use bevy_ecs::prelude::*;
-use bevy_throng_core::nav::{Area, Cell};
+use bevy_throng_core::{
+    AgentId,
+    nav::{Area, Cell},
+};
 use std::sync::Arc;
 
 /// Lets an agent take jobs and carry items. Insert another to change it; a job in hand goes on. If it
@@ -131,6 +134,14 @@ impl Worker {
         let listed = self.talents.priorities.iter().filter_map(|own| own.1);
         listed.chain((!self.talents.does_only_those).then_some(0))
     }
+}
+
+/// Names one of a worker's requests. The order is that of the ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket {
+    pub(super) id: AgentId,
+    pub(super) number: u8,
+    pub(super) agent: Entity,
 }
 
 fn set<K: Ord + Copy, V>(list: &mut Vec<(K, V)>, key: K, value: V) {

@@ -2,8 +2,8 @@
 
 use super::{
     displacing::{settle_by, settle_on_open_cell},
-    hits::Hits,
-    long_routes::{LongRoutes, SHORT},
+    hits::{Hits, SHORT},
+    long_routes::LongRoutes,
     walkers::{Legs, Walkers},
 };
 use crate::{

@@ -1,45 +1,19 @@
 //! Finding an open cell for an agent that is on a closed one.
 
-use super::{walk::Ground, walkers::Legs};
+use super::{
+    Displaced, Stranded,
+    scratch::Walks,
+    walkers::{Ground, Legs},
+};
 use crate::{
     action::{Failure, actor::Actor},
-    agent::{AgentId, Position},
+    agent::Position,
 };
 use bevy_ecs::prelude::*;
-use serde::{Deserialize, Serialize};
 use throng_nav::{Cell, ClassView, Direction, Spot};
 
 /// How far an agent is moved to find an open cell.
 const FURTHEST_NUDGE: u16 = 8;
-
-/// An agent was built over, or put on a closed cell, and now stands on the nearest open one within 8
-/// cells; one that was built over stays on its side of the walls that were there before. Or it is
-/// [`Solid`](super::Solid), and its cell was taken. Its actions go on.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Displaced {
-    /// Who.
-    pub agent: Entity,
-    /// The cell that is closed or taken.
-    pub from: Cell,
-    /// The open cell.
-    pub to: Cell,
-}
-
-/// An agent cannot move until the game teleports it, opens its cell or despawns it. A solid one for
-/// which no cell is free takes no room meanwhile, and looks again whenever it is told to move.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Stranded {
-    /// Who.
-    pub agent: Entity,
-    /// [`Failure::Stuck`] or [`Failure::NoSuchClass`], after which its moves fail; or
-    /// [`Failure::ZoneGone`], after which it starts no action at all.
-    pub reason: Failure,
-}
-
-/// A [`Displaced`] or [`Stranded`] that is yet to be sent.
-pub(super) type Displacement = (AgentId, Result<Displaced, Stranded>);
 
 /// Moves an agent off a closed cell, or reports that it cannot be.
 pub(crate) fn settle_on_open_cell(ground: &mut Ground, actor: &mut Actor, legs: &mut Legs) {
@@ -144,7 +118,7 @@ fn nearest_on_foot(
 
 /// Sends what the passes have gathered, in order of agent.
 pub(super) fn announce(
-    mut walks: ResMut<super::walkers::Walks>,
+    mut walks: ResMut<Walks>,
     mut displaced: MessageWriter<Displaced>,
     mut stranded: MessageWriter<Stranded>,
 ) {

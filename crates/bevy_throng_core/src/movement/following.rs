@@ -1,6 +1,10 @@
 //! What a move after another agent does when it is cut off, or would chase in circles.
 
-use super::{MoveArgument, motion::MotionFlags, walk::Ground, walkers::Legs};
+use super::{
+    MoveArgument,
+    motion::MotionFlags,
+    walkers::{Ground, Legs},
+};
 use crate::{
     action::{
         Failure, IntentHandle,

@@ -6,6 +6,10 @@ use crate::zone::{
 };
 use throng_nav::{Area, Maps, MoveClass, Route, RouteStep, Spot};
 
+/// A walk of up to so many steps ends in its walker's district or in one beside it, so the
+/// walker's position tells whether an edit could touch it.
+pub(super) const SHORT: u16 = (1 << DISTRICT_SHIFT) - 1;
+
 /// A set of squares that fits the first-level cache, and may seem to hold a few more than it does.
 struct Sieve<const SHIFT: u16>(Box<[u64; 1024]>);
 
@@ -52,7 +56,7 @@ impl<'a> Hits<'a> {
         }
     }
 
-    /// Whether a [short](super::long_routes::SHORT) walk from here could have been hit.
+    /// Whether a [short](SHORT) walk from here could have been hit.
     #[inline]
     pub(super) fn is_near(&self, spot: Spot) -> bool {
         self.near.may_hold(spot) || self.is_upheaved(spot)

@@ -1,19 +1,16 @@
 //! Which long routes pass where, so that an edit finds those that it may have hit without reading
 //! the others. It only narrows a check, and so is no part of the model.
 
-use super::Motion;
+use super::{Motion, hits::SHORT};
 use crate::{
     agent::Position,
-    zone::damage::{DISTRICT_SHIFT, Damage, District, PATCH_SHIFT},
+    zone::damage::{Damage, District, PATCH_SHIFT},
 };
 use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
 use std::collections::VecDeque;
 use throng_nav::{Cell, MapId, Route, RouteStep, Spot};
 
-/// A walk of up to so many steps ends in its walker's district or in one beside it, so the
-/// walker's position tells whether an edit could touch it.
-pub(super) const SHORT: u16 = (1 << DISTRICT_SHIFT) - 1;
 /// The routes that must wait for their turn are all read at an edit.
 const STEPS_FILED_PER_TICK: usize = 400_000;
 const SLOTS_SWEPT_PER_TICK: usize = 64;

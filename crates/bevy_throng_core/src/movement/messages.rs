@@ -1,7 +1,7 @@
-//! The messages about moves that a save carries over.
+//! The messages about moves, and how a save carries them over.
 
-use super::{Displaced, Stepped, Stranded};
 use crate::{
+    action::Failure,
     agent::{AgentId, Position},
     state::{
         Capture, EntityRef, Incoming, LoadError, SavedMessage,
@@ -9,8 +9,56 @@ use crate::{
     },
 };
 use bevy_app::App;
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
-use throng_nav::Spot;
+use throng_nav::{Cell, Spot};
+
+/// A step that has begun, or a teleport, in a zone that is
+/// [`reporting_steps`](crate::zone::Zone::reporting_steps): what a server sends to its clients.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stepped {
+    /// Who steps.
+    pub agent: Entity,
+    /// Its id.
+    pub id: AgentId,
+    /// Where it was.
+    pub from: Position,
+    /// Where it is now.
+    pub to: Position,
+    /// How long the step takes; zero for a teleport.
+    pub duration: Duration,
+}
+
+/// An agent was built over, or put on a closed cell, and now stands on the nearest open one within 8
+/// cells; one that was built over stays on its side of the walls that were there before. Or it is
+/// [`Solid`](super::Solid), and its cell was taken. Its actions go on.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Displaced {
+    /// Who.
+    pub agent: Entity,
+    /// The cell that is closed or taken.
+    pub from: Cell,
+    /// The open cell.
+    pub to: Cell,
+}
+
+/// An agent cannot move until the game teleports it, opens its cell or despawns it. A solid one for
+/// which no cell is free takes no room meanwhile, and looks again whenever it is told to move.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stranded {
+    /// Who.
+    pub agent: Entity,
+    /// [`Failure::Stuck`] or [`Failure::NoSuchClass`], after which its moves fail; or
+    /// [`Failure::ZoneGone`], after which it starts no action at all.
+    pub reason: Failure,
+}
+
+/// A [`Displaced`] or [`Stranded`] that is yet to be sent.
+pub(super) type Displacement = (AgentId, Result<Displaced, Stranded>);
 
 pub(super) fn build(app: &mut App) {
     carry::<Displaced>(app);

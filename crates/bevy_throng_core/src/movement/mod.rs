@@ -12,11 +12,13 @@ mod long_routes;
 mod messages;
 pub(crate) mod motion;
 mod orders;
+mod pending_route;
 mod random;
 mod record_v1;
 mod requests;
 mod restore;
 mod routing;
+pub(crate) mod scratch;
 pub(crate) mod solid;
 mod speed;
 mod splice;
@@ -26,15 +28,15 @@ pub(crate) mod walkers;
 
 pub use claims::ClaimsCell;
 pub(crate) use displacing::settle_on_open_cell;
-pub use displacing::{Displaced, Stranded};
 pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
 pub use group::{Formation, March};
+pub use messages::{Displaced, Stepped, Stranded};
 pub use motion::Motion;
 pub(crate) use random::random_cell;
 pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
 pub use speed::{Speed, SpeedError};
-pub use walk::{Stepped, step_time};
+pub use walk::step_time;
 
 use crate::{
     state::StoreAppExt,
@@ -54,7 +56,7 @@ pub(crate) fn build(app: &mut App) {
     messages::build(app);
     let has_damage = |world: &World| {
         world.resource::<Zones>().has_damage()
-            || world.resource::<walkers::Walks>().has_displacements()
+            || world.resource::<scratch::Walks>().has_displacements()
     };
     let find_routes = (
         routing::find_near_routes,
@@ -63,7 +65,7 @@ pub(crate) fn build(app: &mut App) {
         walk::publish,
     );
     solid::build(app);
-    app.init_resource::<walkers::Walks>()
+    app.init_resource::<scratch::Walks>()
         .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()

@@ -1,7 +1,7 @@
 //! The state of one agent's legs.
 
-use super::Speed;
-use crate::{route::RouteService, tick::SUBTICKS};
+use super::{Speed, scratch::Walks};
+use crate::{agent::Position, route::RouteService, tick::SUBTICKS};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use throng_nav::{Cell, MoveClass, Route};
@@ -124,7 +124,7 @@ impl Motion {
             .remove(MotionFlags::AWAITING | MotionFlags::STALE);
     }
 
-    /// The steps that are left, from the agent's [`Position`](crate::Position).
+    /// The steps that are left, from the agent's [`Position`].
     pub fn route(&self) -> &Route {
         &self.route
     }
@@ -179,8 +179,26 @@ impl Motion {
     }
 }
 
+/// Takes an agent off the floor, before its components go.
+pub(super) fn leave_floor(world: &mut DeferredWorld, entity: Entity) {
+    let Some(spot) = world.get(entity).map(Position::spot) else {
+        return;
+    };
+    let Some(mut motion) = world
+        .get_mut::<Motion>(entity)
+        .filter(|motion| motion.is_solid())
+    else {
+        return;
+    };
+    motion.flags.remove(MotionFlags::SOLID);
+    let class = motion.class;
+    if let Some(walks) = world.get_resource::<Walks>() {
+        walks.floors.lift(entity, spot, class);
+    }
+}
+
 fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    super::solid::leave_floor(&mut world, entity);
+    leave_floor(&mut world, entity);
     if world.get(entity).is_some_and(Motion::is_awaiting_route)
         && let Some(mut service) = world.get_resource_mut::<RouteService>()
     {

@@ -7,10 +7,11 @@ use super::{
     group::shared::share_fields,
     long_routes::LongRoutes,
     motion::MotionFlags,
+    pending_route::PendingRoute,
     routing::{NEAR, NEAR_WORK, bow},
+    scratch::Walks,
     splice,
-    walk::Ground,
-    walkers::{Legs, Walkers, Walks},
+    walkers::{Ground, Legs, Walkers},
 };
 use crate::{
     action::{Failure, actor::Actor, goals::GoalLists, slot::SlotFlags},
@@ -21,32 +22,9 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use std::task::Poll;
-use throng_nav::{Cell, Goal, Route, RouteError, RouteQuery};
+use throng_nav::{Cell, Goal, Route};
 
 const REQUESTS_PER_JOB: usize = 16;
-
-pub(super) struct PendingRoute {
-    agent: Entity,
-    pub(super) query: RouteQuery,
-    haste: Haste,
-    /// It is more than that the target has moved.
-    pub(super) is_new: bool,
-    /// The tag of its march, or 0.
-    pub(super) march: u16,
-    bow: Option<i8>,
-    /// It is near, and the parallel pass has not tried it.
-    is_worth_a_try: bool,
-    pub(super) found: Poll<Result<Route, RouteError>>,
-}
-
-impl PendingRoute {
-    pub(super) fn answer(&mut self, mut found: Result<Route, RouteError>, zones: &Zones) {
-        if let (Ok(route), Some(bow)) = (&mut found, self.bow) {
-            route.straighten(zones.atlas(), self.query.class, self.query.from, bow);
-        }
-        self.found = Poll::Ready(found);
-    }
-}
 
 /// In order of agent, which decides who gets a cell that several would claim.
 fn gather_requests(

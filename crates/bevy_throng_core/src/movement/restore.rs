@@ -3,7 +3,8 @@
 use super::{
     ClaimsCell, Motion,
     claims::Claims,
-    long_routes::{LongRoutes, SHORT},
+    hits::SHORT,
+    long_routes::LongRoutes,
     motion::{MotionFlags, Stride},
     record_v1::Record,
     settle_on_open_cell,

@@ -3,10 +3,8 @@
 
 use super::{
     MoveArgument, Solid,
-    long_routes::SHORT,
     motion::MotionFlags,
-    walk::Ground,
-    walkers::{Legs, Walkers},
+    walkers::{Ground, Legs, Walkers},
 };
 use crate::{
     action::{
@@ -16,7 +14,6 @@ use crate::{
         passes::Select,
         slot::SlotFlags,
     },
-    agent::AgentId,
     tick::{
         due::{Due, Wanted},
         prefetch::{prefetch, staggered},
@@ -25,58 +22,11 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use std::task::Poll;
-use throng_nav::{Goal, Maps, Route, RouteQuery, SearchStats, Searcher};
+use throng_nav::{Goal, Maps, RouteQuery};
 
 /// A goal up to this far is searched for in the parallel pass, for up to this much work.
 pub(super) const NEAR: u16 = 48;
 pub(super) const NEAR_WORK: u64 = 6_000;
-
-#[derive(Default)]
-pub(crate) struct RouteScratch {
-    pub(super) searcher: Searcher,
-    pub(super) counted: SearchStats,
-    found: Route,
-    /// The memory of long routes that have been walked.
-    spare: Vec<Route>,
-    /// Agents that need more than the parallel pass can do, and whether their move is new.
-    pub(super) deferred: Vec<(AgentId, Entity, bool)>,
-    /// Agents whose move has changed while they awaited a route.
-    pub(super) restless: Vec<Entity>,
-    /// Agents that have got a route that is not short.
-    pub(super) long: Vec<Entity>,
-    pub(super) routes: u64,
-}
-
-impl RouteScratch {
-    const MOST_SPARE: usize = 1024;
-
-    /// Empties a route, and keeps its memory for another agent.
-    #[inline]
-    pub(super) fn recycle(&mut self, route: &mut Route) {
-        route.clear();
-        if route.heap_bytes() > 0 {
-            let roomy = std::mem::take(route);
-            self.spare
-                .extend((self.spare.len() < Self::MOST_SPARE).then_some(roomy));
-        }
-    }
-
-    /// Every route that an agent is given comes by here.
-    #[inline]
-    pub(super) fn note(&mut self, agent: Entity, route: &Route) {
-        if !route.is_walk_within(SHORT) {
-            self.long.push(agent);
-        }
-    }
-
-    #[inline]
-    fn hand_over(&mut self, route: &mut Route) {
-        if !self.found.fits_inline() && route.heap_bytes() == 0 {
-            *route = self.spare.pop().unwrap_or_default();
-        }
-        route.copy_from(&self.found);
-    }
-}
 
 impl Ground<'_> {
     /// What a move searches for. A list of goals is the caller's to add.
@@ -230,7 +180,7 @@ impl Ground<'_> {
     }
 }
 
-/// How a solid agent's routes are [straightened](Route::straighten). Those of others are not.
+/// How a solid agent's routes are [straightened](throng_nav::Route::straighten). Those of others are not.
 #[inline]
 pub(super) fn bow(actor: &Actor, legs: &Legs) -> Option<i8> {
     let is_solid = legs.motion.is_solid();

@@ -36,7 +36,7 @@ impl Store for MotionStore {
     /// Version 2 has the record of version 1, and its routes may hold lines.
     const VERSION: u32 = 2;
     const IS_HASHED_IN_STRETCHES: bool = true;
-    const TURN: Turn = super::TURN;
+    const TURN: Turn = Turn::MOVEMENT;
     type Record = Record;
 
     fn name() -> String {

@@ -1,15 +1,14 @@
 //! Taking steps.
 
 use super::{
-    Motion,
+    Motion, Stepped,
     motion::MotionFlags,
-    routing::RouteScratch,
-    solid::{SolidScratch, floor::Floors},
-    walkers::{Legs, Walkers, Walks},
+    scratch::{Crossing, Walks},
+    walkers::{Legs, Walkers},
 };
 use crate::{
     action::{actor::Actor, kinds::KindId, passes::Select},
-    agent::{Agent, AgentId, Position},
+    agent::{Agent, Position},
     diagnostics::Counters,
     tick::{
         SUBTICKS,
@@ -19,31 +18,16 @@ use crate::{
     },
     zone::Zones,
 };
-use bevy_ecs::{change_detection::Tick, prelude::*};
+use bevy_ecs::prelude::*;
 use std::time::Duration;
 use throng_nav::{Cell, ClassView, Cost, MapId, MoveClass, RouteStep, Spot};
+
+pub(super) use super::walkers::Ground;
 
 /// The side of the spatial index's blocks, as a power of two.
 pub(crate) const BLOCK_SHIFT: u16 = 3;
 /// √2 in 16 fractional bits.
 const DIAGONAL: u64 = 92_682;
-
-/// A step that has begun, or a teleport, in a zone that is
-/// [`reporting_steps`](crate::zone::Zone::reporting_steps): what a server sends to its clients.
-#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stepped {
-    /// Who steps.
-    pub agent: Entity,
-    /// Its id.
-    pub id: AgentId,
-    /// Where it was.
-    pub from: Position,
-    /// Where it is now.
-    pub to: Position,
-    /// How long the step takes; zero for a teleport.
-    pub duration: Duration,
-}
 
 /// How many [`SUBTICKS`] a step takes at a [pace](Motion::pace), into a cell of this cost. It begins
 /// when [the last one ends](Motion::step_end), or with the tick if the agent stood.
@@ -56,46 +40,6 @@ pub fn step_time(pace: u32, from: Cell, step: RouteStep, cost: Cost) -> u32 {
     };
     let on_normal_ground = u64::from(pace).saturating_mul(length) >> 16;
     (on_normal_ground * u64::from(cost.0) / 10).clamp(1, u32::MAX.into()) as u32
-}
-
-/// An indexed agent has left its block, or with `from` equal to `to` has changed its size.
-#[derive(Clone, Copy)]
-pub(crate) struct Crossing {
-    pub(crate) agent: Entity,
-    pub(crate) from: Spot,
-    pub(crate) to: Spot,
-}
-
-/// What one thread gathers while it moves agents.
-#[derive(Default)]
-pub(crate) struct WalkScratch {
-    steps: u64,
-    trips: u64,
-    /// In ticks.
-    longest_trip: u32,
-    pub(super) stepped: Vec<Stepped>,
-    /// Rows of the chunk in hand.
-    arrived: Vec<usize>,
-    pub(super) crossings: Vec<Crossing>,
-    /// Agents whose routes were read after an edit.
-    pub(super) checked: u64,
-    pub(super) routes: RouteScratch,
-    pub(super) displacements: Vec<super::displacing::Displacement>,
-    pub(super) solids: SolidScratch,
-}
-
-/// What moving an agent needs besides the agent.
-pub(crate) struct Ground<'a> {
-    pub(crate) zones: &'a Zones,
-    pub(super) floors: &'a Floors,
-    pub(crate) scratch: &'a mut WalkScratch,
-    pub(super) tick_rate: u32,
-    /// The end of this tick, in subticks.
-    pub(super) now: u64,
-    pub(super) arrival_percent: u64,
-    pub(super) this_run: Tick,
-    /// Neighbours in a table mostly share these.
-    pub(super) last: Option<(MapId, MoveClass, ClassView<'a>, bool)>,
 }
 
 impl<'a> Ground<'a> {

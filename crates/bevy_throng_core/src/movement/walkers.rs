@@ -2,8 +2,8 @@
 
 use super::{
     Motion, Solid,
+    scratch::{WalkScratch, Walks},
     solid::floor::Floors,
-    walk::{Crossing, Ground, WalkScratch},
 };
 use crate::{
     action::{
@@ -15,7 +15,7 @@ use crate::{
     agent::Position,
     tick::{
         SUBTICKS, ThrongSettings,
-        parallel::{FEW, PerThread, impl_columns, untracked},
+        parallel::{FEW, impl_columns, untracked},
         prefetch::prefetch,
     },
     zone::Zones,
@@ -25,38 +25,7 @@ use bevy_ecs::{
     prelude::*,
     system::{SystemChangeTick, SystemParam},
 };
-
-#[derive(Resource, Default)]
-pub(crate) struct Walks {
-    pub(super) threads: PerThread<WalkScratch>,
-    pub(super) floors: Floors,
-    /// Pass by pass, so that each agent's are in order.
-    crossings: Vec<Crossing>,
-}
-
-impl Walks {
-    pub(crate) fn has_crossings(&self) -> bool {
-        !self.crossings.is_empty() || self.threads.iter().any(|own| !own.crossings.is_empty())
-    }
-
-    pub(super) fn has_displacements(&self) -> bool {
-        let mut threads = self.threads.iter();
-        threads.any(|own| !own.displacements.is_empty() || !own.solids.unplaced.is_empty())
-    }
-
-    /// Has the next intake put a solid agent on the floor, or take it off.
-    pub(crate) fn place_later(&mut self, agent: Entity) {
-        self.threads.first().solids.unplaced.push(agent);
-    }
-
-    /// Those that the spatial index has yet to follow.
-    pub(crate) fn crossings(&mut self) -> &mut Vec<Crossing> {
-        for scratch in self.threads.iter_mut() {
-            self.crossings.append(&mut scratch.crossings);
-        }
-        &mut self.crossings
-    }
-}
+use throng_nav::{ClassView, MapId, MoveClass};
 
 /// Some rows of the components that moving changes.
 pub(crate) struct LegColumns<'a> {
@@ -101,6 +70,20 @@ impl LegColumns<'_> {
             solid: self.solids.as_mut().map(|solids| &mut solids[row]),
         }
     }
+}
+
+/// What moving an agent needs besides the agent.
+pub(crate) struct Ground<'a> {
+    pub(crate) zones: &'a Zones,
+    pub(super) floors: &'a Floors,
+    pub(crate) scratch: &'a mut WalkScratch,
+    pub(super) tick_rate: u32,
+    /// The end of this tick, in subticks.
+    pub(super) now: u64,
+    pub(super) arrival_percent: u64,
+    pub(super) this_run: Tick,
+    /// Neighbours in a table mostly share these.
+    pub(super) last: Option<(MapId, MoveClass, ClassView<'a>, bool)>,
 }
 
 type WalkerData = (

@@ -6,7 +6,11 @@ use super::{
 };
 use crate::{
     agent::{Agent, Position, Roster},
-    movement::{Motion, motion::MotionFlags, walk::Crossing, walkers::Walks},
+    movement::{
+        Motion,
+        motion::MotionFlags,
+        scratch::{Crossing, Walks},
+    },
     state::ensure,
     tick::prefetch::{prefetch, prefetch_ends, staggered},
     zone::Zones,

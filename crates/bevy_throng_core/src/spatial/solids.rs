@@ -1,7 +1,7 @@
 //! Telling solid agents which side they are on, and whether they are dead.
 
 use super::{Dead, Faction};
-use crate::movement::{Solid, solid::SolidFlags, walkers::Walks};
+use crate::movement::{Solid, scratch::Walks, solid::SolidFlags};
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 

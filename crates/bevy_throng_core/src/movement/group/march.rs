@@ -4,7 +4,7 @@ use super::formation::{Formation, Layout};
 use crate::{
     action::{IntentHandle, OrderError, Orders, Slots, Target, Task, pool::IntentPool},
     agent::{Agent, AgentId, Position},
-    movement::{GoTo, Motion, MoveArgument, walkers::Walks},
+    movement::{GoTo, Motion, MoveArgument, scratch::Walks},
     tick::TickClock,
     zone::Zones,
 };

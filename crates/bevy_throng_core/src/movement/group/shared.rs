@@ -2,7 +2,7 @@
 //! places of one march. It lasts for that tick only, and so is no part of the model.
 
 use crate::{
-    movement::{requests::PendingRoute, routing::NEAR_WORK, walk::WalkScratch},
+    movement::{pending_route::PendingRoute, routing::NEAR_WORK, scratch::WalkScratch},
     tick::parallel::{self, PerThread},
     zone::Zones,
 };

@@ -1,6 +1,6 @@
 //! Who stands where: four bytes for each cell of a map that has had a solid agent.
 
-use crate::{movement::Motion, tick::SUBTICKS, zone::Zones};
+use crate::{tick::SUBTICKS, zone::Zones};
 use bevy_ecs::{entity::Entities, prelude::*};
 use std::sync::{
     OnceLock,
@@ -122,11 +122,11 @@ impl Floor {
         }
     }
 
-    /// Puts an agent on a cell, with the beat of its step.
+    /// Puts an agent on a cell, with the beat of a step that ends in this subtick.
     #[inline]
-    pub(super) fn hold(&self, agent: Entity, cell: Cell, motion: &Motion) {
-        let beat = { motion.stride.end }.div_ceil(SUBTICKS) as u8;
-        self.cover(cell, motion.class, Occupancy::of(agent, beat));
+    pub(super) fn hold(&self, agent: Entity, cell: Cell, class: MoveClass, step_end: u64) {
+        let beat = step_end.div_ceil(SUBTICKS) as u8;
+        self.cover(cell, class, Occupancy::of(agent, beat));
     }
 
     /// Whether nobody else holds a cell that an agent would cover.

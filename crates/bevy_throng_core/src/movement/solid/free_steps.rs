@@ -5,15 +5,14 @@ use super::{
     SolidFlags,
     floor::{Floor, Occupancy, TRAIL_TICKS, flanks},
     sidestep::Swerve,
-    traffic::Conflict,
 };
 use crate::{
     action::passes::Select,
     agent::Agent,
     movement::{
         motion::MotionFlags,
-        walk::Ground,
-        walkers::{LegColumns, Legs, Walkers},
+        scratch::Conflict,
+        walkers::{Ground, LegColumns, Legs, Walkers},
     },
     tick::{
         SUBTICKS,
@@ -52,7 +51,7 @@ impl<'a> Ground<'a> {
             .div_ceil(SUBTICKS)
             .min((tick + TRAIL_SECONDS * self.tick_rate).into());
         left.cover(from.cell, class, Occupancy::trail(out as u32, heading));
-        entered.hold(*who.0, to.cell, legs.motion);
+        entered.hold(*who.0, to.cell, legs.motion.class, legs.motion.step_end());
         legs.motion.flags.remove(MotionFlags::PASSING);
         if let Some(solid) = &mut legs.solid {
             solid.strayed = solid.strayed.saturating_sub(1);

@@ -4,7 +4,7 @@ use super::{SolidFlags, floor::Floor};
 use crate::{
     action::{Failure, OrderError},
     movement::{
-        Displaced, Stranded, motion::MotionFlags, settle_on_open_cell, walk::Crossing,
+        Displaced, Stranded, motion::MotionFlags, scratch::Crossing, settle_on_open_cell,
         walkers::Walkers,
     },
     zone::Zones,
@@ -108,7 +108,7 @@ pub(crate) fn place(mut walkers: Walkers, zones: Res<Zones>) {
                     .displacements
                     .push((id, Ok(Displaced { agent, from, to })));
             }
-            floor.hold(agent, cell, legs.motion);
+            floor.hold(agent, cell, legs.motion.class, legs.motion.step_end());
             legs.motion.flags.insert(MotionFlags::SOLID);
         });
     }

@@ -3,7 +3,7 @@
 use super::{Solid, floor::flanks};
 use crate::{
     agent::Position,
-    movement::{Motion, walkers::Walks},
+    movement::{Motion, scratch::Walks},
     tick::{TickClock, elapsed},
     zone::Zones,
 };

@@ -4,7 +4,10 @@ use super::{
     bend::{Ahead, Bend},
     floor::Floor,
 };
-use crate::movement::{long_routes::SHORT, walk::Ground, walkers::Legs};
+use crate::movement::{
+    hits::SHORT,
+    walkers::{Ground, Legs},
+};
 use bevy_ecs::prelude::*;
 use throng_nav::{Direction, Route, RouteStep};
 

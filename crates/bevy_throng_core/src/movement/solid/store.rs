@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     agent::{Agent, Position},
-    movement::{Motion, motion::MotionFlags, walkers::Walks},
+    movement::{Motion, motion::MotionFlags, scratch::Walks},
     state::{Apply, Capture, Incoming, LoadError, Restore, Store, ensure},
     tick::{TickClock, Turn},
     zone::Zones,

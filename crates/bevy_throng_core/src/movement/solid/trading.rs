@@ -121,9 +121,11 @@ impl Traffic<'_, '_> {
             let motion = self.legs(index).motion;
             motion.stride.stretch_to(end);
             motion.flags.insert(MotionFlags::PASSING);
-            let (next, at) = (self.ground.next_due(self.motion(index)), self.spot(index));
-            self.floor(at)
-                .inspect(|floor| floor.hold(self.entity(index), at.cell, self.motion(index)));
+            let motion = self.motion(index);
+            let (next, at) = (self.ground.next_due(motion), self.spot(index));
+            self.floor(at).inspect(|floor| {
+                floor.hold(self.entity(index), at.cell, motion.class, motion.step_end())
+            });
             self.set_due(index, Due::at(next.unwrap_or(self.now + 1)));
         }
     }

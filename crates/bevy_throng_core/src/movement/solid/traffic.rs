@@ -10,12 +10,12 @@ use crate::{
     action::{
         Blocker, Failure, Slot, Target, columns::ActorColumns, intent::Intent, pool::IntentPool,
     },
-    agent::{Agent, AgentId, Enmity},
+    agent::{AgentId, Enmity},
     diagnostics::Counters,
     movement::{
         Motion,
-        walk::Ground,
-        walkers::{LegColumns, Legs, Walkers},
+        scratch::Conflict,
+        walkers::{Ground, LegColumns, Legs, Walkers},
     },
     tick::{
         SUBTICKS,
@@ -26,21 +26,6 @@ use crate::{
 };
 use bevy_ecs::{entity::Entities, prelude::*};
 use throng_nav::{Cell, Route, RouteStep, Spot};
-
-/// An agent that is due to step and has not. The least goes first.
-#[derive(Clone, Copy)]
-pub(super) struct Conflict {
-    rank: (u32, AgentId),
-    agent: Entity,
-}
-
-impl Conflict {
-    #[inline]
-    pub(super) fn new(trip_since: u32, (&agent, own): (&Entity, &Agent)) -> Self {
-        let rank = (trip_since, own.id);
-        Self { rank, agent }
-    }
-}
 
 /// Where an agent's components are during the pass.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,354 @@
+//! Taking in what has been spawned, despawned, started, stopped or edited.
+
+use super::{
+    Consume, DoJob, Items, Job, Storage, Stow, TakeJob, Worker,
+    board::{Posting, Request, RequestStage, Want, WorkerEntry},
+    changes::Changes,
+    dispatcher::Dispatcher,
+    prefetch::BATCH,
+    shelves::StorageEntry,
+    worker::Ticket,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
+use bevy_throng_core::{
+    NameKind, UnknownNames,
+    action::{Action, Failure, IntentHandle, Running, Started, Stopped},
+    nav::Cell,
+    spatial::Faction,
+    state::ModelId,
+    zone::{MapChanged, Zone},
+};
+use std::time::Duration;
+
+#[derive(SystemParam)]
+pub(super) struct ActionMessages<'w, A: Action> {
+    started: Res<'w, Messages<Started<A>>>,
+    stopped: Res<'w, Messages<Stopped<A>>>,
+}
+
+pub(super) fn note_switch<E: EntityEvent>(
+    event: On<E>,
+    parts: Query<(Has<Job>, Has<Storage>, Has<Worker>, Has<Disabled>)>,
+    mut changes: ResMut<Changes>,
+) {
+    let entity = event.event_target();
+    if let Ok((is_job, is_storage, is_worker, is_frozen)) = parts.get(entity) {
+        changes.jobs.extend(is_job.then_some(entity));
+        changes.storages.extend(is_storage.then_some(entity));
+        changes
+            .workers
+            .extend((is_worker && !is_frozen).then_some(entity));
+    }
+}
+
+pub(super) fn note_faction(
+    new: On<Insert, Faction>,
+    workers: Query<(), With<Worker>>,
+    mut changes: ResMut<Changes>,
+) {
+    changes
+        .workers
+        .extend(workers.contains(new.entity).then_some(new.entity));
+}
+
+pub(super) fn note_lost_zone(gone: On<Remove, Zone>, mut items: ResMut<Items>) {
+    if items.shelves.zones.contains_key(&gone.entity) {
+        items.shelves.unverified.push(gone.entity);
+    }
+}
+
+/// A save sends some messages a second time, so each of these is harmless if it is repeated.
+pub(super) fn answer(
+    mut dispatcher: Dispatcher,
+    mut changes: ResMut<Changes>,
+    (takes, meals, works): (
+        ActionMessages<TakeJob>,
+        ActionMessages<Consume>,
+        ActionMessages<DoJob>,
+    ),
+    (edits, mut running): (Res<Messages<MapChanged>>, Running<DoJob>),
+    jobs: Query<(&Job, &ModelId, Has<Disabled>)>,
+    storages: Query<(&Storage, &ModelId, Has<Disabled>)>,
+    names: Res<UnknownNames>,
+) {
+    let changes = &mut *changes;
+    dispatcher.board.is_used = true;
+    dispatcher.closing.clear();
+    for (agent, place) in changes.leavers.drain(..) {
+        dispatcher.dismiss(agent, place);
+    }
+    for entity in changes.storages.drain(..) {
+        let listed = storages
+            .get(entity)
+            .ok()
+            .map(|(storage, &id, is_frozen)| StorageEntry {
+                id,
+                storage: storage.clone(),
+                is_frozen,
+            });
+        dispatcher.replace_storage(entity, listed);
+    }
+    dispatcher.board.postings.reserve(changes.jobs.len());
+    for entity in changes.jobs.drain(..) {
+        dispatcher.replace_job(entity, jobs.get(entity).ok());
+    }
+    changes
+        .workers
+        .drain(..)
+        .for_each(|agent| dispatcher.board.ask_all_again(agent));
+    for stops in Vec::from_iter(changes.works.1.read(&works.stopped)).chunks(BATCH) {
+        dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
+        stops.iter().for_each(|stop| _ = dispatcher.end_work(stop));
+    }
+    let ended = changes
+        .takes
+        .1
+        .read(&takes.stopped)
+        .map(|stop| (stop.agent, stop.handle));
+    for (agent, handle) in ended.chain(
+        changes
+            .meals
+            .1
+            .read(&meals.stopped)
+            .map(|stop| (stop.agent, stop.handle)),
+    ) {
+        dispatcher.end_request(agent, handle);
+    }
+    for start in changes.takes.0.read(&takes.started) {
+        if let Some(kind) = start.action.kind {
+            names.mention(&NameKind::JOB, kind.name());
+        }
+        dispatcher.begin_request(start.agent, start.handle, Want::Job(start.action.kind));
+    }
+    for start in changes.meals.0.read(&meals.started) {
+        let Consume {
+            item: kind,
+            amount,
+            seconds,
+        } = start.action;
+        names.mention(&NameKind::ITEM, kind.name());
+        let ticks = dispatcher
+            .clock
+            .ticks_in(Duration::try_from_secs_f32(seconds).unwrap_or_default());
+        dispatcher.begin_request(
+            start.agent,
+            start.handle,
+            Want::Items {
+                kind,
+                amount,
+                ticks,
+            },
+        );
+    }
+    for starts in Vec::from_iter(changes.works.0.read(&works.started)).chunks(BATCH) {
+        dispatcher.prefetch_workers(starts.iter().map(|start| start.agent));
+        for start in starts {
+            if let Some(ticks) = dispatcher.begin_work(start.agent, start.handle)
+                && let Some(mut action) = running.get_mut(start.handle)
+            {
+                *action = DoJob { ticks, done: 0 };
+            }
+        }
+    }
+    dispatcher.verify_zones();
+    dispatcher.spread_edits(changes.edits.read(&edits).copied().collect());
+    dispatcher.spread_gains();
+}
+
+impl Dispatcher<'_, '_> {
+    fn begin_request(&mut self, agent: Entity, handle: IntentHandle, want: Want) {
+        let Some(id) = self
+            .actors
+            .intent(handle)
+            .and_then(|_| self.actors.id(agent))
+        else {
+            return;
+        };
+        let is_known = self.board.workers.get(&agent).is_some_and(|entry| {
+            entry
+                .requests
+                .iter()
+                .any(|request| request.handle == handle)
+        });
+        if is_known {
+            return;
+        } else if !self.staff.contains(agent) {
+            return self
+                .actors
+                .end(handle, Err(Failure::game("the agent is no `Worker`")));
+        }
+        let entry = self
+            .board
+            .workers
+            .entry(agent)
+            .or_insert_with(|| WorkerEntry::new(id));
+        let number = (0..=u8::MAX)
+            .find(|&number| {
+                entry
+                    .requests
+                    .iter()
+                    .all(|request| request.number != number)
+            })
+            .unwrap_or_default();
+        entry.requests.push(Request {
+            handle,
+            number,
+            want,
+            stage: RequestStage::Asking,
+        });
+        self.board.asking.insert(Ticket { id, number, agent });
+    }
+
+    /// Its action has ended from outside.
+    fn end_request(&mut self, agent: Entity, handle: IntentHandle) {
+        let Some(entry) = self.board.workers.get(&agent) else {
+            return;
+        };
+        let Some(request) = entry
+            .requests
+            .iter()
+            .find(|request| request.handle == handle)
+        else {
+            return;
+        };
+        let ticket = Ticket {
+            id: entry.id,
+            number: request.number,
+            agent,
+        };
+        if let RequestStage::Busy(errand) = &request.stage
+            && let Some(chore) = errand.chore
+            && let Some(failures @ 1..) = self
+                .actors
+                .with(agent, |actor| actor.slots().failures_in_a_row())
+            && (failures != errand.failures || failures == u8::MAX)
+        {
+            self.back_off(ticket, chore);
+        }
+        self.close_request(ticket, Ok(()));
+    }
+
+    /// One that is no worker any more.
+    fn dismiss(&mut self, agent: Entity, place: Option<(Entity, Cell)>) {
+        self.board.unforce(agent, &self.items);
+        let tickets = self
+            .board
+            .workers
+            .get(&agent)
+            .map(|entry| entry.tickets(agent));
+        tickets
+            .into_iter()
+            .flatten()
+            .for_each(|ticket| self.call_off(ticket));
+        self.board.workers.remove(&agent);
+        let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
+        self.items
+            .spill(Stow::Carried(agent), Stow::Cell(zone, cell));
+    }
+
+    fn replace_job(&mut self, entity: Entity, new: Option<(&Job, &ModelId, bool)>) {
+        let old = self.board.postings.get(&entity);
+        let is_same = |old: &Posting| {
+            new.is_some_and(|(new, ..)| old.job == new.clone().with_priority(old.job.priority))
+        };
+        let (keeps, workers) = (old.is_some_and(is_same), old.map(|old| old.workers.clone()));
+        if !keeps || new.is_some_and(|(.., is_frozen)| is_frozen) {
+            workers
+                .into_iter()
+                .flatten()
+                .for_each(|ticket| self.call_off(ticket));
+        }
+        if let Some((job, _, is_frozen)) = new.filter(|_| keeps) {
+            self.board.amend(entity, &self.items, |own| {
+                (own.job.priority, own.is_frozen) = (job.priority, is_frozen)
+            });
+            return;
+        }
+        if let Some(old) = self.board.withdraw(entity, &self.items) {
+            self.clear_site(entity, old.place);
+        }
+        if let Some((job, &id, is_frozen)) = new {
+            self.board.post(
+                entity,
+                &self.items,
+                Posting {
+                    is_frozen,
+                    ..Posting::new(id, job.clone())
+                },
+            );
+        }
+    }
+
+    /// Drops what lies in a job, where it was last delivered.
+    pub(super) fn clear_site(&mut self, job: Entity, place: Option<(Entity, Cell)>) {
+        let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
+        self.items.spill(Stow::In(job), Stow::Cell(zone, cell));
+    }
+
+    fn replace_storage(&mut self, entity: Entity, new: Option<StorageEntry>) {
+        let old = self.items.shelves.storages.get(&entity).cloned();
+        if old == new {
+            return;
+        }
+        for stow in old
+            .iter()
+            .chain(&new)
+            .flat_map(|listed| listed.storage.stows(entity))
+        {
+            // Those who only fetch from the ground are not concerned.
+            if matches!(stow, Stow::In(_))
+                || self.items.at(stow).iter().any(|stack| stack.incoming > 0)
+            {
+                self.call_off_users(stow);
+            }
+        }
+        if let Some(old) = &old {
+            if !new.as_ref().is_some_and(|new| new.storage.is_container) {
+                self.items.spill(
+                    Stow::In(entity),
+                    Stow::Cell(old.storage.zone, old.storage.area.min),
+                );
+            }
+            self.items.set_storage(entity, old, false);
+        }
+        new.inspect(|new| self.items.set_storage(entity, new, true));
+    }
+
+    /// Writes off what lies on the ground of zones that do not exist.
+    fn verify_zones(&mut self) {
+        for zone in std::mem::take(&mut self.items.shelves.unverified) {
+            if self.zone_entities.contains(zone) {
+                continue;
+            }
+            let cells = self.items.piles.keys().filter_map(|&stow| {
+                if let Stow::Cell(own, cell) = stow {
+                    (own == zone).then_some(cell)
+                } else {
+                    None
+                }
+            });
+            let mut cells: Vec<_> = cells.collect();
+            cells.sort_unstable();
+            cells
+                .iter()
+                .for_each(|&cell| self.call_off_users(Stow::Cell(zone, cell)));
+            let lost = self
+                .items
+                .iter()
+                .filter(|(stow, _)| matches!(*stow, Stow::Cell(own, _) if own == zone));
+            for (stow, stack) in Vec::from_iter(lost.map(|(stow, stack)| (stow, *stack))) {
+                self.items.use_up(stow, stack.kind, stack.amount);
+            }
+            if self
+                .items
+                .shelves
+                .zones
+                .get(&zone)
+                .is_some_and(|own| own.rooms.is_empty() && own.supplies.is_empty())
+            {
+                self.items.shelves.zones.remove(&zone);
+            }
+            self.items.shelves.unverified.retain(|&other| other != zone);
+        }
+    }
+}

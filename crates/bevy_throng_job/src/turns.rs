@@ -1,0 +1,137 @@
+//! The board's turns in a tick.
+
+use super::{
+    Items,
+    board::{Board, Reminder, RequestStage},
+    changes::Changes,
+    dispatcher::Dispatcher,
+    job::JobSite,
+};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_throng_core::{
+    Agent, Position, TickClock, brain::Turn, diagnostics::Counters, movement::Motion, zone::Zones,
+};
+
+/// When it does its work, within a stage.
+pub const TURN: Turn = Turn::WORK.then("jobs");
+
+/// How many workers and chores are matched in a tick. The rest wait for the next.
+const MATCHED_PER_TICK: usize = 4_096;
+
+pub(super) fn has_work(world: &World) -> bool {
+    let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
+    world.resource::<Changes>().has_any(world, board.is_used)
+        || board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty())
+        || !items.shelves.gains.is_empty()
+        || !items.shelves.unverified.is_empty()
+}
+
+pub(super) fn take_in(world: &mut World) {
+    if has_work(world) {
+        let _span = tracing::info_span!("jobs").entered();
+        let _ = world.run_system_cached(super::intake::answer);
+        let board = world.resource::<Board>();
+        if board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty()) {
+            let _ = world.run_system_cached(follow_movers);
+            let _ = world.run_system_cached(|mut dispatcher: Dispatcher| dispatcher.match_up());
+        }
+    }
+}
+
+/// Matching waits until minds have asked, so that one who has just finished a job is in the running
+/// for what that has made.
+pub(super) fn open_board(world: &mut World) {
+    let now = world.resource::<TickClock>().tick();
+    world.resource_scope(|world, mut board: Mut<Board>| {
+        board.allowance = MATCHED_PER_TICK;
+        while let Some(&(_, reminder)) = board.reminders.first().filter(|first| first.0 <= now) {
+            board.reminders.pop_first();
+            match reminder {
+                Reminder::BackoffEnds(_, agent) => board.ask_all_again(agent),
+                Reminder::PauseEnds(_, job) => {
+                    _ = board.amend(job, world.resource(), |posting| posting.paused_until = None)
+                }
+            }
+        }
+    });
+    let _ = world.run_system_cached(follow_movers);
+    let _ = world.run_system_cached(follow_targets);
+}
+
+pub(super) fn close_board(
+    mut board: ResMut<Board>,
+    mut counters: ResMut<Counters>,
+    mut commands: Commands,
+) {
+    board.allowance = 0;
+    board
+        .finished
+        .drain(..)
+        .for_each(|job| commands.entity(job).try_despawn());
+    counters.set("jobs_open", board.open_count as u64);
+    counters.set("workers_waiting", board.crews.agents.len() as u64);
+}
+
+/// Files waiting workers where they have walked to. One who has jumped, or changed its class, asks anew.
+fn follow_movers(
+    mut board: ResMut<Board>,
+    movers: Query<(Entity, &Position, &Motion), (With<super::Worker>, Changed<Position>)>,
+    zones: Res<Zones>,
+) {
+    let (Board { crews, workers, .. }, mut jumped) = (&mut *board, Vec::new());
+    if crews.agents.is_empty() {
+        return;
+    }
+    for (agent, position, motion) in &movers {
+        let Some(entry) = crews
+            .agents
+            .contains_key(&agent)
+            .then(|| workers.get_mut(&agent))
+            .flatten()
+        else {
+            continue;
+        };
+        for (ticket, request) in entry.tickets(agent).into_iter().zip(&mut entry.requests) {
+            let (RequestStage::Waiting(spot), cell) = (&mut request.stage, position.cell()) else {
+                continue;
+            };
+            let view = zones.view(position.spot().map, spot.class);
+            let has_walked = || view.is_some_and(|view| view.connected(spot.cell, cell));
+            match (spot.zone, spot.class) == (position.zone(), motion.class()) {
+                true if spot.cell == cell => {}
+                true if has_walked() => crews.follow(ticket, spot, cell),
+                _ => jumped.push(ticket),
+            }
+        }
+    }
+    jumped
+        .into_iter()
+        .for_each(|ticket| board.ask_again(ticket));
+}
+
+/// Files the jobs that are at agents where those are now.
+fn follow_targets(
+    (mut board, items): (ResMut<Board>, Res<Items>),
+    targets: Query<(&Position, Has<Disabled>), With<Agent>>,
+    mut commands: Commands,
+) {
+    for (_, job) in Vec::from_iter(board.roaming.iter().copied()) {
+        let Some((JobSite::Agent(agent), old)) = board
+            .postings
+            .get(&job)
+            .map(|posting| (posting.job.site, posting.place))
+        else {
+            continue;
+        };
+        let target = targets
+            .get(agent)
+            .inspect_err(|_| commands.entity(job).try_despawn());
+        let place = target
+            .ok()
+            .filter(|target| !target.1)
+            .map(|(position, _)| (position.zone(), position.cell()));
+        if place != old {
+            board.amend(job, &items, |posting| posting.place = place);
+        }
+    }
+}
