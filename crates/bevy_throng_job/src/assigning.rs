@@ -206,33 +206,14 @@ impl Dispatcher<'_, '_> {
 
     pub(super) fn assign(&mut self, ticket: Ticket, mut errand: Errand) {
         self.board.reset_request(ticket);
-        errand.failures = self
-            .actors
-            .with(ticket.agent, |actor| actor.slots().failures_in_a_row())
-            .unwrap_or(0);
+        errand.failures = self.failures_in_a_row(ticket.agent);
         bind(&mut self.board, &mut self.items, ticket, errand);
         self.aim(ticket);
     }
 
-    pub(super) fn errand(&self, ticket: Ticket) -> Option<&Errand> {
-        if let RequestStage::Busy(errand) = &self.board.request(ticket)?.stage {
-            Some(errand)
-        } else {
-            None
-        }
-    }
-
-    pub(super) fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
-        if let RequestStage::Busy(errand) = &mut self.board.request_mut(ticket)?.stage {
-            Some(errand)
-        } else {
-            None
-        }
-    }
-
     /// Where the next stop is, with its zone.
     pub(super) fn target(&self, ticket: Ticket) -> Option<(Entity, Cell, Target)> {
-        let errand = self.errand(ticket)?;
+        let errand = self.board.errand(ticket)?;
         let of = |agent| {
             self.positions
                 .get(agent)

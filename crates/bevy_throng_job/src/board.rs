@@ -131,6 +131,15 @@ pub(super) struct Request {
     pub(super) stage: RequestStage,
 }
 
+impl Request {
+    pub(super) fn errand(&self) -> Option<&Errand> {
+        match &self.stage {
+            RequestStage::Busy(errand) => Some(errand),
+            _ => None,
+        }
+    }
+}
+
 pub(super) enum RequestStage {
     /// It has yet to be tested against the jobs, or is frozen.
     Asking,
@@ -232,6 +241,43 @@ impl Board {
             .find(|request| request.number == ticket.number)
     }
 
+    pub(super) fn errand(&self, ticket: Ticket) -> Option<&Errand> {
+        self.request(ticket)?.errand()
+    }
+
+    pub(super) fn errand_mut(&mut self, ticket: Ticket) -> Option<&mut Errand> {
+        if let RequestStage::Busy(errand) = &mut self.request_mut(ticket)?.stage {
+            Some(errand)
+        } else {
+            None
+        }
+    }
+
+    /// Whether a request is there, and has no errand.
+    pub(super) fn is_unanswered(&self, ticket: Ticket) -> bool {
+        self.request(ticket)
+            .is_some_and(|request| request.errand().is_none())
+    }
+
+    /// One for each request of an agent.
+    pub(super) fn tickets(&self, agent: Entity) -> SmallVec<[Ticket; 2]> {
+        let entry = self.workers.get(&agent);
+        entry.map(|entry| entry.tickets(agent)).unwrap_or_default()
+    }
+
+    /// The lists of the jobs that are on offer in a zone.
+    pub(super) fn lists(
+        &self,
+        zone: Entity,
+    ) -> impl Iterator<Item = (&Terms, &Sites<(ModelId, Entity)>)> {
+        self.open.get(&zone).into_iter().flatten()
+    }
+
+    /// Whether anything is left to be matched in this tick.
+    pub(super) fn has_matching_to_do(&self) -> bool {
+        self.allowance > 0 && !(self.asking.is_empty() && self.fresh.is_empty())
+    }
+
     /// Changes a job, and lists it as it then is. One that comes on offer is matched.
     pub(super) fn amend<R>(
         &mut self,
@@ -301,21 +347,16 @@ impl Board {
 
     /// Has a request tested against all jobs again, unless it has one.
     pub(super) fn ask_again(&mut self, ticket: Ticket) {
-        if self
-            .request(ticket)
-            .is_some_and(|request| !matches!(request.stage, RequestStage::Busy(_)))
-        {
+        if self.is_unanswered(ticket) {
             self.reset_request(ticket);
             self.asking.insert(ticket);
         }
     }
 
     pub(super) fn ask_all_again(&mut self, agent: Entity) {
-        let tickets = self.workers.get(&agent).map(|entry| entry.tickets(agent));
-        tickets
-            .into_iter()
-            .flatten()
-            .for_each(|ticket| self.ask_again(ticket));
+        for ticket in self.tickets(agent) {
+            self.ask_again(ticket);
+        }
     }
 
     /// Leaves a request `Asking`, and returns the errand that it had.

@@ -26,20 +26,23 @@ pub(super) struct Changes {
     pub(super) edits: MessageCursor<MapChanged>,
 }
 
-pub(super) struct Cursors<A: Action>(
-    pub(super) MessageCursor<Started<A>>,
-    pub(super) MessageCursor<Stopped<A>>,
-);
+pub(super) struct Cursors<A: Action> {
+    pub(super) started: MessageCursor<Started<A>>,
+    pub(super) stopped: MessageCursor<Stopped<A>>,
+}
 
 impl<A: Action> Default for Cursors<A> {
     fn default() -> Self {
-        Self(MessageCursor::default(), MessageCursor::default())
+        Self {
+            started: MessageCursor::default(),
+            stopped: MessageCursor::default(),
+        }
     }
 }
 
 impl<A: Action> Cursors<A> {
     fn has_any(&self, world: &World) -> bool {
-        !self.0.is_empty(world.resource()) || !self.1.is_empty(world.resource())
+        !self.started.is_empty(world.resource()) || !self.stopped.is_empty(world.resource())
     }
 }
 

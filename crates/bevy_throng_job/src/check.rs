@@ -7,35 +7,16 @@ use super::{
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use bevy_throng_core::zone::Zone;
+use bevy_throng_core::{brain::IntentPool, ensure, zone::Zone};
 use std::collections::BTreeMap;
 
 /// For each stack, the items and the room that errands have been promised.
 type Promises = HashMap<(Stow, ItemKind), (u32, u32)>;
 
-fn ensure(holds: bool, cause: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(cause()) }
-}
-
-pub(super) fn check(world: &mut World) -> Result<(), String> {
+pub(super) fn check(world: &World) -> Result<(), String> {
     if !world.resource::<Board>().is_used {
         return Ok(());
     }
-    let workers = world.resource::<Board>().workers.values();
-    let handles: Vec<_> = workers
-        .flat_map(|entry| entry.requests.iter().map(|request| request.handle))
-        .collect();
-    let are_live = |In(handles): In<Vec<_>>, actors: bevy_throng_core::brain::Actors<Board>| {
-        handles
-            .into_iter()
-            .all(|handle| actors.intent(handle).is_some())
-    };
-    let are_live = world
-        .run_system_cached_with(are_live, handles)
-        .unwrap_or(false);
-    ensure(are_live, || {
-        "a request for work has outlived its action".into()
-    })?;
     let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
     check_jobs(world, board, items)?;
     check_items(world, board, items, check_workers(world, board)?)
@@ -44,12 +25,14 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
 fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String> {
     for (&entity, posting) in &board.postings {
         let kind = posting.job.kind;
-        ensure(world.get::<Job>(entity) == Some(&posting.job), || {
-            format!("a job of the kind `{kind}` is gone")
-        })?;
-        ensure(posting.workers.len() <= posting.job.room.into(), || {
-            format!("a job of the kind `{kind}` has too many workers")
-        })?;
+        ensure!(
+            world.get::<Job>(entity) == Some(&posting.job),
+            "a job of the kind `{kind}` is gone"
+        );
+        ensure!(
+            posting.workers.len() <= posting.job.room.into(),
+            "a job of the kind `{kind}` has too many workers"
+        );
         let is_found =
             posting
                 .place
@@ -61,16 +44,19 @@ fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String>
                         .and_then(|lists| lists.get(&posting.terms(missing)));
                     list.is_some_and(|sites| sites.contains(cell, (posting.id, entity)))
                 });
-        ensure(
+        ensure!(
             is_found && posting.listed == posting.offer(entity, items),
-            || format!("a job of the kind `{kind}` is listed wrongly"),
-        )?;
+            "a job of the kind `{kind}` is listed wrongly"
+        );
         for &ticket in &posting.workers {
-            let stage = board.request(ticket).map(|request| &request.stage);
-            let has_it = matches!(stage, Some(RequestStage::Busy(errand)) if matches!(errand.purpose, Purpose::Job(job) if job == entity));
-            ensure(has_it, || {
-                format!("agent {} has left a job that still counts on it", ticket.id)
-            })?;
+            let has_it = board
+                .errand(ticket)
+                .is_some_and(|errand| matches!(errand.purpose, Purpose::Job(job) if job == entity));
+            ensure!(
+                has_it,
+                "agent {} has left a job that still counts on it",
+                ticket.id
+            );
         }
     }
     let listed: usize = board
@@ -84,20 +70,29 @@ fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String>
         .values()
         .filter(|posting| posting.listed.is_some())
         .count();
-    ensure(listed == open && open == board.open_count, || {
-        format!("{listed} jobs are listed, and {open} are open")
-    })
+    ensure!(
+        listed == open && open == board.open_count,
+        "{listed} jobs are listed, and {open} are open"
+    );
+    Ok(())
 }
 
 fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
     let (mut promises, mut waiting) = (Promises::new(), 0);
+    let pool = world.resource::<IntentPool>();
     for (&agent, entry) in &board.workers {
-        ensure(world.get::<Worker>(agent).is_some(), || {
-            format!("agent {} is on the board, and no worker", entry.id)
-        })?;
+        ensure!(
+            world.get::<Worker>(agent).is_some(),
+            "agent {} is on the board, and no worker",
+            entry.id
+        );
         for request in &entry.requests {
+            ensure!(
+                pool.resolve(request.handle).is_some(),
+                "a request for work has outlived its action"
+            );
             waiting += usize::from(matches!(request.stage, RequestStage::Waiting(_)));
-            let RequestStage::Busy(errand) = &request.stage else {
+            let Some(errand) = request.errand() else {
                 continue;
             };
             for lot in &errand.lots {
@@ -105,9 +100,11 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
                 *promised = promised.saturating_add(lot.amount);
             }
             match errand.purpose {
-                Purpose::Job(job) => ensure(board.postings.contains_key(&job), || {
-                    format!("agent {} has a job that is gone", entry.id)
-                })?,
+                Purpose::Job(job) => ensure!(
+                    board.postings.contains_key(&job),
+                    "agent {} has a job that is gone",
+                    entry.id
+                ),
                 Purpose::Store(room) => {
                     let kept = &mut promises.entry((room.stow, room.kind)).or_default().1;
                     *kept = kept.saturating_add(room.amount);
@@ -122,9 +119,10 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
         .values()
         .flat_map(|zone| zone.crews.values());
     let listed: usize = crews.map(|crew| crew.members.len()).sum();
-    ensure(listed == waiting, || {
-        format!("{waiting} wait for work, and {listed} are listed")
-    })?;
+    ensure!(
+        listed == waiting,
+        "{waiting} wait for work, and {listed} are listed"
+    );
     Ok(promises)
 }
 
@@ -143,17 +141,19 @@ fn check_items(
                 items.shelves.locate(stow).is_some() || board.postings.contains_key(&entity)
             }
         };
-        ensure(exists && !pile.stacks.is_empty(), || {
-            format!("items are in {stow:?}, which is gone")
-        })?;
+        ensure!(
+            exists && !pile.stacks.is_empty(),
+            "items are in {stow:?}, which is gone"
+        );
         for stack in &pile.stacks {
             *counted.entry(stack.kind).or_default() += u64::from(stack.amount);
             let promised = promises.remove(&(stow, stack.kind)).unwrap_or_default();
             let is_right =
                 promised == (stack.reserved, stack.incoming) && stack.reserved <= stack.amount;
-            ensure(is_right, || {
-                format!("{stack:?} in {stow:?} should have {promised:?} reserved and incoming")
-            })?;
+            ensure!(
+                is_right,
+                "{stack:?} in {stow:?} should have {promised:?} reserved and incoming"
+            );
         }
         if let Some(entry) = items.shelves.entry(stow, &pile.stacks) {
             let shelves = items.shelves.zones.get(&entry.zone);
@@ -165,19 +165,19 @@ fn check_items(
             }) && entry
                 .room
                 .is_none_or(|(priority, ..)| has(shelves.and_then(|own| own.rooms.get(&priority))));
-            ensure(is_listed, || {
-                format!("the items or the room in {stow:?} cannot be found")
-            })?;
+            ensure!(
+                is_listed,
+                "the items or the room in {stow:?} cannot be found"
+            );
         }
     }
-    ensure(promises.is_empty(), || {
-        "items are promised that do not exist".into()
-    })?;
+    ensure!(promises.is_empty(), "items are promised that do not exist");
     for &kind in items.totals.keys().chain(counted.keys()) {
         let (total, found) = (items.total(kind), counted.get(&kind).copied().unwrap_or(0));
-        ensure(total == found, || {
-            format!("{total} `{kind}` have been made and not used up, and there are {found}")
-        })?;
+        ensure!(
+            total == found,
+            "{total} `{kind}` have been made and not used up, and there are {found}"
+        );
     }
     Ok(())
 }

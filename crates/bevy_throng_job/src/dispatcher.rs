@@ -30,8 +30,7 @@ pub(super) struct Dispatcher<'w, 's> {
     pub(super) orders: Orders<'w>,
     pub(super) done: MessageWriter<'w, JobDone>,
     pub(super) counters: ResMut<'w, Counters>,
-    /// One for each thread.
-    pub(super) searchers: Local<'s, Vec<SiteSearcher>>,
+    searcher: Local<'s, SiteSearcher>,
     /// Cells that have been ordered closed in this run of the system.
     pub(super) closing: Local<'s, Vec<(Entity, Cell)>>,
 }
@@ -49,14 +48,19 @@ impl<'w, 's> Dispatcher<'w, 's> {
         }
     }
 
+    pub(super) fn failures_in_a_row(&self, agent: Entity) -> u8 {
+        let row = self.actors.get(agent);
+        row.map_or(0, |(slots, ())| slots.failures_in_a_row())
+    }
+
     /// Runs a search of the board.
     pub(super) fn search<R>(
         &mut self,
         search: impl FnOnce(BoardView, &mut SiteSearcher) -> R,
     ) -> R {
-        let mut searcher = self.searchers.pop().unwrap_or_default();
+        let mut searcher = std::mem::take(&mut *self.searcher);
         let found = search(self.board_view(), &mut searcher);
-        self.searchers.push(searcher);
+        *self.searcher = searcher;
         found
     }
 }

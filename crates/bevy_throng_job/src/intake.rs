@@ -96,31 +96,23 @@ pub(super) fn answer(
         .workers
         .drain(..)
         .for_each(|agent| dispatcher.board.ask_all_again(agent));
-    for stops in Vec::from_iter(changes.works.1.read(&works.stopped)).chunks(BATCH) {
+    for stops in Vec::from_iter(changes.works.stopped.read(&works.stopped)).chunks(BATCH) {
         dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
         stops.iter().for_each(|stop| _ = dispatcher.end_work(stop));
     }
-    let ended = changes
-        .takes
-        .1
-        .read(&takes.stopped)
-        .map(|stop| (stop.agent, stop.handle));
-    for (agent, handle) in ended.chain(
-        changes
-            .meals
-            .1
-            .read(&meals.stopped)
-            .map(|stop| (stop.agent, stop.handle)),
-    ) {
-        dispatcher.end_request(agent, handle);
+    for stop in changes.takes.stopped.read(&takes.stopped) {
+        dispatcher.end_request(stop.agent, stop.handle);
     }
-    for start in changes.takes.0.read(&takes.started) {
+    for stop in changes.meals.stopped.read(&meals.stopped) {
+        dispatcher.end_request(stop.agent, stop.handle);
+    }
+    for start in changes.takes.started.read(&takes.started) {
         if let Some(kind) = start.action.kind {
             names.mention(&NameKind::JOB, kind.name());
         }
         dispatcher.begin_request(start.agent, start.handle, Want::Job(start.action.kind));
     }
-    for start in changes.meals.0.read(&meals.started) {
+    for start in changes.meals.started.read(&meals.started) {
         let Consume {
             item: kind,
             amount,
@@ -140,7 +132,7 @@ pub(super) fn answer(
             },
         );
     }
-    for starts in Vec::from_iter(changes.works.0.read(&works.started)).chunks(BATCH) {
+    for starts in Vec::from_iter(changes.works.started.read(&works.started)).chunks(BATCH) {
         dispatcher.prefetch_workers(starts.iter().map(|start| start.agent));
         for start in starts {
             if let Some(ticks) = dispatcher.begin_work(start.agent, start.handle)
@@ -216,11 +208,9 @@ impl Dispatcher<'_, '_> {
             number: request.number,
             agent,
         };
-        if let RequestStage::Busy(errand) = &request.stage
+        if let Some(errand) = request.errand()
             && let Some(chore) = errand.chore
-            && let Some(failures @ 1..) = self
-                .actors
-                .with(agent, |actor| actor.slots().failures_in_a_row())
+            && let failures @ 1.. = self.failures_in_a_row(agent)
             && (failures != errand.failures || failures == u8::MAX)
         {
             self.back_off(ticket, chore);
@@ -231,19 +221,11 @@ impl Dispatcher<'_, '_> {
     /// One that is no worker any more.
     fn dismiss(&mut self, agent: Entity, place: Option<(Entity, Cell)>) {
         self.board.unforce(agent, &self.items);
-        let tickets = self
-            .board
-            .workers
-            .get(&agent)
-            .map(|entry| entry.tickets(agent));
-        tickets
-            .into_iter()
-            .flatten()
-            .for_each(|ticket| self.call_off(ticket));
+        for ticket in self.board.tickets(agent) {
+            self.call_off(ticket);
+        }
         self.board.workers.remove(&agent);
-        let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
-        self.items
-            .spill(Stow::Carried(agent), Stow::Cell(zone, cell));
+        self.drop_items(Stow::Carried(agent), place);
     }
 
     fn replace_job(&mut self, entity: Entity, new: Option<(&Job, &ModelId, bool)>) {
@@ -265,7 +247,7 @@ impl Dispatcher<'_, '_> {
             return;
         }
         if let Some(old) = self.board.withdraw(entity, &self.items) {
-            self.clear_site(entity, old.place);
+            self.drop_items(Stow::In(entity), old.place);
         }
         if let Some((job, &id, is_frozen)) = new {
             self.board.post(
@@ -279,10 +261,10 @@ impl Dispatcher<'_, '_> {
         }
     }
 
-    /// Drops what lies in a job, where it was last delivered.
-    pub(super) fn clear_site(&mut self, job: Entity, place: Option<(Entity, Cell)>) {
+    /// Drops what a worker or a job has held, where that was last seen.
+    fn drop_items(&mut self, from: Stow, place: Option<(Entity, Cell)>) {
         let (zone, cell) = place.unwrap_or((Entity::PLACEHOLDER, Cell::default()));
-        self.items.spill(Stow::In(job), Stow::Cell(zone, cell));
+        self.items.spill(from, Stow::Cell(zone, cell));
     }
 
     fn replace_storage(&mut self, entity: Entity, new: Option<StorageEntry>) {
@@ -320,12 +302,9 @@ impl Dispatcher<'_, '_> {
             if self.zone_entities.contains(zone) {
                 continue;
             }
-            let cells = self.items.piles.keys().filter_map(|&stow| {
-                if let Stow::Cell(own, cell) = stow {
-                    (own == zone).then_some(cell)
-                } else {
-                    None
-                }
+            let cells = self.items.piles.keys().filter_map(|&stow| match stow {
+                Stow::Cell(own, cell) if own == zone => Some(cell),
+                _ => None,
             });
             let mut cells: Vec<_> = cells.collect();
             cells.sort_unstable();

@@ -26,7 +26,6 @@
 //! assert_eq!(world.resource::<Items>().amount(pile, "log"), 3);
 //! # Ok::<(), BevyError>(())
 //! ```
-// It uses only what a game could: a test compiles this folder outside the crate.
 
 mod actions;
 mod assigning;

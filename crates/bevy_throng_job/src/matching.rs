@@ -1,23 +1,19 @@
 //! Pairing workers and chores, the best pair first.
 
 use super::{
-    board::RequestStage,
     crews::WaitingSpot,
     dispatcher::Dispatcher,
     errand::{Chore, Errand, Purpose},
     offers::{BoardView, Offer},
     worker::Ticket,
 };
-use bevy_tasks::{ComputeTaskPool, TaskPool};
-use bevy_throng_core::nav::SiteSearcher;
-use std::{cmp::Reverse, collections::BinaryHeap, sync::Mutex};
+use bevy_throng_core::{brain::PerThread, nav::SiteSearcher};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// So often in one round, one whose choice has been taken queues again with its next. After that it
 /// takes its next at once, or a crowd in one place would cost its square.
 const MOST_SECOND_CHOICES: u32 = 256;
-/// Fewer are not worth waking another thread for.
-const LEAST_SHARED: usize = 32;
-const SHARE: usize = 8;
+const SEEKERS_PER_JOB: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Seeker {
@@ -36,30 +32,34 @@ impl Seeker {
 
 impl Dispatcher<'_, '_> {
     /// Every possible pair has one of the seekers in it, so the best of their offers is the best of all.
-    pub(super) fn match_up(&mut self) {
-        let seekers = self.draw_seekers();
-        let (mut prospects, mut ranked) = (self.prospects(&seekers), BinaryHeap::new());
+    pub(super) fn match_up(&mut self, searchers: &mut PerThread<SiteSearcher>) {
+        let seekers = self.draw_seekers().into_iter();
+        // Each with its best offer, and the errand that this would be.
+        let mut prospects = Vec::from_iter(seekers.map(|seeker| (seeker, None)));
+        let view = self.board_view();
+        searchers.for_each(
+            &mut prospects,
+            SEEKERS_PER_JOB,
+            |(seeker, prospect), searcher| {
+                let offer = seeker.best(view, searcher);
+                *prospect =
+                    offer.and_then(|offer| Some((offer, view.plan_offer(&offer, searcher)?)));
+            },
+        );
+        let mut ranked = BinaryHeap::new();
         let mut unmatched = Vec::new();
-        for (place, (seeker, prospect)) in seekers.into_iter().zip(&prospects).enumerate() {
+        for (place, &(seeker, ref prospect)) in prospects.iter().enumerate() {
             match prospect {
                 Some((offer, _)) => ranked.push(Reverse((*offer, seeker, place))),
                 None => unmatched.push(seeker),
             }
         }
-        self.prefetch_errands(
-            prospects
-                .iter()
-                .flatten()
-                .map(|(offer, errand)| (offer.ticket.agent, errand)),
-        );
         let mut second_choices = 0;
         while let Some(Reverse((mut offer, seeker, place))) = ranked.pop() {
-            let is_free = self
-                .board
-                .request(offer.ticket)
-                .is_some_and(|request| !matches!(request.stage, RequestStage::Busy(_)));
+            let is_free = self.board.is_unanswered(offer.ticket);
             // Items and room only dwindle meanwhile, so what is still there is still the nearest.
             let mut errand = prospects[place]
+                .1
                 .take()
                 .map(|own| own.1)
                 .filter(|errand| is_free && self.is_possible(errand));
@@ -122,40 +122,6 @@ impl Dispatcher<'_, '_> {
         );
         self.counters.add("job_searches", seekers.len() as u64);
         seekers
-    }
-
-    /// The best offer for each, with the errand that it would be.
-    fn prospects(&mut self, seekers: &[Seeker]) -> Vec<Option<(Offer, Errand)>> {
-        let pool = ComputeTaskPool::get_or_init(TaskPool::default);
-        let threads = pool.thread_num().clamp(1, seekers.len() / LEAST_SHARED + 1);
-        let mut prospects: Vec<_> = seekers.iter().map(|_| None).collect();
-        let mut searchers = std::mem::take(&mut *self.searchers);
-        searchers.resize_with(searchers.len().max(threads), SiteSearcher::default);
-        let (view, shares) = (
-            self.board_view(),
-            Mutex::new(seekers.chunks(SHARE).zip(prospects.chunks_mut(SHARE))),
-        );
-        let find = |searcher: &mut SiteSearcher| {
-            for (seekers, prospects) in std::iter::from_fn(|| shares.lock().ok()?.next()) {
-                for (seeker, prospect) in seekers.iter().zip(prospects) {
-                    let offer = seeker.best(view, searcher);
-                    *prospect =
-                        offer.and_then(|offer| Some((offer, view.plan_offer(&offer, searcher)?)));
-                }
-            }
-        };
-        match &mut searchers[..threads] {
-            [own] => find(own),
-            all => drop(pool.scope(|scope| {
-                let (find, (own, others)) = (&find, all.split_at_mut(1));
-                others
-                    .iter_mut()
-                    .for_each(|searcher| scope.spawn(async move { find(searcher) }));
-                own.iter_mut().for_each(find);
-            })),
-        }
-        *self.searchers = searchers;
-        prospects
     }
 
     fn is_possible(&self, errand: &Errand) -> bool {

@@ -153,7 +153,7 @@ impl<'a> BoardView<'a, '_, '_> {
     ) -> Option<Offer> {
         let own = self.applicant(ticket)?;
         let mut lists = SmallVec::<[(Reverse<i16>, Listed); 16]>::new();
-        for (terms, sites) in self.board.open.get(&own.zone).into_iter().flatten() {
+        for (terms, sites) in self.board.lists(own.zone) {
             let rank = own
                 .priority(terms.kind)
                 .map(|own| i16::from(own) + i16::from(terms.priority));
@@ -400,11 +400,7 @@ impl<'a> BoardView<'a, '_, '_> {
                 sites.in_reach(own.reach, |cell, shelf| {
                     short =
                         short.saturating_sub(self.items.free(stow(own.zone, cell, shelf), kind));
-                    if short > 0 {
-                        ControlFlow::Continue(())
-                    } else {
-                        ControlFlow::Break(())
-                    }
+                    break_if(short == 0)
                 });
             }
         }
@@ -449,14 +445,16 @@ impl<'a> BoardView<'a, '_, '_> {
     fn has_room(&self, own: &Applicant, kind: ItemKind, above: Level) -> bool {
         let query = own.reach.tagged(tag(kind.name(), 0));
         self.rooms(own.zone, above).any(|rooms| {
-            let takes = |cell, shelf| {
-                if self.takes(own, kind, cell, shelf) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            };
+            let takes = |cell, shelf| break_if(self.takes(own, kind, cell, shelf));
             rooms.in_reach(query, takes).is_some()
         })
+    }
+}
+
+/// Ends a visit of [`Sites`] once it has found enough.
+pub(super) fn break_if(is_done: bool) -> ControlFlow<()> {
+    match is_done {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
     }
 }

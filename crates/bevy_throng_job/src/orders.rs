@@ -1,11 +1,6 @@
 //! The orders that make, remove and forbid items, and that force a job.
 
-use super::{
-    ItemKind, Stow, Worker,
-    board::{RequestStage, WorkerEntry},
-    dispatcher::Dispatcher,
-    errand::Purpose,
-};
+use super::{ItemKind, Stow, Worker, board::WorkerEntry, dispatcher::Dispatcher, errand::Purpose};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{NameKind, OrderError, Orders, UnknownNames};
 
@@ -145,17 +140,14 @@ fn apply_edit(
                     .for_each(|ticket| dispatcher.call_off(ticket));
             }
             // A carrier that has been called off may have dropped them.
-            let left = amount.saturating_sub(dispatcher.items.amount(stow, kind));
-            let dropped = stack.map_or(0, |stack| stack.amount)
-                - dispatcher
-                    .items
-                    .amount(stow, kind)
-                    .min(stack.map_or(0, |stack| stack.amount));
+            let there = dispatcher.items.amount(stow, kind);
+            let dropped = stack.map_or(0, |stack| stack.amount).saturating_sub(there);
+            let on_ground = amount.saturating_sub(there).min(dropped);
             dispatcher.items.use_up(stow, kind, amount);
-            if let (Ok(at), 1..) = (dispatcher.positions.get(holder(stow)), left.min(dropped)) {
+            if let (Ok(at), 1..) = (dispatcher.positions.get(holder(stow)), on_ground) {
                 dispatcher
                     .items
-                    .use_up(Stow::Cell(at.zone(), at.cell()), kind, left.min(dropped));
+                    .use_up(Stow::Cell(at.zone(), at.cell()), kind, on_ground);
             }
         }
         StackEdit::Forbid(is_forbidden) => {
@@ -222,13 +214,12 @@ fn apply_force(
         .entry(agent)
         .or_insert_with(|| WorkerEntry::new(id));
     entry.forced = Some(job);
-    let is_work = |stage: &RequestStage| matches!(stage, RequestStage::Busy(errand) if !matches!(errand.purpose, Purpose::Consume(_)));
-    let working = entry
-        .tickets(agent)
-        .into_iter()
-        .zip(&entry.requests)
-        .filter(|(_, request)| is_work(&request.stage));
-    for ticket in Vec::from_iter(working.map(|own| own.0).chain(newest)) {
+    let mut working = entry.tickets(agent);
+    working.retain(|ticket| {
+        let errand = dispatcher.board.errand(*ticket);
+        errand.is_some_and(|errand| !matches!(errand.purpose, Purpose::Consume(_)))
+    });
+    for ticket in working.into_iter().chain(newest) {
         dispatcher.call_off(ticket);
     }
     dispatcher.board.ask_all_again(agent);

@@ -2,7 +2,7 @@
 
 use super::{
     Hindrance, ItemKind, Items, JobKind, Stow, Worker,
-    board::{Board, RequestStage, Want},
+    board::{Board, Want},
     errand::{Chore, Purpose},
     offers::{BoardView, WorkerQuery},
 };
@@ -55,9 +55,7 @@ impl Jobs<'_, '_> {
             .requests
             .iter()
             .find_map(|request| {
-                let RequestStage::Busy(errand) = &request.stage else {
-                    return None;
-                };
+                let errand = request.errand()?;
                 Some(match (errand.purpose, request.want) {
                     (Purpose::Job(job), _) => Duty::Job(job),
                     (Purpose::Store(room), _) => Duty::Haul(room.kind, room.amount, room.stow),
@@ -199,7 +197,7 @@ impl Jobs<'_, '_> {
             .flat_map(|entry| &entry.requests);
         let asks = requests.any(|request| {
             matches!(request.want, Want::Job(only) if only.is_none_or(|only| only == terms.kind))
-                && !matches!(request.stage, RequestStage::Busy(_))
+                && request.errand().is_none()
         });
         unsuited
             .filter(|_| !is_forced)

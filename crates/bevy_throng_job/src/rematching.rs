@@ -5,7 +5,8 @@ use super::{
     dispatcher::Dispatcher,
     enclosure::{Cut, cut_by},
     errand::Chore,
-    shelves::Gain,
+    offers::break_if,
+    shelves::{Gain, stow},
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
@@ -14,10 +15,7 @@ use bevy_throng_core::{
     nav::{Area, Cell, MoveClass, SiteQuery, Sites},
     zone::MapChanged,
 };
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::ControlFlow,
-};
+use std::collections::BTreeSet;
 
 /// So many chores more than the items or the room could serve, since some may suit nobody.
 const SPARE_CHORES: usize = 16;
@@ -53,11 +51,7 @@ impl Rematch {
         }
         sites.in_reach(query, |cell, key| {
             count -= usize::from(self.chores.insert(chore(cell, key)));
-            if count > 0 {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
+            break_if(count == 0)
         });
     }
 }
@@ -108,14 +102,11 @@ impl Dispatcher<'_, '_> {
         };
         let count = (amount as usize).saturating_add(SPARE_CHORES);
         let is_wanted = item.is_none_or(|kind| {
-            let mut lists = self
-                .board
-                .open
-                .get(&zone)
-                .into_iter()
-                .flat_map(BTreeMap::keys);
             self.board_view().rooms(zone, level).next().is_some()
-                || lists.any(|terms| terms.missing.iter().any(|need| need.0 == kind))
+                || self
+                    .board
+                    .lists(zone)
+                    .any(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
         });
         if !is_wanted {
             return;
@@ -139,14 +130,14 @@ impl Dispatcher<'_, '_> {
                 rematch
                     .chores
                     .extend(has_better_place.then_some(Chore::Haul((id, zone), cell, shelf, kind)));
-                let lists = self.board.open.get(&zone).into_iter().flatten();
+                let lists = self.board.lists(zone);
                 for (_, jobs) in
                     lists.filter(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
                 {
                     rematch.add_nearest(jobs, query, count, |_, (id, job)| Chore::Job(id, job));
                 }
             } else {
-                let room = super::shelves::stow(zone, cell, shelf);
+                let room = stow(zone, cell, shelf);
                 let strays = shelves
                     .supplies
                     .iter()
@@ -266,13 +257,7 @@ impl Dispatcher<'_, '_> {
         if !has_large_crew {
             return;
         }
-        let jobs = self
-            .board
-            .open
-            .get(&zone)
-            .into_iter()
-            .flatten()
-            .flat_map(|list| list.1.in_area(area));
+        let jobs = self.board.lists(zone).flat_map(|list| list.1.in_area(area));
         rematch
             .chores
             .extend(jobs.map(|(_, (id, job))| Chore::Job(id, job)));
@@ -289,7 +274,7 @@ impl Dispatcher<'_, '_> {
                     .map(|(&level, sites)| (None, Some(level), sites)),
             ) {
                 gains.extend(sites.in_area(area).map(|(cell, shelf)| {
-                    let stow = super::shelves::stow(zone, cell, shelf);
+                    let stow = stow(zone, cell, shelf);
                     let amount = item.map_or(1, |kind| self.items.free(stow, kind));
                     Gain {
                         zone,

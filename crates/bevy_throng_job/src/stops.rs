@@ -32,17 +32,11 @@ enum Enclosure {
 impl Dispatcher<'_, '_> {
     /// Returns how many ticks it takes. It ends one that cannot be done.
     pub(super) fn begin_work(&mut self, agent: Entity, handle: IntentHandle) -> Option<u32> {
-        self.actors.intent(handle)?;
-        let tickets = self
-            .board
-            .workers
-            .get(&agent)
-            .map(|entry| entry.tickets(agent))
-            .unwrap_or_default();
+        let aimed_at = self.actors.intent(handle)?.target();
+        let tickets = self.board.tickets(agent);
         let busy = tickets
             .into_iter()
-            .filter(|&ticket| self.errand(ticket).is_some());
-        let aimed_at = self.actors.intent(handle)?.target();
+            .filter(|&ticket| self.board.errand(ticket).is_some());
         let hold = |ticket| self.actors.intent(self.board.request(ticket)?.handle);
         let fit = |ticket| {
             hold(ticket).map(|hold| (hold.target() == aimed_at, hold.state() == IntentState::Held))
@@ -52,13 +46,13 @@ impl Dispatcher<'_, '_> {
                 .end(handle, Err(Failure::game("the agent has no job")));
             return None;
         };
-        if self.errand(ticket)?.work == Some(handle) {
+        if self.board.errand(ticket)?.work == Some(handle) {
             return None;
         } else if !self.is_at_stop(ticket) {
             self.actors.end(handle, Err(Failure::OutOfRange));
             return None;
         }
-        let errand = self.errand_mut(ticket)?;
+        let errand = self.board.errand_mut(ticket)?;
         (errand.work, errand.failures) = (Some(handle), 0);
         let (stop, purpose) = (errand.stop(), errand.purpose);
         let is_last_load = errand.lots.iter().all(Lot::is_in_hand);
@@ -101,7 +95,7 @@ impl Dispatcher<'_, '_> {
 
     /// Puts what is in hand into a job.
     fn deliver(&mut self, ticket: Ticket, job: Entity) -> Option<()> {
-        let lots = &mut self.errand_mut(ticket)?.lots;
+        let lots = &mut self.board.errand_mut(ticket)?.lots;
         let mut in_hand = lots.clone();
         in_hand.retain(|lot| lot.is_in_hand());
         lots.retain(|lot| !lot.is_in_hand());
@@ -116,18 +110,14 @@ impl Dispatcher<'_, '_> {
     }
 
     pub(super) fn end_work(&mut self, stop: &Stopped<DoJob>) -> Option<()> {
-        let mut tickets = self
-            .board
-            .workers
-            .get(&stop.agent)?
-            .tickets(stop.agent)
-            .into_iter();
+        let mut tickets = self.board.tickets(stop.agent).into_iter();
         let ticket = tickets.find(|&ticket| {
-            self.errand(ticket)
+            self.board
+                .errand(ticket)
                 .is_some_and(|errand| errand.work == Some(stop.handle))
         })?;
         let is_complete = stop.outcome.is_ok() && stop.action.done >= stop.action.ticks.max(1);
-        let errand = self.errand_mut(ticket)?;
+        let errand = self.board.errand_mut(ticket)?;
         errand.work = None;
         let has_lots = !errand.lots.is_empty();
         match (errand.stop(), errand.purpose) {
@@ -201,7 +191,7 @@ impl Dispatcher<'_, '_> {
             match self.enclosure(ticket, zone, cell)? {
                 Enclosure::Harmless => self.closing.push((zone, cell)),
                 Enclosure::ShutsInBuilder(outside) => {
-                    self.errand_mut(ticket)?.way_out = Some(outside);
+                    self.board.errand_mut(ticket)?.way_out = Some(outside);
                     self.aim(ticket);
                     return Some(());
                 }

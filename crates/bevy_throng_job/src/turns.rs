@@ -9,7 +9,12 @@ use super::{
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{
-    Agent, Position, TickClock, brain::Turn, diagnostics::Counters, movement::Motion, zone::Zones,
+    Agent, Position, TickClock,
+    brain::{PerThread, Turn},
+    diagnostics::Counters,
+    movement::Motion,
+    nav::SiteSearcher,
+    zone::Zones,
 };
 
 /// When it does its work, within a stage.
@@ -21,7 +26,7 @@ const MATCHED_PER_TICK: usize = 4_096;
 pub(super) fn has_work(world: &World) -> bool {
     let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
     world.resource::<Changes>().has_any(world, board.is_used)
-        || board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty())
+        || board.has_matching_to_do()
         || !items.shelves.gains.is_empty()
         || !items.shelves.unverified.is_empty()
 }
@@ -30,12 +35,15 @@ pub(super) fn take_in(world: &mut World) {
     if has_work(world) {
         let _span = tracing::info_span!("jobs").entered();
         let _ = world.run_system_cached(super::intake::answer);
-        let board = world.resource::<Board>();
-        if board.allowance > 0 && !(board.asking.is_empty() && board.fresh.is_empty()) {
+        if world.resource::<Board>().has_matching_to_do() {
             let _ = world.run_system_cached(follow_movers);
-            let _ = world.run_system_cached(|mut dispatcher: Dispatcher| dispatcher.match_up());
+            let _ = world.run_system_cached(match_up);
         }
     }
+}
+
+fn match_up(mut dispatcher: Dispatcher, mut searchers: Local<PerThread<SiteSearcher>>) {
+    dispatcher.match_up(&mut searchers);
 }
 
 /// Matching waits until minds have asked, so that one who has just finished a job is in the running
