@@ -11,7 +11,7 @@ use super::{
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{
     brain::Turn,
-    state::{Apply, Capture, Incoming, LoadError, Scope, Store},
+    state::{Apply, Capture, Incoming, LoadError, Scope, Store, component_bytes},
 };
 
 pub(super) struct JobStore;
@@ -75,6 +75,19 @@ impl Store for JobStore {
         incoming.expect_members(&record.storages)?;
         incoming.expect_members(&record.workers)?;
         Ok(Box::new(|restore| super::restore::apply(restore, record)))
+    }
+
+    /// The lists that searches use are left out.
+    fn bytes(world: &World) -> usize {
+        let (board, items): (&Board, &Items) = (world.resource(), world.resource());
+        component_bytes::<Job>(world, |_| 0)
+            + component_bytes::<Storage>(world, |_| 0)
+            + component_bytes::<Worker>(world, |_| 0)
+            + board.postings.allocation_size()
+            + board.workers.allocation_size()
+            + items.piles.allocation_size()
+            + items.shelves.storages.allocation_size()
+            + items.shelves.floors.allocation_size()
     }
 
     fn check(world: &mut World) -> Result<(), String> {

@@ -221,6 +221,12 @@ impl Floors {
         numbered.filter_map(|(map, floor)| Some((map, floor.get()?)))
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.iter()
+            .map(|(_, floor)| size_of_val(&*floor.cells))
+            .sum()
+    }
+
     /// Makes room for the floors of so many maps.
     pub(super) fn expect(&mut self, maps: usize) {
         self.0.resize_with(self.0.len().max(maps), OnceLock::new);

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     agent::{Agent, Position},
     movement::{Motion, motion::MotionFlags, scratch::Walks},
-    state::{Apply, Capture, Incoming, LoadError, Restore, Store, ensure},
+    state::{Apply, Capture, Incoming, LoadError, Restore, Store, component_bytes, ensure},
     tick::{TickClock, Turn},
     zone::Zones,
 };
@@ -85,6 +85,10 @@ impl Store for SolidStore {
             .all(|&(_, ticks, _)| u32::from(ticks) + 1 < LONGEST_TRAIL);
         LoadError::unless(are_short, "a cell is left too slowly")?;
         Ok(Box::new(|restore| apply(restore, record)))
+    }
+
+    fn bytes(world: &World) -> usize {
+        component_bytes::<Solid>(world, |_| 0) + world.resource::<Walks>().floors.bytes()
     }
 
     fn check(world: &mut World) -> Result<(), String> {
