@@ -3,7 +3,7 @@
 use super::{
     ItemKind, Stow,
     board::{Backoff, Reminder, RequestStage, Want},
-    dispatcher::Dispatcher,
+    dispatcher::{Dispatcher, Notice},
     errand::{Chore, Errand, Lot, Purpose, Stop},
     job::JobSite,
     names::tag,
@@ -249,11 +249,7 @@ impl Dispatcher<'_, '_> {
             .map(|request| request.handle)
             .zip(self.target(ticket))
         {
-            Some((handle, (.., target))) => {
-                _ = self
-                    .actors
-                    .with(ticket.agent, |actor| actor.ready(handle, Some(target)))
-            }
+            Some((handle, (.., target))) => self.tell(ticket.agent, handle, Notice::Ready(target)),
             None => self.call_off(ticket),
         }
     }
@@ -269,13 +265,13 @@ impl Dispatcher<'_, '_> {
             .iter()
             .position(|request| request.number == ticket.number)
         {
-            self.actors
-                .end(entry.requests.remove(place).handle, outcome);
+            let handle = entry.requests.remove(place).handle;
+            self.end(handle, outcome);
         }
         let Some(errand) = errand else { return };
-        errand
-            .work
-            .inspect(|&work| self.actors.end(work, Err(Failure::Cancelled)));
+        if let Some(work) = errand.work {
+            self.end(work, Err(Failure::Cancelled));
+        }
         let dropper = (!errand.lots.is_empty())
             .then(|| self.staff.get(ticket.agent).ok())
             .flatten();

@@ -96,10 +96,12 @@ pub(super) fn answer(
         .workers
         .drain(..)
         .for_each(|agent| dispatcher.board.ask_all_again(agent));
-    for stops in Vec::from_iter(changes.works.stopped.read(&works.stopped)).chunks(BATCH) {
-        dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
-        stops.iter().for_each(|stop| _ = dispatcher.end_work(stop));
-    }
+    dispatcher.batched(|dispatcher| {
+        for stops in Vec::from_iter(changes.works.stopped.read(&works.stopped)).chunks(BATCH) {
+            dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
+            stops.iter().for_each(|stop| _ = dispatcher.end_work(stop));
+        }
+    });
     for stop in changes.takes.stopped.read(&takes.stopped) {
         dispatcher.end_request(stop.agent, stop.handle);
     }
@@ -165,9 +167,7 @@ impl Dispatcher<'_, '_> {
         if is_known {
             return;
         } else if !self.staff.contains(agent) {
-            return self
-                .actors
-                .end(handle, Err(Failure::game("the agent is no `Worker`")));
+            return self.end(handle, Err(Failure::game("the agent is no `Worker`")));
         }
         let entry = self
             .board

@@ -2,7 +2,7 @@
 
 use super::{
     crews::WaitingSpot,
-    dispatcher::Dispatcher,
+    dispatcher::{Dispatcher, Notice},
     errand::{Chore, Errand, Purpose},
     offers::{BoardView, Offer},
     worker::Ticket,
@@ -46,6 +46,12 @@ impl Dispatcher<'_, '_> {
                     offer.and_then(|offer| Some((offer, view.plan_offer(&offer, searcher)?)));
             },
         );
+        // Pairing reads only a worker's failures, and being aimed, deferred or called off is none.
+        self.batched(|this| this.pair(prospects));
+        self.spread_gains();
+    }
+
+    fn pair(&mut self, mut prospects: Vec<(Seeker, Option<(Offer, Errand)>)>) {
         let mut ranked = BinaryHeap::new();
         let mut unmatched = Vec::new();
         for (place, &(seeker, ref prospect)) in prospects.iter().enumerate() {
@@ -93,7 +99,6 @@ impl Dispatcher<'_, '_> {
                 self.let_wait(ticket);
             }
         }
-        self.spread_gains();
     }
 
     fn draw_seekers(&mut self) -> Vec<Seeker> {
@@ -157,6 +162,6 @@ impl Dispatcher<'_, '_> {
                 worker,
             },
         );
-        self.actors.with(ticket.agent, |actor| actor.defer(handle));
+        self.tell(ticket.agent, handle, Notice::Deferred);
     }
 }

@@ -42,14 +42,13 @@ impl Dispatcher<'_, '_> {
             hold(ticket).map(|hold| (hold.target() == aimed_at, hold.state() == IntentState::Held))
         };
         let Some(ticket) = busy.rev().max_by_key(|&ticket| fit(ticket)) else {
-            self.actors
-                .end(handle, Err(Failure::game("the agent has no job")));
+            self.end(handle, Err(Failure::game("the agent has no job")));
             return None;
         };
         if self.board.errand(ticket)?.work == Some(handle) {
             return None;
         } else if !self.is_at_stop(ticket) {
-            self.actors.end(handle, Err(Failure::OutOfRange));
+            self.end(handle, Err(Failure::OutOfRange));
             return None;
         }
         let errand = self.board.errand_mut(ticket)?;
