@@ -1,14 +1,15 @@
 //! Giving a worker an errand, with all that it needs reserved, and taking it back.
 
 use super::{
-    ItemKind, Stow,
-    board::{Backoff, Reminder, RequestStage, Want},
+    ItemKind, Items, Stow,
+    board::{Backoff, Board, Reminder, Request, RequestStage, Want},
     dispatcher::{Dispatcher, Notice},
-    errand::{Chore, Errand, Lot, Purpose, Stop},
+    errand::{Chore, Errand, Purpose, Stop},
     job::JobSite,
     names::tag,
     offers::{Applicant, BoardView, Offer},
     shelves::{Level, stow},
+    stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
@@ -159,14 +160,13 @@ impl BoardView<'_, '_, '_> {
 impl Dispatcher<'_, '_> {
     /// Answers a request that needs no matching: for items, for a forced job, or with a load in hand.
     pub(super) fn serve_outright(&mut self, ticket: Ticket) -> bool {
-        let Some((want, forced)) = self
-            .board
-            .workers
-            .get(&ticket.agent)
-            .and_then(|entry| Some((self.board.request(ticket)?.want, entry.forced)))
-        else {
+        let Some(entry) = self.board.workers.get(&ticket.agent) else {
             return true;
         };
+        let Some(&Request { want, .. }) = entry.request(ticket.number) else {
+            return true;
+        };
+        let forced = entry.forced;
         let has_load = !self.items.at(Stow::Carried(ticket.agent)).is_empty();
         if matches!(want, Want::Job(_)) && forced.is_none() && !has_load {
             return false;
@@ -243,12 +243,8 @@ impl Dispatcher<'_, '_> {
     }
 
     pub(super) fn aim(&mut self, ticket: Ticket) {
-        match self
-            .board
-            .request(ticket)
-            .map(|request| request.handle)
-            .zip(self.target(ticket))
-        {
+        let handle = self.board.request(ticket).map(|request| request.handle);
+        match handle.zip(self.target(ticket)) {
             Some((handle, (.., target))) => self.tell(ticket.agent, handle, Notice::Ready(target)),
             None => self.call_off(ticket),
         }
@@ -278,13 +274,10 @@ impl Dispatcher<'_, '_> {
         let ground = dropper
             .filter(|(worker, ..)| !worker.keeps_load)
             .map(|(_, at, ..)| Stow::Cell(at.zone(), at.cell()));
-        for lot in &errand.lots {
+        for lot in errand.lots {
             let ground = ground.filter(|_| lot.is_in_hand());
-            let dropped = self.items.take_reserved(
-                lot.promise(),
-                ticket,
-                lot.amount * u32::from(ground.is_some()),
-            );
+            let amount = ground.map_or(0, |_| lot.amount);
+            let dropped = self.items.take_reserved(lot, ticket, amount);
             ground.inspect(|&ground| self.items.put_down(ground, lot.kind, dropped, None));
         }
         match errand.purpose {
@@ -354,19 +347,13 @@ impl Dispatcher<'_, '_> {
 }
 
 /// Reserves what an errand needs, and gives it to a request that is neither listed nor waiting.
-pub(super) fn bind(
-    board: &mut super::board::Board,
-    items: &mut super::Items,
-    ticket: Ticket,
-    errand: Errand,
-) {
-    errand
-        .lots
-        .iter()
-        .for_each(|lot| items.reserve(lot.stow, lot.kind, lot.amount, ticket));
+pub(super) fn bind(board: &mut Board, items: &mut Items, ticket: Ticket, errand: Errand) {
+    for &lot in &errand.lots {
+        items.reserve(lot, ticket);
+    }
     match errand.purpose {
         Purpose::Job(job) => _ = board.amend(job, items, |posting| posting.workers.push(ticket)),
-        Purpose::Store(room) => items.keep_room(room.stow, room.kind, room.amount, ticket),
+        Purpose::Store(room) => items.keep_room(room, ticket),
         Purpose::Consume(_) => {}
     }
     if let Some(request) = board.request_mut(ticket) {

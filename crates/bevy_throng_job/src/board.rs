@@ -65,18 +65,11 @@ impl Posting {
     }
 
     pub(super) fn terms(&self, missing: Amounts) -> Terms {
-        let Job {
-            kind,
-            priority,
-            skill,
-            faction,
-            ..
-        } = self.job;
         Terms {
-            kind,
-            priority,
-            skill,
-            faction,
+            kind: self.job.kind,
+            priority: self.job.priority,
+            skill: self.job.skill,
+            faction: self.job.faction,
             missing,
         }
     }
@@ -175,6 +168,10 @@ impl WorkerEntry {
         }
     }
 
+    pub(super) fn request(&self, number: u8) -> Option<&Request> {
+        self.requests.iter().find(|own| own.number == number)
+    }
+
     pub(super) fn tickets(&self, agent: Entity) -> SmallVec<[Ticket; 2]> {
         self.requests
             .iter()
@@ -225,11 +222,7 @@ impl Brain for Board {
 impl Board {
     #[inline]
     pub(super) fn request(&self, ticket: Ticket) -> Option<&Request> {
-        self.workers
-            .get(&ticket.agent)?
-            .requests
-            .iter()
-            .find(|request| request.number == ticket.number)
+        self.workers.get(&ticket.agent)?.request(ticket.number)
     }
 
     #[inline]
@@ -370,11 +363,9 @@ impl Board {
     }
 
     pub(super) fn start_waiting(&mut self, ticket: Ticket, spot: WaitingSpot) {
-        if self.request(ticket).is_some() {
+        if let Some(request) = self.request_mut(ticket) {
+            request.stage = RequestStage::Waiting(spot.clone());
             self.crews.join(ticket, &spot);
-            self.request_mut(ticket)
-                .into_iter()
-                .for_each(|request| request.stage = RequestStage::Waiting(spot.clone()));
         }
     }
 

@@ -1,6 +1,6 @@
 //! What one worker has taken on, and where that leads it next.
 
-use super::{ItemKind, Stow, shelves::Shelf};
+use super::{ItemKind, shelves::Shelf, stack::Lot};
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{action::IntentHandle, nav::Cell, state::ModelId};
 use smallvec::SmallVec;
@@ -11,14 +11,6 @@ pub(super) enum Chore {
     Job(ModelId, Entity),
     /// With the id of the zone, and that itself.
     Haul((ModelId, Entity), Cell, Shelf, ItemKind),
-}
-
-/// A part of a stack that is promised to an errand.
-#[derive(Clone, Copy)]
-pub(super) struct Lot {
-    pub(super) stow: Stow,
-    pub(super) kind: ItemKind,
-    pub(super) amount: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -51,16 +43,6 @@ pub(super) enum Stop {
     /// With the lot's place in the list.
     Fetch(usize),
     Destination,
-}
-
-impl Lot {
-    pub(super) fn is_in_hand(&self) -> bool {
-        matches!(self.stow, Stow::Carried(_))
-    }
-
-    pub(super) fn promise(&self) -> (Stow, ItemKind, u32) {
-        (self.stow, self.kind, self.amount)
-    }
 }
 
 impl Errand {

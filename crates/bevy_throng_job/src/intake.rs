@@ -151,11 +151,7 @@ pub(super) fn answer(
 
 impl Dispatcher<'_, '_> {
     fn begin_request(&mut self, agent: Entity, handle: IntentHandle, want: Want) {
-        let Some(id) = self
-            .actors
-            .intent(handle)
-            .and_then(|_| self.actors.id(agent))
-        else {
+        let (Some(_), Some(id)) = (self.actors.intent(handle), self.actors.id(agent)) else {
             return;
         };
         let is_known = self.board.workers.get(&agent).is_some_and(|entry| {

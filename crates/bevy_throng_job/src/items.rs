@@ -3,6 +3,7 @@
 use super::{
     ItemKind, Stack, Stow,
     shelves::{Shelves, StorageEntry},
+    stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
@@ -158,7 +159,7 @@ impl Items {
         }
     }
 
-    pub(super) fn reserve(&mut self, stow: Stow, kind: ItemKind, amount: u32, user: Ticket) {
+    pub(super) fn reserve(&mut self, Lot { stow, kind, amount }: Lot, user: Ticket) {
         self.change(stow, |pile| {
             pile.stack(kind).reserved += amount;
             pile.users.push(user);
@@ -166,31 +167,20 @@ impl Items {
     }
 
     /// Gives up a promise of items, and takes so many of them out in the same change.
-    pub(super) fn take_reserved(
-        &mut self,
-        (stow, kind, promised): (Stow, ItemKind, u32),
-        user: Ticket,
-        taken: u32,
-    ) -> u32 {
-        self.change(stow, |pile| {
-            let stack = pile.stack(kind);
-            stack.reserved = stack.reserved.saturating_sub(promised);
+    pub(super) fn take_reserved(&mut self, lot: Lot, user: Ticket, taken: u32) -> u32 {
+        self.change(lot.stow, |pile| {
+            let stack = pile.stack(lot.kind);
+            stack.reserved = stack.reserved.saturating_sub(lot.amount);
             pile.forget(user);
-            take(pile, kind, taken)
+            take(pile, lot.kind, taken)
         })
     }
 
     /// Moves promised items to the arms of the worker, where they are still its own. The rest of the
     /// promise stands.
-    pub(super) fn pick_up(
-        &mut self,
-        from: Stow,
-        kind: ItemKind,
-        amount: u32,
-        user: Ticket,
-        is_last: bool,
-    ) {
-        let taken = self.change(from, |pile| {
+    pub(super) fn pick_up(&mut self, lot: Lot, user: Ticket, is_last: bool) {
+        let Lot { stow, kind, amount } = lot;
+        let taken = self.change(stow, |pile| {
             let stack = pile.stack(kind);
             stack.reserved = stack.reserved.saturating_sub(amount);
             if is_last {
@@ -207,7 +197,7 @@ impl Items {
         self.write_off(kind, taken - placed);
     }
 
-    pub(super) fn keep_room(&mut self, stow: Stow, kind: ItemKind, amount: u32, user: Ticket) {
+    pub(super) fn keep_room(&mut self, Lot { stow, kind, amount }: Lot, user: Ticket) {
         self.change(stow, |pile| {
             let stack = pile.stack(kind);
             stack.incoming = stack.incoming.saturating_add(amount);
@@ -215,7 +205,7 @@ impl Items {
         });
     }
 
-    /// Puts down items that have been [redeemed](Self::take_reserved), and gives up the room kept for them.
+    /// Puts down items that have been [taken](Self::take_reserved), and gives up the room kept for them.
     pub(super) fn put_down(
         &mut self,
         stow: Stow,

@@ -133,15 +133,9 @@ impl<'a> BoardView<'a, '_, '_> {
 
     pub(super) fn applicant(&self, ticket: Ticket) -> Option<Applicant<'a>> {
         let own = self.worker(ticket.agent)?;
-        let request = own
-            .entry?
-            .requests
-            .iter()
-            .find(|request| request.number == ticket.number)?;
-        let only = if let Want::Job(only) = request.want {
-            only
-        } else {
-            None
+        let only = match own.entry?.request(ticket.number)?.want {
+            Want::Job(only) => only,
+            Want::Items { .. } => None,
         };
         Some(Applicant { only, ..own })
     }

@@ -30,32 +30,24 @@ enum StackEdit {
 
 impl JobOrders for Orders<'_> {
     fn add_items(&mut self, stow: Stow, kind: impl Into<ItemKind>, amount: u32) {
-        self.push_fallible(
-            holder(stow),
-            edit_stack,
-            (stow, kind.into(), StackEdit::Add(amount)),
-        );
+        push_edit(self, stow, kind.into(), StackEdit::Add(amount));
     }
 
     fn remove_items(&mut self, stow: Stow, kind: impl Into<ItemKind>, amount: u32) {
-        self.push_fallible(
-            holder(stow),
-            edit_stack,
-            (stow, kind.into(), StackEdit::Remove(amount)),
-        );
+        push_edit(self, stow, kind.into(), StackEdit::Remove(amount));
     }
 
     fn forbid(&mut self, stow: Stow, kind: impl Into<ItemKind>, is_forbidden: bool) {
-        self.push_fallible(
-            holder(stow),
-            edit_stack,
-            (stow, kind.into(), StackEdit::Forbid(is_forbidden)),
-        );
+        push_edit(self, stow, kind.into(), StackEdit::Forbid(is_forbidden));
     }
 
     fn force_job(&mut self, worker: Entity, job: Entity) {
         self.push_fallible(worker, force, (worker, job));
     }
+}
+
+fn push_edit(orders: &mut Orders, stow: Stow, kind: ItemKind, edit: StackEdit) {
+    orders.push_fallible(holder(stow), edit_stack, (stow, kind, edit));
 }
 
 fn holder(stow: Stow) -> Entity {
@@ -127,17 +119,9 @@ fn apply_edit(
             if stack.is_some_and(|stack| stack.amount.saturating_sub(amount) < stack.reserved) {
                 dispatcher.call_off_users(stow);
             }
-            if let Some(posting) = dispatcher
-                .board
-                .postings
-                .get(&holder(stow))
-                .filter(|_| stack.is_some())
-            {
-                posting
-                    .workers
-                    .clone()
-                    .into_iter()
-                    .for_each(|ticket| dispatcher.call_off(ticket));
+            let posting = stack.and(dispatcher.board.postings.get(&holder(stow)));
+            for ticket in posting.map(|own| own.workers.clone()).unwrap_or_default() {
+                dispatcher.call_off(ticket);
             }
             // A carrier that has been called off may have dropped them.
             let there = dispatcher.items.amount(stow, kind);

@@ -61,10 +61,8 @@ const MOST_REMATCHED: usize = 16_384;
 
 impl Dispatcher<'_, '_> {
     pub(super) fn spread_gains(&mut self) {
-        let (mut gains, mut rematch) = (
-            std::mem::take(&mut self.items.shelves.gains),
-            Rematch::default(),
-        );
+        let mut gains = std::mem::take(&mut self.items.shelves.gains);
+        let mut rematch = Rematch::default();
         if !self.board.crews.zones.is_empty() {
             gains
                 .iter()
@@ -101,14 +99,12 @@ impl Dispatcher<'_, '_> {
             return;
         };
         let count = (amount as usize).saturating_add(SPARE_CHORES);
-        let is_wanted = item.is_none_or(|kind| {
-            self.board_view().rooms(zone, level).next().is_some()
-                || self
-                    .board
-                    .lists(zone)
-                    .any(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
-        });
-        if !is_wanted {
+        let has_better_place = || self.board_view().rooms(zone, level).next().is_some();
+        let lacking = |kind| {
+            let lists = self.board.lists(zone);
+            lists.filter(move |(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
+        };
+        if item.is_some_and(|kind| !has_better_place() && lacking(kind).next().is_none()) {
             return;
         }
         for ((class, min, max), crew) in crews {
@@ -126,14 +122,9 @@ impl Dispatcher<'_, '_> {
                 .beside()
                 .within(Area { min, max });
             if let Some(kind) = item {
-                let has_better_place = self.board_view().rooms(zone, level).next().is_some();
-                rematch
-                    .chores
-                    .extend(has_better_place.then_some(Chore::Haul((id, zone), cell, shelf, kind)));
-                let lists = self.board.lists(zone);
-                for (_, jobs) in
-                    lists.filter(|(terms, _)| terms.missing.iter().any(|need| need.0 == kind))
-                {
+                let haul = Chore::Haul((id, zone), cell, shelf, kind);
+                rematch.chores.extend(has_better_place().then_some(haul));
+                for (_, jobs) in lacking(kind) {
                     rematch.add_nearest(jobs, query, count, |_, (id, job)| Chore::Job(id, job));
                 }
             } else {
@@ -162,11 +153,9 @@ impl Dispatcher<'_, '_> {
             .iter()
             .flat_map(|edit| cells(edit).map(|cell| (edit.zone, cell)))
             .collect();
-        let (mut rematch, mut gains, mut classes) = (
-            Rematch::default(),
-            Vec::new(),
-            Vec::<(Entity, Vec<MoveClass>)>::new(),
-        );
+        let mut rematch = Rematch::default();
+        let mut gains = Vec::new();
+        let mut classes = Vec::<(Entity, Vec<MoveClass>)>::new();
         for edit @ &MapChanged { zone, area, .. } in &edits {
             let (Some(grid), Some(crews)) =
                 (self.zones.grid(zone), self.board.crews.zones.get(&zone))
@@ -199,12 +188,8 @@ impl Dispatcher<'_, '_> {
                         Some(Cut::Encloses { cells, .. }) => {
                             let (mut min, mut max) = (cell, cell);
                             for inner in cells {
-                                (min.x, min.y, max.x, max.y) = (
-                                    min.x.min(inner.x),
-                                    min.y.min(inner.y),
-                                    max.x.max(inner.x),
-                                    max.y.max(inner.y),
-                                );
+                                (min.x, max.x) = (min.x.min(inner.x), max.x.max(inner.x));
+                                (min.y, max.y) = (min.y.min(inner.y), max.y.max(inner.y));
                             }
                             self.spread_opening(
                                 zone,
@@ -290,15 +275,10 @@ impl Dispatcher<'_, '_> {
         gains[first..].sort_unstable_by_key(|gain| (gain.cell, gain.shelf, gain.item));
     }
 
-    fn match_again(
-        &mut self,
-        Rematch {
-            tickets, chores, ..
-        }: Rematch,
-    ) {
-        tickets
-            .into_iter()
-            .for_each(|ticket| self.board.ask_again(ticket));
-        self.board.fresh.extend(chores);
+    fn match_again(&mut self, rematch: Rematch) {
+        for ticket in rematch.tickets {
+            self.board.ask_again(ticket);
+        }
+        self.board.fresh.extend(rematch.chores);
     }
 }

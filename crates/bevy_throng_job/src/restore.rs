@@ -6,10 +6,11 @@ use super::{
     board::{Backoff, Board, Posting, Reminder, Request, RequestStage, Want, WorkerEntry},
     changes::Changes,
     crews::WaitingSpot,
-    errand::{Chore, Errand, Lot, Purpose},
+    errand::{Chore, Errand, Purpose},
     job::{Amounts, JobSite, add_to},
     record_v1::*,
     shelves::StorageEntry,
+    stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};

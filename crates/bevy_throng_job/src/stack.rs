@@ -38,3 +38,17 @@ impl Stack {
         self.amount.saturating_sub(self.reserved) * u32::from(!self.is_forbidden)
     }
 }
+
+/// A part of a stack that is promised to an errand.
+#[derive(Clone, Copy)]
+pub(super) struct Lot {
+    pub(super) stow: Stow,
+    pub(super) kind: ItemKind,
+    pub(super) amount: u32,
+}
+
+impl Lot {
+    pub(super) fn is_in_hand(&self) -> bool {
+        matches!(self.stow, Stow::Carried(_))
+    }
+}

@@ -5,7 +5,8 @@ use super::{
     board::Reminder,
     dispatcher::Dispatcher,
     enclosure::{Cut, cut_by},
-    errand::{Lot, Purpose, Stop},
+    errand::{Purpose, Stop},
+    stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
@@ -98,8 +99,8 @@ impl Dispatcher<'_, '_> {
         let mut in_hand = lots.clone();
         in_hand.retain(|lot| lot.is_in_hand());
         lots.retain(|lot| !lot.is_in_hand());
-        for lot in &in_hand {
-            let amount = self.items.take_reserved(lot.promise(), ticket, lot.amount);
+        for &lot in &in_hand {
+            let amount = self.items.take_reserved(lot, ticket, lot.amount);
             self.items.put_down(Stow::In(job), lot.kind, amount, None);
         }
         if !in_hand.is_empty() {
@@ -132,31 +133,24 @@ impl Dispatcher<'_, '_> {
             (Stop::WayOut(_), _) => errand.way_out = None,
             (Stop::Fetch(place), _) => {
                 let (lot, spare) = (errand.lots[place], errand.spare());
-                let in_hand = Lot {
-                    stow: Stow::Carried(ticket.agent),
-                    amount: lot.amount.min(spare),
+                let amount = lot.amount.min(spare);
+                let stow = Stow::Carried(ticket.agent);
+                errand.lots[place] = Lot {
+                    stow,
+                    amount,
                     ..lot
                 };
-                errand.lots[place] = in_hand;
-                errand.lots.insert_many(
-                    place + 1,
-                    (lot.amount > spare).then(|| Lot {
-                        amount: lot.amount - spare,
-                        ..lot
-                    }),
-                );
-                self.items.pick_up(
-                    lot.stow,
-                    lot.kind,
-                    in_hand.amount,
-                    ticket,
-                    lot.amount <= spare,
-                );
+                if lot.amount > amount {
+                    let amount = lot.amount - amount;
+                    errand.lots.insert(place + 1, Lot { amount, ..lot });
+                }
+                self.items
+                    .pick_up(Lot { amount, ..lot }, ticket, lot.amount == amount);
             }
             (Stop::Destination, Purpose::Job(job)) => self.deliver(ticket, job)?,
             (Stop::Destination, purpose) => {
                 for lot in std::mem::take(&mut errand.lots) {
-                    let amount = self.items.take_reserved(lot.promise(), ticket, lot.amount);
+                    let amount = self.items.take_reserved(lot, ticket, lot.amount);
                     match purpose {
                         Purpose::Store(room) => self.items.put_down(
                             room.stow,
@@ -235,14 +229,10 @@ impl Dispatcher<'_, '_> {
             self.board.finished.push(entity);
         }
         for worker in workers {
-            self.close_request(
-                worker,
-                if worker == ticket {
-                    Ok(())
-                } else {
-                    Err(Failure::Cancelled)
-                },
-            );
+            match worker == ticket {
+                true => self.close_request(worker, Ok(())),
+                false => self.call_off(worker),
+            }
         }
         self.done.write(JobDone {
             job: entity,

@@ -3,9 +3,10 @@
 use super::{
     Items, Job, Storage, Stow, Worker,
     board::{Board, Request, RequestStage, Want},
-    errand::{Chore, Errand, Lot, Purpose},
+    errand::{Chore, Errand, Purpose},
     job::JobSite,
     record_v1::*,
+    stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -271,14 +272,12 @@ fn member_stow(capture: &Capture, stow: Stow) -> Option<StowRecord> {
 fn chore_record(capture: &Capture, chore: Chore) -> Option<ChoreRecord> {
     Some(match chore {
         Chore::Job(_, job) => ChoreRecord::Job(capture.member(job)?),
-        Chore::Haul((_, zone), cell, None, kind) => {
-            ChoreRecord::Haul(capture.member(zone)?, cell, None, kind)
+        Chore::Haul((_, zone), cell, shelf, kind) => {
+            let container = match shelf {
+                Some((_, container)) => Some(capture.member(container)?),
+                None => None,
+            };
+            ChoreRecord::Haul(capture.member(zone)?, cell, container, kind)
         }
-        Chore::Haul((_, zone), cell, Some((_, container)), kind) => ChoreRecord::Haul(
-            capture.member(zone)?,
-            cell,
-            Some(capture.member(container)?),
-            kind,
-        ),
     })
 }

@@ -1,11 +1,10 @@
 //! Agents that keep a cell to themselves.
 
-use super::{Motion, motion::MotionFlags};
-use crate::{
-    action::{Slots, alarm::MoveDue, slot::SlotFlags},
-    tick::due::Due,
-    zone::Zones,
+use super::{
+    Motion,
+    motion::{MotionFlags, void_route},
 };
+use crate::zone::Zones;
 use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_platform::collections::HashMap;
 use bevy_reflect::Reflect;
@@ -80,12 +79,7 @@ fn opt_in(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut motion) = world.get_mut::<Motion>(entity) {
         motion.flags.set(MotionFlags::CLAIMS, true);
     }
-    if let Some(mut slots) = world.get_mut::<Slots>(entity) {
-        slots.flags.set(SlotFlags::NEW_MOVE, true);
-    }
-    if let Some(mut due) = world.get_mut::<MoveDue>(entity) {
-        due.0 = Due::NOW;
-    }
+    void_route(&mut world, entity);
 }
 
 fn opt_out(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {

@@ -38,11 +38,7 @@ fn check_neighbours(walkers: &mut Walkers, zones: &Zones, hits: &Hits) {
             if hits.is_upheaved(from) {
                 let agent = chunk.columns.entities[row];
                 ground.lift(agent, legs);
-                ground
-                    .scratch
-                    .solids
-                    .unplaced
-                    .extend(legs.solid.is_some().then_some(agent));
+                ground.place_later(agent, legs);
                 settle_on_open_cell(ground, &mut chunk.actor(row), legs);
             } else if hits.covers(from, class) {
                 let was_open = |cell| hits.was_open(Spot { cell, ..from }, class);

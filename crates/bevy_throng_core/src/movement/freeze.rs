@@ -27,11 +27,7 @@ pub(super) fn freeze(
 
 pub(super) fn thaw(thawed: On<Thawed>, mut walkers: Walkers, zones: Res<Zones>) {
     walkers.with(&zones, thawed.entity, |actor, legs, ground| {
-        ground
-            .scratch
-            .solids
-            .unplaced
-            .extend(legs.solid.is_some().then_some(thawed.entity));
+        ground.place_later(thawed.entity, legs);
         let stride = &mut legs.motion.stride;
         stride.end = { stride.end }.saturating_add(u64::from(thawed.ticks) * SUBTICKS);
         actor.void_route();

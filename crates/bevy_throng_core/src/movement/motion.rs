@@ -1,7 +1,12 @@
 //! The state of one agent's legs.
 
 use super::{Speed, scratch::Walks};
-use crate::{agent::Position, route::RouteService, tick::SUBTICKS};
+use crate::{
+    action::{Slots, alarm::MoveDue, slot::SlotFlags},
+    agent::Position,
+    route::RouteService,
+    tick::{SUBTICKS, due::Due},
+};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
 use throng_nav::{Cell, MoveClass, Route};
@@ -194,6 +199,16 @@ pub(super) fn leave_floor(world: &mut DeferredWorld, entity: Entity) {
     let class = motion.class;
     if let Some(walks) = world.get_resource::<Walks>() {
         walks.floors.lift(entity, spot, class);
+    }
+}
+
+/// Has an agent's route found again, from a hook.
+pub(super) fn void_route(world: &mut DeferredWorld, entity: Entity) {
+    if let Some(mut slots) = world.get_mut::<Slots>(entity) {
+        slots.flags.insert(SlotFlags::NEW_MOVE);
+    }
+    if let Some(mut due) = world.get_mut::<MoveDue>(entity) {
+        due.0 = Due::NOW;
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     action::{Failure, actor::Actor, goals::GoalLists, slot::SlotFlags},
     diagnostics::Counters,
     route::{Haste, RouteService, count_searches},
-    tick::{ThrongSettings, due::Due, parallel},
+    tick::{ThrongSettings, due::Due},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
@@ -84,20 +84,14 @@ fn try_near_ones(walkers: &mut Walkers, zones: &Zones, requests: &mut [PendingRo
         .iter_mut()
         .filter(|request| request.is_worth_a_try)
         .collect();
-    let jobs = near.chunks_mut(REQUESTS_PER_JOB).collect();
-    parallel::share(
-        jobs,
-        walkers.walks.threads.iter_mut(),
-        |requests, scratch| {
-            for request in requests {
-                let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
-                let found = searcher.start(zones.atlas(), &request.query, NEAR_WORK, &mut route);
-                if let Poll::Ready(found) = found {
-                    request.answer(found.map(|()| route), zones);
-                }
-            }
-        },
-    );
+    let threads = &mut walkers.walks.threads;
+    threads.for_each(&mut near, REQUESTS_PER_JOB, |request, scratch| {
+        let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
+        let found = searcher.start(zones.atlas(), &request.query, NEAR_WORK, &mut route);
+        if let Poll::Ready(found) = found {
+            request.answer(found.map(|()| route), zones);
+        }
+    });
 }
 
 /// Returns whether the agent has a route to walk meanwhile.

@@ -114,6 +114,12 @@ impl<'a> Ground<'a> {
         }
     }
 
+    /// Has the next intake find room for an agent, if it is solid.
+    pub(super) fn place_later(&mut self, agent: Entity, legs: &Legs) {
+        let unplaced = &mut self.scratch.solids.unplaced;
+        unplaced.extend(legs.solid.is_some().then_some(agent));
+    }
+
     /// Puts an agent somewhere at once. Its route is found again from there.
     pub(crate) fn relocate(
         &mut self,
@@ -123,10 +129,7 @@ impl<'a> Ground<'a> {
         spot: Spot,
     ) {
         self.lift(*actor.entity, legs);
-        self.scratch
-            .solids
-            .unplaced
-            .extend(legs.solid.is_some().then_some(*actor.entity));
+        self.place_later(*actor.entity, legs);
         let old = std::mem::replace(legs.position, Position { zone, spot });
         legs.motion.stride = super::motion::Stride::standing(spot.cell);
         legs.motion.route.clear();

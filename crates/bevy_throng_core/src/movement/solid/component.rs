@@ -1,15 +1,14 @@
 //! The component that makes an agent solid, and what a game can set and order of it.
 
 use crate::{
-    action::{OrderError, Orders, Slots, alarm::MoveDue, intent::Intent, slot::SlotFlags},
+    action::{OrderError, Orders, intent::Intent},
     agent::{Faction, Position},
     movement::{
         Motion, MoveArgument,
-        motion::{MotionFlags, leave_floor},
+        motion::{MotionFlags, leave_floor, void_route},
         scratch::Walks,
     },
     state::Loading,
-    tick::due::Due,
 };
 use bevy_ecs::{
     entity_disabling::Disabled, lifecycle::HookContext, prelude::*, world::DeferredWorld,
@@ -170,10 +169,5 @@ fn opt_in(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 
 fn opt_out(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     leave_floor(&mut world, entity);
-    if let Some(mut slots) = world.get_mut::<Slots>(entity) {
-        slots.flags.insert(SlotFlags::NEW_MOVE);
-    }
-    if let Some(mut due) = world.get_mut::<MoveDue>(entity) {
-        due.0 = Due::NOW;
-    }
+    void_route(&mut world, entity);
 }

@@ -156,11 +156,7 @@ fn change_class(
         let class = change(legs.motion.class);
         if class != legs.motion.class {
             ground.lift(agent, legs);
-            ground
-                .scratch
-                .solids
-                .unplaced
-                .extend(legs.solid.is_some().then_some(agent));
+            ground.place_later(agent, legs);
             legs.motion.class = class;
             if legs.motion.flags.contains(MotionFlags::INDEXED) {
                 let [from, to] = [legs.position.spot; 2];
