@@ -94,7 +94,8 @@ pub(super) fn carry_out(
                     .entry((own.zone(), middle, traits.name))
                     .or_insert_with(|| {
                         let area = Area::around(middle, range.saturating_add(4));
-                        let mut near = Vec::from_iter(nearby.with_faction(own.spot().map, area));
+                        let mut near =
+                            Vec::from_iter(nearby.with_faction(own.spot().map, area, |_| true));
                         near.sort_unstable_by_key(|other| other.id);
                         counters.add("assist_looks", near.len() as u64);
                         near.retain(|other| {

@@ -2,7 +2,7 @@
 
 use super::{
     Mob,
-    component::{Memo, Temper},
+    component::Temper,
     life::Lives,
     species::{Bestiary, LONGEST_SECONDS, SpeciesName},
 };
@@ -303,21 +303,20 @@ pub(super) fn respawn(
                     .or_default() += left;
                 break;
             };
-            let temper = Temper {
-                memo: Memo {
-                    origin: Some(key),
-                    ..Memo::default()
-                },
-                ..Temper::default()
-            };
-            born.push((
-                Agent::at(cell).in_zone(*zone),
-                Mob::of(rule.species),
-                temper,
-            ));
+            born.push((cell, *zone, rule.species, key));
         }
     }
-    if !born.is_empty() {
-        commands.spawn_batch(born);
+    // A few at a time, or the table that they pass through until a game has dressed them would grow as
+    // large as the one in which they stay.
+    for batch in born.chunks(4_096) {
+        commands.spawn_batch(
+            Vec::from(batch)
+                .into_iter()
+                .map(|(cell, zone, species, key)| {
+                    let mut temper = Temper::default();
+                    temper.memo.origin = Some(key);
+                    (Agent::at(cell).in_zone(zone), Mob::of(species), temper)
+                }),
+        );
     }
 }

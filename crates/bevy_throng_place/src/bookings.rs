@@ -23,7 +23,21 @@ pub(super) struct Booking {
     pub(super) id: ModelId,
     pub(super) holders: Holders,
     /// Longest waiting first. It is empty while there is room.
-    pub(super) queue: VecDeque<IntentHandle>,
+    pub(super) queue: Queue,
+}
+
+/// Few places have one, so it takes a word in the others.
+#[derive(Default)]
+#[expect(clippy::box_collection, reason = "that is what makes it small")]
+pub(super) struct Queue(Option<Box<VecDeque<IntentHandle>>>);
+
+impl std::ops::Deref for Queue {
+    type Target = VecDeque<IntentHandle>;
+
+    fn deref(&self) -> &Self::Target {
+        static EMPTY: VecDeque<IntentHandle> = VecDeque::new();
+        self.0.as_deref().unwrap_or(&EMPTY)
+    }
 }
 
 /// A reservation that begins or ends.
@@ -84,7 +98,7 @@ impl Bookings {
             place,
             id,
             holders,
-            queue: VecDeque::new(),
+            queue: Queue::default(),
         };
         if place.capacity > 0 {
             let listing = self.listings.entry((place.zone, place.kind)).or_default();
@@ -192,7 +206,7 @@ impl Bookings {
 
     pub(super) fn join_queue(&mut self, entity: Entity, handle: IntentHandle, agent: AgentId) {
         if let Some(booking) = self.places.get_mut(entity) {
-            booking.queue.push_back(handle);
+            booking.queue.0.get_or_insert_default().push_back(handle);
             self.waiters.insert(handle, (entity, agent));
             self.rota
                 .entry((agent.0 % TICKS_BETWEEN_LOOKS, agent))
@@ -208,7 +222,7 @@ impl Bookings {
         let queue = self
             .places
             .get_mut(entity)
-            .map(|booking| &mut booking.queue);
+            .and_then(|booking| booking.queue.0.as_mut());
         queue.and_then(|queue| queue.remove(queue.iter().position(|&waiter| waiter == handle)?));
         let turn = (agent.0 % TICKS_BETWEEN_LOOKS, agent);
         if let Some(own) = self.rota.get_mut(&turn) {

@@ -175,7 +175,7 @@ impl Places<'_, '_> {
             .places
             .get(place)
             .into_iter()
-            .flat_map(|entry| &entry.queue);
+            .flat_map(|entry| entry.queue.iter());
         queue.filter_map(|&handle| Some(self.agents.intent(handle)?.agent))
     }
 

@@ -31,7 +31,7 @@ impl Store for QueueStore {
                 .places
                 .get(entity)
                 .into_iter()
-                .flat_map(|booking| &booking.queue);
+                .flat_map(|booking| booking.queue.iter());
             queue.filter_map(|&handle| capture.intent(handle)).collect()
         });
         queues.retain(|(_, queue)| !queue.is_empty());

@@ -107,7 +107,7 @@ impl Reservations<'_, '_> {
         if let Some((&place, &id)) = new {
             self.bookings.add(entity, id, place, old.holders);
         }
-        for handle in old.queue {
+        for &handle in old.queue.iter() {
             let agent = self
                 .actors
                 .intent(handle)

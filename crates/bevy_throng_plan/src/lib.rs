@@ -70,7 +70,6 @@ use bevy_throng_core::{
     TickAppExt,
     action::ActionAppExt,
     brain::{BrainAppExt, Turn},
-    spatial::Dead,
     state::StoreAppExt,
 };
 
@@ -92,10 +91,8 @@ impl Plugin for PlanPlugin {
             .add_action::<suspend::Suspend>()
             .add_observer(mind::thaw)
             .add_observer(names::check_mind)
-            .add_observer(suspend::wake::<Add, Drafted>)
-            .add_observer(suspend::wake::<Remove, Drafted>)
-            .add_observer(suspend::wake::<Add, Dead>)
-            .add_observer(suspend::wake::<Remove, Dead>)
+            .add_observer(suspend::wake::<Add>)
+            .add_observer(suspend::wake::<Remove>)
             .add_store::<suspend::DraftStore>()
             .add_think(TURN, think::think)
             .init_resource::<zone_news::ZoneNews>()

@@ -40,9 +40,9 @@ impl PlanTaskExt for Task {
     }
 }
 
-/// Wakes the mind of an agent that gets or loses a marker.
-pub(super) fn wake<E: EntityEvent, Marker: Component>(
-    change: On<E, Marker>,
+/// Wakes the mind of an agent that is drafted or let go.
+pub(super) fn wake<E: EntityEvent>(
+    change: On<E, Drafted>,
     mut minds: Query<&mut Alarm, (With<Mind>, Allow<Disabled>)>,
     loading: Option<Res<Loading>>,
 ) {

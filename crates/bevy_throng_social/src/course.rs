@@ -3,7 +3,7 @@
 use super::{
     Chat, Invitation, Talk, TalkFailure,
     conversation::{Course, Update},
-    errands::{Begin, Move, Talks},
+    errands::{Begin, Move, PER_BATCH, Talks},
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
@@ -25,6 +25,9 @@ pub(super) fn part(
     mut chats: MessageReader<Stopped<Chat>>,
     mut all: Talks,
 ) {
+    if talks.is_empty() && invitations.is_empty() && chats.is_empty() {
+        return;
+    }
     let has_left = TalkFailure::PartnerLeft.into();
     let unanswered = invitations.read().map(|stop| match stop.outcome {
         Err(Failure::TimedOut) => (stop.handle, Failure::TimedOut),
@@ -50,18 +53,34 @@ pub(super) fn leave(frozen: On<Frozen>, mut all: Talks) {
 pub(super) fn carry_on(mut all: Talks) {
     let _span = tracing::info_span!("conversations").entered();
     let now = all.clock.tick();
-    let due = all.conversations.take_due(now).into_iter();
-    let mut due = Vec::from_iter(due.map(|host| (host, None)));
-    par_for_each(&mut due, PER_JOB, |(host, next)| {
-        *next = all
-            .conversations
-            .of_handle(*host)
-            .map(|&own| all.next_move(Update::of(own)));
-    });
-    let moves = Vec::from_iter(due.into_iter().filter_map(|(_, next)| next));
-    let meetings = moves.iter().filter(|next| next.errands[0].faces.is_some());
-    all.counters.add("conversations", meetings.count() as u64);
-    all.carry_out(moves);
+    for hosts in all.conversations.take_due(now).chunks(PER_BATCH) {
+        let mut due = Vec::from_iter(hosts.iter().map(|&host| (host, None)));
+        par_for_each(&mut Vec::from_iter(due.chunks_mut(PER_JOB)), 1, |job| {
+            // In three loops, so that the cache misses of each overlap.
+            for (host, next) in job.iter_mut() {
+                *next = all
+                    .conversations
+                    .of_handle(*host)
+                    .map(|&own| Move::new(Update::of(own)));
+            }
+            for own in job
+                .iter()
+                .flat_map(|own| &own.1)
+                .map(|next| &next.update.conversation)
+            {
+                all.actors
+                    .prefetch(own.agents, own.sides.into_iter().chain(own.errand));
+                std::hint::black_box(all.positions(own.agents).is_ok_and(|[a, b]| a == b));
+            }
+            job.iter_mut()
+                .flat_map(|own| &mut own.1)
+                .for_each(|next| all.decide(next));
+        });
+        let moves = Vec::from_iter(due.into_iter().filter_map(|(_, next)| next));
+        let meetings = moves.iter().filter(|next| next.errands[0].faces.is_some());
+        all.counters.add("conversations", meetings.count() as u64);
+        all.carry_out(moves);
+    }
 }
 
 impl Talks<'_, '_> {
@@ -79,18 +98,16 @@ impl Talks<'_, '_> {
         self.carry_out(moves.collect());
     }
 
-    fn next_move(&self, mut update: Update) -> Move {
-        update.conversation.due = self.clock.tick() + 1;
-        let mut next = Move::new(update);
+    fn decide(&self, next: &mut Move) {
+        next.update.conversation.due = self.clock.tick() + 1;
         let result = match next.update.conversation.course {
-            Course::Invited => self.consider(&mut next),
-            Course::Meeting(deadline) => self.meet(&mut next, deadline),
-            Course::Talking(turn) => self.take_turn(&mut next, turn),
+            Course::Invited => self.consider(next),
+            Course::Meeting(deadline) => self.meet(next, deadline),
+            Course::Talking(turn) => self.take_turn(next, turn),
         };
         if result.is_err() {
             next.close(result);
         }
-        next
     }
 
     fn is_running(&self, handle: IntentHandle) -> bool {

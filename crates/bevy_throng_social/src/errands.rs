@@ -17,6 +17,9 @@ use bevy_throng_core::{
 };
 use std::time::Duration;
 
+/// A million conversations would not stay in the cache from one pass over them to the next.
+pub(super) const PER_BATCH: usize = 4_096;
+
 const INVITATION_LASTS: Duration = Duration::from_secs(3);
 const MEETING_MILLIS: u32 = 30_000;
 const TURN_MILLIS: (u32, u32) = (1_500, 3_000);

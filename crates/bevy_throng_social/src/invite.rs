@@ -3,19 +3,16 @@
 use super::{
     Talk, TalkFailure,
     conversation::{Conversation, Course, Update},
-    errands::{Begin, Move, Talks},
+    errands::{Begin, Move, PER_BATCH, Talks},
     partner::{Matches, Seeker},
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
-    ThrongSettings,
-    action::{Started, Target},
+    AgentId, ThrongSettings,
+    action::{Slot, Started, Target},
     brain::par_for_each,
     spatial::Nearby,
 };
-
-/// A million conversations would not stay in the cache from one pass over them to the next.
-const PER_BATCH: usize = 8_192;
 
 pub(super) fn invite(
     mut started: MessageReader<Started<Talk>>,
@@ -36,16 +33,27 @@ pub(super) fn invite(
             _ => None,
         },
         spot: None,
+        id: AgentId::NOBODY,
+        has_friends: false,
+        is_sociable: false,
     }));
+    let hindering = all.kinds.mask(Slot::LEGS) | all.kinds.mask(Slot::MIND);
     par_for_each(&mut seekers, 256, |own| {
         let found = all
             .actors
             .intent(own.handle)
             .and_then(|_| all.actors.get(own.agent));
-        own.spot = found.map(|(_, (position, ..))| position.spot());
+        if let Some((slots, (position, _, ties))) = found {
+            (own.spot, own.id) = (
+                Some(position.spot()),
+                all.actors.id(own.agent).unwrap_or(own.id),
+            );
+            own.has_friends = ties.is_some_and(|ties| !ties.0.is_empty());
+            own.is_sociable = ties.is_some() && slots.busy_mask() & hindering == 0;
+        }
     });
     seekers.retain(|own| own.spot.is_some());
-    let (pairs, mut lonely) = matches.pair(&seekers, &all, &nearby, settings.seed);
+    let (pairs, mut lonely) = matches.pair(&mut seekers, &all, &nearby, settings.seed);
     let no_partner = Err(TalkFailure::NoPartner.into());
     all.actors.par_for_each(
         &mut lonely,

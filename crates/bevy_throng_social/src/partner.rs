@@ -9,7 +9,7 @@ use bevy_throng_core::{
     AgentId, ThrongRng,
     action::{IntentHandle, Slot},
     brain::PerThread,
-    nav::{Area, Cell, Grid, Maps, Spot},
+    nav::{Area, Grid, Maps, Spot},
     spatial::{Nearby, Neighbor},
 };
 use smallvec::SmallVec;
@@ -21,6 +21,7 @@ const DENSE: usize = 4_096;
 /// After so many neighbours who will not do, a seeker looks at them all.
 const MOST_GUESSES: usize = 48;
 
+#[derive(Clone, Copy)]
 pub(super) struct Seeker {
     pub(super) agent: Entity,
     pub(super) handle: IntentHandle,
@@ -28,6 +29,10 @@ pub(super) struct Seeker {
     /// The partner that it was aimed at.
     pub(super) wanted: Option<Entity>,
     pub(super) spot: Option<Spot>,
+    pub(super) id: AgentId,
+    pub(super) has_friends: bool,
+    /// Whether another may draw it.
+    pub(super) is_sociable: bool,
 }
 
 /// A host, its guest, and the guest's own talk if that seeks too.
@@ -38,8 +43,8 @@ type Pair<'a> = (&'a Seeker, Entity, Option<IntentHandle>);
 enum Standing {
     #[default]
     Unknown,
-    /// With its position among the seekers.
-    Seeks(u32),
+    /// With its position among the seekers, and whether it is sociable.
+    Seeks(u32, bool),
     Taken,
 }
 
@@ -74,7 +79,7 @@ impl Standings {
     fn pair<'a>(&mut self, host: &'a Seeker, guest: Entity, seekers: &[Seeker]) -> Pair<'a> {
         self.set(host.agent, Standing::Taken);
         let own = match self.of(guest) {
-            Standing::Seeks(position) => {
+            Standing::Seeks(position, _) => {
                 Some(&seekers[position as usize]).filter(|own| own.agent == guest)
             }
             _ => None,
@@ -98,14 +103,26 @@ impl Matches {
     /// Gives the pairs, and those who have found nobody.
     pub(super) fn pair<'a>(
         &mut self,
-        seekers: &'a [Seeker],
+        seekers: &'a mut [Seeker],
         all: &Talks,
         nearby: &Nearby,
         seed: u64,
     ) -> (Vec<Pair<'a>>, Vec<&'a Seeker>) {
+        let block = |own: &Seeker| {
+            let Spot { map, cell } = own.spot.unwrap_or_default();
+            (
+                map,
+                cell.level,
+                cell.y >> BLOCK_SHIFT,
+                cell.x >> BLOCK_SHIFT,
+            )
+        };
+        // From here on, neighbours lie side by side in memory.
+        seekers.sort_by_cached_key(block);
+        let seekers = &*seekers;
         let (standings, mut pairs, mut lonely) = (&mut self.standings, Vec::new(), Vec::new());
         for (position, own) in (0..).zip(seekers) {
-            standings.set(own.agent, Standing::Seeks(position));
+            standings.set(own.agent, Standing::Seeks(position, own.is_sociable));
         }
         for own in seekers {
             match own
@@ -122,18 +139,8 @@ impl Matches {
                 None => {}
             }
         }
-        let block = |own: &Seeker| {
-            let Spot { map, cell } = own.spot.unwrap_or_default();
-            (
-                map,
-                cell.level,
-                cell.y >> BLOCK_SHIFT,
-                cell.x >> BLOCK_SHIFT,
-            )
-        };
         let open = seekers.iter().filter(|own| own.wanted.is_none());
         let mut open = Vec::from_iter(open.map(|own| (own, Draw::Pending)));
-        open.sort_by_cached_key(|own| block(own.0));
         let seed = seed ^ u64::from(all.clock.tick()) << 32;
         let (mut round, colours) = (0, if open.len() < DENSE { 1 } else { 4 });
         while !open.is_empty() {
@@ -196,22 +203,17 @@ impl Survey<'_, '_, '_, '_, '_> {
             .fold(reach(block[0].0), |area, own| area.union(reach(own.0)));
         let [social, legs, mind] =
             [Slot::SOCIAL, Slot::LEGS, Slot::MIND].map(|slot| all.kinds.mask(slot));
-        let is_free = |other: &Neighbor| {
-            let hindering = match standings.of(other.entity) {
-                Standing::Taken => return false,
-                Standing::Seeks(_) => legs | mind,
-                Standing::Unknown => social | legs | mind,
-            };
-            let found = all.actors.get(other.entity);
-            found.is_some_and(|(slots, (.., ties))| {
-                ties.is_some() && slots.busy_mask() & hindering == 0
-            })
+        let is_free = |other| match standings.of(other) {
+            Standing::Taken => false,
+            Standing::Seeks(_, is_sociable) => is_sociable,
+            Standing::Unknown => all.actors.get(other).is_some_and(|(slots, (.., ties))| {
+                ties.is_some() && slots.busy_mask() & (social | legs | mind) == 0
+            }),
         };
         near.clear();
         near.extend(
             self.nearby
-                .with_faction(map, area)
-                .filter(is_free)
+                .with_faction(map, area, is_free)
                 .map(|other| (other, false)),
         );
         near.sort_unstable_by_key(|other| other.0.id);
@@ -220,13 +222,13 @@ impl Survey<'_, '_, '_, '_, '_> {
             .iter_mut()
             .filter(|own| standings.of(own.0.agent) != Standing::Taken)
         {
-            let id = all.actors.id(own.agent).unwrap_or(AgentId(0));
+            let id = own.id;
             let place = near.binary_search_by_key(&id, |other| other.0.id).ok();
             if place.is_some_and(|place| near[place].1) {
                 continue;
             }
             let grid = all.zones.atlas().grid(map);
-            let guest = grid.and_then(|grid| self.choose(own, id, grid, near));
+            let guest = grid.and_then(|grid| self.choose(own, grid, near));
             // After another's draw, which may yet lose to a neighbouring block, nobody is not final.
             *draw = guest.map_or(
                 if is_first {
@@ -248,14 +250,8 @@ impl Survey<'_, '_, '_, '_, '_> {
 
     /// The position of one among `near` who is in range and in sight, by the weight of a stranger plus
     /// that of the tie.
-    fn choose(
-        &self,
-        own: &Seeker,
-        id: AgentId,
-        grid: &Grid,
-        near: &[(Neighbor, bool)],
-    ) -> Option<usize> {
-        let (all, from): (_, Cell) = (self.all, own.spot?.cell);
+    fn choose(&self, own: &Seeker, grid: &Grid, near: &[(Neighbor, bool)]) -> Option<usize> {
+        let (all, id, from) = (self.all, own.id, own.spot?.cell);
         let will_do = |&place: &usize| {
             let (other, is_drawn) = &near[place];
             !is_drawn
@@ -263,11 +259,11 @@ impl Survey<'_, '_, '_, '_, '_> {
                 && other.distance(from) <= own.talk.range
                 && grid.line_of_sight(from, other.cell)
         };
-        let ties = all
-            .actors
-            .get(own.agent)?
-            .1
-            .2
+        let ties = own
+            .has_friends
+            .then(|| all.actors.get(own.agent)?.1.2)
+            .flatten();
+        let ties = ties
             .into_iter()
             .flat_map(|ties| ties.iter(all.settings.fading(&all.clock)));
         let friends = ties.filter_map(|tie| {

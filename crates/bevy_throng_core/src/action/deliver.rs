@@ -16,6 +16,9 @@ use bevy_ecs::prelude::*;
 /// Fewer events than this are not worth waking another thread for.
 const MANY_EVENTS: usize = 512;
 
+/// The memory of a larger burst is given back.
+const MOST_EVENTS_KEPT: usize = 1 << 16;
+
 /// For each kind, the positions of its events.
 type Sorted = Vec<Vec<u32>>;
 
@@ -52,6 +55,7 @@ pub(super) fn deliver(world: &mut World, mut sorted: Local<Sorted>) {
             let _ = world.run_system_cached_with(group::react, &events[..]);
         }
         events.clear();
+        events.shrink_to(MOST_EVENTS_KEPT);
         let mut ledger = world.resource_mut::<Ledger>();
         if ledger.events.is_empty() {
             ledger.events = events;

@@ -153,7 +153,7 @@ impl Ledger {
         let first_new = self.events.len();
         for outbox in &mut self.outboxes[..jobs] {
             self.events.append(outbox);
-            outbox.shrink_to(CHUNK_ROWS);
+            outbox.shrink_to(CHUNK_ROWS / 4);
         }
         for desk in self.desks.iter_mut() {
             self.is_unsettled |= std::mem::take(&mut desk.is_unsettled);

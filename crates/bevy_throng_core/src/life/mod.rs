@@ -88,6 +88,7 @@ fn kill(
             if dead.is_none() && !is_dying {
                 actor.end_where(Failure::Cancelled, |_| true);
                 let _ = actor.act(&Die, None);
+                actor.wake_brain();
                 *fate = Fate::Dies(position);
             }
         },
@@ -117,6 +118,7 @@ fn revive(
     actors.with(agent, |actor| {
         let kinds = actor.kinds();
         actor.end_where(Failure::Cancelled, |own| kinds.name_of(own) == Die::NAME);
+        actor.wake_brain();
     });
     commands.entity(agent).try_remove::<Dead>();
     Ok(())

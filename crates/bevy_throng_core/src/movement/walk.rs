@@ -14,7 +14,7 @@ use crate::{
         SUBTICKS,
         due::{Due, Wanted},
         elapsed,
-        prefetch::staggered,
+        prefetch::{prefetch, staggered},
     },
     zone::Zones,
 };
@@ -229,8 +229,21 @@ pub(super) fn step(mut walkers: Walkers, zones: Res<Zones>) {
     let select = Select::Move(Wanted::at(walkers.passes.clock.tick()));
     walkers.visit(&zones, select, |chunk, legs, rows, ground| {
         let mut arrived = std::mem::take(&mut ground.scratch.arrived);
-        for [first, _, _, last] in staggered(rows) {
+        // Neighbours in a table mostly share their ground.
+        let sample = rows
+            .first()
+            .and_then(|&row| ground.surface(legs.positions[row].spot.map, legs.motions[row].class));
+        let varied = sample
+            .map(|(view, _)| view)
+            .filter(|view| view.uniform_cost().is_none());
+        for [first, _, third, last] in staggered(rows) {
             first.inspect(|&row| legs.prefetch(row));
+            if let Some((view, row)) = varied.zip(third)
+                && let Some(step) = legs.motions[row].route.steps().next()
+            {
+                view.cost_byte(step.destination(legs.positions[row].spot).cell)
+                    .map(prefetch);
+            }
             let Some(row) = last else { continue };
             let who = (&chunk.columns.entities[row], &chunk.columns.agents[row]);
             match ground.advance(&mut legs.row(row), who) {

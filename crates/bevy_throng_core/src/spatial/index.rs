@@ -1,26 +1,13 @@
 //! Keeping agents filed under their blocks, and counting those who provoke.
 
-use super::{
-    BlockBits, Blocks, Dead, Faction, Provokes,
-    list::{BlockList, FarPlaces, Filed},
-};
-use crate::{
-    agent::{Agent, Position, Roster},
-    movement::{
-        Motion,
-        motion::MotionFlags,
-        scratch::{Crossing, Walks},
-    },
-    state::ensure,
-    tick::prefetch::{prefetch, prefetch_ends, staggered},
-    zone::Zones,
-};
-use bevy_ecs::{
-    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem,
-    system::SystemParam, world::DeferredWorld,
-};
+use bevy_ecs::{entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem, system::SystemParam, world::DeferredWorld};
+use crate::{agent::{Agent, Position, Roster}, movement::{Motion, motion::MotionFlags, scratch::{Crossing, Walks}, walk::BLOCK_SHIFT}, state::ensure, tick::prefetch::{prefetch, prefetch_ends, staggered}, zone::Zones};
 use std::sync::OnceLock;
+use super::{BlockBits, Blocks, Dead, Faction, Provokes, list::{BlockList, FarPlaces, Filed}};
 use throng_nav::{Area, MapId, Maps, Spot};
+
+/// It bounds the memory that filing a whole crowd takes.
+const FILED_AT_ONCE: usize = 1 << 16;
 
 pub(crate) struct MapIndex {
     pub(crate) blocks: Blocks,
@@ -309,20 +296,29 @@ pub(super) fn refile(
     {
         index.follow_zones(&zones);
     }
-    for agent in std::mem::take(&mut index.dirty) {
-        let subjects = agents.p0();
-        let is_wanted = |subject: &QueryItem<Subject>| index.has_everyone || subject.4.is_some();
-        let Some((spot, entry)) = subjects.get(agent).ok().filter(is_wanted).map(entry_of) else {
-            continue;
-        };
-        if let Ok(mut motion) = agents.p1().get_mut(agent) {
-            motion
-                .bypass_change_detection()
-                .flags
-                .insert(MotionFlags::INDEXED);
+    for dirty in std::mem::take(&mut index.dirty).chunks(FILED_AT_ONCE) {
+        let (mut filings, subjects) = (Vec::new(), agents.p0());
+        let found = subjects
+            .iter_many(dirty)
+            .filter(|subject| index.has_everyone || subject.4.is_some());
+        filings.extend(found.map(|subject| (subject.0, entry_of(subject))));
+        let mut motions = agents.p1();
+        for &(agent, _) in &filings {
+            if let Ok(mut motion) = motions.get_mut(agent) {
+                motion
+                    .bypass_change_detection()
+                    .flags
+                    .insert(MotionFlags::INDEXED);
+            }
         }
-        index.remove(agent, spot);
-        entry.and_then(|entry| index.insert(&zones, spot, entry));
+        // Band by band, so that a crowd's blocks are still in the cache when they are needed again.
+        filings.sort_by_cached_key(|(_, (Spot { map, cell }, _))| {
+            (*map, cell.level, cell.y >> BLOCK_SHIFT)
+        });
+        for (agent, (spot, entry)) in filings {
+            index.remove(agent, spot);
+            entry.and_then(|entry| index.insert(&zones, spot, entry));
+        }
     }
 }
 

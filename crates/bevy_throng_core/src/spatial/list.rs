@@ -68,11 +68,12 @@ impl BlockList {
     #[inline]
     pub(super) fn remove(&mut self, agent: Entity, far: &mut FarPlaces) -> Option<Filed> {
         let is_meant = |entry: &Filed| entry.agent == agent;
-        let near = self.0.iter().take(SEARCHED).position(is_meant);
-        let mut hole = near.or_else(|| {
-            far.get(agent)
-                .filter(|&place| self.0.get(place).is_some_and(is_meant))
-        })?;
+        let is_there = |&place: &usize| self.0.get(place).is_some_and(is_meant);
+        let noted = (self.0.len() > SEARCHED)
+            .then(|| far.get(agent))
+            .flatten()
+            .filter(is_there);
+        let mut hole = noted.or_else(|| self.0.iter().take(SEARCHED).position(is_meant))?;
         let entry = self.0[hole];
         if entry.provokes {
             let last_provoking = self.0.partition_point(|other| other.provokes) - 1;

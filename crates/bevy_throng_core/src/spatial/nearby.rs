@@ -140,15 +140,20 @@ impl<'w, 's> Nearby<'w, 's> {
         )
     }
 
-    /// The agents in an area that have a [`Faction`], in no fixed order. A game that asks only this never
-    /// has the others filed.
-    pub fn with_faction(&self, map: MapId, area: Area) -> impl Iterator<Item = Neighbor> {
+    /// The agents in an area that have a [`Faction`] and that `is_wanted` takes, in no fixed order. A game
+    /// that asks only this never has the others filed.
+    pub fn with_faction(
+        &self,
+        map: MapId,
+        area: Area,
+        is_wanted: impl Fn(Entity) -> bool,
+    ) -> impl Iterator<Item = Neighbor> {
         self.unordered(
             [Some(&*self.index), None],
             map,
             area,
             BlockList::all,
-            |entry| entry.has_faction,
+            move |entry| entry.has_faction && is_wanted(entry.agent),
         )
     }
 

@@ -52,6 +52,12 @@ impl<'a> ClassView<'a> {
         }
     }
 
+    /// What the cost of a cell is read from, for a caller to prefetch.
+    #[inline]
+    pub fn cost_byte(self, cell: Cell) -> Option<&'a u8> {
+        self.layer.costs.get(self.layer.size.index(cell))
+    }
+
     /// The cost of every open cell, if they all have the same.
     #[inline]
     pub fn uniform_cost(self) -> Option<Cost> {
