@@ -114,6 +114,15 @@ impl Chunk<'_, '_> {
             .prefetch(first.and_then(|first| self.registers.pool.next(first)));
     }
 
+    /// An event needs the agent's id. It reads the first intent.
+    #[inline(always)]
+    pub(super) fn prefetch_id_if_heard_of(&self, row: usize) {
+        let first = self.columns.slots[row].head;
+        if first.is_some_and(|first| self.registers.pool.get(first).1.is_heard_of()) {
+            prefetch(&self.columns.agents[row]);
+        }
+    }
+
     #[inline]
     pub(crate) fn actor(&mut self, row: usize) -> Actor<'_> {
         let columns = &mut self.columns;

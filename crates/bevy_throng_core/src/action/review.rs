@@ -38,7 +38,10 @@ impl Review<'_, '_> {
                 for [first, second, third, last] in staggered(rows) {
                     first.inspect(|&row| chunk.prefetch_slots(row));
                     second.inspect(|&row| chunk.prefetch_first_intent(row));
-                    third.inspect(|&row| chunk.prefetch_second_intent(row));
+                    if let Some(row) = third {
+                        chunk.prefetch_second_intent(row);
+                        chunk.prefetch_id_if_heard_of(row);
+                    }
                     if let Some(row) = last {
                         review(&mut chunk.actor(row), &own[row], others);
                     }

@@ -3,8 +3,7 @@
 use super::{
     Follow, GoTo, MoveArgument, Speed,
     solid::placing,
-    walk::Ground,
-    walkers::{Legs, Walkers},
+    walkers::{Ground, Legs, Walkers},
 };
 use crate::{
     action::{

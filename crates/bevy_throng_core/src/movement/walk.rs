@@ -4,7 +4,7 @@ use super::{
     Motion, Stepped,
     motion::MotionFlags,
     scratch::{Crossing, Walks},
-    walkers::{Legs, Walkers},
+    walkers::{Ground, Legs, Walkers},
 };
 use crate::{
     action::{actor::Actor, kinds::KindId, passes::Select},
@@ -21,8 +21,6 @@ use crate::{
 use bevy_ecs::prelude::*;
 use std::time::Duration;
 use throng_nav::{Cell, ClassView, Cost, MapId, MoveClass, RouteStep, Spot};
-
-pub(super) use super::walkers::Ground;
 
 /// The side of the spatial index's blocks, as a power of two.
 pub(crate) const BLOCK_SHIFT: u16 = 3;

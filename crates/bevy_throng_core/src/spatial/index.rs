@@ -1,9 +1,26 @@
 //! Keeping agents filed under their blocks, and counting those who provoke.
 
-use bevy_ecs::{entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem, system::SystemParam, world::DeferredWorld};
-use crate::{agent::{Agent, Position, Roster}, movement::{Motion, motion::MotionFlags, scratch::{Crossing, Walks}, walk::BLOCK_SHIFT}, state::ensure, tick::prefetch::{prefetch, prefetch_ends, staggered}, zone::Zones};
+use super::{
+    BlockBits, Blocks, Dead, Faction, Provokes,
+    list::{BlockList, FarPlaces, Filed},
+};
+use crate::{
+    agent::{Agent, Position, Roster},
+    movement::{
+        Motion,
+        motion::MotionFlags,
+        scratch::{Crossing, Walks},
+        walk::BLOCK_SHIFT,
+    },
+    state::ensure,
+    tick::prefetch::{prefetch, prefetch_ends, staggered},
+    zone::Zones,
+};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, query::QueryItem,
+    system::SystemParam, world::DeferredWorld,
+};
 use std::sync::OnceLock;
-use super::{BlockBits, Blocks, Dead, Faction, Provokes, list::{BlockList, FarPlaces, Filed}};
 use throng_nav::{Area, MapId, Maps, Spot};
 
 /// It bounds the memory that filing a whole crowd takes.
