@@ -3,14 +3,15 @@
 use super::{
     Failure, IntentHandle, IntentState, MAX_QUEUED, Outcome, Slots, Target, Task,
     alarm::{Alarm, MoveDue, PoseDue, SlotDue},
+    event::{Change, Event},
     handle::PoolIndex,
     hold::Hold,
     intent::Intent,
-    kinds::KindId,
-    ledger::{Change, Desk, Event, Registers},
+    kind_id::KindId,
+    ledger::{ActionContext, ThreadLedger},
     owner::Author,
-    slot::{Setback, SlotFlags},
-    task::Cargo,
+    slots::{Setback, SlotFlags},
+    task_intent::IntentData,
 };
 use crate::{agent::Agent, tick::due::Due};
 use bevy_ecs::prelude::*;
@@ -24,8 +25,8 @@ pub struct Actor<'a> {
     pub(crate) move_due: &'a mut MoveDue,
     pub(crate) think_due: &'a mut Alarm,
     pub(crate) pose_due: Option<&'a mut PoseDue>,
-    pub(crate) registers: Registers<'a>,
-    pub(crate) desk: &'a mut Desk,
+    pub(crate) context: ActionContext<'a>,
+    pub(crate) thread: &'a mut ThreadLedger,
     pub(crate) author: Author,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Actor<'a> {
     /// All its intents, by priority and then by age. The one just yielded may be ended meanwhile.
     #[inline]
     pub fn intents(&self) -> impl Iterator<Item = (IntentHandle, Intent)> + use<'a> {
-        self.registers.pool.list(self.slots.head)
+        self.context.pool.list(self.slots.head)
     }
 
     /// The move that has the legs.
@@ -48,12 +49,12 @@ impl<'a> Actor<'a> {
     pub(crate) fn request(
         &mut self,
         mut intent: Intent,
-        cargo: Cargo,
+        data: IntentData,
     ) -> Result<IntentHandle, Failure> {
-        let previous = self.place(&mut intent, &cargo)?;
-        let handle = self.registers.pool.insert(&mut self.desk.free, intent);
+        let previous = self.place(&mut intent, &data)?;
+        let handle = self.context.pool.insert(&mut self.thread.free, intent);
         let handle = handle.ok_or(Failure::PoolFull)?;
-        self.link(previous, handle, &intent, cargo);
+        self.link(previous, handle, &intent, data);
         Ok(handle)
     }
 
@@ -64,8 +65,8 @@ impl<'a> Actor<'a> {
         task: &Task,
         author: Author,
     ) -> Result<IntentHandle, Failure> {
-        let (intent, cargo) = task.intent(author, self.registers.kinds, self.registers.clock);
-        self.request(intent, cargo)
+        let (intent, data) = task.intent(author, self.context.kinds, self.context.clock);
+        self.request(intent, data)
     }
 
     /// Queues an intent whose entry was taken when it was ordered.
@@ -73,19 +74,19 @@ impl<'a> Actor<'a> {
         &mut self,
         handle: IntentHandle,
         mut intent: Intent,
-        cargo: Cargo,
+        data: IntentData,
     ) -> Outcome {
-        let previous = self.place(&mut intent, &cargo)?;
-        self.registers
+        let previous = self.place(&mut intent, &data)?;
+        self.context
             .pool
             .update(handle.index(), |entry| *entry = intent);
-        self.link(previous, handle, &intent, cargo);
+        self.link(previous, handle, &intent, data);
         Ok(())
     }
 
     /// Fills in the intent, and finds the one that it goes behind.
     #[inline]
-    fn place(&self, intent: &mut Intent, cargo: &Cargo) -> Result<Option<PoolIndex>, Failure> {
+    fn place(&self, intent: &mut Intent, data: &IntentData) -> Result<Option<PoolIndex>, Failure> {
         let (mut previous, mut count) = (None, 0);
         intent.next = self.slots.head;
         for (handle, other) in self.intents() {
@@ -94,14 +95,14 @@ impl<'a> Actor<'a> {
                 (previous, intent.next) = (Some(handle.index()), other.next);
             }
         }
-        if let Cargo::Typed(action) = *cargo
-            && let Some(table) = &self.registers.kinds.get(intent.kind).table
+        if let IntentData::Typed(action) = *data
+            && let Some(table) = &self.context.kinds.get(intent.kind).table
             && let Some(duration) = (table.duration)(action)
         {
-            intent.set_timer(self.registers.clock.ticks_in(duration));
+            intent.set_timer(self.context.clock.ticks_in(duration));
         }
         intent.agent = *self.entity;
-        intent.since = self.registers.now;
+        intent.since = self.context.now;
         intent.state = IntentState::Queued;
         (count < MAX_QUEUED)
             .then_some(previous)
@@ -114,19 +115,21 @@ impl<'a> Actor<'a> {
         previous: Option<PoolIndex>,
         handle: IntentHandle,
         intent: &Intent,
-        cargo: Cargo,
+        data: IntentData,
     ) {
         self.set_next(previous, Some(handle.index()));
         self.slots.awaited += u8::from(self.is_awaited(intent));
         self.slot_due.0 = Due::NOW;
         self.tell_of_order(intent);
-        match cargo {
-            Cargo::None => {}
-            Cargo::Typed(action) => {
-                self.desk
-                    .post(self.registers.kinds, intent.kind, handle, action)
+        match data {
+            IntentData::None => {}
+            IntentData::Typed(action) => {
+                self.thread
+                    .post(self.context.kinds, intent.kind, handle, action)
             }
-            Cargo::Bulk(bulk) => self.record(handle, intent, Change::Queued(bulk)),
+            IntentData::BuiltInData(built_in) => {
+                self.record(handle, intent, Change::Queued(built_in))
+            }
         }
     }
 
@@ -134,7 +137,7 @@ impl<'a> Actor<'a> {
     fn set_next(&mut self, previous: Option<PoolIndex>, next: Option<PoolIndex>) {
         match previous {
             Some(previous) => self
-                .registers
+                .context
                 .pool
                 .update(previous, |entry| entry.next = next),
             None => self.slots.head = next,
@@ -144,12 +147,12 @@ impl<'a> Actor<'a> {
     /// Gives a queued intent its slots, which must be free.
     #[inline]
     pub(super) fn activate(&mut self, handle: IntentHandle, intent: &Intent) {
-        self.registers.pool.update(handle.index(), |entry| {
+        self.context.pool.update(handle.index(), |entry| {
             (entry.state, entry.aim, entry.argument) =
                 (IntentState::Active, intent.aim, intent.argument);
         });
-        self.slots.busy |= self.registers.kinds.get(intent.kind).slots;
-        self.desk.started += 1;
+        self.slots.busy |= self.context.kinds.get(intent.kind).slots;
+        self.thread.started += 1;
         self.activity_changed(intent.kind);
         self.record(handle, intent, Change::Started);
     }
@@ -174,9 +177,49 @@ impl<'a> Actor<'a> {
             self.wake_brain();
             aimed.state = IntentState::Held;
         }
-        self.registers
+        self.context
             .pool
             .update(handle.index(), |entry| *entry = aimed);
+    }
+
+    /// Says that a running action will not be [`ready`](Self::ready) for a while, as when it has joined
+    /// a queue. A plan that holds it does its next best thing until then.
+    ///
+    /// Returns whether its holder can do that. If not, it goes on waiting, unless you end the action.
+    pub fn defer(&mut self, handle: IntentHandle) -> bool {
+        let found = self.intents().find(|own| own.0 == handle);
+        let Some((_, intent)) = found.filter(|(_, intent)| intent.hold().0 & Hold::MAY_WAIT != 0)
+        else {
+            return false;
+        };
+        if intent.state == IntentState::Active && !intent.hold().is_deferred() {
+            self.slots.awaited = self
+                .slots
+                .awaited
+                .saturating_sub(u8::from(self.is_awaited(&intent)));
+            self.set_hold(
+                handle,
+                Hold(intent.argument | Hold::IS_BID | Hold::IS_DEFERRED),
+            );
+            self.wake_brain();
+        }
+        true
+    }
+
+    /// Makes one of the brain's bids that is ready a plain hold with this tag.
+    pub fn redeem(&mut self, handle: IntentHandle, tag: u32) {
+        let is_it = |(own, bid): (_, Intent)| {
+            own == handle && bid.hold().is_bid() && bid.state == IntentState::Held
+        };
+        if self.intents().any(is_it) {
+            self.set_hold(handle, Hold::tagged(tag));
+        }
+    }
+
+    fn set_hold(&mut self, handle: IntentHandle, Hold(bits): Hold) {
+        self.context
+            .pool
+            .update(handle.index(), |entry| entry.argument = bits);
     }
 
     /// Ends one of its intents, whoever made it: frees its slots and its place in the queue, and tells
@@ -218,15 +261,15 @@ impl<'a> Actor<'a> {
         intent: &Intent,
         outcome: Outcome,
     ) {
-        self.desk.close(self.registers, handle, intent.kind);
+        self.thread.close(self.context, handle, intent.kind);
         self.set_next(previous, intent.next);
         if intent.state.is_running() {
-            self.slots.busy &= !self.registers.kinds.get(intent.kind).slots;
+            self.slots.busy &= !self.context.kinds.get(intent.kind).slots;
             self.activity_changed(intent.kind);
         }
         if self.slots.head.is_some() {
             self.slot_due.0 = Due::NOW;
-            self.desk.is_unsettled = true;
+            self.thread.is_unsettled = true;
         }
         match outcome {
             Ok(()) if intent.kind != KindId::WAIT => self.slots.failures_in_a_row = 0,
@@ -256,12 +299,12 @@ impl<'a> Actor<'a> {
     pub fn note_failure(&mut self, failure: Failure) {
         self.slots.last_failure = Some(failure);
         self.slots.failures_in_a_row = self.slots.failures_in_a_row.saturating_add(1);
-        self.desk.failed += 1;
+        self.thread.failed += 1;
     }
 
     #[inline]
-    pub(super) fn is_awaited(&self, intent: &Intent) -> bool {
-        self.registers.kinds.owners.sleeps(intent.owner) && !intent.hold().is_bid()
+    fn is_awaited(&self, intent: &Intent) -> bool {
+        self.context.kinds.owners.sleeps(intent.owner) && !intent.hold().is_bid()
     }
 
     /// Lets a sleeping brain see that an order has come or gone, if it has anything on its mind.
@@ -301,7 +344,7 @@ impl<'a> Actor<'a> {
     #[inline]
     pub(crate) fn wake_brain(&mut self) {
         self.think_due.0 = Due::NOW;
-        self.desk.is_unsettled = true;
+        self.thread.is_unsettled = true;
     }
 
     #[inline]
@@ -314,7 +357,7 @@ impl<'a> Actor<'a> {
     /// Gives an intent the aim of `aimed`. A route that a move awaits will do for a start.
     #[inline]
     pub(crate) fn shift_aim(&mut self, handle: IntentHandle, aimed: &Intent) {
-        self.registers.pool.update(handle.index(), |entry| {
+        self.context.pool.update(handle.index(), |entry| {
             (entry.target_kind, entry.target, entry.aim) =
                 (aimed.target_kind, aimed.target, aimed.aim);
         });
@@ -345,7 +388,7 @@ impl<'a> Actor<'a> {
         let is_watched = self.slots.flags.contains(SlotFlags::WATCHED);
         if is_watched || intent.is_heard_of() {
             let event = Event::new(self.agent.id, handle, intent, change);
-            self.desk.events.push(Event {
+            self.thread.events.push(Event {
                 is_watched,
                 ..event
             });

@@ -1,12 +1,8 @@
 //! The invariants of slots, intents and tasks.
 
 use super::{
-    IntentState, Slots,
-    alarm::SlotDue,
-    group::Groups,
-    kinds::{ActionKinds, KindId},
-    owner::OwnerId,
-    pool::IntentPool,
+    IntentState, Slots, alarm::SlotDue, group::Groups, kind_id::KindId, kinds::ActionKinds,
+    owner::OwnerId, pool::IntentPool,
 };
 use crate::{
     agent::Agent,

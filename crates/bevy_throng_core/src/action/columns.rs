@@ -4,7 +4,7 @@ use super::{
     Slots,
     actor::Actor,
     alarm::{Alarm, MoveDue, PoseDue, SlotDue},
-    ledger::{Desk, Registers},
+    ledger::{ActionContext, ThreadLedger},
     owner::Author,
 };
 use crate::{
@@ -81,8 +81,8 @@ impl<'a> ActorColumns<'a> {
 /// One job of a parallel pass.
 pub(crate) struct Chunk<'a, 'b> {
     pub(crate) columns: ActorColumns<'a>,
-    pub(crate) registers: Registers<'b>,
-    pub(super) desk: &'b mut Desk,
+    pub(crate) context: ActionContext<'b>,
+    pub(super) thread: &'b mut ThreadLedger,
 }
 
 impl Chunk<'_, '_> {
@@ -102,23 +102,23 @@ impl Chunk<'_, '_> {
     /// Reads the slots, so ask for those first.
     #[inline(always)]
     pub(crate) fn prefetch_first_intent(&self, row: usize) {
-        self.registers.pool.prefetch(self.columns.slots[row].head);
+        self.context.pool.prefetch(self.columns.slots[row].head);
     }
 
     /// Reads the first intent.
     #[inline(always)]
     pub(crate) fn prefetch_second_intent(&self, row: usize) {
         let first = self.columns.slots[row].head;
-        self.registers
+        self.context
             .pool
-            .prefetch(first.and_then(|first| self.registers.pool.next(first)));
+            .prefetch(first.and_then(|first| self.context.pool.next(first)));
     }
 
     /// An event needs the agent's id. It reads the first intent.
     #[inline(always)]
     pub(super) fn prefetch_id_if_heard_of(&self, row: usize) {
         let first = self.columns.slots[row].head;
-        if first.is_some_and(|first| self.registers.pool.get(first).1.is_heard_of()) {
+        if first.is_some_and(|first| self.context.pool.get(first).1.is_heard_of()) {
             prefetch(&self.columns.agents[row]);
         }
     }
@@ -134,8 +134,8 @@ impl Chunk<'_, '_> {
             move_due: &mut columns.move_due[row],
             think_due: &mut columns.think_due[row],
             pose_due: columns.pose_due.as_mut().map(|column| &mut column[row]),
-            registers: self.registers,
-            desk: self.desk,
+            context: self.context,
+            thread: self.thread,
             author: Author::GAME,
         }
     }

@@ -1,22 +1,14 @@
 //! A game's own actions.
 
-use super::{
-    Clip, IntentHandle, Outcome, Slot, Target,
-    kinds::{ActionKinds, Kind},
-    table::{ActionTable, TableHooks},
-};
-use crate::{
-    state::{OldData, Remap},
-    tick::TickAppExt,
-};
-use bevy_app::App;
+use super::{IntentHandle, Outcome, Slot, Target};
+use crate::state::{OldData, Remap};
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
 
 /// Something that an agent can do: a type with data, and the slots that it needs.
 ///
-/// Add it with [`add_action`](ActionAppExt::add_action), and run it with ordinary systems in
+/// Add it with [`add_action`](super::ActionAppExt::add_action), and run it with ordinary systems in
 /// [`ThrongSystems::Act`](crate::ThrongSystems::Act) that take [`Running`](super::Running), and readers of
 /// [`Started`] and [`Stopped`]. It is serialisable so that domain files can name it and so that
 /// saves and the state hash cover it.
@@ -25,7 +17,7 @@ pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     const NAME: &'static str;
     /// It starts when it can have all of these.
     const SLOTS: &'static [Slot];
-    /// The name of the [`Clip`] that a standing agent plays meanwhile.
+    /// The name of the [`Clip`](super::Clip) that a standing agent plays meanwhile.
     const CLIP: Option<&'static str> = None;
     /// Fields and variants are saved by name. Raise it when a saved one is gone or has another
     /// meaning, and read the earlier ones in [`migrate`](Self::migrate).
@@ -80,36 +72,4 @@ pub struct Stopped<A: Action> {
     pub outcome: Outcome,
     /// Whether it got as far as [`Started`].
     pub had_started: bool,
-}
-
-/// Adds [`Action`]s to an app.
-pub trait ActionAppExt {
-    /// Registers an action type, before or after the plugin is added. A second action of the same
-    /// name, or a 65th slot, is logged as an error, and ordering that action then fails.
-    fn add_action<A: Action>(&mut self) -> &mut Self;
-}
-
-impl ActionAppExt for App {
-    fn add_action<A: Action>(&mut self) -> &mut Self {
-        if self.world().contains_resource::<ActionTable<A>>() {
-            return self;
-        }
-
-        if A::SAVES_MESSAGES {
-            super::carried::add::<A>(self);
-        }
-        let kind = Kind {
-            name: A::NAME,
-            slots: 0,
-            clip: A::CLIP.map(Clip::new),
-            table: Some(TableHooks::of::<A>()),
-        };
-        let mut kinds = self.world_mut().get_resource_or_init::<ActionKinds>();
-        if let Err(cause) = kinds.add(kind, A::SLOTS) {
-            tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
-        }
-        self.init_resource::<ActionTable<A>>()
-            .add_model_message::<Started<A>>()
-            .add_model_message::<Stopped<A>>()
-    }
 }

@@ -2,10 +2,12 @@
 
 use super::{
     ActionEnded,
+    event::{Change, Event},
     goals::GoalLists,
     group, inspect,
-    kinds::{ActionKinds, KindId},
-    ledger::{Change, Event, Ledger},
+    kind_id::KindId,
+    kinds::ActionKinds,
+    ledger::Ledger,
     owner::OwnerId,
     pool::IntentPool,
     table::TableRows,
@@ -27,7 +29,7 @@ pub(super) fn deliver(world: &mut World, mut sorted: Local<Sorted>) {
     while world.resource::<Ledger>().has_news() {
         world.resource_mut::<IntakeAgain>().request();
         let mut events = std::mem::take(&mut world.resource_mut::<Ledger>().events);
-        unpack_parcels(world);
+        unpack_batches(world);
         sorted.resize_with(world.resource::<ActionKinds>().len(), Vec::new);
         let (mut concerns_groups, mut concerns_game) = (false, false);
         for (position, event) in (0..).zip(&events) {
@@ -83,16 +85,16 @@ fn tell_game(
     );
 }
 
-fn unpack_parcels(world: &mut World) {
-    let mut desks = world.resource_mut::<Ledger>().desks.take();
-    let parcels = desks.iter_mut().flat_map(|desk| &mut desk.parcels);
-    for parcel in parcels.filter(|parcel| !parcel.is_empty) {
-        if let Some(table) = world.resource::<ActionKinds>().get(parcel.kind).table {
-            (table.unpack)(world, &mut *parcel.actions);
+fn unpack_batches(world: &mut World) {
+    let mut threads = world.resource_mut::<Ledger>().threads.take();
+    let batches = threads.iter_mut().flat_map(|thread| &mut thread.batches);
+    for batch in batches.filter(|batch| !batch.is_empty) {
+        if let Some(table) = world.resource::<ActionKinds>().get(batch.kind).table {
+            (table.unpack)(world, &mut *batch.actions);
         }
-        parcel.is_empty = true;
+        batch.is_empty = true;
     }
-    world.resource_mut::<Ledger>().desks = desks;
+    world.resource_mut::<Ledger>().threads = threads;
 }
 
 /// Each type of action has a table and messages of its own, so the types are told side by side.

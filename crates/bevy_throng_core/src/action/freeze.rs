@@ -1,6 +1,6 @@
 //! What being frozen does to intents: their time stands still.
 
-use super::{ledger::Change, passes::ActorQuery};
+use super::{event::Change, passes::ActorQuery};
 use crate::{
     state::{Frozen, Thawed},
     tick::due::Due,
@@ -19,7 +19,7 @@ pub(super) fn thaw(thawed: On<Thawed>, mut actors: ActorQuery) {
     actors.with(thawed.entity, |actor| {
         actor.slots.held_until = thawed.future(actor.slots.held_until);
         for (handle, intent) in actor.intents() {
-            actor.registers.pool.update(handle.index(), |entry| {
+            actor.context.pool.update(handle.index(), |entry| {
                 // One that was ordered meanwhile has missed fewer ticks.
                 entry.since = thawed.past(intent.since);
                 let missed = entry.since.wrapping_sub(intent.since);

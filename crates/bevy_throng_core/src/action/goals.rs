@@ -2,8 +2,8 @@
 
 use super::{
     IntentHandle,
-    ledger::{Change, Event},
-    task::Bulk,
+    event::{Change, Event},
+    task::BuiltInData,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
@@ -16,7 +16,9 @@ pub(crate) struct GoalLists(pub(crate) HashMap<IntentHandle, Arc<Vec<Cell>>>);
 impl GoalLists {
     pub(super) fn notify(&mut self, event: &Event) {
         match &event.change {
-            Change::Queued(Bulk::Cells(cells)) => drop(self.0.insert(event.handle, cells.clone())),
+            Change::Queued(BuiltInData::Cells(cells)) => {
+                drop(self.0.insert(event.handle, cells.clone()))
+            }
             Change::Ended(_) => drop(self.0.remove(&event.handle)),
             _ => {}
         }

@@ -3,11 +3,11 @@
 
 use super::{
     Criterion, Failure, IntentHandle, Outcome, Target, Task,
-    kinds::KindId,
-    ledger::{Change, Event},
+    event::{Change, Event},
+    kind_id::KindId,
     owner::{Author, OwnerId},
     passes::ActorQuery,
-    task::{Bulk, Mode},
+    task::{BuiltInData, Mode},
 };
 use crate::{
     agent::{Agent, AgentId, Position},
@@ -97,7 +97,7 @@ pub(super) fn react(
 ) {
     for event in events.iter().filter(|event| is_concerned(event)) {
         match &event.change {
-            Change::Queued(Bulk::Group(group)) => {
+            Change::Queued(BuiltInData::Group(group)) => {
                 let run = GroupRun {
                     mode: group.mode,
                     waiting: group.children.iter().cloned().collect(),

@@ -1,18 +1,18 @@
 //! What the argument of a typed intent says: how a brain holds it, or when it ends by itself.
 
-use super::{IntentHandle, IntentState, actor::Actor, intent::Intent, kinds::KindId};
+use super::{intent::Intent, kind_id::KindId};
 
 /// How a sleeping brain holds an action. It waits for one that it holds only until that is
-/// [`ready`](Actor::ready). An action that has a [`duration`](super::Action::duration) is never held.
+/// [`ready`](super::actor::Actor::ready). An action that has a [`duration`](super::Action::duration) is never held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hold(pub(crate) u32);
 
 impl Hold {
     /// Not held.
     pub const NONE: Self = Self(0);
-    const MAY_WAIT: u32 = 1 << 29;
-    const IS_DEFERRED: u32 = 1 << 30;
-    const IS_BID: u32 = 1 << 31;
+    pub(super) const MAY_WAIT: u32 = 1 << 29;
+    pub(super) const IS_DEFERRED: u32 = 1 << 30;
+    pub(super) const IS_BID: u32 = 1 << 31;
     /// Only a bid is ever deferred, so this pattern is free to mark a timer in the bits below.
     const IS_TIMER: u32 = Self::IS_DEFERRED;
 
@@ -22,7 +22,7 @@ impl Hold {
         Self(tag & (Self::MAY_WAIT - 1))
     }
 
-    /// Lets whoever serves the action [`defer`](Actor::defer) it, which makes it a bid.
+    /// Lets whoever serves the action [`defer`](super::actor::Actor::defer) it, which makes it a bid.
     #[inline]
     pub const fn deferrable(self) -> Self {
         Self(self.0 | Self::MAY_WAIT)
@@ -82,47 +82,5 @@ impl Intent {
     #[inline]
     pub(super) fn set_timer(&mut self, ticks: u32) {
         self.argument = Hold::IS_TIMER | ticks.min(Hold::IS_TIMER - 1);
-    }
-}
-
-impl Actor<'_> {
-    /// Says that a running action will not be [`ready`](Self::ready) for a while, as when it has joined
-    /// a queue. A plan that holds it does its next best thing until then.
-    ///
-    /// Returns whether its holder can do that. If not, it goes on waiting, unless you end the action.
-    pub fn defer(&mut self, handle: IntentHandle) -> bool {
-        let found = self.intents().find(|own| own.0 == handle);
-        let Some((_, intent)) = found.filter(|(_, intent)| intent.hold().0 & Hold::MAY_WAIT != 0)
-        else {
-            return false;
-        };
-        if intent.state == IntentState::Active && !intent.hold().is_deferred() {
-            self.slots.awaited = self
-                .slots
-                .awaited
-                .saturating_sub(u8::from(self.is_awaited(&intent)));
-            self.set_hold(
-                handle,
-                Hold(intent.argument | Hold::IS_BID | Hold::IS_DEFERRED),
-            );
-            self.wake_brain();
-        }
-        true
-    }
-
-    /// Makes one of the brain's bids that is ready a plain hold with this tag.
-    pub fn redeem(&mut self, handle: IntentHandle, tag: u32) {
-        let is_it = |(own, bid): (_, Intent)| {
-            own == handle && bid.hold().is_bid() && bid.state == IntentState::Held
-        };
-        if self.intents().any(is_it) {
-            self.set_hold(handle, Hold::tagged(tag));
-        }
-    }
-
-    fn set_hold(&mut self, handle: IntentHandle, Hold(bits): Hold) {
-        self.registers
-            .pool
-            .update(handle.index(), |entry| entry.argument = bits);
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{
     IntentHandle, IntentState, Outcome, Owner, Slot, Slots, Target,
+    event::{Change, Event},
     intent::Intent,
     kinds::ActionKinds,
-    ledger::{Change, Event},
-    slot::SlotFlags,
+    slots::SlotFlags,
 };
 use crate::tick::{TickClock, elapsed};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};

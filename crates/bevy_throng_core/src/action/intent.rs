@@ -1,6 +1,6 @@
 //! What the pool holds of an intent.
 
-use super::{Target, handle::PoolIndex, kinds::KindId, owner::OwnerId};
+use super::{Target, handle::PoolIndex, kind_id::KindId, owner::OwnerId};
 use crate::agent::Position;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use super::{
     Failure, IntentHandle, IntentState, OrderError, Orders, Outcome, Task,
-    ledger::Registers,
+    ledger::ActionContext,
     owner::{Author, OwnerId},
     passes::ActorQuery,
     refusal::Refusals,
@@ -72,12 +72,12 @@ fn queue_intents(InMut(starts): InMut<Vec<Start>>, mut actors: ActorQuery) {
         starts,
         |start| start.agent,
         |actor, start| {
-            let Registers {
+            let ActionContext {
                 pool,
                 kinds,
                 clock,
                 now,
-            } = actor.registers;
+            } = actor.context;
             let Some(mut intent) = pool.resolve(start.handle) else {
                 return;
             };
@@ -86,8 +86,8 @@ fn queue_intents(InMut(starts): InMut<Vec<Start>>, mut actors: ActorQuery) {
             actor.end_where(Failure::Cancelled, |other| {
                 other.owner.is_game() && kinds.get(other.kind).slots & start.replaced_slots != 0
             });
-            let (_, cargo) = start.task.intent(Author::GAME, kinds, clock);
-            start.queued = actor.queue_ordered(start.handle, intent, cargo);
+            let (_, data) = start.task.intent(Author::GAME, kinds, clock);
+            start.queued = actor.queue_ordered(start.handle, intent, data);
         },
     );
     let passes = &mut actors.passes;
@@ -97,10 +97,10 @@ fn queue_intents(InMut(starts): InMut<Vec<Start>>, mut actors: ActorQuery) {
             .err()
             .filter(|_| passes.pool.resolve(start.handle).is_some())
         {
-            let (_, cargo) = start
+            let (_, data) = start
                 .task
                 .intent(Author::GAME, &passes.kinds, &passes.clock);
-            passes.refuse(start.handle, cargo, failure);
+            passes.refuse(start.handle, data, failure);
         }
     }
 }
@@ -128,9 +128,9 @@ fn halt(
                 return actor.end_where(Failure::Cancelled, |_| true);
             };
             let until = actor
-                .registers
+                .context
                 .now
-                .saturating_add(actor.registers.clock.ticks_in(stun));
+                .saturating_add(actor.context.clock.ticks_in(stun));
             actor.slots.held_until = actor.slots.held_until.max(until.min(u32::MAX - 1));
             actor.slot_due.0 = Due::NOW;
             actor.end_where(Failure::Stunned, |intent| {

@@ -1,64 +1,8 @@
 //! The register of action types.
 
-use super::{Slot, intent::Intent, owner::Owners, table::TableHooks};
-use crate::text::names::interned_name;
+use super::{Clip, Slot, intent::Intent, kind_id::KindId, owner::Owners, table_hooks::TableHooks};
+use crate::text::unknown::{NameKind, UnknownNames};
 use bevy_ecs::prelude::*;
-
-interned_name! {
-    /// The name of an animation that an action asks for.
-    Clip, &["idle", "walk", "run", "talk", "work", "attack", "die"]
-}
-
-impl Clip {
-    /// Standing with nothing else to play.
-    pub const IDLE: Self = Self(0);
-    /// Walking.
-    pub const WALK: Self = Self(1);
-    /// Running.
-    pub const RUN: Self = Self(2);
-    /// Speaking in a conversation.
-    pub const TALK: Self = Self(3);
-    /// For a game's own actions.
-    pub const WORK: Self = Self(4);
-    /// A mob's attack.
-    pub const ATTACK: Self = Self(5);
-    /// Falling, and lying dead.
-    pub const DIE: Self = Self(6);
-}
-
-/// An action type's position in the register, which depends on the order of registration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct KindId(pub(super) u16);
-
-impl KindId {
-    pub(crate) const WAIT: Self = Self(0);
-    /// A task of several actions.
-    pub(crate) const GROUP: Self = Self(1);
-    pub(crate) const GO_TO: Self = Self(2);
-    pub(crate) const FOLLOW: Self = Self(3);
-    pub(super) const LAST: u16 = (1 << 14) - 1;
-
-    pub(super) fn all() -> impl Iterator<Item = Self> {
-        (0..=Self::LAST).map(Self)
-    }
-
-    #[inline]
-    pub(super) fn index(self) -> usize {
-        self.0.into()
-    }
-
-    /// Whether it is an [`Action`](super::Action), and so has a table.
-    #[inline]
-    pub(crate) fn is_typed(self) -> bool {
-        self > Self::FOLLOW
-    }
-
-    /// Whether it moves the agent along a route.
-    #[inline]
-    pub(crate) fn is_move(self) -> bool {
-        self == Self::GO_TO || self == Self::FOLLOW
-    }
-}
 
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
@@ -180,5 +124,15 @@ impl ActionKinds {
         self.by_name.insert(earlier, id);
         self.kinds.push(kind);
         Ok(id)
+    }
+}
+
+/// `Slot::new("hands")` would leave the hands free.
+pub(super) fn check_slot_names(kinds: Res<ActionKinds>, mut names: ResMut<UnknownNames>) {
+    for slot in Slot::BUILT_IN {
+        names.declare(&NameKind::SLOT, slot.name());
+    }
+    for slot in &kinds.slots {
+        names.mention(&NameKind::SLOT, slot.name());
     }
 }

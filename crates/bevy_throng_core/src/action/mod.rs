@@ -8,11 +8,13 @@
 
 pub(crate) mod actor;
 pub(crate) mod alarm;
-mod carried;
 mod check;
+mod clip;
+mod codec;
 pub(crate) mod columns;
 pub(crate) mod custom;
 mod deliver;
+mod event;
 mod freeze;
 mod gesture;
 pub(crate) mod goals;
@@ -22,6 +24,7 @@ pub(crate) mod hold;
 mod inspect;
 pub(crate) mod intent;
 mod intent_orders;
+pub(crate) mod kind_id;
 pub(crate) mod kinds;
 mod ledger;
 pub(crate) mod orders;
@@ -35,36 +38,44 @@ mod record_v1;
 mod record_v2;
 mod references;
 pub(crate) mod refusal;
+mod register;
 mod restore;
 mod review;
 mod running;
+mod saved_messages;
 mod sleep;
-pub(crate) mod slot;
+mod slot;
+pub(crate) mod slots;
 mod store;
-pub(crate) mod table;
+mod table;
+mod table_hooks;
+mod target;
 pub(crate) mod task;
-mod typed;
+pub(crate) mod task_intent;
 mod verdicts;
 
-pub use custom::{Action, ActionAppExt, Started, Stopped};
+pub use clip::Clip;
+pub use custom::{Action, Started, Stopped};
 pub use gesture::Gesture;
 pub use handle::{IntentHandle, MAX_INTENTS};
 pub use inspect::{IntentInfo, Timeline, TimelineEntry};
 pub use intent::IntentState;
 pub(crate) use intent_orders::Disowned;
-pub use kinds::Clip;
 pub(crate) use orders::Orders;
 pub use outcome::{ActionEnded, Blocker, Failure, Outcome, Reason};
 pub use owner::Owner;
 pub use record_v1::TargetRecord;
 pub(crate) use refusal::OrderError;
+pub use register::ActionAppExt;
 pub use running::{Running, RunningAction};
-pub use slot::{MAX_QUEUED, Slot, Slots};
-pub use task::{Criterion, Target, Task, Wait};
+pub use slot::Slot;
+pub use slots::{MAX_QUEUED, Slots};
+pub use target::Target;
+pub use task::{Criterion, Task, Wait};
 
 use crate::{
     diagnostics::Counters,
-    state::{StoreAppExt, unread::carry},
+    state::StoreAppExt,
     tick::{
         CoreAppExt, Settle, ThrongSettings,
         ThrongSystems::{Accept, CleanUp, Commands, FirstStep, Start, Think},
@@ -92,7 +103,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .init_resource::<group::Groups>()
         .init_resource::<table::TableRows>()
         .init_resource::<verdicts::Collected>()
-        .add_model_message::<ActionEnded>()
+        .save_message::<ActionEnded>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_opening(TURN, (verdicts::collect, take_in))
@@ -119,12 +130,11 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_turn(FirstStep, TURN, settle)
         .add_opening(
             Turn::FIRST,
-            slot::check_names.run_if(resource_changed::<kinds::ActionKinds>),
+            kinds::check_slot_names.run_if(resource_changed::<kinds::ActionKinds>),
         )
         .add_closing(TURN, (verdicts::collect, take_in, tidy_pool))
         .add_store::<sleep::SleepStore>()
         .add_store::<store::IntentStore>();
-    carry::<ActionEnded>(app);
 }
 
 fn forget_endings(mut ledger: ResMut<Ledger>) {
@@ -147,10 +157,10 @@ fn settle(world: &mut World) {
 }
 
 fn tidy_pool(pool: Res<IntentPool>, mut ledger: ResMut<Ledger>, mut counters: ResMut<Counters>) {
-    for desk in ledger.desks.iter_mut() {
-        pool.give_back(desk.free.drain(..));
-        counters.add("actions", std::mem::take(&mut desk.started));
-        counters.add("failures", std::mem::take(&mut desk.failed));
+    for thread in ledger.threads.iter_mut() {
+        pool.give_back(thread.free.drain(..));
+        counters.add("actions", std::mem::take(&mut thread.started));
+        counters.add("failures", std::mem::take(&mut thread.failed));
     }
     counters.set("intents", pool.outstanding() as u64);
     counters.set("intent_capacity", pool.capacity() as u64);

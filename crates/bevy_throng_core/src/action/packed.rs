@@ -5,7 +5,7 @@ use super::{
     IntentHandle, IntentState,
     handle::{INDEX_BITS, MAX_INTENTS, PoolIndex},
     intent::{Intent, TargetKind},
-    kinds::KindId,
+    kind_id::KindId,
     owner::OwnerId,
 };
 use bevy_ecs::prelude::*;

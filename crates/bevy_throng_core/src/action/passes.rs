@@ -4,11 +4,12 @@ use super::{
     Failure, IntentHandle, Outcome, Slots,
     actor::Actor,
     columns::{ActorColumns, ActorData, ActorItem, Chunk},
+    event::{Change, Event},
     kinds::ActionKinds,
-    ledger::{Change, Event, Ledger, Registers},
+    ledger::{ActionContext, Ledger},
     owner::Author,
     pool::IntentPool,
-    task::Cargo,
+    task_intent::IntentData,
 };
 use crate::{
     agent::AgentId,
@@ -60,21 +61,21 @@ pub(crate) struct Passes<'w> {
 
 impl Passes<'_> {
     #[inline]
-    fn split(&mut self) -> (Registers<'_>, &mut Ledger) {
-        let registers = Registers {
+    fn split(&mut self) -> (ActionContext<'_>, &mut Ledger) {
+        let context = ActionContext {
             pool: &self.pool,
             kinds: &self.kinds,
             clock: &self.clock,
             now: self.clock.tick(),
         };
-        (registers, &mut self.ledger)
+        (context, &mut self.ledger)
     }
 
     /// Works on one agent.
     pub(crate) fn with<R>(&mut self, item: ActorItem, work: impl FnOnce(&mut Actor) -> R) -> R {
         let (entity, mut agent, mut slots, mut slot_due, mut move_due, mut think_due, pose, _) =
             item;
-        let (registers, ledger) = self.split();
+        let (context, ledger) = self.split();
         let result = work(&mut Actor {
             entity: &entity,
             agent: agent.bypass_change_detection(),
@@ -83,8 +84,8 @@ impl Passes<'_> {
             move_due: move_due.bypass_change_detection(),
             think_due: think_due.bypass_change_detection(),
             pose_due: pose.map(Mut::into_inner),
-            registers,
-            desk: ledger.desks.first(),
+            context,
+            thread: ledger.threads.first(),
             author: Author::GAME,
         });
         ledger.gather_first();
@@ -93,22 +94,22 @@ impl Passes<'_> {
 
     /// Ends the intents of an agent whose components are gone.
     pub(crate) fn bury(&mut self, id: AgentId, slots: &Slots) {
-        let (registers, ledger) = self.split();
-        for (handle, intent) in registers.pool.list(slots.head) {
-            ledger.desks.first().close(registers, handle, intent.kind);
+        let (context, ledger) = self.split();
+        for (handle, intent) in context.pool.list(slots.head) {
+            ledger.threads.first().close(context, handle, intent.kind);
             let end = || Event::new(id, handle, &intent, Change::Ended(Err(Failure::Despawned)));
             ledger.events.extend(intent.is_heard_of().then(end));
         }
     }
 
     /// Ends an ordered intent that never reached a queue.
-    pub(super) fn refuse(&mut self, handle: IntentHandle, cargo: Cargo, why: Failure) {
-        let (registers, ledger) = self.split();
-        let (desk, (_, intent)) = (ledger.desks.first(), registers.pool.get(handle.index()));
-        if let Cargo::Typed(action) = cargo {
-            desk.post(registers.kinds, intent.kind, handle, action);
+    pub(super) fn refuse(&mut self, handle: IntentHandle, data: IntentData, why: Failure) {
+        let (context, ledger) = self.split();
+        let (thread, (_, intent)) = (ledger.threads.first(), context.pool.get(handle.index()));
+        if let IntentData::Typed(action) = data {
+            thread.post(context.kinds, intent.kind, handle, action);
         }
-        desk.close(registers, handle, intent.kind);
+        thread.close(context, handle, intent.kind);
         let end = Event::new(AgentId::NOBODY, handle, &intent, Change::Ended(Err(why)));
         ledger.events.push(end);
     }
@@ -129,13 +130,13 @@ impl Passes<'_> {
         let jobs = Vec::from_iter(chunks.filter(|chunk| select.has_work(&chunk.0)));
         let (count, threads) = (jobs.len(), scratch.iter_mut());
         self.run(jobs, threads, |chunk, more, scratch| {
-            let mut rows = std::mem::take(&mut chunk.desk.rows);
+            let mut rows = std::mem::take(&mut chunk.thread.rows);
             match select.column(&chunk.columns) {
                 Some((wanted, column)) => wanted.find(column, &mut rows),
                 None => rows.clear(),
             }
             work(chunk, more, &mut rows, scratch);
-            chunk.desk.rows = rows;
+            chunk.thread.rows = rows;
         });
         self.ledger.gather(count, |event| event.id.0);
     }
@@ -193,9 +194,9 @@ impl Passes<'_> {
                 if let Some(Some(((position, row), item))) =
                     pile.get_mut(turn.wrapping_sub(2 * LEAD))
                 {
-                    let (row, known) = (*row as usize, chunk.desk.events.len());
+                    let (row, known) = (*row as usize, chunk.thread.events.len());
                     work(&mut chunk.actor(row), more, row, item, scratch);
-                    let new = chunk.desk.events[known..].iter_mut();
+                    let new = chunk.thread.events[known..].iter_mut();
                     new.for_each(|event| event.item = *position);
                 }
             }
@@ -210,22 +211,22 @@ impl Passes<'_> {
         scratch: impl Iterator<Item = &'s mut S>,
         work: impl Fn(&mut Chunk<'a, '_>, &mut C, &mut S) + Sync,
     ) {
-        let (registers, ledger) = self.split();
+        let (context, ledger) = self.split();
         if ledger.outboxes.len() < jobs.len() {
             ledger.outboxes.resize_with(jobs.len(), Vec::new);
         }
         let jobs = jobs.into_iter().zip(&mut ledger.outboxes).collect();
-        let workers = ledger.desks.iter_mut().zip(scratch);
-        parallel::share(jobs, workers, |job, (desk, scratch)| {
+        let workers = ledger.threads.iter_mut().zip(scratch);
+        parallel::share(jobs, workers, |job, (thread, scratch)| {
             let ((columns, mut more), outbox) = job;
-            std::mem::swap(&mut desk.events, outbox);
+            std::mem::swap(&mut thread.events, outbox);
             let mut chunk = Chunk {
                 columns,
-                registers,
-                desk,
+                context,
+                thread,
             };
             work(&mut chunk, &mut more, scratch);
-            std::mem::swap(&mut desk.events, outbox);
+            std::mem::swap(&mut thread.events, outbox);
         });
     }
 }

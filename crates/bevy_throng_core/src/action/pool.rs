@@ -1,8 +1,6 @@
 //! Where intents live. Memory follows the most that were alive at once.
 
-use super::{
-    IntentHandle, MAX_INTENTS, Slots, handle::PoolIndex, intent::Intent, packed::PackedIntent,
-};
+use super::{IntentHandle, MAX_INTENTS, handle::PoolIndex, intent::Intent, packed::PackedIntent};
 use crate::tick::{parallel::lock, prefetch::prefetch_ends};
 use bevy_ecs::prelude::*;
 use std::{
@@ -119,11 +117,6 @@ impl IntentPool {
         let mut intent = entry.read();
         change(&mut intent);
         entry.write(&intent);
-    }
-
-    /// An agent's intents, by priority and then by age.
-    pub fn of(&self, slots: &Slots) -> impl Iterator<Item = (IntentHandle, Intent)> + use<'_> {
-        self.list(slots.head)
     }
 
     /// An agent's intents from `head` on. The one just yielded may be removed meanwhile.

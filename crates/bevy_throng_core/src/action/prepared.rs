@@ -5,10 +5,11 @@ use super::{
     actor::Actor,
     hold::Hold,
     intent::Intent,
-    kinds::{ActionKinds, KindId},
+    kind_id::KindId,
+    kinds::ActionKinds,
     owner::Author,
-    table::Payload,
-    task::{Body, Bulk, Cargo},
+    task::{Body, BuiltInData, Payload},
+    task_intent::IntentData,
 };
 use crate::tick::TickClock;
 
@@ -21,7 +22,7 @@ pub struct PreparedTask {
     timeout: Option<u32>,
     slots: u64,
     payload: Option<Payload>,
-    bulk: Option<Bulk>,
+    built_in: Option<BuiltInData>,
     is_timed: bool,
 }
 
@@ -41,7 +42,7 @@ impl PreparedTask {
 impl ActionKinds {
     /// Checks a task, for a brain that starts it again and again.
     pub fn prepare(&self, task: &Task, clock: &TickClock) -> Result<PreparedTask, OrderError> {
-        let (slots, (intent, cargo)) = (task.slots(self)?, task.intent(Author::GAME, self, clock));
+        let (slots, (intent, data)) = (task.slots(self)?, task.intent(Author::GAME, self, clock));
         let (mut payload, mut is_timed) = (None, false);
         if let (Body::Typed(_, action), Some(table)) = (&task.body, self.get(intent.kind).table) {
             (payload, is_timed) = (Some(action.clone()), (table.duration)(&**action).is_some());
@@ -52,8 +53,8 @@ impl ActionKinds {
             timeout: task.timeout.map(|timeout| clock.ticks_in(timeout)),
             slots,
             payload,
-            bulk: match cargo {
-                Cargo::Bulk(bulk) => Some(bulk),
+            built_in: match data {
+                IntentData::BuiltInData(built_in) => Some(built_in),
                 _ => None,
             },
             is_timed,
@@ -89,18 +90,18 @@ impl Actor<'_> {
         intent.owner = self.author.owner;
         intent.priority = task.priority.unwrap_or(self.author.priority);
         intent.deadline = self
-            .registers
+            .context
             .now
             .saturating_add(task.timeout.unwrap_or(u32::MAX));
-        let cargo = match (&task.payload, &task.bulk) {
+        let data = match (&task.payload, &task.built_in) {
             (Some(action), _) => {
                 intent.argument = hold.0;
-                Cargo::Typed(&**action)
+                IntentData::Typed(&**action)
             }
-            (_, Some(bulk)) => Cargo::Bulk(bulk.clone()),
-            _ => Cargo::None,
+            (_, Some(built_in)) => IntentData::BuiltInData(built_in.clone()),
+            _ => IntentData::None,
         };
-        self.request(intent, cargo)
+        self.request(intent, data)
     }
 
     /// Queues a [`Wait`](super::Wait) of so many ticks.
@@ -108,6 +109,6 @@ impl Actor<'_> {
     pub fn wait(&mut self, ticks: u32, priority: i8) -> Result<IntentHandle, Failure> {
         let mut intent = Intent::new(KindId::WAIT, self.author.owner, priority);
         intent.argument = ticks;
-        self.request(intent, Cargo::None)
+        self.request(intent, IntentData::None)
     }
 }

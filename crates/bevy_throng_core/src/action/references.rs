@@ -1,8 +1,7 @@
 //! Intents and targets in the records of other stores, and in a game's data.
 
 use super::{
-    Failure, IntentHandle, Slots, Target, TargetRecord, handle::INDEX_BITS, passes::ActorQuery,
-    pool::IntentPool,
+    Failure, IntentHandle, Slots, Target, handle::INDEX_BITS, passes::ActorQuery, pool::IntentPool,
 };
 use crate::state::{Capture, Direction, EntityRef, IntentRef, Remap, Restore};
 use bevy_ecs::{entity::MapEntities, prelude::*};
@@ -42,15 +41,6 @@ impl Capture<'_> {
             false => self.handle(IntentHandle(bits)).0,
         }
     }
-
-    /// A target, for a record.
-    pub fn target(&mut self, target: Target) -> TargetRecord {
-        match target {
-            Target::Cell(cell) => TargetRecord::Cell(cell),
-            Target::InZone(zone, cell) => TargetRecord::InZone(self.entity(zone), cell),
-            Target::Agent(agent) => TargetRecord::Agent(self.entity(agent)),
-        }
-    }
 }
 
 impl Restore<'_> {
@@ -88,15 +78,6 @@ impl Restore<'_> {
 
     pub(crate) fn handle_bits(&self, bits: u64) -> u64 {
         self.handle(IntentHandle(bits)).0
-    }
-
-    /// A target of a record, in this world.
-    pub fn target(&self, target: TargetRecord) -> Target {
-        match target {
-            TargetRecord::Cell(cell) => Target::Cell(cell),
-            TargetRecord::InZone(zone, cell) => Target::InZone(self.entity(zone), cell),
-            TargetRecord::Agent(agent) => Target::Agent(self.entity(agent)),
-        }
     }
 }
 

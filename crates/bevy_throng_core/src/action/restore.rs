@@ -3,11 +3,13 @@
 use super::{
     Criterion, IntentHandle, IntentState, MAX_QUEUED, Slots, Task,
     alarm::{Alarm, SlotDue},
+    codec::Revived,
     goals::GoalLists,
     group::{GroupRun, Groups},
     hold::Hold,
     intent::Intent,
-    kinds::{ActionKinds, KindId},
+    kind_id::KindId,
+    kinds::ActionKinds,
     owner::{OwnerId, WELL_KNOWN},
     pool::IntentPool,
     record_v1::{
@@ -16,9 +18,8 @@ use super::{
     },
     record_v2::{IntentRecord, Record},
     references::LoadedHandles,
-    slot::{Setback, SlotFlags},
+    slots::{Setback, SlotFlags},
     task::{Body, MAX_DEPTH},
-    typed::Revived,
 };
 use crate::{
     agent::AgentId,

@@ -79,7 +79,7 @@ pub(super) fn start(mut review: Review) {
     let _span = tracing::info_span!("start").entered();
     let now = review.passes.clock.tick();
     review.run(Wanted::NOW, |actor, _, others| {
-        let (pool, kinds) = (actor.registers.pool, actor.registers.kinds);
+        let (pool, kinds) = (actor.context.pool, actor.context.kinds);
         let is_held = actor.slots.held_until > now;
         let mut next = if is_held {
             actor.slots.held_until

@@ -2,8 +2,7 @@
 
 use super::{
     Action, Failure, IntentHandle, Outcome, Target,
-    table::{ActionTable, RunningRow, TableRows},
-    verdicts::{Ruling, Rulings, Verdict},
+    table::{ActionTable, RunningRow, TableRows, Verdict, VerdictKind, Verdicts},
 };
 use crate::tick::{
     TickClock, elapsed,
@@ -29,7 +28,7 @@ impl<A: Action> Running<'_, A> {
         open(
             &mut table.running,
             &mut table.wakes,
-            &table.rulings,
+            &table.verdicts,
             self.clock.tick(),
         )
     }
@@ -39,24 +38,24 @@ impl<A: Action> Running<'_, A> {
     pub fn par_for_each(&mut self, run: impl Fn(RunningAction<'_, A>) + Sync) {
         let (table, now) = (&mut *self.table, self.clock.tick());
         let jobs = table.running.len().div_ceil(ROWS_PER_JOB);
-        table.job_rulings.resize_with(jobs, Rulings::default);
+        table.job_verdicts.resize_with(jobs, Verdicts::default);
         let jobs = table
             .running
             .chunks_mut(ROWS_PER_JOB)
             .zip(table.wakes.chunks_mut(ROWS_PER_JOB))
-            .zip(&mut table.job_rulings);
+            .zip(&mut table.job_verdicts);
         parallel::share(
             jobs.collect(),
             0..parallel::threads(),
-            |((rows, wakes), rulings), _| {
+            |((rows, wakes), verdicts), _| {
                 // On this thread's stack, so that no two threads write to one cache line.
-                let own = std::mem::take(rulings);
+                let own = std::mem::take(verdicts);
                 open(rows, wakes, &own, now).for_each(&run);
-                *rulings = own;
+                *verdicts = own;
             },
         );
-        for rulings in &table.job_rulings {
-            lock(&table.rulings).append(&mut lock(rulings));
+        for verdicts in &table.job_verdicts {
+            lock(&table.verdicts).append(&mut lock(verdicts));
         }
     }
 
@@ -65,11 +64,11 @@ impl<A: Action> Running<'_, A> {
         let table = &mut *self.table;
         let row = table.running_row(&self.rows, handle)?;
         let (wake, row) = (&mut table.wakes[row], &mut table.running[row]);
-        let (rulings, now) = (&table.rulings, self.clock.tick());
+        let (verdicts, now) = (&table.verdicts, self.clock.tick());
         row.is_open().then_some(RunningAction {
             row,
             wake,
-            rulings,
+            verdicts,
             now,
         })
     }
@@ -89,7 +88,7 @@ impl<A: Action> Running<'_, A> {
 fn open<'a, A>(
     rows: &'a mut [RunningRow<A>],
     wakes: &'a mut [u32],
-    rulings: &'a Rulings,
+    verdicts: &'a Verdicts,
     now: u32,
 ) -> impl Iterator<Item = RunningAction<'a, A>> {
     let rows = rows.iter_mut().zip(wakes);
@@ -97,7 +96,7 @@ fn open<'a, A>(
     rows.map(move |(row, wake)| RunningAction {
         row,
         wake,
-        rulings,
+        verdicts,
         now,
     })
 }
@@ -106,7 +105,7 @@ fn open<'a, A>(
 pub struct RunningAction<'a, A> {
     row: &'a mut RunningRow<A>,
     wake: &'a mut u32,
-    rulings: &'a Rulings,
+    verdicts: &'a Verdicts,
     now: u32,
 }
 
@@ -150,20 +149,20 @@ impl<A> RunningAction<'_, A> {
     /// later steps can name that target.
     pub fn ready(&mut self, target: Option<Target>) {
         self.row.target = target;
-        self.decide(Verdict::Ready(target));
+        self.decide(VerdictKind::Ready(target));
     }
 
     fn finish(self, outcome: Outcome) {
         self.row.is_decided = true;
-        self.decide(Verdict::End(outcome));
+        self.decide(VerdictKind::End(outcome));
     }
 
-    fn decide(&self, verdict: Verdict) {
+    fn decide(&self, kind: VerdictKind) {
         let (agent, handle) = (self.row.agent, self.row.handle);
-        lock(self.rulings).push(Ruling {
+        lock(self.verdicts).push(Verdict {
             agent,
             handle,
-            verdict,
+            kind,
         });
     }
 }

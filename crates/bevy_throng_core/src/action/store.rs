@@ -6,7 +6,8 @@ use super::{
     goals::GoalLists,
     group::Groups,
     intent::{Intent, TargetKind},
-    kinds::{ActionKinds, KindId},
+    kind_id::KindId,
+    kinds::ActionKinds,
     owner::{OwnerId, WELL_KNOWN},
     pool::IntentPool,
     record_v1::{
@@ -14,7 +15,7 @@ use super::{
         ModeRecord, SetbackRecord, SlotsRecord, StateRecord, TargetKindRecord, TaskRecord,
     },
     record_v2::{IntentRecord, OwnerRef, Record},
-    slot::{Setback, SlotFlags},
+    slots::{Setback, SlotFlags},
     task::{Body, Mode},
 };
 use crate::{

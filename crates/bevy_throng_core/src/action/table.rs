@@ -1,22 +1,15 @@
-//! Where the data of each type of action is kept, and how the untyped core reaches it.
+//! Where the data of each type of action is kept.
 
 use super::{
-    Action, IntentHandle, Started, Stopped, Target,
-    ledger::{Change, Event},
+    Action, IntentHandle, Outcome, Started, Stopped, Target,
+    event::{Change, Event},
     pool::IntentPool,
-    typed::Codec,
-    verdicts::{Ruling, Rulings},
 };
-use crate::tick::parallel::lock;
 use bevy_ecs::prelude::*;
-use std::{
-    any::{Any, TypeId},
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
-    time::Duration,
+use std::sync::{
+    Mutex,
+    atomic::{AtomicU32, Ordering::Relaxed},
 };
-
-/// An action's typed data, shared by whoever may start it.
-pub(crate) type Payload = std::sync::Arc<dyn Any + Send + Sync>;
 
 /// The row of each typed action in its table, by its place in the pool. A place belongs to one table
 /// at a time, and the numbers are atomic only so that tables can be worked on side by side.
@@ -54,7 +47,24 @@ impl<A> RunningRow<A> {
     }
 }
 
-type Queued<A> = Vec<(IntentHandle, A)>;
+#[derive(Clone, Copy)]
+pub(super) enum VerdictKind {
+    End(Outcome),
+    Ready(Option<Target>),
+}
+
+/// What a game has decided about a running action.
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    pub(super) agent: Entity,
+    pub(super) handle: IntentHandle,
+    pub(super) kind: VerdictKind,
+}
+
+/// In the order of their making.
+pub(super) type Verdicts = Mutex<Vec<Verdict>>;
+
+pub(super) type Queued<A> = Vec<(IntentHandle, A)>;
 
 #[derive(Resource)]
 pub(super) struct ActionTable<A: Action> {
@@ -64,9 +74,9 @@ pub(super) struct ActionTable<A: Action> {
     pub(super) running: Vec<RunningRow<A>>,
     /// For each of those, the tick until which it sleeps.
     pub(super) wakes: Vec<u32>,
-    pub(super) rulings: Rulings,
+    pub(super) verdicts: Verdicts,
     /// Empty but for their memory.
-    pub(super) job_rulings: Vec<Rulings>,
+    pub(super) job_verdicts: Vec<Verdicts>,
 }
 
 impl<A: Action> Default for ActionTable<A> {
@@ -75,8 +85,8 @@ impl<A: Action> Default for ActionTable<A> {
             queued: Vec::new(),
             running: Vec::new(),
             wakes: Vec::new(),
-            rulings: Rulings::default(),
-            job_rulings: Vec::new(),
+            verdicts: Verdicts::default(),
+            job_verdicts: Vec::new(),
         }
     }
 }
@@ -145,6 +155,14 @@ struct TakenOut<A: Action> {
     stopped: Messages<Stopped<A>>,
 }
 
+pub(super) fn take_out<A: Action>(world: &mut World) -> Box<dyn Delivery> {
+    Box::new(TakenOut::<A> {
+        table: std::mem::take(&mut *world.resource_mut()),
+        started: std::mem::take(&mut *world.resource_mut()),
+        stopped: std::mem::take(&mut *world.resource_mut()),
+    })
+}
+
 impl<A: Action> Delivery for TakenOut<A> {
     fn deliver(&mut self, events: &[Event], positions: &[u32], rows: &TableRows, now: u32) {
         let table = &mut self.table;
@@ -207,59 +225,5 @@ impl<A: Action> Delivery for TakenOut<A> {
         *world.resource_mut() = self.table;
         *world.resource_mut() = self.started;
         *world.resource_mut() = self.stopped;
-    }
-}
-
-/// What the untyped code can ask of an [`ActionTable`].
-#[derive(Clone, Copy)]
-pub(crate) struct TableHooks {
-    pub(super) type_id: TypeId,
-    pub(super) new_parcel: fn() -> Box<dyn Any + Send + Sync>,
-    /// Adds a copy of an action to a parcel.
-    pub(super) pack: fn(&mut dyn Any, IntentHandle, &dyn Any),
-    pub(super) duration: fn(&dyn Any) -> Option<Duration>,
-    pub(super) unpack: fn(&mut World, &mut dyn Any),
-    pub(super) take_out: fn(&mut World) -> Box<dyn Delivery>,
-    pub(super) take_rulings: fn(&World, &mut Vec<Ruling>),
-    /// Reads the data as a text file gives it.
-    pub(crate) parse: fn(&str) -> Result<Payload, String>,
-    pub(super) codec: Codec,
-}
-
-impl TableHooks {
-    pub(super) fn of<A: Action>() -> Self {
-        Self {
-            type_id: TypeId::of::<A>(),
-            new_parcel: || Box::new(Queued::<A>::new()),
-            pack: |parcel, handle, action| {
-                if let Some((parcel, action)) = parcel
-                    .downcast_mut::<Queued<A>>()
-                    .zip(action.downcast_ref::<A>())
-                {
-                    parcel.push((handle, action.clone()));
-                }
-            },
-            duration: |action| action.downcast_ref::<A>()?.duration(),
-            unpack: |world, parcel| {
-                if let Some(parcel) = parcel.downcast_mut() {
-                    ActionTable::<A>::add(world, parcel, Vec::new());
-                }
-            },
-            take_out: |world| {
-                Box::new(TakenOut::<A> {
-                    table: std::mem::take(&mut *world.resource_mut()),
-                    started: std::mem::take(&mut *world.resource_mut()),
-                    stopped: std::mem::take(&mut *world.resource_mut()),
-                })
-            },
-            take_rulings: |world, all| {
-                all.append(&mut lock(&world.resource::<ActionTable<A>>().rulings));
-            },
-            parse: |text| match throng_text::ron_text::options().from_str::<A>(text) {
-                Ok(action) => Ok(std::sync::Arc::new(action)),
-                Err(error) => Err(error.code.to_string()),
-            },
-            codec: Codec::of::<A>(),
-        }
     }
 }

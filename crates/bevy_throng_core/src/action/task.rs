@@ -1,65 +1,13 @@
 //! What a game asks of an agent: one action, or a tree of them.
 
-use super::{
-    Action, OrderError,
-    intent::Intent,
-    kinds::{ActionKinds, KindId},
-    owner::Author,
-    table::Payload,
-};
-use crate::tick::TickClock;
-use bevy_ecs::{entity::MapEntities, prelude::*};
-use bevy_reflect::Reflect;
-use serde::{Deserialize, Serialize};
+use super::{Action, Target, kind_id::KindId};
 use std::{any::Any, sync::Arc, time::Duration};
 use throng_nav::Cell;
 
 pub(super) const MAX_DEPTH: usize = 64;
 
-/// What an action is aimed at.
-// Saves of the first format hold its variants by position, so new ones go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect, Serialize, Deserialize)]
-#[type_path = "bevy_throng::action::task"]
-#[non_exhaustive]
-pub enum Target {
-    /// A cell of the agent's own zone. A move to it takes no portal.
-    Cell(Cell),
-    /// A cell of a zone. A move to it takes portals where they are shorter.
-    InZone(Entity, Cell),
-    /// Another agent. If that is despawned, the action fails with
-    /// [`TargetGone`](super::Failure::TargetGone).
-    Agent(Entity),
-}
-
-impl std::fmt::Display for Target {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Cell(cell) => cell.fmt(f),
-            Self::InZone(zone, cell) => write!(f, "{cell} of zone {zone}"),
-            Self::Agent(agent) => write!(f, "entity {agent}"),
-        }
-    }
-}
-
-impl MapEntities for Target {
-    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        if let Self::InZone(entity, _) | Self::Agent(entity) = self {
-            *entity = mapper.get_mapped(*entity);
-        }
-    }
-}
-
-impl From<Cell> for Target {
-    fn from(cell: Cell) -> Self {
-        Self::Cell(cell)
-    }
-}
-
-impl From<Entity> for Target {
-    fn from(agent: Entity) -> Self {
-        Self::Agent(agent)
-    }
-}
+/// An action's typed data, shared by whoever may start it.
+pub(crate) type Payload = Arc<dyn Any + Send + Sync>;
 
 /// When a task is done although its actions are not. See [`Task::until`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +44,7 @@ pub struct Task {
     pub(crate) priority: Option<i8>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) replaces: bool,
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -110,17 +58,9 @@ pub(crate) enum Body {
 
 /// What a built-in action has besides its intent.
 #[derive(Clone, Debug)]
-pub(crate) enum Bulk {
+pub(crate) enum BuiltInData {
     Cells(Arc<Vec<Cell>>),
     Group(Arc<Group>),
-}
-
-/// What goes with a new intent.
-#[derive(Clone)]
-pub(crate) enum Cargo<'a> {
-    None,
-    Typed(&'a dyn Any),
-    Bulk(Bulk),
 }
 
 #[derive(Clone, Debug)]
@@ -236,55 +176,6 @@ impl Task {
         })));
         task.depth += usize::from(is_too_deep) * (MAX_DEPTH + 1);
         task
-    }
-
-    /// Every slot that the task may use, or why it cannot be run.
-    #[inline]
-    pub(crate) fn slots(&self, kinds: &ActionKinds) -> Result<u64, OrderError> {
-        match &self.body {
-            _ if self.depth > MAX_DEPTH => Err(OrderError::TooDeep),
-            Body::Wait(_) => Ok(0),
-            Body::Move(kind, ..) => Ok(kinds.get(*kind).slots),
-            Body::Typed(name, action) => {
-                let kind = kinds.of_type((**action).type_id());
-                Ok(kinds
-                    .get(kind.ok_or(OrderError::UnknownAction(name))?)
-                    .slots)
-            }
-            Body::Group(group) => {
-                let mut children = group.children.iter();
-                children.try_fold(0, |mask, child| Ok(mask | child.slots(kinds)?))
-            }
-        }
-    }
-
-    /// The task's own intent and data. Its actions must have been checked by [`Self::slots`].
-    #[inline]
-    pub(crate) fn intent(
-        &self,
-        author: Author,
-        kinds: &ActionKinds,
-        clock: &TickClock,
-    ) -> (Intent, Cargo<'_>) {
-        let (kind, argument, cargo) = match &self.body {
-            Body::Typed(_, action) => {
-                let kind = kinds.of_type((**action).type_id());
-                (kind.unwrap_or(KindId::WAIT), 0, Cargo::Typed(&**action))
-            }
-            Body::Move(kind, argument, None) => (*kind, *argument, Cargo::None),
-            Body::Move(kind, argument, Some(cells)) => {
-                (*kind, *argument, Cargo::Bulk(Bulk::Cells(cells.clone())))
-            }
-            Body::Wait(duration) => (KindId::WAIT, clock.ticks_in(*duration), Cargo::None),
-            Body::Group(group) => (KindId::GROUP, 0, Cargo::Bulk(Bulk::Group(group.clone()))),
-        };
-        let priority = self.priority.unwrap_or(author.priority);
-        let mut intent = Intent::new(kind, author.owner, priority).aimed_at(self.target);
-        intent.argument = argument;
-        if let Some(timeout) = self.timeout {
-            intent.deadline = clock.tick().saturating_add(clock.ticks_in(timeout));
-        }
-        (intent, cargo)
     }
 }
 

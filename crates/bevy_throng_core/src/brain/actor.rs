@@ -4,7 +4,7 @@ use super::{ActionKinds, Actor, Intent, Setback};
 use crate::{
     action::{
         Action, Failure, IntentHandle, OrderError, Slot, Slots, Target, Task, intent::TargetKind,
-        task::Cargo,
+        task_intent::IntentData,
     },
     agent::{AgentId, ThrongRng},
 };
@@ -28,7 +28,7 @@ impl<'a> Actor<'a> {
     /// The tick that is running.
     #[inline]
     pub fn tick(&self) -> u32 {
-        self.registers.now
+        self.context.now
     }
 
     /// Its own random numbers.
@@ -46,7 +46,7 @@ impl<'a> Actor<'a> {
     /// The actions, slots and brains of the app.
     #[inline]
     pub fn kinds(&self) -> &'a ActionKinds {
-        self.registers.kinds
+        self.context.kinds
     }
 
     /// Takes back the failures that it has had in a row, for a brain that finds no fault in them.
@@ -56,7 +56,7 @@ impl<'a> Actor<'a> {
 
     /// Whether an action has this slot.
     pub fn is_busy(&self, slot: Slot) -> bool {
-        self.slots.busy & self.registers.kinds.mask(slot) != 0
+        self.slots.busy & self.context.kinds.mask(slot) != 0
     }
 
     /// Whether nothing can start, since it is stunned or in no zone.
@@ -90,7 +90,7 @@ impl<'a> Actor<'a> {
     /// `ActionEnded` is sent for it.
     #[inline]
     pub fn start(&mut self, task: impl Into<Task>) -> Result<IntentHandle, Failure> {
-        let (task, kinds) = (task.into(), self.registers.kinds);
+        let (task, kinds) = (task.into(), self.context.kinds);
         let slots = task.slots(kinds).map_err(|error| match error {
             OrderError::TooDeep => Failure::game("a task may nest 64 deep"),
             _ => unknown_action(),
@@ -109,7 +109,7 @@ impl<'a> Actor<'a> {
         target: Option<Target>,
     ) -> Result<IntentHandle, Failure> {
         let intent = self.intent_of::<A>(target)?;
-        self.request(intent, Cargo::Typed(action))
+        self.request(intent, IntentData::Typed(action))
     }
 
     /// The same, but a sleeping brain waits for it only until it is [`ready`](Self::ready), as a
@@ -123,7 +123,7 @@ impl<'a> Actor<'a> {
             argument: 1,
             ..self.intent_of::<A>(target)?
         };
-        self.request(intent, Cargo::Typed(action))
+        self.request(intent, IntentData::Typed(action))
     }
 
     /// Cancels those of this brain's intents that `is_meant` picks, which is no setback.
@@ -159,12 +159,12 @@ impl<'a> Actor<'a> {
         let setback = self.slots.setback;
         self.end(handle, Err(Failure::Cancelled));
         self.slots.setback = setback;
-        self.request(old.aimed_at(Some(target)), Cargo::None)
+        self.request(old.aimed_at(Some(target)), IntentData::None)
     }
 
     #[inline]
     fn intent_of<A: Action>(&self, target: Option<Target>) -> Result<Intent, Failure> {
-        let kind = self.registers.kinds.of_type(TypeId::of::<A>());
+        let kind = self.context.kinds.of_type(TypeId::of::<A>());
         let kind = kind.ok_or_else(unknown_action)?;
         Ok(Intent::new(kind, self.author.owner, self.author.priority).aimed_at(target))
     }

@@ -45,7 +45,7 @@ mod thinkers;
 pub use crate::{
     action::{
         actor::Actor, alarm::Alarm, hold::Hold, intent::Intent, kinds::ActionKinds,
-        pool::IntentPool, prepared::PreparedTask, refusal::Refusals, slot::Setback,
+        pool::IntentPool, prepared::PreparedTask, refusal::Refusals, slots::Setback,
     },
     tick::{
         IntakeAgain, TickAppExt, Turn,

@@ -7,7 +7,7 @@ use crate::{
         alarm::Alarm,
         kinds::ActionKinds,
         owner::{Author, OwnerId},
-        slot::SlotFlags,
+        slots::SlotFlags,
     },
     state::{Apply, Capture, Incoming, LoadError, Store, StoreAppExt, ensure},
 };

@@ -10,7 +10,7 @@ use crate::{
         Failure, IntentHandle,
         actor::Actor,
         intent::{Intent, TargetKind},
-        kinds::KindId,
+        kind_id::KindId,
     },
     tick::{SUBTICKS, due::Due},
 };
@@ -39,7 +39,7 @@ impl Ground<'_> {
         if argument.tag == 0 {
             argument.tag = second as u16;
             actor
-                .registers
+                .context
                 .pool
                 .update(handle.index(), |entry| entry.argument = argument.pack());
         } else if (second + last - u32::from(argument.tag)) % last > CUT_OFF_SECONDS {
@@ -68,7 +68,7 @@ impl Ground<'_> {
         if intent.kind == KindId::FOLLOW && argument.tag != 0 {
             let argument = MoveArgument { tag: 0, ..argument }.pack();
             actor
-                .registers
+                .context
                 .pool
                 .update(handle.index(), |entry| entry.argument = argument);
         }

@@ -1,6 +1,6 @@
 //! The two actions that move an agent.
 
-use crate::action::{Target, Task, kinds::KindId, task::Body};
+use crate::action::{Target, Task, kind_id::KindId, task::Body};
 use bevy_ecs::prelude::*;
 use std::sync::Arc;
 use throng_nav::Cell;

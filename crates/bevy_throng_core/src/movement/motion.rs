@@ -2,7 +2,7 @@
 
 use super::{Speed, scratch::Walks};
 use crate::{
-    action::{Slots, alarm::MoveDue, slot::SlotFlags},
+    action::{Slots, alarm::MoveDue, slots::SlotFlags},
     agent::Position,
     route::RouteService,
     tick::{SUBTICKS, due::Due},

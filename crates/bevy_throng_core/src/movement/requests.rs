@@ -14,7 +14,7 @@ use super::{
     walkers::{Ground, Legs, Walkers},
 };
 use crate::{
-    action::{Failure, actor::Actor, goals::GoalLists, slot::SlotFlags},
+    action::{Failure, actor::Actor, goals::GoalLists, slots::SlotFlags},
     diagnostics::Counters,
     route::{Haste, RouteService, count_searches},
     tick::{ThrongSettings, due::Due},

@@ -12,7 +12,7 @@ use crate::{
         actor::Actor,
         intent::{Intent, TargetKind},
         passes::Select,
-        slot::SlotFlags,
+        slots::SlotFlags,
     },
     tick::{
         due::{Due, Wanted},
@@ -204,7 +204,7 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
                     let (from, class) = (legs.positions[row].spot, legs.motions[row].class);
                     let aim = chunk.columns.slots[row]
                         .head
-                        .map(|head| chunk.registers.pool.aim(head));
+                        .map(|head| chunk.context.pool.aim(head));
                     if let Some((aim, (view, _))) = aim.zip(ground.surface(from.map, class)) {
                         view.bytes_on_the_way(from.cell, aim.cell)
                             .for_each(prefetch);

@@ -99,7 +99,7 @@ impl Store for MotionStore {
                 Some(intent) => ensure!(
                     is_walking
                         || is_awaiting
-                        || intent.kind == crate::action::kinds::KindId::FOLLOW,
+                        || intent.kind == crate::action::kind_id::KindId::FOLLOW,
                     "agent {id} has a move and will never step"
                 ),
             }

@@ -7,7 +7,7 @@ use super::{
     walkers::{Ground, Legs, Walkers},
 };
 use crate::{
-    action::{actor::Actor, kinds::KindId, passes::Select},
+    action::{actor::Actor, kind_id::KindId, passes::Select},
     agent::{Agent, Position},
     diagnostics::Counters,
     tick::{

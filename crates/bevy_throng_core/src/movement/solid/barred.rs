@@ -7,7 +7,7 @@ use super::{
     traffic::{AgentIndex, MoveChange, Traffic},
 };
 use crate::{
-    action::{Target, intent::Intent, kinds::KindId},
+    action::{Target, intent::Intent, kind_id::KindId},
     movement::MoveArgument,
     tick::due::Due,
 };

@@ -355,7 +355,7 @@ pub(super) fn resolve_conflicts(
                         matches!(intent.target(), Some(Target::Cell(_) | Target::InZone(..)));
                     let aim = if is_to_cell { cell } else { intent.aim.cell };
                     actor
-                        .registers
+                        .context
                         .pool
                         .update(handle.index(), |entry| entry.aim.cell = aim);
                 }

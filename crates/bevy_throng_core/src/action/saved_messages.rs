@@ -5,14 +5,8 @@ use super::{
 };
 use crate::state::{
     Capture, EntityRef, GameBytes, Incoming, LoadError,
-    unread::{Revive, StoredMessage, carry},
+    unread::{Revive, StoredMessage},
 };
-use bevy_app::App;
-
-pub(super) fn add<A: Action>(app: &mut App) {
-    carry::<Started<A>>(app);
-    carry::<Stopped<A>>(app);
-}
 
 fn read<A: Action>(bytes: &[u8], incoming: &Incoming) -> Result<A, LoadError> {
     incoming

@@ -5,7 +5,8 @@ use super::{
     alarm::SlotDue,
     pool::IntentPool,
     record_v1::{ActionData, RunRecord},
-    table::{ActionTable, Payload, RunningRow},
+    table::{ActionTable, RunningRow},
+    task::Payload,
 };
 use crate::{
     state::{Capture, LoadError, OldData, Restore},
