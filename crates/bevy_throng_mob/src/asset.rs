@@ -1,6 +1,6 @@
 //! Species and spawn files as Bevy assets, with hot reload.
 
-use super::{MobOrders, SpawnList, SpawnsRefused, SpeciesList, species::Bestiary};
+use super::{MobOrders, SpawnList, SpawnsRefused, SpeciesList, species::SpeciesTable};
 use bevy_app::App;
 use bevy_asset::prelude::*;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -55,14 +55,14 @@ fn install_species(
 /// Waits for the zone's map, and for species, which may load later than the areas.
 fn install_spawns(
     mut loaded: ResMut<Fresh<SpawnList>>,
-    (assets, zones, bestiary): (Res<Assets<SpawnList>>, Res<Zones>, Res<Bestiary>),
+    (assets, zones, species_table): (Res<Assets<SpawnList>>, Res<Zones>, Res<SpeciesTable>),
     sources: Query<(Entity, Ref<ZoneSpawns>, Option<&Resumed<SpawnList>>), Allow<Disabled>>,
     (mut refusals, names): (MessageReader<SpawnsRefused>, Res<UnknownNames>),
     (mut waiting, mut refused): (Local<Vec<Entity>>, Local<Vec<Entity>>),
     mut orders: Orders,
 ) {
     refused.extend(refusals.read().map(|refusal| refusal.zone));
-    if bestiary.is_changed() {
+    if species_table.is_changed() {
         waiting.append(&mut refused);
     }
     let loaded = loaded.take();
@@ -81,7 +81,7 @@ fn install_spawns(
             return false;
         };
         list.mention_species(&names);
-        let is_ready = zones.grid(zone).is_some() && bestiary.names().next().is_some();
+        let is_ready = zones.grid(zone).is_some() && species_table.names().next().is_some();
         if is_ready {
             refused.retain(|&other| other != zone);
             orders.set_spawns(zone, list.clone());

@@ -2,7 +2,7 @@
 
 use super::{
     life::Lives,
-    species::{Bestiary, SpeciesName},
+    species::{SpeciesName, SpeciesTable},
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
@@ -19,7 +19,7 @@ use bevy_throng_core::{
 #[type_path = "bevy_throng::mob::component"]
 #[reflect(opaque, Component, Debug)]
 #[component(on_insert = note_birth, on_discard = note_loss)]
-#[require(Temper, Quarry, Faction::MOBS)]
+#[require(MobState, MobTarget, Faction::MOBS)]
 pub struct Mob {
     pub(super) species: SpeciesName,
     /// Its tick within the second, for lazy thinks.
@@ -86,18 +86,18 @@ impl Servant {
 /// The target. Slaves read their master's during the pass, so it changes only after it.
 #[derive(Component, Clone, Copy, Default)]
 #[component(clone_behavior = Ignore)]
-pub(super) struct Quarry(pub(super) Option<Entity>);
+pub(super) struct MobTarget(pub(super) Option<Entity>);
 
 #[derive(Component, Clone, Copy, Default)]
 #[component(clone_behavior = Ignore)]
-pub(super) struct Temper {
+pub(super) struct MobState {
     pub(super) attacker: Option<Entity>,
     pub(super) item: Option<Entity>,
     pub(super) home_zone: Option<Entity>,
     pub(super) memo: Memo,
 }
 
-/// The part of a [`Temper`] that names no entity.
+/// The part of a [`MobState`] that names no entity.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Memo {
     pub(super) home: Cell,
@@ -122,10 +122,10 @@ fn note_birth(mut world: DeferredWorld, context: HookContext) {
     {
         *mob = Mob::of(mob.species);
     }
-    if let Some((mob, bestiary)) = world
+    if let Some((mob, species_table)) = world
         .get::<Mob>(context.entity)
-        .zip(world.get_resource::<Bestiary>())
-        && bestiary.get(mob.species).is_none()
+        .zip(world.get_resource::<SpeciesTable>())
+        && species_table.get(mob.species).is_none()
     {
         world
             .resource::<UnknownNames>()
@@ -138,8 +138,8 @@ fn note_birth(mut world: DeferredWorld, context: HookContext) {
 
 fn note_loss(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let origin = world
-        .get_mut::<Temper>(entity)
-        .and_then(|mut temper| temper.memo.origin.take());
+        .get_mut::<MobState>(entity)
+        .and_then(|mut state| state.memo.origin.take());
     if let Some(mut lives) = world.get_resource_mut::<Lives>() {
         lives.lost.extend(origin);
     }
@@ -147,15 +147,15 @@ fn note_loss(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) 
 
 pub(super) fn thaw(
     thawed: On<Thawed>,
-    mut mobs: Query<(&mut Mob, &mut Temper)>,
+    mut mobs: Query<(&mut Mob, &mut MobState)>,
     mut lives: ResMut<Lives>,
 ) {
-    if let Ok((mut mob, mut temper)) = mobs.get_mut(thawed.entity) {
+    if let Ok((mut mob, mut state)) = mobs.get_mut(thawed.entity) {
         lives
             .unborn
             .extend((mob.mood == Mood::Unborn).then_some(thawed.entity));
         mob.wake = thawed.future(mob.wake);
-        temper.memo.next_recruit = thawed.future(temper.memo.next_recruit);
-        temper.memo.next_call = thawed.future(temper.memo.next_call);
+        state.memo.next_recruit = thawed.future(state.memo.next_recruit);
+        state.memo.next_call = thawed.future(state.memo.next_call);
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{
     Loot, Looted, Mob, Servant,
-    component::{Mood, Quarry, Temper},
+    component::{MobState, MobTarget, Mood},
     life::Lives,
-    species::Bestiary,
+    species::SpeciesTable,
     think::fresh_leash,
 };
 use bevy_ecs::{entity::EntityHashSet, entity_disabling::Disabled, prelude::*};
@@ -46,9 +46,9 @@ pub enum Decision {
 
 pub(super) fn carry_out(
     mut decisions: Decisions<Mob>,
-    mut mobs: Query<(&mut Mob, &mut Temper, &mut Quarry), (Without<Dead>, Allow<Disabled>)>,
+    mut mobs: Query<(&mut Mob, &mut MobState, &mut MobTarget), (Without<Dead>, Allow<Disabled>)>,
     (positions, loot): (Query<&Position>, Query<(), With<Loot>>),
-    (nearby, zones, bestiary, lives): (Nearby, Res<Zones>, Res<Bestiary>, Res<Lives>),
+    (nearby, zones, species_table, lives): (Nearby, Res<Zones>, Res<SpeciesTable>, Res<Lives>),
     (mut changes, mut looted): (MessageWriter<TargetChanged>, MessageWriter<Looted>),
     (mut actors, mut orders, mut commands): (Actors<Mob>, Orders, Commands),
     mut counters: ResMut<Counters>,
@@ -59,18 +59,18 @@ pub(super) fn carry_out(
     decided.sort_by_key(|(_, decision)| !matches!(decision, Decision::Retarget(_)));
     let (mut taken, mut idle_kin) = (EntityHashSet::new(), HashMap::new());
     for (entity, decision) in decided.drain(..) {
-        let (Ok((mob, _, mut quarry)), Ok(own)) = (mobs.get_mut(entity), positions.get(entity))
+        let (Ok((mob, _, mut mob_target)), Ok(own)) = (mobs.get_mut(entity), positions.get(entity))
         else {
             continue;
         };
-        let Some(traits) = bestiary.get(mob.species) else {
+        let Some(traits) = species_table.get(mob.species) else {
             continue;
         };
         match decision {
             Decision::Die => orders.kill(entity),
             Decision::Teleport(target) => orders.teleport(entity, target),
             Decision::Retarget(target) => {
-                quarry.0 = target;
+                mob_target.0 = target;
                 changes.write(TargetChanged {
                     mob: entity,
                     target,
@@ -99,12 +99,13 @@ pub(super) fn carry_out(
                         near.sort_unstable_by_key(|other| other.id);
                         counters.add("assist_looks", near.len() as u64);
                         near.retain(|other| {
-                            mobs.get(other.entity).is_ok_and(|(mob, temper, quarry)| {
-                                mob.species == traits.name
-                                    && mob.mood != Mood::Unborn
-                                    && quarry.0.is_none()
-                                    && temper.item.is_none()
-                            })
+                            mobs.get(other.entity)
+                                .is_ok_and(|(mob, state, mob_target)| {
+                                    mob.species == traits.name
+                                        && mob.mood != Mood::Unborn
+                                        && mob_target.0.is_none()
+                                        && state.item.is_none()
+                                })
                         });
                         near
                     });
@@ -112,12 +113,12 @@ pub(super) fn carry_out(
                     other.entity != target && other.distance(own.cell()) <= range
                 };
                 for helper in idle.extract_if(.., hears) {
-                    if let Ok((mut mob, mut temper, mut quarry)) = mobs.get_mut(helper.entity)
-                        && quarry.0.is_none()
+                    if let Ok((mut mob, mut state, mut mob_target)) = mobs.get_mut(helper.entity)
+                        && mob_target.0.is_none()
                     {
-                        temper.memo.leash =
+                        state.memo.leash =
                             fresh_leash(&traits.species, helper.cell.distance(enemy.cell()));
-                        (temper.memo.last_cell, mob.mood, quarry.0) =
+                        (state.memo.last_cell, mob.mood, mob_target.0) =
                             (helper.cell, Mood::Busy, Some(target));
                         actors.with(helper.entity, |actor| actor.cancel(Intent::is_move));
                         changes.write(TargetChanged {

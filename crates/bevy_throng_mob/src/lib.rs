@@ -8,7 +8,6 @@
 mod asset;
 mod attack;
 mod blocking;
-mod carried;
 mod component;
 mod cooldown;
 mod decisions;
@@ -19,6 +18,7 @@ mod pass;
 mod read;
 mod record_v1;
 mod restore;
+mod saved_messages;
 mod spawns;
 mod species;
 mod store;
@@ -63,7 +63,7 @@ impl Plugin for MobPlugin {
             .add_observer(life::note_death)
             .add_observer(life::note_revival)
             .init_resource::<MobSettings>()
-            .init_resource::<species::Bestiary>()
+            .init_resource::<species::SpeciesTable>()
             .init_resource::<spawns::Spawns>()
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()

@@ -2,8 +2,8 @@
 
 use super::{
     Mob, Servant, TargetChanged,
-    component::{Mood, Quarry, Temper},
-    species::{Bestiary, Species},
+    component::{MobState, MobTarget, Mood},
+    species::{Species, SpeciesTable},
 };
 use bevy_ecs::{
     entity::{EntityHashMap, EntityHashSet},
@@ -36,13 +36,13 @@ pub(super) struct Lives {
 
 pub(super) fn hit(
     In((victim, attacker)): In<(Entity, Entity)>,
-    mut mobs: Query<(&mut Mob, &mut Temper)>,
+    mut mobs: Query<(&mut Mob, &mut MobState)>,
 ) {
-    if let Ok((mut mob, mut temper)) = mobs.get_mut(victim)
+    if let Ok((mut mob, mut state)) = mobs.get_mut(victim)
         && mob.mood != Mood::Unborn
         && victim != attacker
     {
-        (mob.mood, temper.attacker) = (Mood::Busy, Some(attacker));
+        (mob.mood, state.attacker) = (Mood::Busy, Some(attacker));
     }
 }
 
@@ -65,9 +65,9 @@ pub(super) fn note_revival(revived: On<Remove, Dead>, mut lives: ResMut<Lives>) 
 /// A dead mob is despawned after a while, and servants die with their master.
 pub(super) fn mourn(
     mut lives: ResMut<Lives>,
-    mut dead: Query<(&Agent, &Mob, &mut Temper, &mut Quarry), (With<Dead>, Allow<Disabled>)>,
+    mut dead: Query<(&Agent, &Mob, &mut MobState, &mut MobTarget), (With<Dead>, Allow<Disabled>)>,
     mobs: Query<(), (With<Mob>, Allow<Disabled>)>,
-    (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
+    (species_table, clock): (Res<SpeciesTable>, Res<TickClock>),
     mut changes: MessageWriter<TargetChanged>,
     mut orders: Orders,
 ) {
@@ -76,17 +76,17 @@ pub(super) fn mourn(
         lives.corpses.retain(|_, corpse| !risen.contains(corpse));
     }
     for entity in std::mem::take(&mut lives.fallen) {
-        if let Ok((agent, mob, mut temper, mut quarry)) = dead.get_mut(entity)
+        if let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
             && let Some(id) = agent.id()
         {
-            let ticks = bestiary
+            let ticks = species_table
                 .get(mob.species)
                 .map_or(0, |traits| traits.corpse_ticks);
             lives
                 .corpses
                 .insert((clock.tick().saturating_add(ticks), id), entity);
-            lives.lost.extend(temper.memo.origin.take());
-            changes.write_batch(quarry.0.take().map(|_| TargetChanged {
+            lives.lost.extend(state.memo.origin.take());
+            changes.write_batch(mob_target.0.take().map(|_| TargetChanged {
                 mob: entity,
                 target: None,
             }));
@@ -110,15 +110,15 @@ pub(super) fn take_in(
     mut lives: ResMut<Lives>,
     mut mobs: Query<(
         &mut Mob,
-        &mut Temper,
-        &mut Quarry,
+        &mut MobState,
+        &mut MobTarget,
         &mut Motion,
         &mut Agent,
         &Position,
         Option<&Servant>,
     )>,
     factions: Query<&Faction, Allow<Disabled>>,
-    (bestiary, clock): (Res<Bestiary>, Res<TickClock>),
+    (species_table, clock): (Res<SpeciesTable>, Res<TickClock>),
     mut again: ResMut<IntakeAgain>,
     (mut orders, mut commands): (Orders, Commands),
 ) {
@@ -126,7 +126,7 @@ pub(super) fn take_in(
         unborn, retinues, ..
     } = &mut *lives;
     unborn.retain(|&entity| {
-        let Ok((mut mob, mut temper, mut quarry, mut motion, mut agent, position, servant)) =
+        let Ok((mut mob, mut state, mut mob_target, mut motion, mut agent, position, servant)) =
             mobs.get_mut(entity)
         else {
             return false;
@@ -134,10 +134,13 @@ pub(super) fn take_in(
         if mob.mood != Mood::Unborn {
             return false;
         }
-        let Some(traits) = bestiary.get(mob.species).filter(|_| position.is_placed()) else {
+        let Some(traits) = species_table
+            .get(mob.species)
+            .filter(|_| position.is_placed())
+        else {
             return true;
         };
-        quarry.0 = None;
+        mob_target.0 = None;
         motion.set_speed(traits.speed);
         let Species { solid, side, .. } = traits.species;
         if side > 1 {
@@ -147,7 +150,7 @@ pub(super) fn take_in(
             commands.entity(entity).try_insert_if_new(Solid::default());
             again.request();
         }
-        (temper.home_zone, temper.memo.home) = (Some(position.zone()), position.cell());
+        (state.home_zone, state.memo.home) = (Some(position.zone()), position.cell());
         mob.phase = (agent.id().map_or(0, |id| id.0) % u64::from(clock.rate())) as u8;
         mob.mood = if servant.is_some() || traits.slaves.is_some() {
             Mood::Busy

@@ -3,10 +3,10 @@
 
 use super::{
     Mob, MobSettings, Servant,
-    component::{Mood, Quarry, Temper},
+    component::{MobState, MobTarget, Mood},
     decisions::Decision,
     loot::LootIndex,
-    species::{Bestiary, Traits},
+    species::{SpeciesTable, Traits},
     think::{Living, MobTurn, Surroundings},
     wakefulness::Wakefulness,
 };
@@ -39,8 +39,8 @@ pub struct MobScratch {
 }
 
 type MobData = (
-    &'static mut Temper,
-    &'static Quarry,
+    &'static mut MobState,
+    &'static MobTarget,
     &'static Faction,
     Option<&'static Servant>,
 );
@@ -49,7 +49,7 @@ pub(super) fn think(
     mut mobs: Thinkers<Mob, MobData, Without<Dead>>,
     (living, frozen): (Living, Query<(), With<Disabled>>),
     (nearby, enmity): (Nearby, Res<Enmity>),
-    (zones, bestiary, settings): (Res<Zones>, Res<Bestiary>, Res<MobSettings>),
+    (zones, species_table, settings): (Res<Zones>, Res<SpeciesTable>, Res<MobSettings>),
     (wakefulness, loot, clock): (Res<Wakefulness>, Res<LootIndex>, Res<TickClock>),
     mut counters: ResMut<Counters>,
 ) {
@@ -85,7 +85,7 @@ pub(super) fn think(
             let is_due = is_due & (mob.mood != Mood::Unborn);
             let is_done_strolling = (mob.mood == Mood::Strolling) & batch.stands(row);
             let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
-            let watches = bestiary
+            let watches = species_table
                 .get(mob.species)
                 .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
             (rows[stirred], watchers[watching]) = (row, row);
@@ -98,7 +98,7 @@ pub(super) fn think(
         scratch.thinks[1] += hard_thinks;
         rows.truncate(stirred);
         for &row in &watchers[..watching] {
-            let Some(Traits { species, .. }) = bestiary.get(batch.brains[row].species) else {
+            let Some(Traits { species, .. }) = species_table.get(batch.brains[row].species) else {
                 continue;
             };
             let position = &batch.positions[row];
@@ -110,25 +110,28 @@ pub(super) fn think(
             rows.extend(is_stirred.then_some(row));
         }
     };
-    mobs.think_picked(pick, |agent, mob, (temper, quarry, &faction, servant)| {
-        let position = agent.position;
-        let view = zones.view(position.spot().map, agent.motion.class());
-        if let Some((traits, view)) = bestiary.get(mob.species).zip(view) {
-            let turn = MobTurn {
-                agent,
-                mob,
-                temper,
-                target: quarry.0,
-                position,
-                faction,
-                servant: servant.copied(),
-                traits,
-                view,
-                world: &world,
-            };
-            turn.think(is_hard(position, servant));
-        }
-    });
+    mobs.think_picked(
+        pick,
+        |agent, mob, (state, mob_target, &faction, servant)| {
+            let position = agent.position;
+            let view = zones.view(position.spot().map, agent.motion.class());
+            if let Some((traits, view)) = species_table.get(mob.species).zip(view) {
+                let turn = MobTurn {
+                    agent,
+                    mob,
+                    state,
+                    target: mob_target.0,
+                    position,
+                    faction,
+                    servant: servant.copied(),
+                    traits,
+                    view,
+                    world: &world,
+                };
+                turn.think(is_hard(position, servant));
+            }
+        },
+    );
     for scratch in mobs.scratches() {
         let [lazy, hard] = std::mem::take(&mut scratch.thinks);
         counters.add("lazy_thinks", lazy);

@@ -2,8 +2,8 @@
 
 use super::{
     Mob, Servant, Species,
-    component::{Quarry, Temper},
-    species::Bestiary,
+    component::{MobState, MobTarget},
+    species::SpeciesTable,
     wakefulness::Wakefulness,
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
@@ -33,25 +33,25 @@ pub struct Mobs<'w, 's> {
         's,
         (
             &'static Mob,
-            &'static Temper,
-            &'static Quarry,
+            &'static MobState,
+            &'static MobTarget,
             &'static Position,
             Option<&'static Servant>,
         ),
     >,
-    bestiary: Res<'w, Bestiary>,
+    species_table: Res<'w, SpeciesTable>,
     wakefulness: Res<'w, Wakefulness>,
 }
 
 impl Mobs<'_, '_> {
     /// A mob whose species has been added.
     pub fn get(&self, mob: Entity) -> Option<MobInfo<'_>> {
-        let (mob, temper, quarry, position, servant) = self.mobs.get(mob).ok()?;
+        let (mob, state, mob_target, position, servant) = self.mobs.get(mob).ok()?;
         Some(MobInfo {
-            species: &self.bestiary.get(mob.species)?.species,
-            target: quarry.0,
-            leash: temper.memo.leash,
-            item: temper.item,
+            species: &self.species_table.get(mob.species)?.species,
+            target: mob_target.0,
+            leash: state.memo.leash,
+            item: state.item,
             thinks_hard: matches!(servant, Some(Servant::Summon(_)))
                 || self.wakefulness.is_awake(position.spot()),
         })

@@ -2,11 +2,11 @@
 
 use super::{
     AlwaysAwake, Loot, Mob, MobSettings, Player, Servant,
-    component::{Memo, Mood, Quarry, Temper},
+    component::{Memo, MobState, MobTarget, Mood},
     life::Lives,
     record_v1::{AreaRecord, MobRecord, Record, SettingsRecord},
-    spawns::{Rule, Spawns},
-    species::{Bestiary, SpeciesName},
+    spawns::{SpawnRule, Spawns},
+    species::{SpeciesName, SpeciesTable},
 };
 use bevy_throng_core::{
     MAX_AGENTS,
@@ -23,7 +23,7 @@ pub(super) fn prepare(mut record: Record, incoming: &Incoming) -> Result<Apply, 
     incoming.expect_members(&record.awake_zones)?;
     incoming.expect_members(&record.loot)?;
     if incoming.scope() == Scope::Agent {
-        let known = incoming.world.resource::<Bestiary>().by_text();
+        let known = incoming.world.resource::<SpeciesTable>().by_text();
         let mut names = record
             .mobs
             .iter()
@@ -101,7 +101,7 @@ fn apply(restore: &mut Restore, record: Record) {
         let name = restore.name(species, SpeciesName::new);
         let speed = restore
             .world
-            .resource::<Bestiary>()
+            .resource::<SpeciesTable>()
             .get(name)
             .map(|traits| traits.speed);
         let changed = speed.filter(|&speed| !record.speeds.contains(&(species, speed)));
@@ -139,7 +139,7 @@ fn install_areas(restore: &mut Restore, areas: BTreeMap<u32, AreaRecord>) -> BTr
         let mut spawns = restore.world.resource_mut::<Spawns>();
         let key = if is_whole { old } else { spawns.next_key };
         spawns.next_key += u32::from(!is_whole);
-        let rule = Rule {
+        let rule = SpawnRule {
             species: SpeciesName::new(&area.species),
             area: area.area,
             count: area.count,
@@ -154,7 +154,7 @@ fn install_areas(restore: &mut Restore, areas: BTreeMap<u32, AreaRecord>) -> BTr
     keys
 }
 
-fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, Quarry) {
+fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, MobState, MobTarget) {
     let [target, attacker, item, mut home_zone] = saved
         .entities
         .map(|other| other.map(|other| restore.entity(other)));
@@ -177,12 +177,12 @@ fn mob(restore: &mut Restore, at: EntityRef, saved: MobRecord) -> (Mob, Temper, 
     };
     (
         mob,
-        Temper {
+        MobState {
             attacker,
             item,
             home_zone,
             memo,
         },
-        Quarry(target),
+        MobTarget(target),
     )
 }

@@ -2,9 +2,9 @@
 
 use super::{
     Mob,
-    component::Temper,
+    component::MobState,
     life::Lives,
-    species::{Bestiary, LONGEST_SECONDS, SpeciesName},
+    species::{LONGEST_SECONDS, SpeciesName, SpeciesTable},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::TypePath;
@@ -116,17 +116,21 @@ impl SpawnList {
     fn check(
         &self,
         grid: &Grid,
-        bestiary: &Bestiary,
+        species_table: &SpeciesTable,
         clock: &TickClock,
-    ) -> Result<Vec<Rule>, FileError> {
+    ) -> Result<Vec<SpawnRule>, FileError> {
         self.check_numbers()?;
-        let (known, mut total, mut cells) = (bestiary.by_text(), 0, 0);
+        let (known, mut total, mut cells) = (species_table.by_text(), 0, 0);
         let rules = self.areas.iter().map(|spawn| {
             let fail = |cause: String| self.source.error(&spawn.species, cause);
-            let species = *known
-                .get(spawn.species.text.as_str())
-                .ok_or_else(|| fail(unknown("species", &spawn.species.text, bestiary.names())))?;
-            let slaves = bestiary.get(species).and_then(|traits| traits.slaves);
+            let species = *known.get(spawn.species.text.as_str()).ok_or_else(|| {
+                fail(unknown(
+                    "species",
+                    &spawn.species.text,
+                    species_table.names(),
+                ))
+            })?;
+            let slaves = species_table.get(species).and_then(|traits| traits.slaves);
             total += u64::from(spawn.count) * (1 + slaves.map_or(0, |(_, count)| u64::from(count)));
             if total > MAX_AGENTS as u64 {
                 let limit = MAX_AGENTS;
@@ -156,7 +160,7 @@ impl SpawnList {
                 ))
             })?;
             let delay = spawn.respawn_delay.map(Duration::from_secs_f32);
-            Ok(Rule {
+            Ok(SpawnRule {
                 species,
                 area,
                 count: spawn.count,
@@ -179,7 +183,7 @@ pub struct SpawnsRefused {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
+pub(super) struct SpawnRule {
     pub(super) species: SpeciesName,
     pub(super) area: Area,
     pub(super) count: u32,
@@ -188,7 +192,7 @@ pub(super) struct Rule {
 
 #[derive(Resource, Default)]
 pub(super) struct Spawns {
-    pub(super) areas: BTreeMap<u32, (Entity, Rule, ThrongRng)>,
+    pub(super) areas: BTreeMap<u32, (Entity, SpawnRule, ThrongRng)>,
     /// How many mobs are owed, by tick and area.
     pub(super) owed: BTreeMap<(u32, u32), u32>,
     pub(super) next_key: u32,
@@ -203,13 +207,13 @@ impl Spawns {
 pub(super) fn install(
     In((zone, list)): In<(Entity, SpawnList)>,
     mut spawns: ResMut<Spawns>,
-    (zones, bestiary, clock, settings): (
+    (zones, species_table, clock, settings): (
         Res<Zones>,
-        Res<Bestiary>,
+        Res<SpeciesTable>,
         Res<TickClock>,
         Res<ThrongSettings>,
     ),
-    mobs: Query<(Entity, &Temper), Allow<Disabled>>,
+    mobs: Query<(Entity, &MobState), Allow<Disabled>>,
     (mut refusals, names): (MessageWriter<SpawnsRefused>, Res<UnknownNames>),
     mut commands: Commands,
 ) {
@@ -217,7 +221,7 @@ pub(super) fn install(
     let grid = zones
         .grid(zone)
         .ok_or_else(|| FileError::new(OrderError::NoSuchZone));
-    let rules = match grid.and_then(|grid| list.check(grid, &bestiary, &clock)) {
+    let rules = match grid.and_then(|grid| list.check(grid, &species_table, &clock)) {
         Ok(rules) => rules,
         Err(error) => {
             tracing::error!("{error}");
@@ -226,8 +230,8 @@ pub(super) fn install(
         }
     };
     spawns.areas.retain(|_, area| area.0 != zone);
-    for (mob, temper) in &mobs {
-        if temper
+    for (mob, state) in &mobs {
+        if state
             .memo
             .origin
             .is_some_and(|key| !spawns.areas.contains_key(&key))
@@ -248,12 +252,12 @@ pub(super) fn install(
 pub(super) fn note_losses(
     mut lives: ResMut<Lives>,
     mut spawns: ResMut<Spawns>,
-    bestiary: Res<Bestiary>,
+    species_table: Res<SpeciesTable>,
     clock: Res<TickClock>,
 ) {
     for key in lives.lost.drain(..) {
         if let Some(&(_, rule, _)) = spawns.areas.get(&key) {
-            let delay = rule.delay.or(bestiary
+            let delay = rule.delay.or(species_table
                 .get(rule.species)
                 .map(|traits| traits.respawn_ticks));
             *spawns
@@ -313,9 +317,9 @@ pub(super) fn respawn(
             Vec::from(batch)
                 .into_iter()
                 .map(|(cell, zone, species, key)| {
-                    let mut temper = Temper::default();
-                    temper.memo.origin = Some(key);
-                    (Agent::at(cell).in_zone(zone), Mob::of(species), temper)
+                    let mut state = MobState::default();
+                    state.memo.origin = Some(key);
+                    (Agent::at(cell).in_zone(zone), Mob::of(species), state)
                 }),
         );
     }

@@ -276,9 +276,9 @@ pub(super) struct Traits {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Bestiary(Vec<Option<Traits>>);
+pub(super) struct SpeciesTable(Vec<Option<Traits>>);
 
-impl Bestiary {
+impl SpeciesTable {
     #[inline]
     pub(super) fn get(&self, name: SpeciesName) -> Option<&Traits> {
         self.0.get(name.index())?.as_ref()
@@ -315,7 +315,7 @@ impl SpeciesAppExt for App {
 
 pub(super) fn install(
     In(list): In<Vec<Traits>>,
-    (mut bestiary, mut names): (ResMut<Bestiary>, ResMut<UnknownNames>),
+    (mut species_table, mut names): (ResMut<SpeciesTable>, ResMut<UnknownNames>),
     mut mobs: Query<(Entity, &mut Mob, &mut Motion), Allow<Disabled>>,
     (mut orders, mut commands): (Orders, Commands),
 ) {
@@ -323,13 +323,16 @@ pub(super) fn install(
     let mut bodies = HashMap::new();
     for traits in list {
         names.declare(&NameKind::SPECIES, traits.species.name());
-        let (name, count) = (traits.name, bestiary.0.len());
-        bestiary.0.resize_with(count.max(name.index() + 1), || None);
-        let old = bestiary.0[name.index()].replace(traits);
+        let (name, count) = (traits.name, species_table.0.len());
+        species_table
+            .0
+            .resize_with(count.max(name.index() + 1), || None);
+        let old = species_table.0[name.index()].replace(traits);
         bodies.insert(name, old.map(|old| (old.species.solid, old.species.side)));
     }
     for (entity, mut mob, mut motion) in &mut mobs {
-        let Some((traits, body)) = bestiary.get(mob.species).zip(bodies.get(&mob.species)) else {
+        let Some((traits, body)) = species_table.get(mob.species).zip(bodies.get(&mob.species))
+        else {
             continue;
         };
         motion.set_speed(traits.speed);

@@ -2,13 +2,13 @@
 
 use super::{
     AlwaysAwake, Loot, Mob, MobSettings, Player, Servant, ThinkMode,
-    component::{Memo, Mood, Quarry, Temper},
+    component::{Memo, MobState, MobTarget, Mood},
     life::Lives,
     record_v1::{
         AreaRecord, MemoRecord, MobRecord, MoodRecord, Record, SettingsRecord, ThinkModeRecord,
     },
     spawns::Spawns,
-    species::Bestiary,
+    species::SpeciesTable,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{
@@ -47,15 +47,15 @@ same_fields!(
 
 impl MobRecord {
     fn new(capture: &mut Capture, entity: Entity, mob: &Mob) -> Self {
-        let temper: Temper = capture.world.get(entity).copied().unwrap_or_default();
-        let quarry: Quarry = capture.world.get(entity).copied().unwrap_or_default();
+        let state: MobState = capture.world.get(entity).copied().unwrap_or_default();
+        let mob_target: MobTarget = capture.world.get(entity).copied().unwrap_or_default();
         Self {
             species: capture.interned(mob.species),
             phase: mob.phase,
             mood: mob.mood.into(),
             wake: mob.wake,
-            memo: temper.memo.into(),
-            entities: [quarry.0, temper.attacker, temper.item, temper.home_zone]
+            memo: state.memo.into(),
+            entities: [mob_target.0, state.attacker, state.item, state.home_zone]
                 .map(|other| Some(capture.entity(other?))),
         }
     }
@@ -128,7 +128,7 @@ impl Store for MobStore {
         });
         let traits = used
             .into_iter()
-            .filter_map(|name| world.resource::<Bestiary>().get(name));
+            .filter_map(|name| world.resource::<SpeciesTable>().get(name));
         let speeds = traits.map(|traits| (capture.interned(traits.name), traits.speed));
         let speeds = speeds.collect();
         let mut record = Record {
@@ -181,20 +181,20 @@ impl Store for MobStore {
 
     fn bytes(world: &World) -> usize {
         component_bytes::<Mob>(world, |_| 0)
-            + component_bytes::<Temper>(world, |_| 0)
-            + component_bytes::<Quarry>(world, |_| 0)
+            + component_bytes::<MobState>(world, |_| 0)
+            + component_bytes::<MobTarget>(world, |_| 0)
     }
 
     fn check(world: &mut World) -> Result<(), String> {
         let mut mobs = world
-            .query_filtered::<(&Agent, &Mob, &Temper, &Quarry, &Slots, Has<Dead>), Allow<Disabled>>(
+            .query_filtered::<(&Agent, &Mob, &MobState, &MobTarget, &Slots, Has<Dead>), Allow<Disabled>>(
             );
         let (spawns, pool) = (world.resource::<Spawns>(), world.resource::<IntentPool>());
         let kinds = world.resource::<ActionKinds>();
         let mut population = BTreeMap::<u32, u32>::new();
-        for (agent, mob, temper, quarry, slots, is_dead) in mobs.iter(world) {
+        for (agent, mob, state, mob_target, slots, is_dead) in mobs.iter(world) {
             let id = agent.id().map_or(u64::MAX, |id| id.0);
-            temper
+            state
                 .memo
                 .origin
                 .into_iter()
@@ -203,11 +203,11 @@ impl Store for MobStore {
                 .of(slots)
                 .any(|(_, intent)| kinds.owner_of(&intent) == Mob::NAME && intent.is_move());
             ensure!(
-                !is_dead || quarry.0.is_none() && !is_moving,
+                !is_dead || mob_target.0.is_none() && !is_moving,
                 "mob {id} is dead and still hunts"
             );
             ensure!(
-                is_dead || quarry.0.is_none() || mob.mood == Mood::Busy,
+                is_dead || mob_target.0.is_none() || mob.mood == Mood::Busy,
                 "mob {id} has a target and does not think"
             );
         }

@@ -6,7 +6,7 @@
 use super::{
     Mob, MobSettings, Servant,
     attack::is_in_reach,
-    component::{Mood, Quarry, Temper},
+    component::{MobState, MobTarget, Mood},
     decisions::Decision,
     loot::LootIndex,
     species::{Species, Traits},
@@ -32,8 +32,16 @@ const PAUSE_SECONDS: (u32, u32) = (3, 6);
 const HEEL_PAUSE_SECONDS: u32 = 5;
 const CALL_SECONDS: u32 = 10;
 
-pub(super) type Living<'w, 's> =
-    Query<'w, 's, (&'static Position, &'static Motion, Option<&'static Quarry>), Without<Dead>>;
+pub(super) type Living<'w, 's> = Query<
+    'w,
+    's,
+    (
+        &'static Position,
+        &'static Motion,
+        Option<&'static MobTarget>,
+    ),
+    Without<Dead>,
+>;
 
 pub(super) struct Surroundings<'a> {
     pub(super) living: &'a Living<'a, 'a>,
@@ -67,7 +75,7 @@ pub(super) fn fresh_leash(species: &Species, distance: u16) -> u16 {
 pub(super) struct MobTurn<'a, 'b> {
     pub(super) agent: &'a mut Thinker<'b, Mob>,
     pub(super) mob: &'a mut Mob,
-    pub(super) temper: &'a mut Temper,
+    pub(super) state: &'a mut MobState,
     pub(super) target: Option<Entity>,
     pub(super) position: &'a Position,
     pub(super) faction: Faction,
@@ -86,7 +94,7 @@ impl MobTurn<'_, '_> {
         let is_with_master = match is_hard {
             true => self.choose_target(),
             false => {
-                (self.target, self.temper.attacker) = (None, None);
+                (self.target, self.state.attacker) = (None, None);
                 self.set_item(None);
                 self.serve(false)
             }
@@ -98,11 +106,11 @@ impl MobTurn<'_, '_> {
         match self.target {
             _ if !is_with_master => {}
             Some(target) => self.fight(target),
-            None if self.temper.item.is_some() => {}
+            None if self.state.item.is_some() => {}
             None => self.idle(is_hard),
         }
         let has_duties = self.servant.is_some() || self.traits.slaves.is_some();
-        if self.target.is_some() || self.temper.item.is_some() || has_duties {
+        if self.target.is_some() || self.state.item.is_some() || has_duties {
             self.mob.mood = Mood::Busy;
         }
     }
@@ -111,7 +119,7 @@ impl MobTurn<'_, '_> {
     fn choose_target(&mut self) -> bool {
         let (species, cell) = (&self.traits.species, self.position.cell());
         if let Some(target) = self.target {
-            let memo = &mut self.temper.memo;
+            let memo = &mut self.state.memo;
             let steps = std::mem::replace(&mut memo.last_cell, cell).distance(cell);
             memo.leash = memo.leash.saturating_sub(steps).max(species.chase_range);
             let leash = memo.leash;
@@ -120,7 +128,7 @@ impl MobTurn<'_, '_> {
                 .filter(|&distance| distance <= leash)
                 .map(|_| target);
         }
-        if let Some(attacker) = self.temper.attacker.take()
+        if let Some(attacker) = self.state.attacker.take()
             && let Some(distance) = self.engageable(attacker)
         {
             let present = self.target.and_then(|target| self.engageable(target));
@@ -135,7 +143,7 @@ impl MobTurn<'_, '_> {
         self.look_for_loot();
         let is_summon = matches!(self.servant, Some(Servant::Summon(_)));
         let found = match self.target {
-            None if (species.aggressive || is_summon) && self.temper.item.is_none() => {
+            None if (species.aggressive || is_summon) && self.state.item.is_none() => {
                 self.scan(species.view_range, is_summon)
             }
             Some(target) if species.change_chase && !self.can_hit(target) => {
@@ -207,7 +215,7 @@ impl MobTurn<'_, '_> {
         if distance <= leash {
             self.set_item(None);
             self.target = Some(target);
-            (self.temper.memo.leash, self.temper.memo.last_cell) = (leash, self.position.cell());
+            (self.state.memo.leash, self.state.memo.last_cell) = (leash, self.position.cell());
         }
     }
 
@@ -241,7 +249,7 @@ impl MobTurn<'_, '_> {
         let Some(master) = self.servant.map(Servant::master) else {
             return true;
         };
-        let Ok((at, _, quarry)) = self.world.living.get(master) else {
+        let Ok((at, _, mob_target)) = self.world.living.get(master) else {
             // The servant of a frozen master stands and waits.
             if !self.world.frozen.contains(master) {
                 self.agent.decide(Decision::Die);
@@ -255,8 +263,8 @@ impl MobTurn<'_, '_> {
             self.agent.decide(Decision::Teleport(Target::Agent(master)));
             return false;
         }
-        if let Some(target) = quarry
-            .and_then(|quarry| quarry.0)
+        if let Some(target) = mob_target
+            .and_then(|mob_target| mob_target.0)
             .filter(|_| is_hard && self.target.is_none())
             && let Some(distance) = self.engageable(target)
         {
@@ -269,9 +277,9 @@ impl MobTurn<'_, '_> {
         let now = self.agent.tick();
         if self.traits.slaves.is_some()
             && self.servant.is_none()
-            && self.temper.memo.next_call <= now
+            && self.state.memo.next_call <= now
         {
-            self.temper.memo.next_call = now + CALL_SECONDS * self.world.tick_rate;
+            self.state.memo.next_call = now + CALL_SECONDS * self.world.tick_rate;
             self.agent.decide(Decision::CallSlaves);
         }
     }
@@ -292,7 +300,7 @@ impl MobTurn<'_, '_> {
         // It keeps to the item that it is going for.
         let nearest = reachable.min_by_key(|item| {
             (
-                Some(item.entity) != self.temper.item,
+                Some(item.entity) != self.state.item,
                 item.cell.distance(spot.cell),
                 item.id,
             )
@@ -307,7 +315,7 @@ impl MobTurn<'_, '_> {
     }
 
     fn set_item(&mut self, item: Option<Entity>) {
-        if std::mem::replace(&mut self.temper.item, item) != item {
+        if std::mem::replace(&mut self.state.item, item) != item {
             self.stop_moving();
         }
     }
@@ -330,8 +338,8 @@ impl MobTurn<'_, '_> {
             let _ = self
                 .agent
                 .act(&self.traits.attack, Some(Target::Agent(target)));
-            if species.assist && self.temper.memo.next_recruit <= now {
-                self.temper.memo.next_recruit = now + self.world.tick_rate;
+            if species.assist && self.state.memo.next_recruit <= now {
+                self.state.memo.next_recruit = now + self.world.tick_rate;
                 self.agent.decide(Decision::Recruit(target));
             }
         }
@@ -366,8 +374,8 @@ impl MobTurn<'_, '_> {
         }
         let is_open_again =
             slots.last_failure() == Some(Failure::Unreachable) && self.can_walk_to(nearest);
-        if slots.failures_in_a_row() == 0 || is_open_again || self.temper.memo.next_call <= now {
-            self.temper.memo.next_call = now + HEEL_PAUSE_SECONDS * self.world.tick_rate;
+        if slots.failures_in_a_row() == 0 || is_open_again || self.state.memo.next_call <= now {
+            self.state.memo.next_call = now + HEEL_PAUSE_SECONDS * self.world.tick_rate;
             self.keep_moving(GoTo::new(master).within(HEEL_RANGE));
         }
     }
@@ -388,10 +396,10 @@ impl MobTurn<'_, '_> {
         } else {
             self.agent.rng().below(20)
         };
-        if let (0, Some(zone)) = (whim, self.temper.home_zone) {
+        if let (0, Some(zone)) = (whim, self.state.home_zone) {
             self.agent.decide(Decision::Teleport(Target::InZone(
                 zone,
-                self.temper.memo.home,
+                self.state.memo.home,
             )));
         } else if whim <= 5
             && let Ok(goal) = self.agent.random_cell(self.world.zones, STROLL_RANGE)

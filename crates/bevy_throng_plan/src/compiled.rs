@@ -132,7 +132,7 @@ pub(super) enum Work {
 }
 
 pub(super) struct ActionStep {
-    pub(super) deed: Deed,
+    pub(super) kind: ActionStepKind,
     pub(super) priority: i8,
     pub(super) aim: Option<AimStep>,
     pub(super) is_held: bool,
@@ -142,7 +142,7 @@ pub(super) struct ActionStep {
     pub(super) is_repeated: bool,
 }
 
-pub(super) enum Deed {
+pub(super) enum ActionStepKind {
     /// For a number of ticks in this range.
     Wait(u32, u32),
     /// With its range. The second goes as close as it can.
@@ -152,7 +152,7 @@ pub(super) enum Deed {
 
 impl ActionStep {
     pub(super) fn is_move(&self) -> bool {
-        matches!(self.deed, Deed::Move(..))
+        matches!(self.kind, ActionStepKind::Move(..))
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     compiled::{ActionStep, Compiled, Node},
     domains::Domains,
     fact::{FactName, FactType, FactValueType, ZoneFacts},
-    holds::Standing,
+    holds::IntentSummary,
     mind::FactView,
     planner::{Obstacle, Planner, apply_effect},
     spec::Choice,
@@ -139,7 +139,7 @@ impl Minds<'_, '_> {
     pub fn explain(&self, agent: Entity) -> Option<Explanation> {
         let (mind, domain, view) = self.look(agent)?;
         let (mut values, overridden_by) = (Vec::new(), self.overridden_by(agent, mind, domain));
-        let standing = Standing::new(self.intents(agent), &self.kinds);
+        let summary = IntentSummary::new(self.intents(agent), &self.kinds);
         mind.load_values(domain, &view, &mut values);
         let task_line = |task: u16, chosen: Option<u16>, depth, progress, values: &mut [i32]| {
             let info = &domain.tasks[usize::from(task)];
@@ -150,7 +150,7 @@ impl Minds<'_, '_> {
             let name = |method: u16| domain.methods[usize::from(method)].name.clone();
             let rejected = others.map(|method| Rejection {
                 method: name(method),
-                reason: self.why_not(mind, domain, &standing, method, values),
+                reason: self.why_not(mind, domain, &summary, method, values),
             });
             PlanLine {
                 depth,
@@ -271,7 +271,7 @@ impl Minds<'_, '_> {
         &self,
         mind: &Mind,
         domain: &Compiled,
-        standing: &Standing,
+        summary: &IntentSummary,
         method: u16,
         values: &mut [i32],
     ) -> String {
@@ -288,7 +288,7 @@ impl Minds<'_, '_> {
             read: 0,
             tries: 0,
             obstacles: Some(Vec::new()),
-            standing,
+            summary,
             rival_from: None,
             is_waiting: false,
             wanted: Default::default(),

@@ -4,7 +4,7 @@
 //! start, or is left over from one that has to queue. Once it is ready, that method takes over.
 
 use super::{
-    compiled::{AimStep, Compiled, Deed, Node},
+    compiled::{ActionStepKind, AimStep, Compiled, Node},
     run::MindTurn,
 };
 use bevy_throng_core::{
@@ -65,22 +65,22 @@ pub(super) struct Bid {
 
 /// What an agent's intents mean for its planning.
 #[derive(Default)]
-pub(super) struct Standing {
+pub(super) struct IntentSummary {
     bids: SmallVec<[Bid; 4]>,
     /// The priority and the slots of each of the game's orders.
     orders: SmallVec<[(i8, u64); 2]>,
 }
 
-impl Standing {
+impl IntentSummary {
     pub(super) fn new(
         intents: impl Iterator<Item = (IntentHandle, Intent)>,
         kinds: &ActionKinds,
     ) -> Self {
-        let mut standing = Self::default();
+        let mut summary = Self::default();
         for (handle, intent) in intents {
             if intent.is_order() {
                 let slots = kinds.slots_of(&intent);
-                standing
+                summary
                     .orders
                     .extend((slots != 0).then_some((intent.priority(), slots)));
             } else if intent.hold().is_bid() {
@@ -90,14 +90,14 @@ impl Standing {
                     _ => BidState::Asked,
                 };
                 let operator = HeldStep::of(&intent).operator();
-                standing.bids.push(Bid {
+                summary.bids.push(Bid {
                     operator,
                     state,
                     handle,
                 });
             }
         }
-        standing
+        summary
     }
 
     #[inline]
@@ -120,49 +120,49 @@ impl Standing {
 }
 
 impl MindTurn<'_, '_> {
-    pub(super) fn standing(&self) -> Standing {
+    pub(super) fn intent_summary(&self) -> IntentSummary {
         match self.domain.has_holds {
-            true => Standing::new(self.agent.intents(), self.agent.kinds()),
-            false => Standing::default(),
+            true => IntentSummary::new(self.agent.intents(), self.agent.kinds()),
+            false => IntentSummary::default(),
         }
     }
 
     /// Answers what has become of its bids, and lets go of what an order keeps it from using.
     pub(super) fn review_holds(&mut self) {
-        let (standing, domain) = (self.standing(), self.domain);
+        let (summary, domain) = (self.intent_summary(), self.domain);
         let known = SmallVec::<[u16; 4]>::from_slice(self.mind.bids());
         for &operator in known
             .iter()
-            .filter(|&&operator| standing.bid(operator).is_none())
+            .filter(|&&operator| summary.bid(operator).is_none())
         {
             self.mind.is_stale = true;
             if !self.agent.is_stunned() && usize::from(operator) < domain.operators.len() {
                 self.cool_down(domain.operator(operator).method);
             }
         }
-        self.has_queued = standing
+        self.has_queued = summary
             .bids
             .iter()
             .any(|bid| !known.contains(&bid.operator));
-        self.has_orders = standing.has_orders();
+        self.has_orders = summary.has_orders();
         let is_overruled = self.has_orders
             && self.holds().next().is_some()
             && Node::operators(self.mind.rest_of_plan())
-                .any(|step| standing.overrules(domain, step));
+                .any(|step| summary.overrules(domain, step));
         if self.has_queued || is_overruled {
             self.drop_plan();
         }
-        let is_any_ready = standing.bids.iter().any(|bid| bid.state == BidState::Ready);
+        let is_any_ready = summary.bids.iter().any(|bid| bid.state == BidState::Ready);
         self.mind.is_stale |= self.has_orders || is_any_ready;
         if !known.is_empty() || self.has_queued {
-            let bids = standing.bids.iter().map(|bid| bid.operator);
+            let bids = summary.bids.iter().map(|bid| bid.operator);
             self.mind.memory.get_or_insert_default().bids = bids.collect();
         }
     }
 
     /// Makes the bids that a search has wanted, and ends those that neither it nor the plan wants.
-    pub(super) fn settle_bids(&mut self, standing: &Standing, wanted: &[u16]) {
-        if standing.bids.is_empty() && wanted.is_empty() {
+    pub(super) fn settle_bids(&mut self, summary: &IntentSummary, wanted: &[u16]) {
+        if summary.bids.is_empty() && wanted.is_empty() {
             return;
         }
         let mut kept = SmallVec::new();
@@ -170,7 +170,7 @@ impl MindTurn<'_, '_> {
             operator,
             state,
             handle,
-        } in &standing.bids
+        } in &summary.bids
         {
             let mut coming = Node::operators(
                 self.mind
@@ -215,7 +215,7 @@ impl MindTurn<'_, '_> {
             return false;
         };
         memory.bids.retain(|bid| *bid != operator);
-        match self.standing().bid(operator) {
+        match self.intent_summary().bid(operator) {
             Some(&Bid {
                 state: BidState::Ready,
                 handle,
@@ -279,7 +279,7 @@ impl MindTurn<'_, '_> {
         (slots.last_failure(), slots.failures_in_a_row()) == (Some(Failure::PlaceGone), 1)
             && last
                 .iter()
-                .any(|action| matches!(action.deed, Deed::Act(_)) && !action.is_held)
+                .any(|action| matches!(action.kind, ActionStepKind::Act(_)) && !action.is_held)
             && running.all(|(_, own)| elapsed(own.since(), self.view.now) <= 1)
             && !before_next_hold.any(|action| matches!(action.aim, Some(AimStep::Held)))
     }

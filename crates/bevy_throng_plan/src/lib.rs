@@ -86,7 +86,7 @@ impl Plugin for PlanPlugin {
         asset::build(app);
         app.init_resource::<fact::ZoneFacts>()
             .init_resource::<PlanSettings>()
-            .init_resource::<think::Spent>()
+            .init_resource::<think::WorkSpent>()
             .add_brain::<Mind>()
             .add_action::<suspend::Suspend>()
             .add_observer(mind::thaw)

@@ -4,7 +4,7 @@ use super::{
     Fact, FactValue,
     fact::{FactName, FactValueType},
     store::FactVersions,
-    stored_fact::Stored,
+    stored_fact::StoredFact,
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -14,7 +14,7 @@ use std::{cell::Cell, collections::BTreeMap, sync::Arc};
 /// The facts of one mind or one zone, as they were saved. A zone's are all numbers.
 pub struct OldFacts<'a> {
     version: u32,
-    facts: &'a [Stored],
+    facts: &'a [StoredFact],
     /// Of the first fact that was read, so that a need keeps what it has risen since.
     since: Cell<Option<u32>>,
 }
@@ -115,7 +115,7 @@ impl Migrations {
     }
 
     /// The facts to store in place of the saved ones.
-    pub(super) fn of(&self, facts: &[Stored]) -> Vec<Stored> {
+    pub(super) fn of(&self, facts: &[StoredFact]) -> Vec<StoredFact> {
         let migrated = self.0.iter().filter_map(|&(name, version, ref migrate)| {
             let old = OldFacts {
                 version,
@@ -123,7 +123,7 @@ impl Migrations {
                 since: Cell::new(None),
             };
             let (value, since) = (migrate(&old)?, old.since.get().unwrap_or(0));
-            Some(Stored { name, value, since })
+            Some(StoredFact { name, value, since })
         });
         migrated.collect()
     }

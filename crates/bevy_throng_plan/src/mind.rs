@@ -5,7 +5,7 @@ use super::{
     compiled::{Compiled, FactInfo, Link, NEED_MAX, NEED_UNIT, Node},
     domains::DomainName,
     fact::{FactName, FactValueType, ZoneFacts},
-    stored_fact::{PackedFact, Stored},
+    stored_fact::{PackedFact, StoredFact},
 };
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
@@ -124,7 +124,7 @@ impl Mind {
     pub(super) fn store_by_name(&mut self, name: FactName, value: FactValue, since: u32) -> usize {
         let (facts, stored) = (
             &mut self.memory.get_or_insert_default().facts,
-            Stored { name, value, since }.pack(),
+            StoredFact { name, value, since }.pack(),
         );
         let position = facts
             .iter()
@@ -155,7 +155,7 @@ impl Mind {
             let known = known.map(|position| others.remove(position).unpack());
             let known = known.filter(|stored| stored.value.kind() == info.kind);
             memory.facts.push(
-                Stored {
+                StoredFact {
                     name: info.name,
                     value: known.map_or(info.kind.of_number(0), |stored| stored.value),
                     since: known
@@ -336,7 +336,7 @@ pub(super) fn thaw(thawed: On<Thawed>, mut minds: Query<&mut Mind>) {
             .filter(|fact| fact.unpack().since > 0)
         {
             let fact = packed.unpack();
-            *packed = Stored {
+            *packed = StoredFact {
                 since: thawed.past(fact.since).max(1),
                 ..fact
             }

@@ -2,7 +2,7 @@
 
 use super::{
     compiled::{Compiled, Link, MethodInfo, Node, Test, Work},
-    holds::{BidState, Standing},
+    holds::{BidState, IntentSummary},
     mind::{Cooldown, OpenMethod},
     spec::Choice,
 };
@@ -44,7 +44,7 @@ pub(super) struct Planner<'a> {
     pub(super) tries: u32,
     /// The first few, each with its method, if anyone asks.
     pub(super) obstacles: Option<Vec<(u16, Obstacle<'a>)>>,
-    pub(super) standing: &'a Standing,
+    pub(super) summary: &'a IntentSummary,
     /// Where a plan that would interrupt the running one begins. Its first holds are only tried.
     pub(super) rival_from: Option<usize>,
     /// Whether the plan so far has a bid that is not ready.
@@ -265,16 +265,16 @@ impl<'a> Planner<'a> {
 
     /// Plans an operator unless it is held up. A bid is wanted only if all after it can be planned.
     fn among_holds(&mut self, operator: u16, rest: Rest) -> bool {
-        let (domain, standing, length) = (self.domain, self.standing, self.plan.len());
+        let (domain, summary, length) = (self.domain, self.summary, self.plan.len());
         let method = domain.operator(operator).method;
         let holds = |earlier| domain.actions(earlier).iter().any(|action| action.is_held);
-        if standing.overrules(domain, operator) && Node::operators(self.plan).any(holds) {
+        if summary.overrules(domain, operator) && Node::operators(self.plan).any(holds) {
             return self.fail(method, Obstacle::Order);
         }
         if self.is_waiting || !domain.operator(operator).can_be_bid {
             return self.operator(operator, rest);
         }
-        let state = standing.bid(operator).map(|bid| bid.state);
+        let state = summary.bid(operator).map(|bid| bid.state);
         let acts =
             |earlier| !domain.actions(earlier).is_empty() && !domain.operator(earlier).can_be_bid;
         let leads = |from: usize| !Node::operators(&self.plan[from..]).any(acts);
@@ -292,7 +292,7 @@ impl<'a> Planner<'a> {
             // Nothing is kept during a long wait for something else.
             if state != Some(BidState::Deferred) {
                 let earlier =
-                    Node::operators(self.plan).filter(|&earlier| standing.bid(earlier).is_some());
+                    Node::operators(self.plan).filter(|&earlier| summary.bid(earlier).is_some());
                 self.wanted.extend(earlier);
             }
             self.fail(method, Obstacle::Bid(operator));

@@ -1,7 +1,7 @@
 //! Whether a running plan is still the best, and keeping its move aimed.
 
 use super::{
-    compiled::{AimStep, Deed, Node},
+    compiled::{ActionStepKind, AimStep, Node},
     holds::HeldStep,
     run::MindTurn,
 };
@@ -28,11 +28,14 @@ impl MindTurn<'_, '_> {
     /// Changes to a better plan, or else brings what is to come up to date. Returns `false` if it
     /// has found a better one that cannot start.
     fn improve(&mut self) -> bool {
-        let (open, cursor, standing) =
-            (self.mind.open_methods(), self.mind.cursor, self.standing());
+        let (open, cursor, summary) = (
+            self.mind.open_methods(),
+            self.mind.cursor,
+            self.intent_summary(),
+        );
         let mut coming = self.mind.plan.iter().skip(cursor.into());
         let has_choices = coming.any(|&bits| matches!(Node::unpack(bits), Node::Enter(_)));
-        let ((rival, is_new), read, wanted) = self.search(&standing, |planner| {
+        let ((rival, is_new), read, wanted) = self.search(&summary, |planner| {
             let rival = planner.plan_rival(&open);
             (
                 rival,
@@ -58,7 +61,7 @@ impl MindTurn<'_, '_> {
             self.mind.plan.clear();
             self.mind.plan.extend_from_slice(&self.agent.scratch.plan);
         }
-        self.settle_bids(&standing, &wanted);
+        self.settle_bids(&summary, &wanted);
         true
     }
 
@@ -72,8 +75,11 @@ impl MindTurn<'_, '_> {
             domain
                 .actions(first)
                 .iter()
-                .try_for_each(|action| match (action.aim, &action.deed) {
-                    (Some(aim @ (AimStep::Cell(_) | AimStep::Fact(_))), &Deed::Move(range, _)) => {
+                .try_for_each(|action| match (action.aim, &action.kind) {
+                    (
+                        Some(aim @ (AimStep::Cell(_) | AimStep::Fact(_))),
+                        &ActionStepKind::Move(range, _),
+                    ) => {
                         let target = self.aim(aim)?;
                         self.check_way(target, range)
                     }

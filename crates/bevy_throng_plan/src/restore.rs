@@ -8,7 +8,7 @@ use super::{
     mind::Memory,
     record_v1::{MemoryRecord, MindRecord, Record, ValueRecord},
     store::is_well_formed,
-    stored_fact::Stored,
+    stored_fact::StoredFact,
 };
 use bevy_throng_core::{
     brain::Alarm,
@@ -26,7 +26,7 @@ pub(super) fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, Load
 fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
     let mut is_any_zone_migrated = false;
     for (zone, facts) in record.zone_facts {
-        let stored = facts.into_iter().map(|(name, number)| Stored {
+        let stored = facts.into_iter().map(|(name, number)| StoredFact {
             name: restore.name(name, FactName::new),
             value: FactValue::Number(number),
             since: 0,
@@ -66,7 +66,7 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
             .map(|fact| fact.unpack());
         let migrated = migrations.of(&Vec::from_iter(facts));
         mind.is_bound &= is_unchanged && migrated.is_empty() && fits_domain(restore, &mind);
-        for Stored { name, value, since } in migrated {
+        for StoredFact { name, value, since } in migrated {
             mind.store_by_name(name, value, since);
         }
         // One that was saved unbound may have waited for a domain that this app has.
@@ -123,21 +123,26 @@ fn mind(restore: &mut Restore, saved: MindRecord) -> Mind {
 }
 
 fn memory(restore: &mut Restore, mut saved: MemoryRecord, domain: DomainName) -> Memory {
-    let facts = saved.facts.iter().map(|&(name, ref value, since)| Stored {
-        name: restore.name(name, FactName::new),
-        value: match *value {
-            ValueRecord::Bool(value) => FactValue::Bool(value),
-            ValueRecord::Number(value) => FactValue::Number(value),
-            ValueRecord::Target(target) => FactValue::Target(target.map(|to| restore.target(to))),
-        },
-        // 0 stands for a fact that has yet to begin rising.
-        since: if since == 0 {
-            0
-        } else {
-            restore.past(since).max(1)
-        },
-    });
-    let facts: SmallVec<[_; 16]> = facts.map(Stored::pack).collect();
+    let facts = saved
+        .facts
+        .iter()
+        .map(|&(name, ref value, since)| StoredFact {
+            name: restore.name(name, FactName::new),
+            value: match *value {
+                ValueRecord::Bool(value) => FactValue::Bool(value),
+                ValueRecord::Number(value) => FactValue::Number(value),
+                ValueRecord::Target(target) => {
+                    FactValue::Target(target.map(|to| restore.target(to)))
+                }
+            },
+            // 0 stands for a fact that has yet to begin rising.
+            since: if since == 0 {
+                0
+            } else {
+                restore.past(since).max(1)
+            },
+        });
+    let facts: SmallVec<[_; 16]> = facts.map(StoredFact::pack).collect();
     // Older saves have a place for each of the zone's facts too.
     let known = restore
         .world

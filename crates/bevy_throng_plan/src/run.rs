@@ -2,8 +2,8 @@
 
 use super::{
     FactValue, Mind, PlanFailure,
-    compiled::{ActionStep, AimStep, Compiled, Deed, Node, Test, Work},
-    holds::{HeldStep, Standing},
+    compiled::{ActionStep, ActionStepKind, AimStep, Compiled, Node, Test, Work},
+    holds::{HeldStep, IntentSummary},
     mind::{Cooldown, FactView, OpenMethod, Retry},
     planner::{Planner, apply_effect},
 };
@@ -124,7 +124,7 @@ impl MindTurn<'_, '_> {
     #[inline]
     pub(super) fn search<R>(
         &mut self,
-        standing: &Standing,
+        summary: &IntentSummary,
         find: impl FnOnce(&mut Planner) -> R,
     ) -> (R, u64, SmallVec<[u16; 4]>) {
         self.agent.scratch.plans += 1;
@@ -142,7 +142,7 @@ impl MindTurn<'_, '_> {
             read: 0,
             tries: 0,
             obstacles: None,
-            standing,
+            summary,
             rival_from: None,
             is_waiting: false,
             wanted: SmallVec::new(),
@@ -152,8 +152,8 @@ impl MindTurn<'_, '_> {
 
     #[inline]
     fn plan_afresh(&mut self) {
-        let standing = self.standing();
-        let (is_found, read, wanted) = self.search(&standing, |planner| planner.plan_root());
+        let summary = self.intent_summary();
+        let (is_found, read, wanted) = self.search(&summary, |planner| planner.plan_root());
         self.mind
             .memory
             .iter_mut()
@@ -162,7 +162,7 @@ impl MindTurn<'_, '_> {
             self.drop_plan();
             self.mind.plan.extend_from_slice(&self.agent.scratch.plan);
         }
-        self.settle_bids(&standing, &wanted);
+        self.settle_bids(&summary, &wanted);
         self.mind.is_resting = Node::operators(&self.mind.plan).next().is_none();
         let mut cooldowns = self.mind.memory.iter().flat_map(|memory| &memory.cooldowns);
         // A bid, an order or the failure that has a method cool down is the better reason.
@@ -302,8 +302,8 @@ impl MindTurn<'_, '_> {
     #[inline]
     pub(super) fn request(&mut self, action: &ActionStep, hold: Hold) -> Outcome {
         let target = action.aim.map(|aim| self.aim(aim)).transpose()?;
-        let task = match &action.deed {
-            &Deed::Wait(least, most) => {
+        let task = match &action.kind {
+            &ActionStepKind::Wait(least, most) => {
                 let ticks = if least == most {
                     least
                 } else {
@@ -313,12 +313,12 @@ impl MindTurn<'_, '_> {
             }
             // A place for several has one cell, so those who take up room may stand beside it. The stops
             // of a job have to be reached.
-            Deed::Move(_, tasks) => {
+            ActionStepKind::Move(_, tasks) => {
                 let is_to_place = !action.is_repeated
                     && matches!(action.aim, Some(AimStep::Held | AimStep::Named(_)));
                 &tasks[usize::from(is_to_place && self.agent.motion.is_solid())]
             }
-            Deed::Act(task) => task,
+            ActionStepKind::Act(task) => task,
         };
         let hold = if action.is_held { hold } else { Hold::NONE };
         self.agent.start_prepared(task, target, hold).map(drop)

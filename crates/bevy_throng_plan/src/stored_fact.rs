@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use bevy_throng_core::{action::Target, nav::Cell};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stored {
+pub(super) struct StoredFact {
     pub(super) name: FactName,
     pub(super) value: FactValue,
     /// When it was set. A need has risen since.
@@ -28,7 +28,7 @@ const NUMBER: u16 = BOOL - 1;
 const NO_TARGET: u16 = BOOL - 2;
 const AGENT: u16 = BOOL - 3;
 
-impl Stored {
+impl StoredFact {
     #[inline]
     pub(super) fn pack(self) -> PackedFact {
         let mark = |level| Cell::default().on_level(level);
@@ -54,7 +54,7 @@ impl Stored {
 
 impl PackedFact {
     #[inline]
-    pub(super) fn unpack(self) -> Stored {
+    pub(super) fn unpack(self) -> StoredFact {
         let (number, since) = ((self.bits >> 32) as i32, self.bits as u32);
         // No entity has the bits 0.
         let entity = || Entity::try_from_bits(self.bits);
@@ -68,7 +68,7 @@ impl PackedFact {
                 (FactValue::Target(in_zone.or(Some(self.cell.into()))), 0)
             }
         };
-        Stored {
+        StoredFact {
             name: self.name,
             value,
             since,

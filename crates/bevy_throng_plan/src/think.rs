@@ -66,7 +66,7 @@ impl From<PlanFailure> for Failure {
 
 /// The work of this tick so far.
 #[derive(Resource, Default)]
-pub(super) struct Spent(u64);
+pub(super) struct WorkSpent(u64);
 
 type Hindrances = (Option<&'static Drafted>, Option<&'static Dead>);
 
@@ -77,7 +77,7 @@ pub(super) fn think(
     mut minds: Thinkers<Mind, Hindrances>,
     (domains, zone_facts, zones): (Res<Domains>, Res<ZoneFacts>, Res<Zones>),
     (settings, clock): (Res<PlanSettings>, Res<TickClock>),
-    mut spent: ResMut<Spent>,
+    mut spent: ResMut<WorkSpent>,
     mut counters: ResMut<Counters>,
 ) {
     let _span = tracing::info_span!("plan").entered();

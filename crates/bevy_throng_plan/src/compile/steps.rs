@@ -3,7 +3,7 @@
 use super::{Compiler, Result};
 use crate::{
     Step,
-    compiled::{ActionStep, AimStep, Deed, Link, Operator, Work},
+    compiled::{ActionStep, ActionStepKind, AimStep, Link, Operator, Work},
     fact::FactType,
     holds::MOST_NAMED_PARTS,
     spec::{AimSpec, StepSpec},
@@ -186,7 +186,7 @@ impl Compiler<'_> {
 
     fn action(&mut self, step: &Step, priority: i8) -> Result<(String, ActionStep)> {
         let (mut is_held, mut hold_number) = (false, None);
-        let (mut label, aim, deed) = match &step.0 {
+        let (mut label, aim, kind) = match &step.0 {
             StepSpec::Wait(min, max) => {
                 let (least, most) = (self.ticks(min)?, self.ticks(max)?);
                 if least > most {
@@ -198,7 +198,7 @@ impl Compiler<'_> {
                 (
                     format!("wait {} to {} s", self.argument(min)?, self.argument(max)?),
                     None,
-                    Deed::Wait(least, most),
+                    ActionStepKind::Wait(least, most),
                 )
             }
             StepSpec::GoTo {
@@ -216,7 +216,7 @@ impl Compiler<'_> {
                 (
                     if *run { "run to" } else { "walk to" }.into(),
                     Some(to),
-                    Deed::Move(*within, Box::new([exact, close])),
+                    ActionStepKind::Move(*within, Box::new([exact, close])),
                 )
             }
             StepSpec::Act {
@@ -265,7 +265,7 @@ impl Compiler<'_> {
                 (
                     label.split_whitespace().collect::<Vec<_>>().join(" "),
                     at.as_ref(),
-                    Deed::Act(task),
+                    ActionStepKind::Act(task),
                 )
             }
             _ => return self.fail(self.place, "only moves, waits and actions can run together"),
@@ -273,12 +273,12 @@ impl Compiler<'_> {
         let aim = aim.map(|aim| self.aim(aim)).transpose()?;
         label.extend(aim.iter().map(|(text, _)| format!(" {text}")));
         let action = ActionStep {
-            slots: match &deed {
-                Deed::Wait(..) => 0,
-                Deed::Move(_, tasks) => tasks[0].slots(),
-                Deed::Act(task) => task.slots(),
+            slots: match &kind {
+                ActionStepKind::Wait(..) => 0,
+                ActionStepKind::Move(_, tasks) => tasks[0].slots(),
+                ActionStepKind::Act(task) => task.slots(),
             },
-            deed,
+            kind,
             priority,
             aim: aim.map(|(_, aim)| aim),
             is_held,
