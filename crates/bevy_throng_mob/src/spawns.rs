@@ -198,12 +198,6 @@ pub(super) struct Spawns {
     pub(super) next_key: u32,
 }
 
-impl Spawns {
-    pub(super) fn count_of(&self, key: u32) -> u32 {
-        self.areas.get(&key).map_or(0, |(_, rule, _)| rule.count)
-    }
-}
-
 pub(super) fn install(
     In((zone, list)): In<(Entity, SpawnList)>,
     mut spawns: ResMut<Spawns>,
@@ -280,11 +274,10 @@ pub(super) fn respawn(
     }
     while let Some(due) = owed.first_entry().filter(|due| due.key().0 <= clock.tick()) {
         let ((_, key), count) = due.remove_entry();
-        let Some(((zone, rule, rng), grid)) = areas
-            .get_mut(&key)
-            .and_then(|area| Some((zones.grid(area.0)?, area)))
-            .map(|(grid, area)| (area, grid))
-        else {
+        let Some((zone, rule, rng)) = areas.get_mut(&key) else {
+            continue;
+        };
+        let Some(grid) = zones.grid(*zone) else {
             continue;
         };
         let is_open = |cell| grid.is_open(MoveClass::WALKER, cell);

@@ -215,11 +215,8 @@ impl Store for MobStore {
             .owed
             .iter()
             .for_each(|(&(_, key), count)| *population.entry(key).or_default() += count);
-        for &key in spawns.areas.keys() {
-            let (found, wanted) = (
-                population.get(&key).copied().unwrap_or(0),
-                spawns.count_of(key),
-            );
+        for (key, (_, rule, _)) in &spawns.areas {
+            let (found, wanted) = (population.get(key).copied().unwrap_or(0), rule.count);
             ensure!(
                 found == wanted,
                 "spawn area {key} has {found} mobs alive or owed, and not {wanted}"

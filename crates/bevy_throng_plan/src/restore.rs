@@ -2,6 +2,7 @@
 
 use super::{
     FactValue, Mind,
+    compiled::Compiled,
     domains::{DomainName, Domains},
     fact::{FactName, ZoneFacts},
     migration::Migrations,
@@ -48,7 +49,7 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
     let mut unchanged = record.domains;
     unchanged.retain(|&(name, fingerprint)| {
         let name = restore.name(name, DomainName::new);
-        let domain = restore.world.resource::<Domains>().get(name);
+        let domain = compiled(restore, name);
         domain.is_some_and(|domain| domain.fingerprint == fingerprint) && !is_any_zone_migrated
     });
     let unchanged: Vec<NameRef> = unchanged.into_iter().map(|(name, _)| name).collect();
@@ -69,8 +70,9 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
         for StoredFact { name, value, since } in migrated {
             mind.store_by_name(name, value, since);
         }
+        let has_domain = || compiled(restore, mind.domain).is_some();
         // One that was saved unbound may have waited for a domain that this app has.
-        if !mind.is_bound && (was_bound || !is_unchanged && has_domain(restore, &mind)) {
+        if !mind.is_bound && (was_bound || !is_unchanged && has_domain()) {
             replanning.push(restore.entity(at));
         }
         mind
@@ -83,18 +85,13 @@ fn apply(restore: &mut Restore, record: Record, migrations: &Migrations) {
     });
 }
 
-fn has_domain(restore: &Restore, mind: &Mind) -> bool {
-    restore
-        .world
-        .resource::<Domains>()
-        .get(mind.domain)
-        .is_some()
+fn compiled<'a>(restore: &'a Restore, name: DomainName) -> Option<&'a Compiled> {
+    restore.world.resource::<Domains>().get(name)
 }
 
 fn fits_domain(restore: &Restore, mind: &Mind) -> bool {
     let facts = mind.memory.as_ref().map_or(&[][..], |memory| &memory.facts);
-    let domain = restore.world.resource::<Domains>().get(mind.domain);
-    domain.is_some_and(|domain| {
+    compiled(restore, mind.domain).is_some_and(|domain| {
         let own = domain.facts.iter().filter(|info| !info.is_of_zone);
         let mut pairs = own.clone().zip(facts);
         let mut cooldowns = mind.memory.iter().flat_map(|memory| &memory.cooldowns);
@@ -144,11 +141,7 @@ fn memory(restore: &mut Restore, mut saved: MemoryRecord, domain: DomainName) ->
         });
     let facts: SmallVec<[_; 16]> = facts.map(StoredFact::pack).collect();
     // Older saves have a place for each of the zone's facts too.
-    let known = restore
-        .world
-        .resource::<Domains>()
-        .get(domain)
-        .map_or(&[][..], |own| &own.facts);
+    let known = compiled(restore, domain).map_or(&[][..], |own| &own.facts);
     let is_of_zone = |name| {
         known
             .iter()

@@ -6,7 +6,7 @@ use super::{
     table::ActionTable,
     table_hooks::TableHooks,
 };
-use crate::{state::unread::carry, tick::TickAppExt};
+use crate::{state::StoreAppExt, tick::TickAppExt};
 use bevy_app::App;
 
 /// Adds [`Action`]s to an app.
@@ -22,10 +22,6 @@ impl ActionAppExt for App {
             return self;
         }
 
-        if A::SAVES_MESSAGES {
-            carry::<Started<A>>(self);
-            carry::<Stopped<A>>(self);
-        }
         let kind = Kind {
             name: A::NAME,
             slots: 0,
@@ -36,8 +32,14 @@ impl ActionAppExt for App {
         if let Err(cause) = kinds.add(kind, A::SLOTS) {
             tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
         }
-        self.init_resource::<ActionTable<A>>()
-            .add_model_message::<Started<A>>()
-            .add_model_message::<Stopped<A>>()
+        self.init_resource::<ActionTable<A>>();
+        match A::SAVES_MESSAGES {
+            true => self
+                .save_message::<Started<A>>()
+                .save_message::<Stopped<A>>(),
+            false => self
+                .add_model_message::<Started<A>>()
+                .add_model_message::<Stopped<A>>(),
+        }
     }
 }

@@ -3,10 +3,7 @@
 use super::{
     Action, ActionEnded, IntentHandle, Outcome, Started, Stopped, TargetRecord, kinds::ActionKinds,
 };
-use crate::state::{
-    Capture, EntityRef, GameBytes, Incoming, LoadError,
-    unread::{Revive, StoredMessage},
-};
+use crate::state::{Capture, EntityRef, GameBytes, Incoming, LoadError, Revive, StoredMessage};
 
 fn read<A: Action>(bytes: &[u8], incoming: &Incoming) -> Result<A, LoadError> {
     incoming

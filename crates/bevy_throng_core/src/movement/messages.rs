@@ -3,12 +3,8 @@
 use crate::{
     action::Failure,
     agent::{AgentId, Position},
-    state::{
-        Capture, EntityRef, Incoming, LoadError, SavedMessage,
-        unread::{Revive, StoredMessage, carry},
-    },
+    state::{Capture, EntityRef, Incoming, LoadError, Revive, SavedMessage, StoredMessage},
 };
-use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -59,12 +55,6 @@ pub struct Stranded {
 
 /// A [`Displaced`] or [`Stranded`] that is yet to be sent.
 pub(super) type Displacement = (AgentId, Result<Displaced, Stranded>);
-
-pub(super) fn build(app: &mut App) {
-    carry::<Displaced>(app);
-    carry::<Stranded>(app);
-    carry::<Stepped>(app);
-}
 
 impl SavedMessage for Displaced {
     const NAME: &'static str = "movement.displaced";

@@ -53,7 +53,6 @@ use bevy_ecs::prelude::*;
 const TURN: Turn = Turn::MOVEMENT;
 
 pub(crate) fn build(app: &mut App) {
-    messages::build(app);
     let has_damage = |world: &World| {
         world.resource::<Zones>().has_damage()
             || world.resource::<scratch::Walks>().has_displacements()
@@ -69,9 +68,9 @@ pub(crate) fn build(app: &mut App) {
         .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
-        .add_model_message::<Stepped>()
-        .add_model_message::<Displaced>()
-        .add_model_message::<Stranded>()
+        .save_message::<Stepped>()
+        .save_message::<Displaced>()
+        .save_message::<Stranded>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_turn(

@@ -149,10 +149,9 @@ fn dispatch(
 }
 
 pub(crate) fn build(app: &mut App) {
-    crate::state::unread::carry::<RouteFound>(app);
     let tick_rate = app.world().resource::<TickClock>().rate();
     app.insert_resource(RouteService::new(tick_rate))
-        .add_model_message::<RouteFound>()
+        .save_message::<RouteFound>()
         .add_opening(Turn::FIRST, join)
         .add_turn(Commands, Turn::FIRST, collect)
         .add_closing(Turn::LAST, dispatch)

@@ -4,16 +4,15 @@ use crate::{
     agent::Agent,
     state::{Apply, Capture, Incoming, LoadError, Rows, Store},
     tick::Turn,
-    zone::Zone,
+    zone::{
+        Zone,
+        layout::{Placing, placing_of, transform_of},
+    },
 };
 use bevy_ecs::prelude::*;
-use bevy_math::{Quat, Vec3};
 use bevy_transform::prelude::Transform;
 
 pub(super) struct LabelStore;
-
-/// Translation, rotation and scale.
-type Placing = ([f32; 3], [f32; 4], [f32; 3]);
 
 impl Store for LabelStore {
     const IS_STORED_BY_POSITION: bool = true;
@@ -32,8 +31,10 @@ impl Store for LabelStore {
         let things = capture.rows(|capture, entity, _: &crate::state::ModelId| {
             let thing = capture.world.get_entity(entity).ok()?;
             let is_ours = thing.contains::<Agent>() || thing.contains::<Zone>();
-            let at = thing.get::<Transform>().filter(|_| !is_ours)?;
-            Some((at.translation.into(), at.rotation.into(), at.scale.into()))
+            thing
+                .get::<Transform>()
+                .filter(|_| !is_ours)
+                .map(placing_of)
         });
         let placed = things
             .into_iter()
@@ -46,11 +47,7 @@ impl Store for LabelStore {
         incoming.expect_members(&placed)?;
         Ok(Box::new(|restore| {
             restore.attach(names, |_, name| Name::new(name));
-            restore.attach(placed, |_, (translation, rotation, scale)| Transform {
-                translation: Vec3::from(translation),
-                rotation: Quat::from_array(rotation),
-                scale: Vec3::from(scale),
-            });
+            restore.attach(placed, |_, placing| transform_of(placing));
         }))
     }
 }

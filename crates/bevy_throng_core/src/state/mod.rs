@@ -14,7 +14,7 @@ mod restore;
 mod saved_message;
 mod shape;
 mod store;
-pub(crate) mod unread;
+mod unread;
 
 pub(crate) use capture::Wake;
 pub use capture::{Capture, EntityRef, IntentRef, NameRef, Rows};

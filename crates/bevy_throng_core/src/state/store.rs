@@ -87,43 +87,31 @@ pub trait StoreAppExt {
 
 impl StoreAppExt for App {
     fn add_store<S: Store>(&mut self) -> &mut Self {
-        register::<S>(self, |capture| {
-            if !S::IS_STORED_BY_POSITION {
-                let bytes = encode_by_name::<S>(capture);
-                return Box::new(|| bytes);
-            }
-            let record = S::capture(capture);
-            let names = capture.notes.names.clone();
-            Box::new(move || encode_section::<S>(&names, &record))
-        })
+        let store = AnyStore {
+            name: S::name(),
+            is_hashed: S::IS_HASHED,
+            is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
+            copy: copy::<S>,
+            check: S::check,
+            bytes: S::bytes,
+            #[cfg(feature = "save")]
+            filing: Filing::of::<S>(),
+            type_id: TypeId::of::<S>(),
+        };
+        let stores = self.world_mut().get_resource_or_init::<Stores>();
+        let stores = &mut stores.into_inner().0;
+        // Two stores of one name are kept, so that saving can refuse them and not lose one.
+        if !stores.iter().any(|known| known.type_id == store.type_id) {
+            stores.push(store);
+            stores.sort_by(|a, b| a.name.cmp(&b.name));
+        }
+        self
     }
 
     fn save_message<M: StoredMessage>(&mut self) -> &mut Self {
         super::unread::carry::<M>(self);
         crate::tick::TickAppExt::add_model_message::<M>(self)
     }
-}
-
-fn register<S: Store>(app: &mut App, copy: fn(&mut Capture) -> Copied) -> &mut App {
-    let store = AnyStore {
-        name: S::name(),
-        is_hashed: S::IS_HASHED,
-        is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
-        copy,
-        check: S::check,
-        bytes: S::bytes,
-        #[cfg(feature = "save")]
-        filing: Filing::of::<S>(),
-        type_id: TypeId::of::<S>(),
-    };
-    let stores = app.world_mut().get_resource_or_init::<Stores>();
-    let stores = &mut stores.into_inner().0;
-    // Two stores of one name are kept, so that saving can refuse them and not lose one.
-    if !stores.iter().any(|known| known.type_id == store.type_id) {
-        stores.push(store);
-        stores.sort_by(|a, b| a.name.cmp(&b.name));
-    }
-    app
 }
 
 /// A record that no longer needs the world. It gives the table of names and then the record, or `None`
@@ -201,12 +189,19 @@ pub(crate) fn decode_section<S: Store>(
     Ok((names, record))
 }
 
-fn encode_by_name<S: Store>(capture: &mut Capture) -> Option<Vec<u8>> {
+fn copy<S: Store>(capture: &mut Capture) -> Copied {
     let record = S::capture(capture);
-    encode_section::<S>(&capture.notes.names, &record)?;
-    let mut bytes = encode(&capture.notes.names);
-    bytes.extend_from_slice(&capture.game_record(S::name(), &record));
-    Some(bytes)
+    if S::IS_STORED_BY_POSITION {
+        let names = capture.notes.names.clone();
+        return Box::new(move || encode_section::<S>(&names, &record));
+    }
+    // A default record is left out before its shape is learned, so it can never fail a save.
+    let bytes = encode_section::<S>(&capture.notes.names, &record).map(|_| {
+        let mut bytes = encode(&capture.notes.names);
+        bytes.extend_from_slice(&capture.game_record(S::name(), &record));
+        bytes
+    });
+    Box::new(|| bytes)
 }
 
 fn encode_section<S: Store>(names: &[&str], record: &S::Record) -> Option<Vec<u8>> {

@@ -122,7 +122,7 @@ impl<M: StoredMessage> Store for UnreadStore<M> {
     }
 }
 
-pub(crate) fn carry<M: StoredMessage>(app: &mut App) {
+pub(super) fn carry<M: StoredMessage>(app: &mut App) {
     if app.world().contains_resource::<Unread<M>>() {
         return;
     }

@@ -57,9 +57,8 @@ pub struct TravelPlugin;
 
 impl Plugin for TravelPlugin {
     fn build(&self, app: &mut App) {
-        crate::state::unread::carry::<Leaving>(app);
         app.add_action::<Leave>()
-            .add_model_message::<Leaving>()
+            .save_message::<Leaving>()
             .add_turn(Act, TURN, leave::leave)
             .add_store::<party::PartyStore>();
     }

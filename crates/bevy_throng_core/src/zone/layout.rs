@@ -12,6 +12,21 @@ use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};
 use bevy_transform::prelude::Transform;
 
+/// A `Transform` in a record: its translation, rotation and scale.
+pub(crate) type Placing = ([f32; 3], [f32; 4], [f32; 3]);
+
+pub(crate) fn placing_of(at: &Transform) -> Placing {
+    (at.translation.into(), at.rotation.into(), at.scale.into())
+}
+
+pub(crate) fn transform_of((translation, rotation, scale): Placing) -> Transform {
+    Transform {
+        translation: Vec3::from(translation),
+        rotation: Quat::from_array(rotation),
+        scale: Vec3::from(scale),
+    }
+}
+
 pub(super) struct LayoutStore;
 
 impl Store for LayoutStore {
@@ -27,11 +42,12 @@ impl Store for LayoutStore {
     fn capture(capture: &mut Capture) -> Record {
         let zones = capture.rows(|capture, entity, zone: &Zone| {
             let transform: Transform = capture.world.get(entity).copied().unwrap_or_default();
+            let (translation, rotation, scale) = placing_of(&transform);
             Look {
                 level_height: zone.level_height,
-                translation: transform.translation.into(),
-                rotation: transform.rotation.into(),
-                scale: transform.scale.into(),
+                translation,
+                rotation,
+                scale,
             }
         });
         let mut children = capture.rows(|capture, _, children: &Children| {
@@ -52,11 +68,7 @@ impl Store for LayoutStore {
                     let zone = restore.entity(zone);
                     if let Ok((mut zone, mut transform)) = zones.get_mut(restore.world, zone) {
                         zone.level_height = look.level_height;
-                        *transform = Transform {
-                            translation: Vec3::from(look.translation),
-                            rotation: Quat::from_array(look.rotation),
-                            scale: Vec3::from(look.scale),
-                        };
+                        *transform = transform_of((look.translation, look.rotation, look.scale));
                     }
                 }
                 for (parent, children) in record.children {

@@ -5,7 +5,7 @@ mod asset;
 pub(crate) mod damage;
 mod directory;
 mod edit;
-mod layout;
+pub(crate) mod layout;
 mod layout_v1;
 mod name;
 mod record_v1;

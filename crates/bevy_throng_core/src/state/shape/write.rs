@@ -337,11 +337,6 @@ impl PartWriter<'_, '_> {
         self.next += 1;
         self.writer.part(self.node, (self.next - 1, name), value)
     }
-
-    fn refuse_to_skip(&self, field: &str) -> Written {
-        let error = Mismatch::new("a field is left out of some values, by `skip_serializing_if`");
-        Err(error.within(&self.writer.learner.node(self.node).name, field))
-    }
 }
 
 macro_rules! parts {
@@ -383,7 +378,8 @@ macro_rules! by_name {
         }
 
         fn skip_field(&mut self, name: &'static str) -> Written {
-            self.refuse_to_skip(name)
+            let cause = "a field is left out of some values, by `skip_serializing_if`";
+            Err(Mismatch::new(cause).within(&self.writer.learner.node(self.node).name, name))
         }
     };
 }

@@ -9,15 +9,17 @@ use super::{
 use crate::{
     assets::Resumed,
     state::{Apply, Capture, Incoming, LoadError, Restore, Store},
-    zone::Zone,
+    tick::parallel::lock,
+    zone::{
+        Zone,
+        layout::{placing_of, transform_of},
+    },
 };
 use bevy_asset::{AssetPath, prelude::*};
 use bevy_ecs::prelude::*;
-use bevy_math::Quat;
-use bevy_transform::prelude::Transform;
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 use throng_maps::MapSettings;
 
@@ -27,7 +29,7 @@ pub(super) struct LoadSettings(Arc<Mutex<HashMap<String, String>>>);
 
 impl LoadSettings {
     pub(super) fn note(&self, path: &AssetPath, settings: &MapSettings) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.0);
         match ron::to_string(settings) {
             Ok(text) if *settings != MapSettings::default() => all.insert(path.to_string(), text),
             _ => all.remove(&path.to_string()),
@@ -35,10 +37,7 @@ impl LoadSettings {
     }
 
     fn of(world: &World, path: &str) -> Option<String> {
-        let all = world.get_resource::<Self>()?.0.lock();
-        all.unwrap_or_else(PoisonError::into_inner)
-            .get(path)
-            .cloned()
+        lock(&world.get_resource::<Self>()?.0).get(path).cloned()
     }
 }
 
@@ -100,10 +99,8 @@ fn capture_world(capture: &Capture, parent: Entity) -> Option<SavedWorld> {
         world.get::<ZoneWorld>(parent)?,
         world.get::<Levels>(parent)?,
     );
-    let (path, place) = (
-        source.handle.path()?.to_string(),
-        world.get::<Transform>(parent)?,
-    );
+    let path = source.handle.path()?.to_string();
+    let (translation, rotation, scale) = placing_of(world.get(parent)?);
     let zones = levels.zones.iter().filter_map(|((in_world, name), zone)| {
         Some(SavedLevel {
             zone: capture.member(*zone)?,
@@ -118,9 +115,9 @@ fn capture_world(capture: &Capture, parent: Entity) -> Option<SavedWorld> {
         settings: LoadSettings::of(world, &path),
         path,
         is_flat: source.is_flat,
-        translation: place.translation.into(),
-        rotation: place.rotation.into(),
-        scale: place.scale.into(),
+        translation,
+        rotation,
+        scale,
         awaits_grids: levels.awaits_grids,
         levels: zones.collect(),
         entrances: entrances.collect(),
@@ -154,11 +151,7 @@ fn restore_world(restore: &mut Restore, saved: SavedWorld, taken: &[Entity]) -> 
             levels.zones.push(((level.world, level.name), zone.id()));
         }
     }
-    let place = Transform {
-        translation: saved.translation.into(),
-        rotation: Quat::from_array(saved.rotation),
-        scale: saved.scale.into(),
-    };
+    let place = transform_of((saved.translation, saved.rotation, saved.scale));
     let (resumed, is_flat) = (Resumed(handle.id()), saved.is_flat);
     let parts = (ZoneWorld { handle, is_flat }, levels, resumed, place);
     Some(restore.world.entity_mut(parent).insert(parts).id())
