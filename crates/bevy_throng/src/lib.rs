@@ -116,9 +116,10 @@
 //! |---|---|---|
 //! | Make and edit maps | [`zone`], [`nav`] | |
 //! | Read PNG and Tiled maps | [`nav::formats`] | `png`, `tiled` |
-//! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`] | `asset` |
+//! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`], [`assets`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
 //! | Make agents take up room, and march in formation | [`movement::Solid`], [`Orders::march`] | |
+//! | Kill and revive, and say who are enemies | [`life`], [`spatial::Enmity`] | |
 //! | Add actions and slots | [`action`] | |
 //! | Write a brain of your own | [`brain`] | |
 //! | Let agents decide | [`plan`] | `plan` |
