@@ -60,7 +60,6 @@ impl Plugin for MobPlugin {
         #[cfg(feature = "asset")]
         asset::build(app);
         app.add_action::<Attack>()
-            .add_observer(life::note_death)
             .add_observer(life::note_revival)
             .init_resource::<MobSettings>()
             .init_resource::<species::SpeciesTable>()

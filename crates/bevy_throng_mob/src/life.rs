@@ -1,7 +1,7 @@
 //! Births, blows and deaths.
 
 use super::{
-    Mob, Servant, TargetChanged,
+    Died, Mob, Servant, TargetChanged,
     component::{MobState, MobTarget, Mood},
     species::{Species, SpeciesTable},
 };
@@ -15,7 +15,6 @@ use bevy_throng_core::{
     brain::IntakeAgain,
     movement::{Motion, Solid},
     spatial::{Dead, Faction},
-    state::Loading,
 };
 use std::collections::BTreeMap;
 
@@ -23,8 +22,9 @@ use std::collections::BTreeMap;
 pub(super) struct Lives {
     /// Spawned, or still waiting for a zone or a species.
     pub(super) unborn: Vec<Entity>,
-    /// Mobs and masters that have just died, and mobs that may have been revived.
-    fallen: Vec<Entity>,
+    /// Corpses that have just been loaded, whose `Died` may be sent again.
+    pub(super) loaded_corpses: EntityHashSet,
+    /// Mobs that may have been revived.
     risen: Vec<Entity>,
     /// The spawn areas of mobs that have gone.
     pub(super) lost: Vec<u32>,
@@ -46,16 +46,6 @@ pub(super) fn hit(
     }
 }
 
-pub(super) fn note_death(
-    died: On<Add, Dead>,
-    mut lives: ResMut<Lives>,
-    loading: Option<Res<Loading>>,
-) {
-    lives
-        .fallen
-        .extend(loading.is_none().then_some(died.entity));
-}
-
 pub(super) fn note_revival(revived: On<Remove, Dead>, mut lives: ResMut<Lives>) {
     if !lives.corpses.is_empty() {
         lives.risen.push(revived.entity);
@@ -68,15 +58,19 @@ pub(super) fn mourn(
     mut dead: Query<(&Agent, &Mob, &mut MobState, &mut MobTarget), (With<Dead>, Allow<Disabled>)>,
     mobs: Query<(), (With<Mob>, Allow<Disabled>)>,
     (species_table, clock): (Res<SpeciesTable>, Res<TickClock>),
-    mut changes: MessageWriter<TargetChanged>,
+    (mut deaths, mut changes): (MessageReader<Died>, MessageWriter<TargetChanged>),
     mut orders: Orders,
 ) {
     let risen = EntityHashSet::from_iter(lives.risen.drain(..).filter(|&mob| mobs.contains(mob)));
     if !risen.is_empty() {
         lives.corpses.retain(|_, corpse| !risen.contains(corpse));
+        lives
+            .loaded_corpses
+            .retain(|corpse| !risen.contains(corpse));
     }
-    for entity in std::mem::take(&mut lives.fallen) {
-        if let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
+    for &Died { agent: entity, .. } in deaths.read() {
+        if !lives.loaded_corpses.contains(&entity)
+            && let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
             && let Some(id) = agent.id()
         {
             let ticks = species_table
@@ -100,10 +94,7 @@ pub(super) fn mourn(
 
 pub(super) fn has_news(world: &World) -> bool {
     let lives = world.resource::<Lives>();
-    !lives.unborn.is_empty()
-        || !lives.lost.is_empty()
-        || !lives.fallen.is_empty()
-        || !lives.risen.is_empty()
+    !lives.unborn.is_empty() || !lives.lost.is_empty() || !lives.risen.is_empty()
 }
 
 pub(super) fn take_in(
@@ -178,6 +169,7 @@ pub(super) fn clear_corpses(
     agents: Query<(), (With<Agent>, Allow<Disabled>)>,
     mut commands: Commands,
 ) {
+    lives.loaded_corpses.clear();
     while let Some(due) = lives
         .corpses
         .first_entry()

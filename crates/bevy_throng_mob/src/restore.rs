@@ -84,7 +84,9 @@ fn apply(restore: &mut Restore, record: Record) {
         let timer = restore
             .whereabouts(corpse)
             .map(|(id, _)| ((tick, id), entity));
-        restore.world.resource_mut::<Lives>().corpses.extend(timer);
+        let mut lives = restore.world.resource_mut::<Lives>();
+        lives.corpses.extend(timer);
+        lives.loaded_corpses.insert(entity);
     }
     // Before the mobs, which are taken in with their masters.
     restore.attach(

@@ -63,3 +63,34 @@ fn enmity_is_saved_and_the_neutral_have_no_enemies() {
     );
     assert!(!enmity.are_enemies(Faction(8), Faction(8)));
 }
+
+#[test]
+fn a_corpse_keeps_its_time_across_a_save_and_a_revived_mob_stays() {
+    let game = || {
+        let mut sim = Sim::open(20);
+        sim.app
+            .add_species(SpeciesList::new([Species::new("wolf")]))
+            .unwrap();
+        sim
+    };
+    let (mut sim, mut loaded) = (game(), game());
+    let [doomed, lucky] = [1, 5].map(|x| sim.spawn(at(x, 1), Mob::new("wolf")));
+    sim.run(2);
+    // Late in a tick, so that the save carries the messages.
+    let kill =
+        move |mut orders: Orders| [doomed, lucky].into_iter().for_each(|mob| orders.kill(mob));
+    sim.app.add_systems(
+        ThrongTick,
+        kill.run_if(run_once).in_set(ThrongSystems::FirstStep),
+    );
+    sim.run(1);
+    sim.order(|orders| orders.revive(lucky));
+    loaded.load(&sim.save());
+    for _ in 0..30 {
+        sim.run(1);
+        loaded.run(1);
+        sim.assert_same(&mut loaded);
+    }
+    assert_eq!(sim.agents(), [lucky]);
+    assert!(!sim.world().entity(lucky).contains::<Dead>());
+}

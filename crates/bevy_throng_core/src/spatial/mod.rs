@@ -45,7 +45,7 @@ pub struct Provokes;
 #[derive(Component, Clone, Copy, Debug, Reflect)]
 #[type_path = "bevy_throng::spatial"]
 #[reflect(Component)]
-#[component(on_add = refile_later, on_remove = refile_later, clone_behavior = Ignore)]
+#[component(on_add = solids::set_dead::<true>, on_remove = solids::set_dead::<false>, clone_behavior = Ignore)]
 #[non_exhaustive]
 pub struct Dead;
 

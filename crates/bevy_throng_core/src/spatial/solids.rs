@@ -3,10 +3,12 @@
 use super::{Dead, Faction};
 use crate::movement::{Solid, scratch::Walks, solid::SolidFlags};
 use bevy_app::App;
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_ecs::{
+    entity_disabling::Disabled, lifecycle::HookContext, prelude::*, world::DeferredWorld,
+};
 
 fn copy(
-    inserted: On<Insert, (Solid, Faction, Dead)>,
+    inserted: On<Insert, (Solid, Faction)>,
     mut agents: Query<(&mut Solid, Option<&Faction>, Has<Dead>), Allow<Disabled>>,
     mut walks: ResMut<Walks>,
 ) {
@@ -25,19 +27,15 @@ fn leave_faction(removed: On<Remove, Faction>, mut agents: Query<&mut Solid, All
     }
 }
 
-fn revive(
-    removed: On<Remove, Dead>,
-    mut agents: Query<&mut Solid, Allow<Disabled>>,
-    mut walks: ResMut<Walks>,
-) {
-    if let Ok(mut solid) = agents.get_mut(removed.entity) {
-        solid.flags.remove(SolidFlags::DEAD);
-        walks.place_later(removed.entity);
+/// A hook and no observer, which costs twice as much when a whole crowd dies.
+pub(super) fn set_dead<const IS_DEAD: bool>(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut solid) = world.get_mut::<Solid>(context.entity) {
+        solid.flags.set(SolidFlags::DEAD, IS_DEAD);
+        world.resource_mut::<Walks>().place_later(context.entity);
     }
+    super::refile_later(world, context);
 }
 
 pub(super) fn build(app: &mut App) {
-    app.add_observer(copy)
-        .add_observer(leave_faction)
-        .add_observer(revive);
+    app.add_observer(copy).add_observer(leave_faction);
 }
