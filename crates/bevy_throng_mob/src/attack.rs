@@ -41,7 +41,6 @@ impl Action for Attack {
     const NAME: &'static str = "attack";
     const SLOTS: &'static [Slot] = &[Slot::HANDS];
     const CLIP: Option<&'static str> = Some("attack");
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// A blow has fallen. What it does is the game's to say.
@@ -122,6 +121,7 @@ impl Blows<'_, '_> {
 pub(super) fn strike(mut started: MessageReader<Started<Attack>>, mut blows: Blows) {
     started
         .read()
+        .filter(|start| !start.is_resent)
         .for_each(|start| blows.deal(start.agent, start.handle, start.action));
 }
 

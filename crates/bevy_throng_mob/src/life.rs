@@ -22,8 +22,8 @@ use std::collections::BTreeMap;
 pub(super) struct Lives {
     /// Spawned, or still waiting for a zone or a species.
     pub(super) unborn: Vec<Entity>,
-    /// Corpses that have just been loaded, whose `Died` may be sent again.
-    pub(super) loaded_corpses: EntityHashSet,
+    /// Those in `corpses`, since a load sends their `Died` again.
+    pub(super) mourned: EntityHashSet,
     /// Mobs that may have been revived.
     risen: Vec<Entity>,
     /// The spawn areas of mobs that have gone.
@@ -56,6 +56,7 @@ pub(super) fn note_revival(revived: On<Remove, Dead>, mut lives: ResMut<Lives>) 
 pub(super) fn mourn(
     mut lives: ResMut<Lives>,
     mut dead: Query<(&Agent, &Mob, &mut MobState, &mut MobTarget), (With<Dead>, Allow<Disabled>)>,
+    all_dead: Query<(), (With<Dead>, Allow<Disabled>)>,
     mobs: Query<(), (With<Mob>, Allow<Disabled>)>,
     (species_table, clock): (Res<SpeciesTable>, Res<TickClock>),
     (mut deaths, mut changes): (MessageReader<Died>, MessageWriter<TargetChanged>),
@@ -64,14 +65,15 @@ pub(super) fn mourn(
     let risen = EntityHashSet::from_iter(lives.risen.drain(..).filter(|&mob| mobs.contains(mob)));
     if !risen.is_empty() {
         lives.corpses.retain(|_, corpse| !risen.contains(corpse));
-        lives
-            .loaded_corpses
-            .retain(|corpse| !risen.contains(corpse));
+        lives.mourned.retain(|corpse| !risen.contains(corpse));
     }
     for &Died { agent: entity, .. } in deaths.read() {
-        if !lives.loaded_corpses.contains(&entity)
-            && let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
+        if !all_dead.contains(entity) {
+            continue;
+        }
+        if let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
             && let Some(id) = agent.id()
+            && lives.mourned.insert(entity)
         {
             let ticks = species_table
                 .get(mob.species)
@@ -169,13 +171,14 @@ pub(super) fn clear_corpses(
     agents: Query<(), (With<Agent>, Allow<Disabled>)>,
     mut commands: Commands,
 ) {
-    lives.loaded_corpses.clear();
     while let Some(due) = lives
         .corpses
         .first_entry()
         .filter(|due| due.key().0 <= clock.tick())
     {
-        commands.entity(due.remove()).try_despawn();
+        let corpse = due.remove();
+        lives.mourned.remove(&corpse);
+        commands.entity(corpse).try_despawn();
     }
     // Only memory hangs on it.
     if clock.tick().is_multiple_of(64) {

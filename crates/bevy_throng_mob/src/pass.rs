@@ -16,7 +16,7 @@ use bevy_throng_core::{
     brain::{Batch, Brain, Thinkers},
     diagnostics::Counters,
     nav::Area,
-    spatial::{Dead, Enmity, Faction, Nearby},
+    spatial::{Enmity, Faction, Nearby},
     zone::Zones,
 };
 
@@ -46,7 +46,7 @@ type MobData = (
 );
 
 pub(super) fn think(
-    mut mobs: Thinkers<Mob, MobData, Without<Dead>>,
+    mut mobs: Thinkers<Mob, MobData>,
     (living, frozen): (Living, Query<(), With<Disabled>>),
     (nearby, enmity): (Nearby, Res<Enmity>),
     (zones, species_table, settings): (Res<Zones>, Res<SpeciesTable>, Res<MobSettings>),

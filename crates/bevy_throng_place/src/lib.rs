@@ -132,7 +132,6 @@ impl Reserve {
 impl Action for Reserve {
     const NAME: &'static str = "reserve";
     const SLOTS: &'static [Slot] = &[];
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// Why a [`Reserve`] fails. It converts to the [`Failure`] that the action ends with.

@@ -10,6 +10,7 @@ use bevy_throng_core::{
     NameKind, Position,
     action::{Failure, IntentHandle},
     brain::{Actors, par_for_each},
+    life::Dead,
     movement::Motion,
     nav::{Area, Cell, SiteQuery, SiteSearcher},
     zone::Zones,
@@ -20,7 +21,7 @@ use std::ops::ControlFlow;
 /// So many neighbours choose one after another, and leave each other their places.
 const PER_TEAM: usize = 48;
 
-pub(super) type Walkers<'w, 's> = Query<'w, 's, (&'static Position, &'static Motion)>;
+pub(super) type Walkers<'w, 's> = Query<'w, 's, (&'static Position, &'static Motion, Has<Dead>)>;
 
 pub(super) struct Seeker<'a> {
     handle: IntentHandle,
@@ -42,14 +43,17 @@ impl<'a> Seeker<'a> {
         zones: &'a Zones,
     ) -> Option<Self> {
         let intent = actors.intent(handle)?;
-        let (position, motion) = walkers.get(intent.agent()).ok()?;
+        let (position, motion, is_dead) = walkers.get(intent.agent()).ok()?;
         let centre = intent.cell().unwrap_or(position.cell());
-        let query = zones.view(position.spot().map, motion.class()).map(|view| {
-            SiteQuery::from(view, position.cell())
-                .near(centre)
-                .roughly()
-                .within(Area::around(centre, reserve.range))
-        });
+        let query = zones
+            .view(position.spot().map, motion.class())
+            .filter(|_| !is_dead)
+            .map(|view| {
+                SiteQuery::from(view, position.cell())
+                    .near(centre)
+                    .roughly()
+                    .within(Area::around(centre, reserve.range))
+            });
         Some(Self {
             handle,
             agent: intent.agent(),

@@ -49,7 +49,12 @@ pub(super) fn serve(
         all.replace(entity, places.get(entity).ok(), &mut seekers);
     }
     freed.into_iter().for_each(|place| all.admit_queue(place));
-    seekers.extend(started.read().map(|start| (start.handle, start.action)));
+    seekers.extend(
+        started
+            .read()
+            .filter(|start| !start.is_resent)
+            .map(|start| (start.handle, start.action)),
+    );
     all.seek(&seekers);
     counters.set("reservations", all.bookings.reservations.len() as u64);
 }

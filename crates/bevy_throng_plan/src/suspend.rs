@@ -24,7 +24,6 @@ pub(super) struct Suspend;
 impl Action for Suspend {
     const NAME: &'static str = "plan.suspend";
     const SLOTS: &'static [Slot] = &[];
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// Makes a [`Task`] take its agent away from its [`Mind`].

@@ -22,6 +22,8 @@ use std::{cmp::Reverse, sync::LazyLock};
 impl Brain for Mind {
     const NAME: &'static str = "plan";
     const HEEDS_ORDERS: bool = true;
+    /// To give up its plan.
+    const THINKS_WHEN_DEAD: bool = true;
     type Decision = ();
     type Scratch = PlanScratch;
 

@@ -120,7 +120,6 @@ impl Default for Talk {
 impl Action for Talk {
     const NAME: &'static str = "talk";
     const SLOTS: &'static [Slot] = &[Slot::SOCIAL];
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// Why a [`Talk`] fails. It converts to the [`Failure`] that the action ends with.
@@ -153,7 +152,6 @@ struct Invitation;
 impl Action for Invitation {
     const NAME: &'static str = "invitation";
     const SLOTS: &'static [Slot] = &[Slot::SOCIAL_REQUESTS];
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// The guest's side. It takes the legs, so that the guest's plan does not walk off in mid-sentence.
@@ -163,7 +161,6 @@ struct Chat;
 impl Action for Chat {
     const NAME: &'static str = "chat";
     const SLOTS: &'static [Slot] = &[Slot::SOCIAL, Slot::LEGS];
-    const SAVES_MESSAGES: bool = false;
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -172,7 +169,6 @@ struct Speak;
 impl Action for Speak {
     const NAME: &'static str = "speak";
     const SLOTS: &'static [Slot] = &[Slot::MOUTH];
-    const SAVES_MESSAGES: bool = false;
     const CLIP: Option<&'static str> = Some("talk");
 }
 

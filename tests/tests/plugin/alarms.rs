@@ -121,3 +121,22 @@ fn a_domain_cannot_hold_a_timed_action() {
         .err();
     assert!(error.unwrap().cause.contains("cannot be held"));
 }
+
+#[test]
+fn a_stun_of_a_frozen_agent_lasts_its_time_from_the_thaw() {
+    let wait_after_thaw = |frozen_before| {
+        let mut sim = mill();
+        let agent = sim.spawn(at(1, 1), ());
+        sim.run(1);
+        sim.world().entity_mut(agent).insert(Disabled);
+        sim.run(frozen_before);
+        sim.order(|orders| orders.stun(agent, secs(1.0)));
+        let sawing = sim.start(agent, Saw(1));
+        sim.run(5);
+        sim.world().entity_mut(agent).remove::<Disabled>();
+        let thawed = sim.tick();
+        assert_eq!(sim.finish(sawing), Ok(()));
+        sim.tick() - thawed
+    };
+    assert_eq!([0, 1, 50].map(wait_after_thaw), [12; 3]);
+}

@@ -182,3 +182,48 @@ fn the_bytes_of_a_store_follow_what_it_holds() {
         (2 * few["minds"], few["zones"])
     );
 }
+
+#[test]
+fn a_save_carries_the_messages_of_talks_and_reservations_and_serves_none_twice() {
+    #[derive(Resource, Clone, Default, Serialize, Deserialize)]
+    struct Tally(ByKey<u8, usize>);
+    impl Saved for Tally {
+        const NAME: &'static str = "tally";
+    }
+    fn count<M: Message, const KEY: u8>(mut messages: MessageReader<M>, mut tally: ResMut<Tally>) {
+        *tally.0.entry(KEY).or_default() += messages.read().count();
+    }
+    let game = || {
+        let mut sim = Sim::open(20);
+        let readers = (
+            count::<Started<Talk>, 0>,
+            count::<Stopped<Talk>, 1>,
+            count::<Started<Reserve>, 2>,
+            count::<Stopped<Reserve>, 3>,
+        );
+        sim.app.init_resource::<Tally>().save_resource::<Tally>();
+        sim.app
+            .add_systems(ThrongTick, readers.chain().in_set(ThrongSystems::Act));
+        sim
+    };
+    let (mut sim, mut loaded) = (game(), game());
+    let zone = sim.zone;
+    sim.world().spawn(Place::new("bench", zone, at(3, 3), 2));
+    for x in [0, 1, 15] {
+        let agent = sim.spawn(at(x, 0), Ties::default());
+        sim.start(agent, Talk::default());
+        sim.start(agent, Reserve::nearest("bench"));
+    }
+    sim.run(1);
+    loaded.load(&sim.save());
+    for _ in 0..3 {
+        sim.run(1);
+        loaded.run(1);
+        sim.assert_same(&mut loaded);
+    }
+    let tally = &loaded.world().resource::<Tally>().0;
+    assert_eq!(
+        [0, 1, 2, 3].map(|key| tally.get(key).copied()),
+        [3, 1, 3, 1].map(Some)
+    );
+}

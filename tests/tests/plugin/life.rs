@@ -3,7 +3,9 @@
 use crate::kit::*;
 use bevy_throng::{
     CorePlugin,
+    brain::{Brain, BrainAppExt, Thinkers, Turn},
     life::Died,
+    place::{PlaceFailure, Places},
     run_tick,
     spatial::{Dead, Enmity, Faction},
 };
@@ -93,4 +95,55 @@ fn a_corpse_keeps_its_time_across_a_save_and_a_revived_mob_stays() {
     }
     assert_eq!(sim.agents(), [lucky]);
     assert!(!sim.world().entity(lucky).contains::<Dead>());
+}
+
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+struct Sitter(u32);
+
+impl Brain for Sitter {
+    const NAME: &'static str = "sitter";
+    type Decision = ();
+    type Scratch = ();
+}
+
+fn sit(mut sitters: Thinkers<Sitter>) {
+    sitters.think_due(|agent, sitter, ()| {
+        sitter.0 += 1;
+        if agent.own_intents().next().is_none() {
+            let _ = agent.hold(&Reserve::nearest("bench"), None);
+        }
+        Some(agent.tick() + 2)
+    });
+}
+
+#[test]
+fn the_dead_stay_down_think_nothing_and_hold_no_place_until_they_are_revived() {
+    let mut sim = Sim::open(20);
+    sim.app.add_brain::<Sitter>().add_think(Turn::GAME, sit);
+    let (zone, agent) = (sim.zone, sim.spawn(at(1, 1), Sitter::default()));
+    let bench = sim
+        .world()
+        .spawn(Place::new("bench", zone, at(3, 3), 1))
+        .id();
+    let sitters = |sim: &mut Sim| sim.read(move |places: Places| places.holders(bench).count());
+    sim.order(|orders| orders.stun(agent, secs(900.0)));
+    sim.run(2);
+    sim.order(|orders| orders.kill(agent));
+    sim.run(1);
+    let thinks = sim.world().get::<Sitter>(agent).unwrap().0;
+    sim.order(|orders| (orders.stop(agent), orders.stun(agent, secs(0.1))));
+    let (walk, reserve) = (
+        sim.start(agent, GoTo::new(at(5, 1))),
+        sim.start(agent, Reserve::nearest("bench")),
+    );
+    sim.run(30);
+    assert_eq!(
+        (sim.doing(agent), sim.cell(agent), sitters(&mut sim)),
+        (vec!["die"], at(1, 1), 0)
+    );
+    assert_eq!(sim.finish(reserve), Err(PlaceFailure::NoPlace.into()));
+    assert_eq!(sim.world().get::<Sitter>(agent).unwrap().0, thinks);
+    sim.order(|orders| orders.revive(agent));
+    assert_eq!(sim.finish(walk), Ok(()));
+    assert_eq!(sitters(&mut sim), 1);
 }

@@ -23,10 +23,6 @@ pub trait Action: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// meaning, and read the earlier ones in [`migrate`](Self::migrate).
     const VERSION: u32 = 1;
 
-    /// Whether a save carries the [`Started`] and [`Stopped`] that are still unread. Turn it off if
-    /// systems of the [intake](crate::TickAppExt::add_intake) read them, which have seen them all.
-    const SAVES_MESSAGES: bool = true;
-
     /// The time after its start at which it succeeds by itself. It then needs no system and costs
     /// nothing meanwhile, as a [`Wait`](super::Wait) does. It is asked once, when the action is queued.
     fn duration(&self) -> Option<Duration> {
@@ -56,6 +52,9 @@ pub struct Started<A: Action> {
     pub action: A,
     /// What it is aimed at.
     pub target: Option<Target>,
+    /// Whether it is sent again after a load, for those who had not read it. A system of the
+    /// [intake](crate::TickAppExt::add_intake) had, and passes over it.
+    pub is_resent: bool,
 }
 
 /// Sent exactly once for every intent of this type, however it ends.

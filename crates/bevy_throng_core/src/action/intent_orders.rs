@@ -7,7 +7,10 @@ use super::{
     passes::ActorQuery,
     refusal::Refusals,
 };
-use crate::tick::{due::Due, elapsed};
+use crate::{
+    state::Freezer,
+    tick::{due::Due, elapsed},
+};
 use bevy_ecs::prelude::*;
 use std::time::Duration;
 
@@ -47,7 +50,7 @@ impl Orders<'_> {
     }
 
     /// Cancels everything that the agent does or has queued. It finishes the step that it is in.
-    /// Its brain then decides anew.
+    /// Its brain then decides anew. The dead stay down.
     pub fn stop(&mut self, agent: Entity) {
         self.push_bulk(halt, (agent, None, false));
     }
@@ -118,19 +121,25 @@ fn halt(
     InMut(halts): InMut<Vec<(Entity, Option<Duration>, bool)>>,
     mut actors: ActorQuery,
     mut refusals: Refusals,
+    freezer: Res<Freezer>,
 ) {
+    let die = actors.passes.kinds.find(super::DIE);
     actors.for_each(
         halts,
         |halt| halt.0,
         |actor, (_, stun, is_found)| {
             *is_found = true;
             let Some(stun) = *stun else {
-                return actor.end_where(Failure::Cancelled, |_| true);
+                return actor.end_where(Failure::Cancelled, |intent| Some(intent.kind) != die);
             };
-            let until = actor
-                .context
-                .now
-                .saturating_add(actor.context.clock.ticks_in(stun));
+            if actor.intents().any(|(_, intent)| Some(intent.kind) == die) {
+                return;
+            }
+            // Its thaw puts the end off by all the ticks that it has missed.
+            let from = freezer
+                .frozen_since(*actor.entity)
+                .unwrap_or(actor.context.now);
+            let until = from.saturating_add(actor.context.clock.ticks_in(stun));
             actor.slots.held_until = actor.slots.held_until.max(until.min(u32::MAX - 1));
             actor.slot_due.0 = Due::NOW;
             actor.end_where(Failure::Stunned, |intent| {

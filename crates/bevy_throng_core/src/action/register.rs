@@ -6,7 +6,7 @@ use super::{
     table::ActionTable,
     table_hooks::TableHooks,
 };
-use crate::{state::StoreAppExt, tick::TickAppExt};
+use crate::state::StoreAppExt;
 use bevy_app::App;
 
 /// Adds [`Action`]s to an app.
@@ -32,14 +32,8 @@ impl ActionAppExt for App {
         if let Err(cause) = kinds.add(kind, A::SLOTS) {
             tracing::error!("the action `{}` cannot be added: {cause}", A::NAME);
         }
-        self.init_resource::<ActionTable<A>>();
-        match A::SAVES_MESSAGES {
-            true => self
-                .save_message::<Started<A>>()
-                .save_message::<Stopped<A>>(),
-            false => self
-                .add_model_message::<Started<A>>()
-                .add_model_message::<Stopped<A>>(),
-        }
+        self.init_resource::<ActionTable<A>>()
+            .save_message::<Started<A>>()
+            .save_message::<Stopped<A>>()
     }
 }

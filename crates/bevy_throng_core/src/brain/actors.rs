@@ -74,7 +74,8 @@ impl<'s, B: Brain, D: ThinkData + 'static> Actors<'_, 's, B, D> {
         self.passes.pool.resolve(handle)
     }
 
-    /// Ends an intent, whoever made it, unless its handle is stale.
+    /// Ends an intent, whoever made it, unless its handle is stale. An order that no tick has taken in yet
+    /// is ended by [`Orders::cancel`](crate::Orders::cancel) alone.
     pub fn end(&mut self, handle: IntentHandle, outcome: Outcome) {
         if let Some(intent) = self.intent(handle) {
             self.with(intent.agent, |actor| actor.end(handle, outcome));

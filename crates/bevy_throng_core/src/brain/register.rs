@@ -35,6 +35,8 @@ pub trait Brain: Component<Mutability = Mutable> {
     /// Whether it is also woken when an order of the game comes or goes, unless it sleeps with no
     /// alarm and no intent to wait for.
     const HEEDS_ORDERS: bool = false;
+    /// Whether it goes on thinking for an agent that is [`Dead`](crate::life::Dead).
+    const THINKS_WHEN_DEAD: bool = false;
     /// What a think hands on to [`Decisions`](super::Decisions), or `()`.
     type Decision: Send + Sync;
     /// What each thread keeps between thinks, such as buffers and counts, or `()`. No result may

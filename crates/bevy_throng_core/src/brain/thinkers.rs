@@ -14,6 +14,7 @@ use crate::{
     },
     agent::{AgentId, Position},
     movement::Motion,
+    spatial::Dead,
     tick::{
         due::{Due, Wanted},
         prefetch::staggered,
@@ -21,11 +22,17 @@ use crate::{
 };
 use bevy_ecs::{prelude::*, query::ArchetypeFilter, system::SystemParam};
 
-type Own<B, D> = (&'static mut B, &'static Position, &'static Motion, D);
+type Own<B, D> = (
+    &'static mut B,
+    &'static Position,
+    &'static Motion,
+    D,
+    Option<&'static Dead>,
+);
 type OwnSlices<'a, B, D> = <Own<B, D> as ThinkData>::Slices<'a>;
 
 /// Thinks for the agents that have the brain `B` and match `F`, on every compute thread, with their
-/// further components `D`. Frozen agents, and those in no zone, are passed over.
+/// further components `D`. Those who are frozen, dead or in no zone are passed over.
 ///
 /// A think changes only its own agent, and reads others through queries that do not overlap `B` and
 /// `D`, such as [`Nearby`](crate::spatial::Nearby) and `Query<&Position>`. So its result is the same
@@ -77,6 +84,12 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
         const { assert!(B::SLEEPS, "only a brain that sleeps can be due") };
         let (select, author) = (Select::Think(self.wanted()), self.authorship.0);
         self.visit(select, |chunk, own, rows, workspace| {
+            if own.4.is_some() && !B::THINKS_WHEN_DEAD {
+                // A revival wakes it.
+                return rows
+                    .iter()
+                    .for_each(|&row| chunk.columns.think_due[row].0 = Due::NEVER);
+            }
             for_rows::<B, D>(chunk, own, rows, workspace, author, |agent, brain, data| {
                 let wake = if agent.position.is_placed() {
                     think(agent, brain, data)
@@ -100,7 +113,7 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
     ) {
         let author = self.authorship.0;
         self.visit(Select::Chunks, |chunk, own, rows, workspace| {
-            if chunk.columns.is_frozen.0 {
+            if chunk.columns.is_frozen.0 || own.4.is_some() && !B::THINKS_WHEN_DEAD {
                 return;
             }
             let (brains, positions, data, alarms) =
@@ -200,7 +213,7 @@ fn for_rows<B: Brain, D: ThinkData>(
             own.0[row].prefetch(Prefetch(()));
         }
         let Some(row) = last else { continue };
-        let (brain, position, motion, data) = Own::<B, D>::row(own, row);
+        let (brain, position, motion, data, _) = Own::<B, D>::row(own, row);
         let mut actor = chunk.actor(row);
         actor.author = author;
         let (scratch, decided) = (&mut workspace.scratch, &mut workspace.decided);

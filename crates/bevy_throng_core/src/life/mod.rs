@@ -5,13 +5,14 @@ use crate::{
     agent::Position,
     brain::{Actors, Brain, BrainAppExt, Refusals},
     diagnostics::Counters,
-    spatial::Dead,
     state::{Capture, EntityRef, Incoming, LoadError, Revive, StoreAppExt, StoredMessage},
 };
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use serde::{Deserialize, Serialize};
 use throng_nav::Spot;
+
+pub use crate::spatial::Dead;
 
 /// Sent once for each agent that is killed.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub struct Died {
 struct Die;
 
 impl Action for Die {
-    const NAME: &'static str = "die";
+    const NAME: &'static str = crate::action::DIE;
     const SLOTS: &'static [Slot] = &[
         Slot::LEGS,
         Slot::HANDS,
@@ -37,7 +38,6 @@ impl Action for Die {
         Slot::MIND,
     ];
     const CLIP: Option<&'static str> = Some("die");
-    const SAVES_MESSAGES: bool = false;
 }
 
 /// The owner of that action.
@@ -87,6 +87,8 @@ fn kill(
             *fate = Fate::WasDead;
             if dead.is_none() && !is_dying {
                 actor.end_where(Failure::Cancelled, |_| true);
+                // Death ends a stun.
+                actor.slots.held_until *= u32::from(!position.is_placed());
                 let _ = actor.act(&Die, None);
                 actor.wake_brain();
                 *fate = Fate::Dies(position);

@@ -47,11 +47,18 @@ impl Thawed {
 }
 
 #[derive(Resource, Default)]
-struct Freezer {
+pub(crate) struct Freezer {
     /// Disabled, enabled or despawned since the last intake.
     switched: Vec<Entity>,
     /// The first tick that each has missed.
     since: EntityHashMap<u32>,
+}
+
+impl Freezer {
+    /// The first tick that a frozen entity has missed.
+    pub(crate) fn frozen_since(&self, entity: Entity) -> Option<u32> {
+        self.since.get(&entity).copied()
+    }
 }
 
 fn note_switch<E: EntityEvent>(event: On<E, Disabled>, mut freezer: ResMut<Freezer>) {

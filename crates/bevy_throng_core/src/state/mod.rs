@@ -22,6 +22,7 @@ pub(crate) use encoding::{decode, encode, same_fields, same_variants};
 pub use error::{LoadError, Scope};
 pub use few::Few;
 pub(crate) use few::GameBytes;
+pub(crate) use freeze::Freezer;
 pub use freeze::{Frozen, Thawed};
 pub use game_data::OldData;
 pub(crate) use members::Members;

@@ -5,7 +5,11 @@ use bevy_platform::{
     collections::{HashMap, hash_map::Entry},
     hash::FixedHasher,
 };
-use std::hash::{BuildHasher, Hash};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, Hash},
+};
 
 const SHARDS: usize = 32;
 
@@ -24,6 +28,7 @@ const SHARDS: usize = 32;
 /// });
 /// assert_eq!(buyers.map(|buyer| buyer.1), [true, false]);
 /// ```
+#[derive(Clone)]
 pub struct ByKey<K, V>([HashMap<K, V>; SHARDS]);
 
 impl<K, V> Default for ByKey<K, V> {
@@ -109,5 +114,22 @@ impl<K: Copy + Eq + Hash + Send, V: Send> ByKey<K, V> {
     /// Its memory, without what the values point to.
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|shard| shard.allocation_size()).sum()
+    }
+}
+
+/// As a map in order of key, so that the state hash can cover it.
+impl<K: Ord + Serialize, V: Serialize> Serialize for ByKey<K, V> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        BTreeMap::from_iter(self.0.iter().flatten()).serialize(to)
+    }
+}
+
+impl<'de, K: Ord + Hash + Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for ByKey<K, V> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let mut all = Self::default();
+        for (key, value) in BTreeMap::<K, V>::deserialize(from)? {
+            all.0[shard(&key)].insert(key, value);
+        }
+        Ok(all)
     }
 }

@@ -19,7 +19,6 @@ pub struct Leave;
 impl Action for Leave {
     const NAME: &'static str = "travel.leave";
     const SLOTS: &'static [Slot] = &[Slot::LEGS];
-    const SAVES_MESSAGES: bool = false;
 }
 
 impl Leave {
