@@ -200,9 +200,11 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "action_alarms agents bodies component/foreman cooldowns disabled drafts_and_claims enmity factions intents jobs labels layout \
-        map_files minds mobs motion parties place_queues places resource/weather routes social spawn_files tolls \
-        unread/action_ended unread/attacked unread/died unread/looted unread/movement.stepped unread/started/chop unread/stopped/chop zone_names zones";
+    let expected = "action_alarms agents bodies component/foreman cooldowns disabled drafts_and_claims enmity factions \
+        intents jobs labels layout map_files minds mobs motion parties place_queues places resource/weather \
+        routes social spawn_files tolls unread/action_ended unread/attacked unread/died unread/looted \
+        unread/movement.stepped unread/started/attack unread/started/chop unread/stopped/chop zone_names \
+        zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();
