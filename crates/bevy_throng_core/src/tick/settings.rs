@@ -10,7 +10,7 @@ use std::num::NonZeroU8;
 use throng_nav::MoveClass;
 
 /// The plugin's settings. Start from the default and pass them to
-/// [`ThrongPlugins::new`](crate::ThrongPlugins::new).
+/// `ThrongPlugins::new`.
 ///
 /// Budgets are counted in work and not in time, so that every machine gives the same result.
 #[derive(Resource, Clone, Debug)]
