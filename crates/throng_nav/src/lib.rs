@@ -32,6 +32,7 @@ mod search;
 mod sight;
 mod sites;
 mod size;
+mod steer;
 mod terrain;
 mod toll;
 
@@ -45,5 +46,6 @@ pub use route::{Route, RouteStep};
 pub use search::{Field, SearchStats, Searcher};
 pub use sites::{Found, SiteQuery, SiteSearcher, Sites};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
+pub use steer::*;
 pub use terrain::{Cost, Directions, Terrain, TerrainError, TerrainTable};
 pub use toll::Toll;

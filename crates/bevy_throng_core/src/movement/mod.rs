@@ -22,6 +22,7 @@ pub(crate) mod scratch;
 pub(crate) mod solid;
 mod speed;
 mod splice;
+mod steering;
 mod store;
 pub(crate) mod walk;
 pub(crate) mod walkers;
@@ -36,6 +37,7 @@ pub use motion::Motion;
 pub(crate) use random::random_cell;
 pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
 pub use speed::{Speed, SpeedError};
+pub use steering::*;
 pub use walk::step_time;
 
 use crate::{
@@ -64,6 +66,7 @@ pub(crate) fn build(app: &mut App) {
         walk::publish,
     );
     solid::build(app);
+    steering::build(app);
     app.init_resource::<scratch::Walks>()
         .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()

@@ -1,0 +1,3 @@
+//! Routes that go round traffic.
+
+pub(super) fn build(_: &mut bevy_app::App) {}

@@ -1,0 +1,1 @@
+//! Ways that weigh more than the map.
