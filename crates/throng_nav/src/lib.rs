@@ -43,7 +43,7 @@ pub use grid::{Grid, GridError};
 pub use layer::{ClassView, Region};
 pub use query::{Goal, RouteError, RouteQuery};
 pub use route::{Route, RouteStep};
-pub use search::{Field, SearchStats, Searcher};
+pub use search::{Field, GoalField, SearchStats, Searcher};
 pub use sites::{Found, SiteQuery, SiteSearcher, Sites};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
 pub use steer::*;

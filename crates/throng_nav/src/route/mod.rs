@@ -2,6 +2,7 @@
 
 mod line;
 mod straighten;
+mod truncate;
 
 use crate::{Area, Cell, Direction, MapId, Maps, MoveClass, Spot};
 use line::Line;

@@ -30,7 +30,7 @@ impl Rates {
     }
 
     #[inline]
-    fn lowest(layer: &Layer) -> Self {
+    pub(super) fn lowest(layer: &Layer) -> Self {
         Self::new(layer.directions, layer.lowest_cost)
     }
 

@@ -7,6 +7,13 @@ use smallvec::SmallVec;
 /// Up to this range, looking at cells one by one is the quickest.
 const SMALL_RANGE: u16 = 8;
 
+/// What the areas of a search are.
+pub(super) enum Reached {
+    Goal,
+    /// Single cells that stand in for it.
+    Closest,
+}
+
 /// Fills `goals`, or says why there is none.
 pub(super) fn reachable(
     maps: &impl Maps,
@@ -14,7 +21,7 @@ pub(super) fn reachable(
     map: MapId,
     goals: &mut Vec<Area>,
     work: &mut u64,
-) -> Result<(), RouteError> {
+) -> Result<Reached, RouteError> {
     let grid = maps.grid(map).ok_or(RouteError::NoSuchMap)?;
     let view = grid.view(query.class).ok_or(RouteError::NoSuchClass)?;
     let mut reach = Reach::new(maps, query);
@@ -32,7 +39,9 @@ pub(super) fn reachable(
             }
         }
     }
+    let mut reached = Reached::Goal;
     if goals.is_empty() && query.goal.or_closest && reach.touches(map) {
+        reached = Reached::Closest;
         let mut accept = |region| reach.includes(map, region);
         let cells = query.goal.cells.iter();
         let gaps = cells.filter_map(|&cell| Some((closest(view, cell, work, &mut accept)?, cell)));
@@ -49,7 +58,7 @@ pub(super) fn reachable(
     *work += reach.work;
     let is_open = |area| holds(view, area, range, &mut 0, |_| true);
     if !goals.is_empty() {
-        Ok(())
+        Ok(reached)
     } else if query.goal.cells.is_empty() || areas.clone().any(is_open) {
         Err(RouteError::Unreachable)
     } else if areas.count() > 0 {

@@ -9,6 +9,7 @@ mod flood;
 mod frontier;
 mod goals;
 mod plain_ground;
+mod pricing;
 mod reach;
 mod ways;
 
@@ -19,12 +20,12 @@ use crate::{
 pub(crate) use direct::{has_clear_legs, legs};
 use estimate::Estimate;
 use expand::Expansion;
-pub use field::Field;
-pub(crate) use field::links;
+pub use field::{Field, GoalField};
 use flood::Flood;
 use frontier::{Arrival, Frontier};
 use plain_ground::PlainGround;
 use std::task::Poll;
+pub(crate) use ways::links;
 
 // 577 / 408 is √2 to within 1.5 parts in a million. Integers give every platform the same route.
 pub(crate) const STRAIGHT: u64 = 408;

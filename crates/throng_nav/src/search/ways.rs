@@ -1,7 +1,7 @@
 //! The links and the portal that lead off a cell.
 
 use super::{STRAIGHT, frontier::Arrival, view_of};
-use crate::{ClassView, Maps, MoveClass, RouteStep, Spot};
+use crate::{Cell, ClassView, Maps, MoveClass, RouteStep, Spot};
 
 pub(super) struct Way<'a> {
     /// Of the map on which it ends.
@@ -35,4 +35,17 @@ pub(super) fn ways_off<'a>(
         Some(way(there, exit, 1, Arrival::Portal))
     });
     links.chain(portal).filter(|way| way.cost > 0)
+}
+
+/// The open end and the length of each link from a cell.
+#[inline]
+pub(crate) fn links(view: ClassView<'_>, cell: Cell) -> impl Iterator<Item = (Cell, u64)> {
+    let has_any = !view.grid.passages.is_empty() && view.layer.has_passage(cell);
+    let ends = if has_any {
+        view.grid.links_from(cell)
+    } else {
+        &[]
+    };
+    let open = ends.iter().filter(move |&&far| view.is_open(far));
+    open.map(move |&far| (far, u64::from(RouteStep::link_length(cell, far)) * STRAIGHT))
 }

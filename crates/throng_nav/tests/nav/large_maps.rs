@@ -172,7 +172,7 @@ proptest! {
         let mut searcher = Searcher::default();
         for _ in 0..8 {
             check_query(&mut dice, &atlas, WALKER, &mut searcher);
-            (0..dice.below(maps * maps + 2)).for_each(|_| edit(&mut dice, &mut atlas, true));
+            (0..dice.below(maps * maps + 2)).for_each(|_| _ = edit(&mut dice, &mut atlas, true));
         }
     }
 
@@ -181,7 +181,7 @@ proptest! {
         let mut dice = roll(seed);
         let mut atlas = Atlas::default();
         atlas.insert(MapId(0), varied_grid(&mut dice, (60, 40)));
-        (0..dice.below(4)).for_each(|_| edit(&mut dice, &mut atlas, true));
+        (0..dice.below(4)).for_each(|_| _ = edit(&mut dice, &mut atlas, true));
         check_every_route(&atlas, dice.spot(&atlas));
     }
 
@@ -207,7 +207,7 @@ proptest! {
             while poll.is_pending() {
                 match dice.below(20) {
                     0 => drop(atlas.insert(MapId(0), varied_grid(&mut dice, (60, 40)))),
-                    _ => edit(&mut dice, &mut atlas, true),
+                    _ => _ = edit(&mut dice, &mut atlas, true),
                 }
                 poll = searcher.resume(&atlas, 500, &mut route);
             }

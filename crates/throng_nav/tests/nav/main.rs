@@ -1,6 +1,7 @@
 //! Tests of the public API, one module per behaviour.
 
 mod dice;
+mod fields;
 mod goals;
 mod lanes;
 mod large_maps;

@@ -40,28 +40,40 @@ pub fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>)
     (atlas, table.classes().collect())
 }
 
-pub fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) {
+/// Returns what a field must be told of it.
+pub fn edit(dice: &mut Dice, atlas: &mut Atlas, has_costs: bool) -> Vec<(MapId, Area)> {
     let (at, exit) = (dice.spot(atlas), dice.spot(atlas));
     let grid = atlas.grid_mut(at.map).unwrap();
     let (link, portal) = (grid.links().next(), grid.portals().next());
+    let (mut cells, mut range) = (vec![at.cell], 0);
     match dice.below(16) {
-        0..=2 => drop(grid.link(at.cell, dice.cell(grid.size()))),
+        0..=2 => {
+            cells.push(dice.cell(grid.size()));
+            drop(grid.link(at.cell, cells[1]));
+        }
         3 | 4 => grid.open_portal(at.cell, exit).unwrap(),
-        5 => assert!(link.is_none_or(|(a, b)| grid.unlink(b, a))),
-        6 => assert!(portal.is_none_or(|(cell, exit)| grid.close_portal(cell) == Some(exit))),
+        5 => {
+            assert!(link.is_none_or(|(a, b)| grid.unlink(b, a)));
+            cells = Vec::from_iter(link.into_iter().flat_map(<[Cell; 2]>::from));
+        }
+        6 => {
+            assert!(portal.is_none_or(|(cell, exit)| grid.close_portal(cell) == Some(exit)));
+            cells = Vec::from_iter(portal.map(|(cell, _)| cell));
+        }
         7 => {
-            let area = Area::around(at.cell, dice.below(4));
+            range = dice.below(4);
+            let area = Area::around(at.cell, range);
             grid.fill(area, dice.terrain(has_costs)).unwrap();
         }
         8 if has_costs => {
-            let (area, toll) = (
-                Area::around(at.cell, dice.below(3)),
-                dice.pick(&[0, 15, 250, 255]),
-            );
+            range = dice.below(3);
+            let (area, toll) = (Area::around(at.cell, range), dice.pick(&[0, 15, 250, 255]));
             grid.set_toll(MoveClass::WALKER, area, Toll(toll)).unwrap();
         }
         _ => drop(grid.set_terrain(at.cell, dice.terrain(has_costs)).unwrap()),
     }
+    let areas = cells.into_iter().map(|cell| Area::around(cell, range));
+    areas.map(|area| (at.map, area)).collect()
 }
 
 pub fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &mut Searcher) {
@@ -119,6 +131,22 @@ pub fn check_query(dice: &mut Dice, atlas: &Atlas, class: MoveClass, searcher: &
     let field =
         (!portals && best.is_some()).then(|| Field::new(atlas, &query, &[from.cell], u64::MAX));
     let shared = field.map(|field| field.unwrap().route(from.cell, 0).unwrap());
+    let lasting = GoalField::for_query(atlas, &query)
+        .ok()
+        .filter(|_| best.is_some());
+    let lasting = lasting.map(|mut field| {
+        field.spread(atlas, &[from], u64::MAX);
+        let own = field.route(atlas, from, 0).unwrap();
+        let cost = route.cost(atlas, class, from);
+        assert_eq!(field.cost(from).map(u64::from), Some(cost));
+        assert_eq!(field.next_step(atlas, from), own.next_step());
+        own
+    });
+    assert_eq!(lasting.is_some(), best.is_some());
+    let (mut front, kept) = (straight.clone(), dice.below(40).into());
+    front.truncate(kept);
+    assert!(front.steps().eq(straight.steps().take(kept)));
+    let shared = shared.into_iter().chain(lasting);
     for route in [route.clone(), straight].into_iter().chain(shared) {
         let Some(best) = best else { break };
         let (mut at, mut paid) = (from, 0);
@@ -169,7 +197,7 @@ proptest! {
         let (class, mut searcher) = (dice.pick(&classes), Searcher::default());
         for _ in 0..12 {
             check_query(&mut dice, &atlas, class, &mut searcher);
-            (0..dice.below(8)).for_each(|_| edit(&mut dice, &mut atlas, has_costs));
+            (0..dice.below(8)).for_each(|_| _ = edit(&mut dice, &mut atlas, has_costs));
         }
     }
 
@@ -180,7 +208,7 @@ proptest! {
         let (class, mut searcher) = (dice.pick(&classes).with_side(side), Searcher::default());
         for _ in 0..12 {
             check_query(&mut dice, &atlas, class, &mut searcher);
-            (0..dice.below(4)).for_each(|_| edit(&mut dice, &mut atlas, has_costs));
+            (0..dice.below(4)).for_each(|_| _ = edit(&mut dice, &mut atlas, has_costs));
         }
     }
 

@@ -40,7 +40,7 @@ proptest! {
             }
             all.retain(|&(cell, key, _)| dice.below(8) > 0 || !sites.remove(cell, key));
             prop_assert_eq!(sites.len(), all.len());
-            (0..4).for_each(|_| edit(dice, &mut atlas, true));
+            (0..4).for_each(|_| _ = edit(dice, &mut atlas, true));
             let (grid, class, at) = (atlas.grid(MapId(0)).unwrap(), dice.pick(&classes), dice.cell(size));
             let (view, tags, manner) = (grid.view(class).unwrap(), u64::from(dice.below(2)), dice.below(3));
             let from_here = plain_costs(&atlas, class, at);
