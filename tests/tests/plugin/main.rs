@@ -43,6 +43,7 @@ mod save_shapes;
 mod saves;
 mod scenes;
 mod sections;
+mod shortcuts;
 mod social;
 mod solid;
 mod solid_cases;

@@ -177,3 +177,76 @@ fn a_formation_leaves_out_the_cells_of_those_who_stay_and_not_of_those_who_leave
     let (cells, _) = settle(&mut sim, &east, March::to(at(32, 20)));
     assert!(!cells.contains(&at(32, 20)) && sim.cell(statue) == at(32, 20));
 }
+
+/// 6,000 on their way through the northern of two gates.
+fn host_before_gates(is_march: bool) -> (Sim, Vec<Entity>) {
+    let mut grid = Grid::open(400, 400).unwrap();
+    for (top, bottom) in [(0, 99), (110, 349), (360, 399)] {
+        grid.fill(Area::new(at(200, top), at(200, bottom)), Terrain::WALL)
+            .unwrap();
+    }
+    let (mut sim, goal) = (Sim::new(grid), at(340, 40));
+    let host = Vec::from_iter(
+        Area::new(at(20, 0), at(79, 99))
+            .cells()
+            .map(|cell| sim.spawn(cell, ())),
+    );
+    sim.order(|orders| match is_march {
+        true => _ = orders.march(host.clone(), March::to(goal)),
+        false => host.iter().for_each(|&agent| _ = orders.go_to(agent, goal)),
+    });
+    sim.hurry(20);
+    assert_eq!(sim.count("routes"), 6_000);
+    (sim, host)
+}
+
+fn set_gate(sim: &mut Sim, top: u16, terrain: Terrain) {
+    sim.edit(MapEdit::Fill(
+        Area::new(at(200, top), at(200, top + 9)),
+        terrain,
+    ));
+}
+
+fn outcomes(sim: &Sim) -> Vec<bevy_throng::action::Outcome> {
+    let ends = sim.heard::<ActionEnded>().into_iter();
+    ends.map(|(_, end)| end.outcome).collect()
+}
+
+#[test]
+fn a_host_whose_gate_shuts_walks_on_while_it_takes_turns_to_find_the_other() {
+    for is_march in [false, true] {
+        let (mut sim, host) = host_before_gates(is_march);
+        set_gate(&mut sim, 100, Terrain::WALL);
+        for _ in 0..8 {
+            let before = sim.count("routes");
+            sim.run(1);
+            assert!(sim.count("routes") - before <= 2_048);
+            let (tick, world) = (sim.tick(), sim.world());
+            assert!(
+                host.iter()
+                    .all(|&one| world.get::<Motion>(one).unwrap().is_stepping(tick))
+            );
+        }
+        let counts = ["fields", "routes", "route_backlog"].map(|name| sim.count(name));
+        assert_eq!(counts, [1, 12_000, 0]);
+        sim.hurry(3_500);
+        assert_eq!(outcomes(&sim), [Ok(()); 6_000]);
+        let cells = BTreeSet::from_iter(host.iter().map(|&one| sim.cell(one)));
+        assert_eq!(cells.len(), if is_march { 6_000 } else { 1 });
+        assert!(cells.contains(&at(340, 40)));
+    }
+}
+
+#[test]
+fn a_host_turns_back_to_a_gate_that_opens_again_and_fails_if_both_are_shut() {
+    let (mut sim, _) = host_before_gates(false);
+    set_gate(&mut sim, 100, Terrain::WALL);
+    sim.hurry(10);
+    set_gate(&mut sim, 100, Terrain::GROUND);
+    sim.hurry(20);
+    assert_eq!((sim.count("shortcuts"), sim.count("fields")), (6_000, 1));
+    set_gate(&mut sim, 100, Terrain::WALL);
+    set_gate(&mut sim, 350, Terrain::WALL);
+    sim.hurry(5);
+    assert_eq!(outcomes(&sim), [Err(Failure::Unreachable); 6_000]);
+}

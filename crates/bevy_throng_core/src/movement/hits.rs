@@ -11,10 +11,10 @@ use throng_nav::{Area, Maps, MoveClass, Route, RouteStep, Spot};
 pub(super) const SHORT: u16 = (1 << DISTRICT_SHIFT) - 1;
 
 /// A set of squares that fits the first-level cache, and may seem to hold a few more than it does.
-struct Sieve<const SHIFT: u16>(Box<[u64; 1024]>);
+pub(super) struct Sieve<const SHIFT: u16>(Box<[u64; 1024]>);
 
 impl<const SHIFT: u16> Sieve<SHIFT> {
-    fn new(squares: impl Iterator<Item = Square<SHIFT>>) -> Self {
+    pub(super) fn new(squares: impl Iterator<Item = Square<SHIFT>>) -> Self {
         let mut words = Box::new([0; 1024]);
         for bit in squares.map(Self::bit) {
             words[bit / 64] |= 1 << (bit % 64);
@@ -28,7 +28,7 @@ impl<const SHIFT: u16> Sieve<SHIFT> {
     }
 
     #[inline]
-    fn may_hold(&self, spot: Spot) -> bool {
+    pub(super) fn may_hold(&self, spot: Spot) -> bool {
         let bit = Self::bit(Square::of(spot));
         self.0[bit / 64] >> (bit % 64) & 1 == 1
     }
@@ -76,19 +76,27 @@ impl<'a> Hits<'a> {
         })
     }
 
-    /// Whether a step of the route has become illegal or dearer.
-    pub(super) fn spoils(&self, route: &Route, from: Spot, class: MoveClass) -> bool {
-        route.placed_runs(from).any(|(mut at, step, count)| {
+    /// How many steps of the route come before the first that has become illegal or dearer, if one has.
+    pub(super) fn steps_to_damage(
+        &self,
+        route: &Route,
+        from: Spot,
+        class: MoveClass,
+    ) -> Option<u32> {
+        let mut before = 0;
+        route.placed_runs(from).find_map(|(mut at, step, count)| {
             let is_walk = matches!(step, RouteStep::Walk(_));
             let is_all_suspect = !is_walk || self.is_upheaved(at);
-            (is_all_suspect || self.near.may_hold(at))
-                && (0..count).any(|_| {
-                    let to = step.destination(at);
-                    let from = std::mem::replace(&mut at, to);
-                    (is_all_suspect || self.touched.may_hold(from))
-                        && (!step.is_legal(self.zones.atlas(), class, from)
-                            || self.damage.is_worse(to, class))
-                })
+            let mut steps = before..before + u32::from(count);
+            before = steps.end;
+            (is_all_suspect || self.near.may_hold(at)).then_some(())?;
+            steps.find(|_| {
+                let to = step.destination(at);
+                let from = std::mem::replace(&mut at, to);
+                (is_all_suspect || self.touched.may_hold(from))
+                    && (!step.is_legal(self.zones.atlas(), class, from)
+                        || self.damage.is_worse(to, class))
+            })
         })
     }
 

@@ -1,8 +1,10 @@
 //! Walking and running along routes, alone, in groups and through solid crowds.
 
+mod backlog;
 mod claims;
 mod damage;
 mod displacing;
+mod fields;
 mod following;
 mod freeze;
 mod go_to;
@@ -19,6 +21,7 @@ mod requests;
 mod restore;
 mod routing;
 pub(crate) mod scratch;
+mod shortcuts;
 pub(crate) mod solid;
 mod speed;
 mod splice;
@@ -29,6 +32,7 @@ pub(crate) mod walkers;
 
 pub use claims::ClaimsCell;
 pub(crate) use displacing::settle_on_open_cell;
+pub use fields::{FieldView, Fields};
 pub(crate) use go_to::MoveArgument;
 pub use go_to::{Follow, GoTo};
 pub use group::{Formation, March};
@@ -56,7 +60,9 @@ const TURN: Turn = Turn::MOVEMENT;
 
 pub(crate) fn build(app: &mut App) {
     let has_damage = |world: &World| {
-        world.resource::<Zones>().has_damage()
+        let zones = world.resource::<Zones>();
+        zones.has_damage()
+            || !zones.log.is_empty()
             || world.resource::<scratch::Walks>().has_displacements()
     };
     let find_routes = (
@@ -71,6 +77,9 @@ pub(crate) fn build(app: &mut App) {
         .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
+        .init_resource::<backlog::Backlog>()
+        .init_resource::<fields::FieldCache>()
+        .init_resource::<shortcuts::Shortcuts>()
         .save_message::<Stepped>()
         .save_message::<Displaced>()
         .save_message::<Stranded>()
@@ -79,13 +88,20 @@ pub(crate) fn build(app: &mut App) {
         .add_turn(
             Commands,
             TURN,
-            (requests::take_found_routes, requests::take_stock),
+            (
+                requests::take_found_routes,
+                backlog::wake,
+                shortcuts::look_for_shortcuts,
+                requests::take_stock,
+            ),
         )
         .add_intake(
             TURN,
             has_damage,
             (
                 damage::check_agents,
+                fields::mend,
+                shortcuts::note_openings,
                 solid::placing::place,
                 displacing::announce,
                 group::assign_places,
@@ -93,6 +109,12 @@ pub(crate) fn build(app: &mut App) {
         )
         .add_turn(Act, TURN, (walk::step, walk::publish))
         .add_settling_turn(Routes, TURN, find_routes)
-        .add_closing(TURN, (requests::take_stock, long_routes::keep_up))
-        .add_store::<store::MotionStore>();
+        .add_closing(
+            TURN,
+            (requests::take_stock, long_routes::keep_up, fields::tidy),
+        )
+        .add_store::<store::MotionStore>()
+        .add_store::<backlog::BacklogStore>()
+        .add_store::<fields::FieldStore>()
+        .add_store::<shortcuts::ShortcutStore>();
 }

@@ -2,9 +2,9 @@
 //! long ones, which the route service finds within this tick if its budget allows.
 
 use super::{
-    MoveArgument,
+    backlog::Backlog,
     claims::Claims,
-    group::shared::share_fields,
+    fields::{FieldBudget, FieldCache, FieldSharing},
     long_routes::LongRoutes,
     motion::MotionFlags,
     pending_route::PendingRoute,
@@ -14,15 +14,15 @@ use super::{
     walkers::{Ground, Legs, Walkers},
 };
 use crate::{
-    action::{Failure, actor::Actor, goals::GoalLists, slots::SlotFlags},
+    action::{Failure, actor::Actor, goals::GoalLists, intent::TargetKind, slots::SlotFlags},
     diagnostics::Counters,
-    route::{Haste, RouteService, count_searches},
-    tick::{ThrongSettings, due::Due},
+    route::{RouteService, count_searches},
+    tick::{ThrongSettings, TickClock, due::Due},
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
 use std::task::Poll;
-use throng_nav::{Cell, Goal, Route};
+use throng_nav::{Cell, Route};
 
 const REQUESTS_PER_JOB: usize = 16;
 
@@ -40,36 +40,24 @@ fn gather_requests(
     deferred.sort_unstable_by_key(|&(id, ..)| id);
     let mut request = |actor: &mut Actor, legs: &mut Legs, ground: &mut Ground, is_new| {
         let agent = *actor.entity;
-        let Some((handle, intent)) = actor.active_move() else {
+        let Some(own @ (_, intent)) = actor.active_move() else {
             claims.stand(agent, legs.position.spot);
             return None;
         };
-        let list = lists.0.get(&handle);
-        let goal = list.map_or(Goal::cell(intent.aim.cell), |cells| {
-            Goal::nearest_of(cells.iter().copied())
-        });
-        let query = ground.query(&intent, legs, goal);
-        let mut query = query.map_err(|why| ground.fail(actor, legs, why)).ok()?;
-        let is_claiming = legs.motion.flags.contains(MotionFlags::CLAIMS);
+        let request = PendingRoute::new((actor, legs, ground), own, lists);
+        let mut request = request.map_err(|why| ground.fail(actor, legs, why)).ok()?;
+        let (query, is_claiming) = (
+            &mut request.query,
+            legs.motion.flags.contains(MotionFlags::CLAIMS),
+        );
         if is_claiming {
-            claims.choose_cell(agent, zones, &mut query);
+            claims.choose_cell(agent, zones, query);
         }
         let is_near = |cell: &Cell| cell.distance(query.from.cell) <= NEAR;
-        let argument = MoveArgument::unpack(intent.argument);
-        Some(PendingRoute {
-            agent,
-            march: argument.tag * u16::from(argument.is_march),
-            bow: bow(actor, legs),
-            haste: Haste {
-                priority: intent.priority,
-                is_urgent: argument.is_urgent,
-            },
-            is_worth_a_try: (is_claiming || list.is_some())
-                && query.goal.cells().iter().any(is_near),
-            is_new,
-            found: Poll::Pending,
-            query,
-        })
+        let is_untried = is_claiming || intent.target_kind == TargetKind::None;
+        request.is_worth_a_try = is_untried && query.goal.cells().iter().any(is_near);
+        request.is_new = is_new;
+        Some(request)
     };
     let requests = deferred.into_iter().filter_map(|(_, agent, is_new)| {
         walkers.with(zones, agent, |actor, legs, ground| {
@@ -132,19 +120,38 @@ fn ask(
     is_on_its_way
 }
 
+/// Has one who is in the backlog walk on, or stand.
+fn await_turn(actor: &mut Actor, legs: &mut Legs, ground: &mut Ground) {
+    legs.motion.flags.insert(MotionFlags::STALE);
+    match legs.motion.route.is_empty() {
+        true => actor.move_due.0 = Due::at(ground.tick() + Due::SPOKES - 1),
+        false => ground.walk(actor, legs),
+    }
+}
+
 pub(super) fn find_other_routes(
     mut walkers: Walkers,
     (zones, lists, settings): (Res<Zones>, Res<GoalLists>, Res<ThrongSettings>),
     mut claims: ResMut<Claims>,
-    (mut service, mut counters): (ResMut<RouteService>, ResMut<Counters>),
+    (mut service, mut backlog): (ResMut<RouteService>, ResMut<Backlog>),
+    (mut cache, clock): (ResMut<FieldCache>, Res<TickClock>),
 ) {
     let _span = tracing::info_span!("far_routes").entered();
-    let (tick, mut on_their_way) = (walkers.passes.clock.tick(), Vec::new());
+    let (tick, mut on_their_way) = (clock.tick(), Vec::new());
     let mut requests = gather_requests(&mut walkers, &zones, &lists, &mut claims);
     try_near_ones(&mut walkers, &zones, &mut requests);
-    if let (fields @ 1.., cells) = share_fields(&mut requests, &zones, &mut walkers.walks.threads) {
-        counters.add("fields", fields);
-        counters.add("field_cells", cells);
+    let mut sharing = FieldSharing {
+        cache: &mut cache,
+        zones: &zones,
+        clock: &clock,
+        threads: &mut walkers.walks.threads,
+    };
+    for (is_new, mut budget) in [
+        (true, FieldBudget::FOR_NEW_MOVES),
+        (false, FieldBudget::FOR_WALKERS),
+    ] {
+        let alike = requests.iter_mut().filter(|one| one.is_new == is_new);
+        sharing.answer(alike, &mut budget);
     }
     for request in requests {
         walkers.with(&zones, request.agent, |actor, legs, ground| {
@@ -157,6 +164,13 @@ pub(super) fn find_other_routes(
                         actor.active_move(),
                         found.map_err(Failure::from),
                     );
+                }
+                Poll::Pending
+                    if request.awaits_field
+                        && !request.is_new
+                        && backlog.retry(request.agent, request.distance(&zones), &clock) =>
+                {
+                    await_turn(actor, legs, ground)
                 }
                 Poll::Pending => {
                     let is_on_its_way = ask(&mut service, request, legs, ground, tick);

@@ -3,7 +3,7 @@
 use super::routing::NEAR_WORK;
 use crate::zone::Zones;
 use std::task::Poll;
-use throng_nav::{Cost, Goal, MoveClass, Route, RouteQuery, RouteStep, Searcher, Spot};
+use throng_nav::{Goal, Route, RouteQuery, Searcher, Spot};
 
 /// How far along a new route a walker looks for itself.
 const FURTHEST_JOIN: usize = 256;
@@ -64,24 +64,9 @@ pub(super) fn join(
     let is_joined = junction.map == here.map
         && searcher.start(zones.atlas(), &query, NEAR_WORK, &mut way) == Poll::Ready(Ok(()));
     found.begin_with(&way);
-    let cost = |route| cost(zones, route, here, asked.class);
+    let cost = |route: &Route| route.cost(zones.atlas(), asked.class, here);
     match is_joined {
         true if !has_same_end || cost(&found) < cost(old) => Some(found),
         _ => has_same_end.then(|| old.clone()),
     }
-}
-
-fn cost(zones: &Zones, route: &Route, from: Spot, class: MoveClass) -> u64 {
-    let costs = route.steps().scan(from, |at, step| {
-        // 99 / 70 is √2 to four places.
-        let length = match step {
-            RouteStep::Walk(direction) if direction.is_diagonal() => 99,
-            RouteStep::Link(to) => 70 * u64::from(RouteStep::link_length(at.cell, to)),
-            _ => 70,
-        };
-        *at = step.destination(*at);
-        let ground = zones.view(at.map, class).map(|view| view.cost(at.cell));
-        Some(length * u64::from(ground.unwrap_or(Cost::NORMAL).0))
-    });
-    costs.sum()
 }

@@ -9,7 +9,7 @@ pub(crate) const PATCH_SHIFT: u16 = 3;
 pub(crate) const DISTRICT_SHIFT: u16 = 5;
 
 /// A square of cells whose side is a power of two, by its place among its like.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Square<const SHIFT: u16>(pub(crate) u64);
 
 /// 8 × 8 cells.
@@ -36,6 +36,12 @@ impl<const SHIFT: u16> Square<SHIFT> {
         Spot { map, cell }
     }
 
+    pub(crate) fn area(self) -> Area {
+        let min = self.corner().cell;
+        let max = Area::around(min, (1 << SHIFT) - 1).max;
+        Area { min, max }
+    }
+
     /// Those that an area touches.
     pub(crate) fn over(map: MapId, Area { min, max }: Area) -> impl Iterator<Item = Self> {
         (min.y >> SHIFT..=max.y >> SHIFT).flat_map(move |y| {
@@ -47,7 +53,17 @@ impl<const SHIFT: u16> Square<SHIFT> {
 
 /// A set of movement classes, in which those that are 64 apart count as one.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Classes(u64);
+pub(crate) struct Classes(u64);
+
+impl Classes {
+    pub(crate) fn has(self, class: MoveClass) -> bool {
+        self.0 & Self::from_iter([class]).0 != 0
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
 
 impl FromIterator<MoveClass> for Classes {
     fn from_iter<I: IntoIterator<Item = MoveClass>>(classes: I) -> Self {
@@ -84,9 +100,7 @@ impl Damage {
     /// Notes for whom each cell of an area has been closed or made dearer.
     pub(super) fn worsen(&mut self, map: MapId, area: Area, losers: impl Fn(Cell) -> Classes) {
         for patch in Patch::over(map, area) {
-            let min = patch.corner().cell;
-            let max = Area::around(min, (1 << PATCH_SHIFT) - 1).max;
-            let Some(part) = area.intersection(Area { min, max }) else {
+            let Some(part) = area.intersection(patch.area()) else {
                 continue;
             };
             let (mut cells, mut classes) = (0, 0);
@@ -112,12 +126,10 @@ impl Damage {
     pub(crate) fn is_cell_worse(&self, spot: Spot, class: MoveClass) -> bool {
         self.dearer
             .get(&Patch::of(spot))
-            .is_some_and(|&(cells, classes)| {
-                cells & bit_of(spot.cell) != 0 && classes.0 & Classes::from_iter([class]).0 != 0
-            })
+            .is_some_and(|&(cells, classes)| cells & bit_of(spot.cell) != 0 && classes.has(class))
     }
 }
 
-fn bit_of(cell: Cell) -> u64 {
+pub(super) fn bit_of(cell: Cell) -> u64 {
     1 << (cell.y % 8 * 8 + cell.x % 8)
 }

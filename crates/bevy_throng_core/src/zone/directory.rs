@@ -50,6 +50,10 @@ impl Zones {
         if old.is_some() {
             self.damage.touch(map, Area::around(entrance, 0));
         }
+        match exit {
+            Some(_) => self.log.open_passage(map, entrance),
+            None => self.log.touch(map, entrance),
+        }
         self.grid_mut(map).is_some_and(|grid| match exit {
             Some(exit) => grid.open_portal(entrance, exit).is_ok(),
             None => grid.close_portal(entrance).is_some(),

@@ -5,6 +5,7 @@ mod asset;
 pub(crate) mod damage;
 mod directory;
 mod edit;
+pub(crate) mod edit_log;
 pub(crate) mod layout;
 mod layout_v1;
 mod name;

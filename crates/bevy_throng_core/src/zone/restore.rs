@@ -112,6 +112,7 @@ fn open_portals(restore: &mut Restore, saved: Vec<Portal>) {
                     && grid.portal(from.cell).is_none()
                     && grid.open_portal(from.cell, exit).is_ok()
                 {
+                    zones.log.open_passage(from.map, from.cell);
                     let area = Some(Area::around(from.cell, 0));
                     changes.push(MapChanged { zone, area });
                 }

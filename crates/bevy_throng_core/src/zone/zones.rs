@@ -1,6 +1,6 @@
 //! The grids of all zones.
 
-use super::{damage::Damage, directory::Directory, record_v1::Portal};
+use super::{damage::Damage, directory::Directory, edit_log::EditLog, record_v1::Portal};
 use crate::{agent::Position, tick::parallel};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
@@ -23,6 +23,7 @@ pub struct Zones {
     lowest_free: u16,
     prepared_classes: Vec<MoveClass>,
     pub(crate) damage: Damage,
+    pub(crate) log: EditLog,
     /// Loaded portals whose other zone is streamed out.
     pub(super) dormant_portals: Vec<Portal>,
     pub(super) directory: Directory,
@@ -162,6 +163,7 @@ impl Zones {
             }
             self.damage.upheavals.insert(map);
         }
+        self.log.renew(map, self.atlas.grid(map), Some(&grid));
         let classes = self.prepared_classes.clone();
         parallel::share(classes, 0..parallel::threads(), |class, _| {
             _ = grid.view(class)
@@ -189,6 +191,7 @@ impl Zones {
             for source in Vec::from_iter(self.atlas.maps_leading_to(map).filter(has_portal)) {
                 self.atlas_to_edit(source);
             }
+            self.log.renew(map, self.atlas.grid(map), None);
             self.atlas_to_edit(map).remove(map);
             self.damage.upheavals.insert(map);
         }

@@ -62,6 +62,61 @@ pub(super) fn builder(cli: &Cli, size: u32) -> Rows {
     ])
 }
 
+/// Marchers on their way through the northern of two gates, which shuts and opens again.
+pub(super) fn gate(_: &Cli, size: u32) -> Rows {
+    let (agents, goal) = (50_000 * size, Cell::new(850, 400));
+    let gate = |y| Area::new(Cell::new(512, y), Cell::new(512, y + 15));
+    let mut rows = Vec::new();
+    for kind in ["marchers", "solid marchers"] {
+        let mut grid = Grid::open(1024, 1024)?;
+        grid.fill(
+            Area::new(Cell::new(512, 0), Cell::new(512, 1023)),
+            Terrain::WALL,
+        )?;
+        grid.fill(gate(100), Terrain::GROUND)?;
+        grid.fill(gate(900), Terrain::GROUND)?;
+        let (mut game, camp) = (
+            Game::new(grid),
+            Area::new(Cell::new(0, 0), Cell::new(399, 449)),
+        );
+        // No more solid ones than the camp has room for.
+        let host = match kind {
+            "marchers" => game.spawn(agents, camp, ()),
+            _ => game.spawn(agents.min(150_000), camp, Solid::default()),
+        };
+        game.run(1);
+        game.order(|orders| orders.march(host.clone(), March::to(goal)))?;
+        game.drain_queue();
+        game.run(100);
+        let quiet = game.time(60, |_, _| {});
+        for (event, terrain) in [("shuts", Terrain::WALL), ("opens", Terrain::GROUND)] {
+            game.edit(MapEdit::Fill(gate(100), terrain));
+            let name = format!("a gate {event} before {} {kind}", host.len());
+            rows.push((name, Twins::new(quiet, game.time(60, |_, _| {}))));
+        }
+    }
+    Ok(rows)
+}
+
+/// Walls are taken away in every tick, and each may be a shortcut.
+pub(super) fn clearing(_: &Cli, size: u32) -> Rows {
+    let (agents, grid) = (100_000 * size, rubble(1024)?);
+    let is_wall = |&cell: &Cell| grid.terrain(cell) == Some(Terrain::WALL);
+    let mut walls = Vec::from_iter(grid.size().cells().filter(is_wall));
+    let mut game = Game::new(grid);
+    game.spawn(agents, whole(1024), Mind::wander());
+    game.run(50);
+    let quiet = game.time(200, |_, _| {});
+    let eventful = game.time(200, |game, _| {
+        for _ in 0..300 {
+            let cell = walls.swap_remove(game.rng.below(walls.len() as u32) as usize);
+            game.edit(MapEdit::Set(cell, Terrain::GROUND));
+        }
+    });
+    let name = format!("300 cells open each tick among {agents} wanderers");
+    Ok(vec![(name, Twins::new(quiet, eventful))])
+}
+
 /// The side of a square map of so many times 1,296² cells, which is 4,096 for ten.
 fn side_for(size: u32) -> u16 {
     (u64::from(size) * 4096 * 4096 / 10).isqrt().min(8192) as u16

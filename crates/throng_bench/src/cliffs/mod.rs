@@ -33,6 +33,8 @@ type Case<T> = fn(&Cli, u32) -> Result<Vec<(String, T)>>;
 const TIMED: &[(&str, Case<Twins>)] = &[
     ("scattered", edits::scattered),
     ("builder", edits::builder),
+    ("gate", edits::gate),
+    ("clearing", edits::clearing),
     ("elsewhere", edits::elsewhere),
     ("large-map", edits::large_map),
     ("zones", crowds::many_zones),

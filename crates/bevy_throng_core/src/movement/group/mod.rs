@@ -1,8 +1,7 @@
-//! Moving many agents at once: to places in a formation, and along one field.
+//! Moving many agents at once, to places in a formation.
 
 mod formation;
 mod march;
-pub(super) mod shared;
 
 pub use formation::Formation;
 pub use march::March;
