@@ -46,7 +46,7 @@ impl Orders<'_> {
     /// Changes a zone's grid.
     ///
     /// An agent whose route becomes illegal or dearer finds a new one, or fails with the reason.
-    /// Other routes are kept, even if a shorter one has opened. An agent that is built over is
+    /// One for whom a shortcut has opened takes it. An agent that is built over is
     /// [`Displaced`](crate::movement::Displaced), or [`Stranded`](crate::movement::Stranded) if no cell near is open.
     pub fn edit(&mut self, zone: Entity, edit: MapEdit) {
         self.push_fallible(zone, apply_edit, (zone, edit));
@@ -72,10 +72,13 @@ fn apply_edit(
         }
         MapEdit::Link(a, b) => {
             grid_mut(&mut zones, map)?.link(a, b)?;
+            zones.log.open_passage(map, a);
+            zones.log.touch(map, b);
             [a, b].into_iter().for_each(|end| report(Some(point(end))));
         }
         MapEdit::Unlink(a, b) => {
             grid_mut(&mut zones, map)?.unlink(a, b);
+            [a, b].into_iter().for_each(|end| zones.log.touch(map, end));
             [a, b]
                 .into_iter()
                 .for_each(|end| zones.damage.touch(map, point(end)));
@@ -97,6 +100,7 @@ fn apply_edit(
                 zones.damage.touch(map, point(entrance));
             }
             grid_mut(&mut zones, map)?.open_portal(entrance, there)?;
+            zones.log.open_passage(map, entrance);
             zones.forget_named_portal(zone, entrance);
             report(Some(point(entrance)));
         }
@@ -116,6 +120,7 @@ fn apply_edit(
         }
         MapEdit::ClosePortal(entrance) => {
             grid_mut(&mut zones, map)?.close_portal(entrance);
+            zones.log.touch(map, entrance);
             zones.forget_named_portal(zone, entrance);
             zones.damage.touch(map, point(entrance));
             report(Some(point(entrance)));
@@ -147,6 +152,7 @@ fn fill(zones: &mut Zones, map: MapId, area: Area, new: Terrain) -> Result<Area,
         let old = grid.terrain(cell).unwrap_or(new);
         *losers[usize::from(old.index())].get_or_init(|| losers_of(old))
     });
+    zones.log.fill(map, grid, area, new);
     Ok(grid_mut(zones, map)?.fill(area, new)?)
 }
 
@@ -162,5 +168,6 @@ fn set_toll(
     zones.damage.worsen(map, area, |cell| {
         Classes::from_iter((toll.0 > grid.toll(class, cell).0).then_some(class))
     });
+    zones.log.toll(map, grid, area, (class, toll));
     Ok(grid_mut(zones, map)?.set_toll(class, area, toll)?)
 }
