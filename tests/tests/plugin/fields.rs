@@ -116,7 +116,7 @@ fn a_field_leads_through_portals_and_goes_with_its_zone() {
     let mut sim = divided();
     let zone = sim
         .world()
-        .spawn(Zone::new(Grid::open(30, 30).unwrap()))
+        .spawn(Zone::new(Grid::open(80, 30).unwrap()))
         .id();
     let (entrance, exit) = (GOAL, at(1, 1));
     sim.edit(MapEdit::OpenPortal {
@@ -124,15 +124,21 @@ fn a_field_leads_through_portals_and_goes_with_its_zone() {
         zone,
         exit,
     });
-    let walks = crowd(&mut sim, &GoTo::new(Target::InZone(zone, at(25, 25))));
+    let walks = crowd(&mut sim, &GoTo::new(Target::InZone(zone, at(75, 25))));
     sim.run(1);
     assert_eq!(
         (sim.count("field_routes"), sim.count("route_queue")),
         (100, 0)
     );
-    sim.hurry(1_300);
+    sim.hurry(1_400);
     assert!(walks.iter().all(|&(_, walk)| sim.finish(walk) == Ok(())));
-    assert_eq!(kept(&mut sim), 1);
+    let goal = Goal::cell(at(75, 25)).on_map(sim.world().resource::<Zones>().map(zone).unwrap());
+    let first = sim.zone;
+    let step = sim.read(move |mut fields: Fields| {
+        let field = fields.get(zone, goal.clone(), MoveClass::WALKER).unwrap();
+        field.next_step(first, entrance)
+    });
+    assert!(matches!(step, Some(RouteStep::Portal(_))) && kept(&mut sim) == 1);
     sim.world().despawn(zone);
     sim.run(1);
     assert_eq!(kept(&mut sim), 0);

@@ -47,11 +47,11 @@ fn a_door_a_link_or_a_portal_that_opens_beside_a_walker_is_taken() {
 
 #[test]
 fn a_breach_lets_in_one_who_was_going_as_close_as_it_could() {
-    for is_solid in [false, true] {
+    for (is_solid, start) in [(false, 5), (true, 5), (false, 50)] {
         let (mut sim, goal) = (Sim::open(100), at(70, 50));
         sim.edit(MapEdit::Fill(Area::around(goal, 10), Terrain::WALL));
         sim.edit(MapEdit::Fill(Area::around(goal, 9), Terrain::GROUND));
-        let agent = walker(&mut sim, at(5, 50), is_solid);
+        let agent = walker(&mut sim, at(start, 50), is_solid);
         let walk = sim.start(agent, GoTo::new(goal).or_closest());
         sim.run(20);
         sim.edit(MapEdit::Set(at(80, 50), Terrain::GROUND));
@@ -182,5 +182,5 @@ fn a_forest_that_is_felled_among_walkers_costs_a_bounded_amount_and_hides_no_doo
     }
     assert_eq!(excess(&mut sim, agent, at(291, 0)), 0);
     let work = sim.count("shortcut_work") / ticks;
-    assert!((1..150_000).contains(&work), "{work}");
+    assert!((1..60_000).contains(&work), "{work}");
 }

@@ -25,13 +25,13 @@ struct Waiter {
 }
 
 #[derive(Resource, Default)]
-pub(crate) struct Backlog {
+pub(crate) struct RouteBacklog {
     queue: VecDeque<Waiter>,
     /// Since when those have waited whose turn is in this tick.
     woken: EntityHashMap<u32>,
 }
 
-impl Backlog {
+impl RouteBacklog {
     /// `steps` is a guess at the length of the route that it will need.
     pub(super) fn push(&mut self, agent: Entity, steps: u64, since: u32) {
         let steps = steps.min(STEPS_PER_TICK) as u32;
@@ -58,12 +58,12 @@ impl Backlog {
 
 /// Has those whose turn it is ask in this tick.
 pub(super) fn wake(
-    mut backlog: ResMut<Backlog>,
+    mut backlog: ResMut<RouteBacklog>,
     mut walkers: Walkers,
     zones: Res<Zones>,
     mut counters: ResMut<Counters>,
 ) {
-    let Backlog { queue, woken } = &mut *backlog;
+    let RouteBacklog { queue, woken } = &mut *backlog;
     woken.clear();
     if queue.is_empty() && counters.get("route_backlog") == 0 {
         return;
@@ -101,7 +101,7 @@ impl Store for BacklogStore {
     }
 
     fn capture(capture: &mut Capture) -> Self::Record {
-        let queue = capture.world.resource::<Backlog>().queue.iter();
+        let queue = capture.world.resource::<RouteBacklog>().queue.iter();
         let waiters = queue.filter(|_| capture.is_whole());
         let records =
             waiters.filter_map(|one| Some((capture.member(one.agent)?, one.steps, one.since)));
@@ -111,7 +111,7 @@ impl Store for BacklogStore {
     fn prepare(record: Self::Record, _: &Incoming) -> Result<Apply, LoadError> {
         Ok(Box::new(|restore| {
             if restore.is_whole() {
-                let mut backlog = Backlog::default();
+                let mut backlog = RouteBacklog::default();
                 for (agent, steps, since) in record {
                     backlog.push(restore.entity(agent), steps.into(), since);
                 }
@@ -121,6 +121,6 @@ impl Store for BacklogStore {
     }
 
     fn bytes(world: &World) -> usize {
-        world.resource::<Backlog>().queue.capacity() * size_of::<Waiter>()
+        world.resource::<RouteBacklog>().queue.capacity() * size_of::<Waiter>()
     }
 }

@@ -1,7 +1,7 @@
 //! What becomes of agents and their routes when the map changes under them.
 
 use super::{
-    backlog::Backlog,
+    backlog::RouteBacklog,
     displacing::{settle_by, settle_on_open_cell},
     hits::{Hits, SHORT},
     long_routes::LongRoutes,
@@ -122,7 +122,12 @@ fn check_long_routes(walkers: &Walkers, hits: &Hits, suspects: &[Entity]) -> Vec
 
 /// A few find new routes at once. Many walk on along the sound start of theirs, and those nearest to
 /// the damage have their turns first.
-fn reroute(walkers: &mut Walkers, zones: &Zones, mut hit: Vec<HitRoute>, backlog: &mut Backlog) {
+fn reroute(
+    walkers: &mut Walkers,
+    zones: &Zones,
+    mut hit: Vec<HitRoute>,
+    backlog: &mut RouteBacklog,
+) {
     hit.sort_unstable_by_key(|one| (one.sound_steps, one.id));
     hit.dedup_by_key(|one| one.id);
     let are_few = hit.len() <= MOST_REROUTED_AT_ONCE;
@@ -156,7 +161,7 @@ pub(super) fn check_agents(
     mut walkers: Walkers,
     mut zones: ResMut<Zones>,
     (mut service, long_routes): (ResMut<RouteService>, Res<LongRoutes>),
-    mut backlog: ResMut<Backlog>,
+    mut backlog: ResMut<RouteBacklog>,
     mut counters: ResMut<Counters>,
 ) {
     if zones.has_damage() {

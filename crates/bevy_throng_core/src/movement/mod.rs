@@ -77,7 +77,7 @@ pub(crate) fn build(app: &mut App) {
         .init_resource::<group::PendingMarches>()
         .init_resource::<claims::Claims>()
         .init_resource::<long_routes::LongRoutes>()
-        .init_resource::<backlog::Backlog>()
+        .init_resource::<backlog::RouteBacklog>()
         .init_resource::<fields::FieldCache>()
         .init_resource::<shortcuts::Shortcuts>()
         .save_message::<Stepped>()

@@ -2,7 +2,7 @@
 //! long ones, which the route service finds within this tick if its budget allows.
 
 use super::{
-    backlog::Backlog,
+    backlog::RouteBacklog,
     claims::Claims,
     fields::{FieldBudget, FieldCache, FieldSharing},
     long_routes::LongRoutes,
@@ -133,7 +133,7 @@ pub(super) fn find_other_routes(
     mut walkers: Walkers,
     (zones, lists, settings): (Res<Zones>, Res<GoalLists>, Res<ThrongSettings>),
     mut claims: ResMut<Claims>,
-    (mut service, mut backlog): (ResMut<RouteService>, ResMut<Backlog>),
+    (mut service, mut backlog): (ResMut<RouteService>, ResMut<RouteBacklog>),
     (mut cache, clock): (ResMut<FieldCache>, Res<TickClock>),
 ) {
     let _span = tracing::info_span!("far_routes").entered();

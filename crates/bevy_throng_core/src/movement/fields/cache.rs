@@ -7,11 +7,12 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::prelude::*;
-use throng_nav::{Cell, GoalField, Maps};
+use throng_nav::{Area, Cell, GoalField, MapId, Maps};
 
 const MOST_FIELDS: usize = 64;
 pub(super) const MOST_BYTES: usize = 128 << 20;
-const KEPT_SECONDS: u32 = 30;
+/// How long a field is kept after its last readers should have arrived.
+pub(super) const KEPT_SECONDS: u32 = 30;
 /// What the fields may change between them after one intake's edits. One that would change more
 /// starts again, and spreads by budget once it is needed.
 const CELLS_MENDED: u64 = 48_000;
@@ -42,9 +43,8 @@ impl KeptField {
         }
     }
 
-    /// Keeps it for a while after those who have just read it may have arrived, so many ticks from now.
-    pub(crate) fn renew(&mut self, clock: &TickClock, walk: u32) {
-        let ticks = walk.saturating_add(KEPT_SECONDS * clock.rate());
+    /// Notes that it has been used, and keeps it for so many ticks at least.
+    pub(crate) fn renew(&mut self, clock: &TickClock, ticks: u32) {
         self.used = clock.tick();
         self.expires = self.expires.max(self.used.saturating_add(ticks));
     }
@@ -110,6 +110,11 @@ impl FieldCache {
     }
 }
 
+/// How many cells a mend looks at for an edit, whatever that has changed.
+fn cells_around(Area { min, max }: Area) -> u64 {
+    (u64::from(max.x.abs_diff(min.x)) + 3) * (u64::from(max.y.abs_diff(min.y)) + 3)
+}
+
 pub(crate) fn mend(
     mut cache: ResMut<FieldCache>,
     zones: Res<Zones>,
@@ -134,6 +139,17 @@ pub(crate) fn mend(
         let most = match kept.is_read_by_game {
             true => share.max(field.cells() / MENDED_SHARE_OF_READ),
             false => share,
+        };
+        let is_in_reach =
+            |&&(map, _): &&(MapId, Area)| map == field.map() || field.goal().map().is_some();
+        let edited = log
+            .areas
+            .iter()
+            .filter(is_in_reach)
+            .map(|&(_, area)| cells_around(area));
+        let Some(most) = most.checked_sub(edited.sum()) else {
+            field.clear();
+            return 0;
         };
         field.mend(atlas, &log.areas, most).unwrap_or(most)
     });

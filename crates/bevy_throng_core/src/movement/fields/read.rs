@@ -1,6 +1,6 @@
 //! A game's access to fields.
 
-use super::FieldCache;
+use super::{FieldCache, cache::KEPT_SECONDS};
 use crate::{tick::TickClock, zone::Zones};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use throng_nav::{Cell, Cost, Goal, GoalField, MoveClass, Route, RouteError, RouteStep};
@@ -50,7 +50,7 @@ impl Fields<'_> {
         let mut kept = cache.take(GoalField::new(map, &goal, class));
         cache.cells_spread += kept.field.spread_to(zones.atlas(), GoalField::WHOLE);
         kept.is_read_by_game = true;
-        kept.renew(&self.clock, 0);
+        kept.renew(&self.clock, KEPT_SECONDS * self.clock.rate());
         cache.kept.push(kept);
         let field = &cache.kept[cache.kept.len() - 1].field;
         Ok(FieldView { zones, field })

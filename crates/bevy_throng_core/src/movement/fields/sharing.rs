@@ -1,7 +1,10 @@
 //! Answering requests for routes from fields: from one that is kept, or from a new one when many ask
 //! at once for the way to one goal, or to the places of one march.
 
-use super::{FieldCache, KeptField, cache::MOST_BYTES};
+use super::{
+    FieldCache, KeptField,
+    cache::{KEPT_SECONDS, MOST_BYTES},
+};
 use crate::{
     movement::{pending_route::PendingRoute, routing::NEAR_WORK, scratch::WalkScratch},
     tick::{SUBTICKS, TickClock, parallel::PerThread},
@@ -186,7 +189,8 @@ impl FieldSharing<'_> {
         // A goal that moves is gone by the time that anybody else could use its field.
         let is_fleeting = chases && !is_new && kept.expires == 0;
         let walk = (2 * walk).min((LONGEST_WALK_SECONDS * self.clock.rate()).into()) as u32;
-        kept.renew(self.clock, if chases { 0 } else { walk });
+        let after = KEPT_SECONDS * self.clock.rate();
+        kept.renew(self.clock, after + if chases { 0 } else { walk });
         if !is_fleeting && self.cache.put(kept) && !chases {
             later.into_iter().for_each(|one| one.awaits_field = true);
         }

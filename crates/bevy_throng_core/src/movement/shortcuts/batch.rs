@@ -1,10 +1,11 @@
 //! Finding routes for some walkers that may gain, and giving them to those that do.
 
-use super::{Opening, look::Candidate};
+use super::{MapOpening, look::Candidate};
 use crate::{
     action::goals::GoalLists,
     movement::{
         fields::{FieldBudget, FieldCache, FieldSharing},
+        hits::SHORT,
         walkers::Walkers,
     },
     tick::due::Due,
@@ -22,9 +23,12 @@ const WORK_PER_SEARCH: u64 = 200_000;
 const SEARCHES_AT_ONCE: usize = 8;
 /// Of the work for those who gain, a round is charged one part in so many.
 const GAINERS_SHARE: u64 = 6;
-/// Searches that find nothing in so much work are followed by a field from the openings, which rules
-/// out most of the other walkers.
-const WASTE_FOR_FIELD: u64 = 20_000;
+/// Searches that find nothing in so much work, for walkers with far to go, are followed by as many
+/// cells of a field from the openings, which rules out most of the others.
+const WASTE_FOR_FIELD: u64 = 4_000;
+/// That field is dropped when no batch has used it for so long.
+const FIELD_SECONDS: u32 = 2;
+const MOST_OPENINGS_OF_FIELD: usize = 16;
 const WORK_PER_CELL: u64 = 2;
 const MOST_CELLS_OF_OPENINGS: usize = 1_024;
 
@@ -43,7 +47,7 @@ impl Batches<'_, '_, '_> {
     /// Deals with the first of the queue, and returns what the round is charged.
     pub(super) fn next(
         &mut self,
-        openings: &[Opening],
+        openings: &[MapOpening],
         queue: &mut VecDeque<Entity>,
         more_follow: bool,
     ) -> u64 {
@@ -66,6 +70,7 @@ impl Batches<'_, '_, '_> {
             ..
         } in candidates
         {
+            let is_far = request.distance(zones) > SHORT.into();
             self.walkers
                 .with(zones, request.agent, |actor, legs, ground| {
                     match request.found {
@@ -80,21 +85,24 @@ impl Batches<'_, '_, '_> {
             if gains {
                 charge += work / GAINERS_SHARE;
             } else {
-                waste += work;
-                in_vain.push(request.query);
+                charge += work;
+                if is_far {
+                    waste += work;
+                    in_vain.push(request.query);
+                }
             }
         }
         if waste >= WASTE_FOR_FIELD && (more_follow || queue.len() > CANDIDATES_PER_BATCH) {
             let cells = self.spread_from(openings, in_vain, waste.min(WORK_PER_SEARCH));
             charge += cells.unwrap_or(0) * WORK_PER_CELL;
         }
-        charge + waste
+        charge
     }
 
     /// Also returns the work for the walkers that it has ruled out.
     fn gather(
         &mut self,
-        openings: &[Opening],
+        openings: &[MapOpening],
         queue: &mut VecDeque<Entity>,
     ) -> (Vec<Candidate>, u64) {
         let (mut candidates, mut ruling_out) = (Vec::new(), 0);
@@ -116,6 +124,9 @@ impl Batches<'_, '_, '_> {
                 Some(candidate) => candidates.push(candidate),
                 None => ruling_out += work,
             }
+        }
+        if let Some(((map, class), Some(_))) = last_field {
+            self.spread_to(field_from(openings, map, class), &[], 0);
         }
         (candidates, ruling_out)
     }
@@ -162,7 +173,7 @@ impl Batches<'_, '_, '_> {
     /// Spreads the field from the openings towards both ends of some routes. Returns by how many cells.
     fn spread_from(
         &mut self,
-        openings: &[Opening],
+        openings: &[MapOpening],
         mut queries: Vec<RouteQuery>,
         most_cells: u64,
     ) -> Option<u64> {
@@ -173,18 +184,28 @@ impl Batches<'_, '_, '_> {
             .iter()
             .flat_map(|query| query.goal.cells().iter().take(1).chain([&query.from.cell]));
         let ends = Vec::from_iter(ends.map(|&cell| Spot { map, cell }));
-        let mut kept = self.cache.take(field_from(openings, map, class)?);
-        let cells = kept.field.spread(self.zones.atlas(), &ends, most_cells);
+        self.spread_to(field_from(openings, map, class), &ends, most_cells)
+    }
+
+    fn spread_to(
+        &mut self,
+        wanted: Option<GoalField>,
+        ends: &[Spot],
+        most_cells: u64,
+    ) -> Option<u64> {
+        let (mut kept, clock) = (self.cache.take(wanted?), &self.walkers.passes.clock);
+        let cells = kept.field.spread(self.zones.atlas(), ends, most_cells);
         self.cache.cells_spread += cells;
-        kept.renew(&self.walkers.passes.clock, 0);
+        kept.renew(clock, FIELD_SECONDS * clock.rate());
         self.cache.put(kept);
         Some(cells)
     }
 }
 
 /// One that covers nothing yet, if the openings of the map are few and small.
-fn field_from(openings: &[Opening], map: MapId, class: MoveClass) -> Option<GoalField> {
+fn field_from(openings: &[MapOpening], map: MapId, class: MoveClass) -> Option<GoalField> {
     let own = openings.iter().filter(|opening| opening.map == map);
+    (own.clone().count() <= MOST_OPENINGS_OF_FIELD).then_some(())?;
     let cells = own.flat_map(|opening| opening.area.cells());
     let goal = Goal::nearest_of(cells.take(MOST_CELLS_OF_OPENINGS));
     let is_whole = goal.cells().len() < MOST_CELLS_OF_OPENINGS;

@@ -1,6 +1,6 @@
 //! What edits could save a route, judged from the cells around them alone.
 
-use super::{GREAT_GAIN, Opening};
+use super::{GREAT_GAIN, MapOpening};
 use crate::zone::{damage::Patch, edit_log::EditLog};
 use bevy_platform::collections::{HashMap, HashSet};
 use std::collections::{BTreeSet, VecDeque};
@@ -25,7 +25,7 @@ pub(super) fn openings(
     log: &EditLog,
     atlas: &Atlas,
     classes: &BTreeSet<MoveClass>,
-) -> Vec<Opening> {
+) -> Vec<MapOpening> {
     if classes.is_empty() {
         return Vec::new();
     }
@@ -37,9 +37,9 @@ pub(super) fn openings(
         let sizes = atlas.grid(map).map(Grid::size).into_iter();
         sizes.flat_map(move |size| (0..size.levels()).map(move |level| (map, size.area(level))))
     });
-    let gain = Opening::BOUNDLESS;
+    let gain = MapOpening::BOUNDLESS;
     let boundless = passages.chain(levels);
-    let mut found = Vec::from_iter(boundless.map(|(map, area)| Opening { map, area, gain }));
+    let mut found = Vec::from_iter(boundless.map(|(map, area)| MapOpening { map, area, gain }));
     let mut eased = Vec::from_iter(&log.eased);
     eased.sort_unstable_by_key(|&(patch, _)| patch);
     let (mut cells_left, mut judged, mut exits) = (CELLS_JUDGED, HashSet::new(), HashMap::new());
@@ -50,7 +50,7 @@ pub(super) fn openings(
         };
         let exits = &*exits.entry(map).or_insert_with(|| exits_on(atlas, map));
         for &class in classes.iter().filter(|&&class| easing.classes.has(class)) {
-            let mut note = |area, gain| found.push(Opening { map, area, gain });
+            let mut note = |area, gain| found.push(MapOpening { map, area, gain });
             let touching = |bits| cells_of(patch, bits).map(move |cell| touching(class, cell));
             if let Some(area) = touching(easing.cheaper).reduce(Area::union) {
                 let crossed = u32::from(area.min.distance(area.max)) + 1;
@@ -60,7 +60,7 @@ pub(super) fn openings(
             if easing.opened.count_ones() as usize > MOST_NEW_CELLS {
                 let area = touching(easing.opened).reduce(Area::union);
                 area.into_iter()
-                    .for_each(|area| note(area, Opening::BOUNDLESS));
+                    .for_each(|area| note(area, MapOpening::BOUNDLESS));
                 continue;
             }
             let ground = EditedGround {
@@ -148,7 +148,7 @@ impl EditedGround<'_> {
                 || self.grid.portal(cell).is_some()
                 || self.exits.contains(&cell);
             if has_passage || new.len() > MOST_NEW_CELLS {
-                return (new, Opening::BOUNDLESS);
+                return (new, MapOpening::BOUNDLESS);
             }
             for next in STRAIGHT.map(|way| cell.toward(way, 1)) {
                 if self.grid.is_open(self.class, next) {
@@ -187,6 +187,6 @@ impl EditedGround<'_> {
                 return steps.saturating_sub(1) * dearest;
             }
         }
-        Opening::BOUNDLESS
+        MapOpening::BOUNDLESS
     }
 }

@@ -1,6 +1,6 @@
 //! Whether one walker may gain by some openings, and whether a route that has been found does.
 
-use super::Opening;
+use super::MapOpening;
 use crate::{
     action::{actor::Actor, goals::GoalLists},
     movement::{
@@ -41,7 +41,7 @@ impl Candidate {
     /// `from_openings` gives a field that leads to the openings of a map, if there is one.
     pub(super) fn of<'a>(
         (actor, legs, ground): (&Actor, &Legs, &mut Ground),
-        (openings, lists): (&[Opening], &GoalLists),
+        (openings, lists): (&[MapOpening], &GoalLists),
         from_openings: impl FnOnce(MapId, MoveClass) -> Option<&'a GoalField>,
         work: &mut u64,
     ) -> Option<Self> {
@@ -90,11 +90,11 @@ impl Candidate {
     }
 
     /// Decides whether the route that has been found for it is one to take.
-    pub(super) fn judge(&mut self, zones: &Zones, openings: &[Opening]) {
+    pub(super) fn judge(&mut self, zones: &Zones, openings: &[MapOpening]) {
         self.gains = self.is_better_off(zones, openings);
     }
 
-    fn is_better_off(&mut self, zones: &Zones, openings: &[Opening]) -> bool {
+    fn is_better_off(&mut self, zones: &Zones, openings: &[MapOpening]) -> bool {
         let (query, Poll::Ready(Ok(route))) = (&self.request.query, &self.request.found) else {
             return false;
         };
@@ -120,7 +120,7 @@ fn cost_to_beat(cost: u64) -> u64 {
 }
 
 /// The gains of the openings that a route passes through or by.
-fn gain_on(route: &Route, from: Spot, openings: &[Opening], work: &mut u64) -> u64 {
+fn gain_on(route: &Route, from: Spot, openings: &[MapOpening], work: &mut u64) -> u64 {
     let (bounds, mut gain) = (Vec::from_iter(route.bounds(from)), 0);
     for stretch in bounds.chunk_by(|a, b| (a.0, a.1.min.level) == (b.0, b.1.min.level)) {
         let (map, first) = stretch[0];
@@ -173,7 +173,7 @@ impl<'a> Bounds<'a> {
 
     fn allow_gain<'f>(
         &self,
-        openings: &[Opening],
+        openings: &[MapOpening],
         from_openings: impl FnOnce(MapId, MoveClass) -> Option<&'f GoalField>,
         work: &mut u64,
     ) -> bool {

@@ -29,7 +29,7 @@ use crate::{
 };
 use batch::Batches;
 use bevy_ecs::prelude::*;
-use round::{Round, Tier};
+use round::{ShortcutRound, Tier};
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Mutex,
@@ -40,20 +40,20 @@ use throng_nav::{Area, MapId, MoveClass, Spot};
 const LEAST_GAIN: u32 = 40;
 const GREAT_GAIN: u32 = 160;
 /// So many great openings at a time are shown to those near them ahead of the others.
-const MOST_NEAR: usize = 16;
+const MOST_NEAR: usize = 128;
 /// Those who walk are counted again after a tick for each so many of them.
 const WALKERS_PER_CENSUS_TICK: u32 = 8_192;
 
 /// Cells through which a way may have become cheaper.
 #[derive(Clone, Copy)]
-struct Opening {
+struct MapOpening {
     map: MapId,
     area: Area,
     /// About the most that it saves a route, where a straight step on normal ground costs 10.
     gain: u32,
 }
 
-impl Opening {
+impl MapOpening {
     /// The gain of one for which no other way is known.
     const BOUNDLESS: u32 = u32::MAX;
 
@@ -76,7 +76,7 @@ impl Opening {
     }
 }
 
-type ByDistrict = BTreeMap<District, Opening>;
+type ByDistrict = BTreeMap<District, MapOpening>;
 
 /// Who was walking, a moment ago.
 #[derive(Default)]
@@ -116,11 +116,11 @@ pub(crate) struct Shortcuts {
     census: WalkerCensus,
     small_gains: ByDistrict,
     /// By [`Tier`].
-    rounds: [Round; Tier::ALL.len()],
+    rounds: [ShortcutRound; Tier::ALL.len()],
 }
 
 impl Shortcuts {
-    fn note(&mut self, opening: Opening) {
+    fn note(&mut self, opening: MapOpening) {
         let [near, great, lesser] = &mut self.rounds;
         if opening.gain >= GREAT_GAIN {
             opening.add_to(&mut great.coming);
@@ -179,7 +179,7 @@ pub(super) fn look_for_shortcuts(
     mut counters: ResMut<Counters>,
 ) {
     let Shortcuts { census, rounds, .. } = &mut *shortcuts;
-    if census.until <= walkers.passes.clock.tick() && rounds.iter().all(Round::is_at_rest) {
+    if census.until <= walkers.passes.clock.tick() && rounds.iter().all(ShortcutRound::is_at_rest) {
         *census = WalkerCensus::default();
         return;
     }

@@ -1,21 +1,30 @@
 //! Showing some openings to every walker once, for a counted amount of work in each tick.
 
-use super::{ByDistrict, Opening, batch::Batches};
+use super::{ByDistrict, MapOpening, batch::Batches};
 use crate::{
-    action::passes::Select,
-    movement::hits::{SHORT, Sieve},
+    action::{actor::Actor, passes::Select},
+    movement::{
+        Motion, MoveArgument,
+        hits::{SHORT, Sieve},
+    },
     tick::{due::Due, parallel::lock},
-    zone::damage::District,
+    zone::{
+        Zones,
+        damage::{PATCH_SHIFT, Patch},
+    },
 };
 use bevy_ecs::prelude::*;
 use std::{collections::VecDeque, sync::Mutex};
-use throng_nav::{Maps, Spot};
+use throng_nav::{Area, Cell, Spot};
 
 /// About so many walkers are fetched at a time. Each slice reads every agent's id, so they are few.
 const WALKERS_PER_SLICE: u32 = 4_096;
 const MOST_SLICES: u32 = 32;
 const WORK_PER_SLICE: u64 = 1_000;
+const WORK_PER_ROUTE: u64 = 6;
+/// How near, and how many, those are who look first.
 const NEAR: u16 = 16;
+const MOST_NEAR_WALKERS: usize = 256;
 /// The most that a round is charged in one tick, in the units of a search.
 const CHARGE_PER_TICK: u64 = 200_000;
 
@@ -35,17 +44,17 @@ impl Tier {
     fn allowance(self) -> (u64, u64) {
         match self {
             Self::Near => (10_000, 600_000),
-            Self::Great => (30_000, 20_000_000),
+            Self::Great => (30_000, 10_000_000),
             Self::Lesser => (10_000, 1_000_000),
         }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Round {
+pub(super) struct ShortcutRound {
     /// For the next round.
     pub(super) coming: ByDistrict,
-    pub(super) openings: Vec<Opening>,
+    pub(super) openings: Vec<MapOpening>,
     /// The walkers are taken in so many slices, by their ids.
     pub(super) slices: u32,
     pub(super) slices_left: u32,
@@ -55,7 +64,7 @@ pub(super) struct Round {
     pub(super) debt: u64,
 }
 
-impl Round {
+impl ShortcutRound {
     pub(super) fn is_at_rest(&self) -> bool {
         self.coming.is_empty() && self.slices == 0 && self.debt == 0
     }
@@ -89,52 +98,83 @@ impl Round {
         self.debt - before
     }
 
-    /// Leaves out those whose routes are too short to reach an opening. Returns its work.
+    /// Leaves out those who cannot be concerned. Returns its work.
     fn fetch_slice(&mut self, tier: Tier, batches: &mut Batches) -> u64 {
         self.slices_left -= 1;
         let (slices, slice) = (u64::from(self.slices), u64::from(self.slices_left));
-        let reach = if tier == Tier::Near { NEAR } else { SHORT };
-        let around = self.openings.iter();
-        let near = Sieve::new(around.flat_map(|one| District::over(one.map, one.widened(reach))));
-        let is_in_reach = |map| {
-            let grid = batches.zones.atlas().grid(map);
-            self.openings.iter().any(|opening| opening.map == map)
-                || grid.is_some_and(|grid| grid.portals().next().is_some())
+        let within = |margin| {
+            let openings = self.openings.iter();
+            Sieve::new(openings.flat_map(|one| Patch::over(one.map, one.widened(margin))))
         };
-        let total = Mutex::new((Vec::new(), 0, 0));
+        let (opened, near) = (within(1), (tier == Tier::Near).then(|| within(NEAR)));
+        let (total, zones) = (Mutex::new((Vec::new(), 0, 0)), batches.zones);
         batches
             .walkers
-            .visit(batches.zones, Select::Chunks, |chunk, legs, _, _| {
-                let (columns, mut found, mut routes_read) = (&chunk.columns, Vec::new(), 0);
-                if columns.is_frozen.0 {
+            .visit(zones, Select::Chunks, |chunk, legs, _, _| {
+                if chunk.columns.is_frozen.0 {
                     return;
                 }
-                for (row, agent) in columns.agents.iter().enumerate() {
-                    let scattered = agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-                    if (scattered * slices) >> 32 != slice || columns.move_due[row].0 == Due::NEVER
+                let (mut found, mut routes_read) = (Vec::new(), 0);
+                for (row, position) in legs.positions.iter().enumerate() {
+                    let (id, spot) = (chunk.columns.agents[row].id, position.spot);
+                    let scattered = id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+                    if (scattered * slices) >> 32 != slice
+                        || near.as_ref().is_some_and(|near| !near.may_hold(spot))
+                        || chunk.columns.move_due[row].0 == Due::NEVER
                     {
                         continue;
                     }
-                    let spot = legs.positions[row].spot;
-                    let is_concerned = near.may_hold(spot)
-                        || tier != Tier::Near && {
-                            routes_read += 1;
-                            !legs.motions[row].route.is_walk_within(SHORT) && is_in_reach(spot.map)
-                        };
-                    if is_concerned {
-                        found.push((self.distance(tier, spot), agent.id, columns.entities[row]));
+                    routes_read += 1;
+                    let motion = &legs.motions[row];
+                    if self.is_in_reach(zones, &opened, spot, motion)
+                        || tier != Tier::Lesser
+                            && goes_as_close_as_it_can(&chunk.actor(row), spot, motion)
+                    {
+                        found.push((self.distance(tier, spot), id, chunk.columns.entities[row]));
                     }
                 }
                 let mut total = lock(&total);
                 total.0.append(&mut found);
-                total.1 += columns.agents.len() as u64;
+                total.1 += legs.positions.len() as u64;
                 total.2 += routes_read;
             });
         let (mut found, agents, routes_read) = std::mem::take(&mut *lock(&total));
+        let others = (self.openings.len() + found.len()) as u64;
         found.sort_unstable_by_key(|&(distance, id, _)| (distance, id));
+        if tier == Tier::Near {
+            found.truncate(MOST_NEAR_WALKERS);
+        }
         self.walkers.extend(found.iter().map(|&(.., agent)| agent));
-        let others = self.openings.len() + found.len();
-        WORK_PER_SLICE + agents / 4 + 2 * routes_read + 4 * others as u64
+        WORK_PER_SLICE + agents / 4 + WORK_PER_ROUTE * (routes_read + others)
+    }
+
+    /// Whether a walker might get to an opening for what its route costs.
+    fn is_in_reach(
+        &self,
+        zones: &Zones,
+        opened: &Sieve<PATCH_SHIFT>,
+        from: Spot,
+        motion: &Motion,
+    ) -> bool {
+        let Some(view) = zones.view(from.map, motion.class) else {
+            return false;
+        };
+        let reach = motion.route.is_walk_within(SHORT).then(|| {
+            let [here, next] = [0, 1].map(|x| Area::around(Cell::new(x, 0), 0));
+            motion.route.cost(zones.atlas(), motion.class, from) / view.least_cost(here, next)
+        });
+        let Some(steps) = reach
+            .filter(|&steps| steps <= SHORT.into())
+            .map(|steps| steps as u16)
+        else {
+            let mut maps = self.openings.iter().map(|opening| opening.map);
+            return view.grid().portals().next().is_some() || maps.any(|map| map == from.map);
+        };
+        let (level, top) = (from.cell.level, view.grid().size().levels() - 1);
+        let levels = level.saturating_sub(steps)..=top.min(level.saturating_add(steps));
+        let areas = levels.map(|level| Area::around(from.cell.on_level(level), steps));
+        let mut patches = areas.flat_map(|area| Patch::over(from.map, area));
+        patches.any(|patch| opened.may_hold(patch.corner()))
     }
 
     /// What a slice is ordered by.
@@ -144,4 +184,12 @@ impl Round {
         let distances = own.map(|opening| opening.area.nearest_to(cell).distance(cell));
         distances.min().unwrap_or(u16::MAX)
     }
+}
+
+/// Such a walker may go any distance further.
+fn goes_as_close_as_it_can(actor: &Actor, from: Spot, motion: &Motion) -> bool {
+    actor.active_move().is_some_and(|(_, intent)| {
+        MoveArgument::unpack(intent.argument).or_closest
+            && intent.cell() != Some(motion.route.end(from).cell)
+    })
 }

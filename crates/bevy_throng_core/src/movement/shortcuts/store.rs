@@ -1,7 +1,7 @@
 //! The store of the openings that walkers have yet to look at.
 
 use super::{
-    ByDistrict, Opening, Round, Shortcuts, WalkerCensus,
+    ByDistrict, MapOpening, ShortcutRound, Shortcuts, WalkerCensus,
     record_v1::{OpeningRecord, Record, RoundRecord},
 };
 use crate::{
@@ -13,7 +13,7 @@ use throng_nav::{Area, Maps};
 
 pub(crate) struct ShortcutStore;
 
-fn records<'a>(openings: impl IntoIterator<Item = &'a Opening>) -> Vec<OpeningRecord> {
+fn records<'a>(openings: impl IntoIterator<Item = &'a MapOpening>) -> Vec<OpeningRecord> {
     let openings = openings.into_iter();
     openings.map(|one| (one.map, one.area, one.gain)).collect()
 }
@@ -72,7 +72,7 @@ fn apply(restore: &mut Restore, record: Record) {
                 .grid(map)?
                 .size()
                 .clip(Area::new(area.min, area.max))?;
-            Some(Opening { map, area, gain })
+            Some(MapOpening { map, area, gain })
         })
     };
     let by_district =
@@ -85,7 +85,7 @@ fn apply(restore: &mut Restore, record: Record) {
             until: record.counted_until,
         },
         small_gains: by_district(record.small_gains),
-        rounds: record.rounds.map(|saved| Round {
+        rounds: record.rounds.map(|saved| ShortcutRound {
             coming: by_district(saved.coming),
             openings: openings(saved.openings).collect(),
             slices: saved.slices,
