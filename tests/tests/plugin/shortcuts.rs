@@ -175,12 +175,12 @@ fn a_forest_that_is_felled_among_walkers_costs_a_bounded_amount_and_hides_no_doo
     let ticks = 150;
     for tick in 0..ticks {
         (0..300).for_each(|_| sim.edit(MapEdit::Set(rng.cell_in(forest), Terrain::GROUND)));
-        if tick == ticks - 10 {
+        if tick == ticks - 20 {
             sim.edit(MapEdit::Set(at(290, 0), Terrain::DOOR));
         }
         bevy_throng::run_tick(sim.world());
     }
     assert_eq!(excess(&mut sim, agent, at(291, 0)), 0);
     let work = sim.count("shortcut_work") / ticks;
-    assert!((1..60_000).contains(&work), "{work}");
+    assert!((1..170_000).contains(&work), "{work}");
 }

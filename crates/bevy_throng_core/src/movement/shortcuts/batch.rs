@@ -1,6 +1,6 @@
 //! Finding routes for some walkers that may gain, and giving them to those that do.
 
-use super::{MapOpening, look::Candidate};
+use super::{MapOpening, look::Candidate, round::Tier};
 use crate::{
     action::goals::GoalLists,
     movement::{
@@ -20,7 +20,9 @@ const CANDIDATES_PER_BATCH: usize = 32;
 const RULING_OUT_PER_BATCH: u64 = 20_000;
 /// A longer search is left to the queue of routes. A batch begins no more once they add up to this.
 const WORK_PER_SEARCH: u64 = 200_000;
-const SEARCHES_AT_ONCE: usize = 8;
+/// Those who look first must not wait behind a hard case, which has its turn in another round.
+const WORK_PER_NEAR_SEARCH: u64 = 10_000;
+const SEARCHES_AT_ONCE: usize = 4;
 /// Of the work for those who gain, a round is charged one part in so many.
 const GAINERS_SHARE: u64 = 6;
 /// Searches that find nothing in so much work, for walkers with far to go, are followed by as many
@@ -47,13 +49,18 @@ impl Batches<'_, '_, '_> {
     /// Deals with the first of the queue, and returns what the round is charged.
     pub(super) fn next(
         &mut self,
-        openings: &[MapOpening],
+        (tier, openings): (Tier, &[MapOpening]),
         queue: &mut VecDeque<Entity>,
         more_follow: bool,
     ) -> u64 {
-        let (mut candidates, mut charge) = self.gather(openings, queue);
+        let (mut candidates, mut charge) = self.gather(tier, openings, queue);
         let (zones, cells) = (self.zones, self.read_fields(&mut candidates));
-        self.search(&mut candidates, queue);
+        let most_work = if tier == Tier::Near {
+            WORK_PER_NEAR_SEARCH
+        } else {
+            WORK_PER_SEARCH
+        };
+        self.search(&mut candidates, queue, most_work);
         let threads = &mut self.walkers.walks.threads;
         threads.for_each(&mut candidates, SEARCHES_AT_ONCE, |one, _| {
             one.judge(zones, openings)
@@ -70,7 +77,7 @@ impl Batches<'_, '_, '_> {
             ..
         } in candidates
         {
-            let is_far = request.distance(zones) > SHORT.into();
+            let is_far = tier != Tier::Near && request.distance(zones) > SHORT.into();
             self.walkers
                 .with(zones, request.agent, |actor, legs, ground| {
                     match request.found {
@@ -79,6 +86,9 @@ impl Batches<'_, '_, '_> {
                             ground.set_off(actor, legs, None, Ok(()));
                         }
                         Poll::Ready(_) => {}
+                        Poll::Pending if tier == Tier::Near => {}
+                        // The queue takes any route, and a solid agent may be going round on purpose.
+                        Poll::Pending if tier == Tier::Thorough && request.bow.is_some() => {}
                         Poll::Pending => actor.move_due.0 = Due::NOW,
                     }
                 });
@@ -102,6 +112,7 @@ impl Batches<'_, '_, '_> {
     /// Also returns the work for the walkers that it has ruled out.
     fn gather(
         &mut self,
+        tier: Tier,
         openings: &[MapOpening],
         queue: &mut VecDeque<Entity>,
     ) -> (Vec<Candidate>, u64) {
@@ -116,7 +127,7 @@ impl Batches<'_, '_, '_> {
                 let find = || cache.get(&field_from(openings, map, class)?);
                 last_field.get_or_insert_with(|| ((map, class), find())).1
             };
-            let (mut work, known) = (0, (openings, self.lists));
+            let (mut work, known) = (0, (openings, self.lists, tier.share()));
             let found = self.walkers.with(self.zones, agent, |actor, legs, ground| {
                 Candidate::of((actor, legs, ground), known, from_openings, &mut work)
             });
@@ -146,7 +157,12 @@ impl Batches<'_, '_, '_> {
     }
 
     /// Puts those for which there is no time back in the queue.
-    fn search(&mut self, candidates: &mut Vec<Candidate>, queue: &mut VecDeque<Entity>) {
+    fn search(
+        &mut self,
+        candidates: &mut Vec<Candidate>,
+        queue: &mut VecDeque<Entity>,
+        most_work: u64,
+    ) {
         let (zones, threads) = (self.zones, &mut self.walkers.walks.threads);
         candidates.sort_by_key(|one| one.request.found.is_pending());
         let mut done = candidates.partition_point(|one| one.request.found.is_ready());
@@ -154,10 +170,10 @@ impl Batches<'_, '_, '_> {
         while done < candidates.len() && work < WORK_PER_SEARCH {
             let end = candidates.len().min(done + SEARCHES_AT_ONCE);
             let some = &mut candidates[std::mem::replace(&mut done, end)..end];
-            threads.for_each(some, 2, |one, scratch| {
+            threads.for_each(some, 1, |one, scratch| {
                 let (searcher, mut route) = (&mut scratch.routes.searcher, Route::default());
                 let (query, before) = (&one.request.query, searcher.stats().work);
-                let found = searcher.start(zones.atlas(), query, WORK_PER_SEARCH, &mut route);
+                let found = searcher.start(zones.atlas(), query, most_work, &mut route);
                 if let Poll::Ready(found) = found {
                     one.request.answer(found.map(|()| route), zones);
                 }

@@ -10,7 +10,7 @@ use throng_nav::{Area, Atlas, Cell, Direction, Grid, MapId, Maps, MoveClass, Spo
 /// together stay within [`Seen`].
 const MOST_NEW_CELLS: usize = 14;
 const LONGEST_DETOUR: u32 = 16;
-/// The cells that the ways round one intake's edits may cover. Further edits count as lesser openings.
+/// The cells that the ways round one intake's edits may cover. Further edits count as not quite great.
 const CELLS_JUDGED: u32 = 16_000;
 
 const STRAIGHT: [Direction; 4] = [

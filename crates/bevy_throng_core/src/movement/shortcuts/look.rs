@@ -15,7 +15,7 @@ use std::task::Poll;
 use throng_nav::{Area, Cost, Goal, GoalField, MapId, MoveClass, Route, RouteQuery, Spot};
 
 /// A new route must save a step, and one part in so many.
-const LEAST_SHARE: u64 = 32;
+pub(super) const LEAST_SHARE: u64 = 32;
 /// On a map with more portals, one is taken to be always at hand.
 const MOST_PORTALS: usize = 16;
 /// The search work that fetching an agent is worth, and the steps of a route that one unit reads.
@@ -38,10 +38,10 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    /// `from_openings` gives a field that leads to the openings of a map, if there is one.
+    /// It must stand to save one part in `share`. `from_openings` gives a field that leads to the openings of a map, if there is one.
     pub(super) fn of<'a>(
         (actor, legs, ground): (&Actor, &Legs, &mut Ground),
-        (openings, lists): (&[MapOpening], &GoalLists),
+        (openings, lists, share): (&[MapOpening], &GoalLists, u64),
         from_openings: impl FnOnce(MapId, MoveClass) -> Option<&'a GoalField>,
         work: &mut u64,
     ) -> Option<Self> {
@@ -76,7 +76,7 @@ impl Candidate {
                 found.is_pending() || !rest.is_empty()
             };
         let may_gain = falls_short || {
-            let bounds = Bounds::new(zones, query, end, cost_to_beat(cost))?;
+            let bounds = Bounds::new(zones, query, end, cost_to_beat(cost, share))?;
             bounds.allow_gain(openings, from_openings, work)
         };
         may_gain.then_some(Self {
@@ -101,7 +101,7 @@ impl Candidate {
         let cost = route.cost(zones.atlas(), query.class, query.from);
         self.work += cost / Route::STEP_COST;
         let comes_closer = self.falls_short && route.end(query.from) != self.end;
-        if !comes_closer && cost > cost_to_beat(self.cost) {
+        if !comes_closer && cost > cost_to_beat(self.cost, LEAST_SHARE) {
             return false;
         }
         let is_solid = self.request.bow.is_some();
@@ -115,8 +115,8 @@ impl Candidate {
     }
 }
 
-fn cost_to_beat(cost: u64) -> u64 {
-    cost.saturating_sub((cost / LEAST_SHARE).max(Route::STEP_COST))
+fn cost_to_beat(cost: u64, share: u64) -> u64 {
+    cost.saturating_sub((cost / share).max(Route::STEP_COST))
 }
 
 /// The gains of the openings that a route passes through or by.

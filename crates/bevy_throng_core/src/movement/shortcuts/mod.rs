@@ -36,7 +36,7 @@ use std::{
 };
 use throng_nav::{Area, MapId, MoveClass, Spot};
 
-/// Smaller gains add up in their district until they reach this, and are then a lesser opening.
+/// Smaller gains add up in their district until they reach this, and are then an opening.
 const LEAST_GAIN: u32 = 40;
 const GREAT_GAIN: u32 = 160;
 /// So many great openings at a time are shown to those near them ahead of the others.
@@ -121,9 +121,10 @@ pub(crate) struct Shortcuts {
 
 impl Shortcuts {
     fn note(&mut self, opening: MapOpening) {
-        let [near, great, lesser] = &mut self.rounds;
+        let [near, great, thorough] = &mut self.rounds;
         if opening.gain >= GREAT_GAIN {
             opening.add_to(&mut great.coming);
+            opening.add_to(&mut thorough.coming);
             let is_small = opening.area.min.distance(opening.area.max) < 1 << DISTRICT_SHIFT;
             if is_small && near.coming.len() < MOST_NEAR {
                 opening.add_to(&mut near.coming);
@@ -132,7 +133,7 @@ impl Shortcuts {
             let sum = opening.add_to(&mut self.small_gains);
             if sum.gain >= LEAST_GAIN {
                 self.small_gains.remove(&sum.district());
-                sum.add_to(&mut lesser.coming);
+                sum.add_to(&mut thorough.coming);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Showing some openings to every walker once, for a counted amount of work in each tick.
 
-use super::{ByDistrict, MapOpening, batch::Batches};
+use super::{ByDistrict, MapOpening, batch::Batches, look::LEAST_SHARE};
 use crate::{
     action::{actor::Actor, passes::Select},
     movement::{
@@ -24,28 +24,49 @@ const WORK_PER_SLICE: u64 = 1_000;
 const WORK_PER_ROUTE: u64 = 6;
 /// How near, and how many, those are who look first.
 const NEAR: u16 = 16;
-const MOST_NEAR_WALKERS: usize = 256;
-/// The most that a round is charged in one tick, in the units of a search.
-const CHARGE_PER_TICK: u64 = 200_000;
+const MOST_NEAR_WALKERS: usize = 128;
 
 /// Each has a round of its own, so that a busy one holds up no other.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tier {
-    /// Great openings, for those who are near them.
+    /// Great openings, for those who are near them and could gain much.
     Near,
+    /// The same for those anywhere.
     Great,
-    Lesser,
+    /// All openings, for all who could gain.
+    Thorough,
+}
+
+/// What a round may be charged, in the units of a search.
+struct RoundAllowance {
+    /// In each tick, for ever.
+    steady: u64,
+    /// Ahead of that after a rest, in all and in one tick.
+    ahead: u64,
+    at_once: u64,
 }
 
 impl Tier {
-    pub(super) const ALL: [Self; 3] = [Self::Near, Self::Great, Self::Lesser];
+    pub(super) const ALL: [Self; 3] = [Self::Near, Self::Great, Self::Thorough];
 
-    /// The work that it may do in each tick for ever, and what it may do ahead of that after a rest.
-    fn allowance(self) -> (u64, u64) {
+    fn allowance(self) -> RoundAllowance {
+        let (steady, ahead, at_once) = match self {
+            Self::Near => (10_000, 500_000, 100_000),
+            Self::Great => (20_000, 10_000_000, 200_000),
+            Self::Thorough => (15_000, 6_000_000, 100_000),
+        };
+        RoundAllowance {
+            steady,
+            ahead,
+            at_once,
+        }
+    }
+
+    /// It searches for those who might save one part in so many.
+    pub(super) fn share(self) -> u64 {
         match self {
-            Self::Near => (10_000, 600_000),
-            Self::Great => (30_000, 10_000_000),
-            Self::Lesser => (10_000, 1_000_000),
+            Self::Near | Self::Great => 4,
+            Self::Thorough => LEAST_SHARE,
         }
     }
 }
@@ -71,12 +92,10 @@ impl ShortcutRound {
 
     /// `walkers` is about how many there are. Returns what it is charged.
     pub(super) fn work(&mut self, tier: Tier, walkers: u32, batches: &mut Batches) -> u64 {
-        let (per_tick, ahead) = tier.allowance();
-        self.debt = self.debt.saturating_sub(per_tick);
-        let (before, limit) = (
-            self.debt,
-            ahead.min(self.debt.saturating_add(CHARGE_PER_TICK)),
-        );
+        let allowance = tier.allowance();
+        self.debt = self.debt.saturating_sub(allowance.steady);
+        let before = self.debt;
+        let limit = (allowance.ahead).min(before.saturating_add(allowance.at_once));
         while self.debt < limit {
             if self.openings.is_empty() || self.slices_left == 0 && self.walkers.is_empty() {
                 (self.slices, self.slices_left, self.walkers) = Default::default();
@@ -92,7 +111,11 @@ impl ShortcutRound {
             }
             self.debt += match self.walkers.is_empty() {
                 true => self.fetch_slice(tier, batches),
-                false => batches.next(&self.openings, &mut self.walkers, self.slices_left > 0),
+                false => batches.next(
+                    (tier, &self.openings),
+                    &mut self.walkers,
+                    self.slices_left > 0,
+                ),
             };
         }
         self.debt - before
@@ -127,7 +150,7 @@ impl ShortcutRound {
                     routes_read += 1;
                     let motion = &legs.motions[row];
                     if self.is_in_reach(zones, &opened, spot, motion)
-                        || tier != Tier::Lesser
+                        || tier != Tier::Thorough
                             && goes_as_close_as_it_can(&chunk.actor(row), spot, motion)
                     {
                         found.push((self.distance(tier, spot), id, chunk.columns.entities[row]));
