@@ -1,10 +1,9 @@
 //! Bringing a batch's data into the cache before it is worked on. Lookups that do not depend on each
 //! other wait for memory side by side, which the work itself cannot.
 
-use super::{board::Request, dispatcher::Dispatcher, errand::Purpose};
+use super::dispatcher::Dispatcher;
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
-use std::hint::black_box;
 
 /// So many are looked up at a time, and are still in the cache when their turn comes.
 pub(super) const BATCH: usize = 128;
@@ -17,16 +16,6 @@ impl Dispatcher<'_, '_> {
         let entries: SmallVec<[_; BATCH]> = entries.collect();
         let requests = entries.iter().flat_map(|entry| &entry.requests);
         self.actors
-            .prefetch(agents, requests.clone().map(|request| request.handle));
-        for errand in requests.filter_map(Request::errand) {
-            for lot in &errand.lots {
-                black_box(self.items.at(lot.stow));
-            }
-            match errand.purpose {
-                Purpose::Job(job) => _ = black_box(self.board.postings.get(&job)),
-                Purpose::Store(room) => _ = black_box(self.items.at(room.stow)),
-                Purpose::Consume(_) => {}
-            }
-        }
+            .prefetch(agents, requests.map(|request| request.handle));
     }
 }

@@ -70,7 +70,6 @@ pub(super) fn carry_on(mut all: Talks) {
             {
                 all.actors
                     .prefetch(own.agents, own.sides.into_iter().chain(own.errand));
-                std::hint::black_box(all.positions(own.agents).is_ok_and(|[a, b]| a == b));
             }
             job.iter_mut()
                 .flat_map(|own| &mut own.1)

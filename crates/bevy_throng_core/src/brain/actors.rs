@@ -94,7 +94,8 @@ impl<'s, B: Brain, D: ThinkData + 'static> Actors<'_, 's, B, D> {
         row.is_some_and(|(slots, _)| slots.busy & self.passes.kinds.mask(slot) != 0)
     }
 
-    /// Starts to bring these agents and intents into the cache, some time before [`with`](Self::with).
+    /// Starts to bring these agents, their further components and these intents into the cache, some time
+    /// before [`with`](Self::with) or [`get`](Self::get).
     pub fn prefetch(
         &self,
         agents: impl IntoIterator<Item = Entity>,
@@ -102,10 +103,11 @@ impl<'s, B: Brain, D: ThinkData + 'static> Actors<'_, 's, B, D> {
     ) {
         let intents = intents.into_iter();
         intents.for_each(|handle| self.passes.pool.prefetch_any(handle));
-        for ((_, agent, slots, slot_due, ..), _) in self.agents.iter_many(agents) {
+        for ((_, agent, slots, slot_due, ..), own) in self.agents.iter_many(agents) {
             prefetch(agent);
             prefetch_ends(slots);
             prefetch(slot_due);
+            D::prefetch_item(own);
         }
     }
 }

@@ -4,7 +4,11 @@ use crate::tick::{
     parallel::{Columns, untracked},
     prefetch::prefetch_ends,
 };
-use bevy_ecs::{component::Mutable, prelude::*, query::ContiguousQueryData};
+use bevy_ecs::{
+    component::Mutable,
+    prelude::*,
+    query::{ContiguousQueryData, ROQueryItem},
+};
 
 /// `&T`, `&mut T`, an `Option` of either, or a tuple of up to six of those. The components must be in
 /// tables, which is Bevy's default, and writing one does not trigger `Changed`. No other type can
@@ -21,6 +25,8 @@ pub trait ThinkData: ContiguousQueryData<ReadOnly: ContiguousQueryData> {
     fn row<'a>(slices: &'a mut Self::Slices<'_>, row: usize) -> Self::Row<'a>;
     #[doc(hidden)]
     fn prefetch(slices: &Self::Slices<'_>, row: usize);
+    #[doc(hidden)]
+    fn prefetch_item(item: ROQueryItem<'_, '_, Self>);
 }
 
 impl<T: Component> ThinkData for &T {
@@ -37,6 +43,10 @@ impl<T: Component> ThinkData for &T {
 
     fn prefetch(slices: &&[T], row: usize) {
         prefetch_ends(&slices[row]);
+    }
+
+    fn prefetch_item(item: ROQueryItem<'_, '_, Self>) {
+        prefetch_ends(item);
     }
 }
 
@@ -55,6 +65,10 @@ impl<T: Component<Mutability = Mutable>> ThinkData for &mut T {
     fn prefetch(slices: &&mut [T], row: usize) {
         prefetch_ends(&slices[row]);
     }
+
+    fn prefetch_item(item: ROQueryItem<'_, '_, Self>) {
+        prefetch_ends(item);
+    }
 }
 
 impl<D: ThinkData> ThinkData for Option<D> {
@@ -71,6 +85,10 @@ impl<D: ThinkData> ThinkData for Option<D> {
 
     fn prefetch(slices: &Self::Slices<'_>, row: usize) {
         slices.iter().for_each(|slices| D::prefetch(slices, row));
+    }
+
+    fn prefetch_item(item: ROQueryItem<'_, '_, Self>) {
+        item.into_iter().for_each(D::prefetch_item);
     }
 }
 
@@ -92,6 +110,10 @@ macro_rules! tuple_data {
 
             fn prefetch(_slices: &Self::Slices<'_>, _row: usize) {
                 $($part::prefetch(&_slices.$position, _row);)*
+            }
+
+            fn prefetch_item(_item: ROQueryItem<'_, '_, Self>) {
+                $($part::prefetch_item(_item.$position);)*
             }
         }
     };

@@ -11,14 +11,12 @@ use bevy_ecs::{
     system::ScheduleSystem,
 };
 use bevy_throng::{
-    action::Slots,
     nav::{Direction, RouteStep},
     prelude::*,
     spatial::{Dead, Interest},
 };
 use serde::Serialize;
 use smallvec::SmallVec;
-use std::hint::black_box;
 
 /// A longer route is sent in parts. Most of it would be walked out of sight.
 const MOST_STEPS_SENT: usize = 96;
@@ -239,7 +237,6 @@ pub(super) fn survey(
     mut interest: Interest,
     (agents, zones, clock): (Agents, Res<Zones>, Res<TickClock>),
     bodies: Query<(&Agent, Ref<Position>, &Motion, Has<Dead>)>,
-    slots: Query<&Slots>,
     avatars: Query<(&Agent, &Position), Allow<Disabled>>,
 ) {
     let _span = tracing::info_span!("survey").entered();
@@ -255,36 +252,16 @@ pub(super) fn survey(
             .is_ok()
     });
     let survey = interest.survey(audience.seats.values().flat_map(|seat| seat.areas()));
-    let (mut places, mut found, mut stale) = (0.., Vec::new(), Vec::new());
+    let mut places = 0..;
     for seat in audience.seats.values_mut() {
         seat.sighted.clear();
         for ((zone, _), place) in seat.areas().zip(&mut places) {
             let Some(grid) = zones.grid(zone) else {
                 continue;
             };
-            // In short loops first, whose cache misses overlap, which those of the long one cannot.
-            let round = shadows.round;
-            found.clear();
-            found.extend(
-                survey
-                    .within(place)
-                    .map(|one| (one, shadows.numbers.get(&one.entity).copied())),
-            );
-            stale.clear();
-            stale.extend(found.iter().filter_map(|&(one, number)| {
-                let shadow = number.and_then(|number| shadows.all[number as usize].as_ref());
-                shadow
-                    .is_none_or(|shadow| shadow.round != round)
-                    .then_some(one.entity)
-            }));
-            for (_, position, motion, _) in bodies.iter_many(&stale) {
-                black_box((position.is_changed(), motion.pace()));
-            }
-            slots
-                .iter_many(&stale)
-                .for_each(|own| _ = black_box(own.is_idle()));
-            for &(sighting, known) in &found {
-                let entity = sighting.entity;
+            for sighting in survey.within(place) {
+                let (entity, round) = (sighting.entity, shadows.round);
+                let known = shadows.numbers.get(&entity).copied();
                 let new = || Some(Shadow::new(entity, bodies.get(entity).ok()?.0.id()?, zone));
                 let Some(number) = known.or_else(|| Some(shadows.add(new()?))) else {
                     continue;
