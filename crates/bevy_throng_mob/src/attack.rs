@@ -13,6 +13,7 @@ use bevy_throng_core::{
     movement::Motion,
     nav::{Maps, MoveClass},
     spatial::Dead,
+    state::IntakeReader,
     zone::Zones,
 };
 use serde::{Deserialize, Serialize};
@@ -118,10 +119,9 @@ impl Blows<'_, '_> {
     }
 }
 
-pub(super) fn strike(mut started: MessageReader<Started<Attack>>, mut blows: Blows) {
+pub(super) fn strike(mut started: IntakeReader<Started<Attack>>, mut blows: Blows) {
     started
         .read()
-        .filter(|start| !start.is_resent)
         .for_each(|start| blows.deal(start.agent, start.handle, start.action));
 }
 

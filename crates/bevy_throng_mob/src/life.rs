@@ -15,6 +15,7 @@ use bevy_throng_core::{
     brain::IntakeAgain,
     movement::{Motion, Solid},
     spatial::{Dead, Faction},
+    state::IntakeReader,
 };
 use std::collections::BTreeMap;
 
@@ -22,8 +23,6 @@ use std::collections::BTreeMap;
 pub(super) struct Lives {
     /// Spawned, or still waiting for a zone or a species.
     pub(super) unborn: Vec<Entity>,
-    /// Those in `corpses`, since a load sends their `Died` again.
-    pub(super) mourned: EntityHashSet,
     /// Mobs that may have been revived.
     risen: Vec<Entity>,
     /// The spawn areas of mobs that have gone.
@@ -59,13 +58,12 @@ pub(super) fn mourn(
     all_dead: Query<(), (With<Dead>, Allow<Disabled>)>,
     mobs: Query<(), (With<Mob>, Allow<Disabled>)>,
     (species_table, clock): (Res<SpeciesTable>, Res<TickClock>),
-    (mut deaths, mut changes): (MessageReader<Died>, MessageWriter<TargetChanged>),
+    (mut deaths, mut changes): (IntakeReader<Died>, MessageWriter<TargetChanged>),
     mut orders: Orders,
 ) {
     let risen = EntityHashSet::from_iter(lives.risen.drain(..).filter(|&mob| mobs.contains(mob)));
     if !risen.is_empty() {
         lives.corpses.retain(|_, corpse| !risen.contains(corpse));
-        lives.mourned.retain(|corpse| !risen.contains(corpse));
     }
     for &Died { agent: entity, .. } in deaths.read() {
         if !all_dead.contains(entity) {
@@ -73,7 +71,6 @@ pub(super) fn mourn(
         }
         if let Ok((agent, mob, mut state, mut mob_target)) = dead.get_mut(entity)
             && let Some(id) = agent.id()
-            && lives.mourned.insert(entity)
         {
             let ticks = species_table
                 .get(mob.species)
@@ -176,9 +173,7 @@ pub(super) fn clear_corpses(
         .first_entry()
         .filter(|due| due.key().0 <= clock.tick())
     {
-        let corpse = due.remove();
-        lives.mourned.remove(&corpse);
-        commands.entity(corpse).try_despawn();
+        commands.entity(due.remove()).try_despawn();
     }
     // Only memory hangs on it.
     if clock.tick().is_multiple_of(64) {

@@ -86,7 +86,6 @@ fn apply(restore: &mut Restore, record: Record) {
             .map(|(id, _)| ((tick, id), entity));
         let mut lives = restore.world.resource_mut::<Lives>();
         lives.corpses.extend(timer);
-        lives.mourned.insert(entity);
     }
     // Before the mobs, which are taken in with their masters.
     restore.attach(

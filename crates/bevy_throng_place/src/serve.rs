@@ -13,7 +13,7 @@ use bevy_throng_core::{
     brain::{Actors, PerThread},
     diagnostics::Counters,
     nav::SiteSearcher,
-    state::ModelId,
+    state::{IntakeReader, ModelId},
     zone::Zones,
 };
 
@@ -33,8 +33,8 @@ pub(super) struct Reservations<'w, 's> {
 pub(super) fn serve(
     mut all: Reservations,
     (mut started, mut stopped): (
-        MessageReader<Started<Reserve>>,
-        MessageReader<Stopped<Reserve>>,
+        IntakeReader<Started<Reserve>>,
+        IntakeReader<Stopped<Reserve>>,
     ),
     places: Query<(&Place, &ModelId)>,
     mut counters: ResMut<Counters>,
@@ -49,12 +49,7 @@ pub(super) fn serve(
         all.replace(entity, places.get(entity).ok(), &mut seekers);
     }
     freed.into_iter().for_each(|place| all.admit_queue(place));
-    seekers.extend(
-        started
-            .read()
-            .filter(|start| !start.is_resent)
-            .map(|start| (start.handle, start.action)),
-    );
+    seekers.extend(started.read().map(|start| (start.handle, start.action)));
     all.seek(&seekers);
     counters.set("reservations", all.bookings.reservations.len() as u64);
 }

@@ -10,7 +10,7 @@ use bevy_throng_core::{
     AgentId,
     action::{Failure, IntentHandle, Outcome, Slot, Stopped},
     brain::par_for_each,
-    state::Frozen,
+    state::{Frozen, IntakeReader},
 };
 use std::cmp::Reverse;
 
@@ -20,9 +20,9 @@ const PER_JOB: usize = 64;
 
 /// Ends the conversations of which one side has stopped.
 pub(super) fn part(
-    mut talks: MessageReader<Stopped<Talk>>,
-    mut invitations: MessageReader<Stopped<Invitation>>,
-    mut chats: MessageReader<Stopped<Chat>>,
+    mut talks: IntakeReader<Stopped<Talk>>,
+    mut invitations: IntakeReader<Stopped<Invitation>>,
+    mut chats: IntakeReader<Stopped<Chat>>,
     mut all: Talks,
 ) {
     if talks.is_empty() && invitations.is_empty() && chats.is_empty() {

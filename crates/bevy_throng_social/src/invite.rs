@@ -12,10 +12,11 @@ use bevy_throng_core::{
     action::{Slot, Started, Target},
     brain::par_for_each,
     spatial::Nearby,
+    state::IntakeReader,
 };
 
 pub(super) fn invite(
-    mut started: MessageReader<Started<Talk>>,
+    mut started: IntakeReader<Started<Talk>>,
     mut all: Talks,
     nearby: Nearby,
     settings: Res<ThrongSettings>,
@@ -24,21 +25,19 @@ pub(super) fn invite(
     if started.is_empty() {
         return;
     }
-    let mut seekers = Vec::from_iter(started.read().filter(|start| !start.is_resent).map(
-        |start| Seeker {
-            agent: start.agent,
-            handle: start.handle,
-            talk: start.action,
-            wanted: match start.target {
-                Some(Target::Agent(partner)) => Some(partner),
-                _ => None,
-            },
-            spot: None,
-            id: AgentId::NOBODY,
-            has_friends: false,
-            is_sociable: false,
+    let mut seekers = Vec::from_iter(started.read().map(|start| Seeker {
+        agent: start.agent,
+        handle: start.handle,
+        talk: start.action,
+        wanted: match start.target {
+            Some(Target::Agent(partner)) => Some(partner),
+            _ => None,
         },
-    ));
+        spot: None,
+        id: AgentId::NOBODY,
+        has_friends: false,
+        is_sociable: false,
+    }));
     let hindering = all.kinds.mask(Slot::LEGS) | all.kinds.mask(Slot::MIND);
     par_for_each(&mut seekers, 256, |own| {
         let found = all

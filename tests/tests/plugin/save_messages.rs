@@ -2,11 +2,12 @@
 
 use crate::kit::*;
 use bevy_throng::{
+    brain::Turn,
     job::{Job, JobDone, Worker},
     movement::{Displaced, Stepped, Stranded},
     nav::{Goal, RouteQuery},
     route::{RouteFound, Routes},
-    state::{SavedMessage, StoreAppExt},
+    state::{IntakeReader, SavedMessage, StoreAppExt},
 };
 
 #[derive(Message, Clone, Serialize, Deserialize)]
@@ -24,7 +25,12 @@ fn log<M: Message>(mut all: MessageReader<M>, clock: Res<TickClock>, mut log: Re
     log.0.extend(all.read().map(|_| (clock.tick(), name)));
 }
 
-/// What the readers in `Act` hear in 40 ticks.
+fn log_intake(mut shouts: IntakeReader<Shout>, clock: Res<TickClock>, mut log: ResMut<Log>) {
+    log.0
+        .extend(shouts.read().map(|_| (clock.tick(), "intake")));
+}
+
+/// What the intake and the readers in `Act` hear in 40 ticks.
 fn heard(reloads: bool) -> Vec<(u32, &'static str)> {
     let mut sim = yard(ascii("......\n......\n......"));
     let readers = (
@@ -41,6 +47,7 @@ fn heard(reloads: bool) -> Vec<(u32, &'static str)> {
     sim.app
         .init_resource::<Log>()
         .save_message::<Shout>()
+        .add_intake(Turn::GAME, |_| true, log_intake)
         .add_systems(ThrongTick, readers.chain().in_set(ThrongSystems::Act));
     let first = sim.zone;
     let zone = Zone::new(Grid::open(6, 3).unwrap()).reporting_steps();
@@ -65,6 +72,11 @@ fn heard(reloads: bool) -> Vec<(u32, &'static str)> {
             let save = sim.save();
             sim.load(&save);
         }
+        // It comes behind the one that the load sends again.
+        if tick == 3 {
+            let agent = sim.agents()[0];
+            sim.world().write_message(Shout(agent));
+        }
         sim.run(1);
     }
     std::mem::take(&mut sim.world().resource_mut::<Log>().0)
@@ -76,5 +88,6 @@ fn a_game_that_is_reloaded_before_every_tick_hears_the_same() {
     for name in ["JobDone", "RouteFound", "Displaced", "Stepped", "Shout"] {
         assert!(plain.iter().any(|entry| entry.1 == name), "{name}");
     }
+    assert_eq!(plain.iter().filter(|entry| entry.1 == "intake").count(), 2);
     assert_eq!(heard(true), plain);
 }

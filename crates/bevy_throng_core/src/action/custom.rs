@@ -52,9 +52,6 @@ pub struct Started<A: Action> {
     pub action: A,
     /// What it is aimed at.
     pub target: Option<Target>,
-    /// Whether it is sent again after a load, for those who had not read it. A system of the
-    /// [intake](crate::TickAppExt::add_intake) had, and passes over it.
-    pub is_resent: bool,
 }
 
 /// Sent exactly once for every intent of this type, however it ends.

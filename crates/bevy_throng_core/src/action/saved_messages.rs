@@ -64,7 +64,6 @@ impl<A: Action> StoredMessage for Started<A> {
             handle: restore.handle(handle),
             action: restore.remapped(action, A::remap),
             target: target.map(|target| restore.target(target)),
-            is_resent: true,
         }))
     }
 }

@@ -186,7 +186,6 @@ impl<A: Action> Delivery for TakenOut<A> {
                         action: action.clone(),
                     });
                     self.started.write(Started {
-                        is_resent: false,
                         agent,
                         handle,
                         action,

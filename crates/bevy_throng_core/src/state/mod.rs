@@ -36,7 +36,7 @@ pub use restore::{Apply, Incoming, Loading, Restore};
 pub use saved_message::SavedMessage;
 pub(crate) use store::Stores;
 pub use store::{Store, StoreAppExt};
-pub use unread::{Revive, StoredMessage};
+pub use unread::{IntakeReader, Revive, StoredMessage};
 #[cfg(feature = "save")]
 pub(crate) use {
     capture::Numbering,

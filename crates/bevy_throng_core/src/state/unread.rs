@@ -2,14 +2,15 @@
 //!
 //! A system in `Act` reads in the next tick what the later stages of this one wrote, and nobody has
 //! read what was written after the last stage. Both are sent again in the first tick after a load.
-//! The first kind is withdrawn after `Act`, since the later stages have seen it.
+//! The first kind is withdrawn after `Act`, since the later stages have seen it. The intake has seen
+//! both, and reads with an [`IntakeReader`].
 
 use super::{Apply, Capture, Incoming, LoadError, OldData, Restore, Store, StoreAppExt};
 use crate::tick::{CoreAppExt, ThrongSystems, ThrongTick, TickAppExt, Turn};
 use bevy_app::App;
-use bevy_ecs::{message::MessageCursor, prelude::*};
+use bevy_ecs::{message::MessageCursor, prelude::*, system::SystemParam};
 use serde::{Serialize, de::DeserializeOwned};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, ops::Range};
 
 /// Makes a message once the entities exist.
 pub type Revive<M> = Box<dyn FnOnce(&mut Restore) -> M + Send>;
@@ -37,6 +38,46 @@ struct Unread<M: Message> {
     /// Loaded and not yet sent again: what only the first have missed, and what all have.
     loaded: [Vec<M>; 2],
     is_resent: bool,
+    /// The numbers of the messages that were written between the last load and its first tick, and how far
+    /// they have moved back to make room for the loaded ones.
+    moved: (Range<usize>, usize),
+}
+
+/// A `MessageReader` for a system of the [intake](TickAppExt::add_intake). It passes over the messages that
+/// a load sends again, which the intake had answered before the save.
+#[derive(SystemParam)]
+pub struct IntakeReader<'w, 's, M: Message> {
+    messages: Res<'w, Messages<M>>,
+    unread: Option<Res<'w, Unread<M>>>,
+    next: Local<'s, usize>,
+}
+
+impl<M: Message> IntakeReader<'_, '_, M> {
+    /// The new messages, which then count as read.
+    pub fn read(&mut self) -> impl Iterator<Item = &M> {
+        let (numbers, messages) = (self.numbers(), &*self.messages);
+        *self.next = numbers.end;
+        numbers.filter_map(move |number| Some(messages.get_message(number)?.0))
+    }
+
+    /// Whether there is no new message.
+    pub fn is_empty(&self) -> bool {
+        self.numbers().is_empty()
+    }
+
+    fn numbers(&self) -> Range<usize> {
+        let next = match self.unread.as_ref().map(|unread| &unread.moved) {
+            Some((moved, by)) if *self.next <= moved.end => moved.start.max(*self.next) + by,
+            _ => *self.next,
+        };
+        let kept = kept_numbers(&self.messages);
+        next.max(kept.start)..kept.end
+    }
+}
+
+fn kept_numbers<M: Message>(messages: &Messages<M>) -> Range<usize> {
+    let oldest = messages.oldest_message_count();
+    oldest..oldest + messages.len()
 }
 
 #[derive(Clone, Copy)]
@@ -57,10 +98,15 @@ fn keep<M: StoredMessage>(world: &mut World, moment: Moment) {
             let [early, late] = std::mem::take(&mut unread.loaded);
             unread.is_resent = true;
             let mut messages = world.resource_mut::<Messages<M>>();
+            let moved = (
+                kept_numbers(&messages),
+                early.len() + late.len() + messages.len(),
+            );
             let since_loading: Vec<_> = messages.drain().collect();
             messages.write_batch(early);
             messages.update();
             messages.write_batch(late.into_iter().chain(since_loading));
+            world.resource_mut::<Unread<M>>().moved = moved;
         }
         Moment::AfterAct | Moment::End => {
             if std::mem::take(&mut unread.is_resent) {
@@ -135,6 +181,7 @@ pub(super) fn carry<M: StoredMessage>(app: &mut App) {
             cursors: Default::default(),
             loaded: Default::default(),
             is_resent: false,
+            moved: Default::default(),
         });
 }
 

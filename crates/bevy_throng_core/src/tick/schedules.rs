@@ -55,7 +55,7 @@ pub trait TickAppExt {
 
     /// Adds systems that answer changes at once, and before any save. They run several times in a
     /// tick: whenever something has been spawned, despawned, ordered, started or stopped, or
-    /// `has_work` says so.
+    /// `has_work` says so. They read messages with an [`IntakeReader`](crate::state::IntakeReader).
     fn add_intake<M>(
         &mut self,
         turn: Turn,
