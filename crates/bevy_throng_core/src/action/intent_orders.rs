@@ -123,16 +123,16 @@ fn halt(
     mut refusals: Refusals,
     freezer: Res<Freezer>,
 ) {
-    let die = actors.passes.kinds.find(super::DIE);
     actors.for_each(
         halts,
         |halt| halt.0,
         |actor, (_, stun, is_found)| {
             *is_found = true;
+            let kinds = actor.context.kinds;
             let Some(stun) = *stun else {
-                return actor.end_where(Failure::Cancelled, |intent| Some(intent.kind) != die);
+                return actor.end_where(Failure::Cancelled, |intent| !kinds.is_death(intent));
             };
-            if actor.intents().any(|(_, intent)| Some(intent.kind) == die) {
+            if actor.intents().any(|(_, intent)| kinds.is_death(&intent)) {
                 return;
             }
             // Its thaw puts the end off by all the ticks that it has missed.

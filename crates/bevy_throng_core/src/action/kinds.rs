@@ -8,6 +8,8 @@ pub(crate) struct Kind {
     pub(crate) name: &'static str,
     pub(crate) slots: u64,
     pub(crate) clip: Option<Clip>,
+    /// It is what the dead do, which no stop or stun ends.
+    pub(super) is_death: bool,
     /// For actions with typed data, which are told of every change.
     pub(crate) table: Option<TableHooks>,
 }
@@ -29,6 +31,7 @@ impl Default for ActionKinds {
             name,
             slots,
             clip: None,
+            is_death: false,
             table: None,
         });
         Self {
@@ -66,6 +69,17 @@ impl ActionKinds {
         let is_it =
             |&id: &KindId| matches!(&self.get(id).table, Some(table) if table.type_id == type_id);
         self.by_name.iter().copied().find(is_it)
+    }
+
+    pub(crate) fn mark_as_death<A: 'static>(&mut self) {
+        if let Some(id) = self.of_type(std::any::TypeId::of::<A>()) {
+            self.kinds[id.index()].is_death = true;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_death(&self, intent: &Intent) -> bool {
+        self.get(intent.kind).is_death
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<KindId> {

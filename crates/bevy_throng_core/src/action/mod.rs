@@ -87,9 +87,6 @@ use bevy_ecs::prelude::*;
 use ledger::Ledger;
 use pool::IntentPool;
 
-/// The name of what the dead do, which only a revival ends.
-pub(crate) const DIE: &str = "die";
-
 const TURN: Turn = Turn::ACTIONS;
 
 /// How often an agent may think and start again within one tick. Actions that end as soon as

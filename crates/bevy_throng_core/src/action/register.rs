@@ -26,6 +26,7 @@ impl ActionAppExt for App {
             name: A::NAME,
             slots: 0,
             clip: A::CLIP.map(Clip::new),
+            is_death: false,
             table: Some(TableHooks::of::<A>()),
         };
         let mut kinds = self.world_mut().get_resource_or_init::<ActionKinds>();

@@ -3,7 +3,7 @@
 use crate::{
     action::{Action, ActionAppExt, Failure, OrderError, Orders, Slot},
     agent::Position,
-    brain::{Actors, Brain, BrainAppExt, Refusals},
+    brain::{ActionKinds, Actors, Brain, BrainAppExt, Refusals},
     diagnostics::Counters,
     state::{Capture, EntityRef, Incoming, LoadError, Revive, StoreAppExt, StoredMessage},
 };
@@ -29,7 +29,7 @@ pub struct Died {
 struct Die;
 
 impl Action for Die {
-    const NAME: &'static str = crate::action::DIE;
+    const NAME: &'static str = "die";
     const SLOTS: &'static [Slot] = &[
         Slot::LEGS,
         Slot::HANDS,
@@ -119,7 +119,7 @@ fn revive(
     dead.get(agent).map_err(|_| OrderError::NoSuchAgent)?;
     actors.with(agent, |actor| {
         let kinds = actor.kinds();
-        actor.end_where(Failure::Cancelled, |own| kinds.name_of(own) == Die::NAME);
+        actor.end_where(Failure::Cancelled, |own| kinds.is_death(own));
         actor.wake_brain();
     });
     commands.entity(agent).try_remove::<Dead>();
@@ -154,4 +154,6 @@ pub(crate) fn build(app: &mut App) {
     app.add_action::<Die>()
         .add_brain::<Death>()
         .save_message::<Died>();
+    let mut kinds = app.world_mut().resource_mut::<ActionKinds>();
+    kinds.mark_as_death::<Die>();
 }
