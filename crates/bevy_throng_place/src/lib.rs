@@ -19,7 +19,7 @@ use bevy_ecs::{
 use bevy_reflect::Reflect;
 use bevy_throng_core::{
     Agents, NameKind, ThrongSystems, TickAppExt, UnknownNames,
-    action::{Action, ActionAppExt, Failure, Slot},
+    action::{Action, ActionAppExt, Failure, Reason, Slot},
     brain::{Brain, BrainAppExt, Turn},
     interned_name,
     nav::Cell,
@@ -144,7 +144,7 @@ pub enum PlaceFailure {
 
 impl From<PlaceFailure> for Failure {
     fn from(PlaceFailure::NoPlace: PlaceFailure) -> Self {
-        Self::game("no such place is free and in reach")
+        Self::Game(Reason::NO_PLACE)
     }
 }
 

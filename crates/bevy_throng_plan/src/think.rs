@@ -11,13 +11,13 @@ use super::{
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
     AgentId, TickClock,
-    action::{Action, Failure},
+    action::{Action, Failure, Reason},
     brain::{Brain, Intent, Prefetch, Thinkers},
     diagnostics::Counters,
     spatial::Dead,
     zone::Zones,
 };
-use std::{cmp::Reverse, sync::LazyLock};
+use std::cmp::Reverse;
 
 impl Brain for Mind {
     const NAME: &'static str = "plan";
@@ -60,9 +60,7 @@ pub enum PlanFailure {
 
 impl From<PlanFailure> for Failure {
     fn from(PlanFailure::NoPlan: PlanFailure) -> Self {
-        static NO_PLAN: LazyLock<Failure> =
-            LazyLock::new(|| Failure::game("no method of the plan applies"));
-        *NO_PLAN
+        Self::Game(Reason::NO_PLAN)
     }
 }
 

@@ -24,13 +24,12 @@ use bevy_reflect::Reflect;
 use bevy_throng_core::{
     ThrongSystems::Think,
     TickAppExt, TickClock,
-    action::{Action, ActionAppExt, Failure, Slot, Slots},
+    action::{Action, ActionAppExt, Failure, Reason, Slot, Slots},
     brain::{Brain, BrainAppExt, IntentPool, Turn},
     state::StoreAppExt,
 };
 use conversation::Conversations;
 use serde::{Deserialize, Serialize};
-use std::sync::LazyLock;
 
 /// When it does its work, within a stage.
 pub const TURN: Turn = Turn::SERVICES.then("talk");
@@ -136,13 +135,11 @@ pub enum TalkFailure {
 
 impl From<TalkFailure> for Failure {
     fn from(failure: TalkFailure) -> Self {
-        const TEXTS: [&str; 3] = [
-            "nobody near is free to talk",
-            "the invitation was declined",
-            "the partner left",
-        ];
-        static ALL: LazyLock<[Failure; 3]> = LazyLock::new(|| TEXTS.map(Failure::game));
-        ALL[failure as usize]
+        Self::Game(match failure {
+            TalkFailure::NoPartner => Reason::NO_PARTNER,
+            TalkFailure::Declined => Reason::DECLINED,
+            TalkFailure::PartnerLeft => Reason::PARTNER_LEFT,
+        })
     }
 }
 

@@ -11,7 +11,28 @@ pub type Outcome = Result<(), Failure>;
 
 interned_name! {
     /// A game's own reason for a failure. See [`Failure::game`].
-    Reason, &["unknown"]
+    Reason, &[
+        "unknown",
+        "no such place is free and in reach",
+        "nobody near is free to talk",
+        "the invitation was declined",
+        "the partner left",
+        "no method of the plan applies",
+    ]
+}
+
+// Saves of formats 1 and 2 hold these by number, so the core has to know them.
+impl Reason {
+    /// A reservation has found no place.
+    pub const NO_PLACE: Self = Self(1);
+    /// A talk has found no partner.
+    pub const NO_PARTNER: Self = Self(2);
+    /// An invitation to talk was declined.
+    pub const DECLINED: Self = Self(3);
+    /// The partner has left a conversation.
+    pub const PARTNER_LEFT: Self = Self(4);
+    /// A mind has found no plan.
+    pub const NO_PLAN: Self = Self(5);
 }
 
 /// Why an action did not succeed.
@@ -81,10 +102,10 @@ pub enum Failure {
     Blocked(Blocker),
 }
 
-/// The stored form of a [`Failure`], by position, so new variants go last. Those with a text are the
-/// reasons of brains, and are only read.
+/// The stored form of a [`Failure`], by position, so new variants go last. Those with a [`Reason`] are
+/// those of brains, and are only read.
 macro_rules! stored_failure {
-    ($($variant:ident $(($type:ident))?,)*; $($kept:ident $(($value:ident))?),*; $($old:ident $text:literal),*) => {
+    ($($variant:ident $(($type:ident))?,)*; $($kept:ident $(($value:ident))?),*; $($old:ident $reason:ident),*) => {
         #[derive(Serialize, Deserialize)]
         #[serde(rename = "Failure")]
         enum StoredFailure {
@@ -103,7 +124,7 @@ macro_rules! stored_failure {
             fn from(stored: StoredFailure) -> Self {
                 match stored {
                     $(StoredFailure::$kept $(($value))? => Self::$kept $(($value))?,)*
-                    $(StoredFailure::$old => Self::game($text)),*
+                    $(StoredFailure::$old => Self::Game(Reason::$reason)),*
                 }
             }
         }
@@ -116,11 +137,7 @@ stored_failure! {
     Cancelled, Interrupted, Stunned, Teleported, TimedOut, Despawned, TargetGone, ZoneGone, GoalOffMap,
     GoalClosed, Unreachable, Stuck, NoSuchClass, QueueFull, PoolFull, NoTarget, OutOfRange, PlaceGone,
     Game(reason), Blocked(blocker);
-    NoPlace "no such place is free and in reach",
-    NoPartner "nobody near is free to talk",
-    Declined "the invitation was declined",
-    PartnerLeft "the partner left",
-    NoPlan "no method of the plan applies"
+    NoPlace NO_PLACE, NoPartner NO_PARTNER, Declined DECLINED, PartnerLeft PARTNER_LEFT, NoPlan NO_PLAN
 }
 
 /// Who [blocks](Failure::Blocked) a move. [`Agents::by_id`](crate::Agents::by_id) finds it.
