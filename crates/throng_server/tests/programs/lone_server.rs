@@ -109,11 +109,13 @@ fn a_command_works_on_one_world_and_says_where_it_has_looked() {
             "--data and THRONG_DATABASE_URL",
         );
     }
-    let mut server = run("wander --agents 1 --listen 127.0.0.1:0 --data lost");
-    server.env("THRONG_DATABASE_URL", &database);
-    assert_fails(&mut server, "--data is not used");
+    let server = "wander --agents 1 --listen 127.0.0.1:0";
     assert_fails(
-        &mut server,
+        run(&format!("{server} --data lost")).env("THRONG_DATABASE_URL", &database),
+        "both --data and THRONG_DATABASE_URL name a world",
+    );
+    assert_fails(
+        run(server).env("THRONG_DATABASE_URL", &database),
         &format!("(the database `moor` on {socket} port 5432)"),
     );
     assert_fails(

@@ -27,6 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
     let config = options.flags.apply(SceneConfig::resolve(scene)?)?;
+    let storage = options.data.storage()?;
     let game = SceneGame::new(config, options.zones, options.scatter)?;
     let admission = token_key()?.map_or(Admission::Anyone, Admission::Tokens);
     let ip = options.listen.ip();
@@ -41,7 +42,7 @@ fn start(options: &Options, scene: &str) -> Result<Server, Fault> {
     );
     let mut server = Server::start(
         game,
-        &options.data.for_server()?,
+        &storage,
         options.entrance.at(options.listen)?,
         admission,
         settings,

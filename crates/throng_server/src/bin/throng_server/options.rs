@@ -63,29 +63,30 @@ pub struct Options {
 
 #[derive(Args)]
 pub struct Data {
-    /// Where the world is kept, if no database is named; throng_data
+    /// Where the world is kept, in place of a database; throng_data
     #[arg(long = "data", value_name = "FOLDER")]
     folder: Option<PathBuf>,
 }
 
 impl Data {
-    /// A server takes the database if both are named, as release 0.2 has promised.
-    pub fn for_server(&self) -> Result<Storage, Fault> {
-        let storage = self.storage()?;
-        if self.names_two()? {
-            tracing::warn!("--data is not used, since THRONG_DATABASE_URL names {storage}");
+    /// The one world that is named.
+    pub fn storage(&self) -> Result<Storage, Fault> {
+        match (database()?, self.folder.clone()) {
+            (Some(_), Some(_)) => {
+                Err("both --data and THRONG_DATABASE_URL name a world: drop one".into())
+            }
+            (Some(database), None) => Ok(database),
+            (None, folder) => Ok(Storage::folder(
+                folder.unwrap_or_else(|| "throng_data".into()),
+            )),
         }
-        Ok(storage)
     }
 
-    /// Runs a command on the one world that is named, and says where that is if it is the trouble.
+    /// Runs a command on that world, and says where that is if it is the trouble.
     pub fn work(
         &self,
         work: impl FnOnce(&Storage) -> Result<String, Fault>,
     ) -> Result<String, Fault> {
-        if self.names_two()? {
-            return Err("both --data and THRONG_DATABASE_URL name a world: drop one".into());
-        }
         let storage = self.storage()?;
         work(&storage).map_err(|fault| match fault.downcast_ref() {
             Some(ClusterError::Empty) => format!("no world is stored in {storage}").into(),
@@ -94,15 +95,6 @@ impl Data {
             }
             _ => fault,
         })
-    }
-
-    fn storage(&self) -> Result<Storage, Fault> {
-        let folder = || self.folder.clone().unwrap_or_else(|| "throng_data".into());
-        Ok(database()?.unwrap_or_else(|| Storage::folder(folder())))
-    }
-
-    fn names_two(&self) -> Result<bool, Fault> {
-        Ok(self.folder.is_some() && database()?.is_some())
     }
 }
 
