@@ -8,11 +8,11 @@ mod view;
 mod wide;
 
 pub(crate) use blocks::Blocks;
-pub(crate) use jumps::Jump;
 pub use regions::Region;
 pub use view::ClassView;
 
 use crate::{Area, Cell, Cost, Directions, Grid, GridSize, MoveClass, passages::Passages};
+use jumps::Jumps;
 use regions::Regions;
 use smallvec::SmallVec;
 
@@ -31,8 +31,7 @@ pub(crate) struct Layer {
     pub(crate) moves: Vec<u8>,
     /// Why jumping over the cell is unsafe, or zero.
     pub(crate) junctions: Vec<u8>,
-    /// How far a search can run east, south, west and north without a decision.
-    pub(crate) jumps: Vec<[Jump; 4]>,
+    pub(crate) jumps: Jumps,
     pub(crate) blocks: Blocks,
     pub(crate) regions: Regions,
     cells_by_cost: Box<[u32; 256]>,
@@ -61,7 +60,7 @@ impl Layer {
             directions: grid.table().directions(class),
             moves: vec![0; size.cell_count()],
             junctions: vec![0; size.cell_count()],
-            jumps: Vec::new(),
+            jumps: Jumps::default(),
             blocks: Blocks::new(size),
             regions: Regions::build(size, &costs, &grid.passages),
             cells_by_cost: tally(&costs),
@@ -86,9 +85,7 @@ impl Layer {
 
     /// Every buffer but the regions' lists of runs, which take time to add up and are small.
     pub(crate) fn memory(&self) -> usize {
-        self.costs.len() * (3 + size_of::<[Jump; 4]>())
-            + self.blocks.memory()
-            + self.regions.memory()
+        3 * self.costs.len() + self.jumps.memory() + self.blocks.memory() + self.regions.memory()
     }
 
     /// Whether a link or portal starts on a cell that is on the grid.
@@ -165,6 +162,19 @@ impl Layer {
     fn open_cells(&self) -> usize {
         self.costs.len() - self.cells_by_cost[0] as usize
     }
+}
+
+/// A bit for each of up to 64 bytes that has any bit of `mask`.
+#[inline]
+fn bits(bytes: &[u8], mask: u8) -> u64 {
+    let mut flags = [0; 64];
+    for (flag, &byte) in flags.iter_mut().zip(bytes) {
+        *flag = u8::from(byte & mask != 0);
+    }
+    // The product gathers the lowest bit of each of eight bytes in its top byte.
+    let gather = |&bytes| u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let bytes = flags.as_chunks().0.iter().map(gather);
+    bytes.rfold(0, |bits, byte| bits << 8 | byte)
 }
 
 fn tally(costs: &[u8]) -> Box<[u32; 256]> {

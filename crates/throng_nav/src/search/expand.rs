@@ -100,29 +100,14 @@ impl<'a> Expansion<'a> {
             if is_sweep(direction) {
                 self.sweep::<EIGHT>(index, direction, price);
             } else {
-                self.run_straight(cell, index, cost, direction, price);
+                self.run_straight(cell, cost, direction, price);
             }
         }
     }
 
     #[inline(always)]
-    fn run_straight(
-        &mut self,
-        from: Cell,
-        mut index: usize,
-        cost: u64,
-        direction: Direction,
-        price: u64,
-    ) {
-        let layer = self.view.layer;
-        let mut jump = layer.jumps[index][direction as usize / 2];
-        let mut steps = jump.steps();
-        while jump.continues() {
-            index = index.wrapping_add_signed(layer.size.stride(direction) * jump.steps() as isize);
-            jump = layer.jumps[index][direction as usize / 2];
-            steps += jump.steps();
-        }
-        let mut stops = jump.ends_at_turn();
+    fn run_straight(&mut self, from: Cell, cost: u64, direction: Direction, price: u64) {
+        let (mut steps, mut stops) = self.view.layer.jumps.run(from, direction);
         for goal in self.goals {
             let entry = goal.nearest_to(from);
             let is_in_line = match direction {
@@ -159,8 +144,8 @@ impl<'a> Expansion<'a> {
             if layer.junctions[index] != 0 || left == 0 || cost + left > limit {
                 return self.offer_walk(spot.cell, cost, direction);
             }
-            self.run_straight(spot.cell, index, cost, direction.turned(turn), price);
-            self.run_straight(spot.cell, index, cost, direction.turned(8 - turn), price);
+            self.run_straight(spot.cell, cost, direction.turned(turn), price);
+            self.run_straight(spot.cell, cost, direction.turned(8 - turn), price);
         }
     }
 

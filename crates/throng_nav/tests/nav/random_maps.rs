@@ -15,7 +15,7 @@ pub fn random_atlas(dice: &mut Dice, has_costs: bool) -> (Atlas, Vec<MoveClass>)
     table.set_cost(rook, Terrain::DOOR, Cost::CLOSED);
     let mut atlas = Atlas::default();
     for map in 0..=dice.below(3) {
-        // Strips are long enough for runs that need more than one jump entry.
+        // Strips are long enough for runs that cross several words of jumps.
         let (width, height) = dice.pick(&[(24, 24), (24, 24), (12, 12), (300, 4), (4, 300)]);
         let [width, height, levels] =
             [width, height, 2].map(|most| 1 + u64::from(dice.below(most)));

@@ -56,7 +56,7 @@ impl Regions {
         let cut = |chunk| {
             let mut open = [0; SIDE as usize];
             for (bits, row) in open.iter_mut().zip(cells.rows(cells.square(chunk, SIDE))) {
-                *bits = open_bits(&costs[row]);
+                *bits = super::bits(&costs[row], u8::MAX);
             }
             Chunk::new(open)
         };
@@ -206,16 +206,4 @@ impl Regions {
 #[inline]
 fn has(rows: &Rows, cell: Cell) -> bool {
     rows[usize::from(cell.y % SIDE)] >> (cell.x % SIDE) & 1 == 1
-}
-
-/// A bit for each cost that is not zero, of up to 64.
-fn open_bits(costs: &[u8]) -> u64 {
-    let mut flags = [0; SIDE as usize];
-    for (flag, &cost) in flags.iter_mut().zip(costs) {
-        *flag = u8::from(cost != 0);
-    }
-    // The product gathers the lowest bit of each of eight bytes in its top byte.
-    let gather = |&bytes| u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let bytes = flags.as_chunks().0.iter().map(gather);
-    bytes.rfold(0, |bits, byte| bits << 8 | byte)
 }
