@@ -50,8 +50,16 @@ impl Layer {
         let size = grid.size();
         let cost_of: [u8; 256] =
             std::array::from_fn(|kind| grid.table().cost(class, crate::Terrain(kind as u8)).0);
-        let costs = grid.terrains().iter();
-        let mut costs: Vec<_> = costs.map(|kind| cost_of[usize::from(kind.0)]).collect();
+        // Closed rows, such as most of an upper floor, are never written and so take no memory.
+        let (width, mut costs) = (usize::from(size.width()), vec![0; size.cell_count()]);
+        let cost = |kind: &crate::Terrain| cost_of[usize::from(kind.0)];
+        for (row, kinds) in costs.chunks_mut(width).zip(grid.terrains().chunks(width)) {
+            if kinds.iter().any(|kind| cost(kind) != 0) {
+                row.iter_mut()
+                    .zip(kinds)
+                    .for_each(|(own, kind)| *own = cost(kind));
+            }
+        }
         grid.tolls.charge(class, &mut costs);
         wide::widen(&mut costs, size, class.side());
         let mut layer = Self {
@@ -76,7 +84,11 @@ impl Layer {
             layer.junctions[size.index(cell)] = PASSAGE;
         }
         for area in (0..size.levels()).map(|level| size.area(level)) {
-            layer.survey(area);
+            for (y, cells) in (0..).zip(size.rows(area)) {
+                if layer.costs[cells].iter().any(|&cost| cost != 0) {
+                    layer.survey(Area::new(Cell { y, ..area.min }, Cell { y, ..area.max }));
+                }
+            }
             layer.blocks.refresh(area, &layer.costs, &layer.junctions);
         }
         layer.build_jumps();
