@@ -197,6 +197,7 @@ pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {
                 if let Some(row) = first {
                     legs.prefetch(row);
                     chunk.prefetch_slots(row);
+                    prefetch(&chunk.columns.entities[row]);
                 }
                 second.inspect(|&row| chunk.prefetch_first_intent(row));
                 if let Some(row) = third {
