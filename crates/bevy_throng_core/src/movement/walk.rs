@@ -85,7 +85,8 @@ impl<'a> Ground<'a> {
         (next > self.now).then(|| next.div_ceil(SUBTICKS) as u32)
     }
 
-    #[inline]
+    // A call would pass the step through memory, and stall on reading it back.
+    #[inline(always)]
     pub(super) fn take(&mut self, step: RouteStep, legs: &mut Legs, who: (&Entity, &Agent)) {
         let (old, motion) = (*legs.position, &mut *legs.motion);
         let to = step.destination(old.spot);
