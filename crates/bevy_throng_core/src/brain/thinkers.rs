@@ -17,8 +17,9 @@ use crate::{
     spatial::Dead,
     tick::{
         due::{Due, Wanted},
-        prefetch::staggered,
+        prefetch::{prefetch, staggered},
     },
+    zone::Zones,
 };
 use bevy_ecs::{prelude::*, query::ArchetypeFilter, system::SystemParam};
 
@@ -48,6 +49,7 @@ pub struct Thinkers<
     passes: Passes<'w>,
     agents: Query<'w, 's, (ActorData, Own<B, D>), F>,
     authorship: Res<'w, Authorship<B>>,
+    zones: Res<'w, Zones>,
     workspaces: ResMut<'w, Workspaces<B>>,
 }
 
@@ -83,24 +85,31 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
     ) {
         const { assert!(B::SLEEPS, "only a brain that sleeps can be due") };
         let (select, author) = (Select::Think(self.wanted()), self.authorship.0);
-        self.visit(select, |chunk, own, rows, workspace| {
+        self.visit(select, |chunk, own, rows, workspace, zones| {
             if own.4.is_some() && !B::THINKS_WHEN_DEAD {
                 // A revival wakes it.
                 return rows
                     .iter()
                     .for_each(|&row| chunk.columns.think_due[row].0 = Due::NEVER);
             }
-            for_rows::<B, D>(chunk, own, rows, workspace, author, |agent, brain, data| {
-                let wake = if agent.position.is_placed() {
-                    think(agent, brain, data)
-                } else {
-                    // Losing its zone is no fault of the brain's.
-                    let setback = &mut agent.actor.slots.setback;
-                    *setback = (*setback).min(Some(Setback::Disturbed));
-                    None
-                };
-                agent.actor.think_due.0 = Due::after(agent.tick(), wake.unwrap_or(u32::MAX));
-            });
+            for_rows::<B, D>(
+                chunk,
+                own,
+                rows,
+                workspace,
+                (author, zones),
+                |agent, brain, data| {
+                    let wake = if agent.position.is_placed() {
+                        think(agent, brain, data)
+                    } else {
+                        // Losing its zone is no fault of the brain's.
+                        let setback = &mut agent.actor.slots.setback;
+                        *setback = (*setback).min(Some(Setback::Disturbed));
+                        None
+                    };
+                    agent.actor.think_due.0 = Due::after(agent.tick(), wake.unwrap_or(u32::MAX));
+                },
+            );
         });
     }
 
@@ -112,7 +121,7 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
         think: impl Fn(&mut Thinker<B>, &mut B, D::Row<'_>) + Sync,
     ) {
         let author = self.authorship.0;
-        self.visit(Select::Chunks, |chunk, own, rows, workspace| {
+        self.visit(Select::Chunks, |chunk, own, rows, workspace, zones| {
             if chunk.columns.is_frozen.0 || own.4.is_some() && !B::THINKS_WHEN_DEAD {
                 return;
             }
@@ -129,11 +138,18 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
                 rows,
             );
             rows.retain(|&row| row < brains.len());
-            for_rows::<B, D>(chunk, own, rows, workspace, author, |agent, brain, data| {
-                if agent.position.is_placed() {
-                    think(agent, brain, data);
-                }
-            });
+            for_rows::<B, D>(
+                chunk,
+                own,
+                rows,
+                workspace,
+                (author, zones),
+                |agent, brain, data| {
+                    if agent.position.is_placed() {
+                        think(agent, brain, data);
+                    }
+                },
+            );
         });
     }
 
@@ -179,7 +195,8 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
     fn visit(
         &mut self,
         select: Select,
-        work: impl Fn(&mut Chunk, &mut OwnSlices<B, D>, &mut Vec<usize>, &mut Workspace<B>) + Sync,
+        work: impl Fn(&mut Chunk, &mut OwnSlices<B, D>, &mut Vec<usize>, &mut Workspace<B>, &Zones)
+        + Sync,
     ) {
         let Ok(tables) = self.agents.contiguous_iter_mut() else {
             return tracing::error!(
@@ -189,8 +206,13 @@ impl<B: Brain, D: ThinkData + 'static, F: ArchetypeFilter> Thinkers<'_, '_, B, D
         };
         let tables =
             tables.map(|(actors, own)| (ActorColumns::new(actors), Own::<B, D>::slices(own)));
-        self.passes
-            .visit(tables, select, self.workspaces.get(), work);
+        let zones = &*self.zones;
+        self.passes.visit(
+            tables,
+            select,
+            self.workspaces.get(),
+            |chunk, own, rows, workspace| work(chunk, own, rows, workspace, zones),
+        );
     }
 }
 
@@ -200,9 +222,13 @@ fn for_rows<B: Brain, D: ThinkData>(
     own: &mut OwnSlices<B, D>,
     rows: &[usize],
     workspace: &mut Workspace<B>,
-    author: Author,
+    (author, zones): (Author, &Zones),
     think: impl Fn(&mut Thinker<B>, &mut B, D::Row<'_>),
 ) {
+    // Many a think asks what is in reach. Neighbours in a table mostly share their ground.
+    let ground = rows
+        .first()
+        .and_then(|&row| zones.view(own.1[row].spot.map, own.2[row].class));
     for [first, second, last] in staggered(rows) {
         if let Some(row) = first {
             chunk.prefetch_agent(row);
@@ -211,6 +237,9 @@ fn for_rows<B: Brain, D: ThinkData>(
         if let Some(row) = second {
             chunk.prefetch_first_intent(row);
             own.0[row].prefetch(Prefetch(()));
+            if let Some(words) = ground.and_then(|view| view.region_words(own.1[row].cell())) {
+                words.into_iter().for_each(prefetch);
+            }
         }
         let Some(row) = last else { continue };
         let (brain, position, motion, data, _) = Own::<B, D>::row(own, row);

@@ -91,6 +91,13 @@ impl<'a> ClassView<'a> {
         self.layer.size.contains(cell) && self.layer.regions.contains(region, cell)
     }
 
+    /// What the regions of the cells near one are read from, for a caller to prefetch.
+    #[inline]
+    pub fn region_words(self, cell: Cell) -> Option<[&'a u64; 3]> {
+        let is_on_grid = self.layer.size.contains(cell);
+        is_on_grid.then(|| self.layer.regions.words_near(cell))
+    }
+
     /// A byte of each row that a short route between two cells reads, for a caller to prefetch.
     #[inline]
     pub fn bytes_on_the_way(self, from: Cell, to: Cell) -> impl Iterator<Item = &'a u8> {

@@ -107,6 +107,13 @@ impl Regions {
         }
     }
 
+    /// One word of each cache line that holds the rows around a cell on the grid.
+    #[inline]
+    pub(super) fn words_near(&self, cell: Cell) -> [&u64; 3] {
+        let (rows, y) = (&self.chief_cells[self.chunk_index(cell)], cell.y % SIDE);
+        [y, y.saturating_sub(8), (y + 8).min(SIDE - 1)].map(|y| &rows[usize::from(y)])
+    }
+
     /// Whether a cell that is on the grid is in a region.
     #[inline]
     pub(crate) fn contains(&self, region: Region, cell: Cell) -> bool {
