@@ -120,3 +120,36 @@ fn every_stage_agrees_with_a_look_at_everyone_whatever_happens_to_them() {
         }
     }
 }
+
+#[test]
+fn block_bits_know_whether_an_area_of_any_shape_touches_a_counted_block() {
+    use bevy_throng::{
+        nav::GridSize,
+        spatial::{BlockBits, Blocks},
+    };
+    let (size, rng) = (
+        GridSize::new(603, 141, 2).unwrap(),
+        &mut bevy_throng::ThrongRng::new(7, 0),
+    );
+    let (blocks, mut bits) = (Blocks::new(size), BlockBits::default());
+    let counted = [0, 1, 1].map(|level| rng.cell_in(size.area(level)));
+    counted
+        .iter()
+        .for_each(|&cell| bits.add(blocks, blocks.of(cell).unwrap()));
+    let mut hits = 0;
+    for level in (0..3).cycle().take(3_000) {
+        let [a, b] = [(); 2].map(|()| {
+            rng.cell_in(Area::new(at(0, 0), at(700, 200)))
+                .on_level(level)
+        });
+        let area @ Area { min, max } = Area::new(a, b);
+        let is_touched = counted.iter().any(|cell| {
+            cell.level == level
+                && (min.x / 8..=max.x / 8).contains(&(cell.x / 8))
+                && (min.y / 8..=max.y / 8).contains(&(cell.y / 8))
+        });
+        assert_eq!(bits.any_in(blocks, area), is_touched, "{area:?}");
+        hits += u32::from(is_touched);
+    }
+    assert!(hits > 100);
+}

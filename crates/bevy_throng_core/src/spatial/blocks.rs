@@ -36,17 +36,30 @@ impl Blocks {
             .then_some(row * self.columns + usize::from(cell.x >> BLOCK_SHIFT))
     }
 
+    /// The first block that an area touches, and how many columns and rows of them it does.
+    #[inline]
+    fn under(self, area: Area) -> (usize, usize, usize) {
+        let block = |at: u16| usize::from(at >> BLOCK_SHIFT);
+        let (left, top) = (block(area.min.x), block(area.min.y));
+        let columns = (block(area.max.x) + 1)
+            .min(self.columns)
+            .saturating_sub(left);
+        let rows = (block(area.max.y) + 1).min(self.rows).saturating_sub(top);
+        let is_on_map = area.min.level < self.size.levels() && columns > 0;
+        let row = usize::from(area.min.level) * self.rows + top;
+        (
+            row * self.columns + left,
+            columns,
+            rows * usize::from(is_on_map),
+        )
+    }
+
     /// The blocks that an area touches, clamped to the map: one range for each row of them.
     #[inline]
     pub(crate) fn rows_of(self, area: Area) -> impl Iterator<Item = RangeInclusive<usize>> {
-        let block = |at: u16| usize::from(at >> BLOCK_SHIFT);
-        let (left, right) = (block(area.min.x), block(area.max.x).min(self.columns - 1));
-        let is_on_map = area.min.level < self.size.levels() && left <= right;
-        let rows =
-            block(area.min.y)..(block(area.max.y) + 1).min(self.rows) * usize::from(is_on_map);
-        let first_row = usize::from(area.min.level) * self.rows;
-        rows.map(move |row| (first_row + row) * self.columns)
-            .map(move |start| start + left..=start + right)
+        let (first, columns, rows) = self.under(area);
+        let starts = (0..rows).map(move |row| first + row * self.columns);
+        starts.map(move |start| start..=start + columns - 1)
     }
 
     /// The numbers of the blocks that an area touches.
@@ -92,15 +105,21 @@ impl BlockBits {
     /// Whether any block that the area touches has a count.
     #[inline]
     pub fn any_in(&self, blocks: Blocks, area: Area) -> bool {
-        let in_row = |row: RangeInclusive<usize>| {
-            let (first, width) = (*row.start(), row.end() - row.start() + 1);
-            match self.bits.get(first / 8..).and_then(<[u8]>::first_chunk) {
-                Some(&word) if width <= 56 => {
-                    u64::from_le_bytes(word) >> (first % 8) & ((1 << width) - 1)
-                }
-                _ => row.into_iter().any(|block| self.count(block) > 0).into(),
+        let (first, columns, rows) = blocks.under(area);
+        if self.bits.is_empty() || rows == 0 {
+            return false;
+        } else if columns > 56 {
+            return blocks.touched_by(area).any(|block| self.count(block) > 0);
+        }
+        let mut any = 0;
+        // Four rows at a time, since the end of a loop whose length varies cannot be predicted.
+        for four in 0..rows.div_ceil(4) {
+            for row in 0..4 {
+                let start = first + (4 * four + row).min(rows - 1) * blocks.columns;
+                let word = self.bits.get(start / 8..).and_then(<[u8]>::first_chunk);
+                any |= word.map_or(0, |&word| u64::from_le_bytes(word) >> (start % 8));
             }
-        };
-        !self.bits.is_empty() && blocks.rows_of(area).fold(0, |any, row| any | in_row(row)) != 0
+        }
+        any & ((1 << columns) - 1) != 0
     }
 }
