@@ -6,7 +6,7 @@ use super::{
     component::{MobState, MobTarget, Mood},
     decisions::Decision,
     loot::LootIndex,
-    species::{SpeciesTable, Traits},
+    species::{Lookout, SpeciesTable},
     think::{Living, MobTurn, Surroundings},
     wakefulness::Wakefulness,
 };
@@ -34,8 +34,8 @@ pub struct MobScratch {
     pub(super) scans: u64,
     pub(super) scans_skipped: u64,
     thinks: [u64; 2],
-    /// Calm mobs that look out for enemies or loot.
-    watchers: Vec<usize>,
+    /// Room for the rows of those who have something to do, and of calm ones that look out.
+    rows: [Vec<u32>; 2],
 }
 
 type MobData = (
@@ -45,17 +45,84 @@ type MobData = (
     Option<&'static Servant>,
 );
 
+/// When mobs are due.
+#[derive(Clone, Copy)]
+struct Cadence {
+    now: u32,
+    lazy_phase: u32,
+    hard_period: u32,
+}
+
+#[inline(always)]
+fn is_hard(wakefulness: &Wakefulness, position: &Position, servant: Option<&Servant>) -> bool {
+    matches!(servant, Some(Servant::Summon(_))) || wakefulness.is_awake(position.spot())
+}
+
+/// Counts the thinks of a batch, and lists who is stirred and who looks out. Returns the lengths of the lists.
+// On its own, so that the loop over every mob keeps what it needs in registers.
+#[inline(never)]
+fn sort_rows(
+    batch: &Batch<Mob, MobData>,
+    Cadence {
+        now,
+        lazy_phase,
+        hard_period,
+    }: Cadence,
+    wakefulness: &Wakefulness,
+    lookouts: &[Lookout],
+    scratch: &mut MobScratch,
+) -> (usize, usize) {
+    let [stirred_rows, watchers] = scratch.rows.each_mut().map(|rows| {
+        rows.resize(rows.len().max(batch.brains.len()), 0);
+        &mut rows[..batch.brains.len()]
+    });
+    let servants = batch.data.3.unwrap_or_default();
+    // Which mob does what cannot be predicted, so the rows are sorted without a branch.
+    let (mut stirred, mut watching, mut thinks, mut hard_thinks) = (0, 0, 0, 0);
+    for (row, (mob, position)) in batch.brains.iter().zip(batch.positions).enumerate() {
+        let (is_hard, phase) = (
+            is_hard(wakefulness, position, servants.get(row)),
+            u32::from(mob.phase),
+        );
+        let is_due = match is_hard {
+            true => hard_period == 1 || (now + phase) % hard_period == 0,
+            false => phase == lazy_phase,
+        };
+        let is_due = is_due & (mob.mood != Mood::Unborn);
+        let is_done_strolling = (mob.mood == Mood::Strolling) & batch.stands(row);
+        let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
+        let lookout = lookouts.get(mob.species.index());
+        let watches = lookout.is_some_and(|own| own.for_enemies | own.for_loot);
+        (stirred_rows[stirred], watchers[watching]) = (row as u32, row as u32);
+        stirred += usize::from(is_due & is_stirred);
+        watching += usize::from(is_due & is_hard & watches & !is_stirred);
+        thinks += u64::from(is_due);
+        hard_thinks += u64::from(is_due & is_hard);
+    }
+    scratch.thinks[0] += thinks - hard_thinks;
+    scratch.thinks[1] += hard_thinks;
+    (stirred, watching)
+}
+
 pub(super) fn think(
     mut mobs: Thinkers<Mob, MobData>,
     (living, frozen): (Living, Query<(), With<Disabled>>),
     (nearby, enmity): (Nearby, Res<Enmity>),
     (zones, species_table, settings): (Res<Zones>, Res<SpeciesTable>, Res<MobSettings>),
     (wakefulness, loot, clock): (Res<Wakefulness>, Res<LootIndex>, Res<TickClock>),
-    mut counters: ResMut<Counters>,
+    (mut counters, mut lookouts): (ResMut<Counters>, Local<Vec<Lookout>>),
 ) {
     let _span = tracing::info_span!("mobs").entered();
     let (now, tick_rate) = (clock.tick(), clock.rate());
-    let (lazy_phase, hard_period) = (now % tick_rate, (tick_rate + 5).max(10) / 10);
+    let cadence = Cadence {
+        now,
+        lazy_phase: now % tick_rate,
+        hard_period: (tick_rate + 5).max(10) / 10,
+    };
+    if species_table.is_changed() {
+        *lookouts = species_table.lookouts().collect();
+    }
+    let lookouts = &lookouts[..];
     let world = Surroundings {
         living: &living,
         frozen: &frozen,
@@ -66,47 +133,20 @@ pub(super) fn think(
         loot: &loot,
         tick_rate,
     };
-    let is_hard = |position: &Position, servant: Option<&Servant>| {
-        matches!(servant, Some(Servant::Summon(_))) || wakefulness.is_awake(position.spot())
-    };
     let pick = |batch: Batch<Mob, MobData>, scratch: &mut MobScratch, rows: &mut Vec<usize>| {
-        let (&(_, _, factions, servants), watchers) = (batch.data, &mut scratch.watchers);
-        rows.resize(batch.brains.len(), 0);
-        watchers.resize(batch.brains.len(), 0);
-        // Which mob does what cannot be predicted, so the rows are sorted without a branch.
-        let (mut stirred, mut watching, mut thinks, mut hard_thinks) = (0, 0, 0, 0);
-        for (row, (mob, position)) in batch.brains.iter().zip(batch.positions).enumerate() {
-            let servant = servants.map(|servants| &servants[row]);
-            let (is_hard, phase) = (is_hard(position, servant), u32::from(mob.phase));
-            let is_due = match is_hard {
-                true => hard_period == 1 || (now + phase) % hard_period == 0,
-                false => phase == lazy_phase,
-            };
-            let is_due = is_due & (mob.mood != Mood::Unborn);
-            let is_done_strolling = (mob.mood == Mood::Strolling) & batch.stands(row);
-            let is_stirred = (mob.mood == Mood::Busy) | (mob.wake <= now) | is_done_strolling;
-            let watches = species_table
-                .get(mob.species)
-                .is_some_and(|traits| traits.species.aggressive | traits.species.looter);
-            (rows[stirred], watchers[watching]) = (row, row);
-            stirred += usize::from(is_due & is_stirred);
-            watching += usize::from(is_due & is_hard & watches & !is_stirred);
-            thinks += u64::from(is_due);
-            hard_thinks += u64::from(is_due & is_hard);
-        }
-        scratch.thinks[0] += thinks - hard_thinks;
-        scratch.thinks[1] += hard_thinks;
-        rows.truncate(stirred);
-        for &row in &watchers[..watching] {
-            let Some(Traits { species, .. }) = species_table.get(batch.brains[row].species) else {
-                continue;
-            };
-            let position = &batch.positions[row];
-            let view = Area::around(position.cell(), species.view_range);
-            let is_stirred = species.looter && loot.any_near(position.spot().map, view)
-                || species.aggressive
-                    && world.may_see_enemy(position, species.view_range, factions[row]);
-            scratch.scans_skipped += u64::from(species.aggressive & !is_stirred);
+        let (stirred, watching) = sort_rows(&batch, cadence, &wakefulness, lookouts, scratch);
+        let (&(_, _, factions, _), [stirred_rows, watchers]) = (batch.data, &scratch.rows);
+        rows.extend(stirred_rows[..stirred].iter().map(|&row| row as usize));
+        for row in watchers[..watching].iter().map(|&row| row as usize) {
+            let (lookout, position) = (
+                lookouts[batch.brains[row].species.index()],
+                &batch.positions[row],
+            );
+            let view = Area::around(position.cell(), lookout.range);
+            let is_stirred = lookout.for_loot && loot.any_near(position.spot().map, view)
+                || lookout.for_enemies
+                    && world.may_see_enemy(position, lookout.range, factions[row]);
+            scratch.scans_skipped += u64::from(lookout.for_enemies & !is_stirred);
             rows.extend(is_stirred.then_some(row));
         }
     };
@@ -128,7 +168,7 @@ pub(super) fn think(
                     view,
                     world: &world,
                 };
-                turn.think(is_hard(position, servant));
+                turn.think(is_hard(&wakefulness, position, servant));
             }
         },
     );

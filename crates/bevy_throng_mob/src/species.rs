@@ -264,6 +264,14 @@ impl SpeciesList {
     }
 }
 
+/// What the calm mobs of a species look out for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lookout {
+    pub(super) range: u16,
+    pub(super) for_enemies: bool,
+    pub(super) for_loot: bool,
+}
+
 /// A species as the pass reads it.
 pub(super) struct Traits {
     pub(super) name: SpeciesName,
@@ -282,6 +290,19 @@ impl SpeciesTable {
     #[inline]
     pub(super) fn get(&self, name: SpeciesName) -> Option<&Traits> {
         self.0.get(name.index())?.as_ref()
+    }
+
+    /// What each looks out for, by the index of its name.
+    pub(super) fn lookouts(&self) -> impl Iterator<Item = Lookout> {
+        self.0.iter().map(|traits| {
+            traits
+                .as_ref()
+                .map_or_else(Lookout::default, |Traits { species, .. }| Lookout {
+                    range: species.view_range,
+                    for_enemies: species.aggressive,
+                    for_loot: species.looter,
+                })
+        })
     }
 
     /// Unlike [`SpeciesName::new`], this does not keep a name that is unknown.

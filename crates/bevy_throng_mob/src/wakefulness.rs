@@ -37,6 +37,7 @@ pub struct Player;
 pub struct AlwaysAwake;
 
 #[derive(Default)]
+#[repr(u8)]
 enum MapWakefulness {
     #[default]
     Asleep,
