@@ -70,6 +70,10 @@ impl<'a> Seeker<'a> {
         self.zone == place.zone && self.query.is_some_and(|query| query.reaches(place.cell))
     }
 
+    fn application(&self) -> Holding {
+        Holding::new(self.handle, self.found.map(|found| found.0))
+    }
+
     fn listing<'b>(&self, bookings: &'b Bookings) -> Option<&'b Listing> {
         bookings.listings.get((self.zone, self.reserve.kind))
     }
@@ -127,8 +131,7 @@ fn choose(team: &mut [&mut Seeker], bookings: &Bookings, searcher: &mut SiteSear
 
 /// Grants what they have found where there is room, and keeps those who are to look again.
 fn grant(seekers: &mut Vec<&mut Seeker>, bookings: &mut Bookings) {
-    let apply = |own: &&mut Seeker| Holding::new(own.handle, own.found.map(|found| found.0));
-    let mut applicants = Vec::from_iter(seekers.iter().map(apply));
+    let mut applicants = Vec::from_iter(seekers.iter().map(|own| own.application()));
     bookings.reserve(&mut applicants);
     let mut answers = applicants.iter();
     seekers.retain_mut(|own| {
@@ -160,13 +163,15 @@ impl Reservations<'_, '_> {
             grant(&mut pending, bookings);
             // A crowd on one spot would all choose the same few places again and again.
             if pending.len() > before / 4 * 3 {
-                for own in pending.drain(..) {
-                    let mut alone = vec![own];
-                    self.searchers
-                        .for_each(&mut [&mut alone], 1, |team, searcher| {
-                            choose(team, bookings, searcher)
-                        });
-                    grant(&mut alone, bookings);
+                for mut own in pending.drain(..) {
+                    choose(
+                        std::slice::from_mut(&mut own),
+                        bookings,
+                        self.searchers.first(),
+                    );
+                    let mut applicant = [own.application()];
+                    bookings.reserve(&mut applicant);
+                    own.found = own.found.filter(|_| applicant[0].place.is_some());
                 }
             }
         }

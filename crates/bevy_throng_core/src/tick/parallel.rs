@@ -109,7 +109,7 @@ impl<T> PerThread<T> {
     }
 
     /// The value for work that is not shared out.
-    pub(crate) fn first(&mut self) -> &mut T {
+    pub fn first(&mut self) -> &mut T {
         &mut self.0[0].0
     }
 }
