@@ -3,13 +3,7 @@
 use super::{Place, PlaceKind};
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::{HashMap, hash_map::Entry};
-use bevy_throng_core::{
-    AgentId,
-    action::IntentHandle,
-    brain::ByKey,
-    nav::{Cell, Sites},
-    state::ModelId,
-};
+use bevy_throng_core::{AgentId, action::IntentHandle, brain::ByKey, nav::Sites, state::ModelId};
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -61,14 +55,11 @@ impl Holding {
     }
 }
 
-type SiteKey = (ModelId, Entity);
+/// The places of one kind in one zone that hold anyone at all.
+pub(super) type Listing = Sites<(ModelId, Entity)>;
 
-/// The places of one kind in one zone.
-#[derive(Default)]
-pub(super) struct Listing {
-    pub(super) free: Sites<SiteKey>,
-    pub(super) usable: Sites<SiteKey>,
-}
+/// The tag of those that have room.
+pub(super) const FREE: u64 = 1;
 
 #[derive(Resource, Default)]
 pub(super) struct Bookings {
@@ -102,10 +93,11 @@ impl Bookings {
         };
         if place.capacity > 0 {
             let listing = self.listings.entry((place.zone, place.kind)).or_default();
-            listing.usable.insert(place.cell, (id, entity));
-            if booking.has_room() {
-                listing.free.insert(place.cell, (id, entity));
-            }
+            listing.insert_tagged(
+                place.cell,
+                (id, entity),
+                FREE * u64::from(booking.has_room()),
+            );
         }
         self.places.insert(entity, booking);
     }
@@ -119,11 +111,11 @@ impl Bookings {
             },
             key,
         ) = (booking.place, (booking.id, entity));
-        if let Some(listing) = self.listings.get_mut((zone, kind)) {
-            listing.free.remove(cell, key);
-            if listing.usable.remove(cell, key) && listing.usable.is_empty() {
-                self.listings.remove((zone, kind));
-            }
+        if let Some(listing) = self.listings.get_mut((zone, kind))
+            && listing.remove(cell, key)
+            && listing.is_empty()
+        {
+            self.listings.remove((zone, kind));
         }
         booking
             .holders
@@ -154,7 +146,7 @@ impl Bookings {
         self.reservations.settle(applicants, granted, |entry, own| {
             own.place.inspect(|&place| _ = entry.insert(place));
         });
-        self.relist(applicants, |free, cell, key| _ = free.remove(cell, key));
+        self.relist(applicants, 0);
         if !self.waiters.is_empty() {
             applicants
                 .iter()
@@ -186,7 +178,7 @@ impl Bookings {
                 });
             },
         );
-        self.relist(&mut leavers, Sites::insert);
+        self.relist(&mut leavers, FREE);
         let waiters = leavers.iter().filter(|own| own.place.is_none());
         waiters.for_each(|own| self.leave_queue(own.handle));
         leavers
@@ -195,11 +187,11 @@ impl Bookings {
             .collect()
     }
 
-    fn relist(&mut self, holdings: &mut [Holding], change: fn(&mut Sites<SiteKey>, Cell, SiteKey)) {
+    fn relist(&mut self, holdings: &mut [Holding], tags: u64) {
         let listing_of = |own: &Holding| own.relisted.map(|(place, _)| (place.zone, place.kind));
         self.listings.settle(holdings, listing_of, |listing, own| {
             if let Some(((place, id), entity)) = own.relisted.zip(own.place) {
-                listing.and_modify(|listing| change(&mut listing.free, place.cell, (id, entity)));
+                listing.and_modify(|listing| _ = listing.retag(place.cell, (id, entity), tags));
             }
         });
     }

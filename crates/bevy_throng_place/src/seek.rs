@@ -2,7 +2,7 @@
 
 use super::{
     Place, PlaceFailure, Reserve,
-    bookings::{Bookings, Holding, Listing},
+    bookings::{Bookings, FREE, Holding, Listing},
     serve::Reservations,
 };
 use bevy_ecs::prelude::*;
@@ -82,7 +82,6 @@ impl<'a> Seeker<'a> {
     fn nearest_few(&self, bookings: &Bookings) -> Option<SmallVec<[Entity; 4]>> {
         let mut near = SmallVec::<[Entity; 4]>::new();
         self.listing(bookings)?
-            .usable
             .in_reach(self.query?, |_, (_, place)| {
                 near.push(place);
                 match near.len() < near.inline_size() {
@@ -110,7 +109,7 @@ fn choose(team: &mut [&mut Seeker], bookings: &Bookings, searcher: &mut SiteSear
         };
         let found = own
             .query
-            .and_then(|query| searcher.nearest(&listing.free, query, is_left));
+            .and_then(|query| searcher.nearest(listing, query.tagged(FREE), is_left));
         own.found = found.map(|found| (found.key.1, found.cell));
         if let Some((place, _)) = own.found
             && let Some(booking) = bookings.places.get(place)

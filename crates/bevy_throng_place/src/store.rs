@@ -2,7 +2,7 @@
 
 use super::{
     Place, Reserve,
-    bookings::Bookings,
+    bookings::{Bookings, FREE},
     record_v1::{PlaceRecord, Record},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -65,8 +65,8 @@ impl Store for PlaceStore {
 
     fn bytes(world: &World) -> usize {
         let bookings = world.resource::<Bookings>();
-        // A place is in two lists of sites at most, with its cell, its key and its tags.
-        component_bytes::<Place>(world, |_| 2 * 32)
+        // A place is in a list of sites, with its cell, its key and its tags.
+        component_bytes::<Place>(world, |_| 32)
             + bookings.places.bytes()
             + bookings.reservations.bytes()
     }
@@ -86,7 +86,7 @@ impl Store for PlaceStore {
             );
             let listing = bookings.listings.get((entry.place.zone, entry.place.kind));
             let is_listed =
-                listing.is_some_and(|listing| listing.free.contains(cell, (entry.id, entity)));
+                listing.is_some_and(|listing| listing.tags(cell, (entry.id, entity)) == Some(FREE));
             ensure!(
                 is_listed == entry.has_room(),
                 "the place at {cell} is listed wrongly"

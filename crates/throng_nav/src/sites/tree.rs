@@ -107,6 +107,11 @@ impl<K: Copy + Ord> Sites<K> {
         was_there
     }
 
+    /// Gives other tags to a key on a cell, and says whether it was there.
+    pub fn retag(&mut self, cell: Cell, key: K, tags: u64) -> bool {
+        self.root.retag(Site { cell, key, tags }, self.side)
+    }
+
     /// Those in the columns and rows of an area, on any level, in no fixed order.
     pub fn in_area(&self, area: Area) -> impl Iterator<Item = (Cell, K)> {
         let area = Area::new(area.min.on_level(0), area.max);
@@ -145,12 +150,19 @@ impl<K: Copy + Ord> Sites<K> {
 
     /// Whether a key is on a cell.
     pub fn contains(&self, cell: Cell, key: K) -> bool {
+        self.tags(cell, key).is_some()
+    }
+
+    /// The tags of a key on a cell.
+    pub fn tags(&self, cell: Cell, key: K) -> Option<u64> {
         let (mut node, mut side) = (&self.root, self.side);
         loop {
             side /= 2;
             match &node.contents {
                 Contents::Quarters(quarters) => node = &quarters[quarter(cell, side)],
-                Contents::Leaf(sites) => return place(sites, cell, key).is_ok(),
+                Contents::Leaf(sites) => {
+                    return place(sites, cell, key).ok().map(|place| sites[place].tags);
+                }
             }
         }
     }
@@ -183,6 +195,25 @@ impl<K: Copy + Ord> Node<K> {
                 .into_iter()
                 .for_each(|site| _ = self.insert(site, side));
         }
+        true
+    }
+
+    fn retag(&mut self, site: Site<K>, side: u32) -> bool {
+        self.tags = match &mut self.contents {
+            Contents::Leaf(sites) => {
+                let Ok(place) = place(sites, site.cell, site.key) else {
+                    return false;
+                };
+                sites[place].tags = site.tags;
+                sites.iter().fold(0, |tags, site| tags | site.tags)
+            }
+            Contents::Quarters(quarters) => {
+                if !quarters[quarter(site.cell, side / 2)].retag(site, side / 2) {
+                    return false;
+                }
+                quarters.iter().fold(0, |tags, node| tags | node.tags)
+            }
+        };
         true
     }
 

@@ -35,7 +35,11 @@ proptest! {
         for round in 0..12 {
             for key in round * 20..round * 20 + dice.below(20) {
                 let (cell, tags) = (dice.cell(size), u64::from(dice.below(4)));
-                sites.insert_tagged(cell, key, tags);
+                // Half of them get their tags later.
+                let is_late = cell.x % 2 == 1;
+                sites.insert_tagged(cell, key, if is_late { !tags } else { tags });
+                prop_assert!(!is_late || sites.retag(cell, key, tags));
+                prop_assert_eq!(sites.tags(cell, key), Some(tags));
                 all.push((cell, key, tags));
             }
             all.retain(|&(cell, key, _)| dice.below(8) > 0 || !sites.remove(cell, key));
