@@ -1,21 +1,49 @@
 //! Values as bytes.
 
 use serde::{Serialize, de::DeserializeOwned};
+use xxhash_rust::xxh3::Xxh3;
+
+/// So many bytes are hashed at a time.
+const HASHED_AT_ONCE: usize = 1 << 14;
 
 /// Empty if the value's `Serialize` fails, which that of the plugin's own records cannot.
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::serialize_with_flavor(value, Bytes(Vec::new())).unwrap_or_default()
+    postcard::serialize_with_flavor(value, Bytes(Vec::new(), None)).unwrap_or_default()
+}
+
+/// The hash of what [`encode`] gives, without holding all of that.
+pub(super) fn hash(value: &impl Serialize) -> u64 {
+    let mut hasher = Xxh3::new();
+    match postcard::serialize_with_flavor(value, Bytes(Vec::new(), Some(&mut hasher))) {
+        Ok(rest) => hasher.update(&rest),
+        Err(_) => hasher.reset(),
+    }
+    hasher.digest()
 }
 
 /// Most of what is written is a byte or two long, for which postcard's own `Vec` calls `memcpy`.
-struct Bytes(Vec<u8>);
+struct Bytes<'a>(Vec<u8>, Option<&'a mut Xxh3>);
 
-impl postcard::ser_flavors::Flavor for Bytes {
+impl Bytes<'_> {
+    #[cold]
+    fn push_when_full(&mut self, byte: u8) {
+        if let Some(hasher) = self.1.as_mut().filter(|_| self.0.len() >= HASHED_AT_ONCE) {
+            hasher.update(&self.0);
+            self.0.clear();
+        }
+        self.0.push(byte);
+    }
+}
+
+impl postcard::ser_flavors::Flavor for Bytes<'_> {
     type Output = Vec<u8>;
 
     #[inline(always)]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
+        match self.0.len() == self.0.capacity() {
+            true => self.push_when_full(byte),
+            false => self.0.push(byte),
+        }
         Ok(())
     }
 

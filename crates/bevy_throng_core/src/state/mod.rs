@@ -51,7 +51,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 /// A hash of the model, and of each store in it. One seed and one list of orders give one hash,
 /// whatever the thread count or frame rate.
@@ -102,8 +102,8 @@ pub fn state_hash(world: &mut World) -> StateHash {
         stores.flat_map(|store| store.stretches(count).map(move |stretch| (store, stretch)));
     let parts = parallel::map(parts.collect(), |(store, stretch)| {
         let mut notes = capture::Notes::new(world, false);
-        let bytes = store.encode(&mut Capture::new(world, &members, &mut notes).within(stretch))?;
-        Some((store.name.clone(), xxh3_64(&bytes)))
+        let hash = (store.hash)(&mut Capture::new(world, &members, &mut notes).within(stretch))?;
+        Some((store.name.clone(), hash))
     });
     let mut hashes: Vec<_> = parts.flatten().collect();
     hashes.dedup_by(|(name, next), (kept_name, kept)| {

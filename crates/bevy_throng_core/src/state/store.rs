@@ -1,11 +1,12 @@
 //! The stores that make up the model, and their register.
 
-use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, StoredMessage, encode};
+use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, StoredMessage, encode, encoding};
 use crate::tick::Turn;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use std::{any::TypeId, ops::Range};
+use xxhash_rust::xxh3::xxh3_64;
 #[cfg(feature = "save")]
 use {
     super::{Members, capture::Notes},
@@ -91,7 +92,7 @@ impl StoreAppExt for App {
             name: S::name(),
             is_hashed: S::IS_HASHED,
             is_hashed_in_stretches: S::IS_HASHED_IN_STRETCHES,
-            copy: copy::<S>,
+            hash: hash::<S>,
             check: S::check,
             bytes: S::bytes,
             #[cfg(feature = "save")]
@@ -124,7 +125,8 @@ pub(crate) struct AnyStore {
     pub(crate) name: String,
     pub(crate) is_hashed: bool,
     is_hashed_in_stretches: bool,
-    copy: fn(&mut Capture) -> Copied,
+    /// `None` for the default record.
+    pub(super) hash: fn(&mut Capture) -> Option<u64>,
     pub(super) bytes: fn(&World) -> usize,
     pub(super) check: fn(&mut World) -> Result<(), String>,
     #[cfg(feature = "save")]
@@ -146,6 +148,7 @@ pub(crate) type Prepared = (Vec<String>, Apply);
 pub(crate) struct Filing {
     pub(crate) version: u32,
     pub(crate) turn: Turn,
+    copy: fn(&mut Capture) -> Copied,
     pub(crate) belongings: fn(&mut World, Scope, Entity) -> Vec<Entity>,
     pub(crate) let_go: fn(&mut World, &[Entity]),
     /// Gets no bytes for a section that was left out.
@@ -158,6 +161,7 @@ impl Filing {
         Self {
             version: S::VERSION,
             turn: S::TURN,
+            copy: copy::<S>,
             belongings: S::belongings,
             let_go: S::let_go,
             prepare: |bytes, incoming| {
@@ -204,6 +208,15 @@ fn copy<S: Store>(capture: &mut Capture) -> Copied {
     Box::new(|| bytes)
 }
 
+fn hash<S: Store>(capture: &mut Capture) -> Option<u64> {
+    if !S::IS_STORED_BY_POSITION {
+        return copy::<S>(capture)().map(|bytes| xxh3_64(&bytes));
+    }
+    let record = S::capture(capture);
+    let own = encoding::hash(&(&capture.notes.names[..], &record));
+    (own != encoding::hash(&(&[][..] as &[&str], &S::Record::default()))).then_some(own)
+}
+
 fn encode_section<S: Store>(names: &[&str], record: &S::Record) -> Option<Vec<u8>> {
     let bytes = encode(&(names, record));
     let nothing: (Vec<&str>, S::Record) = Default::default();
@@ -222,10 +235,6 @@ impl AnyStore {
         let starts = (0..members.max(1)).step_by(length);
         starts.map(move |start| start..members.min(start + length))
     }
-
-    pub(super) fn encode(&self, capture: &mut Capture) -> Option<Vec<u8>> {
-        (self.copy)(capture)()
-    }
 }
 
 /// Copies every store's record, side by side. `encodes` spares the memory of holding them all.
@@ -238,7 +247,7 @@ pub(crate) fn copy_all<'a>(
     let stores = world.resource::<Stores>().0.iter().collect();
     parallel::map(stores, move |store: &AnyStore| {
         let mut notes = Notes::new(world, true);
-        let mut copied = (store.copy)(&mut Capture::new(world, members, &mut notes));
+        let mut copied = (store.filing.copy)(&mut Capture::new(world, members, &mut notes));
         if encodes {
             let bytes = copied();
             copied = Box::new(|| bytes);
