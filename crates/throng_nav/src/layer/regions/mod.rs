@@ -56,7 +56,7 @@ impl Regions {
         let cut = |chunk| {
             let mut open = [0; SIDE as usize];
             for (bits, row) in open.iter_mut().zip(cells.rows(cells.square(chunk, SIDE))) {
-                *bits = open_bits(&costs[row]);
+                *bits = super::bits(&costs[row], u8::MAX);
             }
             Chunk::new(open)
         };
@@ -105,6 +105,13 @@ impl Regions {
             true => Some(Region(self.chiefs[chunk])),
             false => self.look_up(cell),
         }
+    }
+
+    /// One word of each cache line that holds the rows around a cell on the grid.
+    #[inline]
+    pub(super) fn words_near(&self, cell: Cell) -> [&u64; 3] {
+        let (rows, y) = (&self.chief_cells[self.chunk_index(cell)], cell.y % SIDE);
+        [y, y.saturating_sub(8), (y + 8).min(SIDE - 1)].map(|y| &rows[usize::from(y)])
     }
 
     /// Whether a cell that is on the grid is in a region.
@@ -206,16 +213,4 @@ impl Regions {
 #[inline]
 fn has(rows: &Rows, cell: Cell) -> bool {
     rows[usize::from(cell.y % SIDE)] >> (cell.x % SIDE) & 1 == 1
-}
-
-/// A bit for each cost that is not zero, of up to 64.
-fn open_bits(costs: &[u8]) -> u64 {
-    let mut flags = [0; SIDE as usize];
-    for (flag, &cost) in flags.iter_mut().zip(costs) {
-        *flag = u8::from(cost != 0);
-    }
-    // The product gathers the lowest bit of each of eight bytes in its top byte.
-    let gather = |&bytes| u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let bytes = flags.as_chunks().0.iter().map(gather);
-    bytes.rfold(0, |bits, byte| bits << 8 | byte)
 }
