@@ -119,6 +119,7 @@
 //! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`], [`assets`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
 //! | Make agents take up room, and march in formation | [`movement::Solid`], [`Orders::march`] | |
+//! | Keep agents out of danger, and see why a route goes round | [`Orders::set_danger`], [`movement::Traffic`] | |
 //! | Kill and revive, and say who are enemies | [`life`], [`spatial::Enmity`] | |
 //! | Add actions and slots | [`action`] | |
 //! | Write a brain of your own | [`brain`] | |

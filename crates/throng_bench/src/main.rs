@@ -9,6 +9,7 @@ mod render;
 mod routes;
 mod table;
 mod think;
+mod traffic;
 
 use clap::{Parser, ValueEnum};
 use std::{error::Error, path::PathBuf, process::ExitCode};
@@ -80,6 +81,8 @@ enum Suite {
     March,
     /// Solid crowds beside those that are not and beside bevy_northstar, and 10,000 sent to one cell.
     Solid,
+    /// Goals reached per step by 10,000 solid agents on the maps of lifelong multi-agent path finding.
+    Traffic,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
     /// The colony at two sizes, beside the wander peer.
@@ -100,13 +103,16 @@ enum Suite {
 }
 
 impl Cli {
-    fn map(&self, name: &str) -> Result<PathBuf> {
+    fn data(&self) -> Result<PathBuf> {
         let data = self
             .data
             .clone()
             .or_else(|| std::env::var_os("THRONG_DATA").map(Into::into));
-        let data = data.ok_or("give --data or set THRONG_DATA: see docs/performance.md")?;
-        Ok(data.join("maps").join(format!("{name}.map")))
+        Ok(data.ok_or("give --data or set THRONG_DATA: see docs/performance.md")?)
+    }
+
+    fn map(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.data()?.join("maps").join(format!("{name}.map")))
     }
 
     fn run(&self) -> Result<()> {
@@ -129,6 +135,7 @@ impl Cli {
                 Suite::WeightedRoutes => routes::weighted(self)?,
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Solid => crowd::solid(self)?,
+                Suite::Traffic => traffic::traffic(self)?,
                 Suite::Scenes => vec![crowd::scenes(self)?],
                 Suite::Colony => vec![crowd::colony(self)?],
                 Suite::Serial => vec![crowd::serial(self)?],

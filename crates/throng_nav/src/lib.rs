@@ -46,6 +46,6 @@ pub use route::{Route, RouteStep};
 pub use search::{Field, GoalField, SearchStats, Searcher};
 pub use sites::{Found, SiteQuery, SiteSearcher, Sites};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};
-pub use steer::*;
+pub use steer::{STEER_STEP, SteerError, SteerQuery, Steered, Steerer};
 pub use terrain::{Cost, Directions, Terrain, TerrainError, TerrainTable};
 pub use toll::Toll;

@@ -8,7 +8,7 @@ use bevy_throng::{
     brain::{Actors, Brain, BrainAppExt},
     job::{Job, JobOrders, Storage, Stow, TakeJob, Worker},
     mob::{Attack, Loot, Player, Servant, SpawnArea, SpawnList, ZoneSpawns},
-    movement::ClaimsCell,
+    movement::{ClaimsCell, DangerMap, Fields},
     nav::{Goal, RouteQuery, Toll},
     route::Routes,
     travel::TravelsWith,
@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/7.save";
+const NEWEST: &str = "sections/8.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -79,6 +79,30 @@ fn game() -> Sim {
         .add_domain(Domain::new("sleeper").need(HUNGER, 6.0).task(live))
         .unwrap();
     sim
+}
+
+/// A march whose gate shuts as another opens, with danger beside it, and a move that falls short.
+fn add_traffic(sim: &mut Sim) {
+    let mut grid = Grid::open(120, 20).unwrap();
+    grid.fill(Area::new(at(90, 1), at(90, 19)), Terrain::WALL)
+        .unwrap();
+    let road = sim.world().spawn(Zone::new(grid)).id();
+    for cell in Area::new(at(0, 0), at(14, 19)).cells() {
+        let agent = sim.world().spawn(Agent::at(cell).in_zone(road)).id();
+        if cell.x == 14 {
+            sim.world().entity_mut(agent).insert(Solid::default());
+        }
+        sim.start(agent, GoTo::new(at(110, 5)));
+    }
+    sim.run(1);
+    sim.read(move |mut fields: Fields| fields.get(road, at(3, 3), MoveClass::WALKER).is_ok());
+    let cut_off = sim.world().spawn(Agent::at(at(89, 9)).in_zone(road)).id();
+    sim.start(cut_off, GoTo::new(at(90, 9)).or_closest());
+    sim.order(|orders| {
+        orders.set_danger(road, DangerMap::even(Area::around(at(30, 9), 2), 40));
+        orders.edit(road, MapEdit::Set(at(90, 19), Terrain::GROUND));
+        orders.edit(road, MapEdit::Set(at(90, 0), Terrain::WALL));
+    });
 }
 
 /// A world that has something in every section.
@@ -184,6 +208,7 @@ fn sample() -> Save {
             );
         },
     );
+    add_traffic(&mut sim);
     let stroller = sim.world().spawn(Agent::at(at(0, 0)).in_zone(far)).id();
     sim.start(stroller, GoTo::new(at(1, 0)));
     sim.run(1);

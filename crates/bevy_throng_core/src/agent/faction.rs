@@ -71,6 +71,11 @@ impl Enmity {
         }
     }
 
+    /// Whether a faction may have any.
+    pub(crate) fn has_enemies(&self, faction: Faction) -> bool {
+        !self.is_peaceful && faction != Faction::NEUTRAL || !self.exceptions.is_empty()
+    }
+
     /// Whether two factions are enemies.
     #[inline]
     pub fn are_enemies(&self, a: Faction, b: Faction) -> bool {

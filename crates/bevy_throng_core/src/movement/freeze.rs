@@ -1,6 +1,6 @@
 //! What being frozen does to a walker: it stops in mid-step, and finds its route again afterwards.
 
-use super::{claims::Claims, walkers::Walkers};
+use super::{claims::Claims, motion::MotionFlags, steering::queue::Steering, walkers::Walkers};
 use crate::{
     route::RouteService,
     state::{Frozen, Thawed},
@@ -14,13 +14,17 @@ pub(super) fn freeze(
     mut walkers: Walkers,
     zones: Res<Zones>,
     mut claims: ResMut<Claims>,
-    mut service: ResMut<RouteService>,
+    (mut service, mut steering): (ResMut<RouteService>, ResMut<Steering>),
 ) {
+    if let Some(booking) = steering.forget(frozen.entity) {
+        walkers.walks.layers.book(&booking, -1);
+    }
     service.withdraw(frozen.entity);
     claims.release(frozen.entity);
     walkers.with(&zones, frozen.entity, |actor, legs, ground| {
         ground.lift(frozen.entity, legs);
         legs.motion.forget_request();
+        legs.motion.flags.remove(MotionFlags::STEERED);
         actor.void_route();
     });
 }

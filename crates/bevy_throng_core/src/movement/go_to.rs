@@ -3,7 +3,7 @@
 use crate::action::{Target, Task, kind_id::KindId, task::Body};
 use bevy_ecs::prelude::*;
 use std::sync::Arc;
-use throng_nav::Cell;
+use throng_nav::{Area, Cell, ClassView};
 
 /// The action of walking an optimal route to a target. It needs the legs, and succeeds when the
 /// visual has all but arrived.
@@ -70,7 +70,7 @@ impl GoTo {
     }
 
     /// If there is no way, goes as close as it can, and succeeds there. A solid agent also stops
-    /// beside a goal on which somebody stands.
+    /// beside a goal on which somebody stands. [`FellShort`](super::FellShort) tells either from an arrival.
     pub fn or_closest(mut self) -> Self {
         self.argument.or_closest = true;
         self
@@ -150,6 +150,8 @@ pub(crate) struct MoveArgument {
     pub(crate) needs_sight: bool,
     /// It has no range, and those bits hold its speed limit.
     pub(crate) is_march: bool,
+    /// Its march cannot get to where it was sent. It takes the bit of `needs_sight`.
+    pub(crate) is_cut_off: bool,
     /// In hundredths of a cell a second, or 0.
     pub(crate) speed_limit: u16,
     /// What the moves of one march share. For a follow, the second in which it was cut off. Or 0.
@@ -166,6 +168,17 @@ impl MoveArgument {
         }
     }
 
+    /// Whether the move may end on a cell, when its target covers this area.
+    pub(super) fn is_met(self, view: ClassView, cell: Cell, target: Area) -> bool {
+        let (own, nearest) = (view.class().footprint(cell), target.nearest_to(cell));
+        cell.level == nearest.level
+            && own.distance(target) <= self.range
+            && match self.needs_sight {
+                true => view.grid().line_of_sight(own.nearest_to(nearest), nearest),
+                false => view.is_in_range(cell, nearest, self.range),
+            }
+    }
+
     #[inline]
     pub(crate) fn pack(self) -> u32 {
         u32::from(self.range | self.speed_limit)
@@ -173,7 +186,7 @@ impl MoveArgument {
             | u32::from(self.or_closest) << 17
             | u32::from(self.stays_in_zone) << 18
             | u32::from(self.is_urgent) << 19
-            | u32::from(self.needs_sight) << 20
+            | u32::from(self.needs_sight | self.is_cut_off) << 20
             | u32::from(self.is_march) << 21
             | u32::from(self.tag) << 22
     }
@@ -185,7 +198,8 @@ impl MoveArgument {
             range: bits as u16 * u16::from(!is_march),
             speed_limit: bits as u16 * u16::from(is_march),
             is_march,
-            needs_sight: bits >> 20 & 1 == 1,
+            needs_sight: bits >> 20 & 1 == 1 && !is_march,
+            is_cut_off: bits >> 20 & 1 == 1 && is_march,
             tag: (bits >> 22) as u16,
             runs: bits >> 16 & 1 == 1,
             or_closest: bits >> 17 & 1 == 1,

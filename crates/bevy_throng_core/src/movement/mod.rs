@@ -22,6 +22,7 @@ mod restore;
 mod routing;
 pub(crate) mod scratch;
 mod shortcuts;
+mod shortfall;
 pub(crate) mod solid;
 mod speed;
 mod splice;
@@ -39,9 +40,10 @@ pub use group::{Formation, March};
 pub use messages::{Displaced, Stepped, Stranded};
 pub use motion::Motion;
 pub(crate) use random::random_cell;
+pub use shortfall::FellShort;
 pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
 pub use speed::{Speed, SpeedError};
-pub use steering::*;
+pub use steering::{DangerMap, Detour, DetourCause, Flow, Traffic};
 pub use walk::step_time;
 
 use crate::{
@@ -70,6 +72,7 @@ pub(crate) fn build(app: &mut App) {
         requests::find_other_routes,
         requests::take_stock,
         walk::publish,
+        shortfall::announce,
     );
     solid::build(app);
     steering::build(app);
@@ -83,6 +86,7 @@ pub(crate) fn build(app: &mut App) {
         .save_message::<Stepped>()
         .save_message::<Displaced>()
         .save_message::<Stranded>()
+        .save_message::<FellShort>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_turn(
@@ -93,6 +97,7 @@ pub(crate) fn build(app: &mut App) {
                 backlog::wake,
                 shortcuts::look_for_shortcuts,
                 requests::take_stock,
+                shortfall::announce,
             ),
         )
         .add_intake(
@@ -107,7 +112,7 @@ pub(crate) fn build(app: &mut App) {
                 group::assign_places,
             ),
         )
-        .add_turn(Act, TURN, (walk::step, walk::publish))
+        .add_turn(Act, TURN, (walk::step, walk::publish, shortfall::announce))
         .add_settling_turn(Routes, TURN, find_routes)
         .add_closing(
             TURN,

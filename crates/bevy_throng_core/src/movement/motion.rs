@@ -1,6 +1,6 @@
 //! The state of one agent's legs.
 
-use super::{Speed, scratch::Walks};
+use super::{Speed, scratch::Walks, steering::queue::Steering};
 use crate::{
     action::{Slots, alarm::MoveDue, slots::SlotFlags},
     agent::Position,
@@ -59,6 +59,8 @@ bitflags::bitflags! {
         const SOLID = 32;
         /// In its last step it traded places. Only the pose reads this.
         const PASSING = 64;
+        /// Its route is looked over for traffic or danger.
+        const STEERED = 128;
     }
 }
 
@@ -127,6 +129,19 @@ impl Motion {
     pub(crate) fn forget_request(&mut self) {
         self.flags
             .remove(MotionFlags::AWAITING | MotionFlags::STALE);
+    }
+
+    /// Whether its route, as far as is known, leads all the way.
+    #[inline]
+    pub(super) fn has_whole_route(&self) -> bool {
+        !self
+            .flags
+            .intersects(MotionFlags::AWAITING | MotionFlags::STALE)
+    }
+
+    /// About how many ticks so many steps take.
+    pub(super) fn ticks_for(&self, steps: usize) -> u32 {
+        (u64::from(self.pace) * steps as u64 / SUBTICKS).min(u32::MAX.into()) as u32
     }
 
     /// The steps that are left, from the agent's [`Position`].
@@ -214,6 +229,13 @@ pub(super) fn void_route(world: &mut DeferredWorld, entity: Entity) {
 
 fn withdraw(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     leave_floor(&mut world, entity);
+    let is_steered = |motion: &Motion| motion.flags.contains(MotionFlags::STEERED);
+    if world.get(entity).is_some_and(is_steered) {
+        let steering = world.get_resource_mut::<Steering>();
+        if let Some(booking) = steering.and_then(|mut steering| steering.forget(entity)) {
+            world.resource_mut::<Walks>().layers.book(&booking, -1);
+        }
+    }
     if world.get(entity).is_some_and(Motion::is_awaiting_route)
         && let Some(mut service) = world.get_resource_mut::<RouteService>()
     {

@@ -2,8 +2,9 @@
 //! [`requests`](super::requests).
 
 use super::{
-    MoveArgument, Solid,
+    MoveArgument,
     motion::MotionFlags,
+    steering::stage::is_traffic,
     walkers::{Ground, Legs, Walkers},
 };
 use crate::{
@@ -15,6 +16,7 @@ use crate::{
         slots::SlotFlags,
     },
     tick::{
+        SUBTICKS,
         due::{Due, Wanted},
         prefetch::{prefetch, staggered},
     },
@@ -97,7 +99,9 @@ impl Ground<'_> {
                 self.scratch.routes.note(*actor.entity, &legs.motion.route);
                 actor.wake_pose();
                 self.announce_step(*actor.entity, legs);
-                if !own.is_some_and(|own| self.hangs_back(actor, legs, own)) {
+                if !self.awaits_steering(actor, legs)
+                    && !own.is_some_and(|own| self.hangs_back(actor, legs, own))
+                {
                     self.walk(actor, legs);
                 }
             }
@@ -106,15 +110,32 @@ impl Ground<'_> {
         }
     }
 
+    /// Has a new route looked over later in the tick, if it may need that. Returns whether the agent
+    /// waits for it, since it would take its first step into danger before.
+    #[inline]
+    fn awaits_steering(&mut self, actor: &mut Actor, legs: &Legs) -> bool {
+        let (motion, has_danger) = (&*legs.motion, self.layers.has_danger(legs.position));
+        if has_danger || motion.is_solid() && is_traffic(&motion.route) {
+            self.scratch.rerouted.push(*actor.entity);
+        }
+        let waits = has_danger
+            && !motion.is_solid()
+            && motion.step_end() + SUBTICKS <= self.now
+            && (motion.route.next_step())
+                .is_some_and(|step| self.layers.is_step_into_danger(legs.position, step));
+        if waits {
+            actor.move_due.0 = Due::at(self.tick() + 1);
+        }
+        waits
+    }
+
     pub(super) fn fail(&mut self, actor: &mut Actor, legs: &mut Legs, failure: Failure) {
         legs.motion.flags.remove(MotionFlags::AWAITING);
         self.scratch.routes.routes += 1;
         self.scratch.routes.recycle(&mut legs.motion.route);
         actor.end_move(Err(failure));
         actor.move_due.0 = Due::NEVER;
-        legs.solid
-            .iter_mut()
-            .for_each(|solid| solid.trip_since = Solid::NO_TRIP);
+        legs.solid.iter_mut().for_each(|solid| solid.give_up_trip());
     }
 
     #[inline]
@@ -123,6 +144,9 @@ impl Ground<'_> {
         actor.slots.flags.set(SlotFlags::NEW_MOVE, false);
         actor.move_due.0 = Due::NEVER;
         let flags = &mut legs.motion.flags;
+        if flags.contains(MotionFlags::STEERED) {
+            self.scratch.rerouted.push(*actor.entity);
+        }
         if flags.contains(MotionFlags::AWAITING) {
             if !is_new {
                 // Asking again each time that a far target moves would never get an answer.

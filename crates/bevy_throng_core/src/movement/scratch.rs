@@ -1,10 +1,14 @@
 //! What the passes that move agents keep between them: the floors, and what each thread has gathered.
 
-use super::{Stepped, hits::SHORT, messages::Displacement, solid::floor::Floors};
-use crate::{
-    agent::{Agent, AgentId},
-    tick::parallel::PerThread,
+use super::{
+    Stepped,
+    hits::SHORT,
+    messages::Displacement,
+    shortfall::MoveEnd,
+    solid::{floor::Floors, rank::Rank},
+    steering::layers::CostLayers,
 };
+use crate::{agent::AgentId, tick::parallel::PerThread};
 use bevy_ecs::prelude::*;
 use throng_nav::{Route, SearchStats, Searcher, Spot};
 
@@ -12,6 +16,7 @@ use throng_nav::{Route, SearchStats, Searcher, Spot};
 pub(crate) struct Walks {
     pub(super) threads: PerThread<WalkScratch>,
     pub(super) floors: Floors,
+    pub(super) layers: CostLayers,
     /// Pass by pass, so that each agent's are in order.
     crossings: Vec<Crossing>,
 }
@@ -62,6 +67,10 @@ pub(crate) struct WalkScratch {
     /// Agents whose routes were read after an edit.
     pub(super) checked: u64,
     pub(super) routes: RouteScratch,
+    /// Agents whose routes have changed in a way that steering must follow.
+    pub(super) rerouted: Vec<Entity>,
+    /// Moves that have succeeded, and may have done so short of their goals.
+    pub(super) doubtful_ends: Vec<MoveEnd>,
     pub(super) displacements: Vec<Displacement>,
     pub(super) solids: SolidScratch,
 }
@@ -127,14 +136,6 @@ pub(super) struct SolidScratch {
 /// An agent that is due to step and has not. The least goes first.
 #[derive(Clone, Copy)]
 pub(super) struct Conflict {
-    pub(super) rank: (u32, AgentId),
+    pub(super) rank: (Rank, AgentId),
     pub(super) agent: Entity,
-}
-
-impl Conflict {
-    #[inline]
-    pub(super) fn new(trip_since: u32, (&agent, own): (&Entity, &Agent)) -> Self {
-        let rank = (trip_since, own.id);
-        Self { rank, agent }
-    }
 }

@@ -1,13 +1,14 @@
 //! Taking steps.
 
 use super::{
-    Motion, Stepped,
+    Motion, MoveArgument, Stepped,
     motion::MotionFlags,
     scratch::{Crossing, Walks},
+    shortfall::MoveEnd,
     walkers::{Ground, Legs, Walkers},
 };
 use crate::{
-    action::{actor::Actor, kind_id::KindId, passes::Select},
+    action::{actor::Actor, intent::Intent, kind_id::KindId, passes::Select},
     agent::{Agent, Position},
     diagnostics::Counters,
     tick::{
@@ -188,12 +189,12 @@ impl<'a> Ground<'a> {
     pub(super) fn walk(&mut self, actor: &mut Actor, legs: &mut Legs) {
         match self.advance(legs, (actor.entity, actor.agent)) {
             Some(tick) => actor.move_due.0 = Due::at(tick),
-            None => self.arrive(actor, legs.motion),
+            None => self.arrive(actor, legs.motion, legs.position),
         }
     }
 
     #[inline]
-    fn arrive(&mut self, actor: &mut Actor, motion: &mut Motion) {
+    fn arrive(&mut self, actor: &mut Actor, motion: &mut Motion, position: &Position) {
         if motion
             .flags
             .intersects(MotionFlags::AWAITING | MotionFlags::STALE)
@@ -205,19 +206,26 @@ impl<'a> Ground<'a> {
             };
             return;
         }
-        let since = std::cell::Cell::new(None);
-        actor.end_first(Ok(()), |_, intent| {
-            let is_meant = intent.kind == KindId::GO_TO && intent.state.is_running();
-            since.set(is_meant.then_some(intent.since));
-            is_meant
-        });
-        if let Some(since) = since.get() {
+        let is_go_to = |intent: &Intent| intent.kind == KindId::GO_TO && intent.state.is_running();
+        let trip = actor.intents().find(|(_, intent)| is_go_to(intent));
+        if let Some((handle, intent)) = &trip {
             self.scratch.trips += 1;
-            self.scratch.longest_trip = self.scratch.longest_trip.max(elapsed(since, self.tick()));
+            let ticks = elapsed(intent.since, self.tick());
+            self.scratch.longest_trip = self.scratch.longest_trip.max(ticks);
+            if MoveArgument::unpack(intent.argument).or_closest {
+                self.scratch.doubtful_ends.push(MoveEnd {
+                    id: actor.agent.id,
+                    handle: *handle,
+                    intent: *intent,
+                    position: *position,
+                    class: motion.class,
+                });
+            }
+            actor.end(*handle, Ok(()));
         }
         self.scratch.routes.recycle(&mut motion.route);
         // One that is solid has its trip closed with the next routes.
-        if since.get().is_none() || !motion.is_solid() {
+        if trip.is_none() || !motion.is_solid() {
             actor.move_due.0 = Due::NEVER;
         }
     }
@@ -257,7 +265,11 @@ pub(super) fn step(mut walkers: Walkers, zones: Res<Zones>) {
             first.inspect(|&row| chunk.prefetch_first_intent(row));
             second.inspect(|&row| chunk.prefetch_second_intent(row));
             if let Some(row) = last {
-                ground.arrive(&mut chunk.actor(row), &mut legs.motions[row]);
+                ground.arrive(
+                    &mut chunk.actor(row),
+                    &mut legs.motions[row],
+                    &legs.positions[row],
+                );
             }
         }
         arrived.clear();

@@ -1,9 +1,10 @@
 //! The components that moving changes, for parallel passes and for work on one agent.
 
 use super::{
-    Motion, Solid,
+    Motion, Solid, SolidSettings,
     scratch::{WalkScratch, Walks},
     solid::floor::Floors,
+    steering::layers::CostLayers,
 };
 use crate::{
     action::{
@@ -76,7 +77,9 @@ impl LegColumns<'_> {
 pub(crate) struct Ground<'a> {
     pub(crate) zones: &'a Zones,
     pub(super) floors: &'a Floors,
+    pub(super) layers: &'a CostLayers,
     pub(crate) scratch: &'a mut WalkScratch,
+    pub(super) may_trade: bool,
     pub(super) tick_rate: u32,
     /// The end of this tick, in subticks.
     pub(super) now: u64,
@@ -101,21 +104,26 @@ pub(crate) struct Walkers<'w, 's> {
     pub(crate) query: Query<'w, 's, WalkerData>,
     pub(crate) walks: ResMut<'w, Walks>,
     settings: Res<'w, ThrongSettings>,
+    solid_settings: Res<'w, SolidSettings>,
     change_tick: SystemChangeTick,
 }
 
 impl Walkers<'_, '_> {
     fn ground<'a>(
         &self,
-    ) -> impl for<'b> Fn(&'b Zones, &'b Floors, &'b mut WalkScratch) -> Ground<'b> + Sync + use<'a>
-    {
+    ) -> impl for<'b> Fn(&'b Zones, &'b Floors, &'b CostLayers, &'b mut WalkScratch) -> Ground<'b>
+    + Sync
+    + use<'a> {
         let (tick, tick_rate) = (self.passes.clock.tick(), self.passes.clock.rate());
         let arrival_percent = self.settings.arrival_percent.min(100).into();
+        let may_trade = self.solid_settings.trading;
         let this_run = self.change_tick.this_run();
-        move |zones, floors, scratch| Ground {
+        move |zones, floors, layers, scratch| Ground {
             zones,
             floors,
+            layers,
             scratch,
+            may_trade,
             tick_rate,
             now: u64::from(tick.max(1)) * SUBTICKS,
             arrival_percent,
@@ -134,7 +142,10 @@ impl Walkers<'_, '_> {
         self.walks.crossings();
         let (
             Walks {
-                threads, floors, ..
+                threads,
+                floors,
+                layers,
+                ..
             },
             passes,
         ) = (&mut *self.walks, &mut self.passes);
@@ -144,7 +155,12 @@ impl Walkers<'_, '_> {
                 select,
                 threads,
                 |chunk, legs, rows, scratch| {
-                    work(chunk, legs, rows, &mut ground(zones, floors, scratch));
+                    work(
+                        chunk,
+                        legs,
+                        rows,
+                        &mut ground(zones, floors, layers, scratch),
+                    );
                 },
             );
         });
@@ -171,7 +187,10 @@ impl Walkers<'_, '_> {
         self.walks.crossings();
         let (
             Walks {
-                threads, floors, ..
+                threads,
+                floors,
+                layers,
+                ..
             },
             passes,
         ) = (&mut *self.walks, &mut self.passes);
@@ -185,7 +204,7 @@ impl Walkers<'_, '_> {
                     work(
                         actor,
                         &mut legs.row(row),
-                        &mut ground(zones, floors, scratch),
+                        &mut ground(zones, floors, layers, scratch),
                         item,
                     );
                 },
@@ -206,12 +225,15 @@ impl Walkers<'_, '_> {
         let ground = self.ground();
         let (
             Walks {
-                threads, floors, ..
+                threads,
+                floors,
+                layers,
+                ..
             },
             pool,
         ) = (&mut *self.walks, &*self.passes.pool);
         with_tables(&mut self.query, |tables| {
-            work(tables, ground(zones, floors, threads.first()), pool)
+            work(tables, ground(zones, floors, layers, threads.first()), pool)
         });
     }
 
@@ -224,9 +246,12 @@ impl Walkers<'_, '_> {
     ) -> Option<R> {
         let ground = self.ground();
         let Walks {
-            threads, floors, ..
+            threads,
+            floors,
+            layers,
+            ..
         } = &mut *self.walks;
-        let mut ground = ground(zones, floors, threads.first());
+        let mut ground = ground(zones, floors, layers, threads.first());
         let (item, mut solid, mut motion, mut position) = self.query.get_mut(agent).ok()?;
         let mut changed = position.last_changed();
         let mut legs = Legs {

@@ -34,6 +34,8 @@ pub struct ThrongSettings {
     pub route_budget: u64,
     /// Search work done in the background between two ticks.
     pub background_route_budget: u64,
+    /// The cells that a tick may search for ways round traffic, and half of those for ways round danger.
+    pub steering_budget: u64,
     /// The movement classes for which a grid is prepared when it joins the model; none. Any other is
     /// prepared in the tick that first needs it, which on a large map is a long one.
     pub prepared_classes: Vec<MoveClass>,
@@ -50,6 +52,7 @@ impl Default for ThrongSettings {
             max_intents: (1 << 24) - 1,
             route_budget: 400_000,
             background_route_budget: 6_000_000,
+            steering_budget: 80_000,
             prepared_classes: Vec::new(),
         }
     }

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, RichText};
 use bevy_throng::{
     action::{Slots, Timeline},
-    movement::Crowd,
+    movement::{Crowd, Traffic},
     prelude::*,
 };
 
@@ -75,7 +75,7 @@ pub(super) fn route(
     InMut(ui): InMut<egui::Ui>,
     mut debug: ResMut<DebugUi>,
     (zones, clock): (Res<Zones>, Res<TickClock>),
-    (crowd, names): (Crowd, Names),
+    (crowd, traffic, names): (Crowd, Traffic, Names),
     walkers: Query<(&Position, &Motion)>,
 ) {
     let Some((position, motion)) = debug.selected.and_then(|agent| walkers.get(agent).ok()) else {
@@ -106,6 +106,9 @@ pub(super) fn route(
             None => "nothing".into(),
         };
         row(ui, "ahead", &ahead);
+        if let Some(detour) = debug.selected.and_then(|agent| traffic.detour(agent)) {
+            row(ui, "detour", &detour.to_string());
+        }
         let class = zones
             .grid(position.zone())
             .and_then(|grid| grid.table().class_name(motion.class()));

@@ -10,6 +10,8 @@ use bevy_throng::{
 
 /// When more cells than this are on screen, the ground is sampled in blocks.
 const MOST_SAMPLES: usize = 16_000;
+/// And the arrows are thinned out.
+const MOST_ARROWS: usize = 2_500;
 
 pub(super) struct Canvas {
     pub(super) view: ZoneView,
@@ -93,6 +95,30 @@ impl Canvas {
             }
         }
         self.painter.add(mesh);
+    }
+
+    /// Draws arrows on the visible ground. One that is 1 long, in columns and rows, fills its cell.
+    pub(super) fn arrows(&self, arrow_of: impl Fn(Cell) -> Option<Vec2>) {
+        let Area { min, max } = self.area;
+        let cells = usize::from(max.x - min.x + 1) * usize::from(max.y - min.y + 1);
+        let side = ((cells.div_ceil(MOST_ARROWS) as f32).sqrt().ceil() as u16).next_power_of_two();
+        let starts = |low: u16, high: u16| (low.next_multiple_of(side)..=high).step_by(side.into());
+        let stroke = Stroke::new(1.0, Color32::from_white_alpha(170));
+        for (x, y) in starts(min.y, max.y).flat_map(|y| starts(min.x, max.x).map(move |x| (x, y))) {
+            let cell = Cell { x, y, ..min };
+            let Some(arrow) = arrow_of(cell) else {
+                continue;
+            };
+            let middle = self.view.center(cell);
+            let [east, south] = [Cell { x: x + 1, ..cell }, Cell { y: y + 1, ..cell }]
+                .map(|next| self.view.center(next) - middle);
+            let half = (east * arrow.x + south * arrow.y) * 0.35 * f32::from(side);
+            if let [Some(tail), Some(tip)] =
+                [middle - half, middle + half].map(|end| self.view.project(end))
+            {
+                self.painter.arrow(tail, tip - tail, stroke);
+            }
+        }
     }
 
     pub(super) fn line(&self, points: impl IntoIterator<Item = Vec3>, stroke: Stroke) {

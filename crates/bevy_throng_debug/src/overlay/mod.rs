@@ -4,6 +4,7 @@ mod agents;
 mod canvas;
 mod congestion;
 mod ground;
+mod guidance;
 mod mobs;
 mod society;
 mod traffic;
@@ -28,6 +29,12 @@ pub enum Overlay {
     Costs,
     /// Where agents have walked lately.
     Traffic,
+    /// The traffic that solid agents expect, and which way it goes.
+    Lanes,
+    /// The danger that the game has set.
+    Danger,
+    /// The field that was used last.
+    Field,
     /// The blocks of the presence grid in which someone provokes mobs.
     Presence,
     /// The steps that each agent has ahead.
@@ -66,6 +73,9 @@ const OVERLAYS: &[(Overlay, &str, &str)] = &[
         "Traffic",
         "From blue to red, where agents walk",
     ),
+    (Overlay::Lanes, "Lanes", "Green is one way, red head on"),
+    (Overlay::Danger, "Danger", "What the game has marked"),
+    (Overlay::Field, "Field", "The latest that a crowd shares"),
     (
         Overlay::Congestion,
         "Congestion",
@@ -132,6 +142,9 @@ pub(crate) fn draw(world: &mut World) {
                 Overlay::Regions => world.run_system_cached_with(ground::regions, canvas),
                 Overlay::Costs => world.run_system_cached_with(ground::costs, canvas),
                 Overlay::Traffic => world.run_system_cached_with(traffic::draw, canvas),
+                Overlay::Lanes => world.run_system_cached_with(guidance::lanes, canvas),
+                Overlay::Danger => world.run_system_cached_with(guidance::danger, canvas),
+                Overlay::Field => world.run_system_cached_with(guidance::field, canvas),
                 Overlay::Presence => world.run_system_cached_with(ground::presence, canvas),
                 Overlay::Ties => world.run_system_cached_with(society::ties, canvas),
                 Overlay::Ranges => world.run_system_cached_with(mobs::ranges, canvas),

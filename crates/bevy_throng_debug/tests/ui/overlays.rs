@@ -1,7 +1,11 @@
 use crate::game::Game;
 use bevy::prelude::*;
 use bevy_egui::egui::{Color32, Rect, Shape};
-use bevy_throng::{pose::cell_center, prelude::*};
+use bevy_throng::{
+    movement::{DangerMap, Fields},
+    pose::cell_center,
+    prelude::*,
+};
 use bevy_throng_debug::{Overlay, Tab};
 
 /// The colour that is laid over a cell. The camera looks along Z, so rows do not overlap on screen.
@@ -98,4 +102,32 @@ fn congestion_and_the_inspector_show_who_waits_for_whom() {
     game.ticks(2);
     game.press("Guard #1");
     assert_ne!(game.ui().selected, Some(walker));
+}
+
+#[test]
+fn lanes_danger_and_fields_are_drawn_and_the_inspector_names_a_detour() {
+    let mut game = Game::new();
+    let (zone, fire, goal) = (game.zone, Cell::new(16, 12), Cell::new(28, 12));
+    let walker = game.spawn(Cell::new(10, 12), Solid::default());
+    game.order(|orders| {
+        orders.set_danger(zone, DangerMap::even(Area::around(fire, 3), 100));
+        orders.go_to(walker, Target::InZone(zone, goal)).unwrap();
+    });
+    show_only(&mut game, Overlay::Danger);
+    game.ticks(2);
+    assert!(shade(&game, fire).is_some() && shade(&game, Cell::new(21, 12)).is_none());
+    show_only(&mut game, Overlay::Lanes);
+    game.ticks(1);
+    let row = |y| (12..22).any(|x| shade(&game, Cell::new(x, y)).is_some());
+    assert!(shade(&game, fire).is_none() && (row(8) || row(16)));
+    game.ui().inspect(walker);
+    game.ticks(2);
+    game.assert_shows("round danger at");
+
+    show_only(&mut game, Overlay::Field);
+    assert!(shade(&game, fire).is_none());
+    let ask = move |mut fields: Fields| fields.get(zone, goal, MoveClass::WALKER).is_ok();
+    assert!(game.run(ask));
+    game.ticks(2);
+    assert_ne!(shade(&game, fire), shade(&game, Cell::new(21, 12)));
 }

@@ -5,6 +5,7 @@ use super::{
     game::{Game, boston, rubble, square, whole},
 };
 use crate::{Cli, Result};
+use bevy_throng::movement::DangerMap;
 use bevy_throng::prelude::*;
 
 type Rows = Result<Vec<(String, Twins)>>;
@@ -94,6 +95,36 @@ pub(super) fn gate(_: &Cli, size: u32) -> Rows {
             let name = format!("a gate {event} before {} {kind}", host.len());
             rows.push((name, Twins::new(quiet, game.time(60, |_, _| {}))));
         }
+    }
+    Ok(rows)
+}
+
+/// A map of danger that lies across a march, and changes in every tick.
+pub(super) fn danger(_: &Cli, size: u32) -> Rows {
+    let (camp, square) = (
+        Area::new(Cell::new(0, 150), Cell::new(199, 349)),
+        Area::new(Cell::new(240, 218), Cell::new(303, 281)),
+    );
+    let mut rows = Vec::new();
+    for kind in ["marchers", "solid marchers"] {
+        let mut game = Game::new(Grid::open(512, 512)?);
+        let host = match kind {
+            "marchers" => game.spawn(5_000 * size, camp, ()),
+            _ => game.spawn((5_000 * size).min(35_000), camp, Solid::default()),
+        };
+        game.run(1);
+        game.order(|orders| orders.march(host.clone(), March::to(Cell::new(440, 250))))?;
+        game.drain_queue();
+        let (zone, quiet) = (game.zone, game.time(60, |_, _| {}));
+        let eventful = game.time(200, |game, tick| {
+            let danger = |cell: Cell| 50 + ((u32::from(cell.x + cell.y) + tick) % 100) as u8;
+            game.order(|orders| orders.set_danger(zone, DangerMap::from_fn(square, danger)));
+        });
+        let name = format!(
+            "64 × 64 cells of danger change each tick before {} {kind}",
+            host.len()
+        );
+        rows.push((name, Twins::new(quiet, eventful)));
     }
     Ok(rows)
 }

@@ -34,6 +34,7 @@ const TIMED: &[(&str, Case<Twins>)] = &[
     ("scattered", edits::scattered),
     ("builder", edits::builder),
     ("gate", edits::gate),
+    ("danger", edits::danger),
     ("clearing", edits::clearing),
     ("elsewhere", edits::elsewhere),
     ("large-map", edits::large_map),

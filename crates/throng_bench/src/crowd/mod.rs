@@ -135,7 +135,7 @@ pub fn work(job: &str) -> Result<()> {
 }
 
 /// Only Linux tells.
-fn peak_resident_bytes() -> Option<f64> {
+pub fn peak_resident_bytes() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status
         .lines()

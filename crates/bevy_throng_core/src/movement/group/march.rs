@@ -204,6 +204,8 @@ fn form_up(handles: Vec<IntentHandle>, march: March, context: &MarchContext) {
             layout.sort(&mut places, |&cell| cell, &ranks);
             layout.sort(&mut band, |marcher| marcher.spot.cell, &ranks);
             // Those for whom there is no room come as near as they can.
+            let is_cut_off =
+                start.level != centre.level || start.distance(centre) >= class.side().into();
             for (marcher, cell) in band
                 .iter()
                 .zip(places.into_iter().chain(std::iter::repeat(start)))
@@ -211,7 +213,11 @@ fn form_up(handles: Vec<IntentHandle>, march: March, context: &MarchContext) {
                 let target = zone.map_or(Target::Cell(cell), |zone| Target::InZone(zone, cell));
                 pool.update(marcher.handle.index(), |entry| {
                     *entry = entry.aimed_at(Some(target));
-                    entry.argument = argument.pack();
+                    entry.argument = MoveArgument {
+                        is_cut_off,
+                        ..argument
+                    }
+                    .pack();
                 });
             }
         }

@@ -1,14 +1,20 @@
 //! Joining a route again after a step off it, with no search.
 
+use crate::movement::steering::layers::{Surcharges, walking_steps};
 use smallvec::SmallVec;
-use throng_nav::{Cell, ClassView, Direction, Route, RouteStep};
+use throng_nav::{Cell, ClassView, Direction, Route, RouteStep, STEER_STEP};
 
 /// How many steps ahead a route is joined at most. A later join keeps a lane for longer.
 const LOOK_AHEAD: usize = 12;
+/// Where costs differ or lanes matter, each join is tried, and so there are fewer.
+const CAREFUL_LOOK_AHEAD: usize = 6;
 
 /// The next cells of a route, each with the cost of getting there.
 pub(super) struct Ahead<'a> {
     view: ClassView<'a>,
+    surcharges: Surcharges<'a>,
+    /// Every step costs the same and no lane matters, so the furthest join that can be made is the best.
+    is_even: bool,
     /// From the agent's own on.
     cells: SmallVec<[(Cell, i32); LOOK_AHEAD + 1]>,
 }
@@ -26,44 +32,76 @@ pub(super) struct Bend {
 
 impl<'a> Ahead<'a> {
     #[inline]
-    pub(super) fn new(view: ClassView<'a>, from: Cell, route: &Route) -> Self {
-        let (mut cells, mut last) = (SmallVec::new(), (from, 0));
-        cells.push(last);
-        for step in route.steps().take(LOOK_AHEAD) {
-            let RouteStep::Walk(direction) = step else {
-                break;
-            };
+    pub(super) fn new(
+        view: ClassView<'a>,
+        surcharges: Surcharges<'a>,
+        from: Cell,
+        route: &Route,
+    ) -> Self {
+        let is_even = surcharges.are_none() && view.uniform_cost().is_some();
+        let mut ahead = Self {
+            view,
+            surcharges,
+            is_even,
+            cells: SmallVec::new(),
+        };
+        let mut last = (from, 0);
+        ahead.cells.push(last);
+        for direction in walking_steps(route).take(if is_even {
+            LOOK_AHEAD
+        } else {
+            CAREFUL_LOOK_AHEAD
+        }) {
             let cell = last.0.toward(direction, 1);
-            last = (cell, last.1 + cost(view, direction, cell));
-            cells.push(last);
+            last = (cell, last.1 + ahead.cost(direction, cell));
+            ahead.cells.push(last);
         }
-        Self { view, cells }
+        ahead
+    }
+
+    /// How much dearer a cell is than the agent's own, traffic aside, in the units of a bend's excess.
+    pub(super) fn rise(&self, cell: Cell) -> i32 {
+        let cost = |cell| {
+            (self.view.steer_cost(Direction::East, cell) + self.surcharges.danger(cell)) as i32
+        };
+        (cost(cell) - cost(self.cells[0].0)) * 100 / STEER_STEP as i32
     }
 
     /// The way on after a legal step in this direction, by none of the `avoided` cells.
     pub(super) fn bend(&self, direction: Direction, avoided: &[Cell]) -> Option<Bend> {
         let from = self.cells[0].0;
         let start = from.toward(direction, 1);
-        let unit =
-            cost(self.view, Direction::East, from).min(cost(self.view, Direction::East, start));
-        let mut replaced = self.cells.len() - 1;
-        loop {
-            let (join, old) = self.cells[replaced];
-            if let Some((legs, new)) = self.legs(start, join, avoided) {
-                let excess = cost(self.view, direction, start) + new - old;
-                let (replaced, excess) = (replaced as u8, excess * 100 / unit.max(1));
-                return Some(Bend {
-                    direction,
-                    legs,
-                    replaced,
-                    excess,
-                });
+        let straight = |cell| self.view.steer_cost(Direction::East, cell) as i32;
+        let unit = straight(from).min(straight(start)).max(1);
+        let (first, mut best) = (self.cost(direction, start), None::<(i32, _, _)>);
+        let mut try_join = |steps: usize| {
+            let (join, old) = self.cells[steps];
+            let least = || first + unit * length(self.view.legs(start, join)) / 100 - old;
+            if best.is_none_or(|(known, ..)| least() < known)
+                && let Some((legs, new)) = self.legs(start, join, avoided)
+                && best.is_none_or(|(known, ..)| first + new - old < known)
+            {
+                best = Some((first + new - old, legs, steps as u8));
             }
-            replaced = replaced.checked_sub(1)? * 2 / 3;
+            best.is_some()
+        };
+        let last = self.cells.len() - 1;
+        if self.is_even {
+            let mut joins =
+                std::iter::successors(Some(last), |steps| Some(steps.checked_sub(1)? * 2 / 3));
+            joins.any(try_join);
+        } else {
+            (0..=last).rev().for_each(|steps| _ = try_join(steps));
         }
+        best.map(|(excess, legs, replaced)| Bend {
+            direction,
+            legs,
+            replaced,
+            excess: excess * 100 / unit,
+        })
     }
 
-    /// The longer leg first, so that the agent stays beside its old way while it can.
+    /// Of equally good ones the longer leg first, so that the agent stays beside its old way while it can.
     #[inline]
     fn legs(&self, from: Cell, to: Cell, avoided: &[Cell]) -> Option<([(Direction, u16); 2], i32)> {
         let [first, second] = self.view.legs(from, to);
@@ -72,18 +110,32 @@ impl<'a> Ahead<'a> {
             false => [[second, first], [first, second]],
         };
         let differing = 1 + usize::from(first.1 > 0 && second.1 > 0);
-        orders.into_iter().take(differing).find_map(|legs| {
+        let mut best = None;
+        'orders: for legs in orders.into_iter().take(differing) {
             let (mut at, mut sum) = (from, 0);
             for (direction, steps) in legs {
                 for _ in 0..steps {
-                    self.view.can_step(at, direction).then_some(())?;
-                    at = at.toward(direction, 1);
-                    (!avoided.contains(&at)).then_some(())?;
-                    sum += cost(self.view, direction, at);
+                    let next = at.toward(direction, 1);
+                    if !self.view.can_step(at, direction) || avoided.contains(&next) {
+                        continue 'orders;
+                    }
+                    (at, sum) = (next, sum + self.cost(direction, next));
                 }
             }
-            Some((legs, sum))
-        })
+            if best.is_none_or(|(_, known)| sum < known) {
+                best = Some((legs, sum));
+            }
+            if self.is_even {
+                break;
+            }
+        }
+        best
+    }
+
+    #[inline(always)]
+    fn cost(&self, direction: Direction, to: Cell) -> i32 {
+        let surcharge = self.surcharges.traffic(direction, to) + self.surcharges.danger(to);
+        (self.view.steer_cost(direction, to) + surcharge) as i32
     }
 }
 
@@ -100,7 +152,26 @@ impl Bend {
     }
 }
 
+/// Whether a step in this direction could cost so little, which spares most of the work when it cannot.
 #[inline]
-fn cost(view: ClassView, direction: Direction, to: Cell) -> i32 {
-    direction.length() as i32 * i32::from(view.open_cost(to).0)
+pub(super) fn could_be_cheap(
+    view: ClassView,
+    (from, route): (Cell, &Route),
+    direction: Direction,
+    allowance: i32,
+) -> bool {
+    let (mut join, mut old) = (from, 0);
+    for way in walking_steps(route).take(CAREFUL_LOOK_AHEAD) {
+        (join, old) = (join.toward(way, 1), old + length([(way, 1), (way, 0)]));
+    }
+    let rest = length(view.legs(from.toward(direction, 1), join));
+    length([(direction, 1), (direction, 0)]) + rest - old <= allowance
+}
+
+/// In hundredths of a straight step.
+#[inline(always)]
+fn length(legs: [(Direction, u16); 2]) -> i32 {
+    let [first, second] =
+        legs.map(|(way, steps)| i32::from(steps) * if way.is_diagonal() { 143 } else { 100 });
+    first + second
 }

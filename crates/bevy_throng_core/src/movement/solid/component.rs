@@ -19,10 +19,10 @@ use bevy_reflect::Reflect;
 /// between two that touch at a corner. Other agents pass through it, and so does everyone while it is
 /// dead or disabled.
 ///
-/// A solid agent steps round those in its way, pushes a friend aside or trades places with one. An
-/// enemy, or a friend who stands stunned or with busy hands, must be walked round, or the move fails with
-/// [`Failure::Blocked`](crate::action::Failure::Blocked). One that is put on a taken cell is
-/// [`Displaced`](crate::movement::Displaced) to the nearest free one.
+/// Its routes go round traffic. It steps round those in its way, pushes friends aside, and as a last
+/// resort trades places with one. An enemy, or a friend who is stunned or holds its ground, must be walked
+/// round, or the move fails with [`Failure::Blocked`](crate::action::Failure::Blocked). One that is put
+/// on a taken cell is [`Displaced`](crate::movement::Displaced) to the nearest free one.
 ///
 /// It can be inserted and removed at any time. [`Crowd`](super::Crowd) tells who stands where and who waits.
 #[derive(Component, Clone, Copy, Debug, Reflect)]
@@ -30,10 +30,14 @@ use bevy_reflect::Reflect;
 #[reflect(opaque, Component, Debug)]
 #[component(on_insert = opt_in, on_discard = opt_out)]
 pub struct Solid {
-    /// The tick in which its move was queued, or [`Self::NO_TRIP`].
+    /// The tick in which its move was queued or it was last cornered, or [`Self::NO_TRIP`].
     pub(crate) trip_since: u32,
     /// The first tick in which it could not step, or 0.
     pub(crate) waiting_since: u32,
+    /// The first tick in which it was held up or moved since it last came nearer than ever, or 0.
+    pub(super) stalled_since: u32,
+    /// How many steps it has lost since then.
+    pub(super) steps_lost: u16,
     /// The tag of its latest move, if that was a march; or 0.
     pub(crate) march: u16,
     /// How many steps at the front of its route differ from what the index of long routes holds.
@@ -44,7 +48,7 @@ pub struct Solid {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
-    pub(crate) struct SolidFlags: u8 {
+    pub(crate) struct SolidFlags: u16 {
         const HOLDS_GROUND = 1;
         const DEAD = 2;
         /// It waits for room at its goal, or behind one who does.
@@ -53,6 +57,15 @@ bitflags::bitflags! {
         const HAS_ASKED = 8;
         /// Within the pass: it is being dealt with, and nobody may move it.
         const IN_HAND = 16;
+        /// Within the pass: it could not go on of its own accord, and could not be pushed.
+        const CANNOT_GO_ON = 32;
+        const CANNOT_BE_PUSHED = 64;
+        /// It was pushed where there was no way out but back, and so goes first for the rest of its trip.
+        const CORNERED = 128;
+        /// It has found no way round a friend who is at work.
+        const INSISTS = 256;
+        /// It has no trip, and is cornered until it is out of somebody's way.
+        const LEAVING = 512;
     }
 }
 
@@ -61,6 +74,8 @@ impl Default for Solid {
         Self {
             trip_since: Self::NO_TRIP,
             waiting_since: 0,
+            stalled_since: 0,
+            steps_lost: 0,
             march: 0,
             strayed: 0,
             faction: Faction::NEUTRAL,
@@ -89,9 +104,59 @@ impl Solid {
     /// One that stops still belongs to its march.
     pub(crate) fn begin_trip(&mut self, trip: Option<&Intent>) {
         self.stop_waiting();
+        (self.stalled_since, self.steps_lost) = (0, 0);
+        self.flags
+            .remove(SolidFlags::CORNERED | SolidFlags::INSISTS | SolidFlags::LEAVING);
         self.trip_since = trip.map_or(Self::NO_TRIP, |trip| trip.since);
         if let Some(argument) = trip.map(|trip| MoveArgument::unpack(trip.argument)) {
             self.march = argument.tag * u16::from(argument.is_march);
+        }
+    }
+
+    /// Notes that its route has ended.
+    #[inline]
+    pub(super) fn stand(&mut self) {
+        if self.flags.contains(SolidFlags::LEAVING) {
+            self.begin_trip(None);
+        }
+    }
+
+    /// One that fails has no place in its march that a comrade could take.
+    pub(crate) fn give_up_trip(&mut self) {
+        self.begin_trip(None);
+        self.march = 0;
+    }
+
+    /// Notes that the front of its route has been replaced by a search, and filed again.
+    pub(crate) fn take_new_way(&mut self) {
+        (self.strayed, self.steps_lost) = (0, 0);
+    }
+
+    /// Notes that it has been given a comrade's route.
+    pub(super) fn take_place(&mut self) {
+        (self.stalled_since, self.steps_lost) = (0, 0);
+    }
+
+    #[inline]
+    pub(super) fn wait(&mut self, now: u32) {
+        self.waiting_since += now * u32::from(self.waiting_since == 0);
+        self.stall(now);
+    }
+
+    #[inline]
+    pub(super) fn stall(&mut self, now: u32) {
+        self.stalled_since += now * u32::from(self.stalled_since == 0);
+    }
+
+    #[inline]
+    pub(super) fn count_step(&mut self) {
+        self.strayed = self.strayed.saturating_sub(1);
+        match self.steps_lost {
+            0 => {
+                self.stalled_since = 0;
+                self.flags.remove(SolidFlags::INSISTS);
+            }
+            _ => self.steps_lost -= 1,
         }
     }
 
@@ -105,8 +170,8 @@ impl Solid {
 #[derive(Resource, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SolidSettings {
-    /// Whether two friends may trade places when nothing else helps; true. Without it, a move that is
-    /// jammed for ten seconds fails with [`Blocked`](crate::action::Failure::Blocked).
+    /// Whether two friends may trade places when nothing else helps; true. Without it, a move for which
+    /// nobody can make way fails with [`Blocked`](crate::action::Failure::Blocked).
     pub trading: bool,
 }
 

@@ -4,6 +4,7 @@
 use super::{
     SolidFlags,
     floor::{Floor, Occupancy, TRAIL_TICKS, flanks},
+    rank::Rank,
     sidestep::Swerve,
 };
 use crate::{
@@ -50,11 +51,17 @@ impl<'a> Ground<'a> {
             .end
             .div_ceil(SUBTICKS)
             .min((tick + TRAIL_SECONDS * self.tick_rate).into());
-        left.cover(from.cell, class, Occupancy::trail(out as u32, heading));
+        // Where several go round in a ring, the last has its cell already.
+        if left.at(from.cell).is_of(*who.0) {
+            left.cover(from.cell, class, Occupancy::trail(out as u32, heading));
+        }
         entered.hold(*who.0, to.cell, legs.motion.class, legs.motion.step_end());
         legs.motion.flags.remove(MotionFlags::PASSING);
         if let Some(solid) = &mut legs.solid {
-            solid.strayed = solid.strayed.saturating_sub(1);
+            solid.count_step();
+            if legs.motion.route.is_empty() {
+                solid.stand();
+            }
         }
     }
 
@@ -101,10 +108,28 @@ impl<'a> Ground<'a> {
         }
     }
 
-    fn ask_for(&mut self, legs: &mut LegColumns, row: usize, agent: Entity) {
+    /// Keeps the narrow from taking, out of turn, the cells that a wide agent is about to need.
+    fn contest(&mut self, legs: &LegColumns, row: usize) {
+        let (motion, from) = (&legs.motions[row], legs.positions[row].spot);
+        if motion.class.side() > 1
+            && self.may_step(motion)
+            && let Some(Spot { map, cell }) =
+                motion.route.next_step().map(|step| step.destination(from))
+            && let Some(floor) = self.floors.get(map)
+        {
+            let cells = motion.class.footprint(cell).cells();
+            for cell in cells.filter(|&cell| !floor.at(cell).is_held()) {
+                if floor.ask_for(cell) | floor.ask_for(cell) {
+                    self.scratch.solids.contested.push(Spot { map, cell });
+                }
+            }
+        }
+    }
+
+    fn ask_for(&mut self, legs: &mut LegColumns, row: usize, agent: Entity, due: &mut Due) {
         let (Spot { map, cell: from }, now) = (legs.positions[row].spot, self.tick());
         let Some((floor, mut direction)) = self.plain_step(legs, row) else {
-            return;
+            return self.contest(legs, row);
         };
         // One whose step ends in this tick may be gone by the agent's turn.
         let next = floor.at(from.toward(direction, 1));
@@ -114,6 +139,15 @@ impl<'a> Ground<'a> {
                 .unwrap_or(direction);
         }
         let (cell, class) = (from.toward(direction, 1), legs.motions[row].class);
+        // By its beat, whoever holds that cell can move on in the next tick. That is tried only once,
+        // since the beat of one who stands means nothing.
+        if floor.at(cell).is_held()
+            && floor.at(cell).beat() == now.wrapping_add(1) as u8 % 8
+            && let Some(solid) = legs.row(row).solid.filter(|solid| solid.waiting_since == 0)
+        {
+            solid.wait(now);
+            return *due = Due::at(now + 1);
+        }
         // Two who would cross at once go along different diagonals. One kind asks only while its beat
         // shows that it is due, and the other keeps off those who show that.
         let is_on_beat = |cell| floor.at(cell).beat() == now as u8 % 8;
@@ -159,7 +193,14 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
                 .and_then(|row| legs.motions[row].route.next_byte())
                 .map(prefetch);
             third.inspect(|&row| ground.prefetch_surroundings(legs, row));
-            last.inspect(|&row| ground.ask_for(legs, row, chunk.columns.entities[row]));
+            last.inspect(|&row| {
+                ground.ask_for(
+                    legs,
+                    row,
+                    chunk.columns.entities[row],
+                    &mut chunk.columns.move_due[row].0,
+                )
+            });
         }
     });
     walkers.visit(&zones, select, |chunk, columns, rows, ground| {
@@ -179,10 +220,8 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
             let Some(solid) = &mut legs.solid else {
                 continue;
             };
-            let (trip_since, has_asked) = (
-                solid.trip_since,
-                solid.flags.contains(SolidFlags::HAS_ASKED),
-            );
+            let rank = Rank::of(solid, legs.motion.class);
+            let has_asked = solid.flags.contains(SolidFlags::HAS_ASKED);
             solid.flags.remove(SolidFlags::HAS_ASKED);
             if let Some((_, direction)) = step.filter(|(next, _)| has_asked && !next.is_contested())
             {
@@ -192,11 +231,10 @@ pub(super) fn take_free_steps(mut walkers: Walkers, zones: Res<Zones>) {
                 *due = ground.due_after_step(&legs);
             }
             if ground.may_step(legs.motion) {
-                ground
-                    .scratch
-                    .solids
-                    .conflicts
-                    .push(Conflict::new(trip_since, who));
+                ground.scratch.solids.conflicts.push(Conflict {
+                    rank: (rank, who.1.id),
+                    agent: *who.0,
+                });
             }
         }
     });

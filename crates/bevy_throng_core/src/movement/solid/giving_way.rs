@@ -1,24 +1,26 @@
-//! What an agent does about a friend in its way: it steps round if that costs little, else pushes the
-//! friend aside, else trades places.
+//! What an agent does about a friend in its way: it follows, steps round if that costs little, else
+//! pushes the friend aside, and as a last resort trades places.
 //!
-//! The oldest trip always gets on. Its sidesteps bring it nearer, nobody moves it back, and it is awake
+//! The first in rank always gets on. Its sidesteps bring it nearer, nobody moves it back, and it is awake
 //! in the tick in which whoever holds its next cell can be moved.
 
 use super::{
     Solid, SolidFlags,
+    conflicts::{AgentIndex, ConflictPass, MoveChange},
     floor::flanks,
+    making_way::TOO_DEAR,
+    pushing::{Force, NoRoom},
     sidestep::Swerve,
-    traffic::{AgentIndex, MoveChange, Traffic},
 };
 use crate::tick::due::Due;
 use throng_nav::{Direction, RouteStep};
 
-/// How many in a queue go ahead of their turn, for the sake of an older one behind them.
-const LONGEST_QUEUE: u8 = 64;
-/// After so long a jam one no longer lets the younger go first, or gives up if it cannot trade.
-const JAM_SECONDS: u32 = 10;
+/// How many comrades in a row move on to the next place.
+const LONGEST_HANDING_ON: u8 = 64;
+/// How long one comes no nearer before it trades.
+const TRADE_SECONDS: u32 = 2;
 
-impl Traffic<'_, '_> {
+impl ConflictPass<'_, '_> {
     /// Takes or puts off every step that an agent is due in this tick.
     pub(super) fn resolve(&mut self, agent: AgentIndex, depth: u8) {
         if !self.is_due(agent) || self.solid(agent).flags.contains(SolidFlags::IN_HAND) {
@@ -39,7 +41,9 @@ impl Traffic<'_, '_> {
         let (Some(step), from) = (self.motion(agent).route.next_step(), self.spot(agent)) else {
             return;
         };
-        if self.is_free(agent, step) {
+        if self.is_kept_from(agent, step, agent) {
+            return self.wait(agent, 1);
+        } else if self.is_free(agent, step) {
             return self.walk_on(agent);
         }
         let blockers = self.blockers(agent, step.destination(from));
@@ -53,26 +57,9 @@ impl Traffic<'_, '_> {
                 _ => self.wait(agent, 1),
             };
         };
-        let is_oncoming = || {
-            let next = self.motion(other).route.next_step();
-            next.is_some_and(|next| next.destination(self.spot(other)) == from)
-        };
-        // Those who go first could trade the cell among themselves for ever.
-        let is_patient = || {
-            self.waited(agent) < JAM_SECONDS * self.ground.tick_rate || !self.outranks(agent, other)
-        };
-        if barring.is_none()
-            && depth < LONGEST_QUEUE
-            && self.is_due(other)
-            && !is_oncoming()
-            && is_patient()
-        {
-            self.resolve(other, depth + 1);
-            if self.is_free(agent, step) {
-                return self.walk_on(agent);
-            } else if self.blockers(agent, step.destination(from)) != blockers {
-                return self.wait(agent, 1);
-            }
+        let goes_on = self.may_walk(other) && !self.is_oncoming(agent, other);
+        if barring.is_none() && goes_on && self.make_room(agent, step, Force::Gentle).is_ok() {
+            return self.walk_on(agent);
         }
         if may_sidestep
             && (self.sidestep(agent, Swerve::SLIGHT) || self.sidestep(agent, Swerve::SHARP))
@@ -83,7 +70,8 @@ impl Traffic<'_, '_> {
         match barring {
             Some(barring) => self.go_round(agent, barring),
             None if self.hand_on_place(agent, other, depth) => {}
-            None => self.press_on(agent, step, &blockers),
+            None if self.gives_up_in_jam(agent, other) => {}
+            None => self.press_on(agent, step, other),
         }
     }
 
@@ -93,9 +81,19 @@ impl Traffic<'_, '_> {
             return;
         }
         let (from, class) = (self.spot(agent), self.motion(agent).class);
+        let Some(ahead) = self.ahead(agent) else {
+            return self.wait(agent, 1);
+        };
         let [left, right] = flanks(from.cell, direction, class).map(|cell| {
-            let other = self.holder(self.floor(from)?.at(cell))?;
-            Some((self.bars(agent, other), !self.outranks(agent, other)))
+            let other = self
+                .floor(from)
+                .and_then(|floor| self.holder(floor.at(cell)));
+            let is_barred = other.is_some_and(|other| self.bars(agent, other));
+            (
+                is_barred,
+                ahead.rise(cell) >= TOO_DEAR,
+                other.map(|other| !self.outranks(agent, other)),
+            )
         });
         let turn = if left < right { 7 } else { 1 };
         self.reroute(agent, |route| {
@@ -115,7 +113,7 @@ impl Traffic<'_, '_> {
             && self.stands(other)
             && others.trip_since == Solid::NO_TRIP
             && motion.class == self.motion(other).class
-            && !motion.is_awaiting_route();
+            && motion.has_whole_route();
         let step = is_settled_comrade
             .then(|| motion.route.next_step())
             .flatten();
@@ -134,6 +132,7 @@ impl Traffic<'_, '_> {
             *route = rest;
             (0, 0)
         });
+        self.change(other, Solid::take_place);
         self.memory.move_changes.push((
             self.entity(agent),
             MoveChange::Reaimed(self.spot(other).cell),
@@ -142,7 +141,7 @@ impl Traffic<'_, '_> {
             other,
             Due::at(self.now + self.ticks_until_ready(other).min(Due::SPOKES - 1)),
         );
-        if depth < LONGEST_QUEUE {
+        if depth < LONGEST_HANDING_ON {
             self.resolve(other, depth + 1);
         }
         if self.is_due(other) || self.stands(other) && self.is_ready(other) {
@@ -156,48 +155,83 @@ impl Traffic<'_, '_> {
     }
 
     /// Pushes, trades or waits.
-    fn press_on(&mut self, agent: AgentIndex, step: RouteStep, blockers: &[AgentIndex]) {
-        let (other, waited, rate) = (blockers[0], self.waited(agent), self.ground.tick_rate);
+    fn press_on(&mut self, agent: AgentIndex, step: RouteStep, other: AgentIndex) {
+        let (stalled, rate) = (self.stalled(agent), self.ground.tick_rate);
         let could_trade = self.could_trade(agent, step, other);
+        let outranks = self.outranks(agent, other);
+        let is_going_too = !self.stands(other) && !self.is_oncoming(agent, other);
+        // There, pushing only stirs the crowd or drives somebody far back.
+        let is_in_queue = could_trade && self.ground.is_trading_queue(self.spot(agent));
+        let must_trade =
+            is_in_queue || could_trade && !is_going_too && self.is_in_passage(other, step);
+        let may_trade = must_trade || could_trade && stalled >= TRADE_SECONDS * rate;
         if let RouteStep::Walk(heading) = step {
-            if could_trade
+            if may_trade
                 && [0, 1, 7]
                     .into_iter()
                     .any(|turn| self.pass(agent, heading, turn).is_some())
             {
                 return;
-            } else if self.is_squeeze(agent, step) && self.outranks(agent, other) {
+            } else if self.is_squeeze(agent, step) && outranks {
                 return self.leave_diagonal(agent, heading);
             }
         }
         // Comrades go the same way, and one who overtakes by force gains the group nothing.
-        let is_in_file =
-            self.solid(agent).march != 0 && self.solid(agent).march == self.solid(other).march;
-        let is_movable =
-            |traffic: &Self, other| traffic.is_ready(other) && traffic.outranks(agent, other);
-        if !is_in_file || waited >= rate {
-            for &blocker in blockers {
-                if is_movable(self, blocker) {
-                    self.push_aside(agent, step, blocker);
-                }
-            }
-            if self.is_free(agent, step) {
-                return self.walk_on(agent);
-            } else if self.force_trade(agent, step, other).is_some() {
-                return;
-            }
-        }
-        let is_sure = || could_trade && self.outranks(agent, other);
-        if waited >= rate / 3 && !is_sure() && self.sidestep(agent, Swerve::WIDE) {
-            return;
-        } else if !could_trade && waited >= JAM_SECONDS * rate {
-            return self.give_up(agent, other);
-        }
-        // Deep in a jam little changes, and those around it can still move it.
-        let ticks = match self.ticks_until_ready(other) {
-            0 => 2 + waited / 8,
-            ticks => ticks,
+        let march = self.solid(agent).march;
+        let is_in_file = march != 0 && march == self.solid(other).march;
+        let patience = match (is_in_queue, is_in_file) {
+            (true, _) => rate / 2,
+            (false, true) => rate,
+            (false, false) => 0,
         };
-        self.wait(agent, ticks.min(rate));
+        let pushes = outranks && (!is_going_too || stalled >= patience);
+        let has_stepped = match pushes {
+            true => self.force_way(agent, (step, other), [may_trade, must_trade]),
+            false => {
+                !outranks
+                    && self.has_trip(agent)
+                    && self.waited(agent) >= rate / 3
+                    && self.sidestep(agent, Swerve::WIDE)
+            }
+        };
+        if !has_stepped {
+            let ticks = match self.ticks_until_ready(other) {
+                // What it keeps for itself lasts for one tick.
+                _ if pushes && self.motion(agent).class.side() > 1 => 1,
+                // Deep in a jam little changes, and those around it can still move it.
+                0 => 1 + self.waited(agent) / 8,
+                ticks => ticks,
+            };
+            self.wait(agent, ticks.min(rate));
+        }
+    }
+
+    /// Returns whether the agent has stepped.
+    fn force_way(
+        &mut self,
+        agent: AgentIndex,
+        (step, other): (RouteStep, AgentIndex),
+        [may_trade, must_trade]: [bool; 2],
+    ) -> bool {
+        // One who works within the same range only moves further in.
+        let stays =
+            self.has_busy_hands(other) && !self.has_trip(other) && self.deep_range(agent).is_some();
+        if must_trade && !stays {
+            return self.force_trade(agent, step, other).is_some();
+        }
+        match self.make_room(agent, step, Force::Full) {
+            Ok(()) => {
+                self.walk_on(agent);
+                return true;
+            }
+            Err(_) if stays => {}
+            Err(why) if self.could_trade(agent, step, other) => {
+                let is_last_resort = may_trade || matches!(why, NoRoom::Cornered(_));
+                return is_last_resort && self.force_trade(agent, step, other).is_some();
+            }
+            Err(NoRoom::Cornered(cornered)) => self.let_out(agent, &cornered),
+            Err(NoRoom::ForNow) => self.hurry_on_idle(agent, step),
+        }
+        false
     }
 }

@@ -1,24 +1,30 @@
 //! Agents that take up room.
 //!
 //! Their steps wait for one pass at the end of the tick. It takes the free ones in parallel, and then
-//! resolves the others one by one, the oldest trip first.
+//! resolves the others one by one, in order of rank.
 
 mod barred;
 mod bend;
 mod component;
+mod conflicts;
+mod crowded_goals;
 mod detour;
 pub(super) mod floor;
 mod free_steps;
 mod giving_way;
+mod jams;
+mod making_way;
 pub(crate) mod placing;
 mod pushing;
 mod questions;
+pub(super) mod rank;
 mod read;
 mod record_v1;
+mod record_v2;
 mod sidestep;
+pub(super) mod stance;
 mod store;
 mod trading;
-mod traffic;
 
 pub(crate) use component::SolidFlags;
 pub use component::{Solid, SolidSettings, Standoffs};
@@ -36,7 +42,7 @@ use bevy_ecs::prelude::*;
 pub(super) fn build(app: &mut App) {
     let steps = (
         free_steps::take_free_steps,
-        traffic::resolve_conflicts,
+        conflicts::resolve_conflicts,
         count,
         super::walk::publish,
         take_in,

@@ -1,14 +1,16 @@
 //! What the pass asks about agents, and about the cells before them.
 
 use super::{
-    SolidFlags,
-    traffic::{AgentIndex, Traffic},
+    Solid, SolidFlags,
+    conflicts::{AgentIndex, ConflictPass},
+    rank::Rank,
+    stance::Stance,
 };
 use crate::tick::elapsed;
 use smallvec::SmallVec;
 use throng_nav::{Cell, RouteStep, Spot};
 
-impl Traffic<'_, '_> {
+impl ConflictPass<'_, '_> {
     /// Whether its last step ends within this tick, so that it can take another.
     #[inline]
     pub(super) fn is_ready(&self, index: AgentIndex) -> bool {
@@ -26,31 +28,63 @@ impl Traffic<'_, '_> {
             .are_enemies(self.solid(a).faction, self.solid(b).faction)
     }
 
-    /// Whether not even a friend may move it.
     #[inline]
-    pub(super) fn is_fixed(&self, index: AgentIndex) -> bool {
+    pub(super) fn stance(&self, index: AgentIndex) -> Stance {
         let (actors, _, row) = self.columns(index);
-        self.stands(index) && {
-            let (slots, solid) = (&actors.slots[row], self.solid(index));
-            solid.holds_ground() || slots.busy & self.hands != 0 || slots.held_until > self.now
+        match self.stands(index) {
+            true => Stance::of_one_who_stands(
+                &self.solid(index),
+                &actors.slots[row],
+                self.hands,
+                self.now,
+            ),
+            false => Stance::Free,
         }
     }
 
-    /// Whether `a` may move `b`, if that is a friend and not fixed.
+    pub(super) fn has_busy_hands(&self, index: AgentIndex) -> bool {
+        let (actors, _, row) = self.columns(index);
+        actors.slots[row].busy & self.hands != 0
+    }
+
+    #[inline]
+    pub(super) fn has_trip(&self, index: AgentIndex) -> bool {
+        self.solid(index).trip_since != Solid::NO_TRIP
+    }
+
+    /// Whether `a` may move `b` against its will, unless that one [bars](Self::bars) it.
     #[inline]
     pub(super) fn outranks(&self, a: AgentIndex, b: AgentIndex) -> bool {
-        let rank = |index| {
-            (
-                std::cmp::Reverse(self.motion(index).class.side()),
-                self.solid(index).trip_since,
-            )
-        };
-        !self.solid(b).flags.contains(SolidFlags::IN_HAND)
+        let rank = |index| Rank::of(&self.solid(index), self.motion(index).class);
+        self.has_trip(a)
+            && !self.solid(b).flags.contains(SolidFlags::IN_HAND)
             && (self.stands(b)
                 || rank(a)
                     .cmp(&rank(b))
                     .then_with(|| self.id(a).cmp(&self.id(b)))
                     .is_lt())
+    }
+
+    /// For how many ticks it has come no nearer than it had been.
+    #[inline]
+    pub(super) fn stalled(&self, index: AgentIndex) -> u32 {
+        match self.solid(index).stalled_since {
+            0 => 0,
+            since => elapsed(since, self.now),
+        }
+    }
+
+    /// Whether `other` is about to step into cells that the agent covers.
+    #[inline]
+    pub(super) fn is_oncoming(&self, agent: AgentIndex, other: AgentIndex) -> bool {
+        self.motion(other).route.next_step().is_some_and(|next| {
+            let (own, to) = (self.spot(agent), next.destination(self.spot(other)));
+            let body = self.motion(agent).class.footprint(own.cell);
+            own.map == to.map
+                && body
+                    .intersection(self.motion(other).class.footprint(to.cell))
+                    .is_some()
+        })
     }
 
     /// For how many ticks it has been unable to step.
@@ -65,7 +99,12 @@ impl Traffic<'_, '_> {
     /// Whether `a` can only wait for `b` or go round it.
     #[inline]
     pub(super) fn bars(&self, a: AgentIndex, b: AgentIndex) -> bool {
-        self.are_enemies(a, b) || self.is_fixed(b)
+        self.are_enemies(a, b)
+            || match self.stance(b) {
+                Stance::Free => false,
+                Stance::AtWork => !self.solid(a).flags.contains(SolidFlags::INSISTS),
+                Stance::Stunned | Stance::Holding => true,
+            }
     }
 
     /// Those who hold the cells that an agent would cover.
@@ -111,6 +150,7 @@ impl Traffic<'_, '_> {
             .by_ref()
             .take(steps)
             .fold(from, |at, step| step.destination(at));
-        (rest.next().is_none() && end.map == from.map).then_some(end.cell)
+        (rest.next().is_none() && end.map == from.map && self.motion(agent).has_whole_route())
+            .then_some(end.cell)
     }
 }

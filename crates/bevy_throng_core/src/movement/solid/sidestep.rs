@@ -1,19 +1,24 @@
 //! Stepping round whoever is in the way, which needs only the floor and the agent's own route.
 
 use super::{
-    bend::{Ahead, Bend},
+    bend::{Ahead, Bend, could_be_cheap},
     floor::Floor,
 };
-use crate::movement::{
-    hits::SHORT,
-    walkers::{Ground, Legs},
+use crate::{
+    agent::{Faction, Position},
+    movement::{
+        Motion,
+        hits::SHORT,
+        motion::MotionFlags,
+        walkers::{Ground, Legs},
+    },
 };
 use bevy_ecs::prelude::*;
-use throng_nav::{Direction, Route, RouteStep};
+use throng_nav::{ClassView, Direction, Route, RouteStep, Spot};
 
 // Excess costs, in hundredths of a step.
 /// Out and back on diagonals. A step for no more than this still brings the goal nearer.
-pub(super) const CHEAP: i32 = 84;
+pub(super) const CHEAP: i32 = 86;
 /// Straight out to the side, and back.
 pub(super) const SIDEWAYS: i32 = 200;
 /// What keeping right is worth. It makes lanes.
@@ -29,7 +34,28 @@ impl Swerve {
     pub(super) const WIDE: Self = Self([2, 6], SIDEWAYS);
 }
 
-impl Ground<'_> {
+impl<'a> Ground<'a> {
+    /// Whether so many queue for a cell that lanes would carry fewer than trading does, which is allowed.
+    #[inline]
+    pub(super) fn is_trading_queue(&self, spot: Spot) -> bool {
+        self.may_trade && self.layers.is_queued_for(spot)
+    }
+
+    /// The front of an agent's route, at the costs that it heeds.
+    #[inline]
+    pub(super) fn ahead(
+        &self,
+        view: ClassView<'a>,
+        (position, motion, faction): (&Position, &Motion, Faction),
+    ) -> Ahead<'a> {
+        let is_steered =
+            motion.flags.contains(MotionFlags::STEERED) && !self.is_trading_queue(position.spot);
+        let surcharges = self
+            .layers
+            .surcharges(position, (motion.class, faction), is_steered);
+        Ahead::new(view, surcharges, position.cell(), &motion.route)
+    }
+
     /// Makes the route begin with a step to a free cell beside its next, if there is one that will do.
     pub(super) fn sidestep(
         &mut self,
@@ -50,11 +76,14 @@ impl Ground<'_> {
             let way = heading.turned(turn);
             let is_free = floor.has_room(agent, from.cell.toward(way, 1), class)
                 && view.can_step(from.cell, way)
-                && !floor.is_squeeze(from.cell, way, class, self.tick());
+                && !floor.is_squeeze(from.cell, way, class, self.tick())
+                // A slight one always could.
+                && (turn % 2 == 1 || could_be_cheap(view, (from.cell, &legs.motion.route), way, allowance));
             is_free.then_some(way)
         });
         ways[0].or(ways[1])?;
-        let ahead = Ahead::new(view, from.cell, &legs.motion.route);
+        let faction = legs.solid.as_ref()?.faction;
+        let ahead = self.ahead(view, (legs.position, legs.motion, faction));
         let avoided = [from.cell, from.cell.toward(heading, 1)];
         let bend = |way: Option<Direction>| {
             ahead
@@ -91,6 +120,9 @@ impl Ground<'_> {
         };
         let was_short = route.is_walk_within(SHORT);
         let (removed, added) = edit(route);
+        solid.steps_lost = (usize::from(solid.steps_lost) + added)
+            .saturating_sub(removed)
+            .min(u16::MAX.into()) as u16;
         let strayed = usize::from(solid.strayed).saturating_sub(removed) + added;
         // An edit finds what lies within a short walk by the agent's position.
         let is_lost = strayed >= SHORT.into() || was_short && !route.is_walk_within(SHORT);

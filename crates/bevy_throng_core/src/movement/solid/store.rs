@@ -3,12 +3,15 @@
 use super::{
     Solid, SolidFlags, SolidSettings,
     floor::{LONGEST_TRAIL, Occupancy},
-    record_v1::{Record, SolidRecord},
+    record_v1::{self, SolidRecord},
+    record_v2::{ProgressRecord, Record},
 };
 use crate::{
     agent::{Agent, Position},
     movement::{Motion, motion::MotionFlags, scratch::Walks},
-    state::{Apply, Capture, Incoming, LoadError, Restore, Store, component_bytes, ensure},
+    state::{
+        Apply, Capture, Incoming, LoadError, OldData, Restore, Rows, Store, component_bytes, ensure,
+    },
     tick::{TickClock, Turn},
     zone::Zones,
 };
@@ -19,6 +22,7 @@ pub(super) struct SolidStore;
 
 impl Store for SolidStore {
     const IS_STORED_BY_POSITION: bool = true;
+    const VERSION: u32 = 2;
     const IS_HASHED_IN_STRETCHES: bool = true;
     /// Before the walkers are put on open cells, which depends on their sides.
     const TURN: Turn = Turn::SOLIDS;
@@ -49,7 +53,7 @@ impl Store for SolidStore {
             let side = world.get::<Motion>(agent)?.class.side();
             Some((capture.member(agent).filter(|_| side > 1)?, side))
         });
-        Record {
+        let bodies = record_v1::Record {
             forbids_trading: has_all && !world.resource::<SolidSettings>().trading,
             sides: sides.collect(),
             trails: trails.collect(),
@@ -68,10 +72,36 @@ impl Store for SolidStore {
                 waiting_since: Some(solid.waiting_since).filter(|&tick| tick != 0),
                 march: solid.march,
             }),
+        };
+        let mut progress = capture.rows(|_, _, solid: &Solid| ProgressRecord {
+            stalled_since: solid.stalled_since,
+            steps_lost: solid.steps_lost,
+            is_cornered: solid.flags.contains(SolidFlags::CORNERED),
+            is_leaving: solid.flags.contains(SolidFlags::LEAVING),
+            insists: solid.flags.contains(SolidFlags::INSISTS),
+        });
+        progress.retain(|(_, own)| *own != ProgressRecord::default());
+        Record { bodies, progress }
+    }
+
+    fn migrate(old: OldData) -> Result<Record, String> {
+        match old.version() {
+            1 => old.read().map(|bodies| Record {
+                bodies,
+                progress: Vec::new(),
+            }),
+            _ => old.refuse(),
         }
     }
 
-    fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
+    fn prepare(
+        Record {
+            bodies: record,
+            progress,
+        }: Record,
+        incoming: &Incoming,
+    ) -> Result<Apply, LoadError> {
+        incoming.expect_members(&progress)?;
         incoming.expect_members(&record.sides)?;
         incoming.expect_members(&record.solids)?;
         let fits = record
@@ -84,7 +114,13 @@ impl Store for SolidStore {
             .iter()
             .all(|&(_, ticks, _)| u32::from(ticks) + 1 < LONGEST_TRAIL);
         LoadError::unless(are_short, "a cell is left too slowly")?;
-        Ok(Box::new(|restore| apply(restore, record)))
+        Ok(Box::new(|restore| {
+            apply(restore, record);
+            // A part that is loaded begins its trips again.
+            if restore.is_whole() {
+                restore.finally(|restore| apply_progress(restore, progress));
+            }
+        }))
     }
 
     fn bytes(world: &World) -> usize {
@@ -98,7 +134,11 @@ impl Store for SolidStore {
             if !motion.is_solid() {
                 continue;
             }
-            let marks = SolidFlags::DEAD | SolidFlags::HAS_ASKED | SolidFlags::IN_HAND;
+            let marks = SolidFlags::DEAD
+                | SolidFlags::HAS_ASKED
+                | SolidFlags::IN_HAND
+                | SolidFlags::CANNOT_GO_ON
+                | SolidFlags::CANNOT_BE_PUSHED;
             ensure!(
                 solid.is_some_and(|solid| !solid.flags.intersects(marks)),
                 "agent {id} should take no room"
@@ -124,7 +164,18 @@ impl Store for SolidStore {
     }
 }
 
-fn apply(restore: &mut Restore, record: Record) {
+fn apply_progress(restore: &mut Restore, progress: Rows<ProgressRecord>) {
+    for (agent, saved) in progress {
+        if let Some(mut solid) = restore.world.get_mut::<Solid>(restore.entity(agent)) {
+            (solid.stalled_since, solid.steps_lost) = (saved.stalled_since, saved.steps_lost);
+            solid.flags.set(SolidFlags::CORNERED, saved.is_cornered);
+            solid.flags.set(SolidFlags::LEAVING, saved.is_leaving);
+            solid.flags.set(SolidFlags::INSISTS, saved.insists);
+        }
+    }
+}
+
+fn apply(restore: &mut Restore, record: record_v1::Record) {
     let is_whole = restore.is_whole();
     if is_whole {
         restore.world.resource_mut::<Walks>().floors = Default::default();

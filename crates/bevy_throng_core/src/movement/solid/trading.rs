@@ -2,17 +2,19 @@
 
 use super::{
     Solid, SolidFlags,
-    bend::Ahead,
+    conflicts::{AgentIndex, ConflictPass},
     sidestep::CHEAP,
-    traffic::{AgentIndex, Traffic},
 };
 use crate::{
-    movement::motion::MotionFlags,
+    movement::{hits::SHORT, motion::MotionFlags},
     tick::{SUBTICKS, due::Due},
 };
 use throng_nav::{Direction, RouteStep};
 
-impl Traffic<'_, '_> {
+/// Where two could trade, neither is pushed back by so many steps to make room.
+const LONGEST_RETREAT: u16 = 3;
+
+impl ConflictPass<'_, '_> {
     /// Whether a trade could settle it between these two, once both are ready.
     #[inline]
     pub(super) fn could_trade(
@@ -22,10 +24,28 @@ impl Traffic<'_, '_> {
         other: AgentIndex,
     ) -> bool {
         let is_small = |index| self.motion(index).class.side() == 1;
-        self.may_trade
+        self.ground.may_trade
             && is_small(agent)
             && is_small(other)
             && !matches!(step, RouteStep::Portal(_))
+    }
+
+    /// Whether `other` could get out of the way of a step only by going far back.
+    pub(super) fn is_in_passage(&self, other: AgentIndex, step: RouteStep) -> bool {
+        let at = self.spot(other);
+        let (RouteStep::Walk(way), Some(view)) = (
+            step,
+            self.ground.zones.view(at.map, self.motion(other).class),
+        ) else {
+            return false;
+        };
+        let has_side_room = |cell| {
+            [2, 6]
+                .into_iter()
+                .any(|turn| view.can_step(cell, way.turned(turn)))
+        };
+        !way.is_diagonal()
+            && !(0..LONGEST_RETREAT).any(|steps| has_side_room(at.cell.toward(way, steps)))
     }
 
     /// Trades with one who is ahead, or so many eighths of a turn off that, if it brings both nearer
@@ -50,15 +70,13 @@ impl Traffic<'_, '_> {
             && view.can_step(from.cell, way)
             && !self.is_squeeze(agent, step);
         is_open.then_some(())?;
-        let cheap = |index, way, is_on_route: bool| {
-            let bend = || {
-                Ahead::new(view, self.spot(index).cell, &self.motion(index).route).bend(way, &[])
-            };
-            if is_on_route {
-                Some(None)
-            } else {
-                bend().filter(|bend| bend.excess <= CHEAP).map(Some)
-            }
+        let mut cheap = |index, way, is_on_route: bool| match is_on_route {
+            true => Some(None),
+            false => (self
+                .ahead(index)?
+                .bend(way, &[])
+                .filter(|bend| bend.excess <= CHEAP))
+            .map(Some),
         };
         let bends = [
             (other, cheap(other, back, others == back)?),
@@ -90,19 +108,18 @@ impl Traffic<'_, '_> {
             && self.is_ready(other)
             && !self.is_squeeze(agent, step);
         (is_allowed && back.is_legal(self.ground.zones.atlas(), class, there)).then_some(())?;
-        let route = &self.motion(other).route;
+        let next = self.motion(other).route.next_step();
         match back {
-            _ if route.next_step() == Some(back) => {}
+            _ if next == Some(back) => {}
             RouteStep::Walk(direction) => {
-                let view = self.ground.zones.view(from.map, class)?;
-                let bend = Ahead::new(view, there.cell, route).bend(direction, &[])?;
+                let bend = self.ahead(other)?.bend(direction, &[])?;
                 self.reroute(other, |route| bend.apply(route));
             }
             _ => self.reroute(other, |route| {
                 [step, back]
                     .into_iter()
                     .for_each(|step| route.prepend(step, 1));
-                (0, usize::from(u8::MAX))
+                (0, usize::from(SHORT))
             }),
         }
         self.swap(agent, other);

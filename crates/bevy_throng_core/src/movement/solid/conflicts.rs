@@ -1,9 +1,11 @@
 //! The steps that are in conflict, on one thread and in a fixed order, with all solid agents at hand.
 
 use super::{
-    Solid, SolidSettings, Standoffs,
+    Solid, Standoffs,
+    bend::Ahead,
     detour::Detours,
     floor::{Floor, Occupancy},
+    pushing::PushMemory,
     sidestep::Swerve,
 };
 use crate::{
@@ -15,6 +17,7 @@ use crate::{
     movement::{
         Motion,
         scratch::Conflict,
+        steering::queue::Steering,
         walkers::{Ground, LegColumns, Legs, Walkers},
     },
     tick::{
@@ -28,7 +31,7 @@ use bevy_ecs::{entity::Entities, prelude::*};
 use throng_nav::{Cell, Route, RouteStep, Spot};
 
 /// Where an agent's components are during the pass.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct AgentIndex {
     table: u32,
     row: u32,
@@ -45,12 +48,13 @@ pub(super) enum MoveChange {
 }
 
 #[derive(Default)]
-pub(super) struct TrafficMemory {
+pub(super) struct ConflictMemory {
     conflicts: Vec<Conflict>,
     indices: Vec<AgentIndex>,
     /// By table id.
     tables: Vec<Option<u32>>,
     pub(super) detours: Detours,
+    pub(super) pushes: PushMemory,
     pub(super) move_changes: Vec<(Entity, MoveChange)>,
     pub(super) tally: Tally,
 }
@@ -62,20 +66,20 @@ pub(super) struct Tally {
     pub(super) waits: u64,
 }
 
-pub(super) struct Traffic<'a, 'b> {
+pub(super) struct ConflictPass<'a, 'b> {
     tables: Vec<(ActorColumns<'a>, LegColumns<'a>)>,
     entities: &'a Entities,
     pool: &'a IntentPool,
     pub(super) enmity: &'a Enmity,
+    steering: &'a mut Steering,
     /// Whoever stands and has this slot busy is at work.
     pub(super) hands: u64,
     pub(super) ground: Ground<'b>,
-    pub(super) memory: &'a mut TrafficMemory,
-    pub(super) may_trade: bool,
+    pub(super) memory: &'a mut ConflictMemory,
     pub(super) now: u32,
 }
 
-impl<'b> Traffic<'_, 'b> {
+impl<'b> ConflictPass<'_, 'b> {
     #[inline]
     pub(super) fn index_of(&self, agent: Entity) -> Option<AgentIndex> {
         let place = self.entities.get_spawned(agent).ok()?;
@@ -163,6 +167,13 @@ impl<'b> Traffic<'_, 'b> {
         actors.move_due[row].0 == Due::at(self.now) && self.ground.may_step(&legs.motions[row])
     }
 
+    /// Whether it may take the next step of its route out of turn.
+    #[inline]
+    pub(super) fn may_walk(&self, index: AgentIndex) -> bool {
+        let (actors, legs, row) = self.columns(index);
+        actors.move_due[row].0 != Due::NOW && self.ground.may_step(&legs.motions[row])
+    }
+
     /// A route that is to be found again is left so.
     #[inline]
     pub(super) fn set_due(&mut self, index: AgentIndex, due: Due) {
@@ -174,9 +185,7 @@ impl<'b> Traffic<'_, 'b> {
     #[inline]
     pub(super) fn wait(&mut self, index: AgentIndex, ticks: u32) {
         let now = self.now;
-        self.change(index, |solid| {
-            solid.waiting_since += now * u32::from(solid.waiting_since == 0);
-        });
+        self.change(index, |solid| solid.wait(now));
         self.memory.tally.waits += 1;
         self.set_due(index, Due::at(now + ticks.clamp(1, Due::SPOKES - 1)));
     }
@@ -185,6 +194,37 @@ impl<'b> Traffic<'_, 'b> {
     #[inline]
     pub(super) fn ticks_until_ready(&self, index: AgentIndex) -> u32 {
         ({ self.motion(index).stride.end }.div_ceil(SUBTICKS) as u32).saturating_sub(self.now)
+    }
+
+    /// The front of its route.
+    #[inline]
+    pub(super) fn ahead(&mut self, index: AgentIndex) -> Option<Ahead<'b>> {
+        let (view, _) = self
+            .ground
+            .surface(self.spot(index).map, self.motion(index).class)?;
+        let (_, legs, row) = self.columns(index);
+        Some(self.ground.ahead(
+            view,
+            (
+                &legs.positions[row],
+                &legs.motions[row],
+                self.solid(index).faction,
+            ),
+        ))
+    }
+
+    /// Tells steering something about an agent.
+    pub(super) fn steer(
+        &mut self,
+        index: AgentIndex,
+        tell: impl FnOnce(&mut Steering, (Entity, AgentId), &mut Motion),
+    ) {
+        let who = (self.entity(index), self.id(index));
+        tell(
+            self.steering,
+            who,
+            &mut self.tables[index.table as usize].1.motions[index.row as usize],
+        );
     }
 
     /// See [`Ground::reroute`].
@@ -228,6 +268,12 @@ impl<'b> Traffic<'_, 'b> {
     /// Returns whether it has stepped.
     #[inline]
     pub(super) fn sidestep(&mut self, index: AgentIndex, swerve: Swerve) -> bool {
+        if let Some(RouteStep::Walk(heading)) = self.motion(index).route.next_step()
+            && (swerve.0.iter())
+                .any(|&turn| self.is_kept_from(index, RouteStep::Walk(heading.turned(turn)), index))
+        {
+            return false;
+        }
         let (floor, row) = (self.floor(self.spot(index)), index.row as usize);
         let (actors, legs) = &mut self.tables[index.table as usize];
         let way = floor.and_then(|floor| {
@@ -241,6 +287,7 @@ impl<'b> Traffic<'_, 'b> {
     pub(super) fn halt(&mut self, index: AgentIndex) {
         self.legs(index).motion.route.clear();
         self.change(index, Solid::stop_waiting);
+        self.change(index, Solid::stand);
         self.set_due(index, Due::at(self.now + 1));
     }
 
@@ -253,7 +300,7 @@ impl<'b> Traffic<'_, 'b> {
     }
 
     /// Those in the three cells ahead, if its next is held.
-    fn ahead(&self, index: AgentIndex) -> [Option<Occupancy>; 3] {
+    fn holders_ahead(&self, index: AgentIndex) -> [Option<Occupancy>; 3] {
         let (from, next) = (self.spot(index), self.motion(index).route.next_step());
         match (self.ground.floors.get(from.map), next) {
             (Some(floor), Some(RouteStep::Walk(way))) => {
@@ -280,7 +327,9 @@ impl<'b> Traffic<'_, 'b> {
                     .prefetch_surroundings(self.columns(index).1, index.row as usize);
             }
             if let Some(index) = third {
-                neighbours[turn % 16] = self.ahead(index).map(|occupancy| self.holder(occupancy?));
+                neighbours[turn % 16] = self
+                    .holders_ahead(index)
+                    .map(|occupancy| self.holder(occupancy?));
                 neighbours[turn % 16]
                     .iter()
                     .flatten()
@@ -295,6 +344,7 @@ impl<'b> Traffic<'_, 'b> {
             }
             last.inspect(|&index| self.resolve(index, 0));
         }
+        self.end_pushing();
         indices.clear();
         self.memory.indices = indices;
     }
@@ -302,9 +352,10 @@ impl<'b> Traffic<'_, 'b> {
 
 pub(super) fn resolve_conflicts(
     mut walkers: Walkers,
-    (zones, settings, entities): (Res<Zones>, Res<SolidSettings>, &Entities),
+    (zones, entities): (Res<Zones>, &Entities),
     (enmity, mut standoffs, mut counters): (Res<Enmity>, ResMut<Standoffs>, ResMut<Counters>),
-    mut memory: Local<TrafficMemory>,
+    mut steering: ResMut<Steering>,
+    mut memory: Local<ConflictMemory>,
 ) {
     standoffs.0.clear();
     let mut conflicts = std::mem::take(&mut memory.conflicts);
@@ -329,24 +380,25 @@ pub(super) fn resolve_conflicts(
                 memory.tables[id] = Some(number);
             }
         }
-        let (enmity, memory, may_trade) = (&*enmity, &mut *memory, settings.trading);
-        Traffic {
+        let (enmity, memory) = (&*enmity, &mut *memory);
+        ConflictPass {
             tables,
             entities,
             pool,
             enmity,
+            steering: &mut steering,
             hands,
             ground,
             memory,
-            may_trade,
             now,
         }
         .run(&conflicts);
     });
     for (agent, change) in memory.move_changes.drain(..) {
-        walkers.with(&zones, agent, |actor, _, _| match change {
+        walkers.with(&zones, agent, |actor, legs, _| match change {
             MoveChange::Blocked { by, id, is_enemy } => {
                 standoffs.0.extend(is_enemy.then_some((agent, by)));
+                legs.solid.iter_mut().for_each(|solid| solid.give_up_trip());
                 actor.end_move(Err(Failure::Blocked(Blocker::new(id))));
             }
             MoveChange::Reaimed(cell) => {
@@ -371,10 +423,7 @@ pub(super) fn resolve_conflicts(
     counters.add("pushes", pushes);
     counters.add("trades", trades);
     counters.add("waits", waits);
-    counters.add(
-        "detour_work",
-        std::mem::take(&mut memory.detours.work).into(),
-    );
+    counters.add("detour_work", memory.detours.end_tick().into());
     conflicts.clear();
     memory.conflicts = conflicts;
 }
