@@ -81,8 +81,8 @@ fn game() -> Sim {
     sim
 }
 
-/// A march whose gate shuts as another opens, with danger beside it, and a move that falls short.
-fn add_traffic(sim: &mut Sim) {
+/// A zone in which a crowd makes for a gate.
+fn add_traffic(sim: &mut Sim) -> Entity {
     let mut grid = Grid::open(120, 20).unwrap();
     grid.fill(Area::new(at(90, 1), at(90, 19)), Terrain::WALL)
         .unwrap();
@@ -94,15 +94,7 @@ fn add_traffic(sim: &mut Sim) {
         }
         sim.start(agent, GoTo::new(at(110, 5)));
     }
-    sim.run(1);
-    sim.read(move |mut fields: Fields| fields.get(road, at(3, 3), MoveClass::WALKER).is_ok());
-    let cut_off = sim.world().spawn(Agent::at(at(89, 9)).in_zone(road)).id();
-    sim.start(cut_off, GoTo::new(at(90, 9)).or_closest());
-    sim.order(|orders| {
-        orders.set_danger(road, DangerMap::even(Area::around(at(30, 9), 2), 40));
-        orders.edit(road, MapEdit::Set(at(90, 19), Terrain::GROUND));
-        orders.edit(road, MapEdit::Set(at(90, 0), Terrain::WALL));
-    });
+    road
 }
 
 /// A world that has something in every section.
@@ -191,6 +183,7 @@ fn sample() -> Save {
         frozen,
         Task::sequence([GoTo::new(at(9, 12)).into(), Chop(3).into()]),
     );
+    let road = add_traffic(&mut sim);
     sim.run(6);
     sim.world().entity_mut(frozen).insert(Disabled);
     let beside_crow = sim.cell(crow);
@@ -208,7 +201,8 @@ fn sample() -> Save {
             );
         },
     );
-    add_traffic(&mut sim);
+    let cut_off = sim.world().spawn(Agent::at(at(89, 9)).in_zone(road)).id();
+    sim.start(cut_off, GoTo::new(at(90, 9)).or_closest());
     let stroller = sim.world().spawn(Agent::at(at(0, 0)).in_zone(far)).id();
     sim.start(stroller, GoTo::new(at(1, 0)));
     sim.run(1);
@@ -217,7 +211,11 @@ fn sample() -> Save {
     sim.order(|orders| {
         orders.cancel(last).unwrap();
         orders.kill(victim);
+        orders.set_danger(road, DangerMap::even(Area::around(at(30, 9), 2), 40));
+        orders.edit(road, MapEdit::Set(at(90, 19), Terrain::GROUND));
+        orders.edit(road, MapEdit::Set(at(90, 0), Terrain::WALL));
     });
+    sim.read(move |mut fields: Fields| fields.get(road, at(3, 3), MoveClass::WALKER).is_ok());
     sim.save()
 }
 
@@ -225,11 +223,11 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "action_alarms agents bodies component/foreman cooldowns disabled drafts_and_claims enmity factions \
-        intents jobs labels layout map_files minds mobs motion parties place_queues places resource/weather \
-        routes social spawn_files tolls unread/action_ended unread/attacked unread/died unread/looted \
-        unread/movement.stepped unread/started/attack unread/started/chop unread/stopped/chop zone_names \
-        zones";
+    let expected = "action_alarms agents bodies component/foreman cooldowns danger disabled drafts_and_claims enmity \
+        factions fields intents jobs labels layout map_files minds mobs motion parties place_queues places \
+        resource/weather route_backlog routes shortcuts social spawn_files steering tolls unread/action_ended \
+        unread/attacked unread/died unread/looted unread/movement.fell_short unread/movement.stepped \
+        unread/started/attack unread/started/chop unread/stopped/chop zone_names zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();

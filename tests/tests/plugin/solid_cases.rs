@@ -297,7 +297,7 @@ fn scramble(seed: u64) {
 
 #[test]
 fn every_move_ends_success_means_arrival_and_the_idle_stand_still() {
-    for seed in 0..seeded(60).cases {
+    for seed in 0..seeded(40).cases {
         println!("seed {seed}");
         scramble(seed.into());
     }

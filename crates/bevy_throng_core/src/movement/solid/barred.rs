@@ -99,9 +99,14 @@ impl ConflictPass<'_, '_> {
             self.id(other),
             self.are_enemies(agent, other),
         );
+        // One whom its own formation keeps from its place stands with the others.
+        let is_comrade =
+            self.solid(agent).march != 0 && self.solid(agent).march == self.solid(other).march;
         let trip = self.trip(agent).filter(|trip| {
             let is_close = MoveArgument::unpack(trip.argument).or_closest
-                && self.end_within(agent, 3).is_some();
+                && self
+                    .end_within(agent, if is_comrade { LOOK_OUT } else { 3 })
+                    .is_some();
             let is_for_other = trip.target() == Some(Target::Agent(by));
             is_enemy && !is_for_other || !is_close && (is_enemy || trip.kind != KindId::FOLLOW)
         });

@@ -194,7 +194,13 @@ impl ConflictPass<'_, '_> {
                     && self.sidestep(agent, Swerve::WIDE)
             }
         };
-        if !has_stepped {
+        if let (false, RouteStep::Walk(heading)) = (has_stepped, step)
+            && pushes
+            && self.is_squeeze(agent, step)
+        {
+            // Those whom it has moved now stand on both sides of its diagonal.
+            self.leave_diagonal(agent, heading);
+        } else if !has_stepped {
             let ticks = match self.ticks_until_ready(other) {
                 // What it keeps for itself lasts for one tick.
                 _ if pushes && self.motion(agent).class.side() > 1 => 1,

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 pub(super) struct Record {
     pub(super) bodies: record_v1::Record,
     /// For those of whom any of it holds.
-    pub(super) progress: Rows<ProgressRecord>,
+    pub(super) progress: Rows<StallRecord>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct ProgressRecord {
+pub(super) struct StallRecord {
     pub(super) stalled_since: u32,
     pub(super) steps_lost: u16,
     pub(super) is_cornered: bool,

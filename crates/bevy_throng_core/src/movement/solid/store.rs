@@ -4,7 +4,7 @@ use super::{
     Solid, SolidFlags, SolidSettings,
     floor::{LONGEST_TRAIL, Occupancy},
     record_v1::{self, SolidRecord},
-    record_v2::{ProgressRecord, Record},
+    record_v2::{Record, StallRecord},
 };
 use crate::{
     agent::{Agent, Position},
@@ -73,14 +73,14 @@ impl Store for SolidStore {
                 march: solid.march,
             }),
         };
-        let mut progress = capture.rows(|_, _, solid: &Solid| ProgressRecord {
+        let mut progress = capture.rows(|_, _, solid: &Solid| StallRecord {
             stalled_since: solid.stalled_since,
             steps_lost: solid.steps_lost,
             is_cornered: solid.flags.contains(SolidFlags::CORNERED),
             is_leaving: solid.flags.contains(SolidFlags::LEAVING),
             insists: solid.flags.contains(SolidFlags::INSISTS),
         });
-        progress.retain(|(_, own)| *own != ProgressRecord::default());
+        progress.retain(|(_, own)| *own != StallRecord::default());
         Record { bodies, progress }
     }
 
@@ -164,7 +164,7 @@ impl Store for SolidStore {
     }
 }
 
-fn apply_progress(restore: &mut Restore, progress: Rows<ProgressRecord>) {
+fn apply_progress(restore: &mut Restore, progress: Rows<StallRecord>) {
     for (agent, saved) in progress {
         if let Some(mut solid) = restore.world.get_mut::<Solid>(restore.entity(agent)) {
             (solid.stalled_since, solid.steps_lost) = (saved.stalled_since, saved.steps_lost);

@@ -56,7 +56,7 @@ pub(super) struct Reviewer<'a, 'w, 's> {
     pub(super) now: u32,
 }
 
-pub(super) struct Review {
+pub(super) struct RouteReview {
     pub(super) agent: Entity,
     pub(super) steered: SteeredRoute,
     /// The stretch as it is to be walked.
@@ -108,7 +108,7 @@ struct Walker<'a> {
 }
 
 impl Reviewer<'_, '_, '_> {
-    pub(super) fn review(&self, review: &mut Review, steerer: &mut Steerer) -> Option<()> {
+    pub(super) fn review(&self, review: &mut RouteReview, steerer: &mut Steerer) -> Option<()> {
         let (_, &position, motion, _, _, faction) = self.agents.get(review.agent).ok()?;
         let (faction, occasion) = (
             faction.copied().unwrap_or_default(),

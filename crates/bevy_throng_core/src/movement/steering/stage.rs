@@ -3,7 +3,7 @@
 use super::{
     layers::{Booking, route_of, walking_steps},
     queue::{Occasion, Steering},
-    review::{HORIZON, Review, Reviewer, SteeredData},
+    review::{HORIZON, Reviewer, RouteReview, SteeredData},
 };
 use crate::{
     action::{Slot, kinds::ActionKinds},
@@ -113,7 +113,7 @@ impl SteeringStage<'_, '_> {
     }
 
     /// Takes routes whose searches are likely to need about so much work.
-    fn fill(&mut self, batch: &mut Vec<Review>, occasion: Occasion, work: u64) {
+    fn fill(&mut self, batch: &mut Vec<RouteReview>, occasion: Occasion, work: u64) {
         let size = (2 + self.steering.routes.len() / ROUTES_PER_BATCH_MEMBER).min(LARGEST_BATCH);
         let (now, mut likely) = (self.clock.tick(), 0);
         while (likely < work || batch.len() % 2 == 1)
@@ -123,7 +123,7 @@ impl SteeringStage<'_, '_> {
             if let Ok((_, _, motion, ..)) = self.agents.get(agent) {
                 likely += (walking_steps(&motion.route).take(HORIZON).count() as u64).pow(2) / 8;
             }
-            batch.push(Review {
+            batch.push(RouteReview {
                 agent,
                 steered,
                 steps: Vec::new(),
@@ -134,8 +134,8 @@ impl SteeringStage<'_, '_> {
         }
     }
 
-    fn carry_out(&mut self, review: Review) {
-        let Review {
+    fn carry_out(&mut self, review: RouteReview) {
+        let RouteReview {
             agent,
             mut steered,
             mut steps,
