@@ -302,3 +302,22 @@ fn every_move_ends_success_means_arrival_and_the_idle_stand_still() {
         scramble(seed.into());
     }
 }
+
+#[test]
+fn friends_who_fill_a_block_of_cells_in_any_order_all_arrive() {
+    let mut rng = ThrongRng::new(1, 0);
+    for round in 0..40 {
+        let (mut sim, side) = (Sim::open(20), 2 + round % 3);
+        let corner = at(round % 2 * 2, 7);
+        let mut goals =
+            Vec::from_iter(Area::new(corner, at(corner.x + side - 1, 6 + side)).cells());
+        let moves = block(&mut sim, at(12, 7), [side; 2], 1)
+            .into_iter()
+            .map(|agent| {
+                let goal = goals.swap_remove(rng.below(goals.len() as u32) as usize);
+                sim.start(agent, GoTo::new(goal))
+            });
+        let moves = Vec::from_iter(moves);
+        all_arrive(&mut sim, &moves, 600);
+    }
+}

@@ -280,3 +280,30 @@ fn with_four_directions_and_no_trading_a_dense_crowd_keeps_arriving() {
     assert_eq!([solid.count("failures"), solid.count("trades")], [0, 0]);
     assert!(solid.count("trips") * 3 > ghosts.count("trips") * 2);
 }
+
+#[test]
+fn danger_right_behind_a_portal_is_gone_round() {
+    for is_solid in [false, true] {
+        let (mut sim, square) = (Sim::open(20), Area::new(at(1, 9), at(4, 11)));
+        let far = sim
+            .world()
+            .spawn(Zone::new(Grid::open(24, 20).unwrap()))
+            .id();
+        let agent = sim.spawn(at(12, 10), ());
+        if is_solid {
+            sim.world().entity_mut(agent).insert(Solid::default());
+        }
+        sim.edit(MapEdit::OpenPortal {
+            entrance: at(19, 10),
+            zone: far,
+            exit: at(0, 10),
+        });
+        sim.order(|orders| orders.set_danger(far, DangerMap::even(square, 255)));
+        sim.run(20);
+        let walk = sim.start(agent, GoTo::new(Target::InZone(far, at(20, 10))));
+        let outcomes = finish_all(&mut sim, &[walk], 200, |sim| {
+            assert!(!square.contains(sim.cell(agent)))
+        });
+        assert_eq!(outcomes, [Ok(())]);
+    }
+}

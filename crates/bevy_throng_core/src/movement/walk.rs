@@ -100,6 +100,10 @@ impl<'a> Ground<'a> {
             legs.position.zone = self.zones.zone(to.map).unwrap_or(old.zone);
             (motion.stride.from, motion.stride.before) = (to.cell, to.cell);
         }
+        // A route is looked over only as far as its next stairs or portal.
+        if !matches!(step, RouteStep::Walk(_)) && self.layers.has_danger(legs.position) {
+            self.scratch.rerouted.push(*who.0);
+        }
         self.scratch.steps += 1;
         let is_news = reports_steps != Some(false) || old.spot.map != to.map;
         self.moved(legs, old, who, is_news.then_some(duration));

@@ -14,8 +14,8 @@ use throng_nav::{Area, Cell, MAX_SIDE};
 
 /// How much agents would rather keep off each cell of an area. See [`Orders::set_danger`].
 ///
-/// A cell's danger is in tenths of a step: for 50, an agent goes up to five steps round to spare
-/// itself one step on that cell. It slows nobody, and closes nothing.
+/// A cell's danger is in tenths of a step: a step on a cell of 50 counts as six when a route
+/// is chosen. It slows nobody, and closes nothing.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DangerMap {

@@ -21,7 +21,7 @@ pub use read::{Detour, DetourCause, Traffic};
 
 use crate::{
     state::StoreAppExt,
-    tick::{ThrongSystems::FirstStep, TickAppExt, Turn},
+    tick::{CoreAppExt, ThrongSystems::FirstStep, TickAppExt, Turn},
 };
 use bevy_app::App;
 
@@ -32,6 +32,7 @@ pub(super) fn build(app: &mut App) {
             Turn::SOLIDS,
             (danger::warn_walkers, stage::steer),
         )
+        .add_closing(Turn::SOLIDS, stage::take_in_routes)
         .add_store::<store::SteeringStore>()
         .add_store::<store::DangerStore>();
 }

@@ -165,7 +165,10 @@ impl Reviewer<'_, '_, '_> {
         }
         if new.total() + least_gain / 2 + reluctance / 2 < old.total() && !steps.is_empty() {
             review.steered.detour = detour(review.steered.detour, &old, &new);
-            review.steered.changes = review.steered.changes.saturating_add(1);
+            // Danger that moves could otherwise turn it round dozens of times.
+            let lost = new.ground.saturating_sub(old.ground) * u32::from(old.danger_in.is_some());
+            let weight = u8::try_from(1 + lost / (4 * STEER_STEP)).unwrap_or(u8::MAX);
+            review.steered.changes = review.steered.changes.saturating_add(weight.min(6));
             review.replaced = Some(std::mem::replace(&mut review.steps, steps).len());
         }
         None

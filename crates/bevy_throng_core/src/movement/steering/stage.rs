@@ -60,6 +60,11 @@ pub(super) fn steer(mut stage: SteeringStage, settings: Res<ThrongSettings>) {
     stage.counters.add("steering_work", work);
 }
 
+/// For the steps of solid agents, which come after the stage.
+pub(super) fn take_in_routes(mut stage: SteeringStage) {
+    stage.take_in_routes();
+}
+
 impl SteeringStage<'_, '_> {
     /// Follows the routes that have been given or given up in this tick.
     fn take_in_routes(&mut self) {
