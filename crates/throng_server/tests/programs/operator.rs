@@ -203,7 +203,9 @@ fn a_ban_needs_a_name_that_can_log_in_and_ends_only_its_own_bot() {
 fn a_hangup_stores_the_world_unless_it_is_ignored() {
     let folder = tempdir().unwrap();
     let world = "wander --agents 20 --snapshot-every 1000";
-    let mut server = Running::start(&mut command(SERVER, folder.path(), world));
+    // Under `nohup` it would inherit that hangups are ignored, and never end.
+    let mut plain = command("env", folder.path(), "--default-signal=HUP");
+    let mut server = Running::start(plain.arg(SERVER).args(world.split(' ')));
     join(&server, "ada");
     signal(&server, "-HUP");
     signal(&server, "-HUP");
