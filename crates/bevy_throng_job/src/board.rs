@@ -1,110 +1,37 @@
 //! The board: every job, and everyone who has asked for one.
 
 use super::{
-    ItemKind, Items, Job, JobKind, Skill, Stow,
+    ItemKind, Items, Job, JobKind,
+    areas::rim,
+    backoff::Backoffs,
+    barrier::Barrier,
+    census::Census,
     crews::{Crews, WaitingSpot},
     errand::{Chore, Errand},
-    job::{Amounts, JobSite},
-    shelves::unlist,
+    job::JobSource,
+    posting::{Posting, Terms},
+    shelves::{Gain, unlist},
     worker::Ticket,
 };
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_platform::collections::HashMap;
 use bevy_throng_core::{
     AgentId,
     action::IntentHandle,
     brain::Brain,
     nav::{Cell, Sites},
-    spatial::Faction,
     state::ModelId,
 };
 use smallvec::SmallVec;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-/// What the jobs of one list have in common, so that a worker is tested against it once.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Terms {
-    pub(super) kind: JobKind,
-    pub(super) priority: i8,
-    pub(super) skill: Option<(Skill, u8)>,
-    pub(super) faction: Option<Faction>,
-    pub(super) missing: Amounts,
-}
+pub(super) type JobSites = Sites<(ModelId, Entity)>;
 
-pub(super) type JobLists = BTreeMap<Terms, Sites<(ModelId, Entity)>>;
-
-pub(super) struct Posting {
-    pub(super) id: ModelId,
-    pub(super) job: Job,
-    /// Its zone and cell, as last seen. `None` while its agent is in no zone.
-    pub(super) place: Option<(Entity, Cell)>,
-    /// In ticks.
-    pub(super) progress: u32,
-    /// Earliest first.
-    pub(super) workers: SmallVec<[Ticket; 1]>,
-    pub(super) forced_on: Option<Entity>,
-    /// While finishing it would shut somebody in.
-    pub(super) paused_until: Option<u32>,
-    pub(super) is_frozen: bool,
-    /// What it lacks, if it is on offer.
-    pub(super) listed: Option<Amounts>,
-}
-
-impl Posting {
-    pub(super) fn new(id: ModelId, job: Job) -> Self {
-        Self {
-            id,
-            place: job.cell(),
-            job,
-            progress: 0,
-            workers: SmallVec::new(),
-            forced_on: None,
-            paused_until: None,
-            is_frozen: false,
-            listed: None,
-        }
-    }
-
-    pub(super) fn terms(&self, missing: Amounts) -> Terms {
-        Terms {
-            kind: self.job.kind,
-            priority: self.job.priority,
-            skill: self.job.skill,
-            faction: self.job.faction,
-            missing,
-        }
-    }
-
-    pub(super) fn missing(&self, entity: Entity, items: &Items) -> Amounts {
-        let left = self.job.needs.iter().map(|&(kind, amount)| {
-            (
-                kind,
-                amount.saturating_sub(items.amount(Stow::In(entity), kind)),
-            )
-        });
-        left.filter(|left| left.1 > 0).collect()
-    }
-
-    pub(super) fn has_room(&self, missing: &Amounts) -> bool {
-        let room = if missing.is_empty() {
-            self.job.room
-        } else {
-            self.job.room.min(1)
-        };
-        self.workers.len() < room.into()
-    }
-
-    /// What it lacks, if it should be on offer.
-    pub(super) fn offer(&self, entity: Entity, items: &Items) -> Option<Amounts> {
-        let is_open = !self.is_frozen
-            && self.place.is_some()
-            && self.forced_on.is_none()
-            && self.paused_until.is_none();
-        let is_open = is_open && self.workers.len() < self.job.room.into();
-        is_open
-            .then(|| self.missing(entity, items))
-            .filter(|missing| self.has_room(missing))
-    }
-}
+/// What a job's listing follows from, besides its posting.
+pub(super) type Sources<'a> = (&'a Items, &'a dyn JobSource);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Want {
@@ -141,20 +68,11 @@ pub(super) enum RequestStage {
     Busy(Errand),
 }
 
-/// A chore that a worker has failed at, and is not offered for a while.
-#[derive(Clone, Copy)]
-pub(super) struct Backoff {
-    pub(super) chore: Chore,
-    pub(super) until: u32,
-    pub(super) strikes: u8,
-}
-
 /// What the board knows of one worker.
 pub(super) struct WorkerEntry {
     pub(super) id: AgentId,
     pub(super) requests: SmallVec<[Request; 1]>,
-    /// Oldest first.
-    pub(super) backoffs: Vec<Backoff>,
+    pub(super) backoffs: Backoffs,
     pub(super) forced: Option<Entity>,
 }
 
@@ -163,7 +81,7 @@ impl WorkerEntry {
         Self {
             id,
             requests: SmallVec::new(),
-            backoffs: Vec::new(),
+            backoffs: Backoffs::default(),
             forced: None,
         }
     }
@@ -188,6 +106,7 @@ impl WorkerEntry {
 pub(super) enum Reminder {
     BackoffEnds(AgentId, Entity),
     PauseEnds(ModelId, Entity),
+    Review(ModelId, Entity),
 }
 
 #[derive(Resource, Default)]
@@ -196,8 +115,19 @@ pub(super) struct Board {
     pub(super) is_used: bool,
     pub(super) postings: EntityHashMap<Posting>,
     /// By zone.
-    pub(super) open: EntityHashMap<JobLists>,
+    pub(super) open: EntityHashMap<BTreeMap<Arc<Terms>, JobSites>>,
     pub(super) open_count: usize,
+    /// The jobs on each cell of a zone, on offer or not.
+    pub(super) sites: HashMap<(Entity, Cell), SmallVec<[Entity; 1]>>,
+    /// A job, and one that awaits it.
+    pub(super) waiters: BTreeSet<(Entity, Entity)>,
+    /// Items that are no longer saved up for a job, of which those who wait have yet to hear.
+    pub(super) released: Vec<Gain>,
+    /// Oldest first.
+    pub(super) barriers: Vec<Barrier>,
+    pub(super) census: Census,
+    /// When all who wait ask again, since a change was not followed to everybody whom it may concern.
+    pub(super) sweep_at: Option<u32>,
     /// The jobs that are at agents.
     pub(super) roaming: BTreeSet<(ModelId, Entity)>,
     pub(super) workers: EntityHashMap<WorkerEntry>,
@@ -262,8 +192,9 @@ impl Board {
     pub(super) fn lists(
         &self,
         zone: Entity,
-    ) -> impl Iterator<Item = (&Terms, &Sites<(ModelId, Entity)>)> {
-        self.open.get(&zone).into_iter().flatten()
+    ) -> impl Iterator<Item = (&Terms, &JobSites)> + use<'_> {
+        let lists = self.open.get(&zone).into_iter().flatten();
+        lists.map(|(terms, sites)| (&**terms, sites))
     }
 
     /// Whether anything is left to be matched in this tick.
@@ -275,59 +206,121 @@ impl Board {
     pub(super) fn amend<R>(
         &mut self,
         entity: Entity,
-        items: &Items,
+        (items, jobs): Sources,
         change: impl FnOnce(&mut Posting) -> R,
     ) -> Option<R> {
         let posting = self.postings.get_mut(&entity)?;
-        let listing = |posting: &Posting| {
-            posting
-                .place
-                .zip(posting.listed.clone().map(|missing| posting.terms(missing)))
-        };
-        let (before, result) = (listing(posting), change(posting));
-        posting.listed = posting.offer(entity, items);
-        let (after, key) = (listing(posting), (posting.id, entity));
-        if before != after {
-            if let Some(((zone, cell), terms)) = before {
-                self.open
-                    .get_mut(&zone)
-                    .into_iter()
-                    .for_each(|lists| unlist(lists, terms.clone(), cell, key));
-                self.open_count -= 1;
-            }
-            if let Some(((zone, cell), terms)) = after {
-                self.open
-                    .entry(zone)
-                    .or_default()
-                    .entry(terms)
-                    .or_default()
-                    .insert(cell, key);
-                self.open_count += 1;
-                if self.crews.may_serve(zone, cell) {
-                    self.fresh.insert(Chore::Job(key.0, entity));
-                }
+        let (was_at, result) = (posting.place, change(posting));
+        let offer = jobs
+            .job(entity)
+            .and_then(|job| posting.offer(entity, job, items));
+        if posting.place == was_at && offer.as_ref() == posting.listed.as_deref() {
+            return Some(result);
+        }
+        let (key, before) = ((posting.id, entity), was_at.zip(posting.listed.take()));
+        if let Some(((zone, area), terms)) = &before {
+            unlist(self.open.entry(*zone).or_default(), terms, rim(*area), key);
+            self.open_count -= 1;
+        }
+        if let Some(((zone, area), terms)) = posting.place.zip(offer) {
+            let lists = self.open.entry(zone).or_default();
+            let known = lists.get_key_value(&terms).map(|list| list.0.clone());
+            let terms = posting
+                .listed
+                .insert(known.unwrap_or_else(|| Arc::new(terms)));
+            let sites = lists.entry(terms.clone()).or_default();
+            rim(area).for_each(|cell| sites.insert(cell, key));
+            self.open_count += 1;
+            if self.crews.may_serve(zone, area) {
+                self.fresh.insert(Chore::Job(key.0, entity));
             }
         }
+        before.inspect(|((zone, area), terms)| self.release(*zone, area.min, terms));
         Some(result)
     }
 
-    pub(super) fn post(&mut self, entity: Entity, items: &Items, posting: Posting) {
-        if matches!(posting.job.site, JobSite::Agent(_)) {
-            self.roaming.insert((posting.id, entity));
+    /// Notes that items are no longer saved up for a job, if a less urgent one lacks them.
+    pub(super) fn release(&mut self, zone: Entity, cell: Cell, terms: &Terms) {
+        for &(kind, amount) in &terms.missing {
+            let is_rival =
+                |other: &Terms| other.urgency() < terms.urgency() && other.lacks(kind).is_some();
+            if self.lists(zone).any(|list| is_rival(list.0)) {
+                // No storage is better than this, so nobody is woken to haul.
+                let (item, level) = (Some(kind), Some(i8::MAX));
+                self.released.push(Gain {
+                    zone,
+                    cell,
+                    shelf: None,
+                    amount,
+                    item,
+                    level,
+                });
+            }
         }
+    }
+
+    pub(super) fn post(&mut self, entity: Entity, job: &Job, sources: Sources, posting: Posting) {
+        match job.area() {
+            Some((zone, area)) => area
+                .cells()
+                .for_each(|cell| self.sites.entry((zone, cell)).or_default().push(entity)),
+            None => _ = self.roaming.insert((posting.id, entity)),
+        }
+        self.waiters
+            .extend(posting.awaits.map(|awaited| (awaited, entity)));
+        self.reminders.extend(reminders(entity, &posting));
         self.postings.insert(entity, posting);
-        self.amend(entity, items, |_| ());
+        self.amend(entity, sources, |_| ());
+    }
+
+    /// Changes a job's pause, what it awaits or its review.
+    pub(super) fn reschedule(
+        &mut self,
+        entity: Entity,
+        sources: Sources,
+        change: impl FnOnce(&mut Posting),
+    ) {
+        let dates = |posting: &Posting| (reminders(entity, posting), posting.awaits);
+        let changed = self.amend(entity, sources, |posting| {
+            let before = dates(posting);
+            change(posting);
+            (before, dates(posting))
+        });
+        if let Some((before, after)) = changed {
+            before
+                .0
+                .for_each(|reminder| _ = self.reminders.remove(&reminder));
+            before
+                .1
+                .inspect(|&awaited| _ = self.waiters.remove(&(awaited, entity)));
+            self.reminders.extend(after.0);
+            self.waiters
+                .extend(after.1.map(|awaited| (awaited, entity)));
+        }
     }
 
     /// Its workers must have left.
-    pub(super) fn withdraw(&mut self, entity: Entity, items: &Items) -> Option<Posting> {
-        self.amend(entity, items, |posting| posting.is_frozen = true);
+    pub(super) fn withdraw(&mut self, entity: Entity, sources: Sources) -> Option<Posting> {
+        self.reschedule(entity, sources, |posting| {
+            (posting.paused_until, posting.awaits, posting.review_at) = (None, None, None);
+            posting.is_frozen = true;
+        });
         let posting = self.postings.remove(&entity)?;
-        self.roaming.remove(&(posting.id, entity));
+        if !self.roaming.remove(&(posting.id, entity))
+            && let Some((zone, area)) = posting.place
+        {
+            for cell in area.cells() {
+                let mut others = self.sites.remove(&(zone, cell)).unwrap_or_default();
+                others.retain(|other| *other != entity);
+                self.sites
+                    .extend((!others.is_empty()).then_some(((zone, cell), others)));
+            }
+        }
         self.fresh.remove(&Chore::Job(posting.id, entity));
-        if let Some(until) = posting.paused_until {
-            self.reminders
-                .remove(&(until, Reminder::PauseEnds(posting.id, entity)));
+        for waiter in self.waiters_of(entity) {
+            self.reschedule(waiter, sources, |own| {
+                (own.paused_until, own.awaits) = (None, None)
+            });
         }
         if let Some(entry) = posting
             .forced_on
@@ -336,6 +329,27 @@ impl Board {
             entry.forced = None;
         }
         Some(posting)
+    }
+
+    /// Whether one job awaits another, by way of any number.
+    pub(super) fn awaits(&self, job: Entity, other: Entity) -> bool {
+        let next = |job: &Entity| self.postings.get(job)?.awaits;
+        let mut chain = std::iter::successors(next(&job), next).take(self.waiters.len());
+        chain.any(|awaited| awaited == other)
+    }
+
+    fn waiters_of(&self, job: Entity) -> SmallVec<[Entity; 2]> {
+        // The placeholder's place in the order is not promised, so both sides of it are read.
+        let (middle, is_of_job) = ((job, Entity::PLACEHOLDER), |pair: &&(Entity, Entity)| {
+            pair.0 == job
+        });
+        let before = self.waiters.range(..middle).rev().take_while(is_of_job);
+        let after = self.waiters.range(middle..).take_while(is_of_job);
+        before.chain(after).map(|pair| pair.1).collect()
+    }
+
+    pub(super) fn jobs_at(&self, zone: Entity, cell: Cell) -> &[Entity] {
+        self.sites.get(&(zone, cell)).map_or(&[], |jobs| jobs)
     }
 
     /// Has a request tested against all jobs again, unless it has one.
@@ -370,13 +384,23 @@ impl Board {
     }
 
     /// Takes back the job that was forced on a worker.
-    pub(super) fn unforce(&mut self, agent: Entity, items: &Items) {
+    pub(super) fn unforce(&mut self, agent: Entity, sources: Sources) {
         if let Some(job) = self
             .workers
             .get_mut(&agent)
             .and_then(|entry| entry.forced.take())
         {
-            self.amend(job, items, |posting| posting.forced_on = None);
+            self.amend(job, sources, |posting| posting.forced_on = None);
         }
     }
+}
+
+fn reminders(entity: Entity, posting: &Posting) -> impl Iterator<Item = (u32, Reminder)> + use<> {
+    let pause = posting
+        .paused_until
+        .map(|until| (until, Reminder::PauseEnds(posting.id, entity)));
+    let review = posting
+        .review_at
+        .map(|at| (at, Reminder::Review(posting.id, entity)));
+    pause.into_iter().chain(review)
 }

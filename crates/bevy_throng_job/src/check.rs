@@ -2,8 +2,10 @@
 
 use super::{
     ItemKind, Items, Job, Stow, Worker,
+    areas::rim,
     board::{Board, RequestStage},
     errand::Purpose,
+    stack::Goods,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
@@ -11,7 +13,7 @@ use bevy_throng_core::{brain::IntentPool, ensure, zone::Zone};
 use std::collections::BTreeMap;
 
 /// For each stack, the items and the room that errands have been promised.
-type Promises = HashMap<(Stow, ItemKind), (u32, u32)>;
+type Promises = HashMap<(Stow, Goods), (u32, u32)>;
 
 pub(super) fn check(world: &World) -> Result<(), String> {
     if !world.resource::<Board>().is_used {
@@ -23,30 +25,44 @@ pub(super) fn check(world: &World) -> Result<(), String> {
 }
 
 fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String> {
+    let (mut rim_cells, mut cells) = (0, 0);
     for (&entity, posting) in &board.postings {
-        let kind = posting.job.kind;
+        let job = world
+            .get::<Job>(entity)
+            .filter(|job| job.fingerprint() == posting.fingerprint);
+        let job @ &Job { kind, .. } = job.ok_or("a job that is on the board is gone")?;
         ensure!(
-            world.get::<Job>(entity) == Some(&posting.job),
-            "a job of the kind `{kind}` is gone"
-        );
-        ensure!(
-            posting.workers.len() <= posting.job.room.into(),
+            posting.workers.len() <= job.room.into(),
             "a job of the kind `{kind}` has too many workers"
         );
         let is_found =
             posting
                 .place
-                .zip(posting.listed.clone())
-                .is_none_or(|((zone, cell), missing)| {
-                    let list = board
-                        .open
-                        .get(&zone)
-                        .and_then(|lists| lists.get(&posting.terms(missing)));
-                    list.is_some_and(|sites| sites.contains(cell, (posting.id, entity)))
+                .zip(posting.listed.as_ref())
+                .is_none_or(|((zone, site), terms)| {
+                    rim_cells += rim(site).count();
+                    let list = board.open.get(&zone).and_then(|lists| lists.get(terms));
+                    list.is_some_and(|sites| {
+                        rim(site).all(|cell| sites.contains(cell, (posting.id, entity)))
+                    })
                 });
+        let is_filed = job.area().is_none_or(|(zone, site)| {
+            cells += site.cells().count();
+            site.cells()
+                .all(|cell| board.jobs_at(zone, cell).contains(&entity))
+        });
         ensure!(
-            is_found && posting.listed == posting.offer(entity, items),
+            is_found
+                && is_filed
+                && posting.listed.as_deref() == posting.offer(entity, job, items).as_ref(),
             "a job of the kind `{kind}` is listed wrongly"
+        );
+        ensure!(
+            posting
+                .awaits
+                .is_none_or(|other| board.postings.contains_key(&other)
+                    && board.waiters.contains(&(other, entity))),
+            "a job of the kind `{kind}` awaits one that is gone"
         );
         for &ticket in &posting.workers {
             let has_it = board
@@ -71,8 +87,10 @@ fn check_jobs(world: &World, board: &Board, items: &Items) -> Result<(), String>
         .filter(|posting| posting.listed.is_some())
         .count();
     ensure!(
-        listed == open && open == board.open_count,
-        "{listed} jobs are listed, and {open} are open"
+        listed == rim_cells
+            && open == board.open_count
+            && cells == board.sites.values().map(|jobs| jobs.len()).sum::<usize>(),
+        "{listed} cells of jobs are listed, and {open} jobs are open"
     );
     Ok(())
 }
@@ -96,7 +114,7 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
                 continue;
             };
             for lot in &errand.lots {
-                let promised = &mut promises.entry((lot.stow, lot.kind)).or_default().0;
+                let promised = &mut promises.entry((lot.stow, lot.goods)).or_default().0;
                 *promised = promised.saturating_add(lot.amount);
             }
             match errand.purpose {
@@ -106,7 +124,7 @@ fn check_workers(world: &World, board: &Board) -> Result<Promises, String> {
                     entry.id
                 ),
                 Purpose::Store(room) => {
-                    let kept = &mut promises.entry((room.stow, room.kind)).or_default().1;
+                    let kept = &mut promises.entry((room.stow, room.goods)).or_default().1;
                     *kept = kept.saturating_add(room.amount);
                 }
                 Purpose::Consume(_) => {}
@@ -147,7 +165,7 @@ fn check_items(
         );
         for stack in &pile.stacks {
             *counted.entry(stack.kind).or_default() += u64::from(stack.amount);
-            let promised = promises.remove(&(stow, stack.kind)).unwrap_or_default();
+            let promised = promises.remove(&(stow, stack.goods())).unwrap_or_default();
             let is_right =
                 promised == (stack.reserved, stack.incoming) && stack.reserved <= stack.amount;
             ensure!(
@@ -160,11 +178,11 @@ fn check_items(
             let has = |sites: Option<&bevy_throng_core::nav::Sites<_>>| {
                 sites.is_some_and(|sites| sites.contains(entry.cell, entry.shelf))
             };
-            let is_listed = entry.supplies.iter().all(|&(kind, level, _)| {
-                has(shelves.and_then(|own| own.supplies.get(&(kind, level))))
+            let is_listed = entry.supplies.iter().all(|&(goods, level, _)| {
+                has(shelves.and_then(|own| own.supplies.get(&(goods, level))))
             }) && entry
                 .room
-                .is_none_or(|(priority, ..)| has(shelves.and_then(|own| own.rooms.get(&priority))));
+                .is_none_or(|(room, ..)| has(shelves.and_then(|own| own.rooms.get(&room))));
             ensure!(
                 is_listed,
                 "the items or the room in {stow:?} cannot be found"

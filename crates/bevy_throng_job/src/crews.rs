@@ -1,9 +1,12 @@
 //! Those who wait for a job, grouped so that a job looks only at those whose area it lies in.
 
-use super::{Worker, worker::Ticket};
+use super::{Worker, areas::everywhere, worker::Ticket};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
-use bevy_throng_core::nav::{Area, Cell, MoveClass, Sites};
+use bevy_throng_core::{
+    nav::{Area, Cell, MoveClass, Sites},
+    spatial::Faction,
+};
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,11 +23,24 @@ pub(super) struct WaitingSpot {
     pub(super) zone: Entity,
     pub(super) cell: Cell,
     pub(super) class: MoveClass,
+    pub(super) faction: Option<Faction>,
     pub(super) worker: Worker,
 }
 
-/// A class, and the corners of an area.
-pub(super) type CrewKey = (MoveClass, Cell, Cell);
+/// What the members of a crew have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct CrewKey {
+    pub(super) class: MoveClass,
+    pub(super) faction: Option<Faction>,
+    /// The corners of their area.
+    corners: Option<[Cell; 2]>,
+}
+
+impl CrewKey {
+    pub(super) fn area(self) -> Option<Area> {
+        self.corners.map(|[min, max]| Area { min, max })
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Crew {
@@ -47,12 +63,19 @@ pub(super) struct Crews {
     pub(super) zones: EntityHashMap<ZoneCrews>,
     /// How many requests each waiting agent has here.
     pub(super) agents: EntityHashMap<u8>,
+    /// The crews that have no area, and so take portals, with the number of zones in which they wait.
+    pub(super) roaming: BTreeMap<CrewKey, u32>,
 }
 
 impl WaitingSpot {
     fn key(&self) -> CrewKey {
         let Area { min, max } = self.worker.bounds();
-        (self.class, min, max)
+        let corners = self.worker.area.map(|_| [min, max]);
+        CrewKey {
+            class: self.class,
+            faction: self.faction,
+            corners,
+        }
     }
 
     fn is_astray(&self) -> bool {
@@ -67,6 +90,9 @@ impl Crews {
         let crew = zone.crews.entry(key).or_insert_with(|| {
             squares(spot.worker.bounds())
                 .for_each(|square| zone.by_square.entry(square).or_default().push(key));
+            if key.corners.is_none() {
+                *self.roaming.entry(key).or_default() += 1;
+            }
             Crew::default()
         });
         crew.members
@@ -97,6 +123,9 @@ impl Crews {
         }
         if crew.members.is_empty() {
             zone.crews.remove(&key);
+            if self.roaming.get_mut(&key).is_some_and(count_down) {
+                self.roaming.remove(&key);
+            }
             for square in squares(spot.worker.bounds()) {
                 let keys = zone.by_square.entry(square).or_default();
                 keys.retain(|known| *known != key);
@@ -124,8 +153,12 @@ impl Crews {
         }
     }
 
-    pub(super) fn may_serve(&self, zone: Entity, cell: Cell) -> bool {
-        self.zones.contains_key(&zone) && !self.touching(zone, Area::around(cell, 0)).is_empty()
+    pub(super) fn may_serve(&self, zone: Entity, area: Area) -> bool {
+        !self.roaming.is_empty() || !self.touching(zone, area).is_empty()
+    }
+
+    pub(super) fn get(&self, zone: Entity, key: CrewKey) -> Option<&Crew> {
+        self.zones.get(&zone)?.crews.get(&key)
     }
 
     /// Those whose area meets this one, in order.
@@ -149,7 +182,10 @@ impl Crews {
                 ),
             }
         }
-        keys.retain(|&mut (_, min, max)| Area { min, max }.intersection(area).is_some());
+        keys.retain(|key| {
+            key.area()
+                .is_none_or(|own| own.intersection(area).is_some())
+        });
         keys.sort_unstable();
         keys.dedup();
         keys.into_iter()
@@ -160,9 +196,7 @@ impl Crews {
 
 impl Crew {
     pub(super) fn tickets(&self) -> impl Iterator<Item = Ticket> {
-        self.members
-            .in_area(Area::around(Cell::default(), u16::MAX))
-            .map(|member| member.1)
+        self.members.in_area(everywhere()).map(|member| member.1)
     }
 }
 

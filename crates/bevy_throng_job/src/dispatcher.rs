@@ -3,17 +3,19 @@
 use super::{
     Items, JobDone,
     board::Board,
-    offers::{BoardView, WorkerQuery},
+    census::Bodies,
+    closure::ComingEdits,
+    posting::Posting,
+    view::{BoardView, Surroundings},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
 use bevy_throng_core::{
-    Agent, Orders, Position, TickClock,
+    Agent, Orders, Position,
     action::{IntentHandle, Outcome, Target},
     brain::{Actor, Actors},
     diagnostics::Counters,
-    nav::{Cell, SiteSearcher},
-    state::ModelId,
-    zone::{Zone, Zones},
+    nav::SiteSearcher,
+    zone::Zone,
 };
 
 /// What a worker is told of one of its actions.
@@ -39,10 +41,8 @@ impl Notice {
 pub(super) struct Dispatcher<'w, 's> {
     pub(super) board: ResMut<'w, Board>,
     pub(super) items: ResMut<'w, Items>,
-    pub(super) zones: Res<'w, Zones>,
-    pub(super) clock: Res<'w, TickClock>,
-    pub(super) staff: WorkerQuery<'w, 's>,
-    pub(super) ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
+    pub(super) world: Surroundings<'w, 's>,
+    pub(super) bodies: Bodies<'w, 's>,
     pub(super) positions: Query<'w, 's, &'static Position, (With<Agent>, Allow<Disabled>)>,
     pub(super) zone_entities: Query<'w, 's, (), (With<Zone>, Allow<Disabled>)>,
     pub(super) actors: Actors<'w, 's, Board>,
@@ -52,21 +52,41 @@ pub(super) struct Dispatcher<'w, 's> {
     searcher: Local<'s, SiteSearcher>,
     /// Those that are kept back, within [`Self::batched`].
     notices: Local<'s, Option<Vec<(Entity, IntentHandle, Notice)>>>,
-    /// Cells that have been ordered closed in this run of the system.
-    pub(super) closing: Local<'s, Vec<(Entity, Cell)>>,
+    /// Those of this run of the system.
+    pub(super) edits: Local<'s, ComingEdits>,
 }
 
 impl<'w, 's> Dispatcher<'w, 's> {
     pub(super) fn board_view(&self) -> BoardView<'_, 'w, 's> {
-        let (zones, staff, ids) = (&*self.zones, &self.staff, &self.ids);
         BoardView {
             board: &self.board,
             items: &self.items,
-            zones,
-            staff,
-            ids,
-            now: self.clock.tick(),
+            world: &self.world,
         }
+    }
+
+    pub(super) fn amend(&mut self, job: Entity, change: impl FnOnce(&mut Posting)) {
+        self.board
+            .amend(job, (&self.items, &self.world.jobs), change);
+    }
+
+    pub(super) fn reschedule(&mut self, job: Entity, change: impl FnOnce(&mut Posting)) {
+        self.board
+            .reschedule(job, (&self.items, &self.world.jobs), change);
+    }
+
+    pub(super) fn withdraw(&mut self, job: Entity) -> Option<Posting> {
+        self.board.withdraw(job, (&self.items, &self.world.jobs))
+    }
+
+    pub(super) fn unforce(&mut self, agent: Entity) {
+        self.board.unforce(agent, (&self.items, &self.world.jobs));
+    }
+
+    /// The tick that is so long from now.
+    pub(super) fn after(&self, millis: u32) -> u32 {
+        let clock = &self.world.clock;
+        clock.tick().saturating_add(clock.ticks_in_millis(millis))
     }
 
     pub(super) fn failures_in_a_row(&self, agent: Entity) -> u8 {

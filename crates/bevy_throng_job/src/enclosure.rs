@@ -1,102 +1,87 @@
-//! What one cell cuts off from the rest of the map when it is closed.
+//! What some cells cut off from the rest of their region when they are closed.
 
+use super::areas::neighbours;
 use bevy_platform::collections::HashMap;
-use bevy_throng_core::nav::{Cell, ClassView, Direction};
+use bevy_throng_core::nav::{Area, Cell, ClassView, Region};
 use smallvec::SmallVec;
 
 /// A larger space is not followed to its end.
 const LARGEST_ENCLOSURE: usize = 4_096;
 
-pub(super) enum Cut {
-    Encloses {
-        /// Empty if all round the cell stays joined.
-        cells: Vec<Cell>,
-        /// A cell of what is left, a few steps away.
-        outside: Option<Cell>,
-    },
-    /// It may part two large spaces.
-    Unknown,
+#[derive(Default)]
+pub(super) struct Cut {
+    /// Empty if all round the closed cells stays joined.
+    pub(super) inside: Vec<Cell>,
+    /// A cell of what is left, beside them.
+    pub(super) outside: Option<Cell>,
+    /// What is left may be in several large parts.
+    pub(super) may_part_more: bool,
 }
 
-#[derive(Default)]
 struct Spread {
     cells: SmallVec<[Cell; 32]>,
     next: usize,
+    /// How many of those that it has been through will stay open.
+    weight: usize,
     /// The lowest of the spreads that it has met.
     side: usize,
 }
 
-/// Spreads from each neighbour in turn, until all have met or only one goes on.
-pub(super) fn cut_by(view: ClassView, cell: Cell, is_shut: impl Fn(Cell) -> bool) -> Cut {
-    let is_free = |other: Cell| other != cell && view.is_open(other) && !is_shut(other);
-    let ring = Direction::ALL.map(|way| is_free(cell.toward(way, 1)));
-    // Of straight neighbours that the corner between them joins, only the last is a start.
-    let ends = (0..8).filter(|&way| {
-        !Direction::ALL[way].is_diagonal()
-            && ring[way]
-            && !(ring[(way + 1) % 8] && ring[(way + 2) % 8])
-    });
-    let starts = ends.map(|way| cell.toward(Direction::ALL[way], 1));
-    let mut starts: SmallVec<[Cell; 4]> = starts.collect();
-    let links = view.grid().links_from(cell);
-    if !links.is_empty() && starts.is_empty() {
-        starts.extend(Some(cell.toward(Direction::East, 1)).filter(|&near| is_free(near)));
-    }
-    starts.extend(links.iter().copied().filter(|&far| is_free(far)));
+/// Spreads from each opening in turn, until all have met or the largest is known. That is the outside,
+/// and cells that are `doomed` to be closed do not count towards it.
+pub(super) fn cut_by(
+    view: ClassView,
+    (closed, region): (Area, Region),
+    is_shut: impl Fn(Cell) -> bool,
+    is_doomed: impl Fn(Cell) -> bool,
+) -> Cut {
+    let is_free = |cell: Cell| !closed.contains(cell) && view.is_in(cell, region) && !is_shut(cell);
+    let starts = openings(view, closed, is_free);
     if starts.len() < 2 {
-        return Cut::Encloses {
-            cells: Vec::new(),
-            outside: None,
+        return Cut {
+            outside: starts.first().copied(),
+            ..Cut::default()
         };
     }
     let mut seen = HashMap::<Cell, usize>::with_capacity(64);
     seen.extend(starts.iter().copied().zip(0..));
-    let spreads = starts.iter().zip(0..).map(|(&start, side)| Spread {
+    let spread = |(&start, side)| Spread {
         cells: smallvec::smallvec![start],
         next: 0,
+        weight: 0,
         side,
-    });
-    let mut spreads: Vec<_> = spreads.collect();
+    };
+    let mut spreads = Vec::from_iter(starts.iter().zip(0..).map(spread));
     loop {
-        let mut going = spreads
-            .iter()
-            .filter(|own| own.next < own.cells.len())
-            .map(|own| own.side);
-        let first = going.next();
-        if going.all(|side| Some(side) == first) {
-            let size = |side| {
-                spreads
-                    .iter()
-                    .filter(|own| own.side == side)
-                    .map(|own| own.cells.len())
-                    .sum::<usize>()
+        // By side: its weight, and whether it goes on.
+        let mut sides = SmallVec::<[Option<(usize, bool)>; 4]>::from_elem(None, spreads.len());
+        for own in &spreads {
+            let (weight, goes_on) = sides[own.side].get_or_insert_default();
+            (*weight, *goes_on) = (*weight + own.weight, *goes_on || own.next < own.cells.len());
+        }
+        let going = sides.iter().flatten().filter(|side| side.1).count();
+        let is_vast = seen.len() > LARGEST_ENCLOSURE * spreads.len();
+        let size =
+            |&side: &usize| sides[side].map(|(weight, goes_on)| (is_vast && goes_on, weight));
+        let outer = (0..sides.len()).max_by_key(size).unwrap_or(0);
+        let goes_on = |side: usize| sides[side].is_some_and(|side| side.1);
+        if is_vast || going == usize::from(goes_on(outer)) {
+            let inside = spreads
+                .iter()
+                .filter(|own| own.side != outer && !goes_on(own.side));
+            return Cut {
+                inside: inside.flat_map(|own| &own.cells).copied().collect(),
+                outside: Some(starts[outer]),
+                may_part_more: going > 1,
             };
-            let outer = first.or_else(|| (0..spreads.len()).max_by_key(|&side| size(side)));
-            let (outside, inside): (Vec<_>, Vec<_>) =
-                spreads.iter().partition(|own| Some(own.side) == outer);
-            let away = outside.iter().flat_map(|own| own.cells.iter().take(16));
-            return Cut::Encloses {
-                cells: inside.iter().flat_map(|own| &own.cells).copied().collect(),
-                outside: away
-                    .copied()
-                    .min_by_key(|away| away.distance(cell).abs_diff(3)),
-            };
-        } else if seen.len() > LARGEST_ENCLOSURE * spreads.len() {
-            return Cut::Unknown;
         }
         for own in 0..spreads.len() {
             let Some(&at) = spreads[own].cells.get(spreads[own].next) else {
                 continue;
             };
             spreads[own].next += 1;
-            let beside = Direction::ALL
-                .into_iter()
-                .filter(|way| !way.is_diagonal())
-                .map(|way| at.toward(way, 1));
-            for next in beside
-                .chain(view.grid().links_from(at).iter().copied())
-                .filter(|&next| is_free(next))
-            {
+            spreads[own].weight += usize::from(!is_doomed(at));
+            for next in neighbours(view, at).filter(|&next| is_free(next)) {
                 if let Some(&other) = seen.get(&next) {
                     let sides = [spreads[own].side, spreads[other].side];
                     let joined = spreads
@@ -110,4 +95,34 @@ pub(super) fn cut_by(view: ClassView, cell: Cell, is_shut: impl Fn(Cell) -> bool
             }
         }
     }
+}
+
+/// A cell of each free stretch of the ring round an area that leads into it, and the far ends of its links.
+fn openings(
+    view: ClassView,
+    area @ Area { min, max }: Area,
+    is_free: impl Fn(Cell) -> bool,
+) -> SmallVec<[Cell; 4]> {
+    let (width, height) = (i32::from(max.x - min.x) + 1, i32::from(max.y - min.y) + 1);
+    let ring = ((-1..width).map(|x| (x, -1)))
+        .chain((-1..height).map(|y| (width, y)))
+        .chain((0..=width).rev().map(|x| (x, height)))
+        .chain((0..=height).rev().map(|y| (-1, y)));
+    let ring = ring.map(|(x, y)| min.offset(x, y).filter(|&cell| is_free(cell)));
+    let mut ring = SmallVec::<[Option<Cell>; 8]>::from_iter(ring);
+    let first_gap = ring.iter().position(Option::is_none).unwrap_or(0);
+    ring.rotate_left(first_gap);
+    let leads_in = |cell: &Cell| {
+        let inner = area.nearest_to(*cell);
+        (inner.x == cell.x || inner.y == cell.y) && view.is_open(inner)
+    };
+    let stretches = ring.split(Option::is_none);
+    let mut starts: SmallVec<_> = stretches
+        .filter_map(|stretch| stretch.iter().flatten().copied().find(leads_in))
+        .collect();
+    let linked = area.cells().filter(|&cell| view.is_open(cell));
+    for &far in linked.flat_map(|cell| view.grid().links_from(cell)) {
+        starts.extend((is_free(far) && !starts.contains(&far)).then_some(far));
+    }
+    starts
 }

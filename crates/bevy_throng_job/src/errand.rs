@@ -24,13 +24,11 @@ pub(super) enum Purpose {
 
 pub(super) struct Errand {
     pub(super) purpose: Purpose,
-    /// What is not offered for a while if it fails.
-    pub(super) chore: Option<Chore>,
     /// In the order of fetching. Those that are `Carried` are in hand.
     pub(super) lots: SmallVec<[Lot; 1]>,
     pub(super) carries: u32,
-    /// Where it goes first, so as to finish a wall from outside.
-    pub(super) way_out: Option<Cell>,
+    /// How often it has been sent out of what its job would close.
+    pub(super) exits: u8,
     /// The `DoJob` that is running.
     pub(super) work: Option<IntentHandle>,
     /// The agent's failures in a row when it last got on. Another count means that it has failed since.
@@ -39,25 +37,18 @@ pub(super) struct Errand {
 
 #[derive(Clone, Copy)]
 pub(super) enum Stop {
-    WayOut(Cell),
     /// With the lot's place in the list.
     Fetch(usize),
     Destination,
 }
 
 impl Errand {
-    pub(super) fn new(
-        purpose: Purpose,
-        chore: Option<Chore>,
-        lots: SmallVec<[Lot; 1]>,
-        carries: u32,
-    ) -> Self {
+    pub(super) fn new(purpose: Purpose, lots: SmallVec<[Lot; 1]>, carries: u32) -> Self {
         Self {
             purpose,
-            chore,
             lots,
             carries: carries.max(1),
-            way_out: None,
+            exits: 0,
             work: None,
             failures: 0,
         }
@@ -70,12 +61,8 @@ impl Errand {
     }
 
     pub(super) fn stop(&self) -> Stop {
-        match (
-            self.way_out,
-            self.lots.iter().position(|lot| !lot.is_in_hand()),
-        ) {
-            (Some(cell), _) => Stop::WayOut(cell),
-            (_, Some(lot)) if self.spare() > 0 => Stop::Fetch(lot),
+        match self.lots.iter().position(|lot| !lot.is_in_hand()) {
+            Some(lot) if self.spare() > 0 => Stop::Fetch(lot),
             _ => Stop::Destination,
         }
     }

@@ -15,10 +15,13 @@ pub enum Hindrance {
     /// Finishing the job would shut somebody in.
     #[error("it would shut somebody in")]
     WouldShutIn,
+    /// Finishing the job would put another out of reach, or the items that another needs. That goes first.
+    #[error("it would close the way to another job")]
+    WouldCutOff,
     /// The job has all the workers that it has room for.
     #[error("it has enough workers")]
     Full,
-    /// The entity is no worker, is `Disabled`, or is in no zone.
+    /// The entity is no worker, is dead or `Disabled`, or is in no zone.
     #[error("it cannot work")]
     NoWorker,
     /// The job is owned by another, or forced on one.
@@ -36,12 +39,18 @@ pub enum Hindrance {
     /// The job lies outside the worker's area.
     #[error("the job is outside its area")]
     Area,
-    /// No way leads to the job, or it is in another zone.
+    /// No way leads to the job and back.
     #[error("no way leads there")]
     Unreachable,
+    /// An enemy, or a friend who holds its ground, stands in the only way to the job.
+    #[error("somebody bars the way")]
+    Barred,
     /// So many of these items are lacking in the worker's reach.
     #[error("{1} more {0} must be free and in reach")]
     Items(ItemKind, u32),
+    /// The items of this kind are being saved up for more urgent jobs.
+    #[error("the {0} is kept for a more urgent job")]
+    Kept(ItemKind),
     /// The worker has failed at it, and is not offered it for now.
     #[error("it has failed at that job, and leaves it for a while")]
     Failed,

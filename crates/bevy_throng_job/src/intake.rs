@@ -1,12 +1,16 @@
 //! Taking in what has been spawned, despawned, started, stopped or edited.
 
 use super::{
-    Consume, DoJob, Items, Job, Storage, Stow, TakeJob, Worker,
-    board::{Posting, Request, RequestStage, Want, WorkerEntry},
+    Consume, DoJob, Items, Job, Stack, Storage, Stow, TakeJob, Worker,
+    board::{Request, RequestStage, Want, WorkerEntry},
     changes::Changes,
     dispatcher::Dispatcher,
+    hold_ups::note_failure,
+    posting::Posting,
     prefetch::BATCH,
+    rematching::{spread_edits, spread_gains},
     shelves::StorageEntry,
+    stack::{Goods, Lot},
     worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
@@ -14,7 +18,6 @@ use bevy_throng_core::{
     NameKind, UnknownNames,
     action::{Action, Failure, IntentHandle, Running, Started, Stopped},
     nav::Cell,
-    spatial::Faction,
     state::ModelId,
     zone::{MapChanged, Zone},
 };
@@ -41,14 +44,16 @@ pub(super) fn note_switch<E: EntityEvent>(
     }
 }
 
-pub(super) fn note_faction(
-    new: On<Insert, Faction>,
+/// For a component that changes what a worker may do.
+pub(super) fn note_standing<E: EntityEvent, C: Component>(
+    event: On<E, C>,
     workers: Query<(), With<Worker>>,
     mut changes: ResMut<Changes>,
 ) {
+    let agent = event.event_target();
     changes
         .workers
-        .extend(workers.contains(new.entity).then_some(new.entity));
+        .extend(workers.contains(agent).then_some(agent));
 }
 
 pub(super) fn note_lost_zone(gone: On<Remove, Zone>, mut items: ResMut<Items>) {
@@ -73,7 +78,7 @@ pub(super) fn answer(
 ) {
     let changes = &mut *changes;
     dispatcher.board.is_used = true;
-    dispatcher.closing.clear();
+    dispatcher.edits.clear();
     for (agent, place) in changes.leavers.drain(..) {
         dispatcher.dismiss(agent, place);
     }
@@ -92,10 +97,14 @@ pub(super) fn answer(
     for entity in changes.jobs.drain(..) {
         dispatcher.replace_job(entity, jobs.get(entity).ok());
     }
-    changes
-        .workers
-        .drain(..)
-        .for_each(|agent| dispatcher.board.ask_all_again(agent));
+    for agent in changes.workers.drain(..) {
+        match dispatcher.positions.get(agent) {
+            Ok(at) if !dispatcher.bodies.all.contains(agent) => {
+                dispatcher.dismiss(agent, Some((at.zone(), at.cell())))
+            }
+            _ => dispatcher.board.ask_all_again(agent),
+        }
+    }
     dispatcher.batched(|dispatcher| {
         for stops in Vec::from_iter(changes.works.stopped.read(&works.stopped)).chunks(BATCH) {
             dispatcher.prefetch_workers(stops.iter().map(|stop| stop.agent));
@@ -122,6 +131,7 @@ pub(super) fn answer(
         } = start.action;
         names.mention(&NameKind::ITEM, kind.name());
         let ticks = dispatcher
+            .world
             .clock
             .ticks_in(Duration::try_from_secs_f32(seconds).unwrap_or_default());
         dispatcher.begin_request(
@@ -145,8 +155,11 @@ pub(super) fn answer(
         }
     }
     dispatcher.verify_zones();
-    dispatcher.spread_edits(changes.edits.read(&edits).copied().collect());
-    dispatcher.spread_gains();
+    spread_edits(
+        &mut dispatcher,
+        &Vec::from_iter(changes.edits.read(&edits).copied()),
+    );
+    spread_gains(&mut dispatcher);
 }
 
 impl Dispatcher<'_, '_> {
@@ -162,7 +175,7 @@ impl Dispatcher<'_, '_> {
         });
         if is_known {
             return;
-        } else if !self.staff.contains(agent) {
+        } else if !self.world.staff.contains(agent) {
             return self.end(handle, Err(Failure::game("the agent is no `Worker`")));
         }
         let entry = self
@@ -205,18 +218,17 @@ impl Dispatcher<'_, '_> {
             agent,
         };
         if let Some(errand) = request.errand()
-            && let Some(chore) = errand.chore
             && let failures @ 1.. = self.failures_in_a_row(agent)
             && (failures != errand.failures || failures == u8::MAX)
         {
-            self.back_off(ticket, chore);
+            note_failure(self, ticket);
         }
         self.close_request(ticket, Ok(()));
     }
 
-    /// One that is no worker any more.
+    /// One that is dead, or no worker any more.
     fn dismiss(&mut self, agent: Entity, place: Option<(Entity, Cell)>) {
-        self.board.unforce(agent, &self.items);
+        self.unforce(agent);
         for ticket in self.board.tickets(agent) {
             self.call_off(ticket);
         }
@@ -225,35 +237,27 @@ impl Dispatcher<'_, '_> {
     }
 
     fn replace_job(&mut self, entity: Entity, new: Option<(&Job, &ModelId, bool)>) {
-        let old = self.board.postings.get(&entity);
-        let is_same = |old: &Posting| {
-            new.is_some_and(|(new, ..)| old.job == new.clone().with_priority(old.job.priority))
-        };
-        let (keeps, workers) = (old.is_some_and(is_same), old.map(|old| old.workers.clone()));
+        let old = self.board.postings.get(&entity).map(|old| old.fingerprint);
+        let keeps = old.is_some() && old == new.map(|(job, ..)| job.fingerprint());
         if !keeps || new.is_some_and(|(.., is_frozen)| is_frozen) {
-            workers
-                .into_iter()
-                .flatten()
-                .for_each(|ticket| self.call_off(ticket));
+            self.call_off_workers(entity);
         }
-        if let Some((job, _, is_frozen)) = new.filter(|_| keeps) {
-            self.board.amend(entity, &self.items, |own| {
-                (own.job.priority, own.is_frozen) = (job.priority, is_frozen)
-            });
-            return;
+        if let Some((.., is_frozen)) = new.filter(|_| keeps) {
+            return self.amend(entity, |own| own.is_frozen = is_frozen);
         }
-        if let Some(old) = self.board.withdraw(entity, &self.items) {
-            self.drop_items(Stow::In(entity), old.place);
+        if let Some(old) = old.and_then(|_| self.withdraw(entity)) {
+            self.drop_items(
+                Stow::In(entity),
+                old.place.map(|(zone, site)| (zone, site.min)),
+            );
         }
         if let Some((job, &id, is_frozen)) = new {
-            self.board.post(
-                entity,
-                &self.items,
-                Posting {
-                    is_frozen,
-                    ..Posting::new(id, job.clone())
-                },
-            );
+            let posting = Posting {
+                is_frozen,
+                ..Posting::new(id, job, &self.world.clock)
+            };
+            self.board
+                .post(entity, job, (&self.items, &self.world.jobs), posting);
         }
     }
 
@@ -289,7 +293,59 @@ impl Dispatcher<'_, '_> {
             }
             self.items.set_storage(entity, old, false);
         }
-        new.inspect(|new| self.items.set_storage(entity, new, true));
+        new.as_ref()
+            .inspect(|new| self.items.set_storage(entity, new, true));
+        let former = old
+            .as_ref()
+            .filter(|_| new.is_some())
+            .and_then(|old| old.storage.owner);
+        for stow in old
+            .iter()
+            .chain(&new)
+            .flat_map(|listed| listed.storage.stows(entity))
+        {
+            if let Some(owner @ Some(_)) = self
+                .items
+                .shelves
+                .storage(stow)
+                .map(|storage| storage.owner)
+            {
+                let is_claimed = |goods: Goods| goods.owner.is_none() || goods.owner == former;
+                self.relabel(stow, |goods| {
+                    if is_claimed(goods) {
+                        Goods { owner, ..goods }
+                    } else {
+                        goods
+                    }
+                });
+            }
+        }
+    }
+
+    /// Changes the owner of stacks, or whether they are forbidden. Those who were on their way give up.
+    pub(super) fn relabel(&mut self, stow: Stow, change: impl Fn(Goods) -> Goods) {
+        let changes = |stack: &&Stack| change(stack.goods()) != stack.goods();
+        if self
+            .items
+            .at(stow)
+            .iter()
+            .filter(changes)
+            .any(|stack| stack.reserved > 0)
+        {
+            self.call_off_users(stow);
+        }
+        for stack in Vec::from_iter(self.items.at(stow).iter().filter(changes).copied()) {
+            let (goods, amount) = (stack.goods(), stack.amount);
+            self.items.transfer(
+                Lot {
+                    stow,
+                    goods,
+                    amount,
+                },
+                stow,
+                change(goods),
+            );
+        }
     }
 
     /// Writes off what lies on the ground of zones that do not exist.

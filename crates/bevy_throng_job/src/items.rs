@@ -3,38 +3,45 @@
 use super::{
     ItemKind, Stack, Stow,
     shelves::{Shelves, StorageEntry},
-    stack::Lot,
+    stack::{Goods, Lot, is_open_to},
     worker::Ticket,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_platform::collections::{HashMap, HashSet};
+use bevy_throng_core::spatial::Faction;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub(super) struct Pile {
-    /// Sorted by kind.
+    /// Sorted by their goods.
     pub(super) stacks: SmallVec<[Stack; 1]>,
     /// Once for each promise of items or of room.
     pub(super) users: SmallVec<[Ticket; 1]>,
 }
 
 impl Pile {
-    pub(super) fn stack(&mut self, kind: ItemKind) -> &mut Stack {
-        let place = self
-            .stacks
-            .binary_search_by_key(&kind, |stack| stack.kind)
-            .unwrap_or_else(|place| {
-                let empty = Stack {
+    fn stack(&mut self, goods: Goods) -> &mut Stack {
+        let place = self.stacks.binary_search_by_key(&goods, Stack::goods);
+        let place = place.unwrap_or_else(|place| {
+            let Goods {
+                kind,
+                owner,
+                is_forbidden,
+            } = goods;
+            self.stacks.insert(
+                place,
+                Stack {
                     kind,
+                    owner,
                     amount: 0,
                     reserved: 0,
                     incoming: 0,
-                    is_forbidden: false,
-                };
-                self.stacks.insert(place, empty);
-                place
-            });
+                    is_forbidden,
+                },
+            );
+            place
+        });
         &mut self.stacks[place]
     }
 
@@ -55,6 +62,8 @@ pub struct Items {
     pub(super) shelves: Shelves,
     /// Their holders have been despawned, and have taken these along in a save.
     pub(super) taken_along: HashSet<Stow>,
+    /// The workers who carry items that no errand has.
+    pub(super) laden: EntityHashSet,
 }
 
 impl Items {
@@ -64,10 +73,10 @@ impl Items {
         self.piles.get(&stow).map_or(&[], |pile| &pile.stacks)
     }
 
-    /// How many of a kind are in one place.
+    /// How many of a kind are in one place, whoever owns them.
     pub fn amount(&self, stow: Stow, kind: impl Into<ItemKind>) -> u32 {
-        self.stack(stow, kind.into())
-            .map_or(0, |stack| stack.amount)
+        let stacks = self.of_kind(stow, kind.into());
+        stacks.fold(0, |sum, stack| sum.saturating_add(stack.amount))
     }
 
     /// How many of a kind there are in the world.
@@ -88,13 +97,42 @@ impl Items {
     }
 
     #[inline]
-    pub(super) fn stack(&self, stow: Stow, kind: ItemKind) -> Option<&Stack> {
-        self.at(stow).iter().find(|stack| stack.kind == kind)
+    pub(super) fn of_kind(
+        &self,
+        stow: Stow,
+        kind: ItemKind,
+    ) -> impl Iterator<Item = &Stack> + use<'_> {
+        self.at(stow).iter().filter(move |stack| stack.kind == kind)
     }
 
     #[inline]
-    pub(super) fn free(&self, stow: Stow, kind: ItemKind) -> u32 {
-        self.stack(stow, kind).map_or(0, Stack::free)
+    pub(super) fn free(&self, stow: Stow, goods: Goods) -> u32 {
+        let stack = self.at(stow).iter().find(|stack| stack.goods() == goods);
+        stack.map_or(0, Stack::free)
+    }
+
+    /// What a worker of a faction could be promised of a kind in one place.
+    #[inline]
+    pub(super) fn usable(
+        &self,
+        stow: Stow,
+        kind: ItemKind,
+        faction: Option<Faction>,
+    ) -> impl Iterator<Item = Lot> + use<'_> {
+        let stacks = self.of_kind(stow, kind);
+        let stacks =
+            stacks.filter(move |stack| stack.free() > 0 && is_open_to(stack.owner, faction));
+        stacks.map(move |stack| Lot {
+            stow,
+            goods: stack.goods(),
+            amount: stack.free(),
+        })
+    }
+
+    /// What goods become when they are put there.
+    pub(super) fn as_stored(&self, stow: Stow, goods: Goods) -> Goods {
+        let owner = goods.owner.or_else(|| self.shelves.storage(stow)?.owner);
+        Goods { owner, ..goods }
     }
 
     /// How many more of a kind the storage there would take.
@@ -105,7 +143,7 @@ impl Items {
     }
 
     /// The only way to change a pile, so that the shelves follow.
-    pub(super) fn change<R>(&mut self, stow: Stow, change: impl FnOnce(&mut Pile) -> R) -> R {
+    fn change<R>(&mut self, stow: Stow, change: impl FnOnce(&mut Pile) -> R) -> R {
         let pile = self.piles.entry(stow).or_default();
         let listing = self.shelves.listing(stow);
         let before = listing.map(|listing| listing.entry(&pile.stacks));
@@ -113,6 +151,12 @@ impl Items {
         pile.stacks
             .retain(|stack| stack.amount > 0 || stack.incoming > 0);
         let after = listing.map(|listing| listing.entry(&pile.stacks));
+        if let Stow::Carried(agent) = stow {
+            match pile.stacks.iter().any(|stack| stack.free() > 0) {
+                true => self.laden.insert(agent),
+                false => self.laden.remove(&agent),
+            };
+        }
         if pile.stacks.is_empty() && pile.users.is_empty() {
             self.piles.remove(&stow);
         }
@@ -121,47 +165,62 @@ impl Items {
     }
 
     /// Makes as many as the stack has room for.
-    pub(super) fn make(&mut self, stow: Stow, kind: ItemKind, amount: u32) {
-        let made = self.change(stow, |pile| put(pile, kind, amount));
-        *self.totals.entry(kind).or_default() += u64::from(made);
+    pub(super) fn make(&mut self, stow: Stow, goods: Goods, amount: u32) {
+        let goods = self.as_stored(stow, goods);
+        let made = self.change(stow, |pile| put(pile, goods, amount));
+        *self.totals.entry(goods.kind).or_default() += u64::from(made);
     }
 
-    /// Uses up so many, or all that there are.
+    /// Uses up so many, or all that are promised to nobody.
     pub(super) fn use_up(&mut self, stow: Stow, kind: ItemKind, amount: u32) {
-        let used = self.change(stow, |pile| take(pile, kind, amount));
+        let used = self.change(stow, |pile| {
+            let stacks = pile.stacks.iter_mut().filter(|stack| stack.kind == kind);
+            stacks.fold(0, |used, stack| {
+                let taken = (amount - used).min(stack.amount.saturating_sub(stack.reserved));
+                stack.amount -= taken;
+                used + taken
+            })
+        });
         self.write_off(kind, used);
     }
 
-    /// Moves so many, or all that there are. What a stack of four billion cannot take is written off.
-    pub(super) fn transfer(&mut self, from: Stow, to: Stow, kind: ItemKind, amount: u32) {
-        let taken = self.change(from, |pile| take(pile, kind, amount));
-        let placed = self.change(to, |pile| put(pile, kind, taken));
-        self.write_off(kind, taken - placed);
+    /// Moves items that are promised to nobody. What a stack of four billion cannot take is written off.
+    pub(super) fn transfer(&mut self, lot: Lot, to: Stow, becomes: Goods) {
+        let taken = self.change(lot.stow, |pile| take(pile, lot.goods, lot.amount));
+        self.put_down(to, becomes, taken, None);
     }
 
-    /// Moves all, and keeps what is forbidden so.
-    pub(super) fn spill(&mut self, from: Stow, to: Stow) {
-        let is_taken_along = self.taken_along.remove(&from);
-        for stack in SmallVec::<[Stack; 2]>::from_slice(self.at(from)) {
-            if is_taken_along {
-                self.use_up(from, stack.kind, stack.amount);
-                continue;
-            }
-            self.transfer(from, to, stack.kind, stack.amount);
-            if stack.is_forbidden
-                && self
-                    .piles
-                    .get(&to)
-                    .is_some_and(|pile| pile.users.is_empty())
-            {
-                self.change(to, |pile| pile.stack(stack.kind).is_forbidden = true);
+    /// Moves all, as it is.
+    pub(super) fn spill(&mut self, stow: Stow, to: Stow) {
+        let is_taken_along = self.taken_along.remove(&stow);
+        for stack in SmallVec::<[Stack; 2]>::from_slice(self.at(stow)) {
+            let (goods, amount) = (stack.goods(), stack.amount);
+            match is_taken_along {
+                true => self.use_up(stow, stack.kind, amount),
+                false => self.transfer(
+                    Lot {
+                        stow,
+                        goods,
+                        amount,
+                    },
+                    to,
+                    goods,
+                ),
             }
         }
     }
 
-    pub(super) fn reserve(&mut self, Lot { stow, kind, amount }: Lot, user: Ticket) {
+    pub(super) fn reserve(
+        &mut self,
+        Lot {
+            stow,
+            goods,
+            amount,
+        }: Lot,
+        user: Ticket,
+    ) {
         self.change(stow, |pile| {
-            pile.stack(kind).reserved += amount;
+            pile.stack(goods).reserved += amount;
             pile.users.push(user);
         });
     }
@@ -169,37 +228,53 @@ impl Items {
     /// Gives up a promise of items, and takes so many of them out in the same change.
     pub(super) fn take_reserved(&mut self, lot: Lot, user: Ticket, taken: u32) -> u32 {
         self.change(lot.stow, |pile| {
-            let stack = pile.stack(lot.kind);
+            let stack = pile.stack(lot.goods);
             stack.reserved = stack.reserved.saturating_sub(lot.amount);
             pile.forget(user);
-            take(pile, lot.kind, taken)
+            take(pile, lot.goods, taken)
         })
     }
 
     /// Moves promised items to the arms of the worker, where they are still its own. The rest of the
     /// promise stands.
-    pub(super) fn pick_up(&mut self, lot: Lot, user: Ticket, is_last: bool) {
-        let Lot { stow, kind, amount } = lot;
+    pub(super) fn pick_up(
+        &mut self,
+        Lot {
+            stow,
+            goods,
+            amount,
+        }: Lot,
+        user: Ticket,
+        is_last: bool,
+    ) {
         let taken = self.change(stow, |pile| {
-            let stack = pile.stack(kind);
+            let stack = pile.stack(goods);
             stack.reserved = stack.reserved.saturating_sub(amount);
             if is_last {
                 pile.forget(user);
             }
-            take(pile, kind, amount)
+            take(pile, goods, amount)
         });
         let placed = self.change(Stow::Carried(user.agent), |pile| {
-            let placed = put(pile, kind, taken);
-            pile.stack(kind).reserved += placed;
+            let placed = put(pile, goods, taken);
+            pile.stack(goods).reserved += placed;
             pile.users.push(user);
             placed
         });
-        self.write_off(kind, taken - placed);
+        self.write_off(goods.kind, taken - placed);
     }
 
-    pub(super) fn keep_room(&mut self, Lot { stow, kind, amount }: Lot, user: Ticket) {
+    pub(super) fn keep_room(
+        &mut self,
+        Lot {
+            stow,
+            goods,
+            amount,
+        }: Lot,
+        user: Ticket,
+    ) {
         self.change(stow, |pile| {
-            let stack = pile.stack(kind);
+            let stack = pile.stack(goods);
             stack.incoming = stack.incoming.saturating_add(amount);
             pile.users.push(user);
         });
@@ -209,19 +284,20 @@ impl Items {
     pub(super) fn put_down(
         &mut self,
         stow: Stow,
-        kind: ItemKind,
+        goods: Goods,
         amount: u32,
         kept: Option<(u32, Ticket)>,
     ) {
+        let stored = self.as_stored(stow, goods);
         let placed = self.change(stow, |pile| {
             if let Some((room, user)) = kept {
-                let stack = pile.stack(kind);
+                let stack = pile.stack(goods);
                 stack.incoming = stack.incoming.saturating_sub(room);
                 pile.forget(user);
             }
-            put(pile, kind, amount)
+            put(pile, stored, amount)
         });
-        self.write_off(kind, amount - placed);
+        self.write_off(goods.kind, amount - placed);
     }
 
     pub(super) fn write_off(&mut self, kind: ItemKind, amount: u32) {
@@ -271,17 +347,16 @@ impl Items {
     }
 }
 
-fn put(pile: &mut Pile, kind: ItemKind, amount: u32) -> u32 {
-    let stack = pile.stack(kind);
+fn put(pile: &mut Pile, goods: Goods, amount: u32) -> u32 {
+    let stack = pile.stack(goods);
     let placed = amount.min(u32::MAX - stack.amount);
     stack.amount += placed;
     placed
 }
 
-fn take(pile: &mut Pile, kind: ItemKind, amount: u32) -> u32 {
-    let stack = pile.stack(kind);
+fn take(pile: &mut Pile, goods: Goods, amount: u32) -> u32 {
+    let stack = pile.stack(goods);
     let taken = amount.min(stack.amount);
     stack.amount -= taken;
-    stack.is_forbidden &= stack.amount > 0;
     taken
 }

@@ -1,15 +1,19 @@
 //! A job as a game posts it.
 
-use super::{ItemKind, JobKind, Skill, changes};
-use bevy_ecs::prelude::*;
+use super::{ItemKind, JobKind, Skill, areas::point, changes};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_platform::hash::FixedHasher;
 use bevy_throng_core::{
-    nav::{Cell, Terrain},
+    nav::{Area, Cell, Terrain},
     spatial::Faction,
     state::ModelId,
 };
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use std::time::Duration;
+use std::{hash::BuildHasher, time::Duration};
+
+/// A job covers at most so many cells a side.
+const LARGEST_SIDE: u16 = 32;
 
 /// Sorted by kind, each once, and none of them zero.
 pub(super) type Amounts = SmallVec<[(ItemKind, u32); 1]>;
@@ -22,9 +26,9 @@ pub(super) fn add_to(amounts: &mut Amounts, kind: ItemKind, amount: u32) {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum JobSite {
-    Cell(Entity, Cell),
+    Cells(Entity, Area),
     Agent(Entity),
 }
 
@@ -33,7 +37,7 @@ pub(super) enum JobSite {
 /// The board despawns it at the end of the tick in which it is [done](JobDone). Despawn it to cancel
 /// it, which drops what has been brought to it. Insert `Disabled` to suspend it, or another `Job` to
 /// change it: that keeps its workers and its progress if only the priority differs.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
 #[component(immutable, on_insert = changes::note_job, on_remove = changes::note_job)]
 #[require(ModelId)]
 #[must_use]
@@ -57,7 +61,7 @@ pub struct Job {
 impl Job {
     /// A job at a cell, which may be closed. It takes no time, and has room for one.
     pub fn new(kind: impl Into<JobKind>, zone: Entity, cell: Cell) -> Self {
-        Self::at(kind.into(), JobSite::Cell(zone, cell))
+        Self::at(kind.into(), JobSite::Cells(zone, point(cell)))
     }
 
     /// A job at an agent, wherever that goes. It is despawned if the agent is.
@@ -80,6 +84,23 @@ impl Job {
             leaves: None,
             repeats: false,
         }
+    }
+
+    /// It is on all these cells of its zone, as a building is, and is worked from beside any of them.
+    /// More than 32 cells a side are logged as an error, and cut to that. A job at an agent stays there.
+    pub fn covering(self, area: Area) -> Self {
+        let JobSite::Cells(zone, _) = self.site else {
+            return self;
+        };
+        let Area { min, max } = Area::new(area.min, area.max);
+        let limit = Area::around(min, LARGEST_SIDE - 1);
+        if !limit.contains(max) {
+            tracing::error!(
+                "the job from {min} to {max} is over 32 cells a side, and is cut to that"
+            );
+        }
+        let site = JobSite::Cells(zone, Area::new(min, limit.nearest_to(max)));
+        Self { site, ..self }
     }
 
     /// Sets its [`priority`](Self::priority).
@@ -129,8 +150,8 @@ impl Job {
         self
     }
 
-    /// Its cell becomes this terrain. If that would shut its builder into a space of up to 4,096
-    /// cells, the builder finishes it from outside. It waits while anybody else is in there.
+    /// Its cells become this terrain. If that closes off a space of up to 4,096 cells, the jobs in there
+    /// are done first, and everybody leaves before it is finished.
     pub fn leaving(self, terrain: Terrain) -> Self {
         let leaves = Some(terrain);
         Self { leaves, ..self }
@@ -142,12 +163,42 @@ impl Job {
         Self { repeats, ..self }
     }
 
-    /// Its zone and its cell, unless it is at an agent.
+    /// Its zone and its top left cell, unless it is at an agent.
     pub fn cell(&self) -> Option<(Entity, Cell)> {
+        self.area().map(|(zone, area)| (zone, area.min))
+    }
+
+    /// Its zone and its cells, unless it is at an agent.
+    pub fn area(&self) -> Option<(Entity, Area)> {
         match self.site {
-            JobSite::Cell(zone, cell) => Some((zone, cell)),
+            JobSite::Cells(zone, area) => Some((zone, area)),
             JobSite::Agent(_) => None,
         }
+    }
+
+    /// Tells whether another that takes its place differs in more than the priority.
+    pub(super) fn fingerprint(&self) -> u64 {
+        FixedHasher.hash_one(self.clone().with_priority(0))
+    }
+}
+
+pub(super) type JobQuery<'w, 's> = Query<'w, 's, &'static Job, Allow<Disabled>>;
+
+/// Where the board reads jobs, of which it keeps no copy.
+pub(super) trait JobSource {
+    fn job(&self, entity: Entity) -> Option<&Job>;
+}
+
+impl JobSource for JobQuery<'_, '_> {
+    #[inline]
+    fn job(&self, entity: Entity) -> Option<&Job> {
+        self.get(entity).ok()
+    }
+}
+
+impl JobSource for World {
+    fn job(&self, entity: Entity) -> Option<&Job> {
+        self.get(entity)
     }
 }
 
@@ -164,7 +215,7 @@ pub struct JobDone {
     pub worker: Entity,
     /// Its zone.
     pub zone: Entity,
-    /// Its cell.
+    /// Its top left cell.
     pub cell: Cell,
 }
 

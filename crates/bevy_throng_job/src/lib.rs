@@ -28,13 +28,27 @@
 //! ```
 
 mod actions;
+mod areas;
 mod assigning;
+mod backoff;
+mod barrier;
 mod board;
+mod census;
 mod changes;
 mod check;
+mod closure;
 mod crews;
 mod dispatcher;
 mod enclosure;
+mod hauling;
+mod hold_ups;
+mod posting;
+mod reach;
+mod record_v2;
+mod saving;
+mod supplies;
+mod view;
+
 mod errand;
 mod hindrance;
 mod intake;
@@ -77,6 +91,8 @@ use bevy_throng_core::{
     TickAppExt,
     action::ActionAppExt,
     brain::BrainAppExt,
+    life::Dead,
+    spatial::Faction,
     state::{Frozen, StoreAppExt, Thawed},
 };
 
@@ -100,7 +116,9 @@ impl Plugin for JobPlugin {
             .add_observer(unknown_names::check_job)
             .add_observer(unknown_names::check_worker)
             .add_observer(unknown_names::check_storage)
-            .add_observer(intake::note_faction)
+            .add_observer(intake::note_standing::<Insert, Faction>)
+            .add_observer(intake::note_standing::<Remove, Faction>)
+            .add_observer(intake::note_standing::<Insert, Dead>)
             .add_observer(intake::note_lost_zone)
             .add_intake(TURN, turns::has_work, turns::take_in)
             .add_turn(Act, TURN, actions::work.run_if(is_used))

@@ -1,18 +1,30 @@
 //! Pairing workers and chores, the best pair first.
 
 use super::{
+    ItemKind, Stow,
     crews::WaitingSpot,
     dispatcher::{Dispatcher, Notice},
     errand::{Chore, Errand, Purpose},
-    offers::{BoardView, Offer},
+    hold_ups::vet,
+    offers::Offer,
+    rematching::{spread_gains, sweep},
+    stack::Lot,
+    view::BoardView,
     worker::Ticket,
 };
-use bevy_throng_core::{brain::PerThread, nav::SiteSearcher};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
+use bevy_throng_core::{
+    brain::PerThread,
+    nav::{Cell, SiteSearcher},
+};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// So often in one round, one whose choice has been taken queues again with its next. After that it
 /// takes its next at once, or a crowd in one place would cost its square.
 const MOST_SECOND_CHOICES: u32 = 256;
+/// So often in one round, one whose choice is held up looks again. After that it waits for the next round.
+const MOST_HOLD_UPS: u32 = 64;
 const SEEKERS_PER_JOB: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +60,7 @@ impl Dispatcher<'_, '_> {
         );
         // Pairing reads only a worker's failures, and being aimed, deferred or called off is none.
         self.batched(|this| this.pair(prospects));
-        self.spread_gains();
+        spread_gains(self);
     }
 
     fn pair(&mut self, mut prospects: Vec<(Seeker, Option<(Offer, Errand)>)>) {
@@ -60,15 +72,17 @@ impl Dispatcher<'_, '_> {
                 None => unmatched.push(seeker),
             }
         }
-        let mut second_choices = 0;
+        let (mut second_choices, mut hold_ups) = (0, 0);
+        // The stockpiles, by corner, in which a kind has been given a cell that others did not know of.
+        let mut begun = HashSet::new();
         while let Some(Reverse((mut offer, seeker, place))) = ranked.pop() {
             let is_free = self.board.is_unanswered(offer.ticket);
             // Items and room only dwindle meanwhile, so what is still there is still the nearest.
-            let mut errand = prospects[place]
-                .1
-                .take()
-                .map(|own| own.1)
-                .filter(|errand| is_free && self.is_possible(errand));
+            let mut errand = prospects[place].1.take().map(|own| own.1).filter(|errand| {
+                is_free
+                    && self.is_possible(errand)
+                    && self.begins(errand).is_none_or(|own| !begun.contains(&own))
+            });
             if errand.is_none() && !(is_free && self.board_view().holds(&offer)) {
                 let Some(next) = self.search(|view, searcher| seeker.best(view, searcher)) else {
                     unmatched.push(seeker);
@@ -87,6 +101,21 @@ impl Dispatcher<'_, '_> {
                 unmatched.push(seeker);
                 continue;
             };
+            if vet(self, offer.ticket.agent, &errand) {
+                hold_ups += 1;
+                match seeker {
+                    _ if hold_ups <= MOST_HOLD_UPS => {
+                        match self.search(|view, searcher| seeker.best(view, searcher)) {
+                            Some(next) => ranked.push(Reverse((next, seeker, place))),
+                            None => unmatched.push(seeker),
+                        }
+                    }
+                    Seeker::Worker(ticket) => self.board.ask_again(ticket),
+                    Seeker::Chore(chore) => _ = self.board.fresh.insert(chore),
+                }
+                continue;
+            }
+            begun.extend(self.begins(&errand));
             self.assign(offer.ticket, errand);
             if matches!(seeker, Seeker::Chore(_)) {
                 // It may have room for more, or items left.
@@ -106,9 +135,7 @@ impl Dispatcher<'_, '_> {
         // Whichever side is the shorter does the looking.
         if board.fresh.len() > board.crews.agents.len() {
             board.fresh.clear();
-            for agent in Vec::from_iter(board.crews.agents.keys().copied()) {
-                board.ask_all_again(agent);
-            }
+            sweep(board);
         }
         let chores =
             std::iter::from_fn(|| board.fresh.pop_first()).take(board.allowance.div_ceil(2));
@@ -129,27 +156,62 @@ impl Dispatcher<'_, '_> {
         seekers
     }
 
+    /// The stockpile in which an errand would give an empty cell to a kind.
+    fn begins(&self, errand: &Errand) -> Option<(Entity, Cell, ItemKind)> {
+        let Purpose::Store(Lot {
+            stow: stow @ Stow::Cell(zone, _),
+            goods,
+            ..
+        }) = errand.purpose
+        else {
+            return None;
+        };
+        let storage = self
+            .items
+            .at(stow)
+            .is_empty()
+            .then(|| self.items.shelves.storage(stow))??;
+        Some((zone, storage.area.min, goods.kind))
+    }
+
     fn is_possible(&self, errand: &Errand) -> bool {
         errand
             .lots
             .iter()
-            .all(|lot| self.items.free(lot.stow, lot.kind) >= lot.amount)
+            .all(|lot| self.items.free(lot.stow, lot.goods) >= lot.amount)
             && match errand.purpose {
-                Purpose::Job(job) => self
-                    .board
-                    .postings
-                    .get(&job)
-                    .is_some_and(|posting| posting.listed.is_some()),
-                Purpose::Store(room) => self.items.room(room.stow, room.kind) >= room.amount,
+                Purpose::Job(job) => {
+                    let terms = self
+                        .board
+                        .postings
+                        .get(&job)
+                        .and_then(|own| own.listed.as_deref());
+                    let brought = |kind| {
+                        errand
+                            .lots
+                            .iter()
+                            .filter(|lot| lot.goods.kind == kind)
+                            .map(|lot| lot.amount)
+                            .sum::<u32>()
+                    };
+                    terms.is_some_and(|terms| {
+                        terms
+                            .missing
+                            .iter()
+                            .all(|&(kind, amount)| brought(kind) == amount)
+                    })
+                }
+                Purpose::Store(room) => self.items.room(room.stow, room.goods.kind) >= room.amount,
                 Purpose::Consume(_) => true,
             }
     }
 
     /// One that is frozen or in no zone stays as it is, and asks again when that changes.
     fn let_wait(&mut self, ticket: Ticket) {
-        let (Ok((worker, position, motion, _)), Some(request)) =
-            (self.staff.get(ticket.agent), self.board.request(ticket))
-        else {
+        let (Ok((worker, position, motion, faction)), Some(request)) = (
+            self.world.staff.get(ticket.agent),
+            self.board.request(ticket),
+        ) else {
             return;
         };
         let (handle, worker) = (request.handle, worker.clone());
@@ -159,6 +221,7 @@ impl Dispatcher<'_, '_> {
                 zone: position.zone(),
                 cell: position.cell(),
                 class: motion.class(),
+                faction: worker.faction(faction),
                 worker,
             },
         );

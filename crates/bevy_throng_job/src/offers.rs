@@ -1,214 +1,140 @@
 //! The best chore for a worker, and the best worker for a chore. Nothing here changes the board.
 
 use super::{
-    Hindrance, ItemKind, Items, JobKind, Stow, Worker,
-    board::{Board, RequestStage, Terms, Want, WorkerEntry},
+    Hindrance, ItemKind, JobKind,
+    areas::rim,
+    board::{JobSites, RequestStage},
     crews::SMALL_CREW,
-    errand::Chore,
+    errand::{Chore, Errand, Purpose},
     names::tag,
+    posting::{Rank, Terms},
+    reach::Reach,
     shelves::{Level, Shelf, stow},
+    stack::is_open_to,
+    view::{Applicant, Approach, BoardView},
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
-use bevy_throng_core::{
-    Position,
-    movement::Motion,
-    nav::{Area, Cell, ClassView, SiteQuery, SiteSearcher, Sites},
-    spatial::Faction,
-    state::ModelId,
-    zone::Zones,
-};
+use bevy_throng_core::nav::{Area, SiteQuery, SiteSearcher, Sites};
 use smallvec::SmallVec;
-use std::{cmp::Reverse, ops::ControlFlow, sync::LazyLock};
+use std::{ops::ControlFlow, sync::LazyLock};
 
-pub(super) type WorkerQuery<'w, 's> = Query<
-    'w,
-    's,
-    (
-        &'static Worker,
-        &'static Position,
-        &'static Motion,
-        Option<&'static Faction>,
-    ),
->;
+/// Once a barrier has kept so many of the nearest from a chore, it is taken to keep the whole crew.
+const MOST_BARRED: u32 = 256;
+
+static HAULING: LazyLock<Terms> = LazyLock::new(Terms::of_hauling);
 
 /// The lesser is the better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Offer {
-    rank: Reverse<i16>,
+    rank: Rank,
     cost: u64,
     pub(super) chore: Chore,
     pub(super) ticket: Ticket,
 }
 
-/// A worker as it stands now.
-#[derive(Clone, Copy)]
-pub(super) struct Applicant<'a> {
-    pub(super) agent: Entity,
-    pub(super) worker: &'a Worker,
-    pub(super) zone: Entity,
-    pub(super) cell: Cell,
-    pub(super) view: ClassView<'a>,
-    faction: Option<Faction>,
-    entry: Option<&'a WorkerEntry>,
-    only: Option<JobKind>,
-    /// What it can reach in its area.
-    pub(super) reach: SiteQuery<'a>,
-}
-
-impl Applicant<'_> {
-    /// Its priority for a kind, if it asks for that.
-    fn priority(&self, kind: JobKind) -> Option<i8> {
-        self.worker
-            .priority(kind)
-            .filter(|_| self.only.is_none_or(|only| only == kind))
-    }
-
-    /// Until when it is not offered a chore.
-    pub(super) fn avoids_until(&self, chore: Chore, now: u32) -> Option<u32> {
-        let backoff = self
-            .entry?
-            .backoffs
-            .iter()
-            .find(|backoff| backoff.chore == chore)?;
-        (backoff.until > now).then_some(backoff.until)
-    }
-
-    pub(super) fn unqualified(&self, terms: &Terms) -> Option<Hindrance> {
-        match terms.skill {
-            Some((skill, level)) if self.worker.skill(skill) < level => {
-                Some(Hindrance::Skill(skill, level))
-            }
-            _ => terms
-                .faction
-                .filter(|&faction| self.faction != Some(faction))
-                .map(|_| Hindrance::Faction),
-        }
-    }
-
-    /// The same with no area, as for a job that is forced on it.
-    pub(super) fn unbounded(self) -> Self {
-        let reach = SiteQuery::from(self.view, self.cell).beside();
-        Self { reach, ..self }
-    }
-}
-
-/// All that matching reads.
-#[derive(Clone, Copy)]
-pub(super) struct BoardView<'a, 'w, 's> {
-    pub(super) board: &'a Board,
-    pub(super) items: &'a Items,
-    pub(super) zones: &'a Zones,
-    pub(super) staff: &'a WorkerQuery<'w, 's>,
-    pub(super) ids:
-        &'a Query<'w, 's, &'static ModelId, Allow<bevy_ecs::entity_disabling::Disabled>>,
-    pub(super) now: u32,
-}
-
 enum Listed<'a> {
-    Jobs(&'a Terms, &'a Sites<(ModelId, Entity)>),
+    Jobs(&'a Terms, &'a JobSites),
     Strays(ItemKind, Level, &'a Sites<Shelf>),
 }
 
+/// The highest cost, after a `way` that is known, at which one of this rank could be better than `best`.
+fn ceiling(best: Option<Offer>, rank: Rank, way: u64) -> Option<u64> {
+    match best {
+        Some(best) if best.rank < rank => None,
+        Some(best) if best.rank == rank => best.cost.checked_sub(way),
+        _ => Some(u64::MAX),
+    }
+}
+
 impl<'a> BoardView<'a, '_, '_> {
-    /// `None` for one that is frozen, or in no zone.
-    pub(super) fn worker(&self, agent: Entity) -> Option<Applicant<'a>> {
-        let (worker, position, motion, faction) = self.staff.get(agent).ok()?;
-        let (view, cell) = (
-            self.zones.view(position.spot().map, motion.class())?,
-            position.cell(),
-        );
-        Some(Applicant {
-            agent,
-            worker,
-            zone: position.zone(),
-            cell,
-            view,
-            faction: faction.copied(),
-            entry: self.board.workers.get(&agent),
-            only: None,
-            reach: SiteQuery::from(view, cell).beside().within(worker.bounds()),
-        })
-    }
-
-    pub(super) fn applicant(&self, ticket: Ticket) -> Option<Applicant<'a>> {
-        let own = self.worker(ticket.agent)?;
-        let only = match own.entry?.request(ticket.number)?.want {
-            Want::Job(only) => only,
-            Want::Items { .. } => None,
-        };
-        Some(Applicant { only, ..own })
-    }
-
     pub(super) fn best_for_worker(
         &self,
         ticket: Ticket,
         searcher: &mut SiteSearcher,
     ) -> Option<Offer> {
-        let own = self.applicant(ticket)?;
-        let mut lists = SmallVec::<[(Reverse<i16>, Listed); 16]>::new();
-        for (terms, sites) in self.board.lists(own.zone) {
-            let rank = own
-                .priority(terms.kind)
-                .map(|own| i16::from(own) + i16::from(terms.priority));
-            lists.extend(rank.map(|rank| (Reverse(rank), Listed::Jobs(terms, sites))));
-        }
-        if let Some((rank, shelves)) = own
-            .priority(JobKind::haul())
-            .zip(self.items.shelves.zones.get(&own.zone))
-        {
-            let highest = shelves.rooms.last_key_value().map(|room| *room.0);
-            let strays = shelves
-                .supplies
-                .iter()
-                .filter(|((_, level), _)| *level < highest);
-            lists.extend(strays.map(|(&(kind, level), sites)| {
-                (Reverse(rank.into()), Listed::Strays(kind, level, sites))
-            }));
-        }
-        lists.sort_by_key(|list| list.0);
-        let mut best: Option<Offer> = None;
-        for (rank, list) in lists {
-            if best.is_some_and(|best| best.rank < rank) {
-                break;
-            }
-            let query = own.reach.at_most(best.map_or(u64::MAX, |best| best.cost));
+        let (own, mut best) = (self.applicant(ticket)?, None);
+        for (rank, reach, list) in self.lists_for(&own) {
+            let Some(query) = ceiling(best, rank, reach.cost).map(|most| reach.query.at_most(most))
+            else {
+                continue;
+            };
             let found = match list {
-                Listed::Jobs(terms, _) if own.unqualified(terms).is_some() => None,
-                Listed::Jobs(terms, sites) => {
-                    let is_supplied = self.lack(&own, terms).is_none();
-                    let accepts = |_, (id, job)| {
-                        self.is_for(&own, job)
-                            && own.avoids_until(Chore::Job(id, job), self.now).is_none()
+                Listed::Jobs(terms, sites) if self.lack(&own, terms).is_none() => {
+                    let accepts = |cell, (id, job)| {
+                        own.may_use(reach, cell)
+                            && self.is_for(&own, job, terms)
+                            && !self.avoids(&own, || Some(Chore::Job(id, job)))
                     };
-                    let found = is_supplied
-                        .then(|| searcher.nearest(sites, query, accepts))
-                        .flatten();
+                    let found = searcher.nearest(sites, query, accepts);
                     found.map(|found| (found.cost, Chore::Job(found.key.0, found.key.1)))
                 }
-                Listed::Strays(kind, level, sites) => {
-                    let zone = (*self.ids.get(own.zone).ok()?, own.zone);
-                    let chore = |cell, shelf| Chore::Haul(zone, cell, shelf, kind);
-                    let is_worth_it = self.has_room(&own, kind, level);
-                    let accepts =
-                        |cell, shelf| own.avoids_until(chore(cell, shelf), self.now).is_none();
-                    let found = is_worth_it
-                        .then(|| searcher.nearest(sites, query, accepts))
-                        .flatten();
-                    found.map(|found| (found.cost, chore(found.cell, found.key)))
+                Listed::Strays(kind, level, sites) if self.can_store(&own, kind, level) => {
+                    let found = searcher.nearest(sites, query, |cell, shelf| {
+                        self.may_visit(&own, reach, (cell, shelf), kind)
+                    });
+                    found.and_then(|found| {
+                        Some((
+                            found.cost,
+                            self.haul((reach.zone, found.cell, found.key), kind)?,
+                        ))
+                    })
                 }
+                _ => None,
             };
-            best = best
-                .into_iter()
-                .chain(found.map(|(cost, chore)| Offer {
-                    rank,
-                    cost,
-                    chore,
-                    ticket,
-                }))
-                .min();
+            let offer = found.map(|(cost, chore)| Offer {
+                rank,
+                cost: reach.cost + cost,
+                chore,
+                ticket,
+            });
+            best = best.into_iter().chain(offer).min();
         }
         best
+    }
+
+    /// The best first.
+    fn lists_for<'r>(
+        &self,
+        own: &'r Applicant<'a>,
+    ) -> SmallVec<[(Rank, &'r Reach<'a>, Listed<'a>); 16]> {
+        let (shelves, mut lists) = (&self.items.shelves, SmallVec::<[_; 16]>::new());
+        let best_room = |reach: &Reach| {
+            Some(
+                shelves
+                    .rooms(reach.zone, own.faction, None)
+                    .next()?
+                    .0
+                    .priority,
+            )
+        };
+        let (highest, hauls) = (
+            own.reaches.iter().filter_map(best_room).max(),
+            own.priority(JobKind::haul()),
+        );
+        for reach in &own.reaches {
+            for (terms, sites) in self.board.lists(reach.zone) {
+                let priority = own
+                    .priority(terms.kind)
+                    .filter(|_| own.unqualified(terms).is_none());
+                lists.extend(
+                    priority.map(|own| (terms.rank(own), reach, Listed::Jobs(terms, sites))),
+                );
+            }
+            if let Some((priority, shelves)) = hauls.zip(shelves.zones.get(&reach.zone)) {
+                for (&(goods, level), sites) in &shelves.supplies {
+                    if level < highest && is_open_to(goods.owner, own.faction) {
+                        lists.push((
+                            HAULING.rank(priority),
+                            reach,
+                            Listed::Strays(goods.kind, level, sites),
+                        ));
+                    }
+                }
+            }
+        }
+        lists.sort_by_key(|list| list.0);
+        lists
     }
 
     pub(super) fn best_for_chore(
@@ -216,232 +142,145 @@ impl<'a> BoardView<'a, '_, '_> {
         chore: Chore,
         searcher: &mut SiteSearcher,
     ) -> Option<Offer> {
-        let ((zone, cell), terms) = self.describe(chore)?;
-        if let Chore::Job(_, job) = chore
-            && let Some(owner) = self.board.postings.get(&job)?.job.owner
-        {
+        let (place, terms) = (self.place(chore)?, self.terms(chore)?);
+        if let (Chore::Job(_, job), true) = (chore, terms.has_owner) {
+            let owner = self.posted(job)?.1.owner?;
             let entry = self.board.workers.get(&owner)?;
-            let waiting = entry
-                .tickets(owner)
-                .into_iter()
-                .zip(&entry.requests)
-                .filter(|own| matches!(own.1.stage, RequestStage::Waiting(_)));
+            let requests = entry.tickets(owner).into_iter().zip(&entry.requests);
+            let waiting = requests.filter(|own| matches!(own.1.stage, RequestStage::Waiting(_)));
             return waiting
                 .filter_map(|(ticket, _)| self.best_for_worker(ticket, searcher))
                 .min();
         }
-        let (grid, mut best) = (self.zones.grid(zone)?, None::<Offer>);
-        let skill = terms
-            .skill
-            .filter(|skill| skill.1 > 0)
-            .map_or(0, |skill| skill.0.tag());
-        for ((class, min, max), crew) in self.board.crews.touching(zone, Area::around(cell, 0)) {
-            let Some(view) = grid.view(class) else {
-                continue;
-            };
+        let mut best = None;
+        for approach @ Approach { key, crew, .. } in self.approaches(place) {
             // Few are asked one by one, since one of them may have the items in hand.
-            if crew.members.len() > SMALL_CREW
-                && !self.is_feasible_from(view, (zone, cell, Area { min, max }), chore, &terms)
+            let is_feasible = || {
+                self.stand_ins(key, place)
+                    .iter()
+                    .any(|own| self.can_finish(own, chore, terms))
+            };
+            if is_open_to(terms.faction, key.faction)
+                && (crew.members.len() <= SMALL_CREW || is_feasible())
             {
-                continue;
-            }
-            for &level in crew.levels.keys().rev() {
-                let rank = Reverse(i16::from(level) + i16::from(terms.priority));
-                let tags = [tag(terms.kind.name(), level)]
-                    .into_iter()
-                    .chain((level == 0).then(|| tag("", 0)));
-                for tags in tags {
-                    if best.is_some_and(|best| best.rank < rank) {
-                        break;
-                    }
-                    let most = best
-                        .filter(|best| best.rank == rank)
-                        .map_or(u64::MAX, |best| best.cost);
-                    let query = SiteQuery::to_beside(view, cell)
-                        .tagged(tags | skill)
-                        .at_most(most);
-                    let found = searcher.nearest(&crew.members, query, |_, ticket| {
-                        self.applicant(ticket).is_some_and(|own| {
-                            own.priority(terms.kind) == Some(level)
-                                && self.fits(&own, chore, &terms)
-                                && self.can_finish(&own, chore, &terms)
-                        })
-                    });
-                    best = best
-                        .into_iter()
-                        .chain(found.map(|found| Offer {
-                            rank,
-                            cost: found.cost,
-                            chore,
-                            ticket: found.key,
-                        }))
-                        .min();
-                }
+                self.search_crew(approach, (chore, place, terms), &mut best, searcher);
             }
         }
         best
     }
 
-    /// Whether one with empty arms beside a chore would find its items and its room within an area.
-    fn is_feasible_from(
+    fn search_crew(
         &self,
-        view: ClassView<'a>,
-        (zone, at, area): (Entity, Cell, Area),
-        chore: Chore,
-        terms: &Terms,
-    ) -> bool {
-        static ANYONE: LazyLock<Worker> = LazyLock::new(Worker::default);
-        let mut regions = SmallVec::<[_; 4]>::new();
-        Area::around(at, view.class().side().into())
-            .cells()
-            .any(|cell| {
-                let Some(region) = view.region(cell).filter(|region| !regions.contains(region))
-                else {
-                    return false;
+        Approach { key, crew, from }: Approach,
+        (chore, place, terms): (Chore, (Entity, Area), &Terms),
+        best: &mut Option<Offer>,
+        searcher: &mut SiteSearcher,
+    ) -> Option<()> {
+        let (view, way, ends) = match from {
+            Some(reach) => (reach.view, reach.cost, Area::around(reach.entry, 0)),
+            None => (self.world.zones.grid(place.0)?.view(key.class)?, 0, place.1),
+        };
+        let skill = terms
+            .skill
+            .filter(|skill| skill.1 > 0)
+            .map_or(0, |skill| skill.0.tag());
+        for &level in crew.levels.keys().rev() {
+            let rank = terms.rank(level);
+            let tags = [tag(terms.kind.name(), level)]
+                .into_iter()
+                .chain((level == 0).then(|| tag("", 0)));
+            for (tags, end) in tags.flat_map(|tags| rim(ends).map(move |end| (tags, end))) {
+                let query = SiteQuery::to_beside(view, end).tagged(tags | skill);
+                let Some(most) = ceiling(*best, rank, way) else {
+                    break;
                 };
-                regions.push(region);
-                let (agent, reach) = (
-                    Entity::PLACEHOLDER,
-                    SiteQuery::from(view, cell).beside().within(area),
-                );
-                let own = Applicant {
-                    agent,
-                    worker: &ANYONE,
-                    zone,
-                    cell,
-                    view,
-                    faction: None,
-                    entry: None,
-                    only: None,
-                    reach,
-                };
-                self.can_finish(&own, chore, terms)
-            })
+                let mut barred = 0;
+                let found = searcher.nearest(&crew.members, query.at_most(most), |_, ticket| {
+                    barred > MOST_BARRED
+                        || self.applicant(ticket).is_some_and(|own| {
+                            let obstacle = own.obstacle(place);
+                            barred += u32::from(obstacle == Some(Hindrance::Barred));
+                            obstacle.is_none()
+                                && own.priority(terms.kind) == Some(level)
+                                && self.fits(&own, chore, terms)
+                        })
+                });
+                let found = found.filter(|_| barred <= MOST_BARRED);
+                let offer = found.map(|found| Offer {
+                    rank,
+                    cost: way + found.cost,
+                    chore,
+                    ticket: found.key,
+                });
+                *best = best.iter().copied().chain(offer).min();
+            }
+        }
+        Some(())
     }
 
     /// Whether an offer that was found earlier still holds.
     pub(super) fn holds(&self, offer: &Offer) -> bool {
-        let pair = self.applicant(offer.ticket).zip(self.describe(offer.chore));
-        pair.is_some_and(|(own, (_, terms))| self.can_finish(&own, offer.chore, &terms))
+        let pair = self.applicant(offer.ticket).zip(self.terms(offer.chore));
+        pair.is_some_and(|(own, terms)| self.can_finish(&own, offer.chore, terms))
     }
 
-    /// The place and the terms of a chore that is on offer.
-    fn describe(&self, chore: Chore) -> Option<((Entity, Cell), Terms)> {
+    /// Those of a chore that is on offer.
+    fn terms(&self, chore: Chore) -> Option<&'a Terms> {
         match chore {
-            Chore::Job(_, job) => {
-                let posting = self.board.postings.get(&job)?;
-                Some((posting.place?, posting.terms(posting.listed.clone()?)))
-            }
+            Chore::Job(_, job) => self.board.postings.get(&job)?.listed.as_deref(),
             Chore::Haul((_, zone), cell, shelf, kind) => {
-                let (from, missing) = (stow(zone, cell, shelf), SmallVec::new());
-                let is_there = self.items.free(from, kind) > 0
+                let from = stow(zone, cell, shelf);
+                let is_there = self.items.of_kind(from, kind).any(|stack| stack.free() > 0)
                     && (shelf.is_none() || self.items.shelves.storage(from).is_some());
-                let terms = Terms {
-                    kind: JobKind::haul(),
-                    priority: 0,
-                    skill: None,
-                    faction: None,
-                    missing,
-                };
-                is_there.then_some(((zone, cell), terms))
+                is_there.then_some(&HAULING)
             }
         }
     }
 
     fn fits(&self, own: &Applicant, chore: Chore, terms: &Terms) -> bool {
-        let is_its_own = if let Chore::Job(_, job) = chore {
-            self.is_for(own, job)
-        } else {
-            true
-        };
-        is_its_own
+        !matches!(chore, Chore::Job(_, job) if !self.is_for(own, job, terms))
             && own.unqualified(terms).is_none()
-            && own.avoids_until(chore, self.now).is_none()
+            && !self.avoids(own, || Some(chore))
+            && self.can_finish(own, chore, terms)
     }
 
     fn can_finish(&self, own: &Applicant, chore: Chore, terms: &Terms) -> bool {
         match chore {
             Chore::Job(..) => self.lack(own, terms).is_none(),
-            Chore::Haul((_, zone), cell, shelf, kind) => self.has_room(
-                own,
-                kind,
-                self.items.shelves.level(stow(zone, cell, shelf), kind),
-            ),
-        }
-    }
-
-    /// Whether the job has no other owner, and the worker is not at it already.
-    pub(super) fn is_for(&self, own: &Applicant, job: Entity) -> bool {
-        self.board.postings.get(&job).is_some_and(|posting| {
-            posting.job.owner.is_none_or(|owner| owner == own.agent)
-                && posting.workers.iter().all(|other| other.agent != own.agent)
-        })
-    }
-
-    /// The first kind of which it cannot get enough, and how many it would be short of.
-    pub(super) fn lack(&self, own: &Applicant, terms: &Terms) -> Option<(ItemKind, u32)> {
-        let mut shortfalls = terms
-            .missing
-            .iter()
-            .map(|&(kind, amount)| (kind, self.shortfall(own, kind, amount)));
-        shortfalls.find(|short| short.1 > 0)
-    }
-
-    pub(super) fn shortfall(&self, own: &Applicant, kind: ItemKind, amount: u32) -> u32 {
-        let mut short = amount.saturating_sub(self.items.free(Stow::Carried(own.agent), kind));
-        for sites in self.supplies(own.zone, kind) {
-            if short > 0 {
-                sites.in_reach(own.reach, |cell, shelf| {
-                    short =
-                        short.saturating_sub(self.items.free(stow(own.zone, cell, shelf), kind));
-                    break_if(short == 0)
-                });
+            Chore::Haul((_, zone), cell, shelf, kind) => {
+                let mut lots = self
+                    .items
+                    .usable(stow(zone, cell, shelf), kind, own.faction);
+                lots.any(|lot| {
+                    self.can_store(own, kind, self.items.shelves.level(lot.stow, lot.goods))
+                })
             }
         }
-        short
     }
 
-    pub(super) fn supplies(
+    pub(super) fn plan_job(
         &self,
-        zone: Entity,
-        kind: ItemKind,
-    ) -> impl Iterator<Item = &'a Sites<Shelf>> + use<'a> {
-        let shelves = self.items.shelves.zones.get(&zone).into_iter();
-        shelves
-            .flat_map(move |shelves| shelves.supplies.range((kind, None)..=(kind, Some(i8::MAX))))
-            .map(|list| list.1)
+        own: &Applicant,
+        entity: Entity,
+        searcher: &mut SiteSearcher,
+    ) -> Option<Errand> {
+        let (posting, job) = self.posted(entity)?;
+        let lots = self.gather(
+            own,
+            &posting.terms(entity, job, self.items).missing,
+            searcher,
+        )?;
+        Some(Errand::new(Purpose::Job(entity), lots, own.worker.carries))
     }
 
-    /// The storage above a level that has room, the highest first.
-    pub(super) fn rooms(
-        &self,
-        zone: Entity,
-        above: Level,
-    ) -> impl Iterator<Item = &'a Sites<Shelf>> + use<'a> {
-        let rooms = self
-            .items
-            .shelves
-            .zones
-            .get(&zone)
-            .into_iter()
-            .flat_map(|shelves| shelves.rooms.iter().rev());
-        rooms
-            .take_while(move |room| Some(*room.0) > above)
-            .map(|room| room.1)
-    }
-
-    pub(super) fn takes(&self, own: &Applicant, kind: ItemKind, cell: Cell, shelf: Shelf) -> bool {
-        let is_usable =
-            shelf.is_some() || own.view.grid().is_open(own.view.class().with_side(1), cell);
-        is_usable && self.items.room(stow(own.zone, cell, shelf), kind) > 0
-    }
-
-    fn has_room(&self, own: &Applicant, kind: ItemKind, above: Level) -> bool {
-        let query = own.reach.tagged(tag(kind.name(), 0));
-        self.rooms(own.zone, above).any(|rooms| {
-            let takes = |cell, shelf| break_if(self.takes(own, kind, cell, shelf));
-            rooms.in_reach(query, takes).is_some()
-        })
+    pub(super) fn plan_offer(&self, offer: &Offer, searcher: &mut SiteSearcher) -> Option<Errand> {
+        let own = self.worker(offer.ticket.agent)?;
+        match offer.chore {
+            Chore::Job(_, job) => self.plan_job(&own, job, searcher),
+            Chore::Haul((_, zone), cell, shelf, kind) => {
+                self.plan_haul(&own, (zone, cell, shelf), kind, searcher)
+            }
+        }
     }
 }
 

@@ -1,20 +1,30 @@
-//! The orders that make, remove and forbid items, and that force a job.
+//! The orders that make, remove, forbid and hand over items, and that force a job.
 
-use super::{ItemKind, Stow, Worker, board::WorkerEntry, dispatcher::Dispatcher, errand::Purpose};
+use super::{
+    ItemKind, Stow, Worker,
+    board::WorkerEntry,
+    dispatcher::Dispatcher,
+    errand::Purpose,
+    stack::{Goods, as_owner},
+};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use bevy_throng_core::{NameKind, OrderError, Orders, UnknownNames};
+use bevy_throng_core::{NameKind, OrderError, Orders, UnknownNames, spatial::Faction};
 
 /// Adds to [`Orders`]. What cannot be carried out is sent as [`OrderRefused`](bevy_throng_core::OrderRefused).
 pub trait JobOrders {
-    /// Makes items, whatever room there is. A stack holds `u32::MAX` at most.
+    /// Makes items, whatever room there is. They are nobody's, unless a faction's storage is there. A stack holds `u32::MAX` at most.
     fn add_items(&mut self, stow: Stow, kind: impl Into<ItemKind>, amount: u32);
 
     /// Removes so many items, or all that are there. If too few are left for the workers that they were
     /// promised to, those give up their errands.
     fn remove_items(&mut self, stow: Stow, kind: impl Into<ItemKind>, amount: u32);
 
-    /// Has workers leave a stack alone, or no longer. Those who were on their way give up.
+    /// Has workers leave alone the items of a kind that are there now, or no longer. Those who were on their
+    /// way give up.
     fn forbid(&mut self, stow: Stow, kind: impl Into<ItemKind>, is_forbidden: bool);
+
+    /// Gives the items of a kind that are there now to a faction, or with `None` to whoever takes them.
+    fn set_owner(&mut self, stow: Stow, kind: impl Into<ItemKind>, owner: Option<Faction>);
 
     /// Has a worker drop its job for this one, whatever its priorities, skills and area. If the job is
     /// full, its newest worker leaves. It is kept until the worker next asks for [any](super::TakeJob::any)
@@ -26,6 +36,7 @@ enum StackEdit {
     Add(u32),
     Remove(u32),
     Forbid(bool),
+    GiveTo(Option<Faction>),
 }
 
 impl JobOrders for Orders<'_> {
@@ -39,6 +50,10 @@ impl JobOrders for Orders<'_> {
 
     fn forbid(&mut self, stow: Stow, kind: impl Into<ItemKind>, is_forbidden: bool) {
         push_edit(self, stow, kind.into(), StackEdit::Forbid(is_forbidden));
+    }
+
+    fn set_owner(&mut self, stow: Stow, kind: impl Into<ItemKind>, owner: Option<Faction>) {
+        push_edit(self, stow, kind.into(), StackEdit::GiveTo(as_owner(owner)));
     }
 
     fn force_job(&mut self, worker: Entity, job: Entity) {
@@ -95,6 +110,7 @@ fn apply_edit(
         }
         Stow::Cell(zone, cell)
             if dispatcher
+                .world
                 .zones
                 .grid(zone)
                 .is_some_and(|grid| !grid.size().contains(cell)) =>
@@ -112,45 +128,57 @@ fn apply_edit(
         }
         _ => dispatcher.board.is_used = true,
     }
-    let stack = dispatcher.items.stack(stow, kind).copied();
     match edit {
-        StackEdit::Add(amount) => dispatcher.items.make(stow, kind, amount),
-        StackEdit::Remove(amount) => {
-            if stack.is_some_and(|stack| stack.amount.saturating_sub(amount) < stack.reserved) {
-                dispatcher.call_off_users(stow);
+        StackEdit::Add(amount) => dispatcher.items.make(stow, Goods::new(kind, None), amount),
+        StackEdit::Remove(amount) => remove(&mut dispatcher, stow, kind, amount),
+        StackEdit::Forbid(is_forbidden) => dispatcher.relabel(stow, |goods| {
+            if goods.kind == kind {
+                Goods {
+                    is_forbidden,
+                    ..goods
+                }
+            } else {
+                goods
             }
-            let posting = stack.and(dispatcher.board.postings.get(&holder(stow)));
-            for ticket in posting.map(|own| own.workers.clone()).unwrap_or_default() {
-                dispatcher.call_off(ticket);
+        }),
+        StackEdit::GiveTo(owner) => dispatcher.relabel(stow, |goods| {
+            if goods.kind == kind {
+                Goods { owner, ..goods }
+            } else {
+                goods
             }
-            // A carrier that has been called off may have dropped them.
-            let there = dispatcher.items.amount(stow, kind);
-            let dropped = stack.map_or(0, |stack| stack.amount).saturating_sub(there);
-            let on_ground = amount.saturating_sub(there).min(dropped);
-            dispatcher.items.use_up(stow, kind, amount);
-            if let (Ok(at), 1..) = (dispatcher.positions.get(holder(stow)), on_ground) {
-                dispatcher
-                    .items
-                    .use_up(Stow::Cell(at.zone(), at.cell()), kind, on_ground);
-            }
-        }
-        StackEdit::Forbid(is_forbidden) => {
-            if is_forbidden && stack.is_some_and(|stack| stack.reserved > 0) {
-                dispatcher.call_off_users(stow);
-            }
-            dispatcher.items.change(stow, |pile| {
-                let stack = pile.stack(kind);
-                stack.is_forbidden = is_forbidden && stack.amount > 0;
-            });
-        }
+        }),
     }
-    dispatcher
-        .board
-        .amend(holder(stow), &dispatcher.items, |_| ());
+    dispatcher.amend(holder(stow), |_| ());
     if let Stow::Carried(agent) = stow {
         dispatcher.board.ask_all_again(agent);
     }
     Ok(())
+}
+
+fn remove(dispatcher: &mut Dispatcher, stow: Stow, kind: ItemKind, amount: u32) {
+    let before = dispatcher.items.amount(stow, kind);
+    let reserved = dispatcher
+        .items
+        .of_kind(stow, kind)
+        .map(|stack| stack.reserved);
+    if before.saturating_sub(amount) < reserved.fold(0, u32::saturating_add) {
+        dispatcher.call_off_users(stow);
+    }
+    if before > 0 {
+        dispatcher.call_off_workers(holder(stow));
+    }
+    // A carrier that has been called off may have dropped them.
+    let there = dispatcher.items.amount(stow, kind);
+    let on_ground = amount
+        .saturating_sub(there)
+        .min(before.saturating_sub(there));
+    dispatcher.items.use_up(stow, kind, amount);
+    if let (Ok(at), 1..) = (dispatcher.positions.get(holder(stow)), on_ground) {
+        dispatcher
+            .items
+            .use_up(Stow::Cell(at.zone(), at.cell()), kind, on_ground);
+    }
 }
 
 fn no_worker() -> OrderError {
@@ -171,27 +199,24 @@ fn apply_force(
     let id = dispatcher
         .actors
         .id(agent)
-        .filter(|_| dispatcher.staff.contains(agent))
+        .filter(|_| dispatcher.world.staff.contains(agent))
         .ok_or_else(no_worker)?;
-    let posting = dispatcher
-        .board
-        .postings
-        .get(&job)
+    let (posting, own) = dispatcher
+        .board_view()
+        .posted(job)
         .ok_or_else(|| OrderError::Game("the entity is no job".into()))?;
     if posting.workers.iter().any(|ticket| ticket.agent == agent) {
         return Ok(());
     }
-    let is_full = !posting.has_room(&posting.missing(job, &dispatcher.items));
+    let is_full = !posting.has_room(own, &posting.terms(job, own, &dispatcher.items));
     let (rival, newest) = (
         posting.forced_on,
         posting.workers.last().copied().filter(|_| is_full),
     );
     for worker in rival.into_iter().chain([agent]) {
-        dispatcher.board.unforce(worker, &dispatcher.items);
+        dispatcher.unforce(worker);
     }
-    dispatcher.board.amend(job, &dispatcher.items, |posting| {
-        posting.forced_on = Some(agent)
-    });
+    dispatcher.amend(job, |posting| posting.forced_on = Some(agent));
     let entry = dispatcher
         .board
         .workers

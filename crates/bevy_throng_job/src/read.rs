@@ -3,11 +3,11 @@
 use super::{
     Hindrance, ItemKind, Items, JobKind, Stow, Worker,
     board::{Board, Want},
-    errand::{Chore, Purpose},
-    offers::{BoardView, WorkerQuery},
+    errand::Purpose,
+    view::{BoardView, Surroundings},
 };
-use bevy_ecs::{entity_disabling::Disabled, prelude::*, system::SystemParam};
-use bevy_throng_core::{TickClock, state::ModelId, zone::Zones};
+use bevy_ecs::{prelude::*, system::SystemParam};
+use bevy_throng_core::life::Dead;
 use std::collections::BTreeMap;
 
 /// What a worker has taken on.
@@ -39,14 +39,11 @@ pub struct JobCount {
 pub struct Jobs<'w, 's> {
     board: Res<'w, Board>,
     items: Res<'w, Items>,
-    zones: Res<'w, Zones>,
-    clock: Res<'w, TickClock>,
-    staff: WorkerQuery<'w, 's>,
-    workers: Query<'w, 's, Entity, With<Worker>>,
-    ids: Query<'w, 's, &'static ModelId, Allow<Disabled>>,
+    world: Surroundings<'w, 's>,
+    workers: Query<'w, 's, Entity, (With<Worker>, Without<Dead>)>,
 }
 
-impl Jobs<'_, '_> {
+impl<'w, 's> Jobs<'w, 's> {
     /// What a worker has taken on.
     pub fn duty(&self, worker: Entity) -> Option<Duty> {
         self.board
@@ -58,7 +55,9 @@ impl Jobs<'_, '_> {
                 let errand = request.errand()?;
                 Some(match (errand.purpose, request.want) {
                     (Purpose::Job(job), _) => Duty::Job(job),
-                    (Purpose::Store(room), _) => Duty::Haul(room.kind, room.amount, room.stow),
+                    (Purpose::Store(room), _) => {
+                        Duty::Haul(room.goods.kind, room.amount, room.stow)
+                    }
                     (Purpose::Consume(_), Want::Items { kind, amount, .. }) => {
                         Duty::Consume(kind, amount)
                     }
@@ -85,10 +84,9 @@ impl Jobs<'_, '_> {
     /// How much of a job's work is done, from 0 to 1. A worker adds its share when it stops, or each
     /// second if the job has room for several.
     pub fn progress(&self, job: Entity) -> Option<f32> {
-        let posting = self.board.postings.get(&job)?;
+        let (posting, job) = self.view().posted(job)?;
         Some(
-            (posting.progress as f32
-                / self.clock.ticks_in_millis(posting.job.millis).max(1) as f32)
+            (posting.progress as f32 / self.world.clock.ticks_in_millis(job.millis).max(1) as f32)
                 .min(1.0),
         )
     }
@@ -101,7 +99,7 @@ impl Jobs<'_, '_> {
     }
 
     /// Why nobody else takes a job: each reason with the number of workers that it holds for, the most
-    /// common first. It asks every worker.
+    /// common first. It asks every living worker.
     pub fn why_nobody(&self, job: Entity) -> Vec<(Hindrance, usize)> {
         let mut counts = BTreeMap::<_, usize>::new();
         for hindrance in self
@@ -119,8 +117,13 @@ impl Jobs<'_, '_> {
     /// The board by kind of job. It reads every job and worker.
     pub fn table(&self) -> BTreeMap<JobKind, JobCount> {
         let mut table = BTreeMap::<_, JobCount>::new();
-        for posting in self.board.postings.values() {
-            let row = table.entry(posting.job.kind).or_default();
+        for (posting, job) in self
+            .board
+            .postings
+            .keys()
+            .filter_map(|&job| self.view().posted(job))
+        {
+            let row = table.entry(job.kind).or_default();
             row.posted += 1;
             row.open += usize::from(posting.listed.is_some());
             row.workers += posting.workers.len();
@@ -152,66 +155,34 @@ impl Jobs<'_, '_> {
         table
     }
 
-    fn hindrance(&self, worker: Entity, job: Entity) -> Hindrance {
-        let (board, items, now) = (&*self.board, &*self.items, self.clock.tick());
-        let view = BoardView {
-            board,
-            items,
-            zones: &self.zones,
-            staff: &self.staff,
-            ids: &self.ids,
-            now,
-        };
-        let Some(posting) = board.postings.get(&job) else {
+    fn view(&self) -> BoardView<'_, 'w, 's> {
+        BoardView {
+            board: &self.board,
+            items: &self.items,
+            world: &self.world,
+        }
+    }
+
+    fn hindrance(&self, worker: Entity, entity: Entity) -> Hindrance {
+        let view = self.view();
+        let Some((posting, job)) = view.posted(entity) else {
             return Hindrance::NoJob;
         };
-        let terms = posting.terms(posting.missing(job, items));
-        let ((zone, cell), own) = match (
-            posting.place.filter(|_| !posting.is_frozen),
-            view.worker(worker),
-        ) {
-            (None, _) => return Hindrance::Suspended,
+        let terms = posting.terms(entity, job, view.items);
+        let own = match view.worker_bounded(worker, posting.forced_on != Some(worker)) {
+            _ if posting.is_frozen || posting.place.is_none() => return Hindrance::Suspended,
+            _ if posting.paused_until.and(posting.awaits).is_some() => {
+                return Hindrance::WouldCutOff;
+            }
             _ if posting.paused_until.is_some() => return Hindrance::WouldShutIn,
-            _ if !posting.has_room(&terms.missing) => return Hindrance::Full,
-            (_, None) => return Hindrance::NoWorker,
-            (Some(place), Some(own)) => (place, own),
+            _ if !posting.has_room(job, &terms) => return Hindrance::Full,
+            None => return Hindrance::NoWorker,
+            Some(own) => own,
         };
-        let is_forced = posting.forced_on == Some(worker);
-        let own = if is_forced { own.unbounded() } else { own };
-        let unsuited = (posting.forced_on.is_some() || !view.is_for(&own, job))
-            .then_some(Hindrance::Owner)
-            .or_else(|| {
-                own.worker
-                    .priority(terms.kind)
-                    .is_none()
-                    .then_some(Hindrance::Kind)
-            })
-            .or_else(|| own.unqualified(&terms))
-            .or_else(|| {
-                (!own.worker.bounds().contains(cell.on_level(0))).then_some(Hindrance::Area)
-            });
-        let mut requests = board
-            .workers
-            .get(&worker)
-            .into_iter()
-            .flat_map(|entry| &entry.requests);
-        let asks = requests.any(|request| {
-            matches!(request.want, Want::Job(only) if only.is_none_or(|only| only == terms.kind))
-                && request.errand().is_none()
+        let asks = own.entry.into_iter().flat_map(|entry| &entry.requests).any(|request| {
+            matches!(request.want, Want::Job(only) if only.is_none_or(|only| only == terms.kind)) && request.errand().is_none()
         });
-        unsuited
-            .filter(|_| !is_forced)
-            .or_else(|| {
-                (zone != own.zone || !own.reach.reaches(cell)).then_some(Hindrance::Unreachable)
-            })
-            .or_else(|| {
-                view.lack(&own, &terms)
-                    .map(|(kind, short)| Hindrance::Items(kind, short))
-            })
-            .or_else(|| {
-                own.avoids_until(Chore::Job(posting.id, job), now)
-                    .map(|_| Hindrance::Failed)
-            })
+        view.hindrance(&own, entity, posting, &terms)
             .unwrap_or(match self.duty(worker) {
                 _ if asks => Hindrance::Pending,
                 Some(Duty::Job(_) | Duty::Haul(..)) => Hindrance::Busy,

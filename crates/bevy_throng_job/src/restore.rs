@@ -2,15 +2,21 @@
 
 use super::{
     Items, Job, Storage, Stow, Worker,
+    areas::point,
     assigning::bind,
-    board::{Backoff, Board, Posting, Reminder, Request, RequestStage, Want, WorkerEntry},
+    backoff::Backoff,
+    barrier::Barrier,
+    board::{Board, Reminder, Request, RequestStage, Want, WorkerEntry},
     changes::Changes,
     crews::WaitingSpot,
     errand::{Chore, Errand, Purpose},
     job::{Amounts, JobSite, add_to},
-    record_v1::*,
+    posting::Posting,
+    record_v1 as v1,
+    record_v2::*,
+    saving::Saving,
     shelves::StorageEntry,
-    stack::Lot,
+    stack::{Goods, Lot, as_owner},
     worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -18,11 +24,13 @@ use bevy_throng_core::{
     Agent, TickClock,
     action::Failure,
     nav::Area,
+    spatial::Faction,
     state::{EntityRef, ModelId, Restore},
     zone::MapChanged,
 };
+use std::sync::Arc;
 
-pub(super) fn apply(restore: &mut Restore, record: Record) {
+pub(super) fn apply(restore: &mut Restore, mut record: Record) {
     if restore.is_whole() {
         restore.world.insert_resource(Board::default());
         restore.world.insert_resource(Items::default());
@@ -38,10 +46,18 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
         storage,
     );
     let mut last = Worker::default();
+    let areas = record
+        .areas
+        .drain(..)
+        .map(|cells| Worker::default().within_cells(cells).cells);
+    let areas: Vec<Option<Arc<_>>> = areas.collect();
     restore.attach(
         record.workers.iter().map(|(at, saved)| (*at, saved)),
         |_, saved| {
             let mut own = worker(saved);
+            own.cells = saved
+                .cells
+                .and_then(|number| areas.get(number as usize)?.clone());
             if own.talents == last.talents {
                 own.talents = last.talents.clone();
             }
@@ -49,7 +65,7 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
             own
         },
     );
-    let requests = record.workers.iter().flat_map(|(_, saved)| &saved.bids);
+    let requests = record.workers.iter().flat_map(|(_, saved)| &saved.requests);
     let lost = requests
         .filter(|request| matches!(request.stage, StageRecord::LeftBehind))
         .filter_map(|request| restore.intent(request.intent));
@@ -67,8 +83,18 @@ pub(super) fn apply(restore: &mut Restore, record: Record) {
         restore_workers(restore, &record, &mut board, &mut items);
         if restore.is_whole() {
             items.shelves.gains.truncate(gains);
+            board.released.clear();
             board.fresh = fresh;
+            board.barriers.extend(
+                record
+                    .barriers
+                    .iter()
+                    .filter_map(|saved| barrier(restore, saved)),
+            );
         }
+        board.sweep_at = board
+            .sweep_at
+            .or(record.sweep_at.map(|tick| restore.future(tick)));
         board.fresh.extend(
             record
                 .fresh
@@ -100,7 +126,12 @@ fn last_of_all(restore: &mut Restore, work: impl FnOnce(&mut Restore) + 'static)
     restore.finally(|restore| restore.finally(|restore| restore.finally(work)));
 }
 
-fn job(restore: &mut Restore, saved: &JobRecord) -> Job {
+fn job(
+    restore: &mut Restore,
+    JobRecord {
+        job: saved, corner, ..
+    }: &JobRecord,
+) -> Job {
     let amounts = |saved: &[_]| {
         saved
             .iter()
@@ -110,13 +141,12 @@ fn job(restore: &mut Restore, saved: &JobRecord) -> Job {
             })
     };
     let entity = restore.entity(saved.site.0);
-    Job {
+    let job = Job {
         kind: saved.kind,
         priority: saved.priority,
-        site: saved
-            .site
-            .1
-            .map_or(JobSite::Agent(entity), |cell| JobSite::Cell(entity, cell)),
+        site: saved.site.1.map_or(JobSite::Agent(entity), |cell| {
+            JobSite::Cells(entity, point(cell))
+        }),
         millis: saved.millis,
         room: saved.room,
         skill: saved.skill,
@@ -126,10 +156,36 @@ fn job(restore: &mut Restore, saved: &JobRecord) -> Job {
         yields: amounts(&saved.yields),
         leaves: saved.leaves,
         repeats: saved.repeats,
+    };
+    match saved.site.1.zip(*corner) {
+        Some((min, max)) => job.covering(Area::new(min, max)),
+        None => job,
     }
 }
 
-fn storage(restore: &mut Restore, saved: &StorageRecord) -> Storage {
+fn barrier(restore: &Restore, saved: &BarrierRecord) -> Option<Barrier> {
+    let whom = (
+        restore.entity(saved.zone),
+        saved.class.0.with_side(saved.class.1),
+        saved.faction,
+    );
+    let bodies = saved
+        .bodies
+        .iter()
+        .map(|&(body, cell)| (restore.entity(body), cell));
+    let barrier = Barrier::new(
+        whom,
+        bodies.collect(),
+        saved.denied.clone(),
+        saved.pocket.clone(),
+    );
+    barrier.filter(|own| !own.bodies.is_empty())
+}
+
+fn storage(
+    restore: &mut Restore,
+    (saved, owner): &(v1::StorageRecord, Option<Faction>),
+) -> Storage {
     let (zone, [min, max]) = (restore.entity(saved.zone), saved.area);
     let shape = match saved.is_container {
         true => Storage::container(zone, min, saved.capacity),
@@ -137,6 +193,7 @@ fn storage(restore: &mut Restore, saved: &StorageRecord) -> Storage {
     };
     Storage {
         filter: saved.filter.clone(),
+        owner: as_owner(*owner),
         ..shape.with_priority(saved.priority)
     }
 }
@@ -160,6 +217,7 @@ fn worker(saved: &WorkerRecord) -> Worker {
     let area = saved.area.map(|[min, max]| Area { min, max });
     Worker {
         area,
+        employer: saved.employer,
         carries: saved.carries,
         keeps_load: saved.keeps_load,
         ..own
@@ -214,12 +272,15 @@ fn restore_jobs_and_items(
             );
         }
     }
-    for &(saved, kind, amount, is_forbidden) in &record.stacks {
-        let stow = stow(restore, saved);
-        items.make(stow, kind, amount);
-        if is_forbidden {
-            items.change(stow, |pile| pile.stack(kind).is_forbidden = true);
-        }
+    for &((saved, kind, owner, amount), is_forbidden) in &record.stacks {
+        items.make(
+            stow(restore, saved),
+            Goods {
+                is_forbidden,
+                ..Goods::new(kind, owner)
+            },
+            amount,
+        );
     }
     board.postings.reserve(record.jobs.len());
     for (at, saved) in &record.jobs {
@@ -228,21 +289,36 @@ fn restore_jobs_and_items(
         else {
             continue;
         };
-        let mut posting = Posting::new(id, job.clone());
-        posting.is_frozen = restore.world.get::<Disabled>(entity).is_some();
-        posting.place = posting
-            .place
-            .or(saved.seen.map(|(zone, cell)| (restore.entity(zone), cell)));
-        (posting.progress, posting.paused_until) = (
-            saved.progress,
-            saved.paused_until.map(|tick| restore.future(tick)),
+        let (new, (is_yielding, doublings, supply)) = (
+            Posting::new(id, job, restore.world.resource()),
+            saved.saving,
         );
-        board.reminders.extend(
-            posting
-                .paused_until
-                .map(|until| (until, Reminder::PauseEnds(id, entity))),
-        );
-        board.post(entity, items, posting);
+        let seen = saved
+            .job
+            .seen
+            .map(|(zone, cell)| (restore.entity(zone), point(cell)));
+        let posting = Posting {
+            is_frozen: restore.world.get::<Disabled>(entity).is_some(),
+            place: new.place.or(seen),
+            progress: saved.job.progress,
+            paused_until: saved.job.paused_until.map(|tick| restore.future(tick)),
+            awaits: saved
+                .awaits
+                .map(|job| restore.entity(job))
+                .filter(|&job| restore.world.get::<Job>(job).is_some()),
+            has_had_turn: saved.has_had_turn,
+            saving: Saving {
+                is_yielding,
+                doublings,
+                supply,
+            },
+            review_at: saved
+                .review_at
+                .map(|tick| restore.future(tick))
+                .or(new.review_at),
+            ..new
+        };
+        board.post(entity, job, (items, &*restore.world), posting);
     }
 }
 
@@ -259,13 +335,16 @@ fn restore_workers(restore: &Restore, record: &Record, board: &mut Board, items:
             continue;
         };
         let mut entry = WorkerEntry::new(id);
-        let backoffs = saved.shuns.iter().filter_map(|&(saved, until, strikes)| {
-            Some(Backoff {
-                chore: chore(restore, saved)?,
-                until: restore.future(until),
-                strikes,
-            })
-        });
+        let backoffs = saved
+            .backoffs
+            .iter()
+            .filter_map(|&(saved, until, strikes)| {
+                Some(Backoff {
+                    chore: chore(restore, saved)?,
+                    until: restore.future(until),
+                    strikes,
+                })
+            });
         entry.backoffs = backoffs.collect();
         let ends = entry.backoffs.iter().filter(|backoff| backoff.until > now);
         board
@@ -274,12 +353,14 @@ fn restore_workers(restore: &Restore, record: &Record, board: &mut Board, items:
         entry.forced = saved.forced.map(|job| restore.entity(job));
         entry.forced = entry.forced.filter(|&job| {
             board
-                .amend(job, items, |posting| posting.forced_on = Some(agent))
+                .amend(job, (items, &*restore.world), |posting| {
+                    posting.forced_on = Some(agent)
+                })
                 .is_some()
         });
         board.workers.insert(agent, entry);
         for request in saved
-            .bids
+            .requests
             .iter()
             .filter(|request| !matches!(request.stage, StageRecord::LeftBehind))
         {
@@ -320,6 +401,7 @@ fn restore_workers(restore: &Restore, record: &Record, board: &mut Board, items:
                             zone: restore.entity(zone),
                             cell,
                             class: class.with_side(side),
+                            faction: worker.faction(restore.world.get(agent)),
                             worker: worker.clone(),
                         },
                     );
@@ -340,23 +422,22 @@ fn restore_workers(restore: &Restore, record: &Record, board: &mut Board, items:
     for (_, ticket, errand) in errands {
         let mut needs = std::collections::HashMap::<_, u64>::new();
         errand.lots.iter().for_each(|lot| {
-            *needs.entry((lot.stow, lot.kind)).or_default() += u64::from(lot.amount)
+            *needs.entry((lot.stow, lot.goods)).or_default() += u64::from(lot.amount)
         });
-        match needs.into_iter().all(|((stow, kind), amount)| {
-            items
-                .stack(stow, kind)
-                .is_some_and(|stack| amount <= (stack.amount - stack.reserved).into())
-        }) {
-            true => bind(board, items, ticket, errand),
+        match needs
+            .into_iter()
+            .all(|((stow, goods), amount)| amount <= items.free(stow, goods).into())
+        {
+            true => bind(board, (items, &*restore.world), ticket, errand),
             false => board.ask_again(ticket),
         }
     }
 }
 
 fn errand(restore: &Restore, saved: &ErrandRecord) -> Errand {
-    let lot = |&(saved, kind, amount): &LotRecord| Lot {
+    let lot = |&(saved, kind, owner, amount): &LotRecord| Lot {
         stow: stow(restore, saved),
-        kind,
+        goods: Goods::new(kind, owner),
         amount,
     };
     Errand {
@@ -365,11 +446,10 @@ fn errand(restore: &Restore, saved: &ErrandRecord) -> Errand {
             PurposeRecord::Store(room) => Purpose::Store(lot(room)),
             PurposeRecord::Consume(ticks) => Purpose::Consume(*ticks),
         },
-        chore: saved.chore.and_then(|saved| chore(restore, saved)),
         lots: saved.lots.iter().map(lot).collect(),
         carries: saved.carries.max(1),
-        way_out: saved.way_out,
-        work: saved.shift.and_then(|work| restore.intent(work)),
+        exits: saved.exits,
+        work: saved.work.and_then(|work| restore.intent(work)),
         failures: saved.failures,
     }
 }

@@ -1,10 +1,15 @@
 //! Where free items lie and where storage has room, for searches.
 
-use super::{ItemKind, Stack, Storage, Stow, names::tag};
+use super::{
+    ItemKind, Stack, Storage, Stow,
+    names::tag,
+    stack::{Goods, is_open_to},
+};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::{
     nav::{Cell, Sites},
+    spatial::Faction,
     state::ModelId,
 };
 use smallvec::SmallVec;
@@ -26,11 +31,20 @@ pub(super) struct StorageEntry {
     pub(super) is_frozen: bool,
 }
 
+/// What the places of one list of room have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct RoomKind {
+    pub(super) priority: i8,
+    pub(super) owner: Option<Faction>,
+    /// The only kind that a stockpile's cell takes, since it has some.
+    pub(super) begun: Option<ItemKind>,
+}
+
 #[derive(Default)]
 pub(super) struct ZoneShelves {
-    pub(super) supplies: BTreeMap<(ItemKind, Level), Sites<Shelf>>,
-    /// By priority, tagged with the kinds that they would take.
-    pub(super) rooms: BTreeMap<i8, Sites<Shelf>>,
+    pub(super) supplies: BTreeMap<(Goods, Level), Sites<Shelf>>,
+    /// Tagged with the kinds that they would take.
+    pub(super) rooms: BTreeMap<RoomKind, Sites<Shelf>>,
 }
 
 /// So many more items are free, or so much more room.
@@ -61,9 +75,9 @@ pub(super) struct ShelfEntry {
     pub(super) zone: Entity,
     pub(super) cell: Cell,
     pub(super) shelf: Shelf,
-    pub(super) supplies: SmallVec<[(ItemKind, Level, u32); 2]>,
-    /// A priority, tags and an amount.
-    pub(super) room: Option<(i8, u64, u32)>,
+    pub(super) supplies: SmallVec<[(Goods, Level, u32); 2]>,
+    /// With tags and an amount.
+    pub(super) room: Option<(RoomKind, u64, u32)>,
 }
 
 /// Where a stow is, and the storage in force there.
@@ -77,15 +91,27 @@ impl ShelfPlace<'_> {
             .iter()
             .filter(|stack| stack.free() > 0 && (shelf.is_none() || storage.is_some()));
         let supplies = free
-            .map(|stack| (stack.kind, level(storage, stack.kind), stack.free()))
+            .map(|stack| (stack.goods(), level(storage, stack.goods()), stack.free()))
             .collect();
-        let room = storage.map(|storage| match stacks {
-            [first, ..] if !storage.is_container => (
-                storage.priority,
-                tag(first.kind.name(), 0),
-                storage.room(stacks, first.kind),
-            ),
-            _ => (storage.priority, storage.tags(), storage.spare(stacks)),
+        let room = storage.map(|storage| {
+            let (priority, owner) = (storage.priority, storage.owner);
+            let begun = stacks
+                .first()
+                .filter(|_| !storage.is_container)
+                .map(|stack| stack.kind);
+            let (tags, spare) = match begun {
+                Some(kind) => (tag(kind.name(), 0), storage.room(stacks, kind)),
+                None => (storage.tags(), storage.spare(stacks)),
+            };
+            (
+                RoomKind {
+                    priority,
+                    owner,
+                    begun,
+                },
+                tags,
+                spare,
+            )
         });
         ShelfEntry {
             zone,
@@ -101,10 +127,7 @@ impl Storage {
     pub(super) fn room(&self, stacks: &[Stack], kind: ItemKind) -> u32 {
         let fits = self.accepts(kind)
             && (self.is_container || stacks.iter().all(|stack| stack.kind == kind));
-        let is_forbidden = stacks
-            .iter()
-            .any(|stack| stack.kind == kind && stack.is_forbidden);
-        self.spare(stacks) * u32::from(fits && !is_forbidden)
+        self.spare(stacks) * u32::from(fits)
     }
 
     fn spare(&self, stacks: &[Stack]) -> u32 {
@@ -159,8 +182,8 @@ impl Shelves {
         }
     }
 
-    pub(super) fn level(&self, stow: Stow, kind: ItemKind) -> Level {
-        level(self.storage(stow), kind)
+    pub(super) fn level(&self, stow: Stow, goods: Goods) -> Level {
+        level(self.storage(stow), goods)
     }
 
     pub(super) fn listing(&self, stow: Stow) -> Option<ShelfPlace<'_>> {
@@ -198,66 +221,98 @@ impl Shelves {
                 level,
             }));
         };
-        for &(kind, level, _) in had
+        for &(goods, level, _) in had
             .iter()
             .filter(|old| !has.iter().any(|new| (new.0, new.1) == (old.0, old.1)))
         {
-            unlist(&mut listed.supplies, (kind, level), cell, shelf);
+            unlist(&mut listed.supplies, &(goods, level), [cell], shelf);
         }
-        for &(kind, level, free) in &has {
+        for &(goods, level, free) in &has {
             let old = had
                 .iter()
-                .find(|old| (old.0, old.1) == (kind, level))
+                .find(|old| (old.0, old.1) == (goods, level))
                 .map_or(0, |old| old.2);
             if old == 0 {
                 listed
                     .supplies
-                    .entry((kind, level))
+                    .entry((goods, level))
                     .or_default()
                     .insert(cell, shelf);
             }
-            gain(Some(kind), level, free.saturating_sub(old));
+            gain(Some(goods.kind), level, free.saturating_sub(old));
         }
         let is_same =
             old_room.map(|room| (room.0, room.1)) == new_room.map(|room| (room.0, room.1));
-        if let Some((priority, ..)) = old_room.filter(|_| !is_same) {
-            unlist(&mut listed.rooms, priority, cell, shelf);
+        if let Some((kind, ..)) = old_room.filter(|_| !is_same) {
+            unlist(&mut listed.rooms, &kind, [cell], shelf);
         }
-        if let Some((priority, tags, spare)) = new_room {
+        if let Some((kind, tags, spare)) = new_room {
             if !is_same {
                 listed
                     .rooms
-                    .entry(priority)
+                    .entry(kind)
                     .or_default()
                     .insert_tagged(cell, shelf, tags);
             }
-            let old = old_room.filter(|old| old.0 == priority && old.1 & tags == tags);
-            gain(
-                None,
-                Some(priority),
-                spare.saturating_sub(old.map_or(0, |old| old.2)),
-            );
+            let took_as_much = |old: &(RoomKind, u64, u32)| {
+                let begun = old.0.begun.or(kind.begun);
+                RoomKind { begun, ..old.0 } == kind && old.1 & tags == tags
+            };
+            let old = old_room.filter(took_as_much).map_or(0, |old| old.2);
+            gain(None, Some(kind.priority), spare.saturating_sub(old));
         }
+    }
+
+    /// The lists of a kind's free stacks.
+    pub(super) fn supplies(
+        &self,
+        zone: Entity,
+        kind: ItemKind,
+    ) -> impl Iterator<Item = (Goods, &Sites<Shelf>)> + use<'_> {
+        let lists = self.zones.get(&zone).into_iter();
+        let lists = lists.flat_map(move |own| own.supplies.range((Goods::new(kind, None), None)..));
+        lists.map_while(move |(&(goods, _), sites)| (goods.kind == kind).then_some((goods, sites)))
+    }
+
+    /// The lists of the room above a level that a faction may use, the highest first.
+    pub(super) fn rooms(
+        &self,
+        zone: Entity,
+        faction: Option<Faction>,
+        above: Level,
+    ) -> impl Iterator<Item = (RoomKind, &Sites<Shelf>)> + use<'_> {
+        let rooms = self
+            .zones
+            .get(&zone)
+            .into_iter()
+            .flat_map(|own| own.rooms.iter().rev());
+        let rooms = rooms.map_while(move |(&kind, sites)| {
+            (Some(kind.priority) > above).then_some((kind, sites))
+        });
+        rooms.filter(move |room| is_open_to(room.0.owner, faction))
     }
 }
 
-fn level(storage: Option<&Storage>, kind: ItemKind) -> Level {
-    storage
-        .filter(|storage| storage.accepts(kind))
-        .map(|storage| storage.priority)
+fn level(storage: Option<&Storage>, goods: Goods) -> Level {
+    let fits =
+        |storage: &&Storage| storage.accepts(goods.kind) && is_open_to(storage.owner, goods.owner);
+    storage.filter(fits).map(|storage| storage.priority)
 }
 
 /// Takes a site out, and with the last its list.
 pub(super) fn unlist<L: Ord, K: Copy + Ord>(
     lists: &mut BTreeMap<L, Sites<K>>,
-    list: L,
-    cell: Cell,
+    list: &L,
+    cells: impl IntoIterator<Item = Cell>,
     key: K,
 ) {
-    if lists
-        .get_mut(&list)
-        .is_some_and(|sites| sites.remove(cell, key) && sites.is_empty())
-    {
-        lists.remove(&list);
+    let Some(sites) = lists.get_mut(list) else {
+        return;
+    };
+    cells
+        .into_iter()
+        .for_each(|cell| _ = sites.remove(cell, key));
+    if sites.is_empty() {
+        lists.remove(list);
     }
 }

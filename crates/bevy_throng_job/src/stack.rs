@@ -2,7 +2,7 @@
 
 use super::ItemKind;
 use bevy_ecs::prelude::*;
-use bevy_throng_core::nav::Cell;
+use bevy_throng_core::{nav::Cell, spatial::Faction};
 
 /// Where items are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,12 +16,14 @@ pub enum Stow {
     In(Entity),
 }
 
-/// The items of one kind in one [`Stow`].
+/// The items in one [`Stow`] that have one kind and one owner, and are all forbidden or all not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stack {
     /// What they are.
     pub kind: ItemKind,
+    /// The faction whose workers alone use them, or `None` if anybody may.
+    pub owner: Option<Faction>,
     /// How many are there.
     pub amount: u32,
     /// How many of those are promised to workers.
@@ -32,7 +34,45 @@ pub struct Stack {
     pub is_forbidden: bool,
 }
 
+/// What tells the stacks of one place apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Goods {
+    pub(super) kind: ItemKind,
+    pub(super) owner: Option<Faction>,
+    pub(super) is_forbidden: bool,
+}
+
+impl Goods {
+    pub(super) fn new(kind: ItemKind, owner: Option<Faction>) -> Self {
+        Self {
+            kind,
+            owner: as_owner(owner),
+            is_forbidden: false,
+        }
+    }
+}
+
+/// What is neutral is nobody's.
+pub(super) fn as_owner(faction: Option<Faction>) -> Option<Faction> {
+    faction.filter(|&faction| faction != Faction::NEUTRAL)
+}
+
+/// Whether a worker of a faction may use what has this owner.
+#[inline]
+pub(super) fn is_open_to(owner: Option<Faction>, faction: Option<Faction>) -> bool {
+    owner.is_none() || owner == faction
+}
+
 impl Stack {
+    #[inline]
+    pub(super) fn goods(&self) -> Goods {
+        Goods {
+            kind: self.kind,
+            owner: self.owner,
+            is_forbidden: self.is_forbidden,
+        }
+    }
+
     #[inline]
     pub(super) fn free(&self) -> u32 {
         self.amount.saturating_sub(self.reserved) * u32::from(!self.is_forbidden)
@@ -43,7 +83,7 @@ impl Stack {
 #[derive(Clone, Copy)]
 pub(super) struct Lot {
     pub(super) stow: Stow,
-    pub(super) kind: ItemKind,
+    pub(super) goods: Goods,
     pub(super) amount: u32,
 }
 

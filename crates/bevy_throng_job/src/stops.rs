@@ -2,33 +2,24 @@
 
 use super::{
     DoJob, JobDone, Stow,
-    board::Reminder,
+    areas::{rim, stands},
+    closure::closes,
     dispatcher::Dispatcher,
-    enclosure::{Cut, cut_by},
     errand::{Purpose, Stop},
-    stack::Lot,
+    hold_ups::holds_up_finishing,
+    saving::Saving,
+    stack::{Goods, Lot},
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
-use bevy_platform::collections::HashSet;
 use bevy_throng_core::{
-    action::{Failure, IntentHandle, IntentState, Stopped, Target},
-    nav::{Cell, Cost},
+    action::{Failure, IntentHandle, IntentState, Stopped},
     zone::MapEdit,
 };
 
 const HANDLING_MILLIS: u32 = 300;
 /// Several workers add up their work after so long.
 const SHARED_WORK_MILLIS: u32 = 1_000;
-/// A job that would shut somebody in is offered again after so long.
-const PAUSE_MILLIS: u32 = 5_000;
-
-enum Enclosure {
-    Harmless,
-    /// With a cell outside.
-    ShutsInBuilder(Cell),
-    ShutsInOthers,
-}
 
 impl Dispatcher<'_, '_> {
     /// Returns how many ticks it takes. It ends one that cannot be done.
@@ -49,26 +40,36 @@ impl Dispatcher<'_, '_> {
         if self.board.errand(ticket)?.work == Some(handle) {
             return None;
         } else if !self.is_at_stop(ticket) {
-            self.end(handle, Err(Failure::OutOfRange));
+            // The stop may have moved, or the worker have been put where another way leads to it.
+            let is_misled = hold(ticket)?.target() != self.target(ticket);
+            self.end(
+                handle,
+                if is_misled {
+                    Ok(())
+                } else {
+                    Err(Failure::OutOfRange)
+                },
+            );
+            is_misled.then(|| self.aim(ticket));
             return None;
         }
         let errand = self.board.errand_mut(ticket)?;
         (errand.work, errand.failures) = (Some(handle), 0);
         let (stop, purpose) = (errand.stop(), errand.purpose);
         let is_last_load = errand.lots.iter().all(Lot::is_in_hand);
-        let handling = self.clock.ticks_in_millis(HANDLING_MILLIS);
+        let handling = self.world.clock.ticks_in_millis(HANDLING_MILLIS);
         Some(match (stop, purpose) {
-            (Stop::WayOut(_), _) => 1,
             (Stop::Destination, Purpose::Consume(ticks)) => ticks,
             (Stop::Destination, Purpose::Job(job)) if is_last_load => {
                 self.deliver(ticket, job)?;
-                let posting = self.board.postings.get(&job)?;
+                let (posting, job) = self.board_view().posted(job)?;
                 let left = self
+                    .world
                     .clock
-                    .ticks_in_millis(posting.job.millis)
+                    .ticks_in_millis(job.millis)
                     .saturating_sub(posting.progress);
-                let longest = if posting.job.room > 1 {
-                    self.clock.ticks_in_millis(SHARED_WORK_MILLIS)
+                let longest = if job.room > 1 {
+                    self.world.clock.ticks_in_millis(SHARED_WORK_MILLIS)
                 } else {
                     left
                 };
@@ -79,18 +80,21 @@ impl Dispatcher<'_, '_> {
     }
 
     fn is_at_stop(&self, ticket: Ticket) -> bool {
-        self.board_view()
-            .worker(ticket.agent)
-            .zip(self.target(ticket))
-            .is_some_and(|(own, (zone, cell, target))| {
-                // An agent may have taken a step since its worker arrived.
-                let range = if matches!(target, Target::Agent(_)) {
-                    2
-                } else {
-                    1
-                };
-                zone == own.zone && own.view.is_in_range(own.cell, cell, range)
-            })
+        let pair = self
+            .world
+            .staff
+            .get(ticket.agent)
+            .ok()
+            .zip(self.next_stop(ticket));
+        pair.is_some_and(|((_, at, motion, _), ((zone, site), agent))| {
+            // An agent may have taken a step since its worker arrived.
+            let range = 1 + u16::from(agent.is_some());
+            let view = self.world.zones.view(at.spot().map, motion.class());
+            zone == at.zone()
+                && view.is_some_and(|view| {
+                    rim(site).any(|cell| view.is_in_range(at.cell(), cell, range))
+                })
+        })
     }
 
     /// Puts what is in hand into a job.
@@ -101,10 +105,10 @@ impl Dispatcher<'_, '_> {
         lots.retain(|lot| !lot.is_in_hand());
         for &lot in &in_hand {
             let amount = self.items.take_reserved(lot, ticket, lot.amount);
-            self.items.put_down(Stow::In(job), lot.kind, amount, None);
+            self.items.put_down(Stow::In(job), lot.goods, amount, None);
         }
         if !in_hand.is_empty() {
-            self.board.amend(job, &self.items, |_| ());
+            self.amend(job, |_| ());
         }
         Some(())
     }
@@ -124,13 +128,17 @@ impl Dispatcher<'_, '_> {
             (Stop::Destination, Purpose::Job(job)) if !has_lots => {
                 let posting = self.board.postings.get_mut(&job)?;
                 posting.progress = posting.progress.saturating_add(stop.action.done);
-                if is_complete && posting.progress >= self.clock.ticks_in_millis(posting.job.millis)
+                if is_complete
+                    && posting.progress
+                        >= self
+                            .world
+                            .clock
+                            .ticks_in_millis(self.world.jobs.get(job).ok()?.millis)
                 {
                     return self.complete(ticket, job);
                 }
             }
             _ if !is_complete => {}
-            (Stop::WayOut(_), _) => errand.way_out = None,
             (Stop::Fetch(place), _) => {
                 let (lot, spare) = (errand.lots[place], errand.spare());
                 let amount = lot.amount.min(spare);
@@ -154,11 +162,11 @@ impl Dispatcher<'_, '_> {
                     match purpose {
                         Purpose::Store(room) => self.items.put_down(
                             room.stow,
-                            lot.kind,
+                            room.goods,
                             amount,
                             Some((room.amount, ticket)),
                         ),
-                        _ => self.items.write_off(lot.kind, amount),
+                        _ => self.items.write_off(lot.goods.kind, amount),
                     }
                 }
                 self.counters
@@ -173,58 +181,56 @@ impl Dispatcher<'_, '_> {
     }
 
     fn complete(&mut self, ticket: Ticket, entity: Entity) -> Option<()> {
-        let (zone, cell, _) = self.target(ticket)?;
-        let posting = self.board.postings.get(&entity)?;
-        let (job, id, workers) = (posting.job.clone(), posting.id, posting.workers.clone());
-        let own = self.board_view().worker(ticket.agent)?;
-        let (grid, feet) = (own.view.grid(), Stow::Cell(own.zone, own.cell));
-        let terrain = job.leaves.or(grid.terrain(cell))?;
-        let is_open = grid.table().cost(own.view.class(), terrain) != Cost::CLOSED;
-        if job.leaves.is_some() && !is_open && own.view.is_open(cell) {
-            match self.enclosure(ticket, zone, cell)? {
-                Enclosure::Harmless => self.closing.push((zone, cell)),
-                Enclosure::ShutsInBuilder(outside) => {
-                    self.board.errand_mut(ticket)?.way_out = Some(outside);
-                    self.aim(ticket);
-                    return Some(());
-                }
-                Enclosure::ShutsInOthers => {
-                    let until = self
-                        .clock
-                        .tick()
-                        .saturating_add(self.clock.ticks_in_millis(PAUSE_MILLIS));
-                    self.board.amend(entity, &self.items, |posting| {
-                        posting.paused_until = Some(until)
-                    });
-                    self.board
-                        .reminders
-                        .insert((until, Reminder::PauseEnds(id, entity)));
-                    workers.into_iter().for_each(|worker| self.call_off(worker));
-                    return Some(());
-                }
-            }
+        if holds_up_finishing(self, ticket, entity) {
+            return Some(());
         }
-        job.needs
-            .iter()
-            .for_each(|&(kind, amount)| self.items.use_up(Stow::In(entity), kind, amount));
-        let ground = if is_open {
-            Stow::Cell(zone, cell)
-        } else {
-            feet
+        let (((zone, site), _), job) = (
+            self.next_stop(ticket)?,
+            self.world.jobs.get(entity).ok()?.clone(),
+        );
+        let (worker, at, motion, faction) = self.world.staff.get(ticket.agent).ok()?;
+        let view = self.world.zones.view(at.spot().map, motion.class())?;
+        let (owner, terrain) = (
+            worker.faction(faction),
+            job.leaves.or(view.grid().terrain(site.min))?,
+        );
+        let is_closed = closes(view.grid(), view.class(), terrain);
+        let ground = match () {
+            () if !is_closed => Stow::Cell(zone, site.nearest_to(at.cell())),
+            () if !site.contains(at.cell()) => Stow::Cell(at.zone(), at.cell()),
+            () => {
+                let mut beside = stands(view, site)
+                    .filter(|&cell| !site.contains(cell) && view.connected(at.cell(), cell));
+                Stow::Cell(zone, beside.next().unwrap_or(at.cell()))
+            }
         };
+        for &(kind, amount) in &job.needs {
+            self.items.use_up(Stow::In(entity), kind, amount);
+        }
         if let Some(terrain) = job.leaves {
-            self.orders.edit(zone, MapEdit::Set(cell, terrain));
-            if !is_open && ground != Stow::Cell(zone, cell) {
-                self.call_off_users(Stow::Cell(zone, cell));
-                self.items.spill(Stow::Cell(zone, cell), ground);
+            self.orders.edit(zone, MapEdit::Fill(site, terrain));
+            for cell in site.cells() {
+                self.edits.insert((zone, cell), terrain);
+                if is_closed && ground != Stow::Cell(zone, cell) {
+                    self.call_off_users(Stow::Cell(zone, cell));
+                    self.items.spill(Stow::Cell(zone, cell), ground);
+                }
             }
         }
-        job.yields
-            .iter()
-            .for_each(|&(kind, amount)| self.items.make(ground, kind, amount));
-        self.board.postings.get_mut(&entity)?.progress = 0;
-        if !job.repeats {
-            self.board.withdraw(entity, &self.items);
+        for &(kind, amount) in &job.yields {
+            self.items.make(ground, Goods::new(kind, owner), amount);
+        }
+        let posting = self.board.postings.get_mut(&entity)?;
+        let (workers, mut saving) = (posting.workers.clone(), posting.saving);
+        if job.repeats {
+            (saving.is_yielding, saving.supply) = (false, 0);
+            let review_at = Some(Saving::default().due(&self.world.clock, posting.place));
+            self.reschedule(entity, |posting| {
+                (posting.progress, posting.has_had_turn) = (0, true);
+                (posting.saving, posting.review_at) = (saving, review_at);
+            });
+        } else {
+            self.withdraw(entity);
             self.items.spill(Stow::In(entity), ground);
             self.board.finished.push(entity);
         }
@@ -239,33 +245,9 @@ impl Dispatcher<'_, '_> {
             kind: job.kind,
             worker: ticket.agent,
             zone,
-            cell,
+            cell: site.min,
         });
         self.counters.add("jobs_done", 1);
         Some(())
-    }
-
-    /// It reads every position, but only for a cell that does cut something off.
-    fn enclosure(&self, ticket: Ticket, zone: Entity, cell: Cell) -> Option<Enclosure> {
-        let own = self.board_view().worker(ticket.agent)?;
-        let is_closing = |other| self.closing.contains(&(zone, other));
-        let Cut::Encloses { cells, outside } = cut_by(own.view, cell, is_closing) else {
-            return Some(Enclosure::Harmless);
-        };
-        let Some(outside) = outside.filter(|_| !cells.is_empty()) else {
-            return Some(Enclosure::Harmless);
-        };
-        // One who stands on the cell itself could be put down on either side.
-        let inside: HashSet<_> = cells.into_iter().chain([cell]).collect();
-        let is_inside = |at: &&bevy_throng_core::Position| {
-            at.zone() == zone
-                && at.cell().distance(cell) as usize <= inside.len()
-                && inside.contains(&at.cell())
-        };
-        Some(match inside.contains(&own.cell) {
-            true => Enclosure::ShutsInBuilder(outside),
-            false if self.positions.iter().any(|at| is_inside(&at)) => Enclosure::ShutsInOthers,
-            false => Enclosure::Harmless,
-        })
     }
 }

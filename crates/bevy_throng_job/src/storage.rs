@@ -1,9 +1,10 @@
 //! Where items belong.
 
-use super::{ItemKind, changes, names::tag};
+use super::{ItemKind, changes, names::tag, stack::as_owner};
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
     nav::{Area, Cell},
+    spatial::Faction,
     state::ModelId,
 };
 
@@ -28,6 +29,7 @@ pub struct Storage {
     pub(super) is_container: bool,
     /// `None` for all kinds.
     pub(super) filter: Option<Vec<ItemKind>>,
+    pub(super) owner: Option<Faction>,
 }
 
 impl Storage {
@@ -41,6 +43,7 @@ impl Storage {
             capacity: 50,
             is_container: false,
             filter: None,
+            owner: None,
         }
     }
 
@@ -76,6 +79,18 @@ impl Storage {
     /// Sets its [`priority`](Self::priority).
     pub fn with_priority(self, priority: i8) -> Self {
         Self { priority, ..self }
+    }
+
+    /// Only this faction's workers bring items to it, and what is in it and nobody's becomes theirs. If
+    /// it is given to another faction, so are the first one's items in it.
+    pub fn for_faction(self, faction: Faction) -> Self {
+        let owner = as_owner(Some(faction));
+        Self { owner, ..self }
+    }
+
+    /// The faction that it is for, if it is not for all.
+    pub fn owner(&self) -> Option<Faction> {
+        self.owner
     }
 
     /// Its zone.

@@ -2,22 +2,53 @@
 
 use super::{
     Items, Job, Storage, Stow, Worker,
+    barrier::Barrier,
     board::{Board, Request, RequestStage, Want},
     errand::{Chore, Errand, Purpose},
     job::JobSite,
-    record_v1::*,
+    record_v1 as v1,
+    record_v2::*,
     stack::Lot,
     worker::Ticket,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_throng_core::{
     brain::Turn,
-    state::{Apply, Capture, Incoming, LoadError, Scope, Store, component_bytes},
+    nav::Cell,
+    state::{Apply, Capture, Incoming, LoadError, OldData, Scope, Store, component_bytes},
 };
+use std::collections::BTreeMap;
 
 pub(super) struct JobStore;
 
+/// Numbers the sets of cells that workers have as areas.
+#[derive(Default)]
+struct AreaTable<'w> {
+    numbers: BTreeMap<&'w [Cell], u32>,
+    /// Workers mostly share their set with the one before.
+    last: Option<(&'w [Cell], u32)>,
+    areas: Vec<Vec<Cell>>,
+}
+
+impl<'w> AreaTable<'w> {
+    fn number(&mut self, cells: &'w [Cell]) -> u32 {
+        let known = self
+            .last
+            .filter(|last| std::ptr::eq(last.0, cells))
+            .map(|last| last.1);
+        let number = known.unwrap_or_else(|| {
+            *self.numbers.entry(cells).or_insert_with(|| {
+                self.areas.push(cells.to_vec());
+                self.areas.len() as u32 - 1
+            })
+        });
+        self.last = Some((cells, number));
+        number
+    }
+}
+
 impl Store for JobStore {
+    const VERSION: u32 = 2;
     const IS_STORED_BY_POSITION: bool = true;
     const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
@@ -38,29 +69,46 @@ impl Store for JobStore {
             .take_while(|_| has_rest)
             .filter(|(_, stack)| stack.amount > 0);
         let stacks = stacks.filter_map(|(stow, stack)| {
-            Some((
+            let lot = (
                 member_stow(capture, stow)?,
                 stack.kind,
+                stack.owner,
                 stack.amount,
-                stack.is_forbidden,
-            ))
+            );
+            Some((lot, stack.is_forbidden))
         });
         let mut stacks: Vec<_> = stacks.collect();
         stacks.sort_unstable();
+        let (world, mut table) = (capture.world, AreaTable::default());
         Record {
             jobs: capture
                 .rows(|capture, entity, job: &Job| job_record(capture, board, entity, job)),
-            storages: capture.rows(|capture, _, storage: &Storage| StorageRecord {
-                priority: storage.priority,
-                zone: capture.entity(storage.zone),
-                area: [storage.area.min, storage.area.max],
-                capacity: storage.capacity,
-                is_container: storage.is_container,
-                filter: storage.filter.clone(),
+            storages: capture.rows(|capture, _, storage: &Storage| {
+                let record = v1::StorageRecord {
+                    priority: storage.priority,
+                    zone: capture.entity(storage.zone),
+                    area: [storage.area.min, storage.area.max],
+                    capacity: storage.capacity,
+                    is_container: storage.is_container,
+                    filter: storage.filter.clone(),
+                };
+                (record, storage.owner)
             }),
             workers: capture.rows(|capture, agent, worker: &Worker| {
-                worker_record(capture, board, agent, worker)
+                let cells = worker
+                    .cells
+                    .as_ref()
+                    .and_then(|_| world.get::<Worker>(agent)?.cells.as_deref());
+                WorkerRecord {
+                    cells: cells.map(|cells| table.number(cells)),
+                    ..worker_record(capture, board, agent, worker)
+                }
             }),
+            areas: table.areas,
+            barriers: (board.barriers.iter().take_while(|_| has_rest))
+                .filter_map(|barrier| barrier_record(capture, barrier))
+                .collect(),
+            sweep_at: board.sweep_at.filter(|_| has_rest),
             stacks,
             fresh: board
                 .fresh
@@ -71,10 +119,22 @@ impl Store for JobStore {
         }
     }
 
+    fn migrate(old: OldData) -> Result<Record, String> {
+        old.read::<v1::Record>().map(Record::from)
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record.jobs)?;
         incoming.expect_members(&record.storages)?;
         incoming.expect_members(&record.workers)?;
+        let has_area = |own: &WorkerRecord| {
+            own.cells
+                .is_none_or(|number| (number as usize) < record.areas.len())
+        };
+        LoadError::unless(
+            record.workers.iter().all(|row| has_area(&row.1)),
+            "a worker's area is missing",
+        )?;
         Ok(Box::new(|restore| super::restore::apply(restore, record)))
     }
 
@@ -85,6 +145,7 @@ impl Store for JobStore {
             + component_bytes::<Storage>(world, |_| 0)
             + component_bytes::<Worker>(world, |_| 0)
             + board.postings.allocation_size()
+            + board.sites.allocation_size()
             + board.workers.allocation_size()
             + items.piles.allocation_size()
             + items.shelves.storages.allocation_size()
@@ -111,7 +172,7 @@ impl Store for JobStore {
         let mut jobs = world.query_filtered::<(Entity, &Job), Allow<Disabled>>();
         let mut storages = world.query_filtered::<(Entity, &Storage), Allow<Disabled>>();
         let is_with = |job: &Job| match job.site {
-            JobSite::Cell(zone, _) => zone == subject,
+            JobSite::Cells(zone, _) => zone == subject,
             JobSite::Agent(agent) if scope == Scope::Agent => agent == subject,
             JobSite::Agent(agent) => world
                 .get::<bevy_throng_core::Position>(agent)
@@ -136,11 +197,11 @@ fn job_record(capture: &mut Capture, board: &Board, entity: Entity, job: &Job) -
     let seen = posting
         .and_then(|posting| posting.place)
         .filter(|_| job.cell().is_none());
-    JobRecord {
+    let record = v1::JobRecord {
         kind: job.kind,
         priority: job.priority,
         site: match job.site {
-            JobSite::Cell(zone, cell) => (capture.entity(zone), Some(cell)),
+            JobSite::Cells(zone, area) => (capture.entity(zone), Some(area.min)),
             JobSite::Agent(agent) => (capture.entity(agent), None),
         },
         millis: job.millis,
@@ -152,10 +213,39 @@ fn job_record(capture: &mut Capture, board: &Board, entity: Entity, job: &Job) -
         yields: job.yields.to_vec(),
         leaves: job.leaves,
         repeats: job.repeats,
-        seen: seen.map(|(zone, cell)| (capture.entity(zone), cell)),
+        seen: seen.map(|(zone, area)| (capture.entity(zone), area.min)),
         progress: posting.map_or(0, |posting| posting.progress),
         paused_until: posting.and_then(|posting| posting.paused_until),
+    };
+    let saving = posting.map(|posting| posting.saving).unwrap_or_default();
+    JobRecord {
+        job: record,
+        corner: job
+            .area()
+            .and_then(|(_, area)| (area.min != area.max).then_some(area.max)),
+        awaits: posting.and_then(|posting| capture.member(posting.awaits?)),
+        has_had_turn: posting.is_some_and(|posting| posting.has_had_turn),
+        saving: (saving.is_yielding, saving.doublings, saving.supply),
+        review_at: posting.and_then(|posting| posting.review_at),
     }
+}
+
+/// A part of the world finds its barriers again.
+fn barrier_record(capture: &mut Capture, barrier: &Barrier) -> Option<BarrierRecord> {
+    Some(BarrierRecord {
+        zone: capture
+            .member(barrier.zone)
+            .filter(|_| capture.is_whole())?,
+        class: (barrier.class.with_side(1), barrier.class.side()),
+        faction: barrier.faction,
+        bodies: barrier
+            .bodies
+            .iter()
+            .map(|&(body, cell)| (capture.entity(body), cell))
+            .collect(),
+        denied: barrier.denied.clone(),
+        pocket: barrier.pocket.clone(),
+    })
 }
 
 fn worker_record(
@@ -168,18 +258,20 @@ fn worker_record(
     let requests = entry
         .into_iter()
         .flat_map(|entry| entry.tickets(agent).into_iter().zip(&entry.requests));
-    let backoffs = entry.into_iter().flat_map(|entry| &entry.backoffs);
+    let backoffs = entry.into_iter().flat_map(|entry| entry.backoffs.iter());
     WorkerRecord {
         area: worker.area.map(|area| [area.min, area.max]),
+        cells: None,
+        employer: worker.employer,
         carries: worker.carries,
         keeps_load: worker.keeps_load,
         priorities: worker.talents.priorities.clone(),
         does_only_those: worker.talents.does_only_those,
         skills: worker.talents.skills.clone(),
-        bids: requests
+        requests: requests
             .filter_map(|(ticket, request)| request_record(capture, board, ticket, request))
             .collect(),
-        shuns: backoffs
+        backoffs: backoffs
             .filter_map(|backoff| {
                 Some((
                     chore_record(capture, backoff.chore)?,
@@ -198,8 +290,8 @@ fn request_record(
     board: &Board,
     ticket: Ticket,
     request: &Request,
-) -> Option<BidRecord> {
-    Some(BidRecord {
+) -> Option<RequestRecord> {
+    Some(RequestRecord {
         intent: capture.intent(request.handle)?,
         number: request.number,
         wish: match request.want {
@@ -237,7 +329,14 @@ fn errand_record(
     ticket: Ticket,
     errand: &Errand,
 ) -> Option<ErrandRecord> {
-    let lot_record = |lot: &Lot| Some((member_stow(capture, lot.stow)?, lot.kind, lot.amount));
+    let lot_record = |lot: &Lot| {
+        Some((
+            member_stow(capture, lot.stow)?,
+            lot.goods.kind,
+            lot.goods.owner,
+            lot.amount,
+        ))
+    };
     Some(ErrandRecord {
         purpose: match errand.purpose {
             Purpose::Job(job) => {
@@ -252,11 +351,10 @@ fn errand_record(
             Purpose::Store(room) => PurposeRecord::Store(lot_record(&room)?),
             Purpose::Consume(ticks) => PurposeRecord::Consume(ticks),
         },
-        chore: errand.chore.and_then(|chore| chore_record(capture, chore)),
         lots: errand.lots.iter().map(lot_record).collect::<Option<_>>()?,
         carries: errand.carries,
-        way_out: errand.way_out,
-        shift: errand.work.and_then(|work| capture.intent(work)),
+        exits: errand.exits,
+        work: errand.work.and_then(|work| capture.intent(work)),
         failures: errand.failures,
     })
 }

@@ -1,15 +1,20 @@
 //! The board's turns in a tick.
 
 use super::{
-    Items,
-    board::{Board, Reminder, RequestStage},
+    Items, Stow,
+    areas::point,
+    board::{Board, Reminder, RequestStage, Want},
     changes::Changes,
     dispatcher::Dispatcher,
-    job::JobSite,
+    job::{JobQuery, JobSite},
+    rematching::{lift_barriers, sweep},
+    saving,
+    stack::Lot,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_platform::collections::HashSet;
 use bevy_throng_core::{
-    Agent, Position, TickClock,
+    Agent, Position,
     brain::{PerThread, Turn},
     diagnostics::Counters,
     movement::Motion,
@@ -27,6 +32,7 @@ pub(super) fn has_work(world: &World) -> bool {
     let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
     world.resource::<Changes>().has_any(world, board.is_used)
         || board.has_matching_to_do()
+        || !board.released.is_empty()
         || !items.shelves.gains.is_empty()
         || !items.shelves.unverified.is_empty()
 }
@@ -49,21 +55,85 @@ fn match_up(mut dispatcher: Dispatcher, mut searchers: Local<PerThread<SiteSearc
 /// Matching waits until minds have asked, so that one who has just finished a job is in the running
 /// for what that has made.
 pub(super) fn open_board(world: &mut World) {
-    let now = world.resource::<TickClock>().tick();
-    world.resource_scope(|world, mut board: Mut<Board>| {
-        board.allowance = MATCHED_PER_TICK;
-        while let Some(&(_, reminder)) = board.reminders.first().filter(|first| first.0 <= now) {
-            board.reminders.pop_first();
-            match reminder {
-                Reminder::BackoffEnds(_, agent) => board.ask_all_again(agent),
-                Reminder::PauseEnds(_, job) => {
-                    _ = board.amend(job, world.resource(), |posting| posting.paused_until = None)
-                }
-            }
-        }
-    });
+    let mut board = world.resource_mut::<Board>();
+    (board.allowance, board.census) = (MATCHED_PER_TICK, Default::default());
+    let _ = world.run_system_cached(keep_dates);
     let _ = world.run_system_cached(follow_movers);
     let _ = world.run_system_cached(follow_targets);
+}
+
+fn keep_dates(mut dispatcher: Dispatcher) {
+    let (now, rate) = (dispatcher.world.clock.tick(), dispatcher.world.clock.rate());
+    while let Some(&(_, reminder)) = dispatcher
+        .board
+        .reminders
+        .first()
+        .filter(|first| first.0 <= now)
+    {
+        dispatcher.board.reminders.pop_first();
+        match reminder {
+            Reminder::BackoffEnds(_, agent) => dispatcher.board.ask_all_again(agent),
+            Reminder::PauseEnds(_, job) => {
+                dispatcher.amend(job, |posting| posting.paused_until = None)
+            }
+            Reminder::Review(_, job) => _ = saving::review(&mut dispatcher, job),
+        }
+    }
+    if dispatcher.board.sweep_at.take_if(|at| *at <= now).is_some() {
+        sweep(&mut dispatcher.board);
+    }
+    if now.is_multiple_of(rate) {
+        lift_barriers(&mut dispatcher, |barrier, bodies| {
+            !barrier.still_stands(bodies)
+        });
+        share_loads(&mut dispatcher);
+    }
+}
+
+/// One who looks for work has stored what it could. It puts down the rest if a job lacks that, and so do the dead.
+fn share_loads(dispatcher: &mut Dispatcher) {
+    let (board, items) = (&*dispatcher.board, &*dispatcher.items);
+    if items.laden.is_empty() {
+        return;
+    }
+    let lists = board.open.values().flat_map(|lists| lists.keys());
+    let lacked: HashSet<_> = lists
+        .flat_map(|terms| terms.missing.iter().map(|need| need.0))
+        .collect();
+    let mut loads = Vec::new();
+    for &agent in items.laden.iter().take_while(|_| !lacked.is_empty()) {
+        let stow = Stow::Carried(agent);
+        let mut requests = board
+            .workers
+            .get(&agent)
+            .into_iter()
+            .flat_map(|entry| &entry.requests);
+        if let Ok(at) = dispatcher.positions.get(agent)
+            && (requests.any(|own| matches!(own.want, Want::Job(_)))
+                || !dispatcher.bodies.all.contains(agent))
+        {
+            for stack in items
+                .at(stow)
+                .iter()
+                .filter(|stack| stack.free() > 0 && lacked.contains(&stack.kind))
+            {
+                let lot = Lot {
+                    stow,
+                    goods: stack.goods(),
+                    amount: stack.free(),
+                };
+                loads.push((
+                    dispatcher.actors.id(agent),
+                    lot,
+                    Stow::Cell(at.zone(), at.cell()),
+                ));
+            }
+        }
+    }
+    loads.sort_by_key(|load| load.0);
+    loads
+        .into_iter()
+        .for_each(|(_, lot, ground)| dispatcher.items.transfer(lot, ground, lot.goods));
 }
 
 pub(super) fn close_board(
@@ -71,7 +141,7 @@ pub(super) fn close_board(
     mut counters: ResMut<Counters>,
     mut commands: Commands,
 ) {
-    board.allowance = 0;
+    (board.allowance, board.census) = Default::default();
     board
         .finished
         .drain(..)
@@ -120,14 +190,13 @@ fn follow_movers(
 /// Files the jobs that are at agents where those are now.
 fn follow_targets(
     (mut board, items): (ResMut<Board>, Res<Items>),
+    jobs: JobQuery,
     targets: Query<(&Position, Has<Disabled>), With<Agent>>,
     mut commands: Commands,
 ) {
     for (_, job) in Vec::from_iter(board.roaming.iter().copied()) {
-        let Some((JobSite::Agent(agent), old)) = board
-            .postings
-            .get(&job)
-            .map(|posting| (posting.job.site, posting.place))
+        let old = board.postings.get(&job).map(|posting| posting.place);
+        let Some((JobSite::Agent(agent), old)) = jobs.get(job).ok().map(|job| job.site).zip(old)
         else {
             continue;
         };
@@ -137,9 +206,9 @@ fn follow_targets(
         let place = target
             .ok()
             .filter(|target| !target.1)
-            .map(|(position, _)| (position.zone(), position.cell()));
+            .map(|(position, _)| (position.zone(), point(position.cell())));
         if place != old {
-            board.amend(job, &items, |posting| posting.place = place);
+            board.amend(job, (&items, &jobs), |posting| posting.place = place);
         }
     }
 }

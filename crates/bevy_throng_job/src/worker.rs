@@ -1,10 +1,16 @@
 //! What an agent will do, and can.
 
-use super::{JobKind, Skill, changes, names::tag};
+use super::{
+    JobKind, Skill,
+    areas::{bounds, everywhere},
+    changes,
+    names::tag,
+};
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
     AgentId,
     nav::{Area, Cell},
+    spatial::Faction,
 };
 use std::sync::Arc;
 
@@ -17,8 +23,8 @@ use std::sync::Arc;
 #[non_exhaustive]
 #[must_use]
 pub struct Worker {
-    /// The columns and rows in which it takes jobs, fetches items and stores them. To keep it from
-    /// walking elsewhere, see [`MapEdit::Toll`](bevy_throng_core::zone::MapEdit::Toll).
+    /// The columns and rows in which it takes jobs, fetches items and stores them. One that has an
+    /// area keeps to the zone that it is in. To keep it from walking elsewhere, see [`MapEdit::Toll`](bevy_throng_core::zone::MapEdit::Toll).
     pub area: Option<Area>,
     /// How many items it carries at once; 10.
     pub carries: u32,
@@ -26,6 +32,9 @@ pub struct Worker {
     /// By default it drops it.
     pub keeps_load: bool,
     pub(super) talents: Arc<Talents>,
+    /// The cells of its area that count, sorted.
+    pub(super) cells: Option<Arc<Vec<Cell>>>,
+    pub(super) employer: Option<Faction>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,6 +53,8 @@ impl Default for Worker {
             carries: 10,
             keeps_load: false,
             talents: Arc::default(),
+            cells: None,
+            employer: None,
         }
     }
 }
@@ -83,7 +94,44 @@ impl Worker {
     /// Sets its [`area`](Self::area).
     pub fn within(self, area: Area) -> Self {
         let area = Some(area);
-        Self { area, ..self }
+        Self {
+            area,
+            cells: None,
+            ..self
+        }
+    }
+
+    /// Its area is these cells alone, each on its level. [`area`](Self::area) becomes the box round them.
+    pub fn within_cells(self, cells: impl IntoIterator<Item = Cell>) -> Self {
+        let mut cells = Vec::from_iter(cells);
+        cells.sort_unstable();
+        cells.dedup();
+        let area = bounds(cells.iter().copied()).unwrap_or(Area::around(Cell::default(), 0));
+        Self {
+            area: Some(area),
+            cells: Some(Arc::new(cells)),
+            ..self
+        }
+    }
+
+    /// It takes this faction's jobs and uses its items and storage, whichever it is of itself.
+    pub fn working_for(self, faction: Faction) -> Self {
+        let employer = Some(faction);
+        Self { employer, ..self }
+    }
+
+    /// Whether a cell is in its area.
+    #[inline]
+    pub fn covers(&self, cell: Cell) -> bool {
+        self.area.is_none()
+            || self.bounds().contains(cell.on_level(0))
+                && (self.cells.as_ref()).is_none_or(|cells| cells.binary_search(&cell).is_ok())
+    }
+
+    /// The faction that it works for, if it is of this one.
+    #[inline]
+    pub(super) fn faction(&self, own: Option<&Faction>) -> Option<Faction> {
+        self.employer.or(own.copied())
     }
 
     /// Its priority for a kind of job, or `None` if it never does that.
@@ -106,8 +154,7 @@ impl Worker {
     #[inline]
     pub(super) fn bounds(&self) -> Area {
         let flat = |area: Area| Area::new(area.min.on_level(0), area.max);
-        self.area
-            .map_or(Area::around(Cell::default(), u16::MAX), flat)
+        self.area.map_or(everywhere(), flat)
     }
 
     /// One for each skill, one for each kind with its priority, and that of the empty name for the kinds that are not listed.

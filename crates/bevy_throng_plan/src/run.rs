@@ -292,6 +292,11 @@ impl MindTurn<'_, '_> {
         };
         self.agent
             .cancel(|own| !own.hold().is_bid() && HeldStep::of(own).place() > place);
+        self.forget_cooldown(method);
+    }
+
+    #[inline]
+    fn forget_cooldown(&mut self, method: u16) {
         if let Some(memory) = &mut self.mind.memory {
             memory
                 .cooldowns
@@ -358,6 +363,14 @@ impl MindTurn<'_, '_> {
     #[cold]
     pub(super) fn fail_plan(&mut self) {
         if let Some(open) = self.mind.open_methods().last() {
+            // Whoever serves the hold offers something else next time, so the method is not to blame.
+            let step = self
+                .mind
+                .current_operator()
+                .map(|at| self.domain.actions(at));
+            if step.is_some_and(|actions| actions.iter().any(|action| action.is_repeated)) {
+                self.forget_cooldown(open.method);
+            }
             self.cool_down(open.method);
         }
         self.drop_plan();

@@ -12,14 +12,6 @@ fn dig(sim: &Sim, cell: Cell) -> Job {
     Job::new("dig", sim.zone, cell).taking(secs(2.0))
 }
 
-fn post(sim: &mut Sim, job: Job) -> Entity {
-    sim.world().spawn(job).id()
-}
-
-fn why(sim: &mut Sim, worker: Entity, job: Entity) -> Option<Hindrance> {
-    sim.read(move |jobs: Jobs| jobs.why_not(worker, job))
-}
-
 #[test]
 fn a_new_job_is_begun_at_once_by_the_nearest_and_disturbs_nobody_else() {
     let mut sim = field(60);
@@ -193,20 +185,37 @@ fn jobs_that_nobody_can_reach_are_not_searched_again() {
 
 #[test]
 fn a_job_that_a_worker_fails_at_is_left_for_longer_and_longer() {
-    let mut sim = yard(ascii("#######\n.......\n#######"));
-    let worker = hire(&mut sim, at(0, 1), Worker::default());
-    sim.world().entity_mut(worker).insert(Solid::default());
-    let guard = sim.spawn(at(2, 1), Solid::holding_ground());
+    let mut sim = field(9);
+    // It never walks there.
+    let botch = Method::new("botch")
+        .then(Step::hold(TakeJob::any()))
+        .then(Step::while_held([Step::act(DoJob::default())]));
+    let live = Compound::ordered("live")
+        .method(botch)
+        .method(Method::new("rest").then(Step::wait(900, 900)));
+    sim.app
+        .add_domain(Domain::new("botcher").task(live))
+        .unwrap();
+    let worker = sim.spawn(at(0, 0), (Mind::new("botcher"), Worker::default()));
     let job = dig(&sim, at(6, 1));
     let job = post(&mut sim, job);
-    sim.hurry(1_500);
+    // It tries after 0, 10, 30 and 70 seconds.
+    sim.hurry(1_400);
     assert_eq!(
         (sim.count("jobs_failed"), why(&mut sim, worker, job)),
         (4, Some(Hindrance::Failed))
     );
-    sim.world().despawn(guard);
-    sim.hurry(300);
-    assert_eq!(sim.count("jobs_done"), 1);
+    // Forty more do not keep it from trying each, and none is forgotten.
+    for cell in Area::new(at(1, 2), at(8, 6)).cells() {
+        let job = dig(&sim, cell).with_priority(1);
+        post(&mut sim, job);
+    }
+    sim.hurry(600);
+    assert!(
+        (44..70).contains(&sim.count("jobs_failed")),
+        "{}",
+        sim.count("jobs_failed")
+    );
 }
 
 #[test]

@@ -17,6 +17,9 @@ mod format_2;
 mod holds;
 mod interest;
 mod items;
+mod job_cases;
+mod job_reach;
+mod job_solver;
 mod jobs;
 mod jobs_random;
 mod layers;
@@ -98,6 +101,27 @@ mod kit {
 
     pub fn hire(sim: &mut Sim, cell: Cell, worker: bevy_throng::job::Worker) -> Entity {
         sim.spawn(cell, (Mind::new("worker"), worker))
+    }
+
+    pub fn hire_solid(sim: &mut Sim, cell: Cell) -> Entity {
+        let worker = bevy_throng::job::Worker::default();
+        sim.spawn(cell, (Mind::new("worker"), worker, Solid::default()))
+    }
+
+    pub fn post(sim: &mut Sim, job: bevy_throng::job::Job) -> Entity {
+        sim.world().spawn(job).id()
+    }
+
+    pub fn why(sim: &mut Sim, worker: Entity, job: Entity) -> Option<bevy_throng::job::Hindrance> {
+        sim.read(move |jobs: bevy_throng::job::Jobs| jobs.why_not(worker, job))
+    }
+
+    /// Runs until a job is done, and returns whether that took no more than so many seconds.
+    pub fn is_done_within(sim: &mut Sim, job: Entity, seconds: u32) -> bool {
+        (0..seconds).any(|_| {
+            sim.hurry(10);
+            sim.world().get_entity(job).is_err()
+        })
     }
 
     pub fn duty(sim: &mut Sim, worker: Entity) -> Option<bevy_throng::job::Duty> {

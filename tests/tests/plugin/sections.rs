@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/8.save";
+const NEWEST: &str = "sections/9.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -146,6 +146,10 @@ fn sample() -> Save {
         .within(Area::around(at(9, 9), 20));
     (0..3).for_each(|x| _ = sim.spawn(at(14 + x, 1), (Mind::new("porter"), porter.clone())));
     sim.spawn(at(14, 3), (Mind::new("porter"), Drafted));
+    let hired = Worker::specialist().within_cells([at(1, 2), at(7, 2)]);
+    sim.spawn(at(14, 4), hired.working_for(bevy_throng::spatial::Faction(7)));
+    let hall = Job::new("raise", zone, at(0, 0)).covering(Area::around(at(4, 21), 1));
+    sim.world().spawn(hall.needing("beam", 2));
     sim.world().spawn(
         Job::new("build", zone, at(2, 20))
             .needing("log", 3)
