@@ -147,7 +147,10 @@ fn sample() -> Save {
     (0..3).for_each(|x| _ = sim.spawn(at(14 + x, 1), (Mind::new("porter"), porter.clone())));
     sim.spawn(at(14, 3), (Mind::new("porter"), Drafted));
     let hired = Worker::specialist().within_cells([at(1, 2), at(7, 2)]);
-    sim.spawn(at(14, 4), hired.working_for(bevy_throng::spatial::Faction(7)));
+    sim.spawn(
+        at(14, 4),
+        hired.working_for(bevy_throng::spatial::Faction(7)),
+    );
     let hall = Job::new("raise", zone, at(0, 0)).covering(Area::around(at(4, 21), 1));
     sim.world().spawn(hall.needing("beam", 2));
     sim.world().spawn(

@@ -100,8 +100,7 @@ impl ConflictPass<'_, '_> {
             self.are_enemies(agent, other),
         );
         // One whom its own formation keeps from its place stands with the others.
-        let is_comrade =
-            self.solid(agent).march != 0 && self.solid(agent).march == self.solid(other).march;
+        let is_comrade = self.are_comrades(agent, other);
         let trip = self.trip(agent).filter(|trip| {
             let is_close = MoveArgument::unpack(trip.argument).or_closest
                 && self

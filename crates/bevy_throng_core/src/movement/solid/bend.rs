@@ -6,7 +6,7 @@ use throng_nav::{Cell, ClassView, Direction, Route, RouteStep, STEER_STEP};
 
 /// How many steps ahead a route is joined at most. A later join keeps a lane for longer.
 const LOOK_AHEAD: usize = 12;
-/// Where costs differ or lanes matter, each join is tried, and so there are fewer.
+/// Where costs differ or lanes matter, several joins are tried, and so it is nearer.
 const CAREFUL_LOOK_AHEAD: usize = 6;
 
 /// The next cells of a route, each with the cost of getting there.
@@ -91,7 +91,11 @@ impl<'a> Ahead<'a> {
                 std::iter::successors(Some(last), |steps| Some(steps.checked_sub(1)? * 2 / 3));
             joins.any(try_join);
         } else {
-            (0..=last).rev().for_each(|steps| _ = try_join(steps));
+            let nearer = [3, 1, 0].into_iter().filter(|&steps| steps < last);
+            [last]
+                .into_iter()
+                .chain(nearer)
+                .for_each(|steps| _ = try_join(steps));
         }
         best.map(|(excess, legs, replaced)| Bend {
             direction,

@@ -107,11 +107,10 @@ impl ConflictPass<'_, '_> {
     /// A marcher takes the place of a comrade who has settled in its way, and that one goes on to the
     /// marcher's. So a formation fills up whatever the order of arrival.
     fn hand_on_place(&mut self, agent: AgentIndex, other: AgentIndex, depth: u8) -> bool {
-        let (own, others, motion) = (self.solid(agent), self.solid(other), self.motion(agent));
-        let is_settled_comrade = own.march != 0
-            && own.march == others.march
+        let motion = self.motion(agent);
+        let is_settled_comrade = self.are_comrades(agent, other)
             && self.stands(other)
-            && others.trip_since == Solid::NO_TRIP
+            && !self.has_trip(other)
             && motion.class == self.motion(other).class
             && motion.has_whole_route();
         let step = is_settled_comrade
@@ -177,9 +176,7 @@ impl ConflictPass<'_, '_> {
             }
         }
         // Comrades go the same way, and one who overtakes by force gains the group nothing.
-        let march = self.solid(agent).march;
-        let is_in_file = march != 0 && march == self.solid(other).march;
-        let patience = match (is_in_queue, is_in_file) {
+        let patience = match (is_in_queue, self.are_comrades(agent, other)) {
             (true, _) => rate / 2,
             (false, true) => rate,
             (false, false) => 0,

@@ -28,6 +28,12 @@ impl ConflictPass<'_, '_> {
             .are_enemies(self.solid(a).faction, self.solid(b).faction)
     }
 
+    /// Whether both belong to one march.
+    #[inline]
+    pub(super) fn are_comrades(&self, a: AgentIndex, b: AgentIndex) -> bool {
+        self.solid(a).march != 0 && self.solid(a).march == self.solid(b).march
+    }
+
     #[inline]
     pub(super) fn stance(&self, index: AgentIndex) -> Stance {
         let (actors, _, row) = self.columns(index);

@@ -11,10 +11,15 @@ const FIELD_BITS: u32 = 21;
 const CROSSING: i32 = 20;
 /// On top of that, for as much as more comes head on than goes along. It makes lanes one-way.
 const ONCOMING: i32 = 128;
-/// For the load beyond what a cell can carry, which queues.
+/// For the load beyond [`EASY_LOAD`].
 const QUEUING: i32 = 128;
-/// No traffic costs more for a cell, so it drives nobody into a high toll or danger.
-const MOST_STEPS: i32 = 10;
+/// Those who come at random begin to queue before a cell is full.
+const EASY_LOAD: i32 = FULL * 11 / 16;
+
+// Neither costs more steps for a cell, so traffic drives nobody into a high toll or danger. They are
+// limited apart, or a long queue would make both ways of a passage equally dear, and its lanes would mix.
+const MOST_FOR_MEETING: i32 = 10;
+const MOST_FOR_QUEUING: i32 = 5;
 
 /// The traffic that the routes of solid agents bring to a cell.
 // The load and the two parts of its drift in one word, so that a step is booked with one addition.
@@ -76,8 +81,10 @@ impl Flow {
         let along = (dx * x + dy * y) >> 8;
         // Those within an eighth of a turn go the same way.
         let against = load * 11 / 16 - along;
+        let meeting = CROSSING * against.max(0) + ONCOMING * (-along).max(0);
+        let queuing = QUEUING * (load - EASY_LOAD).max(0);
         let sum =
-            CROSSING * against.max(0) + ONCOMING * (-along).max(0) + QUEUING * (load - FULL).max(0);
-        sum.min(MOST_STEPS * 16 * FULL) as u32 * STEER_STEP / (16 * FULL as u32)
+            meeting.min(MOST_FOR_MEETING * 16 * FULL) + queuing.min(MOST_FOR_QUEUING * 16 * FULL);
+        sum as u32 * STEER_STEP / (16 * FULL as u32)
     }
 }

@@ -81,7 +81,11 @@ impl CostLayers {
     /// Whether a step leads into more danger, for anybody.
     pub(crate) fn is_step_into_danger(&self, position: &Position, step: RouteStep) -> bool {
         let (from, to) = (position.cell(), step.destination(position.spot).cell);
-        let zone = self.dangers.get(&position.zone);
+        // What lies beyond a portal is looked at on arrival.
+        let zone = self
+            .dangers
+            .get(&position.zone)
+            .filter(|_| !matches!(step, RouteStep::Portal(_)));
         zone.is_some_and(|zone| zone.sheets.values().any(|own| own.at(to) > own.at(from)))
     }
 

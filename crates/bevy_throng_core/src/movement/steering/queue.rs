@@ -12,7 +12,7 @@ use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// Why a route is to be looked over, in the order of service.
+/// Why a route is to be looked over.
 // Saves hold it by position, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Occasion {
@@ -24,6 +24,8 @@ pub(super) enum Occasion {
     New,
     /// The traffic may have changed.
     Again,
+    /// It was held up, and is only booked whole again. A search for each of a jam would starve new routes.
+    Freed,
 }
 
 /// An agent whose route is steered.
@@ -50,7 +52,7 @@ impl SteeredRoute {
 pub(crate) struct Steering {
     pub(super) routes: EntityHashMap<SteeredRoute>,
     /// By occasion. Each route is in one, unless it is being looked over.
-    pub(super) queues: [BTreeMap<(u32, AgentId), Entity>; 4],
+    pub(super) queues: [BTreeMap<(u32, AgentId), Entity>; 5],
 }
 
 impl Steering {

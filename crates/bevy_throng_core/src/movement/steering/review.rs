@@ -139,9 +139,13 @@ impl Reviewer<'_, '_, '_> {
         review
             .steps
             .extend(walking_steps(&motion.route).take(horizon));
+        if occasion == Occasion::Freed && !walker.surcharges.has_danger() {
+            review.work += review.steps.len() as u64 / 4;
+            return None;
+        }
         review.work += 2 * review.steps.len() as u64;
         let old = self.bill(&walker, &review.steps);
-        if old.danger_in.is_some() && occasion == Occasion::New {
+        if old.danger_in.is_some() && matches!(occasion, Occasion::New | Occasion::Freed) {
             review.danger_in = old.danger_in;
             return None;
         }

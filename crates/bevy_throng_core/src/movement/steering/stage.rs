@@ -54,6 +54,7 @@ pub(super) fn steer(mut stage: SteeringStage, settings: Res<ThrongSettings>) {
     let _span = tracing::info_span!("steering").entered();
     let budget = settings.steering_budget.max(4);
     let mut work = stage.serve(Occasion::HeldUp, budget / 4);
+    work += stage.serve(Occasion::Freed, budget / 8);
     work += stage.serve(Occasion::New, budget.saturating_sub(work).max(budget / 4));
     work += stage.serve(Occasion::Again, (budget / 2).saturating_sub(work));
     work += stage.serve(Occasion::Danger, 2 * budget);
@@ -175,7 +176,15 @@ impl SteeringStage<'_, '_> {
         }
         let (occasion, ticks) = match review.danger_in {
             Some(steps) => (Occasion::Danger, motion.ticks_for(steps)),
-            None if goes_on => (Occasion::New, motion.ticks_for(steps.len() / 2).max(rest)),
+            None if goes_on => {
+                let was_held_up = steered.occasion == Occasion::HeldUp;
+                let next = if was_held_up {
+                    Occasion::Freed
+                } else {
+                    Occasion::New
+                };
+                (next, motion.ticks_for(steps.len() / 2).max(rest))
+            }
             None => (
                 Occasion::Again,
                 rest + (steered.id.0 % u64::from(rest)) as u32,
