@@ -10,9 +10,10 @@ import { basename, extname, join } from "node:path";
 import { chromium } from "playwright-core";
 
 const [site, pictures, ...named] = process.argv.slice(2);
-// The middles of the menu's buttons, which are in the same place on every screen.
+// The middles of the menu's buttons, on a desktop and on the phone.
 const SCENES = { wander: [47, 60], village: [105, 60], dungeon: [165, 60], colony: [224, 60] };
-const [SAVE, LOAD, MILLION, SOLID] = [[40, 112], [88, 112], [75, 87], [190, 87]];
+const [SAVE, LOAD] = [[40, 112], [88, 112]];
+const [MENU, MILLION, SOLID] = [[36, 31], [66, 493], [179, 493]];
 
 const server = createServer(async (request, response) => {
   const file = basename(new URL(request.url, "http://site").pathname) || "index.html";
@@ -111,10 +112,11 @@ async function onAPhone({ page, until, frames, drawn, shoot }) {
     await tap([195, y]);
   }
   await shoot("phone");
-  await tap(SOLID);
+  // The first tap closes the inspector.
+  for (const button of [MENU, MENU, SOLID]) await tap(button);
   await until((frame, now) => frame.tick > now + 40 && !frame.isInspecting, (await drawn()).tick);
   await shoot("solid");
-  await tap(MILLION);
+  for (const button of [MENU, MILLION]) await tap(button);
   await until((frame) => frame.drawn > 5000);
   await shoot("million");
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     FrameSystems, UiSystems,
+    hud::Screen,
     pointer::{Keys, Pointer},
     stage::Stage,
 };
@@ -10,7 +11,7 @@ use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use bevy_egui::{EguiPrimaryContextPass, egui::PointerButton};
 use bevy_throng::{pose::cell_center, prelude::*};
 use bevy_throng_debug::{DebugUi, ZoneViews};
-use std::ops::RangeInclusive;
+use std::{f32::consts::FRAC_PI_2, ops::RangeInclusive};
 use throng_scenes::{ActiveScene, Colony, Rules};
 
 const FIELD_OF_VIEW: f32 = 0.6;
@@ -21,8 +22,8 @@ const VAST_CROWD: u64 = 500_000;
 
 #[derive(Resource, Default)]
 pub(crate) struct Rig {
-    /// What it was set up for: the rules, whether the crowd is vast, and the zone.
-    scene: Option<(Rules, bool)>,
+    /// What it was set up for: the rules, the yaw, pitch and distance that they open with, and the zone.
+    scene: Option<(Rules, [f32; 3])>,
     zone: Option<Entity>,
     /// In zone space.
     pub(crate) focus: Vec3,
@@ -103,6 +104,7 @@ fn place(
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
     (poses, places): (Query<&Pose>, Query<&Place>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
+    window: Single<&Window>,
 ) {
     let Some((zone, placement)) = stage.zone.and_then(|zone| pictures.get(zone).ok()) else {
         return;
@@ -112,12 +114,15 @@ fn place(
     let rules = stage.rules.unwrap_or(Rules::Wander);
     let is_vast =
         rules == Rules::Wander && scene.is_some_and(|scene| scene.config.agents >= VAST_CROWD);
-    if rig.scene.replace((rules, is_vast)) != Some((rules, is_vast)) {
-        (rig.yaw, rig.pitch, rig.distance) = if is_vast {
-            (0.45, 0.5, 210.0)
-        } else {
-            (0.45, 0.8, opening_distance(rules))
-        };
+    let opening = match (rules, Screen::of(window.width(), window.height())) {
+        _ if is_vast => [0.45, 0.5, 210.0],
+        // With the rocks at the top and the trees at the bottom, since the screen is narrow.
+        (Rules::Colony, Screen::Upright) => [-FRAC_PI_2, 1.05, 84.0],
+        (Rules::Colony, Screen::Sideways) => [0.0, 0.95, 42.0],
+        _ => [0.45, 0.8, opening_distance(rules)],
+    };
+    if rig.scene.replace((rules, opening)) != Some((rules, opening)) {
+        [rig.yaw, rig.pitch, rig.distance] = opening;
     }
     if rig.zone != stage.zone {
         rig.zone = stage.zone;

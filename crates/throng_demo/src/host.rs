@@ -7,6 +7,8 @@ use clap::Parser;
 use std::{path::Path, task::Poll};
 
 pub(crate) const SAVE_KEY: KeyCode = KeyCode::F5;
+/// Whoever has started the demo from a terminal can do so again.
+pub(crate) const LEAVE_SERVER: Option<fn()> = None;
 
 pub(crate) fn plugin(_: &mut App) {}
 

@@ -7,17 +7,21 @@ use bevy_throng_debug::DebugUi;
 use bevy_throng_render::CrowdStats;
 use clap::Parser;
 use std::{path::Path, task::Poll};
-use throng_scenes::ActiveScene;
+use throng_scenes::{ActiveScene, Rules};
 use wasm_bindgen::prelude::*;
 
 /// F5 reloads the page.
 pub(crate) const SAVE_KEY: KeyCode = KeyCode::F6;
+pub(crate) const LEAVE_SERVER: Option<fn()> = Some(leave_server);
 
 #[wasm_bindgen(js_namespace = throng)]
 extern "C" {
     #[wasm_bindgen(js_name = commandLine)]
     fn command_line() -> Vec<String>;
-    pub(crate) fn fail(cause: &str);
+    #[wasm_bindgen(js_name = fail)]
+    fn show_failure(cause: &str);
+    #[wasm_bindgen(js_name = leaveServer)]
+    fn leave_server();
     #[wasm_bindgen(js_name = keepSave)]
     fn keep_save(bytes: Vec<u8>);
     /// Nothing until that has ended, and then its error or an empty text.
@@ -26,7 +30,7 @@ extern "C" {
     #[wasm_bindgen(js_name = keptSave)]
     fn kept_save() -> Option<Vec<u8>>;
     #[wasm_bindgen(js_name = showScene)]
-    fn show_scene(name: &str, agents: u32, is_solid: bool);
+    fn show_scene(name: &str, agents: u32, seed: &str, is_solid: bool);
     #[wasm_bindgen(js_name = showFrame)]
     fn show_frame(is_ready: bool, tick: u32, drawn: u32, is_inspecting: bool, news: Option<&str>);
 }
@@ -39,6 +43,12 @@ pub(crate) fn plugin(app: &mut App) {
             report_frame,
         ),
     );
+}
+
+/// An address has keys in place of flags, and can name no file.
+pub(crate) fn fail(cause: &str) {
+    let cause = cause.replace("'--", "'").replace(" or a scene file", "");
+    show_failure(&cause);
 }
 
 pub(crate) fn options() -> Result<Options, DemoError> {
@@ -70,13 +80,15 @@ pub(crate) fn kept(_: &Path) -> Result<Save, String> {
     Save::from_bytes(bytes).map_err(|error| error.to_string())
 }
 
-fn report_scene(scene: Res<ActiveScene>) {
+fn report_scene(scene: Res<ActiveScene>, agents: Query<(), With<Agent>>) {
     let config = &scene.config;
-    show_scene(
-        &format!("{:?}", config.rules).to_lowercase(),
-        config.agents as u32,
-        config.solid,
-    );
+    // The slider changes a crowd of wanderers without beginning the scene again.
+    let count = match config.rules {
+        Rules::Wander => agents.count() as u32,
+        _ => config.agents as u32,
+    };
+    let name = format!("{:?}", config.rules).to_lowercase();
+    show_scene(&name, count, &config.seed.to_string(), config.solid);
 }
 
 fn report_frame(

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy_egui::{EguiPrimaryContextPass, egui};
 use bevy_throng::{nav::Goal, prelude::*, spatial::Faction};
 use bevy_throng_net::{
-    Connection, Course, Load, PuppetPlugin, Replica, ShowAppExt, Thing, ThingKind,
+    Connection, Course, Load, PuppetPlugin, RemoteAgent, Replica, ShowAppExt, Thing, ThingKind,
     ThrongClientPlugin,
     websocket::{DialPlugin, DialSettings},
 };
@@ -107,17 +107,20 @@ fn show_items(mut board: Board, things: Query<&Thing>, loads: Query<(&Load, &Pos
     }
 }
 
-fn name_players(mut board: Board, players: Query<(&PlayerName, &Pose)>) {
+fn name_players(mut board: Board, players: Query<(&PlayerName, &RemoteAgent, &Pose)>) {
     let Some((view, painter)) = board.open() else {
         return;
     };
-    for (name, pose) in players.iter().filter(|(_, pose)| view.shows(pose.level())) {
+    for (name, remote, pose) in players.iter().filter(|(.., pose)| view.shows(pose.level())) {
         if let Some(at) = view.project(pose.translation() + Vec3::Y * 1.9) {
             let font = egui::FontId::proportional(13.0);
+            // The fonts have no letters for many scripts, and would draw boxes.
+            let is_legible = painter.fonts_mut(|fonts| fonts.has_glyphs(&font, &name.0));
+            let number = || format!("Player {}", remote.id);
             painter.text(
                 at - egui::vec2(0.0, 4.0),
                 egui::Align2::CENTER_BOTTOM,
-                &name.0,
+                if is_legible { name.0.clone() } else { number() },
                 font,
                 egui::Color32::WHITE,
             );

@@ -1,6 +1,6 @@
 //! The input that is meant for the world, and not for a panel.
 
-use crate::UiSystems;
+use crate::{UiSystems, play::Tool};
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{
     EguiContexts, EguiPrimaryContextPass,
@@ -8,10 +8,10 @@ use bevy_egui::{
     input::EguiWantsInput,
 };
 
-/// A press that moves further than this many points is a drag.
-const DRAG_THRESHOLD: f32 = 6.0;
+/// A press that moves further than this many points is a drag: of a mouse, and of a finger.
+const DRAG_THRESHOLDS: [f32; 2] = [6.0, 10.0];
 
-/// A finger that rests for so many seconds is a right click.
+/// A finger that rests for so many seconds and is lifted is a right click, unless it holds a tool.
 const LONG_PRESS: f64 = 0.6;
 
 /// What the mouse or the fingers did to the world in this frame.
@@ -30,8 +30,9 @@ pub(crate) struct Pointer {
 pub(crate) struct Stroke {
     button: PointerButton,
     began_at: f64,
+    is_finger: bool,
     pub(crate) start: Pos2,
-    /// Where it was in the last frame.
+    /// Where it was in the last frame, or its start until it has become a drag.
     pub(crate) previous: Pos2,
     pub(crate) now: Pos2,
     pub(crate) is_drag: bool,
@@ -53,10 +54,15 @@ impl Pointer {
         clicks.map(|stroke| stroke.now)
     }
 
+    pub(crate) fn is_pressed(&self) -> bool {
+        self.strokes.iter().any(|stroke| !stroke.has_ended)
+    }
+
     fn move_to(&mut self, to: Pos2) {
         for stroke in self.strokes.iter_mut().filter(|stroke| !stroke.has_ended) {
             stroke.now = to;
-            stroke.is_drag |= stroke.start.distance(to) > DRAG_THRESHOLD;
+            let threshold = DRAG_THRESHOLDS[usize::from(stroke.is_finger)];
+            stroke.is_drag |= stroke.start.distance(to) > threshold;
         }
     }
 }
@@ -94,20 +100,28 @@ pub(crate) fn is_on_world(context: &egui::Context, at: Pos2) -> bool {
 }
 
 /// Goes through the events one by one: in a slow frame the pointer may press on a panel and leave it.
-fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
+fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>, tool: Res<Tool>) -> Result {
     let context = contexts.ctx_mut()?;
 
     pointer.strokes.retain(|stroke| !stroke.has_ended);
     pointer
         .strokes
         .iter_mut()
+        .filter(|stroke| stroke.is_drag)
         .for_each(|stroke| stroke.previous = stroke.now);
     // egui runs a second pass over the same frame when a layout has to be measured first.
     let is_first_pass = context.current_pass_index() == 0;
     let (events, time) = context.input(|input| (input.events.clone(), input.time));
+    let is_finger = events
+        .iter()
+        .any(|event| matches!(event, egui::Event::Touch { .. }));
     for event in events.into_iter().filter(|_| is_first_pass) {
         match event {
             egui::Event::PointerMoved(to) => pointer.move_to(to),
+            egui::Event::Touch {
+                phase: egui::TouchPhase::Cancel,
+                ..
+            } => pointer.strokes.clear(),
             egui::Event::PointerButton {
                 pos,
                 button,
@@ -124,6 +138,7 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
                     pointer.strokes.push(Stroke {
                         button,
                         began_at: time,
+                        is_finger,
                         start,
                         previous,
                         now,
@@ -139,13 +154,10 @@ fn read(mut contexts: EguiContexts, mut pointer: ResMut<Pointer>) -> Result {
     pointer.fingers =
         fingers.filter(|fingers| is_first_pass && is_on_world(context, fingers.start_pos));
     pointer.strokes.retain(|_| fingers.is_none());
-    for stroke in pointer
-        .strokes
-        .iter_mut()
-        .filter(|stroke| !stroke.is_drag && !stroke.has_ended)
-    {
-        if time - stroke.began_at > LONG_PRESS && context.input(|input| input.any_touches()) {
-            (stroke.button, stroke.has_ended) = (PointerButton::Secondary, true);
+    for stroke in &mut pointer.strokes {
+        let has_rested = stroke.is_finger && !stroke.is_drag && time - stroke.began_at > LONG_PRESS;
+        if has_rested && stroke.has_ended && *tool == Tool::Select {
+            stroke.button = PointerButton::Secondary;
         }
     }
     pointer.hover = context

@@ -63,6 +63,11 @@ impl SceneCommands {
         self.0.push(command);
     }
 
+    /// Whether none waits for a tick.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Takes them out, on a client that runs no scene itself.
     pub fn drain(&mut self) -> impl Iterator<Item = SceneCommand> {
         self.0.drain(..)

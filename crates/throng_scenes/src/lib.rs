@@ -20,7 +20,10 @@ mod solidity;
 mod village;
 mod wander;
 
-pub use colony::{Colony, ColonyCommand, Fate, GOODS, Labour, Mark, Marks, Standing, TRADES};
+pub use colony::{
+    Advice, Colony, ColonyCommand, ColonyNews, Estimate, Fate, GOODS, HUNGER, Holdup, Labour, Mark,
+    Marks, News, Refusal, Snag, Standing, Survey, Surveyor, TRADES, colonist_name, counted,
+};
 pub use command::{SceneCommand, SceneCommands};
 pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};

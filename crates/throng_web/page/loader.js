@@ -33,10 +33,12 @@ function commandLine() {
 }
 
 // Keeps the address such that a reload, or a link, gives this scene.
-function showScene(name, agents, isSolid) {
-  const scene = `${name} ${agents} ${isSolid}`;
+function showScene(name, agents, seed, isSolid) {
+  const scene = `${name} ${agents} ${seed} ${isSolid}`;
   if (shownScene && shownScene !== scene) {
-    const next = new URLSearchParams({ scene: name, agents, set: `solid=${isSolid ? "on" : "off"}` });
+    const next = new URLSearchParams({ scene: name, agents, seed, set: `solid=${isSolid ? "on" : "off"}` });
+    const settings = name === (query.get("scene") ?? "wander") ? query.getAll("set") : [];
+    for (const setting of settings) if (!setting.startsWith("solid=")) next.append("set", setting);
     for (const key of ["renderer", "no-debug"]) if (query.has(key)) next.set(key, query.get(key));
     history.replaceState(null, "", `?${next}`);
   }
@@ -47,6 +49,7 @@ globalThis.throng = {
   commandLine,
   fail,
   showScene,
+  leaveServer: () => location.assign(location.pathname),
   showFrame(isReady, tick, drawn, isInspecting, news) {
     throng.frame = { isReady, tick, drawn, isInspecting, news };
     if (isReady && !curtain.hidden && !hasFailed) {

@@ -1,6 +1,9 @@
 //! The controls of the dungeon.
 
-use super::{menu::Page, theme::banner};
+use super::{
+    banners::banner,
+    menu::{Hint, Page},
+};
 use crate::stage::Stage;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32};
@@ -10,15 +13,13 @@ use bevy_throng::{
 };
 use throng_scenes::{Adventurer, Dungeon, Health, HeroCommand, SceneCommand, SceneCommands};
 
+pub(super) const HINT: Hint = Hint::Fixed("Click to run, and click a monster to attack it");
 pub(super) const PAGE: Page = Page {
-    story: "You are the knight. Take the portals to the last zone, and beat the ogre there.",
-    hint: "Click to run, and click a monster to attack it",
-    controls: |world, ui| {
-        let _ = world.run_system_cached_with(progress, &mut *ui);
-        let _ = world.run_system_cached_with(hero, &mut *ui);
-        ui.separator();
-        let _ = world.run_system_cached_with(mobs, ui);
-    },
+    story: "You are the knight. Take the portals to the last hall, and beat the ogre there.",
+    hint: HINT,
+    status: |world, ui| _ = world.run_system_cached_with(progress, ui),
+    controls: |world, ui| _ = world.run_system_cached_with(hero, ui),
+    extras: |world, ui| _ = world.run_system_cached_with(mobs, ui),
     help: &[
         ("Click", "move, or attack"),
         ("F, G", "spell, summon"),
@@ -39,7 +40,8 @@ fn progress(
         .unwrap_or(0)
         + 1;
     ui.horizontal(|ui| {
-        ui.label(format!("Zone {zone} of {}", zones.iter().count()));
+        let halls = zones.iter().count();
+        ui.label(format!("Hall {zone} of {halls}: find the ogre"));
         if ui.button("Restart").clicked() {
             commands.push(SceneCommand::Restart);
         }
@@ -91,9 +93,9 @@ pub(super) fn hero(
     if !hero.is_steered {
         banner(ui.ctx(), "The knight fights alone until you click");
     } else if health.now == 0 {
-        banner(ui.ctx(), "You have fallen. Press R to restart");
+        banner(ui.ctx(), "You have fallen. Press Restart to try again");
     } else if dungeon.is_boss_beaten {
-        banner(ui.ctx(), "The ogre is beaten! Press R to play again");
+        banner(ui.ctx(), "The ogre is beaten! Press Restart to play again");
     }
 }
 

@@ -1,6 +1,9 @@
 //! The lines at the bottom: what is remarkable about the scene, and what to try first.
 
-use super::theme::{GOLD, notice};
+use super::{
+    layout::{Screen, boxed, overlay},
+    theme::GOLD,
+};
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::{diagnostics::TickTimes, prelude::*};
@@ -27,22 +30,33 @@ pub(super) fn note_tick(mut cost: ResMut<TickCost>, times: Res<TickTimes>) {
     }
 }
 
-pub(super) fn show(
-    (InRef(context), In(hint)): (InRef<egui::Context>, In<&'static str>),
-    (agents, cost, replica): (Agents, Res<TickCost>, Option<Res<Replica>>),
-) {
-    let headline = match (replica, cost.millis) {
+pub(super) fn show(world: &mut World, context: &egui::Context, free: egui::Rect, hint: &str) {
+    let size = if Screen::of_context(context).is_phone() {
+        14.0
+    } else {
+        16.0
+    };
+    overlay(context, (free, egui::Align2::CENTER_BOTTOM), false, |ui| {
+        boxed(ui, |ui| {
+            ui.label(egui::RichText::new(text(world)).size(size).color(GOLD));
+            ui.label(hint);
+        })
+    });
+}
+
+pub(super) fn text(world: &mut World) -> String {
+    world.run_system_cached(compose).unwrap_or_default()
+}
+
+fn compose(agents: Agents, cost: Res<TickCost>, replica: Option<Res<Replica>>) -> String {
+    match (replica, cost.millis) {
         (Some(replica), _) => format!("{} agents in sight", grouped(replica.agents().count())),
         (None, Some(millis)) => format!(
             "{} agents think and move in {millis:.1} ms a tick",
             grouped(agents.len())
         ),
         (None, None) => format!("{} agents", grouped(agents.len())),
-    };
-    notice(context, egui::Align2::CENTER_BOTTOM, |ui| {
-        ui.label(egui::RichText::new(headline).size(16.0).color(GOLD));
-        ui.label(hint);
-    });
+    }
 }
 
 fn grouped(number: usize) -> String {

@@ -10,12 +10,17 @@ const KEYS: [(&str, &str); 3] = [
 ];
 const TOUCHES: [(&str, &str); 3] = [
     ("One finger", "click, or drag"),
-    ("Hold", "right click"),
+    ("Hold, let go", "right click"),
     ("Two fingers", "pan, zoom, turn"),
 ];
 
-pub(super) fn show(ui: &mut egui::Ui, page: &Page, is_by_touch: bool) {
-    let rows = if is_by_touch {
+/// The most room that it takes as a panel of its own.
+pub(super) fn height(page: &Page) -> f32 {
+    (page.help.len() + KEYS.len()) as f32 * 17.0 + 28.0
+}
+
+pub(super) fn show(ui: &mut egui::Ui, page: &Page) {
+    let rows = if ui.input(|input| input.has_touch_screen()) {
         TOUCHES.into()
     } else {
         [page.help, &KEYS].concat()

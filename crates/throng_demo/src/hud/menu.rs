@@ -1,33 +1,56 @@
-//! The panel on the left.
+//! The panels: the menu of scenes, and each scene's goal and controls.
 
 use super::{
-    colony, dungeon, headline, help, online,
+    banners, colony, dungeon, headline, help,
+    layout::{GAP, Screen, panel},
+    online, pace,
     scenes::{self, Scenes},
-    theme::{GOLD, is_small},
+    theme::GOLD,
     village, wander,
 };
 use crate::{light::Quality, play::Tool, pointer::Keys, stage::Stage};
 use bevy::prelude::*;
-use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
+use bevy_egui::{
+    EguiContext, PrimaryEguiContext,
+    egui::{self, Align2},
+};
 use bevy_throng_debug::DebugUi;
 use throng_scenes::{ActiveScene, Rules, SceneCommand, SceneCommands, SceneConfig};
 
-const WIDTH: f32 = 226.0;
+/// With its margins.
+const DEBUG_UI_WIDTH: f32 = 370.0;
+/// The share of an upright phone's screen that an open menu may take.
+const SHEET: f32 = 0.42;
 
-/// What the panel says about a scene.
+type Section = fn(&mut World, &mut egui::Ui);
+
+/// What the panels say about a scene.
 pub(super) struct Page {
     pub(super) story: &'static str,
-    /// What to try first.
-    pub(super) hint: &'static str,
-    pub(super) controls: fn(&mut World, &mut egui::Ui),
+    /// The goal, and how things stand. It is never hidden.
+    pub(super) status: Section,
+    /// What the scene is played with. A folded menu still has it.
+    pub(super) controls: Section,
+    /// What is seldom needed.
+    pub(super) extras: Section,
+    pub(super) hint: Hint,
     pub(super) help: &'static [(&'static str, &'static str)],
+}
+
+/// What to try, at the bottom of the screen.
+pub(super) enum Hint {
+    Fixed(&'static str),
+    /// Draws its own, in the part of the screen that is free.
+    Live(fn(&mut World, &egui::Context, egui::Rect)),
 }
 
 #[derive(Resource, Default)]
 pub(super) struct Menu {
-    /// Whether only its top is shown.
+    /// On a wide screen: whether the story and the extras are left out.
     is_folded: bool,
-    pub(super) was_small: bool,
+    /// On a phone: whether the menu is shown in place of the controls.
+    pub(super) is_open: bool,
+    pub(super) screen: Screen,
     hides_help: bool,
 }
 
@@ -49,114 +72,190 @@ pub(super) fn show(
     contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
 ) -> Result {
     let context = contexts.single_mut(world)?.get_mut().clone();
-    let scene = world
-        .get_resource::<ActiveScene>()
-        .map(|scene| scene.config.clone());
-    let (page, is_small) = (
-        scene
-            .as_ref()
-            .map_or(online::PAGE, |scene| page(scene.rules)),
-        is_small(&context),
-    );
-    let mut menu = world.resource_mut::<Menu>();
-    let is_resized = std::mem::replace(&mut menu.was_small, is_small) != is_small;
-    let mut is_folded = if is_resized { is_small } else { menu.is_folded };
+    let scene = world.get_resource::<ActiveScene>();
+    let scene = scene.map(|scene| scene.config.clone());
+    let page = match &scene {
+        Some(scene) => page(scene.rules),
+        None => online::page(world),
+    };
+    let screen = Screen::of_context(&context);
+    let before = std::mem::replace(&mut world.resource_mut::<Menu>().screen, screen);
     let mut debug = world.resource_mut::<DebugUi>();
-    debug.is_open &= !(is_resized && is_small && debug.selected.is_none());
-    let is_help_apart = !is_small && context.content_rect().height() >= 590.0;
-    let is_by_touch = context.input(|input| input.has_touch_screen());
-    panel(&context, "menu", egui::Align2::LEFT_TOP, |ui| {
-        ui.horizontal(|ui| {
-            ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                is_folded ^= ui.button(if is_folded { "More" } else { "Less" }).clicked();
-            });
-        });
-        if let Some(scene) = &scene {
-            scenes::buttons(ui, &mut world.resource_mut::<Scenes>(), scene);
+    if screen.is_phone() && !before.is_phone() && debug.selected.is_none() {
+        debug.is_open = false;
+    }
+    let is_debugging = debug.is_open;
+    let mut panels = Panels { world, page, scene };
+    let mut free = context.content_rect().shrink(GAP / 2.0);
+    match screen {
+        Screen::Wide => free.min.x = panels.wide(&context).right(),
+        Screen::Sideways => free.min.x = panels.sideways(&context).right(),
+        Screen::Upright => [free.min.y, free.max.y] = panels.upright(&context, is_debugging),
+    }
+    if is_debugging && screen != Screen::Upright {
+        free.max.x = free.min.x.max(free.max.x - DEBUG_UI_WIDTH);
+    }
+    let (free, hint) = (free.shrink(GAP / 2.0), panels.page.hint);
+    let is_covered = screen.is_phone() && (is_debugging || world.resource::<Menu>().is_open);
+    match hint {
+        _ if is_covered => {}
+        Hint::Fixed(hint) => headline::show(world, &context, free, hint),
+        Hint::Live(show) => show(world, &context, free),
+    }
+    Ok(world.run_system_cached_with(banners::show, (&context, free))?)
+}
+
+struct Panels<'a> {
+    world: &'a mut World,
+    page: Page,
+    /// `None` on a server.
+    scene: Option<SceneConfig>,
+}
+
+impl Panels<'_> {
+    fn wide(&mut self, context: &egui::Context) -> egui::Rect {
+        let mut is_help_apart = true;
+        let wants_help = !self.world.resource::<Menu>().hides_help;
+        let covered = panel(context, "menu", Align2::LEFT_TOP, |ui| {
+            let mut menu = self.world.resource_mut::<Menu>();
             ui.horizontal(|ui| {
-                ui.spacing_mut().item_spacing.x = 3.0;
-                crate::saving::buttons(world, ui);
-                scenes::new_button(ui, &mut world.resource_mut());
-                let mut debug = world.resource_mut::<DebugUi>();
-                debug.is_open ^= ui
-                    .add(egui::Button::new("Debug UI").selected(debug.is_open))
-                    .clicked();
+                ui.label(egui::RichText::new("bevy_throng").size(20.0).color(GOLD));
+                ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                    let label = if menu.is_folded { "More" } else { "Less" };
+                    menu.is_folded ^= ui.button(label).clicked();
+                });
             });
-            scenes::question(ui, &mut world.resource_mut(), scene);
-            crate::saving::news(world, ui);
-        }
-        // Folded, the controls still put up their banners.
-        let mut unseen = ui.new_child(egui::UiBuilder::new().id_salt("folded").invisible());
-        if is_folded {
-            return (page.controls)(world, &mut unseen);
-        }
-        let height = context.content_rect().bottom() - ui.cursor().top() - 24.0;
-        egui::ScrollArea::vertical()
-            .max_height(height)
-            .min_scrolled_height(height)
-            .show(ui, |ui| {
-                details(world, ui, &page, scene.as_ref());
-                if !is_help_apart {
-                    help::show(ui, &page, is_by_touch);
+            let is_folded = menu.is_folded;
+            self.scenes(ui);
+            if self.scene.is_some() {
+                ui.horizontal(|ui| self.pace(ui));
+            }
+            ui.separator();
+            let room = context.content_rect().bottom() - ui.cursor().top() - 24.0;
+            scroll(ui, room, |ui| {
+                (self.page.status)(self.world, ui);
+                (self.page.controls)(self.world, ui);
+                if !is_folded {
+                    ui.separator();
+                    self.extras(ui);
+                }
+                is_help_apart = ui.min_rect().height() + help::height(&self.page) < room;
+                if wants_help && !is_help_apart && !is_folded {
+                    help::show(ui, &self.page);
                 }
             });
-    });
-    let mut menu = world.resource_mut::<Menu>();
-    menu.is_folded = is_folded;
-    if !menu.hides_help && is_help_apart {
-        panel(&context, "help", egui::Align2::LEFT_BOTTOM, |ui| {
-            help::show(ui, &page, is_by_touch)
+        });
+        if wants_help && is_help_apart {
+            panel(context, "help", Align2::LEFT_BOTTOM, |ui| {
+                help::show(ui, &self.page)
+            });
+        }
+        covered
+    }
+
+    fn sideways(&mut self, context: &egui::Context) -> egui::Rect {
+        panel(context, "menu", Align2::LEFT_TOP, |ui| {
+            self.bar(ui);
+            let room = context.content_rect().bottom() - ui.cursor().top() - 12.0;
+            self.menu_or_controls(ui, room);
+        })
+    }
+
+    /// Returns the top and the bottom of what is left between the panels.
+    fn upright(&mut self, context: &egui::Context, is_debugging: bool) -> [f32; 2] {
+        let top = panel(context, "menu", Align2::LEFT_TOP, |ui| self.bar(ui)).bottom();
+        let screen = context.content_rect();
+        if is_debugging {
+            return [top, screen.center().y];
+        }
+        let dock = panel(context, "dock", Align2::LEFT_BOTTOM, |ui| {
+            self.menu_or_controls(ui, screen.height() * SHEET)
+        });
+        [top, dock.top()]
+    }
+
+    /// What a phone always shows.
+    fn bar(&mut self, ui: &mut egui::Ui) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            let is_open =
+                self.world.resource::<Menu>().is_open || self.world.resource::<DebugUi>().is_open;
+            let button = egui::Button::new(if is_open { "Close" } else { "Menu" });
+            if ui.add(button.selected(is_open)).clicked() {
+                self.world.resource_mut::<Menu>().is_open = !is_open;
+                self.world.resource_mut::<DebugUi>().is_open = false;
+            }
+            if self.scene.is_some() {
+                self.pace(ui);
+            }
+        });
+        (self.page.status)(self.world, ui);
+    }
+
+    fn menu_or_controls(&mut self, ui: &mut egui::Ui, room: f32) {
+        let is_open = self.world.resource::<Menu>().is_open;
+        ui.push_id(is_open, |ui| {
+            scroll(ui, room, |ui| {
+                if is_open {
+                    self.scenes(ui);
+                    self.extras(ui);
+                    help::show(ui, &self.page);
+                    // So that its buttons are in the same place in every scene.
+                    ui.expand_to_include_y(ui.min_rect().top() + room);
+                } else {
+                    (self.page.controls)(self.world, ui);
+                }
+            })
         });
     }
-    if !(is_small && world.resource::<DebugUi>().is_open) {
-        world.run_system_cached_with(headline::show, (&context, page.hint))?;
-    }
-    Ok(())
-}
 
-fn details(world: &mut World, ui: &mut egui::Ui, page: &Page, scene: Option<&SceneConfig>) {
-    ui.weak(page.story);
-    ui.separator();
-    (page.controls)(world, ui);
-    ui.separator();
-    if let Some(mut is_solid) = scene.map(|scene| scene.solid)
-        && ui.checkbox(&mut is_solid, "Solid bodies").changed()
-    {
-        world
-            .resource_mut::<SceneCommands>()
-            .push(SceneCommand::Solid(is_solid));
+    fn pace(&mut self, ui: &mut egui::Ui) {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        pace::buttons(ui, &mut self.world.resource_mut());
     }
-    view(world, ui);
-}
 
-fn panel(
-    context: &egui::Context,
-    id: &str,
-    corner: egui::Align2,
-    body: impl FnOnce(&mut egui::Ui),
-) {
-    let area = egui::Area::new(egui::Id::new(id)).anchor(corner, corner.to_sign() * -10.0);
-    area.fade_in(false).show(context, |ui| {
-        egui::Frame::window(ui.style()).show(ui, |ui| {
-            ui.set_width(WIDTH);
-            body(ui);
+    fn scenes(&mut self, ui: &mut egui::Ui) {
+        let (Some(scene), world) = (&self.scene, &mut *self.world) else {
+            return;
+        };
+        scenes::buttons(ui, &mut world.resource_mut::<Scenes>(), scene);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            crate::saving::buttons(world, ui);
+            scenes::new_button(ui, &mut world.resource_mut());
+            let mut debug = world.resource_mut::<DebugUi>();
+            let button = egui::Button::new("Debug UI").selected(debug.is_open);
+            debug.is_open ^= ui.add(button).clicked();
         });
-    });
+        scenes::question(ui, &mut world.resource_mut(), scene);
+        crate::saving::news(world, ui);
+    }
+
+    fn extras(&mut self, ui: &mut egui::Ui) {
+        ui.weak(self.page.story);
+        (self.page.extras)(self.world, ui);
+        let mut stage = self.world.resource_mut::<Stage>();
+        if let top @ 1.. = stage.levels.saturating_sub(1) {
+            ui.add(egui::Slider::new(&mut stage.level, 0..=top).text("Level"));
+        }
+        if let Some(mut is_solid) = self.scene.as_ref().map(|scene| scene.solid)
+            && ui.checkbox(&mut is_solid, "Solid bodies").changed()
+        {
+            let mut commands = self.world.resource_mut::<SceneCommands>();
+            commands.push(SceneCommand::Solid(is_solid));
+        }
+        ui.horizontal(|ui| {
+            let mut stage = self.world.resource_mut::<Stage>();
+            ui.checkbox(&mut stage.is_turning, "Turn the zone");
+            ui.checkbox(&mut self.world.resource_mut::<Quality>().is_fine, "Shadows");
+        });
+    }
 }
 
-fn view(world: &mut World, ui: &mut egui::Ui) {
-    let mut stage = world.resource_mut::<Stage>();
-    if let top @ 1.. = stage.levels.saturating_sub(1) {
-        ui.add(egui::Slider::new(&mut stage.level, 0..=top).text("Level"));
-    }
-    ui.horizontal(|ui| {
-        ui.checkbox(
-            &mut world.resource_mut::<Stage>().is_turning,
-            "Turn the zone",
-        );
-        ui.checkbox(&mut world.resource_mut::<Quality>().is_fine, "Shadows");
-    });
+/// As high as its body, up to the room that there is.
+fn scroll(ui: &mut egui::Ui, room: f32, body: impl FnOnce(&mut egui::Ui)) {
+    let area = egui::ScrollArea::vertical().max_height(room);
+    area.min_scrolled_height(room).show(ui, body);
 }
 
 /// A row of tools, of which one is chosen.

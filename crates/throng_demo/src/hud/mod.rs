@@ -1,27 +1,39 @@
 //! The menu of scenes, each scene's controls, and the help.
 
+mod banners;
 mod colony;
 mod dungeon;
 mod headline;
 mod help;
+mod layout;
 mod menu;
 mod muster;
 mod online;
+mod pace;
 mod scenes;
 mod theme;
 mod village;
 mod wander;
 
+pub(crate) use banners::Notices;
+pub(crate) use layout::Screen;
 pub(crate) use scenes::{forget_scene, put_scene_aside};
 
 use crate::{DemoError, Options, UiSystems};
-use bevy::prelude::*;
-use bevy_egui::EguiPrimaryContextPass;
+use bevy::{asset::AssetEventSystems, prelude::*};
+use bevy_egui::{EguiPostUpdateSet, EguiPrimaryContextPass};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::DebugUi;
+use throng_scenes::{ActiveScene, Colony};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<menu::Menu>()
+    // Or new letters would reach the GPU a frame after the text that has them.
+    let letters = EguiPostUpdateSet::PostProcessOutput.before(AssetEventSystems);
+    let obey = pace::obey_while_paused.run_if(resource_exists::<ActiveScene>);
+    app.configure_sets(PostUpdate, letters)
+        .init_resource::<menu::Menu>()
+        .init_resource::<Notices>()
+        .init_resource::<colony::Applause>()
         .init_resource::<scenes::Scenes>()
         .init_resource::<headline::TickCost>()
         .add_systems(
@@ -32,7 +44,7 @@ pub(crate) fn plugin(app: &mut App) {
             ),
         )
         .add_systems(Startup, set_up_debug_ui)
-        .add_systems(Update, inspect_at_start)
+        .add_systems(Update, (inspect_at_start, obey.before(PoseSystems)))
         .add_systems(
             EguiPrimaryContextPass,
             theme::apply.run_if(run_once).in_set(UiSystems::Input),
@@ -46,8 +58,14 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(First, scenes::change);
 }
 
-fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>) {
-    debug.is_open = !options.no_debug && options.connect.is_none();
+fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>, colony: Option<Res<Colony>>) {
+    // The colony is played on all of the screen.
+    let is_in_the_way = colony.is_some() && options.overlays.is_empty();
+    debug.is_open = !options.no_debug && !is_in_the_way;
+    // It reads the model, which then runs on the server.
+    if options.connect.is_some() {
+        (debug.is_open, debug.toggle_key) = (false, None);
+    }
     debug.overlays.extend(&options.overlays);
     // The demo's own tools and camera do these.
     (debug.selects_on_click, debug.moves_camera) = (false, false);

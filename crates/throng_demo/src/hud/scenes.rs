@@ -1,15 +1,17 @@
 //! Changing from one scene to another, so that no game is lost by it.
 
-use super::{headline, menu::Menu, muster::Muster, theme::GOLD, wander};
+use super::{Notices, colony::Applause, headline, menu::Menu, muster::Muster, theme::GOLD, wander};
 use crate::{
-    play::{Squad, Tool},
+    play::{Findings, Squad, Tool},
     pointer::Keys,
 };
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::prelude::*;
 use bevy_throng_debug::DebugUi;
-use throng_scenes::{ActiveScene, Playback, Rules, SceneConfig, restore_scene, start_scene};
+use throng_scenes::{
+    ActiveScene, Colony, ColonyNews, Playback, Rules, SceneConfig, restore_scene, start_scene,
+};
 
 const SCENE_KEYS: [KeyCode; 4] = [
     KeyCode::Digit1,
@@ -83,6 +85,7 @@ pub(super) fn change(world: &mut World) {
         return;
     };
     let changed = put_scene_aside(world).and_then(|()| enter(world, change));
+    world.resource_mut::<Menu>().is_open &= changed.is_err();
     let mut scenes = world.resource_mut::<Scenes>();
     (scenes.error, scenes.is_asking) = (changed.err(), false);
     if std::mem::take(&mut scenes.wants_muster) {
@@ -90,7 +93,9 @@ pub(super) fn change(world: &mut World) {
     }
     forget_scene(world);
     // The new scene appears with its first tick.
-    world.resource_mut::<Time<Virtual>>().unpause();
+    let mut time = world.resource_mut::<Time<Virtual>>();
+    time.unpause();
+    time.set_relative_speed(1.0);
 }
 
 fn enter(world: &mut World, change: Change) -> Result<(), String> {
@@ -107,6 +112,10 @@ fn enter(world: &mut World, change: Change) -> Result<(), String> {
                 None => {
                     let mut config = SceneConfig::new(rules);
                     config.solid = true;
+                    // The app keeps the seed that it began with, so only that one names this world.
+                    config.seed = world
+                        .get_resource::<ActiveScene>()
+                        .map_or(0, |it| it.config.seed);
                     config
                 }
             }
@@ -121,13 +130,18 @@ pub(crate) fn forget_scene(world: &mut World) {
     world.insert_resource(Tool::default());
     world.insert_resource(Squad::default());
     world.remove_resource::<Playback>();
-    let is_small = world.resource::<Menu>().was_small;
+    world.insert_resource(Findings::default());
+    world.insert_resource(Notices::default());
+    world.insert_resource(ColonyNews::default());
+    world.insert_resource(Applause::default());
+    let is_in_the_way =
+        world.resource::<Menu>().screen.is_phone() || world.contains_resource::<Colony>();
     let mut debug = world.resource_mut::<DebugUi>();
-    (debug.selected, debug.is_open) = (None, debug.is_open && !is_small);
+    (debug.selected, debug.is_open) = (None, debug.is_open && !is_in_the_way);
 }
 
 pub(super) fn buttons(ui: &mut egui::Ui, scenes: &mut Scenes, current: &SceneConfig) {
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().button_padding.x = 4.0;
         for &(_, rules) in Rules::NAMED {
@@ -150,6 +164,7 @@ pub(super) fn buttons(ui: &mut egui::Ui, scenes: &mut Scenes, current: &SceneCon
             if million {
                 scene.agents = wander::MOST_AGENTS;
             }
+            scene.seed = current.seed;
             scenes.start(scene);
         }
     });

@@ -7,6 +7,7 @@ use bevy_egui::{
 };
 
 pub(super) const GOLD: Color32 = Color32::from_rgb(255, 196, 84);
+pub(super) const ALARM: Color32 = Color32::from_rgb(255, 120, 105);
 
 pub(super) fn apply(mut contexts: EguiContexts) -> Result {
     let context = contexts.ctx_mut()?;
@@ -35,43 +36,4 @@ pub(super) fn apply(mut contexts: EguiContexts) -> Result {
         visuals.widgets.inactive.weak_bg_fill = Color32::from_rgb(42, 49, 63);
     });
     Ok(())
-}
-
-/// Whether the screen is a phone's, with no room for panels beside the world.
-pub(super) fn is_small(context: &egui::Context) -> bool {
-    let screen = context.content_rect();
-    screen.width() < 700.0 || screen.height() < 480.0
-}
-
-/// News near the top edge.
-pub(super) fn banner(context: &egui::Context, text: &str) {
-    let size = if is_small(context) { 15.0 } else { 20.0 };
-    notice(context, egui::Align2::CENTER_TOP, |ui| {
-        _ = ui.label(egui::RichText::new(text).size(size).color(GOLD))
-    });
-}
-
-/// Text between the panels. Clicks pass through it.
-pub(super) fn notice(
-    context: &egui::Context,
-    edge: egui::Align2,
-    body: impl FnOnce(&mut egui::Ui),
-) {
-    let width = context.content_rect().width();
-    let (offset, room) = match (width < 700.0, edge == egui::Align2::CENTER_TOP) {
-        // Under the folded menu.
-        (true, true) => ([0.0, 170.0], width - 44.0),
-        (true, false) => ([0.0, -10.0], width - 44.0),
-        (false, is_top) => (
-            [0.0, if is_top { 10.0 } else { -10.0 }],
-            (width - 770.0).max(280.0),
-        ),
-    };
-    let area = egui::Area::new(egui::Id::new(("notice", edge))).anchor(edge, offset);
-    area.interactable(false).fade_in(false).show(context, |ui| {
-        egui::Frame::window(ui.style()).show(ui, |ui| {
-            ui.set_max_width(room);
-            body(ui);
-        });
-    });
 }

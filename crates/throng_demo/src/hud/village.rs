@@ -1,8 +1,8 @@
 //! The controls of the village.
 
 use super::{
-    menu::{Page, tools},
-    theme::banner,
+    banners::banner,
+    menu::{Hint, Page, tools},
 };
 use crate::play::Tool;
 use bevy::prelude::*;
@@ -12,8 +12,10 @@ use throng_scenes::{Furniture, SceneCommand, SceneCommands, Village};
 
 pub(super) const PAGE: Page = Page {
     story: "Villagers work, trade, eat, talk and sleep as their needs rise. Change the village, and they adapt.",
-    hint: "Click anyone to read its mind, or ring the bell",
-    controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
+    hint: Hint::Fixed("Click anyone to read its mind, or ring the bell"),
+    status: |world, ui| _ = world.run_system_cached_with(status, ui),
+    controls: |world, ui| tools(ui, &mut world.resource_mut(), &TOOLS),
+    extras: |_, _| {},
     help: &[
         ("Click", "inspect, or build"),
         ("B", "ring the bell"),
@@ -23,12 +25,15 @@ pub(super) const PAGE: Page = Page {
     ],
 };
 
-fn controls(
-    InMut(ui): InMut<egui::Ui>,
-    village: Res<Village>,
-    mut commands: ResMut<SceneCommands>,
-    mut tool: ResMut<Tool>,
-) {
+const TOOLS: [(Tool, &str); 5] = [
+    (Tool::Select, "Select"),
+    (Tool::Paint(Terrain::WALL), "Wall"),
+    (Tool::Build(Furniture::Bed), "Bed"),
+    (Tool::Build(Furniture::Stall), "Stall"),
+    (Tool::Remove, "Clear"),
+];
+
+fn status(InMut(ui): InMut<egui::Ui>, village: Res<Village>, mut commands: ResMut<SceneCommands>) {
     let minutes = (village.hour() * 60.0) as u32;
     ui.horizontal(|ui| {
         ui.heading(format!("{:02}:{:02}", minutes / 60, minutes % 60));
@@ -41,14 +46,6 @@ fn controls(
             commands.push(SceneCommand::Alarm(!village.is_alarmed()));
         }
     });
-    let builders = [
-        (Tool::Select, "Select"),
-        (Tool::Paint(Terrain::WALL), "Wall"),
-        (Tool::Build(Furniture::Bed), "Bed"),
-        (Tool::Build(Furniture::Stall), "Stall"),
-        (Tool::Remove, "Clear"),
-    ];
-    tools(ui, &mut tool, &builders);
     if village.is_alarmed() {
         banner(ui.ctx(), "🔔 The bell rings: everyone runs home");
     }

@@ -1,7 +1,7 @@
 //! The controls of the wander scene.
 
 use super::{
-    menu::{Page, tools},
+    menu::{Hint, Page, tools},
     scenes::Scenes,
 };
 use crate::play::{Squad, Tool};
@@ -14,7 +14,9 @@ pub(super) const MOST_AGENTS: u64 = 1_000_000;
 
 pub(super) const PAGE: Page = Page {
     story: "Everyone plans a walk to one random cell after another. Wall them in, and they find a new way.",
-    hint: "Click anyone to see its plan, or try a million agents",
+    hint: Hint::Fixed("Click anyone to see its plan, or try a million agents"),
+    status: |world, ui| _ = world.run_system_cached_with(count, ui),
+    extras: |_, _| {},
     controls: |world, ui| _ = world.run_system_cached_with(controls, ui),
     help: &[
         ("Click", "inspect an agent"),
@@ -25,11 +27,10 @@ pub(super) const PAGE: Page = Page {
     ],
 };
 
-fn controls(
+fn count(
     InMut(ui): InMut<egui::Ui>,
     mut dragged: Local<Option<u64>>,
-    (mut commands, mut tool): (ResMut<SceneCommands>, ResMut<Tool>),
-    (agents, mut squad): (Agents, ResMut<Squad>),
+    (mut commands, agents): (ResMut<SceneCommands>, Agents),
     (mut scenes, scene, zones): (ResMut<Scenes>, Res<ActiveScene>, Res<Zones>),
 ) {
     ui.label("Agents");
@@ -60,6 +61,9 @@ fn controls(
             commands.push(SceneCommand::SetAgents(count));
         }
     }
+}
+
+fn controls(InMut(ui): InMut<egui::Ui>, mut tool: ResMut<Tool>, mut squad: ResMut<Squad>) {
     let brushes = [
         (Tool::Select, "Select"),
         (Tool::Paint(Terrain::WALL), "Wall"),

@@ -1,11 +1,9 @@
 //! Turning one chunk of the map into meshes.
 
 use super::{
+    outline::{self, chance},
     shapes::{Paint, Shapes, rim},
-    surface::{
-        Surface::{Glow, Masonry, Plain},
-        noise,
-    },
+    surface::Surface::{Glow, Masonry, Plain},
     tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, is_rock, tile},
 };
 use bevy::prelude::*;
@@ -116,34 +114,15 @@ fn columns(shapes: &mut Shapes, grid: &Grid, area: Area, palette: Palette, level
 
 fn tree(shapes: &mut Shapes, foot: Vec3, cell: Cell) {
     const LEAVES: [u32; 5] = [0x3c7a45, 0x4d8c43, 0x2f6b48, 0x6a9c3e, 0xc98f3a];
-    let chance = |salt: u32| noise(u32::from(cell.x) + salt * 7919, cell.y.into());
-    let (size, twist) = (0.85 + 0.45 * chance(0), chance(1));
-    let kind = (chance(2) * 4.4) as usize;
-    let rings: &[_] = match kind {
-        0 | 2 => &[(0.45, 0.62), (1.2, 0.22), (1.1, 0.44), (2.1, 0.0)],
-        _ => &[(0.55, 0.3), (0.9, 0.66), (1.4, 0.56), (1.75, 0.0)],
-    };
-    let rings: Vec<_> = rings
-        .iter()
-        .map(|(height, radius)| (height * size, radius * size))
-        .collect();
+    let ((kind, size, rings), twist) = (outline::tree(cell), chance(cell, 1));
     shapes.block(WOOD, foot, vec3(0.2, 0.7 * size, 0.2));
     shapes.turned(Paint(Plain, LEAVES[kind]), foot, twist, &rings);
 }
 
 fn boulder(shapes: &mut Shapes, foot: Vec3, cell: Cell) {
-    let chance = |salt: u32| noise(u32::from(cell.x) + salt * 7919, cell.y.into());
-    let (height, grey) = (
-        0.7 + 0.7 * chance(0),
-        [0x8f9299, 0x9da0a6, 0x7f838c][(chance(1) * 2.99) as usize],
-    );
-    let rings = [
-        (0.0, 0.66),
-        (height * 0.55, 0.62),
-        (height * 0.9, 0.36),
-        (height, 0.0),
-    ];
-    shapes.turned(Paint(Plain, grey), foot, chance(2) * 2.0, &rings);
+    let grey = [0x8f9299, 0x9da0a6, 0x7f838c][(chance(cell, 1) * 2.99) as usize];
+    let twist = chance(cell, 2) * 2.0;
+    shapes.turned(Paint(Plain, grey), foot, twist, &outline::boulder(cell));
 }
 
 fn doorway(shapes: &mut Shapes, foot: Vec3, grid: &Grid, cell: Cell) {

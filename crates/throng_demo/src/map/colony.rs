@@ -92,7 +92,7 @@ fn ground(
     }
     for cell in area.cells() {
         let (foot, mark) = (cell_center(cell, 0.0), marks.at(cell));
-        mark.inspect(|&(_, labour)| goods::mark(&mut shapes, foot, labour));
+        mark.inspect(|&(_, labour)| goods::mark(&mut shapes, cell, labour));
         let brought = mark
             .into_iter()
             .flat_map(|(job, _)| items.at(Stow::In(job)));

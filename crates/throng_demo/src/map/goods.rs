@@ -1,14 +1,16 @@
 //! The looks of items, and of what is planned on a cell.
 
 use super::{
+    outline::{MARKER, marker},
     shapes::{Paint, Shapes},
     surface::Surface::{Glow, Plain, Soil},
 };
 use bevy::prelude::*;
-use bevy_throng::job::Stack;
+use bevy_throng::{job::Stack, pose::cell_center, prelude::Cell};
 use throng_scenes::Labour;
 
 const BLUEPRINT: Paint = Paint(Glow, 0x8fc8ff);
+const CLEARING: Paint = Paint(Glow, 0xffb347);
 const EARTH: Paint = Paint(Soil, 0x80603f);
 const SPOTS: [Vec2; 4] = [
     vec2(-0.22, -0.22),
@@ -70,7 +72,11 @@ pub(super) fn stack(shapes: &mut Shapes, foot: Vec3, stack: &Stack, scale: f32) 
     }
 }
 
-pub(super) fn mark(shapes: &mut Shapes, foot: Vec3, labour: Labour) {
+pub(super) fn mark(shapes: &mut Shapes, cell: Cell, labour: Labour) {
+    let foot = cell_center(cell, 0.0);
+    if let Some(middle) = marker(cell, labour) {
+        shapes.turned(CLEARING, foot + middle, 0.0, &MARKER);
+    }
     let mut crop = |colour, height: f32| {
         shapes.block(EARTH, foot, vec3(0.94, 0.04, 0.94));
         for spot in SPOTS.into_iter().filter(|_| height > 0.0) {
@@ -91,18 +97,12 @@ pub(super) fn mark(shapes: &mut Shapes, foot: Vec3, labour: Labour) {
         Labour::Sow => crop(0, 0.0),
         Labour::Grow => crop(0x6fbf4a, 0.32),
         Labour::Reap => crop(0xe8c64f, 0.62),
-        Labour::Chop => frame(shapes, Paint(Glow, 0xffb347), foot, Vec2::splat(0.9), 0.04),
-        Labour::Mine => shapes.turned(
-            Paint(Glow, 0xffb347),
-            foot,
-            0.0,
-            &[(1.45, 0.01), (1.62, 0.15), (1.8, 0.0)],
-        ),
+        Labour::Chop => frame(shapes, CLEARING, foot, Vec2::splat(0.9), 0.04),
         Labour::Wall => frame(shapes, BLUEPRINT, foot, Vec2::splat(0.92), 0.1),
         Labour::Door => frame(shapes, Paint(Glow, 0xffe29a), foot, Vec2::splat(0.7), 0.1),
         Labour::Bed => frame(shapes, BLUEPRINT, foot, vec2(0.6, 0.9), 0.04),
         Labour::Cook => fire(shapes, foot),
-        Labour::Rest => {}
+        Labour::Mine | Labour::Rest => {}
     }
 }
 

@@ -4,6 +4,7 @@ mod chunk;
 mod colony;
 mod furniture;
 mod goods;
+pub(crate) mod outline;
 mod shapes;
 mod surface;
 mod tile;

@@ -1,7 +1,7 @@
 //! Painting terrain, and marking the cell that a tool would work on.
 
-use super::{Board, Tool};
-use crate::pointer::Pointer;
+use super::{Board, Tool, aim::Aim};
+use crate::{hud::Notices, pointer::Pointer};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::prelude::*;
@@ -11,6 +11,7 @@ pub(super) fn paint(
     mut board: Board,
     mut commands: ResMut<SceneCommands>,
     (pointer, tool, zones): (Res<Pointer>, Res<Tool>, Res<Zones>),
+    (aim, places, mut notices): (Aim, Query<&Place>, ResMut<Notices>),
 ) {
     let Some((view, painter)) = board.open().filter(|_| *tool != Tool::Select) else {
         return;
@@ -21,7 +22,7 @@ pub(super) fn paint(
     let cell_at = |at| view.cell_at(at, board.stage.level);
     if let Some(corners) = pointer
         .hover
-        .and_then(cell_at)
+        .and_then(|at| aim.click(&view, board.stage.level, at, *tool))
         .and_then(|cell| view.outline(Area::around(cell, 0)))
     {
         painter.add(egui::Shape::closed_line(
@@ -37,13 +38,20 @@ pub(super) fn paint(
             continue;
         };
         for cell in line(from, to).filter(|&cell| grid.terrain(cell) != Some(terrain)) {
-            commands.push(SceneCommand::Paint(map, Area::around(cell, 0), terrain));
+            match places.iter().find(|place| place.cell == cell) {
+                Some(place) => notices.post(in_the_way(place)),
+                None => commands.push(SceneCommand::Paint(map, Area::around(cell, 0), terrain)),
+            }
         }
     }
 }
 
+pub(super) fn in_the_way(place: &Place) -> String {
+    format!("A {} is in the way. Clear it first.", place.kind.name())
+}
+
 /// A quick hand covers many cells in a frame, and must leave no gap.
-fn line(from: Cell, to: Cell) -> impl Iterator<Item = Cell> {
+pub(super) fn line(from: Cell, to: Cell) -> impl Iterator<Item = Cell> {
     let steps = from.distance(to);
     (0..=steps).map(move |step| {
         let share = f32::from(step) / f32::from(steps.max(1));

@@ -1,13 +1,16 @@
 //! Turning clicks into the scenes' commands.
 
+mod aim;
 mod brush;
 mod colony;
 mod combat;
 mod dungeon;
+mod findings;
 mod squad;
 mod village;
 
-pub(crate) use colony::{Brush, toggle_draft};
+pub(crate) use colony::{Brush, Draft};
+pub(crate) use findings::Findings;
 pub(crate) use squad::Squad;
 
 use crate::{UiSystems, pointer::Keys, stage::Stage};
@@ -70,6 +73,9 @@ pub(crate) fn plugin(app: &mut App) {
         .chain()
         .run_if(has_hero);
     let colony = (
+        findings::survey,
+        colony::ask,
+        findings::show,
         colony::zone,
         colony::command,
         colony::badges,
@@ -88,18 +94,19 @@ pub(crate) fn plugin(app: &mut App) {
         .chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
+        .init_resource::<Findings>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));
 }
 
 fn keys(
     keys: Keys,
     mut tool: ResMut<Tool>,
-    mut squad: ResMut<Squad>,
+    (mut squad, mut findings): (ResMut<Squad>, ResMut<Findings>),
     mut debug: ResMut<DebugUi>,
     mut time: ResMut<Time<Virtual>>,
 ) {
     if keys.tapped(KeyCode::Escape) {
-        (*tool, debug.selected) = (Tool::Select, None);
+        (*tool, debug.selected, findings.chosen) = (Tool::Select, None, None);
         squad.0.clear();
     }
     if keys.tapped(KeyCode::Space) {

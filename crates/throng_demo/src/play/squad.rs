@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{AgentPicker, DebugUi};
-use throng_scenes::{Colony, Marks, SceneCommand, SceneCommands};
+use throng_scenes::{Colony, SceneCommand, SceneCommands};
 
 const COLOUR: Color32 = Color32::from_rgb(130, 240, 255);
 /// A larger squad marks only every so many of its members.
@@ -25,9 +25,10 @@ pub(super) fn select(
     (mut squad, mut debug): (ResMut<Squad>, ResMut<DebugUi>),
     (pointer, tool): (Res<Pointer>, Res<Tool>),
     picker: AgentPicker,
-    (colony, marks): (Option<Res<Colony>>, Res<Marks>),
+    (colony, agents): (Option<Res<Colony>>, Query<(), With<Agent>>),
 ) {
-    let Some((view, painter)) = board.open().filter(|_| *tool == Tool::Select) else {
+    squad.0.retain(|&agent| agents.contains(agent));
+    let Some((_, painter)) = board.open().filter(|_| *tool == Tool::Select) else {
         return;
     };
     for stroke in pointer.strokes(PointerButton::Primary) {
@@ -43,18 +44,11 @@ pub(super) fn select(
                 )
             }
             (true, true) => squad.0 = picker.within(rect),
-            (false, true) => match picker.at(stroke.now, |_| true) {
-                Some(agent) => {
-                    debug.inspect(agent);
-                    colony.as_ref().inspect(|_| squad.0 = vec![agent]);
-                }
-                None => {
-                    squad.0.clear();
-                    let mark = view.cell_at(stroke.now, 0).and_then(|cell| marks.at(cell));
-                    mark.inspect(|&(job, _)| debug.inspect_job(job));
-                }
+            (false, true) if colony.is_none() => match picker.at(stroke.now, |_| true) {
+                Some(agent) => debug.inspect(agent),
+                None => squad.0.clear(),
             },
-            (false, false) => {}
+            (false, _) => {}
         }
     }
 }

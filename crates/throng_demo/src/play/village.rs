@@ -1,7 +1,14 @@
 //! Building in the village, its bell, and speech bubbles.
 
-use super::{Board, Tool};
-use crate::pointer::{Keys, Pointer, is_on_world};
+use super::{
+    Board, Tool,
+    aim::Aim,
+    brush::{in_the_way, line},
+};
+use crate::{
+    hud::Notices,
+    pointer::{Keys, Pointer, is_on_world},
+};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::{prelude::*, social::Social};
@@ -28,7 +35,7 @@ pub(super) fn build(
     mut board: Board,
     mut commands: ResMut<SceneCommands>,
     (pointer, tool, zones): (Res<Pointer>, Res<Tool>, Res<Zones>),
-    places: Query<&Place>,
+    (aim, places, mut notices): (Aim, Query<&Place>, ResMut<Notices>),
 ) {
     let Some((view, _)) = board.open() else {
         return;
@@ -36,18 +43,24 @@ pub(super) fn build(
     let Some((map, grid)) = zones.map(view.zone()).zip(zones.grid(view.zone())) else {
         return;
     };
-    for cell in pointer
-        .clicks(PointerButton::Primary)
-        .filter_map(|at| view.cell_at(at, board.stage.level))
-    {
-        let is_open = grid.is_open(MoveClass::WALKER, cell);
-        let is_furnished = || places.iter().any(|place| place.cell == cell);
-        match *tool {
-            Tool::Build(furniture) if is_open && !is_furnished() => {
+    let cell_at = |at| aim.cell(&view, board.stage.level, at, *tool);
+    let strokes = pointer.strokes(PointerButton::Primary);
+    let touched = strokes.filter_map(|stroke| match (*tool, stroke.is_drag) {
+        (Tool::Remove, true) => Some(line(cell_at(stroke.previous)?, cell_at(stroke.now)?)),
+        (Tool::Remove | Tool::Build(_), false) if stroke.has_ended => {
+            cell_at(stroke.now).map(|cell| line(cell, cell))
+        }
+        _ => None,
+    });
+    for cell in touched.flatten() {
+        match (*tool, places.iter().find(|place| place.cell == cell)) {
+            (Tool::Build(_), Some(place)) => notices.post(in_the_way(place)),
+            (Tool::Build(furniture), None) if grid.is_open(MoveClass::WALKER, cell) => {
                 commands.push(SceneCommand::BuildPlace(furniture, cell))
             }
-            Tool::Remove if is_furnished() => commands.push(SceneCommand::RemovePlace(cell)),
-            Tool::Remove if matches!(grid.terrain(cell), Some(Terrain::WALL | Terrain::TREE)) => {
+            (Tool::Build(_), None) => notices.post("That needs open ground."),
+            (_, Some(_)) => commands.push(SceneCommand::RemovePlace(cell)),
+            _ if matches!(grid.terrain(cell), Some(Terrain::WALL | Terrain::TREE)) => {
                 let bare = if cell.level == 0 {
                     Terrain::GROUND
                 } else {

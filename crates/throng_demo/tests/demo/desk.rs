@@ -1,13 +1,19 @@
 //! The demo in a real window, worked with `xdotool`. The test looks into the running app between
-//! frames, and changes it only through the mouse and the keyboard.
+//! frames, and changes it only through the mouse, the keyboard and the messages of a touch screen.
 
-use bevy::{ecs::system::RunSystemOnce, prelude::*};
+use bevy::{
+    ecs::system::RunSystemOnce,
+    input::touch::TouchPhase,
+    prelude::*,
+    render::view::screenshot::{Screenshot, save_to_disk},
+};
 use bevy_egui::{
-    EguiFullOutput, EguiPostUpdateSet,
+    EguiContexts, EguiFullOutput, EguiPostUpdateSet,
     egui::{self, Pos2, Shape},
 };
 use clap::Parser;
 use std::{
+    path::Path,
     process::Command,
     sync::mpsc::{Sender, channel},
     thread::{self, JoinHandle},
@@ -15,7 +21,10 @@ use std::{
 };
 
 /// Only a broken test waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(40);
+
+/// Longer than a finger must rest for a right click.
+const REST: Duration = Duration::from_millis(800);
 
 type Look = Box<dyn FnOnce(&mut World) + Send>;
 
@@ -27,6 +36,7 @@ pub struct Desk {
     looks: Sender<Look>,
     demo: Option<JoinHandle<AppExit>>,
     window: String,
+    pub is_by_touch: bool,
 }
 
 impl Desk {
@@ -64,13 +74,20 @@ impl Desk {
             looks,
             demo: Some(demo),
             window: String::new(),
+            is_by_touch: false,
         };
-        desk.find("bevy_throng");
+        desk.find("Pause");
         desk.window = xdotool(&["search", "--sync", "--onlyvisible", "--name", &title])
             .trim()
             .into();
         xdotool(&["windowfocus", "--sync", &desk.window]);
         desk
+    }
+
+    /// A finger takes the place of the mouse.
+    pub fn by_touch(mut self) -> Self {
+        self.is_by_touch = true;
+        self
     }
 
     /// Runs a system at the end of the next frame.
@@ -132,17 +149,56 @@ impl Desk {
         })
     }
 
-    /// Waits for the first label that starts with this text.
+    /// Waits for a label that is this text, or else the first that starts with it.
     #[track_caller]
     pub fn find(&self, start: &str) -> Pos2 {
         let wanted = start.to_owned();
         self.wait_for(start, move |labels: Res<Labels>| {
-            labels
-                .0
-                .iter()
-                .find(|(text, _)| text.starts_with(&wanted))
-                .map(|(_, rect)| rect.center())
+            let found = labels.0.iter().filter(|label| label.0.starts_with(&wanted));
+            Some(found.min_by_key(|label| label.0 != wanted)?.1.center())
         })
+    }
+
+    #[track_caller]
+    pub fn wait_for_text(&self, is_meant: fn(&str) -> bool) -> String {
+        self.wait_for("a text", move |labels: Res<Labels>| {
+            Some(labels.0.iter().find(|label| is_meant(&label.0))?.0.clone())
+        })
+    }
+
+    /// Fails if panels overlap or leave the screen. `THRONG_PICTURES` may name a folder for a picture.
+    #[track_caller]
+    pub fn check_layout(&self, name: &str) {
+        if let Some(folder) = std::env::var_os("THRONG_PICTURES") {
+            let name = name.to_owned();
+            self.look(move |mut commands: Commands, window: Single<&Window>| {
+                let file = Path::new(&folder).join(format!("{}-{name}.png", window.width()));
+                commands
+                    .spawn(Screenshot::primary_window())
+                    .observe(save_to_disk(file));
+            });
+        }
+        // A panel takes its place by its size in the frame before.
+        self.look(|| ());
+        let (screen, panels) = self.look(|mut contexts: EguiContexts| {
+            let context = contexts.ctx_mut().unwrap();
+            let panels = context.memory(|memory| {
+                let layers = memory.areas().visible_layer_ids().into_iter();
+                let panels = layers.filter(|layer| layer.order == egui::Order::Middle);
+                Vec::from_iter(panels.filter_map(|layer| memory.area_rect(layer.id)))
+            });
+            (context.content_rect(), panels)
+        });
+        assert!(!panels.is_empty());
+        for panel in &panels {
+            let covering = panels
+                .iter()
+                .filter(|other| other.intersects(panel.shrink(1.0)));
+            assert!(
+                screen.contains_rect(*panel) && covering.count() == 1,
+                "{name}: {panels:?}"
+            );
+        }
     }
 
     #[track_caller]
@@ -167,6 +223,13 @@ impl Desk {
 
     /// Returns when the demo has seen the click.
     pub fn click(&self, at: Pos2, button: u8) {
+        if self.is_by_touch && button == 1 {
+            return self.touch(&[TouchPhase::Started, TouchPhase::Ended], at);
+        } else if self.is_by_touch {
+            self.touch(&[TouchPhase::Started], at);
+            thread::sleep(REST);
+            return self.touch(&[TouchPhase::Ended], at);
+        }
         self.point_at(at);
         // egui takes a press that lasts over a slow frame for no click, so the demo is held
         // between two frames until both halves are queued.
@@ -174,13 +237,42 @@ impl Desk {
         self.point_at(at + egui::Vec2::X);
     }
 
+    /// Returns when the demo has seen it.
+    fn touch(&self, phases: &'static [TouchPhase], at: Pos2) {
+        self.look(
+            move |window: Single<Entity, With<Window>>, mut touches: MessageWriter<TouchInput>| {
+                touches.write_batch(phases.iter().map(|&phase| TouchInput {
+                    phase,
+                    position: vec2(at.x, at.y),
+                    window: *window,
+                    force: None,
+                    id: 0,
+                }));
+            },
+        );
+        self.look(|| ());
+    }
+
     pub fn drag(&self, from: Pos2, to: Pos2) {
+        self.drag_and(from, to, || {});
+    }
+
+    /// Calls back before it lets go. A finger rests before it moves, as a careful one does.
+    pub fn drag_and(&self, from: Pos2, to: Pos2, meanwhile: impl FnOnce()) {
+        if self.is_by_touch {
+            self.touch(&[TouchPhase::Started], from);
+            thread::sleep(REST);
+            self.touch(&[TouchPhase::Moved], to);
+            meanwhile();
+            return self.touch(&[TouchPhase::Ended], to);
+        }
         self.point_at(from);
         xdotool(&["mousedown", "1"]);
         self.wait_until("the press", |buttons: Res<ButtonInput<MouseButton>>| {
             buttons.pressed(MouseButton::Left)
         });
         self.point_at(to);
+        meanwhile();
         xdotool(&["mouseup", "1"]);
         self.point_at(to + egui::Vec2::X);
     }

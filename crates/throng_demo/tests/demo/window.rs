@@ -1,6 +1,6 @@
-//! A process can open winit's event loop once, so one test makes the whole visit.
+//! One visit to every scene, since opening a window takes long.
 
-use crate::{desk::Desk, take_the_display};
+use crate::{desk::Desk, in_own_process};
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Pos2};
 use bevy_throng::pose::TopLevel;
@@ -20,7 +20,10 @@ const OPEN_VIEW: egui::Rect = egui::Rect {
 #[test]
 #[ignore = "needs a display, a Vulkan driver and xdotool"]
 fn a_visit_with_real_clicks_and_keys() {
-    let _turn = take_the_display();
+    in_own_process(visit);
+}
+
+fn visit() {
     let folder = tempfile::tempdir().unwrap();
     let [save, replay] = ["quick.save", "visit.replay"].map(|name| folder.path().join(name));
     let files = format!("--save {} --record {}", save.display(), replay.display());
@@ -232,18 +235,21 @@ fn build_in_the_village(desk: &Desk) {
             Some((view.project(view.center(cell))?, cell))
         },
     );
-    for (tool, stands) in [("Stall", true), ("Clear", false)] {
-        desk.press(tool);
-        desk.click(at, 1);
-        desk.wait_until(tool, move |places: Query<&Place>| {
-            places.iter().any(|place| place.cell == cell) == stands
-        });
-    }
+    let stands = move |places: Query<&Place>| places.iter().any(|place| place.cell == cell);
+    desk.press("Stall");
+    desk.click(at, 1);
+    desk.wait_until("the stall", stands);
+    desk.press("Wall");
+    desk.click(at, 1);
+    desk.find("A stall is in the way");
+    desk.press("Clear");
+    desk.drag(at, at + egui::vec2(30.0, 0.0));
+    desk.wait_until("the stall to go", not(stands));
 }
 
 fn plan_in_the_colony(desk: &Desk) {
     desk.key("4");
-    desk.press("Plays itself");
+    desk.press("Take over");
     desk.wait_until("an empty field", |marks: Query<&Mark>| {
         marks.iter().len() == 1
     });
@@ -267,12 +273,7 @@ fn plan_in_the_colony(desk: &Desk) {
     desk.wait_until("the draft", |drafted: Query<&Drafted>| {
         drafted.iter().len() == 12
     });
-    desk.look(|mut debug: ResMut<DebugUi>, jobs: Query<(Entity, &Mark)>| {
-        jobs.iter()
-            .filter(|job| job.1.labour == Labour::Wall)
-            .for_each(|job| debug.inspect_job(job.0));
-    });
-    desk.find("Not for 12: it is not looking for work");
+    desk.find("all drafted");
     desk.press("Release");
     desk.wait_until("the draft to end", |drafted: Query<&Drafted>| {
         drafted.is_empty()
@@ -328,7 +329,8 @@ fn cells_in_view(
 
 fn click_floor_and_portal(desk: &Desk) {
     desk.key("3");
-    desk.find("Zone 1 of 4");
+    desk.find("Hall 1 of 4");
+    desk.key("F3");
     desk.key("space");
     desk.find("Resume");
     // Back to the start, where the portal is in view.
@@ -352,7 +354,7 @@ fn click_floor_and_portal(desk: &Desk) {
     }
     desk.click(at, 1);
     desk.key("space");
-    desk.find("Zone 2 of 4");
+    desk.find("Hall 2 of 4");
 }
 
 fn play_the_dungeon(desk: &Desk) {
@@ -372,9 +374,9 @@ fn play_the_dungeon(desk: &Desk) {
         !settings.presence_grid
     });
     desk.key("p");
-    desk.find("Zone 2 of 4");
+    desk.find("Hall 2 of 4");
     desk.key("r");
-    desk.find("Zone 1 of 4");
+    desk.find("Hall 1 of 4");
     desk.key("f");
     desk.wait_until(
         "the spell",

@@ -1,26 +1,26 @@
 //! What the player of the colony can do.
 
 use super::{
-    marks::{LOGS_OF_A_BED, Labour, Office, Overseen, TRADES},
+    ColonyNews, Estimate, News, Refusal, Snag,
+    marks::{Labour, Office, Overseen, TRADES},
     raids::blow,
+    refusal::{check_ground, covered},
 };
 use bevy_ecs::prelude::*;
 use bevy_throng::{
-    job::{Items, JobOrders, Storage, Stow, Worker},
+    job::{Items, JobOrders, Jobs, Storage, Stow, Worker},
     prelude::*,
     state::ModelId,
 };
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-/// The longest side of what one command covers.
-const LONGEST_SIDE: u16 = 128;
-
-/// One thing that the player of the colony does.
+/// One thing that the player of the colony does. One that comes to nothing says why in the [`ColonyNews`].
 // Saves hold the position of a variant, so new ones go last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ColonyCommand {
     /// Plans on each cell of an area that suits. Walls go round its edge, and a door takes the place
-    /// of a planned wall. Mining takes a bed apart at once, for its logs.
+    /// of a wall. Mining takes a bed apart at once, for its logs.
     Plan(Labour, Area),
     /// Draws a stockpile for all goods.
     Stockpile(Area),
@@ -33,8 +33,9 @@ pub enum ColonyCommand {
     /// Drafts them, or lets them go.
     Draft(Vec<AgentId>, bool),
     /// Those who are drafted go there. The first of the others does the job that is there.
+    /// With no ids it is for all who are drafted.
     Send(Vec<AgentId>, Cell),
-    /// They attack this agent.
+    /// They attack this agent. With no ids it is for all who are drafted.
     Attack(Vec<AgentId>, AgentId),
     /// Has the settlement play itself, or takes back all that its overseer has planned.
     Overseer(bool),
@@ -45,23 +46,18 @@ pub enum ColonyCommand {
 pub(crate) fn obey(
     In(command): In<ColonyCommand>,
     mut office: Office,
-    (zones, items, agents): (Res<Zones>, Res<Items>, Agents),
+    (zones, items, agents, jobs): (Res<Zones>, Res<Items>, Agents, Jobs),
     (workers, storages): (
         Query<(&Worker, Has<Drafted>)>,
         Query<(Entity, &Storage, &ModelId)>,
     ),
-    mut orders: Orders,
+    (mut orders, mut news): (Orders, ResMut<ColonyNews>),
 ) {
     let zone = office.colony.zone;
     let Some((grid, home)) = zones.grid(zone).zip(office.colony.settlements.first()) else {
         return;
     };
-    let clip = |Area { min, max }| {
-        grid.size()
-            .clip(Area::new(min, max))
-            .and_then(|area| area.intersection(Area::around(area.min, LONGEST_SIDE - 1)))
-    };
-    let cells = |area| clip(area).into_iter().flat_map(Area::cells);
+    let cells = |area| covered(grid, area).into_iter().flat_map(Area::cells);
     let squad = |ids: Vec<AgentId>| {
         Vec::from_iter(
             ids.into_iter()
@@ -69,49 +65,58 @@ pub(crate) fn obey(
                 .filter(|&agent| workers.contains(agent)),
         )
     };
+    let is_drafted = |agent: &Entity| workers.get(*agent).is_ok_and(|own| own.1);
+    let squad_or_drafted = |ids: Vec<AgentId>| match ids.is_empty() {
+        true => Vec::from_iter(home.colonists.iter().copied().filter(is_drafted)),
+        false => squad(ids),
+    };
     let mut storages = Vec::from_iter(&storages);
     storages.sort_by_key(|own| own.2);
+    let mut refuse = |why| news.tell(News::Refused(why));
     match command {
         ColonyCommand::Plan(labour, area) => {
-            let Area { min, max } = clip(area).unwrap_or(area);
-            for cell in cells(area).filter(|cell| {
-                labour != Labour::Wall
-                    || [min.x, max.x].contains(&cell.x)
-                    || [min.y, max.y].contains(&cell.y)
-            }) {
-                match (labour, office.marks.at(cell)) {
-                    (Labour::Door, Some((_, Labour::Wall))) => office.cancel(cell),
-                    (Labour::Mine, Some((_, Labour::Rest))) => {
-                        office.cancel(cell);
-                        orders.add_items(Stow::Cell(zone, cell), "log", LOGS_OF_A_BED);
-                    }
-                    // What the overseer has planned too is the player's from now on.
-                    (_, Some((mark, planned))) if is_same_work(labour, planned) => {
-                        office.commands.entity(mark).try_remove::<Overseen>();
-                    }
-                    _ => {}
+            let estimate = Estimate::of(labour, area, grid, &office.marks);
+            report(&estimate, &mut news);
+            // What the overseer has planned too is the player's from now on.
+            for (mark, _) in estimate.kept.iter().filter_map(|&at| office.marks.at(at)) {
+                office.commands.entity(mark).try_remove::<Overseen>();
+            }
+            for cell in estimate.new {
+                let is_bed = office.marks.at(cell).is_some_and(|it| it.1 == Labour::Rest);
+                office.cancel(cell);
+                match Labour::Bed.cost().filter(|_| is_bed) {
+                    Some((good, amount)) => orders.add_items(Stow::Cell(zone, cell), good, amount),
+                    None => _ = office.post(labour, cell, 0),
                 }
-                office.plan(grid, labour, cell, 0);
             }
         }
-        ColonyCommand::Stockpile(area) => clip(area)
-            .into_iter()
-            .for_each(|area| _ = office.commands.spawn(Storage::stockpile(zone, area))),
+        ColonyCommand::Stockpile(area) => {
+            storages.retain(|own| !office.overseen.contains(own.0));
+            let check = |cell| match storages.iter().any(|own| own.1.area().contains(cell)) {
+                true => Err(Refusal::Already),
+                false => check_ground(Labour::Bed, cell, grid),
+            };
+            match covered(grid, area).map(|area| (area, check(area.min))) {
+                None => refuse(Refusal::OffMap),
+                Some((area, Err(why))) if area.cells().all(|at| check(at).is_err()) => refuse(why),
+                Some((area, _)) => _ = office.commands.spawn(Storage::stockpile(zone, area)),
+            }
+        }
         ColonyCommand::Cancel(area) => {
+            let mut has_cancelled = false;
             for cell in cells(area) {
-                if office
-                    .marks
-                    .at(cell)
-                    .is_some_and(|mark| mark.1 != Labour::Rest)
-                {
+                let planned = office.marks.at(cell).map(|mark| mark.1);
+                if !matches!(planned, None | Some(Labour::Rest | Labour::Cook)) {
                     office.cancel(cell);
+                    has_cancelled = true;
                 }
             }
             for (entity, storage, _) in storages {
-                let Some(hole) = clip(area).and_then(|area| area.intersection(storage.area()))
-                else {
+                let hole = covered(grid, area).and_then(|area| area.intersection(storage.area()));
+                let Some(hole) = hole else {
                     continue;
                 };
+                has_cancelled = true;
                 office.commands.entity(entity).try_despawn();
                 for part in around(storage.area(), hole) {
                     let part = office.commands.spawn(storage.clone().covering(part)).id();
@@ -120,6 +125,9 @@ pub(crate) fn obey(
                     }
                 }
             }
+            if !has_cancelled {
+                refuse(Refusal::NothingToCancel);
+            }
         }
         ColonyCommand::Forbid(area) => {
             let stacks = || {
@@ -127,6 +135,9 @@ pub(crate) fn obey(
                     .map(|cell| Stow::Cell(zone, cell))
                     .flat_map(|stow| items.at(stow).iter().map(move |stack| (stow, stack)))
             };
+            if stacks().all(|(_, stack)| stack.amount == 0) {
+                return refuse(Refusal::NoGoods);
+            }
             let forbids = stacks().any(|(_, stack)| !stack.is_forbidden && stack.amount > 0);
             stacks().for_each(|(stow, stack)| orders.forbid(stow, stack.kind, forbids));
         }
@@ -152,17 +163,34 @@ pub(crate) fn obey(
             }
         }
         ColonyCommand::Send(ids, cell) => {
-            let (drafted, others): (Vec<_>, Vec<_>) = squad(ids)
-                .into_iter()
-                .partition(|&agent| workers.get(agent).is_ok_and(|own| own.1));
+            let (drafted, others): (Vec<_>, Vec<_>) =
+                squad_or_drafted(ids).into_iter().partition(is_drafted);
+            let job = office.marks.at(cell);
+            let job = job.filter(|mark| !matches!(mark.1, Labour::Grow | Labour::Rest));
+            match (others.first(), job) {
+                (Some(&worker), Some((job, _))) => {
+                    let hindrance = jobs.why_not(worker, job);
+                    // Forcing a job overcomes the others.
+                    if let Some(snag @ (Snag::NoWay | Snag::Lacks(..) | Snag::ShutsIn)) =
+                        hindrance.and_then(|hindrance| Snag::of(hindrance, false))
+                    {
+                        news.tell(News::CannotWork(snag));
+                    }
+                    orders.force_job(worker, job);
+                }
+                _ if !drafted.is_empty() => {}
+                (Some(_), None) => refuse(Refusal::NotDrafted),
+                (None, _) => refuse(Refusal::NobodyChosen),
+            }
             drafted.iter().for_each(|&agent| orders.stop(agent));
             let _ = orders.march(drafted, March::to(cell).running());
-            if let Some((&worker, (job, _))) = others.first().zip(office.marks.at(cell)) {
-                orders.force_job(worker, job);
-            }
         }
         ColonyCommand::Attack(ids, foe) => {
-            for (agent, foe) in squad(ids)
+            let squad = squad_or_drafted(ids);
+            if squad.is_empty() {
+                refuse(Refusal::NobodyChosen);
+            }
+            for (agent, foe) in squad
                 .into_iter()
                 .filter_map(|agent| Some((agent, agents.by_id(foe)?.entity)))
             {
@@ -208,8 +236,21 @@ pub(crate) fn obey(
     }
 }
 
-fn is_same_work(wanted: Labour, planned: Labour) -> bool {
-    wanted == planned || wanted == Labour::Sow && matches!(planned, Labour::Grow | Labour::Reap)
+/// Tells of each reason for which a plan leaves cells out.
+fn report(estimate: &Estimate, news: &mut ColonyNews) {
+    let mut reasons = BTreeMap::<_, usize>::new();
+    for &(_, why) in &estimate.refused {
+        *reasons.entry(why).or_default() += 1;
+    }
+    if estimate.new.is_empty() && reasons.is_empty() {
+        news.tell(News::Refused(Refusal::Already));
+    }
+    for (why, cells) in reasons {
+        news.tell(match estimate.new.len() + estimate.kept.len() {
+            0 => News::Refused(why),
+            _ => News::LeftOut(cells, why),
+        });
+    }
 }
 
 /// What is left of an area above, below, left and right of a hole in it.

@@ -1,10 +1,14 @@
 //! What is planned on each cell, and the job that goes with it.
 
-use super::{Colony, map::rock};
+use super::{Colony, counted, refusal::check_ground};
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_platform::collections::HashMap;
-use bevy_throng::{job::Job, prelude::*, state::ModelId};
+use bevy_throng::{
+    job::{ItemKind, Job, JobKind},
+    prelude::*,
+    state::ModelId,
+};
 use serde::{Deserialize, Serialize};
 use std::{sync::LazyLock, time::Duration};
 
@@ -13,8 +17,8 @@ pub const TRADES: [&str; 6] = ["cook", "farm", "build", "haul", "chop", "mine"];
 /// The kinds of item.
 pub const GOODS: [&str; 4] = ["log", "stone", "grain", "meal"];
 
-/// What a bed takes, and gives back when it is taken apart.
-pub(super) const LOGS_OF_A_BED: u32 = 5;
+/// What the fire takes for one round of cooking.
+const INGREDIENTS: [(&str, u32); 2] = [("grain", 4), ("log", 1)];
 
 /// What can be planned on a cell.
 // Saves hold the position of a variant, so new ones go last.
@@ -80,52 +84,91 @@ impl Marks {
 }
 
 impl Labour {
-    pub(super) fn job(self, zone: Entity, cell: Cell) -> Option<Job> {
-        type Names = (
-            [bevy_throng::job::JobKind; 6],
-            [bevy_throng::job::ItemKind; 4],
-        );
-        static NAMES: LazyLock<Names> =
-            LazyLock::new(|| (TRADES.map(Into::into), GOODS.map(Into::into)));
-        let ([cook, farm, build, _, chop, mine], [log, stone, grain, meal]) = *NAMES;
-        let job = |kind, seconds| Job::new(kind, zone, cell).taking(Duration::from_secs(seconds));
-        Some(match self {
-            Self::Chop => job(chop, 14).yielding(log, 4).leaving(Terrain::GROUND),
-            Self::Mine => job(mine, 16).yielding(stone, 4).leaving(Terrain::GROUND),
-            Self::Wall => job(build, 8)
-                .needing(stone, 2)
-                .leaving(Terrain::WALL)
-                .with_priority(1),
-            Self::Door => job(build, 8)
-                .needing(log, 3)
-                .leaving(Terrain::DOOR)
-                .with_priority(1),
-            Self::Bed => job(build, 12).needing(log, LOGS_OF_A_BED).with_priority(1),
-            Self::Sow => job(farm, 6),
-            Self::Reap => job(farm, 5).yielding(grain, 2).with_priority(1),
-            Self::Cook => job(cook, 10)
-                .needing(grain, 4)
-                .needing(log, 1)
-                .yielding(meal, 2)
-                .repeating()
-                .with_priority(2),
-            Self::Grow | Self::Rest => return None,
-        })
+    /// A field, at each of its stages.
+    pub const FIELDS: [Self; 3] = [Self::Sow, Self::Grow, Self::Reap];
+
+    /// The goods that building it takes.
+    pub fn cost(self) -> Option<(&'static str, u32)> {
+        match self {
+            Self::Wall => Some(("stone", 2)),
+            Self::Door => Some(("log", 3)),
+            Self::Bed => Some(("log", 5)),
+            _ => None,
+        }
+    }
+
+    /// The goods that it brings.
+    pub fn gain(self) -> Option<(&'static str, u32)> {
+        match self {
+            Self::Chop => Some(("log", 4)),
+            Self::Mine => Some(("stone", 4)),
+            Self::Reap => Some(("grain", 2)),
+            Self::Cook => Some(("meal", 2)),
+            _ => None,
+        }
+    }
+
+    /// What a meal is made of, as a sentence.
+    pub fn recipe() -> String {
+        let words = |(good, amount): (&str, u32)| counted(amount, good);
+        let meals = Self::Cook.gain().map(words).unwrap_or_default();
+        let ingredients = INGREDIENTS.map(words).join(" and ");
+        format!("The fire cooks {meals} from {ingredients}.")
+    }
+
+    /// What a sentence about it begins with.
+    pub fn subject(self) -> &'static str {
+        match self {
+            Self::Chop => "A tree to chop",
+            Self::Mine => "A place to mine",
+            Self::Wall => "A planned wall",
+            Self::Door => "A planned door",
+            Self::Bed => "A planned bed",
+            Self::Sow => "A bare field",
+            Self::Grow => "A growing field",
+            Self::Reap => "A ripe field",
+            Self::Cook => "The cooking fire",
+            Self::Rest => "A bed",
+        }
     }
 
     /// Whether it can be planned on a cell that has no mark.
     pub fn suits(self, grid: &Grid, cell: Cell) -> bool {
-        grid.terrain(cell).is_some_and(|terrain| match self {
-            Self::Chop => terrain == Terrain::TREE,
-            Self::Mine => {
-                terrain == Terrain::WALL || terrain == Terrain::DOOR || Some(terrain) == rock(grid)
-            }
-            Self::Wall | Self::Door | Self::Bed => {
-                terrain != Terrain::DOOR && grid.is_open(MoveClass::WALKER, cell)
-            }
-            Self::Sow => terrain == Terrain::GROUND,
-            Self::Grow | Self::Reap | Self::Cook | Self::Rest => false,
-        })
+        check_ground(self, cell, grid).is_ok()
+    }
+
+    pub(super) fn source_of(good: &str) -> Option<Self> {
+        [Self::Chop, Self::Mine, Self::Reap]
+            .into_iter()
+            .find(|labour| labour.gain().is_some_and(|gain| gain.0 == good))
+    }
+
+    pub(super) fn job(self, zone: Entity, cell: Cell) -> Option<Job> {
+        // Looking a name up takes a lock, and a large colony posts many jobs.
+        static KINDS: LazyLock<([JobKind; 6], [ItemKind; 4])> =
+            LazyLock::new(|| (TRADES.map(Into::into), GOODS.map(Into::into)));
+        let ([cook, farm, build, _, chop, mine], goods) = *KINDS;
+        let kind = |good: &str| goods.into_iter().find(|kind| kind.name() == good);
+        let job = |kind, seconds| Job::new(kind, zone, cell).taking(Duration::from_secs(seconds));
+        let mut job = match self {
+            Self::Chop => job(chop, 14).leaving(Terrain::GROUND),
+            Self::Mine => job(mine, 16).leaving(Terrain::GROUND),
+            Self::Wall => job(build, 8).leaving(Terrain::WALL).with_priority(1),
+            Self::Door => job(build, 8).leaving(Terrain::DOOR).with_priority(1),
+            Self::Bed => job(build, 12).with_priority(1),
+            Self::Sow => job(farm, 6),
+            Self::Reap => job(farm, 5).with_priority(1),
+            Self::Cook => job(cook, 10).repeating().with_priority(2),
+            Self::Grow | Self::Rest => return None,
+        };
+        let ingredients = INGREDIENTS.into_iter().filter(|_| self == Self::Cook);
+        for (good, amount) in ingredients.chain(self.cost()) {
+            job = job.needing(kind(good)?, amount);
+        }
+        if let Some((good, amount)) = self.gain() {
+            job = job.yielding(kind(good)?, amount);
+        }
+        Some(job)
     }
 }
 

@@ -1,16 +1,27 @@
 //! Settlements whose colonists chop, mine, haul, build, farm, cook, and fight off wolves.
 
+mod advice;
 mod commands;
+mod health;
 mod labour;
 mod map;
 mod marks;
+mod news;
 mod overseer;
 mod raids;
+mod refusal;
+mod snag;
+mod survey;
 mod verdict;
 
+pub use advice::Advice;
 pub use commands::ColonyCommand;
 pub(crate) use commands::obey;
 pub use marks::{GOODS, Labour, Mark, Marks, TRADES};
+pub use news::{ColonyNews, News, colonist_name, counted};
+pub use refusal::{Estimate, Refusal};
+pub use snag::Snag;
+pub use survey::{Holdup, Survey, Surveyor};
 pub use verdict::{Fate, Standing};
 
 use crate::{Role, SceneConfig};
@@ -33,7 +44,8 @@ const FIRST_HOUR: u32 = 7;
 /// Each settlement is looked after once in so many ticks.
 const TICKS_PER_ROUND: u32 = 50;
 
-const HUNGER: Fact<i32> = Fact::new("hunger");
+/// How hungry a colonist is, from 0 to 100.
+pub const HUNGER: Fact<i32> = Fact::new("hunger");
 const COMPANY: Fact<i32> = Fact::new("company");
 const CAMP: Fact<Option<Target>> = Fact::new("camp");
 const EVENING: Fact<bool> = Fact::new("evening");
@@ -154,9 +166,10 @@ pub(crate) fn build(app: &mut App) {
         labour::grow,
         raids::muster,
         raids::fight,
-        raids::tend,
+        health::tend,
         verdict::judge,
     );
+    app.init_resource::<ColonyNews>();
     app.save_resource::<Colony>().add_systems(
         ThrongTick,
         (

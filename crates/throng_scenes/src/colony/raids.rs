@@ -1,11 +1,12 @@
-//! Wolves, wounds and hunger.
+//! Wolves and wounds.
 
-use super::{Colony, HUNGER};
+use super::{Colony, ColonyNews, News, Settlement};
 use crate::{Health, Role};
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     action::Slots,
     mob::{Attack, Attacked},
+    nav::ClassView,
     prelude::*,
     spatial::{Dead, Faction, Nearby},
 };
@@ -16,9 +17,8 @@ const SECONDS_BETWEEN_RAIDS: u32 = 240;
 const LONGEST_RAID_SECONDS: u32 = 60;
 /// A colonist goes for a wolf that is this near.
 const ALARM_RANGE: u16 = 12;
-/// In each round: what hunger takes, and what a colonist who has eaten gets back.
-const STARVING: u16 = 4;
-const HEALING: u16 = 2;
+/// How far from the fire wolves appear.
+const DEN_RANGE: u16 = 17;
 
 pub(super) fn wolf() -> Species {
     let mut wolf = Species::new("wolf");
@@ -34,9 +34,10 @@ pub(super) fn wolf() -> Species {
 
 /// Sends each raid when it is due, and ends it when its wolves are dead or have had enough.
 pub(super) fn muster(
-    mut colony: ResMut<Colony>,
+    (mut colony, mut news): (ResMut<Colony>, ResMut<ColonyNews>),
     zones: Res<Zones>,
     living: Query<(), (With<Agent>, Without<Dead>)>,
+    positions: Query<&Position>,
     mut commands: Commands,
 ) {
     let (zone, now) = (colony.zone, colony.ticks);
@@ -62,7 +63,10 @@ pub(super) fn muster(
         }
         if own.wolves.is_empty() {
             (own.raid_at, own.raids) = (next, own.raids.saturating_add(1));
-            standing.raids_survived += u32::from(number == 0 && !own.colonists.is_empty());
+            if number == 0 && !own.colonists.is_empty() {
+                standing.raids_survived += 1;
+                news.tell(News::RaidOver);
+            }
         }
         !own.wolves.is_empty()
     });
@@ -73,18 +77,15 @@ pub(super) fn muster(
         return;
     };
     for number in due {
-        let is_due = |own: &&mut super::Settlement| {
+        let is_due = |own: &&mut Settlement| {
             own.raid_at <= now && own.wolves.is_empty() && !own.colonists.is_empty()
         };
         let Some(own) = settlements.get_mut(number).filter(is_due) else {
             continue;
         };
-        let edge = own
-            .area
-            .ring(own.camp, 17)
-            .filter(|&cell| view.connected(own.camp, cell));
-        let edge: Vec<_> = edge.collect();
-        let Some(&den) = edge.get(rng.below(edge.len() as u32) as usize) else {
+        let prey = Vec::from_iter(positions.iter_many(&own.colonists).map(|at| at.cell()));
+        let dens = dens(view, own, &prey);
+        let Some(&den) = dens.get(rng.below(dens.len() as u32) as usize) else {
             own.raid_at = next;
             continue;
         };
@@ -97,6 +98,21 @@ pub(super) fn muster(
         own.raid_at = gives_up;
         raided.push(number as u32);
     }
+}
+
+/// Where wolves may appear: the outermost ring round the fire that has open ground, and there the
+/// cells with a way to a colonist. If walls keep all of them out, the wolves come and prowl.
+fn dens(view: ClassView, own: &Settlement, prey: &[Cell]) -> Vec<Cell> {
+    let mut rings = (0..=DEN_RANGE).rev().map(|range| {
+        let ring = own.area.ring(own.camp, range);
+        Vec::from_iter(ring.filter(|&cell| view.region(cell).is_some()))
+    });
+    let mut open = rings.find(|ring| !ring.is_empty()).unwrap_or_default();
+    let has_way = |den: &Cell| prey.iter().any(|&cell| view.connected(*den, cell));
+    if open.iter().any(has_way) {
+        open.retain(has_way);
+    }
+    open
 }
 
 /// Tells colonists of the nearest wolf. One who is drafted strikes only what comes next to it.
@@ -160,31 +176,5 @@ pub(super) fn deal_damage(
                 _ => orders.hit(target, attacker),
             }
         }
-    }
-}
-
-/// Heals the fed, starves the others, and buries the dead.
-pub(super) fn tend(
-    mut colony: ResMut<Colony>,
-    mut bodies: Query<(&mut Health, Has<Dead>)>,
-    minds: Minds,
-    (mut orders, mut commands): (Orders, Commands),
-) {
-    for number in colony.due() {
-        colony.settlements[number].colonists.retain(|&colonist| {
-            let Ok((mut health, is_dead)) = bodies.get_mut(colonist) else {
-                return false;
-            };
-            match (is_dead, minds.get(colonist, HUNGER)) {
-                (true, _) => commands.entity(colonist).try_despawn(),
-                (_, Some(100)) if health.now <= STARVING => orders.kill(colonist),
-                (_, Some(100)) => health.now -= STARVING,
-                _ if health.now > 0 => {
-                    health.now = health.max.min(health.now.saturating_add(HEALING))
-                }
-                _ => {}
-            }
-            !is_dead
-        });
     }
 }

@@ -1,6 +1,6 @@
 //! Whether the player has won or lost.
 
-use super::{Colony, Labour, Marks};
+use super::{Colony, Labour, Marks, Snag};
 use bevy_ecs::prelude::*;
 use bevy_throng::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 /// A larger space is outdoors.
 const LARGEST_ROOM: usize = 300;
 /// Beds count within so many cells of the fire.
-const HOME_RANGE: u16 = 28;
+pub(super) const HOME_RANGE: u16 = 28;
 
 /// How the game has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub enum Fate {
 /// How the player's settlement is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
-    /// Those within walls and doors.
+    /// Those within walls, in a room that has a door and that a colonist can get into.
     pub beds_indoors: u32,
     /// How many raids have come and gone.
     pub raids_survived: u32,
@@ -31,7 +31,12 @@ pub struct Standing {
     pub fate: Option<Fate>,
 }
 
-pub(super) fn judge(mut colony: ResMut<Colony>, marks: Res<Marks>, zones: Res<Zones>) {
+pub(super) fn judge(
+    mut colony: ResMut<Colony>,
+    marks: Res<Marks>,
+    zones: Res<Zones>,
+    positions: Query<&Position>,
+) {
     let Some((camp, grid)) = colony
         .camp()
         .zip(zones.grid(colony.zone))
@@ -39,11 +44,12 @@ pub(super) fn judge(mut colony: ResMut<Colony>, marks: Res<Marks>, zones: Res<Zo
     else {
         return;
     };
+    let colonists = Vec::from_iter(positions.iter_many(colony.colonists()).map(|at| at.cell()));
     let is_bed = |cell: &Cell| marks.at(*cell).is_some_and(|mark| mark.1 == Labour::Rest);
     let beds = Area::around(camp, HOME_RANGE)
         .cells()
         .filter(is_bed)
-        .filter(|&bed| is_indoors(grid, bed))
+        .filter(|&bed| check_bed(grid, bed, camp, &colonists).is_ok())
         .count();
     let (alive, standing) = (colony.colonists().len(), &mut colony.standing);
     standing.beds_indoors = beds as u32;
@@ -55,16 +61,37 @@ pub(super) fn judge(mut colony: ResMut<Colony>, marks: Res<Marks>, zones: Res<Zo
     };
 }
 
-fn is_indoors(grid: &Grid, bed: Cell) -> bool {
-    let (mut seen, mut open) = (BTreeSet::from([bed]), vec![bed]);
-    while let Some(cell) = open.pop().filter(|_| seen.len() <= LARGEST_ROOM) {
+/// Whether a bed counts toward the win.
+pub(super) fn check_bed(
+    grid: &Grid,
+    bed: Cell,
+    camp: Cell,
+    colonists: &[Cell],
+) -> Result<(), Snag> {
+    if !Area::around(camp, HOME_RANGE).contains(bed) {
+        return Err(Snag::TooFar);
+    }
+    let (mut seen, mut open, mut has_door) = (BTreeSet::from([bed]), vec![bed], false);
+    while let Some(cell) = open.pop() {
         let beside = [(1, 0), (0, 1), (-1, 0), (0, -1)]
             .into_iter()
             .filter_map(|(right, down)| cell.offset(right, down));
-        let is_floor = |&near: &Cell| {
-            grid.is_open(MoveClass::WALKER, near) && grid.terrain(near) != Some(Terrain::DOOR)
-        };
-        open.extend(beside.filter(is_floor).filter(|&near| seen.insert(near)));
+        for near in beside.filter(|&near| grid.is_open(MoveClass::WALKER, near)) {
+            if grid.terrain(near) == Some(Terrain::DOOR) {
+                has_door = true;
+            } else if seen.insert(near) {
+                open.push(near);
+            }
+        }
+        if seen.len() > LARGEST_ROOM {
+            return Err(Snag::Outdoors);
+        }
     }
-    seen.len() <= LARGEST_ROOM
+    let view = grid.view(MoveClass::WALKER);
+    let is_reached = view.is_some_and(|view| colonists.iter().any(|&at| view.connected(at, bed)));
+    match (has_door, is_reached) {
+        (false, _) => Err(Snag::NoDoor),
+        (true, false) => Err(Snag::NoWay),
+        (true, true) => Ok(()),
+    }
 }
