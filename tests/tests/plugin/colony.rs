@@ -227,10 +227,10 @@ fn survey(sim: &mut Sim) -> Survey {
     sim.read(|surveyor: Surveyor| surveyor.survey())
 }
 
-/// Gives a command, and returns what the player is told.
+/// Gives a command the one tick that it gets in a pause, and returns what the player is told.
 fn answer(sim: &mut Sim, command: ColonyCommand) -> Vec<News> {
     order(sim, command);
-    sim.run(2);
+    sim.run(1);
     news(sim)
 }
 

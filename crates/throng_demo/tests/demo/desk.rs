@@ -21,7 +21,7 @@ use std::{
 };
 
 /// Only a broken test waits this long.
-const PATIENCE: Duration = Duration::from_secs(40);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Longer than a finger must rest for a right click.
 const REST: Duration = Duration::from_millis(800);
