@@ -113,7 +113,8 @@ pub(super) enum Reminder {
 pub(super) struct Board {
     /// Until then the plugin does nothing.
     pub(super) is_used: bool,
-    pub(super) postings: EntityHashMap<Posting>,
+    /// Boxed, since up to half of a table is empty.
+    pub(super) postings: EntityHashMap<Box<Posting>>,
     /// By zone.
     pub(super) open: EntityHashMap<BTreeMap<Arc<Terms>, JobSites>>,
     pub(super) open_count: usize,
@@ -269,7 +270,7 @@ impl Board {
         self.waiters
             .extend(posting.awaits.map(|awaited| (awaited, entity)));
         self.reminders.extend(reminders(entity, &posting));
-        self.postings.insert(entity, posting);
+        self.postings.insert(entity, Box::new(posting));
         self.amend(entity, sources, |_| ());
     }
 
@@ -328,7 +329,7 @@ impl Board {
         {
             entry.forced = None;
         }
-        Some(posting)
+        Some(*posting)
     }
 
     /// Whether one job awaits another, by way of any number.

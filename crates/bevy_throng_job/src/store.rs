@@ -145,6 +145,7 @@ impl Store for JobStore {
             + component_bytes::<Storage>(world, |_| 0)
             + component_bytes::<Worker>(world, |_| 0)
             + board.postings.allocation_size()
+            + board.postings.len() * size_of::<super::posting::Posting>()
             + board.sites.allocation_size()
             + board.workers.allocation_size()
             + items.piles.allocation_size()

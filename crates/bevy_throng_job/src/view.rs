@@ -236,10 +236,10 @@ impl<'a> BoardView<'a, '_, '_> {
     }
 
     pub(super) fn posted(&self, entity: Entity) -> Option<(&'a Posting, &'a Job)> {
-        self.board
-            .postings
-            .get(&entity)
-            .zip(self.world.jobs.job(entity))
+        Some((
+            self.board.postings.get(&entity)?,
+            self.world.jobs.job(entity)?,
+        ))
     }
 
     /// The chore of hauling a stack. A failure at any stop but a job's is held against this.
