@@ -486,6 +486,21 @@ fn the_advice_counts_what_the_plans_still_lack() {
 }
 
 #[test]
+fn the_advice_takes_no_stray_walls_for_a_house() {
+    let mut sim = taken_over(4, 0);
+    give(&mut sim, "log", 20);
+    give(&mut sim, "stone", 60);
+    paint(&mut sim, Terrain::WALL, [5, -8, 8, -8]);
+    plan(&mut sim, Labour::Sow, [5, 5, 6, 5]);
+    assert_eq!(survey(&mut sim).advice, Advice::Wall);
+    plan(&mut sim, Labour::Wall, [-8, -8, -5, -5]);
+    plan(&mut sim, Labour::Door, [6, -8, 6, -8]);
+    assert_eq!(survey(&mut sim).advice, Advice::Door);
+    plan(&mut sim, Labour::Door, [-7, -5, -7, -5]);
+    assert_eq!(survey(&mut sim).advice, Advice::Beds(4));
+}
+
+#[test]
 fn one_who_only_follows_the_advice_wins() {
     for seed in 0..2 {
         let mut sim = Sim::scene(&config(Rules::Colony, 12, seed));

@@ -46,14 +46,15 @@ fn on_a_sideways_phone() {
 }
 
 fn play(desk: &Desk) {
+    // Before the colony has built anything where the house is to stand.
+    desk.press("Pause");
+    desk.find("Paused");
     desk.find("The colony plays itself");
     desk.wait_until(
         "the ground",
         |stats: Res<bevy_throng_render::CrowdStats>| stats.ready && stats.pipelines_waiting == 0,
     );
     desk.check_layout("start");
-    desk.press("Pause");
-    desk.find("Paused");
     desk.press("Take over");
     desk.find("Food first");
     ask_about_things(desk);

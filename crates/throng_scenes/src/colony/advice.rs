@@ -15,9 +15,9 @@ pub enum Advice {
     Sow(u32),
     /// This plan or bed needs the player.
     Mend(Holdup),
-    /// There is no wall yet.
+    /// The rooms, built or planned, are too few or too small for everyone.
     Wall,
-    /// There are walls, and no door.
+    /// No room has a door.
     Door,
     /// So many more beds are needed.
     Beds(u32),

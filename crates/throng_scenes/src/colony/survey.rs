@@ -1,8 +1,8 @@
 //! Looking over the player's settlement for what is stuck, and for what to do next. It only reads.
 
 use super::{
-    Advice, Colony, Fate, Labour, Mark, Snag, counted,
-    verdict::{HOME_RANGE, check_bed},
+    Advice, Colony, Fate, Labour, Mark, Marks, Snag, counted,
+    verdict::{HOME_RANGE, LARGEST_ROOM, check_bed},
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng::{
@@ -10,7 +10,10 @@ use bevy_throng::{
     prelude::*,
     spatial::Dead,
 };
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 /// One cell of field feeds so many.
 const FED_BY_A_FIELD: u32 = 2;
@@ -55,6 +58,7 @@ pub struct Survey {
 #[derive(SystemParam)]
 pub struct Surveyor<'w, 's> {
     colony: Res<'w, Colony>,
+    marks: Res<'w, Marks>,
     zones: Res<'w, Zones>,
     items: Res<'w, Items>,
     jobs: Jobs<'w, 's>,
@@ -150,12 +154,8 @@ impl Surveyor<'_, '_> {
         count: impl Fn(&[Labour]) -> u32,
     ) -> Advice {
         let (standing, alive) = (self.colony.standing, self.colony.colonists().len() as u32);
-        let has = |labour, terrain| {
-            let mut home = Area::around(camp, HOME_RANGE).cells();
-            count(&[labour]) > 0 || home.any(|cell| grid.terrain(cell) == Some(terrain))
-        };
         let is_housed = standing.beds_indoors >= alive;
-        let has_walls = has(Labour::Wall, Terrain::WALL);
+        let (floor, has_door) = self.rooms(grid, camp);
         let fields = (alive.div_ceil(FED_BY_A_FIELD)).saturating_sub(count(&Labour::FIELDS));
         let beds = alive.saturating_sub(count(&[Labour::Bed, Labour::Rest]));
         let stuck = holdups
@@ -167,16 +167,55 @@ impl Surveyor<'_, '_> {
             _ if self.colony.has_overseer() => Advice::TakeOver,
             (None, _) => Advice::Fight,
             _ if fields > 0 => Advice::Sow(fields),
-            _ if has_walls && !has(Labour::Door, Terrain::DOOR) => Advice::Door,
+            _ if floor > 0 && !has_door => Advice::Door,
             (_, Some(holdup)) => Advice::Mend(holdup.clone()),
             _ if standing.fate == Some(Fate::Won) => Advice::PlayOn,
             (Some(seconds), _) if is_housed && standing.raids_survived == 0 => {
                 Advice::Raid(seconds)
             }
-            _ if !has_walls && !is_housed => Advice::Wall,
+            _ if floor < alive && !is_housed => Advice::Wall,
             _ if beds > 0 => Advice::Beds(beds),
             _ => self.shortfall(count).unwrap_or(Advice::Wait),
         }
+    }
+
+    /// How many cells lie in rooms once all walls and doors are built, and whether any room has a door.
+    fn rooms(&self, grid: &Grid, camp: Cell) -> (u32, bool) {
+        let home = Area::around(camp, HOME_RANGE);
+        let to_be = |cell| match self.marks.at(cell) {
+            Some((_, Labour::Wall)) => Some(Terrain::WALL),
+            Some((_, Labour::Door)) => Some(Terrain::DOOR),
+            _ => grid.terrain(cell),
+        };
+        let is_built = |cell| matches!(to_be(cell), Some(Terrain::WALL | Terrain::DOOR));
+        let is_floor = |cell| grid.is_open(MoveClass::WALKER, cell) && !is_built(cell);
+        let (mut seen, mut floor, mut has_door) = (BTreeSet::new(), 0, false);
+        let beside = |cell: Cell| {
+            let ways = [(1, 0), (0, 1), (-1, 0), (0, -1)].into_iter();
+            ways.filter_map(move |(right, down)| cell.offset(right, down))
+        };
+        for start in home.cells().filter(|&cell| is_built(cell)).flat_map(beside) {
+            if !is_floor(start) || !seen.insert(start) {
+                continue;
+            }
+            let (mut open, mut size, mut is_entered) = (vec![start], 0, false);
+            while let Some(cell) = open.pop() {
+                size += if home.contains(cell) {
+                    1
+                } else {
+                    LARGEST_ROOM + 1
+                };
+                for near in beside(cell).filter(|_| home.contains(cell)) {
+                    is_entered |= to_be(near) == Some(Terrain::DOOR);
+                    open.extend(Some(near).filter(|&near| is_floor(near) && seen.insert(near)));
+                }
+            }
+            if size <= LARGEST_ROOM {
+                floor += size as u32;
+                has_door |= is_entered;
+            }
+        }
+        (floor, has_door)
     }
 
     fn shortfall(&self, count: impl Fn(&[Labour]) -> u32) -> Option<Advice> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// A larger space is outdoors.
-const LARGEST_ROOM: usize = 300;
+pub(super) const LARGEST_ROOM: usize = 300;
 /// Beds count within so many cells of the fire.
 pub(super) const HOME_RANGE: u16 = 28;
 

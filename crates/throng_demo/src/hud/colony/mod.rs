@@ -44,6 +44,7 @@ fn status(
     let (standing, alive) = (colony.standing(), colony.colonists().len());
     let (beds, raids) = (standing.beds_indoors, standing.raids_survived);
     let goal = match standing.fate {
+        None if raids > 0 => format!("Goal: {beds} of {alive} beds indoors"),
         None => format!("Goal: {beds} of {alive} beds indoors, {raids} of 1 raid"),
         Some(Fate::Won) => format!("Won! {} survived", counted(raids, "raid")),
         Some(Fate::Lost) => "Lost".into(),
