@@ -29,7 +29,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_throng::{
     ThrongRng,
-    job::{JobOrders, Stow, Worker},
+    job::{ItemKind, Items, JobOrders, Stow, Worker},
     mob::AlwaysAwake,
     prelude::*,
     spatial::{Faction, Provokes},
@@ -111,6 +111,22 @@ impl Colony {
     /// The player's colonists.
     pub fn colonists(&self) -> &[Entity] {
         self.settlements.first().map_or(&[], |home| &home.colonists)
+    }
+
+    /// How many of these goods the player's settlement has.
+    pub fn stock(&self, good: &str, items: &Items, marks: &Marks) -> u64 {
+        let [home, _, ..] = &self.settlements[..] else {
+            return items.total(good);
+        };
+        let on_land = home.area.cells().flat_map(|cell| {
+            let site = marks.at(cell).map(|mark| Stow::In(mark.0));
+            [Stow::Cell(self.zone, cell)].into_iter().chain(site)
+        });
+        let (stows, kind) = (
+            on_land.chain(home.colonists.iter().copied().map(Stow::Carried)),
+            ItemKind::from(good),
+        );
+        stows.map(|stow| u64::from(items.amount(stow, kind))).sum()
     }
 
     /// Whether the player's settlement plays itself.

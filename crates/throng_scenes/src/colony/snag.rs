@@ -45,10 +45,12 @@ impl Snag {
             | Hindrance::Pending
             | Hindrance::Full
             | Hindrance::Owner
+            | Hindrance::WouldCutOff
+            | Hindrance::Kept(_)
             | Hindrance::NoJob => return None,
             Hindrance::WouldShutIn => Self::ShutsIn,
             Hindrance::Items(kind, amount) => Self::Lacks(kind.name(), amount),
-            Hindrance::Failed => Self::Failed,
+            Hindrance::Failed | Hindrance::Barred => Self::Failed,
             Hindrance::Unreachable => Self::NoWay,
             Hindrance::Area => Self::TooFar,
             Hindrance::Kind => Self::NobodyMay,

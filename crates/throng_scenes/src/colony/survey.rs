@@ -225,7 +225,8 @@ impl Surveyor<'_, '_> {
                 let cost = labour.cost().filter(|cost| cost.0 == good);
                 cost.map_or(0, |cost| cost.1 * count(&[labour]))
             });
-            let supply = self.items.total(good) + u64::from(gain * count(&[source]));
+            let supply = self.colony.stock(good, &self.items, &self.marks)
+                + u64::from(gain * count(&[source]));
             let lack = u64::from(costs.into_iter().sum::<u32>()).saturating_sub(supply);
             (lack > 0).then_some(Advice::Gather(good, lack as u32))
         })

@@ -14,7 +14,7 @@ use super::{
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::job::Items;
-use throng_scenes::{Colony, ColonyNews, Fate, GOODS, counted};
+use throng_scenes::{Colony, ColonyNews, Fate, GOODS, Marks, counted};
 
 pub(super) const PAGE: Page = Page {
     story: "You win once everyone has a bed in a room with a door, and a raid is over.",
@@ -37,7 +37,7 @@ const HOWLING_SECONDS: u32 = 20;
 
 fn status(
     InMut(ui): InMut<egui::Ui>,
-    (colony, items): (Res<Colony>, Res<Items>),
+    (colony, items, marks): (Res<Colony>, Res<Items>, Res<Marks>),
     (mut news, mut notices): (ResMut<ColonyNews>, ResMut<Notices>),
 ) {
     news.drain().for_each(|news| notices.post(news));
@@ -52,7 +52,7 @@ fn status(
     ui.colored_label(GOLD, goal);
     ui.label(
         GOODS
-            .map(|good| counted(items.total(good), good))
+            .map(|good| counted(colony.stock(good, &items, &marks), good))
             .join(", "),
     );
     let minutes = (colony.hour() * 60.0) as u32;
