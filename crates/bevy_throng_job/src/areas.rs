@@ -1,5 +1,6 @@
 //! Shapes of cells round a site.
 
+use bevy_platform::collections::HashSet;
 use bevy_throng_core::nav::{Area, Cell, ClassView, MoveClass};
 
 pub(super) fn everywhere() -> Area {
@@ -49,4 +50,19 @@ pub(super) fn neighbours(view: ClassView, cell: Cell) -> impl Iterator<Item = Ce
     let beside = beside.filter_map(move |(right, down)| cell.offset(right, down));
     let all = beside.chain(view.grid().links_from(cell).iter().copied());
     all.filter(move |&next| view.is_open(next))
+}
+
+/// About so many of the cells that a walk by free ones leads to, the nearest first.
+pub(super) fn flood(
+    view: ClassView,
+    from: Cell,
+    most: usize,
+    is_free: impl Fn(Cell) -> bool,
+) -> Vec<Cell> {
+    let (mut cells, mut seen, mut next) = (vec![from], HashSet::from([from]), 0);
+    while let Some(&cell) = cells.get(next).filter(|_| cells.len() < most) {
+        cells.extend(neighbours(view, cell).filter(|&near| is_free(near) && seen.insert(near)));
+        next += 1;
+    }
+    cells
 }

@@ -82,6 +82,11 @@ pub(super) fn back_off(
             .ticks_in_millis(BACKOFF_MILLIS << strikes)
             .saturating_mul(spans),
     );
+    // Two who have failed at each other must not try again together.
+    let chance =
+        id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(3 + 3 * u32::from(strikes));
+    let until = until.saturating_add((chance % 8) as u32 * world.clock.rate());
     all.0.insert(
         all.0.partition_point(|own| own.chore < chore),
         Backoff {

@@ -2,12 +2,13 @@
 
 use super::{
     Hindrance, ItemKind, Job, Stow,
-    areas::{bounds, neighbours, rim, stands, touching, widened},
+    areas::{bounds, flood, rim, stands, touching, widened},
     census::{Bodies, BodyItem},
-    enclosure::cut_by,
+    enclosure::{LARGEST_ENCLOSURE, cut_by},
     errand::{Chore, Purpose},
     job::JobSource,
     offers::break_if,
+    reach::{Reach, has_portals},
     shelves::stow,
     view::{Applicant, BoardView},
 };
@@ -111,7 +112,7 @@ impl<'a, 'w, 's> Closure<'a, 'w, 's> {
                         view,
                         (closed, region),
                         |cell| this.is_shut(view, cell),
-                        |cell| this.is_doomed(view, cell),
+                        |cell| this.weight(view, cell),
                     );
                     let is_pocket = cut.inside.iter().copied().collect();
                     this.losses.push(Loss {
@@ -143,6 +144,63 @@ impl<'a, 'w, 's> Closure<'a, 'w, 's> {
         let jobs = self.board.board.jobs_at(self.zone, cell).iter();
         jobs.filter_map(|&job| self.board.world.jobs.job(job)?.leaves)
             .any(|terrain| closes(view.grid(), view.class(), terrain))
+    }
+
+    /// Where the portal on a cell leads, if that is another region.
+    fn beyond(&self, view: ClassView<'a>, cell: Cell) -> Option<(Entity, ClassView<'a>, Cell)> {
+        let (exit, zones) = (view.grid().portal(cell)?, &*self.board.world.zones);
+        let (zone, there) = (zones.zone(exit.map)?, zones.view(exit.map, view.class())?);
+        let is_elsewhere = zone != self.zone || !view.connected(cell, exit.cell);
+        (is_elsewhere && there.is_open(exit.cell)).then_some((zone, there, exit.cell))
+    }
+
+    /// What a cell adds to its side: nothing if it is to be built on, and what lies beyond its portal.
+    fn weight(&self, view: ClassView<'a>, cell: Cell) -> usize {
+        if self.is_doomed(view, cell) {
+            return 0;
+        }
+        let beyond = self
+            .beyond(view, cell)
+            .map(|(_, there, exit)| flood(there, exit, LARGEST_ENCLOSURE, |_| true));
+        1 + beyond.map_or(0, |cells| cells.len())
+    }
+
+    /// A job in a region to which only portals that would be lost lead.
+    fn awaited_beyond(
+        &self,
+        loss: &Loss<'a>,
+        builder: &Applicant,
+        bodies: &Bodies,
+    ) -> Option<Entity> {
+        let (view, zones) = (loss.view, &*self.board.world.zones);
+        has_portals(view.grid()).then_some(())?;
+        let mut lost = loss.closed.cells().chain(loss.pocket.iter().copied());
+        lost.find_map(|cell| {
+            let (zone, there, exit) = self.beyond(view, cell)?;
+            let kept = view
+                .grid()
+                .portals()
+                .filter(|portal| self.is_left(loss, portal.0));
+            let mut kept = kept.filter_map(|portal| self.beyond(view, portal.0));
+            (!kept.any(|other| other.0 == zone && there.connected(other.2, exit))).then_some(())?;
+            let is_home =
+                |reach: &Reach| reach.zone == self.zone && view.is_in(reach.entry, loss.region);
+            let reaches = Reach::all(zones, (zone, exit), there, None);
+            // Those that are further from there than this region is are taken to lie on this side.
+            reaches
+                .iter()
+                .take_while(|reach| !is_home(reach))
+                .find_map(|reach| {
+                    self.board.board.lists(reach.zone).find_map(|(_, sites)| {
+                        let mut left = MOST_DEMANDS;
+                        sites.in_reach(reach.query, |_, (_, job)| {
+                            left -= 1;
+                            let found = self.can_be_done(job, loss, builder, bodies).then_some(job);
+                            break_if(found.is_some() || left == 0).map_break(|()| found)
+                        })?
+                    })
+                })
+        })
     }
 
     fn is_left(&self, loss: &Loss, cell: Cell) -> bool {
@@ -217,7 +275,9 @@ impl<'a, 'w, 's> Closure<'a, 'w, 's> {
                         .is_some_and(|terrain| !closes(view.grid(), view.class(), terrain));
                 self.cuts_off(loss, site, opens) && self.can_be_done(other, loss, builder, bodies)
             });
-            first.or_else(|| self.awaited_for_items(loss, builder, bodies))
+            first
+                .or_else(|| self.awaited_beyond(loss, builder, bodies))
+                .or_else(|| self.awaited_for_items(loss, builder, bodies))
         })
     }
 
@@ -420,15 +480,9 @@ impl<'a, 'w, 's> Closure<'a, 'w, 's> {
         let loss = self.losses.iter().find(|loss| {
             loss.view.class() == class && loss.view.is_in(body.position.cell(), loss.region)
         })?;
-        let (mut cells, mut next) = (vec![loss.outside?], 0);
-        let mut seen = HashSet::<Cell>::from_iter(loss.outside);
-        while let Some(&cell) = cells.get(next).filter(|_| cells.len() < MOST_REFUGES) {
-            cells.extend(
-                neighbours(loss.view, cell)
-                    .filter(|&near| self.is_left(loss, near) && seen.insert(near)),
-            );
-            next += 1;
-        }
+        let cells = flood(loss.view, loss.outside?, MOST_REFUGES, |cell| {
+            self.is_left(loss, cell)
+        });
         cells.into_iter().min_by_key(|&cell| {
             let body = class.footprint(cell);
             let is_taken = taken.iter().any(|other| other.intersection(body).is_some())

@@ -1,12 +1,12 @@
 //! What some cells cut off from the rest of their region when they are closed.
 
-use super::areas::neighbours;
+use super::areas::{neighbours, widened};
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::nav::{Area, Cell, ClassView, Region};
 use smallvec::SmallVec;
 
 /// A larger space is not followed to its end.
-const LARGEST_ENCLOSURE: usize = 4_096;
+pub(super) const LARGEST_ENCLOSURE: usize = 4_096;
 
 #[derive(Default)]
 pub(super) struct Cut {
@@ -21,19 +21,19 @@ pub(super) struct Cut {
 struct Spread {
     cells: SmallVec<[Cell; 32]>,
     next: usize,
-    /// How many of those that it has been through will stay open.
+    /// That of the cells that it has been through.
     weight: usize,
     /// The lowest of the spreads that it has met.
     side: usize,
 }
 
-/// Spreads from each opening in turn, until all have met or the largest is known. That is the outside,
-/// and cells that are `doomed` to be closed do not count towards it.
+/// Spreads from each opening in turn, until all have met or the heaviest is known. That is the outside.
+/// A side that lies beside the closed cells, and so can work on them, counts twice.
 pub(super) fn cut_by(
     view: ClassView,
     (closed, region): (Area, Region),
     is_shut: impl Fn(Cell) -> bool,
-    is_doomed: impl Fn(Cell) -> bool,
+    weight: impl Fn(Cell) -> usize,
 ) -> Cut {
     let is_free = |cell: Cell| !closed.contains(cell) && view.is_in(cell, region) && !is_shut(cell);
     let starts = openings(view, closed, is_free);
@@ -61,8 +61,11 @@ pub(super) fn cut_by(
         }
         let going = sides.iter().flatten().filter(|side| side.1).count();
         let is_vast = seen.len() > LARGEST_ENCLOSURE * spreads.len();
-        let size =
-            |&side: &usize| sides[side].map(|(weight, goes_on)| (is_vast && goes_on, weight));
+        let size = |&side: &usize| {
+            let is_beside = widened(closed, 1).contains(starts[side]);
+            sides[side]
+                .map(|(weight, goes_on)| (is_vast && goes_on, weight << usize::from(is_beside)))
+        };
         let outer = (0..sides.len()).max_by_key(size).unwrap_or(0);
         let goes_on = |side: usize| sides[side].is_some_and(|side| side.1);
         if is_vast || going == usize::from(goes_on(outer)) {
@@ -80,7 +83,7 @@ pub(super) fn cut_by(
                 continue;
             };
             spreads[own].next += 1;
-            spreads[own].weight += usize::from(!is_doomed(at));
+            spreads[own].weight += weight(at);
             for next in neighbours(view, at).filter(|&next| is_free(next)) {
                 if let Some(&other) = seen.get(&next) {
                     let sides = [spreads[own].side, spreads[other].side];

@@ -66,7 +66,9 @@ pub(super) fn vet(dispatcher: &mut Dispatcher, agent: Entity, errand: &Errand) -
         });
     match hold_up(dispatcher, agent, job, is_worked) {
         Some(HoldUp::Awaits(other)) => await_job(dispatcher, job, other),
-        Some(HoldUp::Occupied { others, .. }) if !others.is_empty() => {
+        Some(HoldUp::Occupied { builder, others })
+            if !others.is_empty() || builder.as_ref().is_some_and(|own| own.1.is_empty()) =>
+        {
             await_leaving(dispatcher, job, others)
         }
         _ => return false,
@@ -84,7 +86,9 @@ pub(super) fn holds_up_finishing(dispatcher: &mut Dispatcher, ticket: Ticket, jo
             others,
         }) => {
             ask_to_leave(dispatcher, others);
-            if send_out(dispatcher, ticket, exits).is_none() {
+            if exits.1.is_empty() {
+                await_leaving(dispatcher, job, Vec::new());
+            } else if send_out(dispatcher, ticket, exits).is_none() {
                 let id = dispatcher.board.postings.get(&job).map(|own| own.id);
                 id.and_then(|id| back_off(dispatcher, ticket, Chore::Job(id, job)));
                 await_leaving(dispatcher, job, Vec::new());
@@ -113,10 +117,29 @@ pub(super) fn note_failure(dispatcher: &mut Dispatcher, ticket: Ticket) -> Optio
         (Stop::Destination, Purpose::Consume(_)) => return None,
     };
     dispatcher.counters.add("jobs_failed", 1);
+    step_off_crossing(dispatcher, ticket.agent);
     match is_barred(dispatcher, ticket.agent, site, true) {
         Some(true) => Some(()),
         _ => back_off(dispatcher, ticket, chore),
     }
+}
+
+/// Two rivals who have met at stairs or a portal would each stand where the other has to arrive.
+fn step_off_crossing(dispatcher: &mut Dispatcher, agent: Entity) -> Option<()> {
+    let (_, at, motion, _) = dispatcher.world.staff.get(agent).ok()?;
+    let view = dispatcher.world.zones.view(at.spot().map, motion.class())?;
+    let is_crossing =
+        |cell| view.grid().portal(cell).is_some() || !view.grid().links_from(cell).is_empty();
+    (motion.is_solid() && is_crossing(at.cell())).then_some(())?;
+    let near = Area::around(at.cell(), motion.class().side().into()).cells();
+    let aside =
+        Vec::from_iter(near.filter(|&cell| !is_crossing(cell) && view.connected(at.cell(), cell)));
+    let leave = Task::new(GoTo::nearest_of(aside)).timeout(LONGEST_LEAVING);
+    dispatcher
+        .actors
+        .with(agent, |actor| actor.start(leave))?
+        .ok()
+        .map(drop)
 }
 
 /// A new barrier is looked for after a failure, and else only near one who holds its ground.
@@ -296,7 +319,7 @@ fn send_out(
     let errand = dispatcher
         .board
         .errand_mut(ticket)
-        .filter(|own| own.exits < MOST_EXITS && !exits.is_empty())?;
+        .filter(|own| own.exits < MOST_EXITS)?;
     errand.exits += 1;
     let priority = dispatcher.actors.intent(handle)?.priority();
     let leave = Task::new(GoTo::nearest_of(exits))

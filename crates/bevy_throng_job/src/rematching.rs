@@ -268,7 +268,7 @@ impl Rematch {
                             view,
                             (point(cell), region),
                             |other| shut.contains(&(zone, other)),
-                            |_| false,
+                            |_| 1,
                         );
                         is_vast |= cut.may_part_more;
                         let opened = bounds(cut.inside.into_iter().chain([cell]));

@@ -7,6 +7,7 @@ use super::{
     dispatcher::Dispatcher,
     errand::{Purpose, Stop},
     hold_ups::holds_up_finishing,
+    offers::break_if,
     saving::Saving,
     stack::{Goods, Lot},
     worker::Ticket,
@@ -17,6 +18,8 @@ use bevy_throng_core::{
     zone::MapEdit,
 };
 
+/// So many of the nearest repeating jobs of a list take turns.
+const MOST_IN_ROUND: usize = 16;
 const HANDLING_MILLIS: u32 = 300;
 /// Several workers add up their work after so long.
 const SHARED_WORK_MILLIS: u32 = 1_000;
@@ -180,6 +183,36 @@ impl Dispatcher<'_, '_> {
         Some(())
     }
 
+    /// A job that had had its turn is done only when its equals have had theirs, so they get another.
+    fn begin_round(&mut self, agent: Entity, zone: Entity) -> Option<()> {
+        let mut rested = Vec::new();
+        for reach in self
+            .board_view()
+            .worker(agent)?
+            .reaches
+            .iter()
+            .filter(|reach| reach.zone == zone)
+        {
+            for (_, sites) in self.board.lists(zone).filter(|list| list.0.has_had_turn) {
+                let most = rested.len() + MOST_IN_ROUND;
+                sites.in_reach(reach.query, |_, (_, job)| {
+                    rested.extend(
+                        self.board
+                            .postings
+                            .get(&job)
+                            .filter(|own| own.workers.is_empty())
+                            .map(|_| job),
+                    );
+                    break_if(rested.len() == most)
+                });
+            }
+        }
+        rested
+            .into_iter()
+            .for_each(|job| self.amend(job, |posting| posting.has_had_turn = false));
+        Some(())
+    }
+
     fn complete(&mut self, ticket: Ticket, entity: Entity) -> Option<()> {
         if holds_up_finishing(self, ticket, entity) {
             return Some(());
@@ -223,12 +256,14 @@ impl Dispatcher<'_, '_> {
         let posting = self.board.postings.get_mut(&entity)?;
         let (workers, mut saving) = (posting.workers.clone(), posting.saving);
         if job.repeats {
+            let begins_round = posting.has_had_turn;
             (saving.is_yielding, saving.supply) = (false, 0);
             let review_at = Some(Saving::default().due(&self.world.clock, posting.place));
             self.reschedule(entity, |posting| {
                 (posting.progress, posting.has_had_turn) = (0, true);
                 (posting.saving, posting.review_at) = (saving, review_at);
             });
+            begins_round.then(|| self.begin_round(ticket.agent, zone));
         } else {
             self.withdraw(entity);
             self.items.spill(Stow::In(entity), ground);

@@ -513,3 +513,15 @@ fn nothing_is_hauled_to_and_fro_or_picked_up_for_nowhere() {
     );
     assert!(workers.into_iter().all(|own| duty(&mut sim, own).is_none()));
 }
+
+#[test]
+fn benches_of_equal_priority_take_turns() {
+    let mut sim = field(9, 3);
+    hire_solid(&mut sim, at(0, 1));
+    for (x, good) in [(0, "ore"), (4, "bar"), (8, "nail")] {
+        post_at(&mut sim, (x, 0), |job| job.yielding(good, 1).repeating());
+    }
+    sim.hurry(600);
+    let made = ["ore", "bar", "nail"].map(|good| sim.world().resource::<Items>().total(good));
+    assert!(made.iter().all(|&own| own >= 5), "{made:?}");
+}

@@ -226,3 +226,84 @@ fn a_portal_counts_once_there_is_a_way_back_and_not_for_one_who_has_an_area() {
         [home, far]
     );
 }
+
+#[test]
+fn a_wall_is_finished_from_the_side_of_the_portal_and_after_the_jobs_beyond_it() {
+    let mut sim = yard(Grid::open(10, 5).unwrap());
+    let home = sim.zone;
+    let far = sim
+        .world()
+        .spawn(Zone::new(ascii("..#.......\n..........\n..#.......")))
+        .id();
+    open_portal(&mut sim, (home, at(9, 2)), (far, at(0, 1)));
+    open_portal(&mut sim, (far, at(0, 1)), (home, at(9, 2)));
+    let worker = hire_solid(&mut sim, at(0, 0));
+    for (zone, cell, priority) in [(home, at(9, 2), 3), (far, at(2, 1), 2)] {
+        post(
+            &mut sim,
+            Job::new("build", zone, cell)
+                .leaving(Terrain::WALL)
+                .with_priority(priority),
+        );
+    }
+    let last = post(&mut sim, Job::new("sow", home, at(0, 4)));
+    assert!(is_done_within(&mut sim, last, 30));
+    sim.hurry(100);
+    assert_eq!(
+        (sim.count("jobs_done"), sim.position(worker).zone()),
+        (3, home)
+    );
+}
+
+#[test]
+fn stairs_are_walled_up_from_their_own_level_unless_that_would_shut_the_builder_in() {
+    for (upper, is_built) in [(8, true), (2, false)] {
+        let size = bevy_throng::nav::GridSize::new(8, 5, 2).unwrap();
+        let mut grid = Grid::from_fn(size, |cell| {
+            if cell.level == 0 || cell.x < upper {
+                Terrain::GROUND
+            } else {
+                Terrain::WALL
+            }
+        });
+        grid.link(at(1, 2), at(1, 2).on_level(1)).unwrap();
+        let mut sim = yard(grid);
+        let (worker, job) = (
+            hire_solid(&mut sim, at(5, 0)),
+            Job::new("cap", sim.zone, at(1, 2).on_level(1)),
+        );
+        let job = post(&mut sim, job.leaving(Terrain::WALL));
+        assert_eq!(is_done_within(&mut sim, job, 10), is_built);
+        assert!(is_built || why(&mut sim, worker, job) == Some(Hindrance::WouldShutIn));
+    }
+}
+
+#[test]
+fn rivals_who_meet_at_a_portal_both_get_through() {
+    let mut sim = yard(Grid::open(10, 5).unwrap());
+    let ends = [
+        (sim.zone, at(9, 2)),
+        (
+            sim.world()
+                .spawn(Zone::new(Grid::open(10, 5).unwrap()))
+                .id(),
+            at(0, 2),
+        ),
+    ];
+    for (faction, from, to, x) in [(RED, ends[0], ends[1], 4), (BLUE, ends[1], ends[0], 5)] {
+        open_portal(&mut sim, from, to);
+        sim.world().spawn((
+            Agent::at(at(x, 2)).in_zone(from.0),
+            Mind::new("worker"),
+            Worker::default(),
+            Solid::default(),
+            faction,
+        ));
+        post(
+            &mut sim,
+            Job::new("dig", to.0, at(x, 0)).for_faction(faction),
+        );
+    }
+    sim.hurry(1_200);
+    assert_eq!(sim.count("jobs_done"), 2);
+}

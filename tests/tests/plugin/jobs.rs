@@ -199,7 +199,7 @@ fn a_job_that_a_worker_fails_at_is_left_for_longer_and_longer() {
     let worker = sim.spawn(at(0, 0), (Mind::new("botcher"), Worker::default()));
     let job = dig(&sim, at(6, 1));
     let job = post(&mut sim, job);
-    // It tries after 0, 10, 30 and 70 seconds.
+    // It tries after about 0, 10, 30 and 70 seconds.
     sim.hurry(1_400);
     assert_eq!(
         (sim.count("jobs_failed"), why(&mut sim, worker, job)),

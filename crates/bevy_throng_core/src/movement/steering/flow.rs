@@ -16,7 +16,7 @@ const QUEUING: i32 = 128;
 /// Those who come at random begin to queue before a cell is full.
 const EASY_LOAD: i32 = FULL * 11 / 16;
 
-// Neither costs more steps for a cell, so traffic drives nobody into a high toll or danger. They are
+// Neither costs more steps for a cell, so traffic drives nobody into a high toll. They are
 // limited apart, or a long queue would make both ways of a passage equally dear, and its lanes would mix.
 const MOST_FOR_MEETING: i32 = 10;
 const MOST_FOR_QUEUING: i32 = 5;

@@ -15,6 +15,9 @@ const FEWEST_STEPS: i32 = 16;
 /// then pass on the left, so that all lanes keep to one side and need not cross.
 const ON_THE_RIGHT: i32 = 6;
 
+/// Traffic costs no more for a cell where there is danger, so that it drives nobody into one of 100.
+const MOST_NEAR_DANGER: u32 = 8 * STEER_STEP;
+
 #[derive(Default)]
 pub(crate) struct CostLayers {
     /// The sum of all bookings.
@@ -133,6 +136,9 @@ impl Surcharges<'_> {
     #[inline(always)]
     pub(crate) fn traffic(&self, direction: Direction, to: Cell) -> u32 {
         match self.flow {
+            Some(flow) if self.has_danger() => {
+                flow.at(to).surcharge(direction).min(MOST_NEAR_DANGER)
+            }
             Some(flow) => flow.at(to).surcharge(direction),
             None => 0,
         }
