@@ -13,6 +13,7 @@ pub(super) mod floor;
 mod free_steps;
 mod giving_way;
 mod jams;
+mod knock_back;
 mod making_way;
 pub(crate) mod placing;
 mod pushing;

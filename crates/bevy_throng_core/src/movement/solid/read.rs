@@ -26,6 +26,13 @@ impl Crowd<'_, '_> {
         self.holder(self.zones.spot(zone, cell)?)
     }
 
+    /// Whether a cell has an [`occupant`](Self::occupant), which is quicker to tell than who that is.
+    #[inline]
+    pub fn is_taken(&self, spot: Spot) -> bool {
+        let floor = self.walks.floors.get(spot.map);
+        floor.is_some_and(|floor| floor.at(spot.cell).is_held())
+    }
+
     /// For how many ticks an agent has been unable to take its next step; `None` if it is not held up.
     pub fn waited(&self, agent: Entity) -> Option<u32> {
         let (solid, motion, _) = self.solids.get(agent).ok()?;
