@@ -1,7 +1,7 @@
 //! Telling tables, tasks, timelines and the game what has happened to intents.
 
 use super::{
-    ActionEnded,
+    ActionEnded, criteria,
     event::{Change, Event},
     goals::GoalLists,
     group, inspect,
@@ -55,6 +55,7 @@ pub(super) fn deliver(world: &mut World, mut sorted: Local<Sorted>) {
         tell_tables(world, &events, &mut sorted);
         if concerns_groups {
             let _ = world.run_system_cached_with(group::react, &events[..]);
+            criteria::judge_new(world);
         }
         events.clear();
         events.shrink_to(MOST_EVENTS_KEPT);

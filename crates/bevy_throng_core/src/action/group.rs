@@ -2,20 +2,18 @@
 //! starting them and by stopping them through their handles.
 
 use super::{
-    Criterion, Failure, IntentHandle, Outcome, Target, Task,
+    Criterion, Failure, IntentHandle, Outcome, Task, Wait,
     event::{Change, Event},
     kind_id::KindId,
     owner::{Author, OwnerId},
     passes::ActorQuery,
     task::{BuiltInData, Mode},
 };
-use crate::{
-    agent::{Agent, AgentId, Position},
-    tick::elapsed,
-};
+use crate::agent::AgentId;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use std::collections::VecDeque;
+use smallvec::SmallVec;
+use std::{collections::VecDeque, time::Duration};
 
 #[derive(Resource, Default)]
 pub(crate) struct Groups {
@@ -23,6 +21,8 @@ pub(crate) struct Groups {
     pub(super) parents: HashMap<IntentHandle, IntentHandle>,
     /// The runs that have a criterion. One agent's are in the order of their making.
     pub(super) checked: Vec<(AgentId, IntentHandle)>,
+    /// New runs that start only if their criterion holds.
+    pub(super) unjudged: Vec<IntentHandle>,
 }
 
 pub(crate) struct GroupRun {
@@ -43,20 +43,19 @@ impl Groups {
     }
 
     /// Starts the parts whose turn it is, or ends the task if none is left.
-    fn advance(&mut self, handle: IntentHandle, actors: &mut ActorQuery) {
-        let (Some(run), Some(own)) = (
-            self.runs.get_mut(&handle),
-            actors.passes.pool.resolve(handle),
-        ) else {
+    pub(super) fn advance(&mut self, handle: IntentHandle, actors: &mut ActorQuery) {
+        let run = self
+            .runs
+            .get_mut(&handle)
+            .filter(|run| run.running.is_empty());
+        let (Some(run), Some(own)) = (run, actors.passes.pool.resolve(handle)) else {
             return;
         };
-        while (run.mode != Mode::Sequence || run.running.is_empty())
-            && let Some(task) = run.waiting.pop_front()
-        {
-            let author = Author {
-                owner: OwnerId::TASK,
-                priority: own.priority,
-            };
+        let author = Author {
+            owner: OwnerId::TASK,
+            priority: own.priority,
+        };
+        for task in run.next_parts() {
             match actors.with(own.agent, |actor| actor.request_task(&task, author)) {
                 Some(Ok(child)) => {
                     run.running.push(child);
@@ -66,8 +65,10 @@ impl Groups {
                 None => return,
             }
         }
-        if run.running.is_empty() {
-            actors.end(handle, Ok(()));
+        match run.mode {
+            _ if !run.running.is_empty() => {}
+            Mode::Fallback => actors.end(handle, Err(Failure::game("there is nothing to try"))),
+            _ => actors.end(handle, Ok(())),
         }
     }
 
@@ -79,9 +80,35 @@ impl Groups {
             return;
         };
         run.running.retain(|&other| other != child);
-        match outcome.is_err() || run.mode == Mode::Race {
-            true => actors.end(parent, outcome),
-            false => self.advance(parent, actors),
+        let goes_on = match (run.mode, outcome) {
+            (Mode::Race, _) | (Mode::Fallback | Mode::Resume, Ok(())) => false,
+            (Mode::Fallback, Err(failure)) => !failure.is_disturbance() && !run.waiting.is_empty(),
+            (Mode::Resume, Err(failure)) => {
+                failure.is_disturbance() && failure != Failure::Cancelled
+            }
+            _ => outcome.is_ok(),
+        };
+        match goes_on {
+            true => self.advance(parent, actors),
+            false => actors.end(parent, outcome),
+        }
+    }
+}
+
+impl GroupRun {
+    /// What to start, now that nothing runs.
+    fn next_parts(&mut self) -> SmallVec<[Task; 2]> {
+        match &mut self.mode {
+            Mode::All | Mode::Race | Mode::While => self.waiting.drain(..).collect(),
+            Mode::Sequence | Mode::Fallback => self.waiting.pop_front().into_iter().collect(),
+            Mode::Resume => self.waiting.iter().cloned().collect(),
+            Mode::Repeat(0) => SmallVec::new(),
+            Mode::Repeat(left) => {
+                *left -= u32::from(*left != u32::MAX);
+                // Rounds that take no time would never let the tick end.
+                let one_tick = Wait(Duration::from_millis(1)).into();
+                self.waiting.iter().cloned().chain([one_tick]).collect()
+            }
         }
     }
 }
@@ -105,7 +132,10 @@ pub(super) fn react(
                     until: group.until,
                 };
                 groups.insert(event.id, event.handle, run);
-                groups.advance(event.handle, &mut actors);
+                match group.mode {
+                    Mode::While => groups.unjudged.push(event.handle),
+                    _ => groups.advance(event.handle, &mut actors),
+                }
             }
             Change::Ended(outcome) => {
                 let run = groups.runs.remove(&event.handle);
@@ -117,42 +147,4 @@ pub(super) fn react(
             _ => {}
         }
     }
-}
-
-/// Ends the tasks whose criterion holds.
-pub(super) fn accept(
-    mut groups: ResMut<Groups>,
-    mut actors: ActorQuery,
-    positions: Query<&Position, With<Agent>>,
-) {
-    let Groups { runs, checked, .. } = &mut *groups;
-    checked.sort_by_key(|&(id, _)| id);
-    checked.retain(|&(_, handle)| {
-        let until = runs.get(&handle).and_then(|run| run.until);
-        let (Some(until), Some(task)) = (until, actors.passes.pool.resolve(handle)) else {
-            return false;
-        };
-        let clock = &actors.passes.clock;
-        let holds = match (until, positions.get(task.agent)) {
-            (_, Err(_)) => Ok(false),
-            (Criterion::Elapsed(time), _) => {
-                Ok(elapsed(task.since, clock.tick()) >= clock.ticks_in(time))
-            }
-            (Criterion::Within(target, range), Ok(own)) => {
-                let place = match target {
-                    Target::Cell(cell) => Ok((own.zone, cell)),
-                    Target::InZone(zone, cell) => Ok((zone, cell)),
-                    Target::Agent(other) => positions.get(other).map(|at| (at.zone, at.cell())),
-                };
-                let is_near = |cell| throng_nav::Area::around(cell, range).contains(own.cell());
-                place.map(|(zone, cell)| zone == own.zone && is_near(cell))
-            }
-        };
-        match holds {
-            Ok(false) => return true,
-            Ok(true) => actors.end(handle, Ok(())),
-            Err(_) => actors.end(handle, Err(Failure::TargetGone)),
-        }
-        false
-    });
 }

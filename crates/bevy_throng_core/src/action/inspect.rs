@@ -1,11 +1,13 @@
 //! What the game and the inspector can learn about intents.
 
 use super::{
-    IntentHandle, IntentState, Outcome, Owner, Slot, Slots, Target,
+    Criterion, IntentHandle, IntentState, Outcome, Owner, Slot, Slots, Target, Task,
     event::{Change, Event},
+    group::Groups,
     intent::Intent,
     kinds::ActionKinds,
     slots::SlotFlags,
+    task::{Body, Mode},
 };
 use crate::tick::{TickClock, elapsed};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
@@ -58,6 +60,56 @@ impl IntentInfo {
             target: intent.target(),
             since: now.saturating_sub(elapsed(intent.since, now)),
         }
+    }
+}
+
+/// How a task of several parts stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TaskInfo {
+    /// What it does with its parts, such as `sequence`, `repeat, 3 more` or `while hungry`.
+    pub label: String,
+    /// The parts that have been queued or run.
+    pub running: Vec<IntentHandle>,
+    /// The names of those whose turn has yet to come.
+    pub waiting: Vec<String>,
+}
+
+impl TaskInfo {
+    pub(crate) fn new(handle: IntentHandle, groups: &Groups, kinds: &ActionKinds) -> Option<Self> {
+        let run = groups.runs.get(&handle)?;
+        let name = |part: &Task| match &part.body {
+            Body::Typed(name, _) => (*name).into(),
+            Body::Move(kind, ..) => kinds.get(*kind).name.into(),
+            Body::Wait(_) => "wait".into(),
+            Body::Group(group) => label(group.mode, group.until),
+        };
+        // These keep a copy of the part that runs.
+        let has_copy = matches!(run.mode, Mode::Repeat(_) | Mode::Resume);
+        Some(Self {
+            label: label(run.mode, run.until),
+            running: run.running.clone(),
+            waiting: run.waiting.iter().skip(has_copy.into()).map(name).collect(),
+        })
+    }
+}
+
+fn label(mode: Mode, criterion: Option<Criterion>) -> String {
+    let criterion = criterion.map(|criterion| match criterion {
+        Criterion::Within(target, range) => format!("within {range} of {target}"),
+        Criterion::Elapsed(time) => format!("{time:?} have passed"),
+        Criterion::Game(name) => name.into(),
+    });
+    match (mode, criterion) {
+        (Mode::While, Some(criterion)) => format!("while {criterion}"),
+        (_, Some(criterion)) => format!("until {criterion}"),
+        (Mode::Sequence, _) => "sequence".into(),
+        (Mode::All | Mode::While, _) => "all".into(),
+        (Mode::Race, _) => "race".into(),
+        (Mode::Fallback, _) => "fallback".into(),
+        (Mode::Repeat(u32::MAX), _) => "forever".into(),
+        (Mode::Repeat(left), _) => format!("repeat, {left} more"),
+        (Mode::Resume, _) => "resuming".into(),
     }
 }
 

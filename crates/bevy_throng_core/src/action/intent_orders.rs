@@ -2,6 +2,7 @@
 
 use super::{
     Failure, IntentHandle, IntentState, OrderError, Orders, Outcome, Task,
+    kind_id::KindId,
     ledger::ActionContext,
     owner::{Author, OwnerId},
     passes::ActorQuery,
@@ -143,7 +144,8 @@ fn halt(
             actor.slots.held_until = actor.slots.held_until.max(until.min(u32::MAX - 1));
             actor.slot_due.0 = Due::NOW;
             actor.end_where(Failure::Stunned, |intent| {
-                intent.state != IntentState::Queued
+                // A task hears of it from its parts, and may outlast it.
+                intent.state != IntentState::Queued && intent.kind != KindId::GROUP
             });
         },
     );

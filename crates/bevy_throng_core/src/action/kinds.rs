@@ -2,7 +2,10 @@
 
 use super::{Clip, Slot, intent::Intent, kind_id::KindId, owner::Owners, table_hooks::TableHooks};
 use crate::text::unknown::{NameKind, UnknownNames};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, system::SystemId};
+
+/// A game's own criterion, with its name.
+pub(super) type GameCondition = (&'static str, SystemId<In<Entity>, bool>);
 
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
@@ -22,6 +25,7 @@ pub struct ActionKinds {
     by_name: Vec<KindId>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) owners: Owners,
+    pub(super) conditions: Vec<GameCondition>,
 }
 
 impl Default for ActionKinds {
@@ -39,6 +43,7 @@ impl Default for ActionKinds {
             by_name: Vec::new(),
             slots: Slot::BUILT_IN.into(),
             owners: Owners::default(),
+            conditions: Vec::new(),
         }
     }
 }
@@ -86,6 +91,10 @@ impl ActionKinds {
         self.iter()
             .find(|(_, kind)| kind.name == name)
             .map(|found| found.0)
+    }
+
+    pub(super) fn condition(&self, name: &str) -> Option<GameCondition> {
+        self.conditions.iter().copied().find(|own| own.0 == name)
     }
 
     /// The name of an intent's action.

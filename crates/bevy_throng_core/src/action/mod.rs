@@ -12,13 +12,14 @@ mod check;
 mod clip;
 mod codec;
 pub(crate) mod columns;
+mod criteria;
 pub(crate) mod custom;
 mod deliver;
 mod event;
 mod freeze;
 mod gesture;
 pub(crate) mod goals;
-mod group;
+pub(crate) mod group;
 mod handle;
 pub(crate) mod hold;
 mod inspect;
@@ -58,7 +59,7 @@ pub use clip::Clip;
 pub use custom::{Action, Started, Stopped};
 pub use gesture::Gesture;
 pub use handle::{IntentHandle, MAX_INTENTS};
-pub use inspect::{IntentInfo, Timeline, TimelineEntry};
+pub use inspect::{IntentInfo, TaskInfo, Timeline, TimelineEntry};
 pub use intent::IntentState;
 pub(crate) use intent_orders::Disowned;
 pub(crate) use orders::Orders;
@@ -121,7 +122,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
         .add_turn(
             Accept,
             TURN,
-            (verdicts::collect, review::expire, group::accept),
+            (verdicts::collect, review::expire, criteria::accept),
         )
         .add_turn(CleanUp, Turn::ORDERS, take_in)
         .add_turn(Think, Turn::FIRST, take_in)

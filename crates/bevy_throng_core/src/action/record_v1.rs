@@ -1,4 +1,5 @@
-//! Version 1 of the section `intents`. Saves hold it, so it never changes.
+//! Version 1 of the section `intents`. Saves hold it, so it changes only by the last variants that a
+//! later version adds.
 
 use super::Failure;
 use crate::state::{EntityRef, GameBytes, IntentRef, Wake};
@@ -88,10 +89,12 @@ pub(super) struct GroupRecord {
     pub(super) waiting: Vec<TaskRecord>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) enum CriterionRecord {
     Within(TargetRecord, u16),
     Elapsed(Duration),
+    /// From version 3.
+    Game(String),
 }
 
 /// A [`Target`](super::Target) in the record of a store.
@@ -160,4 +163,9 @@ pub(super) enum ModeRecord {
     Sequence,
     All,
     Race,
+    /// This and the rest are from version 3.
+    Fallback,
+    Repeat(u32),
+    Resume,
+    While,
 }

@@ -47,6 +47,9 @@ pub enum OrderError {
     /// An order of a brain or of a game has this reason.
     #[error("{0}")]
     Game(String),
+    /// The condition of this name has not been added to the app.
+    #[error("the condition `{0}` has not been added to the app")]
+    UnknownCondition(&'static str),
 }
 
 impl From<GridError> for OrderError {

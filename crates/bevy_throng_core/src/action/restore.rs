@@ -33,6 +33,10 @@ impl Restore<'_> {
         match criterion {
             CriterionRecord::Within(target, range) => Criterion::Within(self.target(target), range),
             CriterionRecord::Elapsed(time) => Criterion::Elapsed(time),
+            CriterionRecord::Game(name) => {
+                let known = self.world.resource::<ActionKinds>().condition(&name);
+                Criterion::Game(known.map_or("", |(name, _)| name))
+            }
         }
     }
 }
@@ -59,6 +63,15 @@ impl SavedActions<'_> {
         Ok(())
     }
 
+    fn expect_condition(&self, criterion: &Option<CriterionRecord>) -> Result<(), LoadError> {
+        match criterion {
+            Some(CriterionRecord::Game(name)) if self.kinds.condition(name).is_none() => {
+                Err(LoadError::UnknownData(format!("condition/{name}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn prepare(&self, intent: &mut IntentRecord) -> Result<(), LoadError> {
         let kind = self.get(intent.action)?.0;
         let fits = match &mut intent.data {
@@ -67,6 +80,7 @@ impl SavedActions<'_> {
                 run.is_some() == IntentState::from(intent.state).is_running()
             }
             Some(DataRecord::Group(group)) => {
+                self.expect_condition(&group.until)?;
                 self.prepare_tasks(&mut group.waiting)?;
                 kind == KindId::GROUP
             }
@@ -87,7 +101,8 @@ impl SavedActions<'_> {
                     LoadError::unless(self.get(*action)?.0.is_move(), "a task lacks its data")?;
                 }
                 BodyRecord::Wait(_) => {}
-                BodyRecord::Group(.., parts) => {
+                BodyRecord::Group(_, until, parts) => {
+                    self.expect_condition(until)?;
                     LoadError::unless(*parts as usize <= depths.len(), "a task lacks its parts")?;
                     let parts = depths.drain(depths.len() - *parts as usize..);
                     depth = parts.max().map_or(0, |deepest| deepest + 1);

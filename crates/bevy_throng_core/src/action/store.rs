@@ -45,14 +45,26 @@ same_variants!(
         Held
     }
 );
-same_variants!(
-    Mode,
-    ModeRecord {
-        Sequence,
-        All,
-        Race
-    }
-);
+
+macro_rules! convert_mode {
+    ($from:ident, $to:ident) => {
+        impl From<$from> for $to {
+            fn from(mode: $from) -> Self {
+                match mode {
+                    $from::Sequence => Self::Sequence,
+                    $from::All => Self::All,
+                    $from::Race => Self::Race,
+                    $from::Fallback => Self::Fallback,
+                    $from::Repeat(left) => Self::Repeat(left),
+                    $from::Resume => Self::Resume,
+                    $from::While => Self::While,
+                }
+            }
+        }
+    };
+}
+convert_mode!(Mode, ModeRecord);
+convert_mode!(ModeRecord, Mode);
 
 impl ActionRecord {
     pub(super) fn new(kinds: &ActionKinds, id: KindId) -> Self {
@@ -144,6 +156,7 @@ impl Writer<'_, '_> {
                 CriterionRecord::Within(self.capture.target(target), range)
             }
             Criterion::Elapsed(time) => CriterionRecord::Elapsed(time),
+            Criterion::Game(name) => CriterionRecord::Game(name.into()),
         }
     }
 
@@ -177,7 +190,7 @@ impl Writer<'_, '_> {
 
 impl Store for IntentStore {
     const IS_STORED_BY_POSITION: bool = true;
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const IS_HASHED_IN_STRETCHES: bool = true;
     const TURN: Turn = super::TURN;
     type Record = Record;
@@ -234,6 +247,7 @@ impl Store for IntentStore {
     fn migrate(old: OldData) -> Result<Record, String> {
         match old.version() {
             1 => old.read::<record_v1::Record>().map(Record::from),
+            2 => old.read(),
             _ => old.refuse(),
         }
     }

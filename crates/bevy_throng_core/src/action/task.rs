@@ -9,7 +9,7 @@ pub(super) const MAX_DEPTH: usize = 64;
 /// An action's typed data, shared by whoever may start it.
 pub(crate) type Payload = Arc<dyn Any + Send + Sync>;
 
-/// When a task is done although its actions are not. See [`Task::until`].
+/// Something that holds or does not. See [`Task::until`] and [`Task::only_while`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Criterion {
@@ -17,6 +17,8 @@ pub enum Criterion {
     Within(Target, u16),
     /// This much time has passed.
     Elapsed(Duration),
+    /// The game's [condition](super::ActionAppExt::add_condition) of this name holds for the agent.
+    Game(&'static str),
 }
 
 /// The action of doing nothing for a while. It needs no slot.
@@ -75,6 +77,12 @@ pub(crate) enum Mode {
     Sequence,
     All,
     Race,
+    Fallback,
+    /// With the rounds that have yet to begin, or `u32::MAX` for no end.
+    Repeat(u32),
+    Resume,
+    /// Its criterion must hold, where that of any other ends the task.
+    While,
 }
 
 impl Task {
@@ -98,13 +106,60 @@ impl Task {
         Self::group(Mode::Race, tasks, None)
     }
 
+    /// One after another until one succeeds. Fails with the last, or with one that is stopped from outside.
+    pub fn fallback(tasks: impl IntoIterator<Item = Self>) -> Self {
+        Self::group(Mode::Fallback, tasks, None)
+    }
+
+    /// Succeeds at once if the criterion holds, and otherwise fails.
+    pub fn check(criterion: Criterion) -> Self {
+        Self::group(Mode::While, [], Some(criterion))
+    }
+
     /// Succeeds, and cancels what still runs, as soon as the criterion holds.
     pub fn until(self, criterion: Criterion) -> Self {
+        self.wrapped(Mode::All, Some(criterion))
+    }
+
+    /// Starts only if the criterion holds, and fails as soon as it does not.
+    pub fn only_while(self, criterion: Criterion) -> Self {
+        self.wrapped(Mode::While, Some(criterion))
+    }
+
+    /// Runs it so many times, unless it fails. A round takes a tick at least.
+    pub fn repeat(self, times: u32) -> Self {
+        self.wrapped(Mode::Repeat(times), None)
+    }
+
+    /// Runs it again and again, until it fails or is cancelled.
+    pub fn forever(self) -> Self {
+        self.repeat(u32::MAX)
+    }
+
+    /// Each of its actions that is interrupted, stunned or teleported is queued again, and starts over when
+    /// it can. The task goes on from there.
+    pub fn resuming(self) -> Self {
+        match &self.body {
+            Body::Group(group) if group.mode == Mode::Resume || self.depth > MAX_DEPTH => self,
+            Body::Group(group) => {
+                let parts = group.children.iter().cloned().map(Self::resuming);
+                let Self { body, depth, .. } = Self::group(group.mode, parts, group.until);
+                Self {
+                    body,
+                    depth,
+                    ..self
+                }
+            }
+            _ => self.wrapped(Mode::Resume, None),
+        }
+    }
+
+    fn wrapped(self, mode: Mode, criterion: Option<Criterion>) -> Self {
         let (priority, replaces) = (self.priority, self.replaces);
         Self {
             priority,
             replaces,
-            ..Self::group(Mode::All, [self], Some(criterion))
+            ..Self::group(mode, [self], criterion)
         }
     }
 

@@ -1,7 +1,7 @@
 //! Checking a task against the register, and making its intent.
 
 use super::{
-    OrderError, Task,
+    Criterion, OrderError, Task,
     intent::Intent,
     kind_id::KindId,
     kinds::ActionKinds,
@@ -34,6 +34,11 @@ impl Task {
                     .slots)
             }
             Body::Group(group) => {
+                if let Some(Criterion::Game(name)) = group.until
+                    && kinds.condition(name).is_none()
+                {
+                    return Err(OrderError::UnknownCondition(name));
+                }
                 let mut children = group.children.iter();
                 children.try_fold(0, |mask, child| Ok(mask | child.slots(kinds)?))
             }

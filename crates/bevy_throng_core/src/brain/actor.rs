@@ -93,6 +93,9 @@ impl<'a> Actor<'a> {
         let (task, kinds) = (task.into(), self.context.kinds);
         let slots = task.slots(kinds).map_err(|error| match error {
             OrderError::TooDeep => Failure::game("a task may nest 64 deep"),
+            OrderError::UnknownCondition(_) => {
+                Failure::game("the condition has not been added to the app")
+            }
             _ => unknown_action(),
         })?;
         if task.replaces {

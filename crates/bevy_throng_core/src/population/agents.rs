@@ -3,8 +3,8 @@
 use super::Activity;
 use crate::{
     action::{
-        Gesture, IntentHandle, IntentInfo, Slot, Slots, intent::Intent, kinds::ActionKinds,
-        pool::IntentPool,
+        Gesture, IntentHandle, IntentInfo, Slot, Slots, TaskInfo, group::Groups, intent::Intent,
+        kinds::ActionKinds, pool::IntentPool,
     },
     agent::{Agent, AgentId, Position, Roster},
     movement::Motion,
@@ -50,6 +50,7 @@ pub struct Agents<'w, 's> {
     roster: Res<'w, Roster>,
     pool: Res<'w, IntentPool>,
     kinds: Res<'w, ActionKinds>,
+    groups: Res<'w, Groups>,
     clock: Res<'w, TickClock>,
     rows: Query<'w, 's, (&'static Agent, &'static Position, &'static Slots)>,
     frozen: Query<'w, 's, &'static Agent, With<Disabled>>,
@@ -159,6 +160,11 @@ impl Agents<'_, '_> {
         intents.map(|(handle, intent)| {
             IntentInfo::new(handle, &intent, &self.kinds, self.clock.tick())
         })
+    }
+
+    /// The parts of an intent that is a task of several.
+    pub fn task(&self, handle: IntentHandle) -> Option<TaskInfo> {
+        TaskInfo::new(handle, &self.groups, &self.kinds)
     }
 
     /// The intent of a handle, or `None` if it has ended.

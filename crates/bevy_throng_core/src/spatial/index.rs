@@ -28,11 +28,13 @@ const FILED_AT_ONCE: usize = 1 << 16;
 
 pub(crate) struct MapIndex {
     pub(crate) blocks: Blocks,
-    entries: Vec<BlockList>,
+    pub(super) entries: Vec<BlockList>,
     /// How far the widest agent that has been here reaches beyond its cell.
-    overhang: u16,
+    pub(super) overhang: u16,
     /// The presence grid of each faction that has provoked here.
     pub(crate) presence: Vec<(Faction, BlockBits)>,
+    /// The same for all who have a faction.
+    pub(super) members: Vec<(Faction, BlockBits)>,
 }
 
 impl MapIndex {
@@ -51,15 +53,16 @@ impl MapIndex {
             .rows_of(self.widened(area))
             .flat_map(|row| &self.entries[row])
     }
+}
 
-    fn presence_of(&mut self, faction: Faction) -> &mut BlockBits {
-        let position = self.presence.iter().position(|grid| grid.0 == faction);
-        let position = position.unwrap_or_else(|| {
-            self.presence.push((faction, BlockBits::default()));
-            self.presence.len() - 1
-        });
-        &mut self.presence[position].1
-    }
+#[inline]
+fn grid_of(grids: &mut Vec<(Faction, BlockBits)>, faction: Faction) -> &mut BlockBits {
+    let position = grids.iter().position(|grid| grid.0 == faction);
+    let position = position.unwrap_or_else(|| {
+        grids.push((faction, BlockBits::default()));
+        grids.len() - 1
+    });
+    &mut grids[position].1
 }
 
 /// An agent is filed under the block of its position, once the walkers' crossings are followed.
@@ -124,6 +127,7 @@ impl SpatialIndex {
                 entries: vec![BlockList::default(); blocks.len()],
                 overhang: 0,
                 presence: Vec::new(),
+                members: Vec::new(),
             });
         }
         let index = self.maps[slot].as_mut()?;
@@ -131,7 +135,10 @@ impl SpatialIndex {
         index.entries[block].insert(entry, &mut self.far);
         index.overhang = index.overhang.max(u16::from(entry.side) - 1);
         if entry.provokes {
-            index.presence_of(entry.faction).add(blocks, block);
+            grid_of(&mut index.presence, entry.faction).add(blocks, block);
+        }
+        if entry.has_faction {
+            grid_of(&mut index.members, entry.faction).add(blocks, block);
         }
         Some(())
     }
@@ -142,7 +149,10 @@ impl SpatialIndex {
         let block = index.blocks.of(cell)?;
         let entry = index.entries[block].remove(agent, &mut self.far)?;
         if entry.provokes {
-            index.presence_of(entry.faction).remove(block);
+            grid_of(&mut index.presence, entry.faction).remove(block);
+        }
+        if entry.has_faction {
+            grid_of(&mut index.members, entry.faction).remove(block);
         }
         Some(entry)
     }
@@ -366,11 +376,12 @@ pub(super) fn check(world: &mut World) -> Result<(), String> {
                         entry.side,
                     )
                 }));
-                let present = index
-                    .presence
-                    .iter()
-                    .map(|(faction, bits)| (map, block, *faction, bits.count(block)));
-                counts.extend(present.filter(|count| count.3 > 0));
+                for (which, grids) in [&index.presence, &index.members].into_iter().enumerate() {
+                    let present = grids
+                        .iter()
+                        .map(|(faction, bits)| (map, block, *faction, bits.count(block), which));
+                    counts.extend(present.filter(|count| count.3 > 0));
+                }
             }
         }
         entries.sort_unstable();

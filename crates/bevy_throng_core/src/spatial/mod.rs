@@ -5,6 +5,7 @@
 //! no index, and also finds the dead.
 
 mod blocks;
+mod factions;
 mod index;
 mod interest;
 mod list;

@@ -46,9 +46,9 @@ impl Neighbor {
 /// agent. No answer depends on the order of entities.
 #[derive(SystemParam)]
 pub struct Nearby<'w, 's> {
-    index: Res<'w, SpatialIndex>,
+    pub(super) index: Res<'w, SpatialIndex>,
     zones: Res<'w, Zones>,
-    agents: Query<'w, 's, &'static Position>,
+    pub(super) agents: Query<'w, 's, &'static Position>,
     factionless: Factionless<'w, 's>,
 }
 

@@ -20,33 +20,93 @@ pub enum Formation {
     /// As close round the goal as can be.
     #[default]
     Blob,
-    /// Side by side across the way that the group comes, along a row or a column. Those for whom there
-    /// is no room stand behind.
+    /// Side by side across the way that the group faces. Those for whom there is no room stand behind.
     Line,
     /// A square.
     Box,
 }
 
+impl Formation {
+    /// A place for each of those who stand on `members`, in their order, such that their ways do not cross.
+    /// The formation stands round `centre`, which must be open, and faces `ahead`, in columns and rows.
+    /// Those for whom there is no room get the centre.
+    pub fn places(
+        self,
+        view: ClassView,
+        (centre, ahead): (Cell, (i32, i32)),
+        members: &[Cell],
+        is_taken: impl Fn(Cell) -> bool,
+    ) -> Vec<Cell> {
+        let layout = Layout::new(self, (centre, ahead), members.len(), view.class());
+        layout.assign(view, members, is_taken, &mut HashSet::new())
+    }
+}
+
+/// The length of [`Layout::facing`].
+const FACING_UNIT: i64 = 1 << 12;
+
 /// A formation at its place.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    pub(super) formation: Formation,
-    pub(super) centre: Cell,
-    /// The way that the group comes, which is straight.
-    pub(super) facing: Direction,
-    pub(super) members: usize,
+    formation: Formation,
+    centre: Cell,
+    facing: (i64, i64),
+    /// The cells of all members, side by side.
+    members: usize,
 }
 
 impl Layout {
+    pub(super) fn new(
+        formation: Formation,
+        (centre, ahead): (Cell, (i32, i32)),
+        count: usize,
+        class: MoveClass,
+    ) -> Self {
+        let (x, y) = if ahead == (0, 0) { (1, 0) } else { ahead };
+        let [x, y] = [x, y].map(|part| i128::from(part) * i128::from(FACING_UNIT));
+        let length = (x * x + y * y).isqrt();
+        let [x, y] = [x, y].map(|part| (part * i128::from(FACING_UNIT) / length) as i64);
+        Self {
+            formation,
+            centre,
+            facing: (x, y),
+            members: count * usize::from(class.side()),
+        }
+    }
+
+    /// A place for each member, in their order. The places are added to `given`.
+    pub(super) fn assign(
+        self,
+        view: ClassView,
+        members: &[Cell],
+        is_taken: impl Fn(Cell) -> bool,
+        given: &mut HashSet<Cell>,
+    ) -> Vec<Cell> {
+        let mut places = self.places(
+            (view, view.class()),
+            (self.centre, members.len()),
+            is_taken,
+            given,
+        );
+        let (ranks, mut order) = (self.ranks(&places), Vec::from_iter(0..members.len()));
+        self.sort(&mut places, |&cell| cell, &ranks);
+        self.sort(&mut order, |&member| members[member], &ranks);
+        let mut assigned = vec![self.centre; members.len()];
+        order
+            .into_iter()
+            .zip(places)
+            .for_each(|(member, place)| assigned[member] = place);
+        assigned
+    }
+
     /// How far a cell is ahead of the centre, and to its right.
     fn frame(self, cell: Cell) -> (i64, i64) {
         let dx = i64::from(cell.x) - i64::from(self.centre.x);
         let dy = i64::from(cell.y) - i64::from(self.centre.y);
-        let (fx, fy) = self.facing.offset();
-        (
-            dx * i64::from(fx) + dy * i64::from(fy),
-            dy * i64::from(fx) - dx * i64::from(fy),
-        )
+        let ((fx, fy), cells) = (self.facing, |along: i64| {
+            (along + FACING_UNIT / 2).div_euclid(FACING_UNIT)
+        });
+        (cells(dx * fx + dy * fy), cells(dy * fx - dx * fy))
     }
 
     /// In the units of a search. The cells that rank lowest are taken.
@@ -58,13 +118,17 @@ impl Layout {
         match self.formation {
             Formation::Blob => (self.centre.squared_distance(cell) * unit * unit).isqrt(),
             Formation::Box => deep.max(wide) * unit / 4 + u64::from(deep > wide),
-            Formation::Line => (deep / 2 * (2 * self.members as u64 + 4) + wide) * unit / 4,
+            Formation::Line => {
+                // A slanting line is longer.
+                let slant = u64::from(self.facing.0 * self.facing.1 != 0);
+                (deep / 2 * ((2 + slant) * self.members as u64 + 4) + wide) * unit / 4
+            }
         }
     }
 
     /// Up to `count` places for one class, none of them on a cell that `is_taken` or in `given`, to
     /// which they are added.
-    pub(super) fn places(
+    fn places(
         self,
         (view, class): (ClassView, MoveClass),
         (start, count): (Cell, usize),
@@ -110,7 +174,7 @@ impl Layout {
 
     /// Orders members or places alike, in ranks from the front and each from the left. Pairing them
     /// in that order keeps their ways from crossing.
-    pub(super) fn sort<T>(self, items: &mut [T], cell: impl Fn(&T) -> Cell, ranks: &[usize]) {
+    fn sort<T>(self, items: &mut [T], cell: impl Fn(&T) -> Cell, ranks: &[usize]) {
         items.sort_by_key(|item| Reverse(self.frame(cell(item)).0));
         let mut rest = items;
         for &length in ranks {
@@ -121,7 +185,7 @@ impl Layout {
     }
 
     /// How many places each rank has, from the front.
-    pub(super) fn ranks(self, places: &[Cell]) -> Vec<usize> {
+    fn ranks(self, places: &[Cell]) -> Vec<usize> {
         let mut depths: Vec<_> = places
             .iter()
             .map(|&cell| Reverse(self.frame(cell).0))

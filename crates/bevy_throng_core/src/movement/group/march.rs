@@ -19,6 +19,7 @@ use throng_nav::{Cell, Direction, MapId, MoveClass, Spot};
 pub struct March {
     target: Target,
     formation: Formation,
+    facing: Option<(i32, i32)>,
     runs: bool,
     keeps_pace: bool,
 }
@@ -29,6 +30,7 @@ impl March {
         Self {
             target: target.into(),
             formation: Formation::default(),
+            facing: None,
             runs: false,
             keeps_pace: false,
         }
@@ -37,6 +39,15 @@ impl March {
     /// Ends in this shape, and not in a blob.
     pub fn formation(self, formation: Formation) -> Self {
         Self { formation, ..self }
+    }
+
+    /// The formation faces this way, in columns and rows. By default it faces along the row or the column
+    /// that is nearest to the way that the group comes.
+    pub fn facing(self, columns: i32, rows: i32) -> Self {
+        Self {
+            facing: Some((columns, rows)),
+            ..self
+        }
     }
 
     /// Runs.
@@ -186,30 +197,21 @@ fn form_up(handles: Vec<IntentHandle>, march: March, context: &MarchContext) {
         // Regions are numbered by the history of edits, so they are taken in the order of their members.
         squad.sort_unstable_by_key(|marcher| marcher.id);
         while let Some(&lead) = squad.first() {
-            let mut band: Vec<_> = squad
+            let band: Vec<_> = squad
                 .extract_if(.., |other| region(other) == region(&lead))
                 .collect();
             let Some(start) = view.closest(centre, region(&lead)) else {
                 continue;
             };
-            let layout = Layout {
-                formation: march.formation,
-                centre: start,
-                facing: facing(&band, Spot { map, cell: start }),
-                members: band.len() * usize::from(class.side()),
-            };
-            let mut places =
-                layout.places((view, class), (start, band.len()), is_taken, &mut given);
-            let ranks = layout.ranks(&places);
-            layout.sort(&mut places, |&cell| cell, &ranks);
-            layout.sort(&mut band, |marcher| marcher.spot.cell, &ranks);
-            // Those for whom there is no room come as near as they can.
+            let ahead = march
+                .facing
+                .unwrap_or_else(|| facing(&band, Spot { map, cell: start }).offset());
+            let layout = Layout::new(march.formation, (start, ahead), band.len(), class);
+            let cells = Vec::from_iter(band.iter().map(|marcher| marcher.spot.cell));
+            let places = layout.assign(view, &cells, is_taken, &mut given);
             let is_cut_off =
                 start.level != centre.level || start.distance(centre) >= class.side().into();
-            for (marcher, cell) in band
-                .iter()
-                .zip(places.into_iter().chain(std::iter::repeat(start)))
-            {
+            for (marcher, cell) in band.iter().zip(places) {
                 let target = zone.map_or(Target::Cell(cell), |zone| Target::InZone(zone, cell));
                 pool.update(marcher.handle.index(), |entry| {
                     *entry = entry.aimed_at(Some(target));
