@@ -19,3 +19,7 @@ struct Rendering;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/saving.md")]
 struct Saving;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/combat.md")]
+struct Combat;

@@ -128,6 +128,9 @@
 //! | Post jobs, and haul items | [`job`] | `job` |
 //! | Talk and make friends | [`social`] | `social` |
 //! | Run monsters | [`mob`] | `mob` |
+//! | See, hear, remember, and keep a fog of war | [`sense`] | `combat` |
+//! | Fight, shoot, build towers and break walls | [`combat`] | `combat` |
+//! | Command an army | [`unit`](mod@unit) | `unit` |
 //! | Find who is near | [`spatial`] | |
 //! | Draw agents | [`pose`] | |
 //! | Save and load | [`save`] | `save` |
@@ -156,6 +159,9 @@
 mod plugins;
 pub mod prelude;
 
+#[cfg(feature = "combat")]
+#[doc(inline)]
+pub use bevy_throng_ability::{combat, sense};
 #[doc(inline)]
 pub use bevy_throng_core::*;
 #[cfg(feature = "job")]
@@ -173,4 +179,7 @@ pub use bevy_throng_plan as plan;
 #[cfg(feature = "social")]
 #[doc(inline)]
 pub use bevy_throng_social as social;
+#[cfg(feature = "unit")]
+#[doc(inline)]
+pub use bevy_throng_unit as unit;
 pub use plugins::ThrongPlugins;

@@ -28,6 +28,10 @@ impl PluginGroup for ThrongPlugins {
             .add(PosePlugin);
         #[cfg(feature = "asset")]
         let group = group.add(crate::zone::MapAssetPlugin::default());
+        #[cfg(feature = "combat")]
+        let group = group
+            .add(crate::sense::SensePlugin)
+            .add(crate::combat::CombatPlugin);
         #[cfg(feature = "plan")]
         let group = group.add(crate::plan::PlanPlugin);
         #[cfg(feature = "place")]
@@ -36,6 +40,8 @@ impl PluginGroup for ThrongPlugins {
         let group = group.add(crate::social::SocialPlugin);
         #[cfg(feature = "mob")]
         let group = group.add(crate::mob::MobPlugin);
+        #[cfg(feature = "unit")]
+        let group = group.add(crate::unit::UnitPlugin);
         #[cfg(feature = "job")]
         let group = group.add(crate::job::JobPlugin);
         #[cfg(feature = "save")]

@@ -15,5 +15,11 @@ pub use crate::plan::{
 #[cfg(feature = "social")]
 #[doc(no_inline)]
 pub use crate::social::{SocialOrders, Talk, Ties};
+#[cfg(feature = "unit")]
+#[doc(no_inline)]
+pub use crate::unit::UnitOrders;
+#[cfg(feature = "combat")]
+#[doc(no_inline)]
+pub use crate::{combat::CombatOrders, sense::SenseOrders};
 #[doc(no_inline)]
 pub use {crate::ThrongPlugins, bevy_throng_core::prelude::*};

@@ -1,15 +1,15 @@
 //! The monster AI of a map server: aggro, leash, assist, loot, slaves, summons and respawns.
 //!
-//! Mobs move and attack through the same slots and routes as any agent. Health, damage and drops
-//! are the game's: it reads [`Attacked`], and answers with [`MobOrders::hit`] and
+//! Mobs move and attack through the same slots and routes as any agent. They use the `Sight`, `Hearing`,
+//! `Weapon` and `Health` that they have. A game with rules of its own reads [`Attacked`], and answers with [`MobOrders::hit`] and
 //! [`Orders::kill`](bevy_throng_core::Orders::kill).
 
+mod alerts;
 #[cfg(feature = "asset")]
 mod asset;
-mod attack;
 mod blocking;
 mod component;
-mod cooldown;
+
 mod decisions;
 mod life;
 mod loot;
@@ -27,7 +27,7 @@ mod wakefulness;
 
 #[cfg(feature = "asset")]
 pub use asset::ZoneSpawns;
-pub use attack::{Attack, Attacked};
+pub use bevy_throng_ability::combat::{Attack, Attacked};
 pub use bevy_throng_core::life::Died;
 pub use component::{Mob, Servant};
 pub use decisions::TargetChanged;
@@ -40,10 +40,10 @@ pub use wakefulness::{AlwaysAwake, Player, ThinkMode};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
+use bevy_throng_ability::combat::CombatPlugin;
 use bevy_throng_core::{
-    ThrongSystems::{Act, FirstStep, Sense, Think},
+    ThrongSystems::{FirstStep, Sense, Think},
     TickAppExt,
-    action::ActionAppExt,
     brain::{BrainAppExt, Turn},
     state::{Frozen, StoreAppExt, Thawed},
 };
@@ -52,28 +52,28 @@ use serde::{Deserialize, Serialize};
 /// When it does its work, within a stage.
 pub const TURN: Turn = Turn::BRAINS.then("mobs");
 
-/// Runs [`Mob`]s, and loads `.species.ron` and `.spawns.ron` assets.
+/// Runs [`Mob`]s, and loads `.species.ron` and `.spawns.ron` assets. It adds [`CombatPlugin`] if the app
+/// lacks that.
 pub struct MobPlugin;
 
 impl Plugin for MobPlugin {
     fn build(&self, app: &mut App) {
         #[cfg(feature = "asset")]
         asset::build(app);
-        app.add_action::<Attack>()
-            .add_observer(life::note_revival)
+        if !app.is_plugin_added::<CombatPlugin>() {
+            app.add_plugins(CombatPlugin);
+        }
+        app.add_observer(life::note_revival)
             .init_resource::<MobSettings>()
             .init_resource::<species::SpeciesTable>()
             .init_resource::<spawns::Spawns>()
             .init_resource::<life::Lives>()
             .init_resource::<loot::LootIndex>()
             .init_resource::<wakefulness::Wakefulness>()
-            .init_resource::<cooldown::Recoveries>()
-            .add_observer(cooldown::thaw)
             .add_brain::<Mob>()
             .add_observer(component::thaw)
             .add_observer(loot::note_switch::<Frozen>)
             .add_observer(loot::note_switch::<Thawed>)
-            .save_message::<Attacked>()
             .save_message::<TargetChanged>()
             .save_message::<Looted>()
             .add_model_message::<SpawnsRefused>()
@@ -84,12 +84,10 @@ impl Plugin for MobPlugin {
                     life::mourn,
                     life::take_in,
                     spawns::note_losses,
-                    attack::strike,
+                    alerts::answer_hits,
                 ),
             )
-            .add_turn(Act, TURN, (attack::recover, cooldown::forget_old))
             .add_turn(FirstStep, TURN, blocking::turn_on_blockers)
-            .add_store::<cooldown::RecoveryStore>()
             .add_turn(
                 Sense,
                 TURN,
@@ -98,6 +96,7 @@ impl Plugin for MobPlugin {
                     spawns::respawn,
                     loot::file,
                     wakefulness::survey,
+                    alerts::follow_noises,
                 ),
             )
             .add_turn(Think, TURN, (pass::think, decisions::carry_out))

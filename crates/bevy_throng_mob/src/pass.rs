@@ -11,6 +11,7 @@ use super::{
     wakefulness::Wakefulness,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_throng_ability::sense::Senses;
 use bevy_throng_core::{
     Position, TickClock,
     brain::{Batch, Brain, Thinkers},
@@ -107,7 +108,7 @@ fn sort_rows(
 pub(super) fn think(
     mut mobs: Thinkers<Mob, MobData>,
     (living, frozen): (Living, Query<(), With<Disabled>>),
-    (nearby, enmity): (Nearby, Res<Enmity>),
+    (nearby, senses, enmity): (Nearby, Senses, Res<Enmity>),
     (zones, species_table, settings): (Res<Zones>, Res<SpeciesTable>, Res<MobSettings>),
     (wakefulness, loot, clock): (Res<Wakefulness>, Res<LootIndex>, Res<TickClock>),
     (mut counters, mut lookouts): (ResMut<Counters>, Local<Vec<Lookout>>),
@@ -127,6 +128,7 @@ pub(super) fn think(
         living: &living,
         frozen: &frozen,
         nearby: &nearby,
+        senses: &senses,
         zones: &zones,
         settings: &settings,
         enmity: &enmity,

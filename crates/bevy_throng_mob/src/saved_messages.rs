@@ -1,30 +1,23 @@
 //! The messages about mobs that a save carries over.
 
-use super::{Attacked, Looted};
+use super::Looted;
 use bevy_throng_core::state::{Capture, EntityRef, Incoming, LoadError, Revive, StoredMessage};
 
-/// For a message of two entities.
-macro_rules! carry_pair {
-    ($message:ty, $name:literal, $first:ident, $second:ident) => {
-        impl StoredMessage for $message {
-            type Record = [EntityRef; 2];
+impl StoredMessage for Looted {
+    type Record = [EntityRef; 2];
 
-            fn name() -> String {
-                $name.into()
-            }
+    fn name() -> String {
+        "looted".into()
+    }
 
-            fn capture(&self, capture: &mut Capture) -> Self::Record {
-                [self.$first, self.$second].map(|entity| capture.entity(entity))
-            }
+    fn capture(&self, capture: &mut Capture) -> Self::Record {
+        [self.mob, self.item].map(|entity| capture.entity(entity))
+    }
 
-            fn prepare(record: Self::Record, _: &Incoming) -> Result<Revive<Self>, LoadError> {
-                Ok(Box::new(move |restore| {
-                    let [$first, $second] = record.map(|entity| restore.entity(entity));
-                    Self { $first, $second }
-                }))
-            }
-        }
-    };
+    fn prepare(record: Self::Record, _: &Incoming) -> Result<Revive<Self>, LoadError> {
+        Ok(Box::new(move |restore| {
+            let [mob, item] = record.map(|entity| restore.entity(entity));
+            Self { mob, item }
+        }))
+    }
 }
-carry_pair!(Attacked, "attacked", attacker, target);
-carry_pair!(Looted, "looted", mob, item);

@@ -1,9 +1,10 @@
 //! What the mobs of one kind have in common.
 
-use super::{Mob, attack::Attack, component::Mood, life::Lives};
+use super::{Mob, component::Mood, life::Lives};
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_reflect::TypePath;
+use bevy_throng_ability::combat::Attack;
 use bevy_throng_core::{
     NameKind, Orders, TickClock, UnknownNames, interned_name,
     movement::{Motion, Solid, Speed},

@@ -5,13 +5,13 @@
 
 use super::{
     Mob, MobSettings, Servant,
-    attack::is_in_reach,
     component::{MobState, MobTarget, Mood},
     decisions::Decision,
     loot::LootIndex,
     species::{Species, Traits},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_throng_ability::sense::Senses;
 use bevy_throng_core::{
     Position,
     action::{Failure, Target, Task},
@@ -46,6 +46,7 @@ pub(super) type Living<'w, 's> = Query<
 pub(super) struct Surroundings<'a> {
     pub(super) living: &'a Living<'a, 'a>,
     pub(super) nearby: &'a Nearby<'a, 'a>,
+    pub(super) senses: &'a Senses<'a, 'a>,
     pub(super) zones: &'a Zones,
     pub(super) settings: &'a MobSettings,
     pub(super) enmity: &'a Enmity,
@@ -200,13 +201,9 @@ impl MobTurn<'_, '_> {
     }
 
     fn can_hit(&self, other: Entity) -> bool {
-        let (zones, range) = (self.world.zones, self.traits.species.attack_range);
+        let (zones, attack) = (self.world.zones, self.traits.attack);
         self.world.living.get(other).is_ok_and(|(at, motion, _)| {
-            is_in_reach(
-                zones,
-                [(self.position, self.agent.motion), (at, motion)],
-                range,
-            )
+            attack.reaches(zones, [(self.position, self.agent.motion), (at, motion)])
         })
     }
 
@@ -229,7 +226,10 @@ impl MobTurn<'_, '_> {
         self.agent.scratch.scans += 1;
         let is_enemy = |faction| world.enmity.are_enemies(self.faction, faction);
         let rank = |enemy: Neighbor| {
-            let is_seen = self.view.grid().line_of_sight(spot.cell, enemy.cell);
+            let is_seen = match world.senses.eye(self.agent.entity()) {
+                Some(eye) => eye.sees(self.view.grid(), enemy.footprint()),
+                None => self.view.grid().line_of_sight(spot.cell, enemy.cell),
+            };
             (is_seen && enemy.entity != self.agent.entity()).then_some(())?;
             Some((self.engageable(enemy.entity)?, enemy.id, enemy.entity))
         };

@@ -43,6 +43,8 @@ mod reconsider;
 mod record_v1;
 mod restore;
 mod run;
+#[cfg(feature = "sense")]
+mod senses;
 mod spec;
 mod store;
 mod stored_fact;
@@ -59,6 +61,8 @@ pub use fact::{Fact, FactValue, FactValueType};
 pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
 pub use orders::PlanOrders;
+#[cfg(feature = "sense")]
+pub use senses::{FOE, FOE_LAST_SEEN, NOISE};
 pub use spec::{Compound, Domain, Method, Step};
 pub use suspend::{Drafted, PlanTaskExt};
 pub use terms::{Aim, Argument, Condition};
@@ -84,6 +88,8 @@ impl Plugin for PlanPlugin {
         domains::build(app);
         #[cfg(feature = "asset")]
         asset::build(app);
+        #[cfg(feature = "sense")]
+        senses::build(app);
         app.init_resource::<fact::ZoneFacts>()
             .init_resource::<PlanSettings>()
             .init_resource::<think::WorkSpent>()

@@ -2,8 +2,8 @@
 //! record them.
 
 use crate::{
-    ActiveScene, ColonyCommand, Furniture, HeroCommand, Rules, Village, colony, dungeon,
-    march::form_up, wander,
+    ActiveScene, ColonyCommand, Furniture, HeroCommand, Rules, SiegeCommand, Village, colony,
+    dungeon, march::form_up, siege, wander,
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -46,6 +46,8 @@ pub enum SceneCommand {
     Solid(bool),
     /// Colony: plans, drafts and the like.
     Colony(ColonyCommand),
+    /// Siege: building, and orders to squads.
+    Siege(SiegeCommand),
 }
 
 /// Takes a player's commands. The next tick carries them out.
@@ -121,6 +123,9 @@ pub(crate) fn carry_out(
             }
             SceneCommand::Colony(command) if scene.config.rules == Rules::Colony => {
                 commands.run_system_cached_with(colony::obey, command);
+            }
+            SceneCommand::Siege(command) if scene.config.rules == Rules::Siege => {
+                commands.run_system_cached_with(siege::obey, command);
             }
             SceneCommand::PresenceGrid(is_on) => mob_settings.presence_grid = is_on,
             SceneCommand::Think(mode) => mob_settings.think = mode,

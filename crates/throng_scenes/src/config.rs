@@ -34,6 +34,8 @@ pub enum Rules {
     Dungeon,
     /// Colonists chop, mine, haul, build and farm.
     Colony,
+    /// A horde storms a walled town.
+    Siege,
 }
 
 impl Rules {
@@ -43,6 +45,7 @@ impl Rules {
         ("village", Self::Village),
         ("dungeon", Self::Dungeon),
         ("colony", Self::Colony),
+        ("siege", Self::Siege),
     ];
 }
 
@@ -59,7 +62,8 @@ pub struct SceneConfig {
     /// A map file, in place of the built-in map. In a scene file it is relative to that file.
     #[serde(default)]
     pub map: Option<PathBuf>,
-    /// How many wanderers, villagers, mobs or colonists there are; 5,000, or 12 colonists.
+    /// How many wanderers, villagers, mobs, colonists or besiegers there are; 5,000, or 12 colonists, or
+    /// 10,000 besiegers.
     #[serde(default = "default_agents", deserialize_with = "agents")]
     pub agents: u64,
     /// Seeds the map and the agents.
@@ -77,7 +81,7 @@ pub struct SceneConfig {
     /// Dungeon: which mobs think hard; `Zone`.
     #[serde(default)]
     pub think: ThinkMode,
-    /// Whether agents take up room; only in the colony.
+    /// Whether agents take up room; only in the colony and the siege.
     #[serde(default)]
     pub solid: bool,
     /// Whether solid friends may trade places; true.
@@ -133,7 +137,7 @@ pub enum SceneError {
     #[error(transparent)]
     File(#[from] FileError),
     /// The name is neither a scene nor a file.
-    #[error("`{0}` is no scene: name wander, village, dungeon, colony or a scene file")]
+    #[error("`{0}` is no scene: name wander, village, dungeon, colony, siege or a scene file")]
     Unknown(String),
     /// The count is over the limit.
     #[error("{0} agents are too many: the limit is {MAX_AGENTS}")]
@@ -156,17 +160,17 @@ impl SceneConfig {
             version: FORMAT_VERSION,
             rules,
             map: None,
-            agents: if rules == Rules::Colony {
-                crate::colony::COLONISTS
-            } else {
-                default_agents()
+            agents: match rules {
+                Rules::Colony => crate::colony::COLONISTS,
+                Rules::Siege => crate::siege::HORDE,
+                _ => default_agents(),
             },
             seed: 0,
             hour: default_hour(),
             players: None,
             presence_grid: true,
             think: ThinkMode::Zone,
-            solid: rules == Rules::Colony,
+            solid: matches!(rules, Rules::Colony | Rules::Siege),
             trading: true,
             range: default_range(),
             map_settings: MapSettings::default(),
@@ -253,7 +257,7 @@ impl SceneConfig {
             },
             (_, rules) => {
                 let own = match rules {
-                    Rules::Colony => "",
+                    Rules::Colony | Rules::Siege => "",
                     Rules::Wander => ", range",
                     Rules::Village => ", hour",
                     Rules::Dungeon => ", players, presence_grid, think",
@@ -284,6 +288,7 @@ impl SceneConfig {
             Rules::Wander => (1_000, 1),
             Rules::Village => (3_400, 1),
             Rules::Colony => (16_000, 1),
+            Rules::Siege => (2_400, 1),
             Rules::Dungeon => (2_200, crate::dungeon::ZONES),
         };
         let maps = map.iter().flat_map(|world| &world.maps);

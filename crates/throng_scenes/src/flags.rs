@@ -11,7 +11,7 @@ pub struct SceneFlags {
     /// A map file, in place of the scene's own
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
-    /// How many wanderers, villagers, mobs or colonists there are
+    /// How many wanderers, villagers, mobs, colonists or besiegers there are
     #[arg(long, value_name = "N")]
     agents: Option<u64>,
     /// Seeds the map and the agents

@@ -16,6 +16,7 @@ mod realm;
 mod replay;
 mod scene_v1;
 mod scene_v2;
+mod siege;
 mod solidity;
 mod village;
 mod wander;
@@ -29,6 +30,7 @@ pub use headless::{empty_app, every_core, finish_headless, headless_app, task_po
 pub use map_flags::MapFlags;
 pub use realm::{Realm, command_guest, spawn_guest};
 pub use replay::{Difference, Playback, Recorder};
+pub use siege::{Siege, SiegeCommand, SiegeEnd, SquadOrder, Work};
 pub use village::{Furniture, Village};
 pub use wander::Plot;
 
@@ -58,6 +60,7 @@ impl Plugin for ScenesPlugin {
         village::build(app);
         dungeon::build(app);
         colony::build(app);
+        siege::build(app);
     }
 }
 
@@ -113,6 +116,20 @@ pub enum Role {
     Colonist,
     /// Raids the colony.
     Wolf,
+    /// Shoots from behind the rampart.
+    Archer,
+    /// Holds a breach.
+    Swordsman,
+    /// Throws stones.
+    Tower,
+    /// A cell of the town's gates.
+    Gate,
+    /// What the horde has come for.
+    Keep,
+    /// One of the horde.
+    Ghoul,
+    /// A giant among them.
+    Brute,
 }
 
 impl Saved for Role {
@@ -155,6 +172,12 @@ pub fn restore_scene(world: &mut World, save: &Save) -> Result<(), LoadError> {
     {
         world.remove_resource::<Colony>();
     }
+    if world
+        .get_resource::<ActiveScene>()
+        .is_none_or(|scene| scene.config.rules != Rules::Siege)
+    {
+        world.remove_resource::<Siege>();
+    }
     if let Some(scene) = world.get_resource::<ActiveScene>() {
         let is_on = scene.config.presence_grid;
         world.resource_mut::<MobSettings>().presence_grid = is_on;
@@ -193,11 +216,13 @@ fn set_up_with(
     world.remove_resource::<ActiveScene>();
     world.remove_resource::<Village>();
     world.remove_resource::<Dungeon>();
+    world.remove_resource::<Siege>();
     world.remove_resource::<Colony>();
     let only = |map: Option<MapWorld>| Some(map?.maps.pop()?.grid);
     match config.rules {
         Rules::Dungeon => start_dungeon(world, only(map), &mut rng),
         Rules::Colony => colony::start(world, config, only(map), &mut rng),
+        Rules::Siege => siege::start(world, config, only(map), &mut rng),
         Rules::Village => village::start(world, config, only(map), &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }

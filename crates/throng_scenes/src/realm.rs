@@ -2,7 +2,7 @@
 
 use crate::{
     ActiveScene, Adventurer, Dungeon, HeroCommand, Role, Rules, SceneConfig, SceneError,
-    ScenesPlugin, dungeon, maps::OpenCells, wander,
+    ScenesPlugin, Siege, dungeon, maps::OpenCells, wander,
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -10,6 +10,8 @@ use bevy_throng::{
     IdRange, ThrongRng,
     pose::PosePlugin,
     prelude::*,
+    sense::Sight,
+    spatial::Faction,
     state::ModelId,
     travel::Leave,
     zone::{Address, ZoneName},
@@ -194,12 +196,17 @@ pub fn spawn_guest(world: &mut World, zone: Entity, is_scattered: bool) -> Entit
     });
     match world.contains_resource::<Dungeon>() {
         true => dungeon::spawn_guest(world, zone, cell.unwrap_or_default(), rng),
-        false => world
-            .spawn((
+        false => {
+            let is_besieged = world.contains_resource::<Siege>();
+            let mut guest = world.spawn((
                 Agent::at(cell.unwrap_or_default()).in_zone(zone),
                 Role::Player,
-            ))
-            .id(),
+            ));
+            if is_besieged {
+                guest.insert((Faction::PLAYERS, Sight::default()));
+            }
+            guest.id()
+        }
     }
 }
 

@@ -3,9 +3,17 @@
 use crate::{ActiveScene, Role};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use bevy_throng::{movement::SolidSettings, prelude::*, state::Loading};
+use bevy_throng::{
+    combat::{Building, Gate},
+    movement::SolidSettings,
+    prelude::*,
+    state::Loading,
+};
 
 pub(crate) const BOSS_SIDE: u8 = 2;
+
+/// Buildings and gates take up room in ways of their own.
+type Walks = (Without<Building>, Without<Gate>);
 
 pub(crate) fn build(app: &mut App) {
     app.add_observer(equip_newcomer);
@@ -13,7 +21,7 @@ pub(crate) fn build(app: &mut App) {
 
 /// Makes every agent as the active scene says.
 pub(crate) fn apply(
-    agents: Query<(Entity, &Agent, Option<&Role>, Has<Solid>)>,
+    agents: Query<(Entity, &Agent, Option<&Role>, Has<Solid>), Walks>,
     (scene, mut settings): (Res<ActiveScene>, ResMut<SolidSettings>),
     mut orders: Orders,
     mut commands: Commands,
@@ -39,10 +47,13 @@ pub(crate) fn apply(
 fn equip_newcomer(
     added: On<Add, Role>,
     (scene, loading): (Option<Res<ActiveScene>>, Option<Res<Loading>>),
-    roles: Query<&Role>,
+    roles: Query<&Role, Walks>,
     mut commands: Commands,
 ) {
-    if loading.is_none() && scene.is_some_and(|scene| scene.config.solid) {
+    if loading.is_none()
+        && scene.is_some_and(|scene| scene.config.solid)
+        && roles.contains(added.entity)
+    {
         commands.entity(added.entity).try_insert(Solid::default());
         if matches!(roles.get(added.entity), Ok(Role::Boss)) {
             let grow = |In(boss), mut orders: Orders| orders.set_side(boss, BOSS_SIDE);

@@ -5,8 +5,10 @@ mod alarms;
 mod assets;
 mod bounded_work;
 mod brains;
+mod buildings;
 mod bulk;
 mod colony;
+mod combat;
 mod disabled;
 mod domains;
 mod edits;
@@ -43,17 +45,21 @@ mod save_shapes;
 mod saves;
 mod scenes;
 mod sections;
+mod senses;
 mod shortcuts;
+mod siege;
 mod social;
 mod solid;
 mod solid_cases;
 mod solid_random;
 mod spelling;
 mod targets;
+mod task_trees;
 mod tolls;
 mod traffic;
 mod travel;
 mod tutorial;
+mod units;
 mod walking;
 
 /// What nearly every test uses.
@@ -106,6 +112,24 @@ mod kit {
 
     pub fn solid(sim: &mut Sim, cell: Cell) -> Entity {
         sim.spawn(cell, Solid::default())
+    }
+
+    /// Loads a save into `later`, and checks that both go on alike for so many ticks.
+    pub fn assert_goes_on_alike(sim: &mut Sim, mut later: Sim, ticks: u32) {
+        later.load(&sim.save());
+        for _ in 0..ticks {
+            sim.assert_same(&mut later);
+            sim.run(1);
+            later.run(1);
+        }
+        sim.assert_same(&mut later);
+    }
+
+    pub fn is_dead(sim: &Sim, agent: Entity) -> bool {
+        sim.app
+            .world()
+            .get::<bevy_throng::life::Dead>(agent)
+            .is_some()
     }
 
     pub fn workshop() -> Sim {

@@ -61,7 +61,13 @@ fn counters_and_stage_times_reach_bevys_diagnostics() {
 fn the_order_of_rows_and_of_entities_is_no_part_of_the_model() {
     #[derive(Component)]
     struct Shuffled;
-    for rules in [Rules::Wander, Rules::Village, Rules::Dungeon, Rules::Colony] {
+    for rules in [
+        Rules::Wander,
+        Rules::Village,
+        Rules::Dungeon,
+        Rules::Colony,
+        Rules::Siege,
+    ] {
         let [mut plain, mut shuffled] = [(); 2].map(|()| Sim::scene(&config(rules, 300, 1)));
         for tick in 0..300 {
             shuffled.world().spawn_empty();

@@ -279,7 +279,7 @@ fn an_old_version_of_a_section_is_migrated_and_saved_as_the_new() {
         let save = old.save();
         assert_eq!(
             (version(&Save::read(path(name)).unwrap()), version(&save)),
-            (1, 2)
+            (1, 3)
         );
         new.load(&save);
         old.run(30);

@@ -71,6 +71,48 @@ pub(super) fn slots(
     });
 }
 
+/// Each task of several parts, as a tree.
+pub(super) fn tasks(
+    InMut(ui): InMut<egui::Ui>,
+    debug: Res<DebugUi>,
+    (agents, names): (Agents, Names),
+) {
+    let intents = debug
+        .selected
+        .into_iter()
+        .flat_map(|agent| agents.intents(agent));
+    let roots = intents
+        .filter(|intent| intent.owner_name != "task" && agents.task(intent.handle).is_some());
+    let roots = Vec::from_iter(roots);
+    if !roots.is_empty() {
+        fold(ui, "Tasks", |ui| {
+            roots
+                .iter()
+                .for_each(|root| branch(ui, root.handle, &agents, &names))
+        });
+    }
+}
+
+fn branch(ui: &mut egui::Ui, handle: IntentHandle, agents: &Agents, names: &Names) {
+    if let Some(task) = agents.task(handle) {
+        ui.label(task.label);
+        ui.indent(handle, |ui| {
+            task.running
+                .into_iter()
+                .for_each(|part| branch(ui, part, agents, names));
+            task.waiting
+                .into_iter()
+                .for_each(|part| _ = ui.weak(format!("then {part}")));
+        });
+    } else if let Some(intent) = agents.intent(handle) {
+        let action = names.action(intent.action, intent.target);
+        match intent.state.is_running() {
+            true => ui.colored_label(ACCENT, action),
+            false => ui.label(format!("queued: {action}")),
+        };
+    }
+}
+
 pub(super) fn route(
     InMut(ui): InMut<egui::Ui>,
     mut debug: ResMut<DebugUi>,

@@ -1,6 +1,7 @@
 //! The inspector tab: why is this one doing that?
 
 mod actions;
+mod combat;
 mod mind;
 mod mob;
 mod sections;
@@ -24,6 +25,8 @@ pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, mob::show);
     section(world, ui, work::show);
     section(world, ui, mind::plan);
+    section(world, ui, combat::show);
+    section(world, ui, actions::tasks);
     section(world, ui, actions::slots);
     section(world, ui, mind::facts);
     section(world, ui, actions::route);

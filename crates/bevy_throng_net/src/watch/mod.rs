@@ -20,7 +20,7 @@ use crate::{
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_replicon::prelude::*;
-use bevy_throng::{mob::Loot, prelude::*};
+use bevy_throng::{mob::Loot, prelude::*, sense::Fog};
 use seat::Seat;
 use serde::de::DeserializeOwned;
 use std::{collections::BTreeMap, marker::PhantomData};
@@ -49,6 +49,7 @@ impl<O: DeserializeOwned + Send + Sync + 'static> Plugin for WatchPlugin<O> {
         let things = (things, items::follow).chain();
         app.init_resource::<Audience>()
             .init_resource::<Shown>()
+            .init_resource::<Fog>()
             .init_resource::<shadow::Shadows>()
             .init_resource::<atlas::Atlas>()
             .init_resource::<scenery::Scenery>()
@@ -89,6 +90,9 @@ impl Audience {
     /// cells of `avatar` on its level and the two beside it. One that is shown stays so for two cells
     /// more. Loot, places and items are shown up to 15 cells further. The client may order the avatar and
     /// its party, and loses its seat when either is gone.
+    ///
+    /// In a zone that has `FogOfWar` for the avatar's faction, it is shown only that faction and those whom the
+    /// faction sees. No client is sent any route there.
     pub fn seat(&mut self, client: Entity, avatar: Entity, range: u16) {
         self.seats
             .insert(client, Seat::new(avatar, range.min(Self::MAX_RANGE)));

@@ -1,6 +1,12 @@
 //! One client's view, and the frames that keep it up to date.
 
-use super::{Audience, atlas::Atlas, delivery::Delivery, scenery::Scenery, shadow::Shadows};
+use super::{
+    Audience,
+    atlas::Atlas,
+    delivery::Delivery,
+    scenery::Scenery,
+    shadow::{Shadow, Shadows},
+};
 use crate::{
     crowd::{
         frame::{Change, Legs, News, Opening, append, write},
@@ -10,7 +16,12 @@ use crate::{
     wire::{Order, Reply},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use bevy_throng::{prelude::*, zone::ZoneName};
+use bevy_throng::{
+    prelude::*,
+    sense::{Fog, Seen},
+    spatial::Faction,
+    zone::ZoneName,
+};
 
 /// So that one who walks along the edge of a view does not come and go with each step.
 const MARGIN: u16 = 2;
@@ -80,10 +91,20 @@ impl Seat {
         &mut self,
         shadows: &mut Shadows,
         (tick, frame): (u32, u64),
+        (fog, faction): (&Fog, Faction),
         bytes: &mut Vec<u8>,
     ) {
         let Some((_, zone, eye)) = self.eye else {
             return;
+        };
+        let fog = fog.view(zone, faction);
+        let perceives = |shadow: &Shadow| {
+            let mut cells = shadow.walker.class.footprint(shadow.walker.cell).cells();
+            fog.is_none_or(|fog| {
+                shadow.faction == faction && faction != Faction::NEUTRAL
+                    || shadow.entity == self.avatar
+                    || cells.any(|cell| fog.seen(cell) == Seen::Now)
+            })
         };
         let (mut last, mut scratch) = (0, Vec::new());
         let mut emit = |slot: usize, changes: &[u8]| {
@@ -102,7 +123,7 @@ impl Seat {
                 let cell = shadow.walker.cell;
                 let is_near = cell.distance(eye) <= self.range + MARGIN
                     && cell.level.abs_diff(eye.level) <= 1;
-                shadow.round == shadows.round && shadow.zone == zone && is_near
+                shadow.round == shadows.round && shadow.zone == zone && is_near && perceives(shadow)
             });
             match shadow {
                 Some(shadow) => {
@@ -120,7 +141,10 @@ impl Seat {
             let Some(shadow) = &shadows.all[number as usize] else {
                 continue;
             };
-            if shadow.frame == frame || shadow.walker.cell.distance(eye) > self.range {
+            if shadow.frame == frame
+                || shadow.walker.cell.distance(eye) > self.range
+                || !perceives(shadow)
+            {
                 continue;
             }
             slot += self.slots[slot..]
@@ -139,7 +163,8 @@ impl Seat {
 pub(super) fn write_frames(
     (audience, mut shadows, mut atlas): (ResMut<Audience>, ResMut<Shadows>, ResMut<Atlas>),
     (zones, clock, shown): (Res<Zones>, Res<TickClock>, Res<Shown>),
-    scenery: Res<Scenery>,
+    (scenery, fog): (Res<Scenery>, Res<Fog>),
+    factions: Query<&Faction, Allow<Disabled>>,
     bodies: Query<(&Motion, Has<Solid>)>,
     names: Query<&ZoneName, Allow<Disabled>>,
     mut frames: Local<u64>,
@@ -192,7 +217,8 @@ pub(super) fn write_frames(
         }
         write(&mut bytes, &News::End);
         *frames += 1;
-        seat.write_changes(&mut shadows, (tick, *frames), &mut bytes);
+        let faction = factions.get(seat.avatar).copied().unwrap_or_default();
+        seat.write_changes(&mut shadows, (tick, *frames), (&fog, faction), &mut bytes);
         outbox.push((client, Reply::Frame(bytes)));
     }
 }

@@ -13,7 +13,8 @@ use bevy_ecs::{
 use bevy_throng::{
     nav::{Direction, RouteStep},
     prelude::*,
-    spatial::{Dead, Interest},
+    sense::FogOfWar,
+    spatial::{Dead, Faction, Interest},
 };
 use serde::Serialize;
 use smallvec::SmallVec;
@@ -42,6 +43,9 @@ pub(super) struct Shadow {
     id: AgentId,
     pub(super) zone: Entity,
     pub(super) walker: Walker,
+    pub(super) faction: Faction,
+    /// Its zone has fog, in which a route would give away where it goes.
+    keeps_route_secret: bool,
     runs: bool,
     gesture: (Option<Clip>, Option<Cell>),
     is_dead: bool,
@@ -64,6 +68,8 @@ impl Shadow {
             id,
             zone,
             walker: Walker::default(),
+            faction: Faction::default(),
+            keeps_route_secret: false,
             runs: false,
             gesture: (None, None),
             is_dead: false,
@@ -159,11 +165,15 @@ impl Shadow {
 
     /// Sends the shortest change that puts the clients right.
     fn correct(&mut self, cell: Cell, motion: &Motion, tick: u32, grid: &Grid) {
-        let ahead = motion.route().steps().take(if self.distrust == 0 {
-            MOST_STEPS_SENT
-        } else {
-            0
-        });
+        let ahead =
+            motion
+                .route()
+                .steps()
+                .take(if self.distrust == 0 && !self.keeps_route_secret {
+                    MOST_STEPS_SENT
+                } else {
+                    0
+                });
         let ahead = ahead.map_while(|step| match step {
             RouteStep::Walk(way) => Some(way),
             _ => None,
@@ -236,7 +246,8 @@ pub(super) fn survey(
     (mut audience, mut shadows): (ResMut<Audience>, ResMut<Shadows>),
     mut interest: Interest,
     (agents, zones, clock): (Agents, Res<Zones>, Res<TickClock>),
-    bodies: Query<(&Agent, Ref<Position>, &Motion, Has<Dead>)>,
+    bodies: Query<(&Agent, Ref<Position>, &Motion, Has<Dead>, Option<&Faction>)>,
+    fogged: Query<(), (With<FogOfWar>, Allow<Disabled>)>,
     avatars: Query<(&Agent, &Position), Allow<Disabled>>,
 ) {
     let _span = tracing::info_span!("survey").entered();
@@ -259,6 +270,7 @@ pub(super) fn survey(
             let Some(grid) = zones.grid(zone) else {
                 continue;
             };
+            let has_fog = fogged.contains(zone);
             for sighting in survey.within(place) {
                 let (entity, round) = (sighting.entity, shadows.round);
                 let known = shadows.numbers.get(&entity).copied();
@@ -271,10 +283,12 @@ pub(super) fn survey(
                     .as_mut()
                     .filter(|shadow| shadow.round != round);
                 let Some(shadow) = shadow else { continue };
-                let Ok((_, position, motion, is_dead)) = bodies.get(entity) else {
+                let Ok((_, position, motion, is_dead, faction)) = bodies.get(entity) else {
                     continue;
                 };
                 (shadow.round, shadow.zone) = (round, zone);
+                (shadow.faction, shadow.keeps_route_secret) =
+                    (faction.copied().unwrap_or_default(), has_fog);
                 shadow.news.clear();
                 if position.is_changed()
                     || sighting.cell != shadow.walker.cell

@@ -2,6 +2,7 @@
 
 mod admission;
 mod doors;
+mod fog;
 mod foresight;
 mod guards;
 mod lab;

@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use throng_scenes::Playback;
 
 /// Reported for every scene, even one that never counts them.
-const ALWAYS_REPORTED: [&str; 11] = [
+const ALWAYS_REPORTED: [&str; 13] = [
     "routes",
     "steps",
     "plans",
@@ -21,6 +21,8 @@ const ALWAYS_REPORTED: [&str; 11] = [
     "trips",
     "trades",
     "jobs_done",
+    "breaches",
+    "projectiles",
 ];
 
 pub(super) fn report(world: &mut World, before: &BTreeMap<&str, u64>) -> Report {

@@ -105,7 +105,7 @@ fn the_hash_follows_the_seed_and_not_the_threads_or_the_frames() {
         "village --set solid=on",
         "dungeon --set solid=on",
     ];
-    for scene in ["wander", "village", "dungeon", "colony"]
+    for scene in ["wander", "village", "dungeon", "colony", "siege"]
         .into_iter()
         .chain(solid)
     {

@@ -10,7 +10,7 @@ fn a_new_process_goes_on_from_a_save_to_the_same_hash_with_any_threads() {
         let report = throng(folder.path(), &arguments).unwrap();
         (report["tick"].clone(), report["state_hash"].clone())
     };
-    for scene in ["colony", "wander", "village", "dungeon"] {
+    for scene in ["siege", "colony", "wander", "village", "dungeon"] {
         let start = format!("run {scene} --agents 2500 --seed 4");
         let never_stopping = hash(format!("{start} --ticks 70"));
         for (tick, threads) in [(0, 1), (41, 8)] {

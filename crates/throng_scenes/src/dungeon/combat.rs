@@ -51,6 +51,14 @@ impl Role {
             Self::Boss => (700, 12),
             Self::Colonist => (100, 5),
             Self::Wolf => (45, 3),
+            // These fight with weapons, and have the health of the plugin.
+            Self::Archer
+            | Self::Swordsman
+            | Self::Tower
+            | Self::Gate
+            | Self::Keep
+            | Self::Ghoul
+            | Self::Brute => (0, 0),
         }
     }
 

@@ -1,25 +1,25 @@
-//! Attacking, for mobs and for anyone else.
+//! The action of attacking.
 
 use super::{
-    Mob,
     cooldown::{Recoveries, Recovery},
+    weapon::{Armoury, Mark},
 };
+use crate::geometry::{body_of, facing_cells};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng_core::{
     Position, TickClock,
     action::{Action, Failure, IntentHandle, Running, Slot, Started, Target},
-    brain::Actors,
-    diagnostics::Counters,
+    brain::{Actors, Brain},
     movement::Motion,
-    nav::{Maps, MoveClass},
+    nav::{Area, Grid, Maps, MoveClass},
     spatial::Dead,
-    state::IntakeReader,
+    state::{Capture, EntityRef, Incoming, IntakeReader, LoadError, Revive, StoredMessage},
     zone::Zones,
 };
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-/// The action of hitting the target agent once. The blow falls as it starts, and the hands then
+/// The action of hitting the target agent, or cell, once. The blow falls as it starts, and the hands then
 /// stay busy for the interval. It fails if the target is out of range, out of sight or dead.
 ///
 /// Ending it early saves no time: the next attack holds its blow until the interval is over.
@@ -36,6 +36,24 @@ impl Attack {
         let millis = u32::try_from(interval.as_millis()).unwrap_or(u32::MAX);
         Self { range, millis }
     }
+
+    /// Whether the first agent could strike the second from where they stand.
+    #[inline]
+    pub fn reaches(self, zones: &Zones, [own, other]: [(&Position, &Motion); 2]) -> bool {
+        let widest = u16::from(MoveClass::MAX_SIDE) - 1;
+        own.0
+            .distance(other.0)
+            .is_some_and(|distance| distance.saturating_sub(widest) <= self.range)
+            && (zones.atlas().grid(own.0.spot().map)).is_some_and(|grid| {
+                self.spans(grid, body_of(own.0, own.1), body_of(other.0, other.1))
+            })
+    }
+
+    #[inline]
+    fn spans(self, grid: &Grid, own: Area, other: Area) -> bool {
+        let (from, to) = facing_cells(own, other);
+        from.distance(to) <= self.range && grid.line_of_sight(from, to)
+    }
 }
 
 impl Action for Attack {
@@ -44,7 +62,7 @@ impl Action for Attack {
     const CLIP: Option<&'static str> = Some("attack");
 }
 
-/// A blow has fallen. What it does is the game's to say.
+/// An agent has struck at another, or shot at it. What that does is for its [`Weapon`](super::Weapon) or the game to say.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attacked {
@@ -54,23 +72,34 @@ pub struct Attacked {
     pub target: Entity,
 }
 
-/// Whether two agents are within range, from edge to edge, and have a clear line.
-#[inline]
-pub(super) fn is_in_reach(
-    zones: &Zones,
-    [own, other]: [(&Position, &Motion); 2],
-    range: u16,
-) -> bool {
-    let widest = u16::from(MoveClass::MAX_SIDE) - 1;
-    own.0
-        .distance(other.0)
-        .is_some_and(|distance| distance.saturating_sub(widest) <= range)
-        && {
-            let [near, far] = [own, other].map(|(at, motion)| motion.class().footprint(at.cell()));
-            let from = near.nearest_to(far.min);
-            let (to, grid) = (far.nearest_to(from), zones.atlas().grid(own.0.spot().map));
-            from.distance(to) <= range && grid.is_some_and(|grid| grid.line_of_sight(from, to))
-        }
+impl StoredMessage for Attacked {
+    type Record = [EntityRef; 2];
+
+    fn name() -> String {
+        "attacked".into()
+    }
+
+    fn capture(&self, capture: &mut Capture) -> Self::Record {
+        [self.attacker, self.target].map(|entity| capture.entity(entity))
+    }
+
+    fn prepare(record: Self::Record, _: &Incoming) -> Result<Revive<Self>, LoadError> {
+        Ok(Box::new(move |restore| {
+            let [attacker, target] = record.map(|entity| restore.entity(entity));
+            Self { attacker, target }
+        }))
+    }
+}
+
+/// On whose behalf attacks are ended and aimed. It makes no intents.
+#[derive(Component)]
+pub(super) struct Combat;
+
+impl Brain for Combat {
+    const NAME: &'static str = "combat";
+    const SLEEPS: bool = false;
+    type Decision = ();
+    type Scratch = ();
 }
 
 #[derive(SystemParam)]
@@ -78,24 +107,33 @@ pub(super) struct Blows<'w, 's> {
     living: Query<'w, 's, (&'static Position, &'static Motion), Without<Dead>>,
     zones: Res<'w, Zones>,
     clock: Res<'w, TickClock>,
-    actors: Actors<'w, 's, Mob>,
+    actors: Actors<'w, 's, Combat>,
     recoveries: ResMut<'w, Recoveries>,
     attacks: MessageWriter<'w, Attacked>,
-    counters: ResMut<'w, Counters>,
+    armoury: Armoury<'w, 's>,
 }
 
 impl Blows<'_, '_> {
     /// Lets the blow fall, or puts it off until the attacker is ready.
     fn deal(&mut self, attacker: Entity, handle: IntentHandle, attack: Attack) {
         let now = self.clock.tick();
-        let Some(Target::Agent(target)) = self.actors.intent(handle).and_then(|own| own.target())
-        else {
+        let Some(target) = self.actors.intent(handle).and_then(|own| own.target()) else {
             return self.actors.end(handle, Err(Failure::NoTarget));
         };
-        let Ok(pair @ [_, (other, _)]) = self.living.get_many([attacker, target]) else {
+        let found = self.living.get(attacker).ok().and_then(|(own, motion)| {
+            let mark = match target {
+                Target::Agent(other) => Mark::agent(other, self.living.get(other).ok()?),
+                Target::InZone(zone, cell) => Mark::cell(zone, cell),
+                Target::Cell(cell) => Mark::cell(own.zone(), cell),
+                _ => return None,
+            };
+            Some((own.zone(), body_of(own, motion), mark))
+        });
+        let Some((zone, body, mark)) = found else {
             return self.actors.end(handle, Err(Failure::TargetGone));
         };
-        if !is_in_reach(&self.zones, pair, attack.range) {
+        let grid = self.zones.grid(zone).filter(|_| zone == mark.zone);
+        if !grid.is_some_and(|grid| attack.spans(grid, body, mark.body)) {
             return self.actors.end(handle, Err(Failure::OutOfRange));
         }
         let Recoveries { by_agent, owing } = &mut *self.recoveries;
@@ -111,11 +149,15 @@ impl Blows<'_, '_> {
                 owes_blow: false,
             },
         );
-        self.attacks.write(Attacked { attacker, target });
-        self.counters.add("attacks", 1);
-        // Or the target's death would free the hands before the interval is over.
-        self.actors
-            .with(attacker, |actor| actor.aim(handle, other.cell()));
+        if let Target::Agent(target) = target {
+            self.attacks.write(Attacked { attacker, target });
+        }
+        self.armoury.counters.add("attacks", 1);
+        self.actors.with(attacker, |actor| {
+            // Or the target's death would free the hands before the interval is over.
+            actor.aim(handle, mark.body.min);
+            self.armoury.wield((attacker, body), mark, actor.rng());
+        });
     }
 }
 

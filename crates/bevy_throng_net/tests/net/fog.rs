@@ -1,0 +1,84 @@
+//! What a client is told in a zone that has fog.
+
+use crate::lab::*;
+use bevy_ecs::prelude::*;
+use bevy_throng::{
+    prelude::*,
+    sense::{Fog, Seen},
+    spatial::Faction,
+};
+use std::collections::BTreeMap;
+use throng_scenes::{Rules, Siege, spawn_guest};
+
+#[test]
+fn a_client_knows_its_own_side_and_whom_that_sees_and_nobody_else() {
+    let mut lab = Lab::scene(Rules::Siege, 600, true);
+    let zone = lab.world().resource::<Siege>().zone();
+    let avatar = spawn_guest(lab.world(), zone, false);
+    lab.draws = false;
+    let (client, mut counts) = (lab.seat("ada", avatar, 200), [0; 2]);
+    for _ in 0..60 {
+        lab.ticks(2);
+        let known = BTreeMap::from_iter(
+            lab.clients[client]
+                .replica()
+                .agents()
+                .map(|seen| (seen.id(), seen.cell())),
+        );
+        let (world, mut expected) = (lab.world(), BTreeMap::new());
+        for (agent, at, &faction) in world.query::<(&Agent, &Position, &Faction)>().iter(world) {
+            let is_seen = world
+                .resource::<Fog>()
+                .seen(zone, Faction::PLAYERS, at.cell())
+                == Seen::Now;
+            counts[usize::from(is_seen)] += u32::from(faction == Faction::MOBS);
+            expected.extend(
+                agent
+                    .id()
+                    .filter(|_| is_seen || faction == Faction::PLAYERS)
+                    .map(|id| (id, at.cell())),
+            );
+        }
+        assert_eq!(known, expected);
+    }
+    assert!(counts[0] > 1_000 && counts[1] > 50, "{counts:?}");
+}
+
+#[test]
+fn no_route_is_sent_under_fog() {
+    let bytes_of_order = |has_fog: bool, goal: Cell| {
+        let mut lab = Lab::field(bevy_throng_net::Admission::Anyone, 64);
+        let zone = lab
+            .world()
+            .query_filtered::<Entity, With<Zone>>()
+            .single(lab.server.world())
+            .unwrap();
+        if has_fog {
+            lab.world()
+                .entity_mut(zone)
+                .insert(bevy_throng::sense::FogOfWar::default());
+        }
+        let avatar = lab
+            .world()
+            .spawn((
+                Agent::at(Cell::new(5, 5)),
+                Faction::PLAYERS,
+                bevy_throng::sense::Sight::new(9),
+            ))
+            .id();
+        let foe = lab
+            .world()
+            .spawn((Agent::at(Cell::new(7, 7)), Faction::MOBS))
+            .id();
+        let client = lab.seat("ada", avatar, 30);
+        let before = lab.clients[client].bytes;
+        lab.order(|orders| _ = orders.go_to(foe, goal));
+        lab.ticks(2);
+        assert_eq!(lab.clients[client].replica().agents().count(), 2);
+        lab.clients[client].bytes - before
+    };
+    // Both begin with the same step.
+    let [near, far] = [Cell::new(9, 9), Cell::new(60, 45)];
+    assert!(bytes_of_order(false, near) < bytes_of_order(false, far));
+    assert_eq!(bytes_of_order(true, near), bytes_of_order(true, far));
+}
