@@ -91,7 +91,19 @@ fn looks(role: Option<Role>, id: AgentId) -> (Body, u32, f32) {
         Some(Role::Looter) => (Body::Goblin, 0xffffff, 1.25),
         Some(Role::Boss) => (Body::Ogre, 0xffffff, 1.5),
         Some(Role::Minion) => (Body::Goblin, 0xff8f7a, 1.15),
+        Some(Role::Archer) => (Body::Villager, 0x3d8bff, 1.25),
+        Some(Role::Swordsman) => (Body::Hero, 0xffffff, 1.25),
+        Some(Role::Ghoul) if id.0.is_multiple_of(3) => (Body::Skeleton, 0xffffff, 1.2),
+        Some(Role::Ghoul) => (Body::Goblin, 0xff6a5a, 1.35),
+        Some(Role::Brute) => (Body::Ogre, 0xffffff, 1.1),
+        // These are drawn as scenery.
+        Some(Role::Tower | Role::Gate | Role::Keep) => (Body::Villager, 0xffffff, 0.0),
     }
+}
+
+/// How large one is drawn who is not hidden.
+pub(crate) fn scale_of(role: Role, id: AgentId) -> f32 {
+    looks(Some(role), id).2
 }
 
 pub(crate) fn id_of((own, remote): (Option<&Agent>, Option<&RemoteAgent>)) -> Option<AgentId> {

@@ -6,12 +6,16 @@ use bevy_asset::prelude::*;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_throng::{
     brain::{Actors, Brain, BrainAppExt},
+    combat::{Blow, Breakable, Building, Gate, Health, Missile, Wall, Weapon},
     job::{Job, JobOrders, Storage, Stow, TakeJob, Worker},
     mob::{Attack, Loot, Player, Servant, SpawnArea, SpawnList, ZoneSpawns},
     movement::{ClaimsCell, DangerMap, Fields},
-    nav::{Goal, RouteQuery, Toll},
+    nav::{Direction, Goal, RouteQuery, Toll},
     route::Routes,
+    sense::{Cone, FogOfWar, Hearing, Lookout, Noise},
+    spatial::Faction,
     travel::TravelsWith,
+    unit::{Unit, UnitOrder},
     zone::{Address, ZoneName},
 };
 use std::{collections::BTreeSet, path::PathBuf};
@@ -73,7 +77,8 @@ fn game() -> Sim {
     sim.app
         .add_brain::<Foreman>()
         .save_component::<Foreman>()
-        .save_resource::<Weather>();
+        .save_resource::<Weather>()
+        .add_condition("always", |In(_)| true);
     sim.app.add_species(SpeciesList::new([crow])).unwrap();
     sim.app
         .add_domain(Domain::new("sleeper").need(HUNGER, 6.0).task(live))
@@ -95,6 +100,43 @@ fn add_traffic(sim: &mut Sim) -> Entity {
         sim.start(agent, GoTo::new(at(110, 5)));
     }
     road
+}
+
+/// A zone in which a fight has begun, and its raider.
+fn add_battle(sim: &mut Sim) -> (Entity, Entity) {
+    let mut grid = Grid::open(40, 12).unwrap();
+    grid.fill(Area::new(at(20, 1), at(20, 11)), Terrain::CHASM)
+        .unwrap();
+    let walls = Breakable::new([Wall::new(Terrain::CHASM, 20)]);
+    let field = sim
+        .world()
+        .spawn((Zone::new(grid), walls, FogOfWar::default()))
+        .id();
+    let agent = |x, y| Agent::at(at(x, y)).in_zone(field);
+    let bow = Weapon::new(Blow::new(1), secs(9.0))
+        .reaching(9)
+        .shooting(Missile::new(2))
+        .loud(9);
+    sim.world()
+        .spawn((agent(23, 5).side(2), Building, Unit::default(), bow));
+    sim.world().spawn((agent(20, 0), Gate, Health::new(9)));
+    let senses = (
+        Lookout::default(),
+        Hearing::default(),
+        Cone::new(90, Direction::East),
+    );
+    let raider = sim
+        .world()
+        .spawn((agent(19, 8), Unit::default(), Faction::MOBS, senses))
+        .id();
+    let pair = [3, 4].map(|y| sim.world().spawn((agent(30, y), Unit::default())).id());
+    sim.order(|orders| {
+        orders.command([raider], UnitOrder::Storm(at(38, 8)));
+        orders.command(pair, UnitOrder::Move(at(38, 9)).formation(Formation::Line));
+    });
+    let rest = Task::new(Wait(secs(9.0))).only_while(Criterion::Game("always"));
+    sim.start(raider, Task::fallback([rest]).repeat(2).resuming());
+    (field, raider)
 }
 
 /// A world that has something in every section.
@@ -184,6 +226,7 @@ fn sample() -> Save {
         Task::sequence([GoTo::new(at(9, 12)).into(), Chop(3).into()]),
     );
     let road = add_traffic(&mut sim);
+    let (field, raider) = add_battle(&mut sim);
     sim.run(6);
     sim.world().entity_mut(frozen).insert(Disabled);
     let beside_crow = sim.cell(crow);
@@ -205,12 +248,19 @@ fn sample() -> Save {
     sim.start(cut_off, GoTo::new(at(90, 9)).or_closest());
     let stroller = sim.world().spawn(Agent::at(at(0, 0)).in_zone(far)).id();
     sim.start(stroller, GoTo::new(at(1, 0)));
+    sim.order(|orders| {
+        orders.make_noise(field, Noise::new(at(0, 0), 40));
+        orders.command([raider], UnitOrder::Attack(raider));
+        orders.command([raider], UnitOrder::Storm(at(38, 8)).queued());
+    });
     sim.run(1);
     sim.read(|mut chops: Running<Chop>| chops.iter_mut().for_each(|mut chop| chop.sleep(9)));
     let last = sim.start(guest, Chop(1));
     sim.order(|orders| {
         orders.cancel(last).unwrap();
         orders.kill(victim);
+        orders.make_noise(field, Noise::new(at(0, 0), 9));
+        orders.blast(field, at(20, 8), Blow::new(30).area(1), None);
         orders.set_danger(road, DangerMap::even(Area::around(at(30, 9), 2), 40));
         orders.edit(road, MapEdit::Set(at(90, 19), Terrain::GROUND));
         orders.edit(road, MapEdit::Set(at(90, 0), Terrain::WALL));

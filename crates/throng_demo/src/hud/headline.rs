@@ -59,7 +59,7 @@ fn compose(agents: Agents, cost: Res<TickCost>, replica: Option<Res<Replica>>) -
     }
 }
 
-fn grouped(number: usize) -> String {
+pub(super) fn grouped(number: usize) -> String {
     match number {
         ..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),

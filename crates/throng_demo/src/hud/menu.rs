@@ -5,6 +5,7 @@ use super::{
     layout::{GAP, Screen, panel},
     online, pace,
     scenes::{self, Scenes},
+    siege,
     theme::GOLD,
     village, wander,
 };
@@ -60,6 +61,7 @@ fn page(rules: Rules) -> Page {
         Rules::Village => village::PAGE,
         Rules::Dungeon => dungeon::PAGE,
         Rules::Colony => colony::PAGE,
+        Rules::Siege => siege::PAGE,
     }
 }
 

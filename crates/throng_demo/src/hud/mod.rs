@@ -11,6 +11,7 @@ mod muster;
 mod online;
 mod pace;
 mod scenes;
+mod siege;
 mod theme;
 mod village;
 mod wander;
@@ -24,7 +25,7 @@ use bevy::{asset::AssetEventSystems, prelude::*};
 use bevy_egui::{EguiPostUpdateSet, EguiPrimaryContextPass};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::DebugUi;
-use throng_scenes::{ActiveScene, Colony};
+use throng_scenes::{ActiveScene, Colony, Siege};
 
 pub(crate) fn plugin(app: &mut App) {
     // Or new letters would reach the GPU a frame after the text that has them.
@@ -58,9 +59,14 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(First, scenes::change);
 }
 
-fn set_up_debug_ui(mut debug: ResMut<DebugUi>, options: Res<Options>, colony: Option<Res<Colony>>) {
-    // The colony is played on all of the screen.
-    let is_in_the_way = colony.is_some() && options.overlays.is_empty();
+fn set_up_debug_ui(
+    mut debug: ResMut<DebugUi>,
+    options: Res<Options>,
+    colony: Option<Res<Colony>>,
+    siege: Option<Res<Siege>>,
+) {
+    // These are played on all of the screen.
+    let is_in_the_way = (colony.is_some() || siege.is_some()) && options.overlays.is_empty();
     debug.is_open = !options.no_debug && !is_in_the_way;
     // It reads the model, which then runs on the server.
     if options.connect.is_some() {

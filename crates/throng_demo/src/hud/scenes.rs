@@ -10,14 +10,16 @@ use bevy_egui::egui;
 use bevy_throng::prelude::*;
 use bevy_throng_debug::DebugUi;
 use throng_scenes::{
-    ActiveScene, Colony, ColonyNews, Playback, Rules, SceneConfig, restore_scene, start_scene,
+    ActiveScene, Colony, ColonyNews, Playback, Rules, SceneConfig, Siege, restore_scene,
+    start_scene,
 };
 
-const SCENE_KEYS: [KeyCode; 4] = [
+const SCENE_KEYS: [KeyCode; 5] = [
     KeyCode::Digit1,
     KeyCode::Digit2,
     KeyCode::Digit3,
     KeyCode::Digit4,
+    KeyCode::Digit5,
 ];
 /// A larger crowd of wanderers is set up anew, since keeping it would take seconds and much memory.
 const MOST_WANDERERS_KEPT: usize = 100_000;
@@ -134,8 +136,9 @@ pub(crate) fn forget_scene(world: &mut World) {
     world.insert_resource(Notices::default());
     world.insert_resource(ColonyNews::default());
     world.insert_resource(Applause::default());
-    let is_in_the_way =
-        world.resource::<Menu>().screen.is_phone() || world.contains_resource::<Colony>();
+    let is_in_the_way = world.resource::<Menu>().screen.is_phone()
+        || world.contains_resource::<Colony>()
+        || world.contains_resource::<Siege>();
     let mut debug = world.resource_mut::<DebugUi>();
     (debug.selected, debug.is_open) = (None, debug.is_open && !is_in_the_way);
 }
@@ -143,10 +146,10 @@ pub(crate) fn forget_scene(world: &mut World) {
 pub(super) fn buttons(ui: &mut egui::Ui, scenes: &mut Scenes, current: &SceneConfig) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
-        ui.spacing_mut().button_padding.x = 4.0;
+        ui.spacing_mut().button_padding.x = 2.0;
         for &(_, rules) in Rules::NAMED {
             let button = egui::Button::new(format!("{rules:?}")).selected(rules == current.rules);
-            if ui.add(button.min_size(egui::vec2(50.0, 24.0))).clicked() {
+            if ui.add(button.min_size(egui::vec2(36.0, 24.0))).clicked() {
                 scenes.visit(rules, current);
             }
         }

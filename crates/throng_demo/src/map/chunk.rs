@@ -4,7 +4,10 @@ use super::{
     outline::{self, chance},
     shapes::{Paint, Shapes, rim},
     surface::Surface::{Glow, Masonry, Plain},
-    tile::{Palette, Trim, WALL_HEIGHT, is_deep_in_forest, is_rock, tile},
+    tile::{
+        Palette, RAMPART_HEIGHT, STONE, Trim, WALL_HEIGHT, is_deep_in_forest, is_rampart, is_rock,
+        tile,
+    },
 };
 use bevy::prelude::*;
 use bevy_throng::{pose::cell_center, prelude::*};
@@ -38,6 +41,11 @@ pub(super) fn add(
                     timber(shapes, foot, height, grid, cell);
                 }
             },
+            _ if is_rampart(grid, cell) => shapes.block(
+                STONE,
+                foot + Vec3::Y * RAMPART_HEIGHT,
+                vec3(0.55, 0.3, 0.55),
+            ),
             _ if is_rock(grid, cell) => boulder(shapes, foot, cell),
             _ => {}
         }

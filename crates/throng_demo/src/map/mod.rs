@@ -2,6 +2,8 @@
 
 mod chunk;
 mod colony;
+mod fog;
+mod fortifications;
 mod furniture;
 mod goods;
 pub(crate) mod outline;
@@ -64,7 +66,12 @@ pub(crate) fn plugin(app: &mut App) {
     app.declare_rebuilt::<(OnLevel, Lamp)>()
         .init_resource::<Chunks>()
         .init_resource::<Surfaces>()
-        .add_plugins((furniture::plugin, colony::plugin))
+        .add_plugins((
+            fog::plugin,
+            fortifications::plugin,
+            furniture::plugin,
+            colony::plugin,
+        ))
         .add_systems(
             Update,
             (find_stale, build, hide_upper_levels)

@@ -10,6 +10,9 @@ use throng_scenes::Rules;
 /// Walls are low, so that those behind them can be seen.
 pub(super) const WALL_HEIGHT: f32 = 1.0;
 
+pub(super) const RAMPART_HEIGHT: f32 = 0.8;
+pub(super) const STONE: Paint = Paint(Masonry, 0xdcd8d0);
+
 /// The colours that differ between scenes.
 #[derive(Clone, Copy)]
 pub(super) struct Palette {
@@ -44,6 +47,10 @@ impl Palette {
                 wall: Paint(Soil, 0xfff0d2),
                 coping: Paint(Masonry, 0xb5583c),
                 trim: Trim::Timber,
+            },
+            Rules::Siege => Self {
+                floor: Paint(Paving, 0xc9b795),
+                ..Self::of(Rules::Village)
             },
             Rules::Colony => Self {
                 wall: Paint(Masonry, 0xd6d0c4),
@@ -103,6 +110,11 @@ pub(super) fn tile(grid: &Grid, cell: Cell, palette: Palette, level_height: f32)
         Terrain::SHALLOWS => flat(-0.08, Paint(Soil, 0x86c5c9)),
         Terrain::WATER => flat(-0.2, Paint(Soil, 0x4695c8)),
         Terrain::CHASM => flat(-1.6, Paint(Plain, 0x07060a)),
+        _ if is_rampart(grid, cell) => Tile {
+            height: RAMPART_HEIGHT,
+            top: STONE,
+            side: STONE,
+        },
         _ if is_rock(grid, cell) => flat(0.0, Paint(Soil, 0x8d8a7c)),
         _ if grid.is_open(MoveClass::WALKER, cell) => flat(0.0, Paint(Soil, 0xb5a978)),
         _ => wall(WALL_HEIGHT / 2.0),
@@ -113,6 +125,12 @@ pub(super) fn is_rock(grid: &Grid, cell: Cell) -> bool {
     grid.terrain(cell)
         .and_then(|terrain| grid.table().terrain_name(terrain))
         == Some("rock")
+}
+
+pub(super) fn is_rampart(grid: &Grid, cell: Cell) -> bool {
+    grid.terrain(cell)
+        .and_then(|terrain| grid.table().terrain_name(terrain))
+        == Some("rampart")
 }
 
 fn bears_a_floor(grid: &Grid, cell: Cell) -> bool {

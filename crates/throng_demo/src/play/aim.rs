@@ -93,7 +93,7 @@ impl Aim<'_, '_> {
             }
             Tool::Zone(Brush::Plan(_) | Brush::Stockpile) => !is_built,
             Tool::Zone(Brush::Cancel) => self.marks.at(cell).is_some(),
-            Tool::Zone(Brush::Forbid) | Tool::Paint(_) | Tool::Build(_) => false,
+            Tool::Zone(Brush::Forbid) | Tool::Paint(_) | Tool::Build(_) | Tool::Fortify(_) => false,
         }
     }
 }

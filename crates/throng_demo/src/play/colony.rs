@@ -72,7 +72,13 @@ pub(super) fn zone(
     }
 }
 
-fn shade(view: &ZoneView, painter: &egui::Painter, area: Area, colour: Color32, strength: f32) {
+pub(super) fn shade(
+    view: &ZoneView,
+    painter: &egui::Painter,
+    area: Area,
+    colour: Color32,
+    strength: f32,
+) {
     if let Some(corners) = view.outline(area) {
         let fill = colour.gamma_multiply(strength);
         painter.add(egui::Shape::convex_polygon(

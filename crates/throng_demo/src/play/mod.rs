@@ -6,11 +6,13 @@ mod colony;
 mod combat;
 mod dungeon;
 mod findings;
+mod siege;
 mod squad;
 mod village;
 
 pub(crate) use colony::{Brush, Draft};
 pub(crate) use findings::Findings;
+pub(crate) use siege::{Captain, Stance};
 pub(crate) use squad::Squad;
 
 use crate::{UiSystems, pointer::Keys, stage::Stage};
@@ -19,7 +21,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{DebugUi, ZoneView, ZoneViews};
 use bevy_throng_net::Connection;
-use throng_scenes::{Colony, Dungeon, Furniture, Village};
+use throng_scenes::{Colony, Dungeon, Furniture, Siege, Village, Work};
 
 /// What the left button does.
 #[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
@@ -33,6 +35,8 @@ pub(crate) enum Tool {
     Remove,
     /// Drags out an area of the colony.
     Zone(Brush),
+    /// Builds in the siege.
+    Fortify(Work),
 }
 
 /// The shown zone, and a painter that is over it and under the panels.
@@ -84,16 +88,26 @@ pub(crate) fn plugin(app: &mut App) {
     )
         .chain()
         .run_if(resource_exists::<Colony>);
+    let siege = (
+        siege::command,
+        siege::fortify,
+        siege::projectiles,
+        siege::wounds,
+    )
+        .chain()
+        .run_if(resource_exists::<Siege>);
     let systems = (
         keys.run_if(not(resource_exists::<Connection>)),
         tools,
         village,
         dungeon,
         colony,
+        siege,
     )
         .chain();
     app.init_resource::<Tool>()
         .init_resource::<Squad>()
+        .init_resource::<Stance>()
         .init_resource::<Findings>()
         .add_systems(EguiPrimaryContextPass, systems.in_set(UiSystems::Play));
 }

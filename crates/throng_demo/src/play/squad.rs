@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Color32, PointerButton};
 use bevy_throng::prelude::*;
 use bevy_throng_debug::{AgentPicker, DebugUi};
-use throng_scenes::{Colony, SceneCommand, SceneCommands};
+use throng_scenes::{Colony, SceneCommand, SceneCommands, Siege};
 
 const COLOUR: Color32 = Color32::from_rgb(130, 240, 255);
 /// A larger squad marks only every so many of its members.
@@ -57,6 +57,7 @@ pub(super) fn march(
     mut board: Board,
     mut commands: ResMut<SceneCommands>,
     (pointer, squad, colony): (Res<Pointer>, Res<Squad>, Option<Res<Colony>>),
+    siege: Option<Res<Siege>>,
     agents: Query<(&Agent, &Pose)>,
 ) {
     let Some((view, painter)) = board.open().filter(|_| !squad.0.is_empty()) else {
@@ -64,7 +65,7 @@ pub(super) fn march(
     };
     for goal in pointer
         .clicks(PointerButton::Secondary)
-        .filter(|_| colony.is_none())
+        .filter(|_| colony.is_none() && siege.is_none())
         .filter_map(|at| view.cell_at(at, board.stage.level))
     {
         let ids = agents

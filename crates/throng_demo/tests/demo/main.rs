@@ -3,6 +3,7 @@
 mod by_hand;
 mod command_line;
 mod desk;
+mod siege;
 mod window;
 
 use std::{

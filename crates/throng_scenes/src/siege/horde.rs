@@ -79,7 +79,7 @@ pub(super) fn scatter(
     }
     // Where the defenders stand deeper, the horde is hardier.
     let depth = defenders(count) * 10 / (site.ring(0).count() as u32).max(1);
-    let hit_points = 12 + depth * 3 / 2;
+    let hit_points = 10 + depth * 5 / 6;
     let members = lairs.into_iter().map(|cell| {
         let (role, blow, hit_points) = match rng.below(ONE_BRUTE_IN) {
             0 => (

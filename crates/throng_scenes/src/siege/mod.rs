@@ -28,7 +28,7 @@ const TURN: Turn = Turn::GAME.then("siege");
 
 /// The default size of the horde.
 pub(crate) const HORDE: u64 = 10_000;
-const RAMPART_STRENGTH: u32 = 120;
+const RAMPART_STRENGTH: u32 = 140;
 const CORPSE_SECONDS: u32 = 4;
 const FIRST_GOLD: u32 = 300;
 /// The town has held when all waves have come, and no more than one in so many of the horde lives.
