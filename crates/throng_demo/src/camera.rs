@@ -173,6 +173,6 @@ fn opening_distance(rules: Rules) -> f32 {
         Rules::Village => 48.0,
         Rules::Dungeon => 34.0,
         Rules::Colony => 42.0,
-        Rules::Siege => 175.0,
+        Rules::Siege => 150.0,
     }
 }

@@ -146,10 +146,10 @@ pub(crate) fn forget_scene(world: &mut World) {
 pub(super) fn buttons(ui: &mut egui::Ui, scenes: &mut Scenes, current: &SceneConfig) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
-        ui.spacing_mut().button_padding.x = 2.0;
+        ui.spacing_mut().button_padding.x = 4.0;
         for &(_, rules) in Rules::NAMED {
             let button = egui::Button::new(format!("{rules:?}")).selected(rules == current.rules);
-            if ui.add(button.min_size(egui::vec2(36.0, 24.0))).clicked() {
+            if ui.add(button.min_size(egui::vec2(50.0, 24.0))).clicked() {
                 scenes.visit(rules, current);
             }
         }
