@@ -132,7 +132,9 @@ fn shine(
 ) {
     let hour = village.map(|village| village.hour());
     let hour = hour.or(colony.map(|colony| colony.hour())).unwrap_or(12.0);
-    let hour = if stage.rules == Some(Rules::Siege) { 14.0 } else {
+    let hour = if stage.rules == Some(Rules::Siege) {
+        14.0
+    } else {
         hour
     };
     let mood = if stage.rules == Some(Rules::Dungeon) {

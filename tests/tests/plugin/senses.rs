@@ -311,6 +311,32 @@ fn fog_costs_only_for_those_who_move_and_for_its_own_factions_and_follows_its_zo
 }
 
 #[test]
+fn a_cell_is_seen_until_the_last_of_hundreds_has_left() {
+    let mut sim = Sim::open(70);
+    let zone = sim.zone;
+    sim.world().entity_mut(zone).insert(FogOfWar::default());
+    let crowd =
+        Vec::from_iter((0..260).map(|_| sim.spawn(at(63, 5), (Faction::PLAYERS, Sight::new(2)))));
+    for viewer in crowd {
+        sim.run(1);
+        assert_eq!(
+            sim.world()
+                .resource::<Fog>()
+                .seen(zone, Faction::PLAYERS, at(64, 6)),
+            Seen::Now
+        );
+        sim.world().despawn(viewer);
+    }
+    sim.run(1);
+    assert_eq!(
+        sim.world()
+            .resource::<Fog>()
+            .seen(zone, Faction::PLAYERS, at(64, 6)),
+        Seen::Before
+    );
+}
+
+#[test]
 fn noise_is_heard_as_far_as_a_plain_flood_gets_and_from_the_loudest_source() {
     for seed in 0..4 {
         let rng = &mut ThrongRng::new(seed, 2);

@@ -32,7 +32,8 @@ fn play_out(sim: &mut Sim) -> SiegeEnd {
 fn the_town_holds_by_itself_through_breaches_and_goes_on_from_a_save_with_projectiles_in_flight() {
     let mut sim = Sim::scene(&config(Rules::Siege, 2_000, 1));
     sim.hurry(280);
-    let asleep = sim.read(|sleepers: Query<(), With<Hearing>>| sleepers.iter().count());
+    let asleep =
+        sim.read(|horde: Query<&Hearing>| horde.iter().filter(|hearing| !hearing.is_off).count());
     assert!(
         asleep < 2_000 * 14 / 15 && asleep > 500,
         "noise has left {asleep} asleep"

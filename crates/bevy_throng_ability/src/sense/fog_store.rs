@@ -2,7 +2,8 @@
 
 use super::{
     Fog, FogOfWar,
-    fog::{Sheet, ZoneFog},
+    fog::ZoneFog,
+    fog_sheet::Sheet,
     fog_upkeep::{Outlook, Post},
     shadows::Walls,
 };
@@ -15,7 +16,8 @@ use bevy_throng_core::{
     zone::Zones,
 };
 
-/// Version 1: a faction, a bit for each cell that it has explored, and the posts of its viewers in order.
+/// Version 1: a faction, a bit for each cell that it has explored, and the posts of its viewers in order. Each
+/// word holds 64 cells of a row, and the words go down the map, then across it, and then up its levels.
 type SheetRecord = (Faction, Vec<u64>, Vec<Post>);
 
 pub(super) struct FogStore;
@@ -53,7 +55,7 @@ impl Store for FogStore {
             let sheets = sheets.map(|sheet| {
                 (
                     sheet.faction,
-                    sheet.explored.clone(),
+                    sheet.explored(),
                     fog.posts(zone, sheet.faction),
                 )
             });
@@ -93,12 +95,11 @@ impl Store for FogStore {
 
     fn bytes(world: &World) -> usize {
         let fog = world.resource::<Fog>();
-        let of_sheet =
-            |sheet: &Sheet| size_of_val(&sheet.viewers[..]) + size_of_val(&sheet.explored[..]);
+
         let zones = fog
             .zones
             .values()
-            .map(|own| own.walls.bytes() + own.sheets.iter().map(of_sheet).sum::<usize>());
+            .map(|own| own.walls.bytes() + own.sheets.iter().map(Sheet::bytes).sum::<usize>());
         zones.sum::<usize>() + fog.viewers.bytes()
     }
 
@@ -117,7 +118,7 @@ impl Store for FogStore {
                     outlook.views().for_each(|view| afresh.count(view, true));
                 }
                 ensure!(
-                    afresh.viewers == sheet.viewers,
+                    afresh.has_counts_of(sheet),
                     "what is seen differs from a recount"
                 );
             }
@@ -130,8 +131,8 @@ fn install(fog: &mut Fog, zone: Entity, mut own: ZoneFog, sheets: Vec<SheetRecor
     let mut posts = Vec::new();
     for (faction, explored, own_posts) in sheets {
         // One that does not fit the map could make a small save ask for much memory.
-        if explored.len() == own.walls.size.cell_count().div_ceil(64) {
-            own.sheet(faction).explored = explored;
+        if explored.len() == Sheet::runs_of(own.walls.size) {
+            own.sheet(faction).set_explored(explored);
             posts.extend(own_posts.into_iter().map(|post| (zone, faction, post)));
         }
     }

@@ -1,9 +1,9 @@
-//! Keeping the fog up with viewers and edits. Each viewer keeps its view, so a step costs one new view and
-//! the cells in which the two differ.
+//! Keeping the fog up with viewers and edits. Each viewer keeps its view, so a step costs one new view.
 
 use super::{
     Cone, Fog, FogOfWar, Sight,
-    fog::{View, ZoneFog},
+    fog::ZoneFog,
+    fog_sheet::View,
     shadows::{MIDDLE, Walls, ones},
     sight::Wedge,
 };
@@ -217,7 +217,7 @@ impl Fog {
                     fog.sheets.retain(|sheet| setting.is_for(sheet.faction));
                     fog.sheets
                         .iter_mut()
-                        .for_each(|sheet| sheet.viewers.fill(0));
+                        .for_each(|sheet| sheet.forget_viewers());
                     ZoneFog { setting, ..fog }
                 }
                 None => ZoneFog {

@@ -5,6 +5,7 @@
 //! send [`Noticed`]. A zone with [`FogOfWar`] keeps what each faction sees and has seen in [`Fog`].
 
 mod fog;
+mod fog_sheet;
 mod fog_store;
 mod fog_upkeep;
 mod lookout;

@@ -55,25 +55,35 @@ impl Noise {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[require(Faction)]
-pub struct Hearing(Option<Clue>);
+pub struct Hearing {
+    last_heard: Option<Clue>,
+    /// It hears nothing meanwhile. Unlike removing the component, this moves no agent to another table.
+    pub is_off: bool,
+}
 
 impl Hearing {
     /// Where the last noise that it heard was made. Of several at once, it is the one that was loudest here.
     pub fn last_heard(&self) -> Option<Clue> {
-        self.0
+        self.last_heard
     }
 }
 
 impl Kept for Hearing {
     const NAME: &'static str = "hearing";
-    type Record = Option<ClueRecord>;
+    type Record = (Option<ClueRecord>, bool);
 
     fn capture(&self, capture: &mut Capture) -> Self::Record {
-        self.0.map(|clue| clue.capture(capture))
+        (
+            self.last_heard.map(|clue| clue.capture(capture)),
+            self.is_off,
+        )
     }
 
-    fn restore(record: Self::Record, restore: &Restore) -> Self {
-        Self(record.map(|clue| Clue::restore(clue, restore)))
+    fn restore((clue, is_off): Self::Record, restore: &Restore) -> Self {
+        Self {
+            last_heard: clue.map(|clue| Clue::restore(clue, restore)),
+            is_off,
+        }
     }
 }
 
@@ -250,9 +260,10 @@ pub(super) fn spread(
                 .map(|area| (area, 0, Vec::new())),
         );
         let is_ready = |hearing: &Hearing| {
-            hearing
-                .0
-                .is_none_or(|last| elapsed(last.tick, tick) >= clock.rate())
+            !hearing.is_off
+                && hearing
+                    .last_heard
+                    .is_none_or(|last| elapsed(last.tick, tick) >= clock.rate())
         };
         let (flooded, hearing) = (&*flood, listeners.as_readonly());
         par_for_each(&mut districts, 4, |(area, met, hearers)| {
@@ -276,7 +287,7 @@ pub(super) fn spread(
                 listeners
                     .get_mut(agent)
                     .into_iter()
-                    .for_each(|mut hearing| hearing.0 = Some(clue));
+                    .for_each(|mut hearing| hearing.last_heard = Some(clue));
                 notices.write(Noticed {
                     agent,
                     notice: Notice::Noise(clue),

@@ -142,14 +142,14 @@ fn lairs(site: &Site, count: u32, rng: &mut ThrongRng) -> Vec<Cell> {
 pub(super) fn rouse(
     mut siege: ResMut<Siege>,
     mut notices: MessageReader<Noticed>,
-    (agents, sleepers): (
+    (agents, mut horde): (
         Agents,
-        Query<&Agent, (With<Hearing>, With<Role>, Without<Dead>)>,
+        Query<(&Agent, &mut Hearing), (With<Role>, Without<Dead>)>,
     ),
-    (mut orders, mut commands): (Orders, Commands),
+    mut orders: Orders,
 ) {
     if siege.ticks == 0 {
-        siege.first_sleeper = sleepers.iter().filter_map(Agent::id).min();
+        siege.first_sleeper = horde.iter().filter_map(|(agent, _)| agent.id()).min();
     }
     let due =
         called_by(siege.wave(), siege.horde).min(siege.called.saturating_add(RISING_PER_TICK));
@@ -162,10 +162,13 @@ pub(super) fn rouse(
     let roused = called
         .map(|agent| agent.entity)
         .chain(hearers.map(|noticed| noticed.agent));
-    let roused = Vec::from_iter(roused.filter(|&agent| sleepers.contains(agent)));
-    for &agent in &roused {
-        commands.entity(agent).try_remove::<Hearing>();
-    }
+    // One who is awake has no more use for its ears.
+    let wakes = |&agent: &Entity| {
+        horde
+            .get_mut(agent)
+            .is_ok_and(|(_, mut hearing)| !std::mem::replace(&mut hearing.is_off, true))
+    };
+    let roused = Vec::from_iter(roused.filter(wakes));
     if !roused.is_empty() {
         orders.command(roused, UnitOrder::Storm(siege.middle()));
     }
