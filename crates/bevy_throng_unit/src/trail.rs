@@ -9,6 +9,8 @@ use bevy_throng_core::{
 use serde::{Deserialize, Serialize};
 
 const STEPS_PER_LEG: usize = 6;
+/// Each leg gets so many ticks to spare, or the slowest would never make up for a sidestep.
+const SLACK: u64 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Trail {
@@ -30,6 +32,7 @@ impl Trail {
         for (number, step) in route.steps().enumerate() {
             if number % STEPS_PER_LEG == 0 {
                 halts.push((at.cell, forming.saturating_add((time / SUBTICKS) as u32)));
+                time += SLACK * SUBTICKS;
             }
             let next = step.destination(at);
             time += u64::from(step_time(pace, at.cell, step, view.step_time(next.cell)));

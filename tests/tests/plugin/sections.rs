@@ -129,6 +129,7 @@ fn add_battle(sim: &mut Sim) -> (Entity, Entity) {
         .world()
         .spawn((agent(19, 8), Unit::default(), Faction::MOBS, senses))
         .id();
+    sim.world().spawn((agent(1, 1), Hearing::default()));
     let pair = [3, 4].map(|y| sim.world().spawn((agent(30, y), Unit::default())).id());
     sim.order(|orders| {
         orders.command([raider], UnitOrder::Storm(at(38, 8)));
@@ -280,11 +281,14 @@ fn sample() -> Save {
 fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
-    let expected = "action_alarms agents bodies component/foreman cooldowns danger disabled drafts_and_claims enmity \
-        factions fields intents jobs labels layout map_files minds mobs motion parties place_queues places \
-        resource/weather route_backlog routes shortcuts social spawn_files steering tolls unread/action_ended \
-        unread/attacked unread/died unread/looted unread/movement.fell_short unread/movement.stepped \
-        unread/started/attack unread/started/chop unread/stopped/chop zone_names zones";
+    let expected = "action_alarms agents bodies breakable buildings component/foreman cooldowns danger disabled \
+        drafts_and_claims enmity factions fields fog gates hearing hit_points intents jobs labels layout \
+        lookouts map_files minds mobs motion noises parties place_queues places projectiles resource/weather \
+        route_backlog routes shortcuts sight sight_cones social spawn_files steering storm_fields tolls \
+        units unread/action_ended unread/attacked unread/combat.breached unread/combat.hit unread/died \
+        unread/looted unread/movement.fell_short unread/movement.stepped unread/sense.noticed \
+        unread/started/attack unread/started/chop unread/stopped/chop unread/unit.order_ended weapons \
+        zone_names zones";
     assert_eq!(names, expected);
     if !path(NEWEST).exists() {
         sample.write(path(NEWEST)).unwrap();

@@ -254,7 +254,7 @@ fn a_line_of_100_at_three_speeds_keeps_its_shape_on_a_slanting_march() {
             sim.tick()
         );
     }
-    sim.hurry(120);
+    sim.hurry(180);
     assert!(
         ends(&sim).len() == 100
             && ends(&sim).iter().all(|end| end.1.is_ok())

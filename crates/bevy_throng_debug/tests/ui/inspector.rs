@@ -134,3 +134,26 @@ fn a_section_of_the_game_is_shown_for_the_agents_that_it_is_about() {
     game.settle();
     assert!(!game.text().contains("Purse"));
 }
+
+#[test]
+fn a_task_is_shown_as_a_tree_and_a_unit_with_its_orders() {
+    use bevy_throng::{
+        combat::Health,
+        unit::{Unit, UnitOrder},
+    };
+    let mut game = circus();
+    let agent = game.spawn(Cell::new(4, 5), (Unit::default(), Health::new(30)));
+    game.ui().inspect(agent);
+    let act = Task::sequence([Juggle.into(), GoTo::new(Cell::new(1, 1)).into()]);
+    game.order(|orders| orders.start(agent, act.repeat(3)))
+        .unwrap();
+    game.order(|orders| orders.command([agent], UnitOrder::Hold));
+    game.ticks(3);
+    for text in [
+        "repeat, 2 more\nsequence\njuggle\nthen go_to",
+        "30 of 30",
+        "hold",
+    ] {
+        game.assert_shows(text);
+    }
+}

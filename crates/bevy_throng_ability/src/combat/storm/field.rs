@@ -117,9 +117,11 @@ impl StormField {
                     step = Some((cost, next));
                 }
             }
-            let linked = (weight & LINKED != 0)
-                .then(|| view.grid().links_from(at))
-                .unwrap_or_default();
+            let linked = if weight & LINKED != 0 {
+                view.grid().links_from(at)
+            } else {
+                &[]
+            };
             let links = linked
                 .iter()
                 .filter_map(|&far| Some((self.costs[self.index(far)?], far)));
