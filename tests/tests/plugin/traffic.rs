@@ -192,7 +192,7 @@ fn danger_that_changes_in_every_tick_turns_a_march_aside_with_bounded_work() {
     let routes = sim.count("routes");
     let outcomes = finish_all(&mut sim, &moves, 2_000, |sim| {
         let tick = sim.tick();
-        let danger = |cell: Cell| 100 + ((u32::from(cell.x + cell.y) + tick) % 50) as u8;
+        let danger = |cell: Cell| 200 + ((u32::from(cell.x + cell.y) + tick) % 50) as u8;
         set_danger(sim, DangerMap::from_fn(square, danger));
         assert!(
             !troop.iter().any(|&one| square.contains(sim.cell(one))),

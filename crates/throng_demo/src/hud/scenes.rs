@@ -10,14 +10,16 @@ use bevy_egui::egui;
 use bevy_throng::prelude::*;
 use bevy_throng_debug::DebugUi;
 use throng_scenes::{
-    ActiveScene, Colony, ColonyNews, Playback, Rules, SceneConfig, restore_scene, start_scene,
+    ActiveScene, Colony, ColonyNews, Playback, Rules, SceneConfig, Siege, restore_scene,
+    start_scene,
 };
 
-const SCENE_KEYS: [KeyCode; 4] = [
+const SCENE_KEYS: [KeyCode; 5] = [
     KeyCode::Digit1,
     KeyCode::Digit2,
     KeyCode::Digit3,
     KeyCode::Digit4,
+    KeyCode::Digit5,
 ];
 /// A larger crowd of wanderers is set up anew, since keeping it would take seconds and much memory.
 const MOST_WANDERERS_KEPT: usize = 100_000;
@@ -134,8 +136,9 @@ pub(crate) fn forget_scene(world: &mut World) {
     world.insert_resource(Notices::default());
     world.insert_resource(ColonyNews::default());
     world.insert_resource(Applause::default());
-    let is_in_the_way =
-        world.resource::<Menu>().screen.is_phone() || world.contains_resource::<Colony>();
+    let is_in_the_way = world.resource::<Menu>().screen.is_phone()
+        || world.contains_resource::<Colony>()
+        || world.contains_resource::<Siege>();
     let mut debug = world.resource_mut::<DebugUi>();
     (debug.selected, debug.is_open) = (None, debug.is_open && !is_in_the_way);
 }

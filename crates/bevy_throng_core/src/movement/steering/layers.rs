@@ -15,7 +15,7 @@ const FEWEST_STEPS: i32 = 16;
 /// then pass on the left, so that all lanes keep to one side and need not cross.
 const ON_THE_RIGHT: i32 = 6;
 
-/// Traffic costs no more for a cell where there is danger, so that it drives nobody into one of 100.
+/// Traffic costs no more for a cell where there is danger, so that a danger of 100 outweighs any.
 const MOST_NEAR_DANGER: u32 = 8 * STEER_STEP;
 
 #[derive(Default)]
