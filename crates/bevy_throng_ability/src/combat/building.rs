@@ -8,7 +8,6 @@ use bevy_ecs::{
 use bevy_reflect::Reflect;
 use bevy_throng_core::{
     Agent, Orders, Position,
-    life::Died,
     movement::Motion,
     nav::{Area, MoveClass, Toll},
     spatial::Dead,
@@ -77,7 +76,15 @@ pub(super) fn note_revival(
 
 pub(super) fn has_news(world: &World) -> bool {
     let footprints = world.resource::<Footprints>();
-    !footprints.vacated.is_empty() || !footprints.changed.is_empty()
+    let has_moved = |(&building, &taken): (&Entity, &(Entity, Area))| {
+        let body = world
+            .get::<Position>(building)
+            .zip(world.get::<Motion>(building));
+        body.is_some_and(|(at, motion)| (at.zone(), body_of(at, motion)) != taken)
+    };
+    !footprints.vacated.is_empty()
+        || !footprints.changed.is_empty()
+        || footprints.taken.iter().any(has_moved)
 }
 
 pub(super) fn take_room(
@@ -86,8 +93,7 @@ pub(super) fn take_room(
         (Entity, &Agent, &Position, &Motion, Has<Dead>),
         (With<Building>, Allow<Disabled>),
     >,
-    moved: Query<Entity, (With<Building>, Changed<Position>, Allow<Disabled>)>,
-    (mut deaths, mut maps): (IntakeReader<Died>, IntakeReader<MapChanged>),
+    mut maps: IntakeReader<MapChanged>,
     zones: Res<Zones>,
     mut orders: Orders,
 ) {
@@ -96,13 +102,13 @@ pub(super) fn take_room(
         vacated,
         changed,
     } = &mut *footprints;
-    changed.extend(&moved);
-    changed.extend(
-        deaths
-            .read()
-            .map(|death| death.agent)
-            .filter(|agent| taken.contains_key(agent)),
-    );
+    // A load sees each as it is, so whatever has changed its place, side or class counts at once.
+    for (building, _, at, motion, is_dead) in &buildings {
+        let body = (at.is_placed() && !is_dead).then(|| (at.zone(), body_of(at, motion)));
+        if body != taken.get(&building).copied() || body.is_some() && !is_founded(motion) {
+            changed.push(building);
+        }
+    }
     for renewed in maps.read().filter(|change| change.area.is_none()) {
         changed.extend(
             taken

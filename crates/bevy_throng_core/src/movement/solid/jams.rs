@@ -124,7 +124,11 @@ impl ConflictPass<'_, '_> {
             steering.hold_up(who, motion, now)
         });
         let step = self.motion(agent).route.next_step();
+        // One who is making up lost ground has been stalled for long, and may only just have met this one.
+        let is_untried =
+            self.stands(other) && self.waited(agent) == 0 && stalled < LONGEST_JAM_SECONDS * rate;
         let is_hopeless = stalled >= JAM_SECONDS * rate
+            && !is_untried
             && !step.is_some_and(|step| self.could_trade(agent, step, other))
             && self.is_oldest_in_standstill(agent);
         if is_hopeless {
