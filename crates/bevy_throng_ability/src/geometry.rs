@@ -19,12 +19,6 @@ pub(crate) fn facing_cells(own: Area, other: Area) -> (Cell, Cell) {
     (from, other.nearest_to(from))
 }
 
-/// The cells within so many columns and rows of an area.
-#[inline]
-pub(crate) fn around(area: Area, range: u16) -> Area {
-    Area::around(area.min, range).union(Area::around(area.max, range))
-}
-
 /// Whether a squared distance rounds to `range` or less, so that a range of 1 holds the diagonals.
 #[inline]
 pub(crate) fn is_within(squared_distance: u64, range: u8) -> bool {

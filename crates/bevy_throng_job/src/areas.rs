@@ -1,7 +1,7 @@
 //! Shapes of cells round a site.
 
 use bevy_platform::collections::HashSet;
-use bevy_throng_core::nav::{Area, Cell, ClassView, MoveClass};
+use bevy_throng_core::nav::{Area, Cell, ClassView};
 
 pub(super) fn everywhere() -> Area {
     Area::around(Cell::default(), u16::MAX)
@@ -17,10 +17,6 @@ pub(super) fn bounds(cells: impl IntoIterator<Item = Cell>) -> Option<Area> {
     points.reduce(Area::union)
 }
 
-pub(super) fn widened(Area { min, max }: Area, by: u16) -> Area {
-    Area::around(min, by).union(Area::around(max, by))
-}
-
 /// The cells at an area's edge, by which a job is found.
 pub(super) fn rim(area @ Area { min, max }: Area) -> impl Iterator<Item = Cell> {
     let is_at_edge =
@@ -28,15 +24,9 @@ pub(super) fn rim(area @ Area { min, max }: Area) -> impl Iterator<Item = Cell> 
     area.cells().filter(is_at_edge)
 }
 
-/// The cells on which one of a class would cover some of an area.
-pub(super) fn touching(class: MoveClass, area: Area) -> Area {
-    let min = Area::around(area.min, u16::from(class.side()) - 1).min;
-    Area { min, ..area }
-}
-
 /// The open cells from which a site can be worked.
 pub(super) fn stands(view: ClassView, site: Area) -> impl Iterator<Item = Cell> {
-    let near = touching(view.class(), widened(site, 1)).cells();
+    let near = view.class().cells_touching(site.widened(1)).cells();
     near.filter(move |&cell| view.is_open(cell) && is_beside(view, cell, site))
 }
 

@@ -2,14 +2,14 @@
 //! solid worker has none, so it is offered nothing on the other side while they stand.
 
 use super::{
-    areas::{bounds, neighbours, point, stands, widened},
+    areas::{bounds, neighbours, point, stands},
     census::Bodies,
     reach::Reach,
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::{
-    nav::{Area, Cell, MoveClass},
+    nav::{Area, Cell, MoveClass, Spot},
     spatial::Faction,
 };
 use std::{cmp::Reverse, collections::BinaryHeap};
@@ -50,10 +50,7 @@ impl Barrier {
         denied.sort_unstable();
         denied.dedup();
         pocket.sort_unstable();
-        let bounds = widened(
-            bounds(denied.iter().chain(&pocket).copied())?,
-            class.side().into(),
-        );
+        let bounds = bounds(denied.iter().chain(&pocket).copied())?.widened(class.side().into());
         Some(Self {
             zone,
             class,
@@ -73,6 +70,7 @@ impl Barrier {
         walker: Entity,
         bodies: &Bodies,
     ) -> Option<Self> {
+        let map = bodies.all.get(walker).ok()?.position.spot().map;
         let (zone, view) = (reach.zone, reach.view);
         let body_on = |cell| {
             let mut others = view
@@ -80,7 +78,14 @@ impl Barrier {
                 .footprint(cell)
                 .cells()
                 .filter_map(|cell| bodies.crowd.occupant(zone, cell));
-            others.find(|&other| other != walker && bodies.post_against(other, faction).is_some())
+            let gate = || {
+                bodies
+                    .crowd
+                    .gate_against(Spot { map, cell }, view.class(), faction)
+            };
+            others
+                .find(|&other| other != walker && bodies.post_against(other, faction).is_some())
+                .or_else(gate)
         };
         let mut fronts = [site, reach.entry].map(|toward| Front {
             open: BinaryHeap::new(),

@@ -52,7 +52,11 @@ impl Bodies<'_, '_> {
         let body = self.all.get(agent).ok()?;
         let bars = body.motion.is_solid()
             && body.motion.route().is_empty()
-            && (body.solid?.holds_ground() || self.is_enemy(&body, faction));
+            && (body.solid?.holds_ground() || self.is_enemy(&body, faction))
+            || self
+                .crowd
+                .gate_against(body.position.spot(), MoveClass::WALKER, faction)
+                == Some(agent);
         bars.then(|| (body.position.zone(), body.position.cell()))
     }
 }
@@ -60,8 +64,9 @@ impl Bodies<'_, '_> {
 #[derive(Default)]
 pub(super) struct Census {
     classes: Option<EntityHashMap<Classes>>,
-    /// Read with the classes.
+    /// Those who are wide, and those who are not on the floor. Both are read with the classes.
     pub(super) wide: Vec<Entity>,
+    pub(super) ghosts: Vec<Entity>,
     held_squares: Option<HashSet<(Entity, Cell)>>,
 }
 
@@ -73,6 +78,8 @@ impl Census {
             bodies.all.iter().for_each(|body| {
                 let own @ (zone, class) = (body.position.zone(), body.motion.class());
                 self.wide.extend((class.side() > 1).then_some(body.entity));
+                self.ghosts
+                    .extend((!body.motion.is_solid()).then_some(body.entity));
                 if last.replace(own) != Some(own)
                     && let known = all.entry(zone).or_default()
                     && let Err(place) = known.binary_search(&class)
@@ -97,7 +104,7 @@ impl Census {
             });
             held
         });
-        let near = super::areas::widened(Area::new(square(area.min), square(area.max)), 1);
+        let near = Area::new(square(area.min), square(area.max)).widened(1);
         !held.is_empty() && near.cells().any(|square| held.contains(&(zone, square)))
     }
 }

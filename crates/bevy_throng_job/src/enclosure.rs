@@ -1,6 +1,6 @@
 //! What some cells cut off from the rest of their region when they are closed.
 
-use super::areas::{neighbours, widened};
+use super::areas::neighbours;
 use bevy_platform::collections::HashMap;
 use bevy_throng_core::nav::{Area, Cell, ClassView, Region};
 use smallvec::SmallVec;
@@ -62,7 +62,7 @@ pub(super) fn cut_by(
         let going = sides.iter().flatten().filter(|side| side.1).count();
         let is_vast = seen.len() > LARGEST_ENCLOSURE * spreads.len();
         let size = |&side: &usize| {
-            let is_beside = widened(closed, 1).contains(starts[side]);
+            let is_beside = closed.widened(1).contains(starts[side]);
             sides[side]
                 .map(|(weight, goes_on)| (is_vast && goes_on, weight << usize::from(is_beside)))
         };

@@ -1,13 +1,45 @@
 //! The names of kinds of jobs, of kinds of items and of skills.
 
-use bevy_ecs::intern::{Interned, Interner};
+use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use std::{cmp::Ordering, fmt};
+use std::{
+    cmp::Ordering,
+    fmt,
+    hash::{Hash, Hasher},
+    sync::{LazyLock, Mutex, PoisonError},
+};
 
 /// Names are never freed, so this bounds what a file can leave behind.
 const MAX_BYTES: usize = 255;
 
-static NAMES: Interner<str> = Interner::new();
+/// One word, since a colony holds millions. It is read with no lock, and equal names are at one address.
+#[derive(Clone, Copy, Eq)]
+struct SharedName(&'static &'static str);
+
+impl SharedName {
+    fn new(name: &str) -> Self {
+        static ALL: LazyLock<Mutex<HashMap<&str, SharedName>>> = LazyLock::new(Mutex::default);
+        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        all.get(name).copied().unwrap_or_else(|| {
+            let new = Self(Box::leak(Box::new(&*String::from(name).leak())));
+            *all.entry(*new.0).or_insert(new)
+        })
+    }
+}
+
+impl PartialEq for SharedName {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Hash for SharedName {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
 
 macro_rules! name_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -15,7 +47,7 @@ macro_rules! name_type {
         ///
         /// It is made from a `&str`, of which the first 255 bytes count. That takes a lock, so keep the result.
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-        pub struct $name(Interned<str>);
+        pub struct $name(SharedName);
 
         impl $name {
             /// Its name.
@@ -26,7 +58,7 @@ macro_rules! name_type {
 
         impl From<&str> for $name {
             fn from(name: &str) -> Self {
-                Self(NAMES.intern(&name[..name.floor_char_boundary(MAX_BYTES)]))
+                Self(SharedName::new(&name[..name.floor_char_boundary(MAX_BYTES)]))
             }
         }
 
@@ -88,7 +120,7 @@ name_type! {
 
 impl JobKind {
     pub(super) fn haul() -> Self {
-        static HAUL: std::sync::LazyLock<JobKind> = std::sync::LazyLock::new(|| "haul".into());
+        static HAUL: LazyLock<JobKind> = LazyLock::new(|| "haul".into());
         *HAUL
     }
 }

@@ -38,6 +38,12 @@ enum Listed<'a> {
     Strays(ItemKind, Level, &'a Sites<Shelf>),
 }
 
+fn has_any<K: Copy + Ord>(sites: &Sites<K>, query: SiteQuery) -> bool {
+    sites
+        .in_reach(query, |_, _| ControlFlow::Break(()))
+        .is_some()
+}
+
 /// The highest cost, after a `way` that is known, at which one of this rank could be better than `best`.
 fn ceiling(best: Option<Offer>, rank: Rank, way: u64) -> Option<u64> {
     match best {
@@ -60,7 +66,11 @@ impl<'a> BoardView<'a, '_, '_> {
                 continue;
             };
             let found = match list {
-                Listed::Jobs(terms, sites) if self.lack(&own, terms).is_none() => {
+                // Most lists have nothing near enough, which is quicker to tell than whether there are items or room.
+                Listed::Jobs(terms, sites)
+                    if terms.missing.is_empty()
+                        || has_any(sites, query) && self.lack(&own, terms).is_none() =>
+                {
                     let accepts = |cell, (id, job)| {
                         own.may_use(reach, cell)
                             && self.is_for(&own, job, terms)
@@ -69,7 +79,9 @@ impl<'a> BoardView<'a, '_, '_> {
                     let found = searcher.nearest(sites, query, accepts);
                     found.map(|found| (found.cost, Chore::Job(found.key.0, found.key.1)))
                 }
-                Listed::Strays(kind, level, sites) if self.can_store(&own, kind, level) => {
+                Listed::Strays(kind, level, sites)
+                    if has_any(sites, query) && self.can_store(&own, kind, level) =>
+                {
                     let found = searcher.nearest(sites, query, |cell, shelf| {
                         self.may_visit(&own, reach, (cell, shelf), kind)
                     });

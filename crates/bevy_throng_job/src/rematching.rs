@@ -1,7 +1,7 @@
 //! Who has to be matched again when items, room or a way have come free.
 
 use super::{
-    areas::{bounds, point, widened},
+    areas::{bounds, point},
     barrier::Barrier,
     board::Board,
     crews::{Crew, SMALL_CREW},
@@ -272,7 +272,7 @@ impl Rematch {
                         );
                         is_vast |= cut.may_part_more;
                         let opened = bounds(cut.inside.into_iter().chain([cell]));
-                        opened.inspect(|&opened| self.add_opening(board, zone, widened(opened, 1)));
+                        opened.inspect(|&opened| self.add_opening(board, zone, opened.widened(1)));
                     }
                 }
                 shut.remove(&(zone, cell));

@@ -25,8 +25,9 @@ use bevy_throng_core::{
 /// When it does its work, within a stage.
 pub const TURN: Turn = Turn::WORK.then("jobs");
 
-/// How many workers and chores are matched in a tick. The rest wait for the next.
-const MATCHED_PER_TICK: usize = 4_096;
+/// A tick matches so many workers and chores, or one for each so many workers if that is more. The rest wait.
+const MATCHED_PER_TICK: usize = 2_048;
+const WORKERS_PER_MATCH: usize = 50;
 
 pub(super) fn has_work(world: &World) -> bool {
     let (board, items) = (world.resource::<Board>(), world.resource::<Items>());
@@ -55,8 +56,11 @@ fn match_up(mut dispatcher: Dispatcher, mut searchers: Local<PerThread<SiteSearc
 /// Matching waits until minds have asked, so that one who has just finished a job is in the running
 /// for what that has made.
 pub(super) fn open_board(world: &mut World) {
+    let count = |workers: Query<(), With<super::Worker>>| workers.count();
+    let workers = world.run_system_cached(count).unwrap_or(0);
     let mut board = world.resource_mut::<Board>();
-    (board.allowance, board.census) = (MATCHED_PER_TICK, Default::default());
+    board.allowance = MATCHED_PER_TICK.max(workers / WORKERS_PER_MATCH);
+    board.census = Default::default();
     let _ = world.run_system_cached(keep_dates);
     let _ = world.run_system_cached(follow_movers);
     let _ = world.run_system_cached(follow_targets);

@@ -141,7 +141,7 @@ impl UnitTurn<'_, '_> {
         self.agent.own_intents().any(|(_, own)| own.is_move())
     }
 
-    /// Whether a body keeps it off a cell. A wide unit pushes its way.
+    /// Whether a body or a gate keeps it off a cell. A wide unit pushes bodies aside.
     #[inline]
     pub(crate) fn is_taken(&self) -> impl Fn(Cell) -> bool + use<'_> {
         let (motion, map, crowd) = (
@@ -150,7 +150,12 @@ impl UnitTurn<'_, '_> {
             &self.world.crowd,
         );
         let gives_way = motion.is_solid() && motion.class().side() == 1;
-        move |cell| gives_way && crowd.is_taken(Spot { map, cell })
+        let faction = self.faction;
+        move |cell| {
+            let spot = Spot { map, cell };
+            gives_way && crowd.is_taken(spot)
+                || crowd.gate_against(spot, motion.class(), faction).is_some()
+        }
     }
 
     /// Starts a move in place of any that it has.

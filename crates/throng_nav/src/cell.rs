@@ -233,6 +233,12 @@ impl Area {
         own.distance(other.nearest_to(own))
     }
 
+    /// The cells within so many columns and rows of it.
+    #[inline]
+    pub fn widened(self, margin: u16) -> Self {
+        Self::around(self.min, margin).union(Self::around(self.max, margin))
+    }
+
     /// The smallest area that holds both, on this one's level.
     #[inline]
     pub fn union(self, other: Self) -> Self {

@@ -61,7 +61,7 @@ impl MoveClass {
 
     /// The cells on which it would cover some of an area.
     #[inline]
-    pub(crate) fn cells_touching(self, area: Area) -> Area {
+    pub fn cells_touching(self, area: Area) -> Area {
         let min = Area::around(area.min, u16::from(self.side()) - 1).min;
         Area { min, ..area }
     }

@@ -1,4 +1,4 @@
-//! Buildings, gates, and hordes that break in.
+//! Buildings, and hordes that break in.
 
 use crate::kit::*;
 use bevy_throng::{
@@ -117,38 +117,6 @@ fn the_closed_cells_are_those_of_the_buildings_whatever_becomes_of_them() {
             .filter(|&cell| !is_open(&mut sim, cell));
         assert_eq!(BTreeSet::from_iter(closed), covered, "tick {}", sim.tick());
     }
-}
-
-#[test]
-fn each_gate_lets_its_own_faction_through_and_no_other() {
-    let mut sim = Sim::open(30);
-    sim.edit(MapEdit::Fill(
-        Area::new(at(15, 0), at(15, 29)),
-        Terrain::WALL,
-    ));
-    let gates = [(5, 3), (24, 4)].map(|(y, faction)| {
-        sim.edit(MapEdit::Set(at(15, y), Terrain::GROUND));
-        sim.spawn(at(15, y), (Gate, Faction(faction)))
-    });
-    // Each begins before the other's gate, and the third has none.
-    for (faction, y, through) in [(3, 24, Some(5)), (4, 5, Some(24)), (5, 5, None)] {
-        let walker = sim.spawn(at(5, y), (Solid::default(), Faction(faction)));
-        let (walk, mut crossed) = (sim.start(walker, GoTo::new(at(25, y))), None);
-        while sim.ended(walk).is_none() {
-            sim.run(1);
-            crossed = crossed.or(Some(sim.cell(walker))
-                .filter(|cell| cell.x == 15)
-                .map(|cell| cell.y));
-            assert!(sim.tick() < 2_000, "faction {faction} is still on its way");
-        }
-        assert_eq!(crossed, through, "faction {faction}");
-        assert_eq!(
-            matches!(sim.finish(walk), Err(Failure::Blocked(_))),
-            through.is_none()
-        );
-        sim.world().despawn(walker);
-    }
-    assert_eq!(gates.map(|gate| sim.cell(gate)), [at(15, 5), at(15, 24)]);
 }
 
 /// A wall down the middle, with a gap at its top if that is asked for.

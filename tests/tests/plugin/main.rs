@@ -16,6 +16,7 @@ mod extremes;
 mod fields;
 mod format_1;
 mod format_2;
+mod gates;
 mod holds;
 mod interest;
 mod items;

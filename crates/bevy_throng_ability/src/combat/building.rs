@@ -102,9 +102,12 @@ pub(super) fn take_room(
         vacated,
         changed,
     } = &mut *footprints;
+    let site = |at: &Position, motion, is_dead: bool| {
+        (at.is_placed() && !is_dead).then(|| (at.zone(), body_of(at, motion)))
+    };
     // A load sees each as it is, so whatever has changed its place, side or class counts at once.
     for (building, _, at, motion, is_dead) in &buildings {
-        let body = (at.is_placed() && !is_dead).then(|| (at.zone(), body_of(at, motion)));
+        let body = site(at, motion, is_dead);
         if body != taken.get(&building).copied() || body.is_some() && !is_founded(motion) {
             changed.push(building);
         }
@@ -118,7 +121,7 @@ pub(super) fn take_room(
         );
     }
     for (building, _, at, motion, is_dead) in buildings.iter_many(&*changed) {
-        let new = (at.is_placed() && !is_dead).then(|| (at.zone(), body_of(at, motion)));
+        let new = site(at, motion, is_dead);
         vacated.extend(taken.remove(&building).filter(|&old| Some(old) != new));
         taken.extend(new.map(|new| (building, new)));
     }

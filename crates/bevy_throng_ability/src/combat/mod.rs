@@ -34,6 +34,7 @@ use bevy_throng_core::{
     TickAppExt,
     action::ActionAppExt,
     brain::{BrainAppExt, Turn},
+    movement::Gateways,
     state::StoreAppExt,
 };
 
@@ -59,6 +60,7 @@ impl Plugin for CombatPlugin {
             .init_resource::<impact::Impacts>()
             .init_resource::<Projectiles>()
             .init_resource::<building::Footprints>()
+            .init_resource::<gate::GateList>()
             .init_resource::<StormFields>()
             .save_message::<Attacked>()
             .save_message::<Hit>()
@@ -76,8 +78,10 @@ impl Plugin for CombatPlugin {
                     building::take_room,
                 ),
             )
+            .add_intake(TURN.then("gates"), gate::has_news, gate::tell_movement)
+            .add_intake(Gateways::TURN, |_| false, gate::tell_movement)
             .add_turn(Act, TURN, (attack::recover, cooldown::forget_old))
-            .add_turn(Sense, TURN, (gate::open_and_shut, storm::renew))
+            .add_turn(Sense, TURN, storm::renew)
             .add_turn(FirstStep, TURN, projectile::fly)
             .add_store::<cooldown::RecoveryStore>()
             .add_store::<projectile::ProjectileStore>()

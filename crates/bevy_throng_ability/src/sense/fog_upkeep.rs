@@ -7,7 +7,6 @@ use super::{
     shadows::{MIDDLE, Walls, ones},
     sight::Wedge,
 };
-use crate::geometry::around;
 use bevy_ecs::{
     entity::{EntityHashMap, EntityHashSet},
     entity_disabling::Disabled,
@@ -295,7 +294,7 @@ pub(super) fn follow_maps(
             && let Some((bits, fog)) = changed.get(&zone).zip(zones.get(&zone))
             && bits.any_in(
                 Blocks::new(fog.walls.size),
-                around(post.body(), post.range.into()),
+                post.body().widened(post.range.into()),
             )
         {
             viewer.look(viewer.counted.post, zones);

@@ -1,7 +1,7 @@
 //! Asking what an agent sees.
 
 use super::{Cone, Sight, sight::Wedge};
-use crate::geometry::{around, body_of, facing_cells, is_within, offset};
+use crate::geometry::{body_of, facing_cells, is_within, offset};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng_core::{
     Position,
@@ -111,7 +111,7 @@ impl Senses<'_, '_> {
     /// Whether a foe may be within the eye's range and so many cells more. It reads a few bits.
     #[inline]
     pub fn may_see_foe(&self, eye: &Eye, margin: u16) -> bool {
-        let area = around(eye.body, margin.saturating_add(eye.range.into()));
+        let area = eye.body.widened(margin.saturating_add(eye.range.into()));
         self.nearby.may_find(eye.map, area, self.foes_of(eye))
     }
 
@@ -155,7 +155,7 @@ impl Senses<'_, '_> {
     fn foes_faced(&self, eye: &Eye) -> impl Iterator<Item = Neighbor> {
         let near = self.nearby.members(
             eye.map,
-            around(eye.body, eye.range.into()),
+            eye.body.widened(eye.range.into()),
             self.foes_of(eye),
         );
         near.filter(|foe| foe.entity != eye.agent && eye.faces(foe.footprint()))

@@ -115,7 +115,11 @@ impl Ground<'_> {
     #[inline]
     fn awaits_steering(&mut self, actor: &mut Actor, legs: &Legs) -> bool {
         let (motion, has_danger) = (&*legs.motion, self.layers.has_danger(legs.position));
-        if has_danger || motion.is_solid() && is_traffic(&motion.route) {
+        let gates = &self.layers.gates;
+        if has_danger
+            || motion.is_solid() && is_traffic(&motion.route)
+            || !gates.is_empty() && gates.bars(legs.position.spot, &motion.route, legs.passer())
+        {
             self.scratch.rerouted.push(*actor.entity);
         }
         let waits = has_danger

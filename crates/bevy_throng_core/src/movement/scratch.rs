@@ -73,6 +73,8 @@ pub(crate) struct WalkScratch {
     pub(super) doubtful_ends: Vec<MoveEnd>,
     pub(super) displacements: Vec<Displacement>,
     pub(super) solids: SolidScratch,
+    /// Those who are not solid and have stopped at a gate, with the tick.
+    pub(super) at_gates: Vec<(u32, AgentId, Entity)>,
 }
 
 #[derive(Default)]

@@ -64,10 +64,23 @@ impl<'a> Ground<'a> {
             if legs.motion.is_solid() {
                 return (!legs.motion.route.is_empty()).then(|| self.tick());
             }
+            if !self.layers.gates.is_empty() && self.stops_at_gate(legs, who) {
+                return Some(self.tick() + 1);
+            }
             let step = legs.motion.route.pop_step()?;
             self.take(step, legs, who);
         }
         self.next_due(legs.motion)
+    }
+
+    /// Leaves one who is not solid, and whose next step is into an enemy's gate, to the pass for conflicts.
+    #[inline(never)]
+    fn stops_at_gate(&mut self, legs: &Legs, (&entity, agent): (&Entity, &Agent)) -> bool {
+        let step = legs.motion.route.next_step();
+        let stops = step.is_some_and(|step| self.gate_against(legs, step).is_some());
+        let stop = (self.tick(), agent.id, entity);
+        self.scratch.at_gates.extend(stops.then_some(stop));
+        stops
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::{
     Motion, Solid, SolidSettings,
+    gateways::{Gateway, Passer},
     scratch::{WalkScratch, Walks},
     solid::floor::Floors,
     steering::layers::CostLayers,
@@ -13,7 +14,7 @@ use crate::{
         passes::{Passes, Select},
         pool::IntentPool,
     },
-    agent::Position,
+    agent::{Faction, Position},
     tick::{
         SUBTICKS, ThrongSettings,
         parallel::{FEW, impl_columns, untracked},
@@ -26,7 +27,7 @@ use bevy_ecs::{
     prelude::*,
     system::{SystemChangeTick, SystemParam},
 };
-use throng_nav::{ClassView, MapId, MoveClass};
+use throng_nav::{ClassView, MapId, MoveClass, RouteStep};
 
 /// Some rows of the components that moving changes.
 pub(crate) struct LegColumns<'a> {
@@ -34,12 +35,14 @@ pub(crate) struct LegColumns<'a> {
     pub(crate) positions: &'a mut [Position],
     changed: &'a mut [Tick],
     pub(super) solids: Option<&'a mut [Solid]>,
+    factions: Option<&'a [Faction]>,
 }
 impl_columns!(LegColumns {
     motions,
     positions,
     changed,
-    solids
+    solids,
+    factions
 });
 
 /// One agent's row of them.
@@ -49,6 +52,15 @@ pub(crate) struct Legs<'a> {
     /// When Bevy last saw the position change.
     pub(super) changed: &'a mut Tick,
     pub(super) solid: Option<&'a mut Solid>,
+    /// A reference, so that it is only fetched from memory where there are gates.
+    faction: Option<&'a Faction>,
+}
+
+impl Legs<'_> {
+    #[inline(always)]
+    pub(super) fn passer(&self) -> Passer {
+        (self.motion.class, self.faction.copied().unwrap_or_default())
+    }
 }
 
 impl LegColumns<'_> {
@@ -62,6 +74,12 @@ impl LegColumns<'_> {
             .inspect(|solids| prefetch(&solids[row]));
     }
 
+    #[inline(always)]
+    pub(super) fn passer(&self, row: usize) -> Passer {
+        let faction = self.factions.map(|factions| factions[row]);
+        (self.motions[row].class, faction.unwrap_or_default())
+    }
+
     #[inline]
     pub(crate) fn row(&mut self, row: usize) -> Legs<'_> {
         Legs {
@@ -69,6 +87,7 @@ impl LegColumns<'_> {
             position: &mut self.positions[row],
             changed: &mut self.changed[row],
             solid: self.solids.as_mut().map(|solids| &mut solids[row]),
+            faction: self.factions.and_then(|factions| factions.get(row)),
         }
     }
 }
@@ -91,7 +110,7 @@ pub(crate) struct Ground<'a> {
 
 type WalkerData = (
     ActorData,
-    Option<&'static mut Solid>,
+    (Option<&'static mut Solid>, Option<&'static Faction>),
     &'static mut Motion,
     &'static mut Position,
 );
@@ -106,6 +125,15 @@ pub(crate) struct Walkers<'w, 's> {
     settings: Res<'w, ThrongSettings>,
     solid_settings: Res<'w, SolidSettings>,
     change_tick: SystemChangeTick,
+}
+
+impl<'a> Ground<'a> {
+    /// The gateway that keeps an agent from taking a step.
+    #[inline(always)]
+    pub(super) fn gate_against(&self, legs: &Legs, step: RouteStep) -> Option<&'a Gateway> {
+        let gates = &self.layers.gates;
+        (!gates.is_empty()).then(|| gates.against(legs.position.spot, step, legs.passer()))?
+    }
 }
 
 impl Walkers<'_, '_> {
@@ -252,13 +280,15 @@ impl Walkers<'_, '_> {
             ..
         } = &mut *self.walks;
         let mut ground = ground(zones, floors, layers, threads.first());
-        let (item, mut solid, mut motion, mut position) = self.query.get_mut(agent).ok()?;
+        let (item, (mut solid, faction), mut motion, mut position) =
+            self.query.get_mut(agent).ok()?;
         let mut changed = position.last_changed();
         let mut legs = Legs {
             motion: motion.bypass_change_detection(),
             position: position.bypass_change_detection(),
             changed: &mut changed,
             solid: solid.as_mut().map(Mut::bypass_change_detection),
+            faction,
         };
         let result = self
             .passes
@@ -273,26 +303,34 @@ impl Walkers<'_, '_> {
 fn with_tables(query: &mut Query<WalkerData>, work: impl FnOnce(Tables)) {
     let tables = query.contiguous_iter_mut().into_iter().flatten();
     let (tables, mut ticks): (Vec<_>, Vec<_>) = tables
-        .map(|(actors, solids, motions, positions)| {
+        .map(|(actors, (solids, factions), motions, positions)| {
             let (positions, ticks) = ContiguousMut::bypass_change_detection_split(positions);
             (
-                (actors, solids.map(untracked), untracked(motions), positions),
+                (
+                    actors,
+                    (solids.map(untracked), factions),
+                    untracked(motions),
+                    positions,
+                ),
                 ticks,
             )
         })
         .unzip();
     let tables = tables.into_iter().zip(&mut ticks);
-    let tables = tables.map(|((actors, solids, motions, positions), ticks)| {
-        let changed = ticks.changed_mut();
-        (
-            ActorColumns::new(actors),
-            LegColumns {
-                motions,
-                positions,
-                changed,
-                solids,
-            },
-        )
-    });
+    let tables = tables.map(
+        |((actors, (solids, factions), motions, positions), ticks)| {
+            let changed = ticks.changed_mut();
+            (
+                ActorColumns::new(actors),
+                LegColumns {
+                    motions,
+                    positions,
+                    changed,
+                    solids,
+                    factions,
+                },
+            )
+        },
+    );
     work(tables.collect());
 }

@@ -97,7 +97,7 @@ impl Nearby<'_, '_> {
         accepts: impl Fn(&Neighbor) -> bool,
     ) -> Option<Neighbor> {
         let index = self.index.map(map)?;
-        let area = Area::around(body.min, range).union(Area::around(body.max, range));
+        let area = body.widened(range);
         let blocks = index.blocks_with(area, is_wanted).map(|(block, min)| {
             let max = Area::around(min, (1 << BLOCK_SHIFT) - 1 + index.overhang).max;
             (squared_gap(Area { min, max }, body) as u32, block as u32)

@@ -11,10 +11,16 @@ use super::{
 };
 use crate::{FrameSystems, stage::Stage};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
-use bevy_throng::{life::Dead, prelude::*};
+use bevy_throng::{
+    life::Dead,
+    prelude::*,
+    spatial::{Faction, Nearby},
+};
 use bevy_throng_net::RemoteAgent;
 use throng_scenes::Role;
 
+/// A gate is drawn shut while an enemy is so near.
+const WARY_RANGE: u16 = 4;
 const ROOF: Paint = Paint(Plain, 0x2f6fd0);
 const WOOD: Paint = Paint(Plain, 0x6e4a2f);
 
@@ -40,14 +46,20 @@ fn draw(
     agents: Query<(
         &Role,
         Option<&Pose>,
-        Has<Solid>,
+        Option<&Position>,
         Has<Dead>,
         Option<&RemoteAgent>,
     )>,
     (stage, surfaces, mut meshes): (Res<Stage>, Res<Surfaces>, ResMut<Assets<Mesh>>),
+    nearby: Nearby,
     mut drawn: Local<Drawn>,
     mut commands: Commands,
 ) {
+    let is_threatened = |at: &Position| {
+        nearby
+            .nearest(at.zone(), at.cell(), WARY_RANGE, Faction::MOBS)
+            .is_some()
+    };
     let built = newcomers
         .iter()
         .filter(|(_, role)| matches!(role, Role::Tower | Role::Gate | Role::Keep));
@@ -56,12 +68,12 @@ fn draw(
         let wanted = agents
             .get(agent)
             .ok()
-            .and_then(|(role, pose, is_solid, is_dead, remote)| {
+            .and_then(|(role, pose, position, is_dead, remote)| {
                 let look = match role {
                     _ if is_dead || remote.is_some_and(|remote| remote.is_dead) => Look::Ruin,
                     Role::Tower => Look::Tower,
                     Role::Keep => Look::Keep,
-                    _ if is_solid => Look::ShutGate,
+                    _ if position.is_some_and(is_threatened) => Look::ShutGate,
                     _ => Look::OpenGate,
                 };
                 // A new pose is at the origin until it has been worked out.

@@ -35,7 +35,7 @@ use bevy_throng::{
     spatial::{Faction, Provokes},
 };
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
 /// In each settlement, and the default for the scene.
 pub(crate) const COLONISTS: u64 = 12;
@@ -267,12 +267,19 @@ pub(crate) fn start(
         standing,
         rng,
     });
-    let _ = world.run_system_cached_with(found, grid);
+    // A few at a time, since Bevy's queues of commands keep the size that they have grown to.
+    for first in (0..count).step_by(64) {
+        let _ = world.run_system_cached_with(found, (&grid, first..count.min(first + 64)));
+    }
 }
 
 /// Lights each fire, and gives each settlement its provisions and its first orders.
-fn found(In(grid): In<Grid>, mut office: marks::Office, mut orders: Orders) {
-    for number in 0..office.colony.settlements.len() {
+fn found(
+    (InRef(grid), In(numbers)): (InRef<Grid>, In<Range<usize>>),
+    mut office: marks::Office,
+    mut orders: Orders,
+) {
+    for number in numbers {
         let (zone, camp) = (office.colony.zone, office.colony.settlements[number].camp);
         for (item, amount, right) in [("meal", 20, -1), ("grain", 12, 0), ("stone", 16, 1)] {
             let cell = camp
@@ -281,7 +288,7 @@ fn found(In(grid): In<Grid>, mut office: marks::Office, mut orders: Orders) {
             orders.add_items(Stow::Cell(zone, cell.unwrap_or(camp)), item, amount);
         }
         office.post(Labour::Cook, camp, number);
-        office.oversee(&grid, number);
+        office.oversee(grid, number);
     }
 }
 

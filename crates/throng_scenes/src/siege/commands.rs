@@ -142,8 +142,7 @@ impl Builders<'_, '_> {
             (grid.is_open(MoveClass::WALKER, cell) || is_rampart && work == Work::Gate)
                 && self.fog.seen(zone, Faction::PLAYERS, cell) == Seen::Now
         };
-        let around =
-            Area::around(area.min, BUILDING_RANGE).union(Area::around(area.max, BUILDING_RANGE));
+        let around = area.widened(BUILDING_RANGE);
         area.cells().all(is_site)
             && self
                 .nearby

@@ -114,13 +114,9 @@ impl Survey {
 
     /// The few cells that the rows do not tell of: damaged walls, gates and links.
     fn add_details(&mut self, view: ClassView, goal: StormGoal, ground: &Battlefield) {
-        let (field, side) = (&mut self.field, u16::from(goal.class.side()));
+        let field = &mut self.field;
         let mut change = |cell: Cell, change: &dyn Fn(u16) -> u16| {
-            let touching = Area {
-                min: Area::around(cell, side - 1).min,
-                max: cell,
-            };
-            for cell in touching.cells() {
+            for cell in goal.class.cells_touching(Area::around(cell, 0)).cells() {
                 field
                     .index(cell)
                     .into_iter()

@@ -229,7 +229,7 @@ fn surroundings(field: &GoalField) -> Option<Area> {
         .iter()
         .map(around)
         .reduce(Area::union)?;
-    Some(Area::around(min, spared(field)).union(Area::around(max, spared(field))))
+    Some(Area { min, max }.widened(spared(field)))
 }
 
 /// Adds the way from near the formation to the marcher's own place.

@@ -63,7 +63,7 @@ impl MapOpening {
     }
 
     fn widened(self, margin: u16) -> Area {
-        Area::around(self.area.min, margin).union(Area::around(self.area.max, margin))
+        self.area.widened(margin)
     }
 
     /// Joins it with the one of its district, which bounds their number. Returns the sum.

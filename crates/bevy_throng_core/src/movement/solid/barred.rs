@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     action::{Target, kind_id::KindId},
-    movement::MoveArgument,
+    movement::{Gateway, MoveArgument},
 };
 
 /// How long one waits for a friend who is at work, or for room at a goal.
@@ -66,8 +66,8 @@ impl ConflictPass<'_, '_> {
             FAR_DETOUR
         };
         if may_go_far
-            && shared.is_none()
-            && self.detour(agent, goal_range, Avoided::Immovable, most_cells)
+            && (shared.is_none() && self.detour(agent, goal_range, Avoided::Immovable, most_cells)
+                || !is_at_work && self.take_other_crossing(agent, goal_range))
         {
             return;
         }
@@ -90,6 +90,36 @@ impl ConflictPass<'_, '_> {
         } else {
             self.give_up(agent, other);
         }
+    }
+
+    /// The same for an enemy's gate, and for one who need not be solid.
+    pub(super) fn go_round_gate(&mut self, agent: AgentIndex, gate: Gateway) {
+        let trip = self.trip(agent);
+        let goal_range = trip.and_then(|trip| self.goal_range(agent, &trip));
+        let shared = goal_range
+            .is_none()
+            .then(|| self.share_far_detour(agent))
+            .flatten();
+        if shared.is_none() && self.memory.detours.is_spent() {
+            return self.wait(agent, 1);
+        }
+        let mut finds = |most_cells| self.detour(agent, goal_range, Avoided::Immovable, most_cells);
+        if shared.unwrap_or_else(|| finds(NEAR_DETOUR) || trip.is_some() && finds(FAR_DETOUR))
+            || trip.is_some() && self.take_other_crossing(agent, goal_range)
+        {
+            return;
+        }
+        let (by, id) = gate.keeper;
+        let blocked = (
+            self.entity(agent),
+            MoveChange::Blocked {
+                by,
+                id,
+                is_enemy: true,
+            },
+        );
+        self.memory.move_changes.extend(trip.map(|_| blocked));
+        self.halt(agent);
     }
 
     /// Ends its move, and names the one who blocks it. One who may end short of its goal does so.

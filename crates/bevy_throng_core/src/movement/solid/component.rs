@@ -181,7 +181,7 @@ impl Default for SolidSettings {
     }
 }
 
-/// The solid agents whose move an enemy has ended in this tick, by standing in the way.
+/// The agents whose move an enemy has ended in this tick, by standing in the way.
 #[derive(Resource, Default)]
 pub struct Standoffs(pub(super) Vec<(Entity, Entity)>);
 

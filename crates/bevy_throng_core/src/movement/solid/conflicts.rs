@@ -311,7 +311,7 @@ impl<'b> ConflictPass<'_, 'b> {
         }
     }
 
-    fn run(&mut self, conflicts: &[Conflict]) {
+    fn run(&mut self, conflicts: &[Conflict], at_gates: impl Iterator<Item = Entity>) {
         let mut indices = std::mem::take(&mut self.memory.indices);
         indices.extend(
             conflicts
@@ -345,6 +345,14 @@ impl<'b> ConflictPass<'_, 'b> {
             last.inspect(|&index| self.resolve(index, 0));
         }
         self.end_pushing();
+        for agent in at_gates {
+            if let Some(index) = self.index_of(agent)
+                && let Some(step) = self.motion(index).route.next_step()
+                && let Some(gate) = self.gate_against(index, step)
+            {
+                self.go_round_gate(index, gate);
+            }
+        }
         indices.clear();
         self.memory.indices = indices;
     }
@@ -359,19 +367,26 @@ pub(super) fn resolve_conflicts(
 ) {
     standoffs.0.clear();
     let mut conflicts = std::mem::take(&mut memory.conflicts);
+    let (now, mut at_gates) = (walkers.passes.clock.tick(), Vec::new());
     for scratch in walkers.walks.threads.iter_mut() {
         conflicts.append(&mut scratch.solids.conflicts);
+        at_gates.extend(scratch.at_gates.drain(..).filter(|stop| stop.0 == now));
     }
-    if conflicts.is_empty() {
+    if conflicts.is_empty() && at_gates.is_empty() {
         return memory.conflicts = conflicts;
     }
     let _span = tracing::info_span!("conflicts").entered();
     conflicts.sort_unstable_by_key(|conflict| conflict.rank);
-    walkers.walks.floors.expect(zones.id_count());
-    let (kinds, now) = (&walkers.passes.kinds, walkers.passes.clock.tick());
-    let hands = kinds.mask(Slot::HANDS);
+    at_gates.sort_unstable();
+    at_gates.dedup();
+    if !conflicts.is_empty() {
+        walkers.walks.floors.expect(zones.id_count());
+    }
+    let hands = walkers.passes.kinds.mask(Slot::HANDS);
     walkers.with_all(&zones, |mut tables, ground, pool| {
-        tables.retain(|(actors, legs)| legs.solids.is_some() && !actors.entities.is_empty());
+        tables.retain(|(actors, legs)| {
+            (legs.solids.is_some() || !at_gates.is_empty()) && !actors.entities.is_empty()
+        });
         memory.tables.clear();
         for (number, (actors, _)) in (0..).zip(&tables) {
             if let Ok(place) = entities.get_spawned(actors.entities[0]) {
@@ -392,7 +407,7 @@ pub(super) fn resolve_conflicts(
             memory,
             now,
         }
-        .run(&conflicts);
+        .run(&conflicts, at_gates.iter().map(|stop| stop.2));
     });
     for (agent, change) in memory.move_changes.drain(..) {
         walkers.with(&zones, agent, |actor, legs, _| match change {

@@ -5,15 +5,16 @@ use super::{
     floor::flanks,
 };
 use crate::{
-    agent::Faction,
     movement::{
         Detour, DetourCause, MoveArgument,
+        gateways::Passer,
+        hits::SHORT,
         steering::layers::{route_of, walking_steps},
     },
     tick::due::Due,
 };
 use throng_nav::{
-    Area, Cell, Direction, MapId, MoveClass, Spot, SteerError, SteerQuery, Steered, Steerer,
+    Area, Cell, Direction, MapId, Route, Spot, SteerError, SteerQuery, Steered, Steerer,
 };
 
 /// How many cells a detour expands: round a few bodies, round one who will soon be done, and round by
@@ -52,12 +53,17 @@ pub(super) struct Detours {
     steerers: [Steerer; 2],
     /// Cells expanded in this tick.
     work: u32,
+    /// The same by searches that take stairs and portals, which have a budget of their own.
+    pub(super) crossing_work: u32,
     latest_far: Option<FarDetour>,
 }
 
+/// All that decides what bars a walker, the last being whether it is solid.
+type WalkerKind = (MapId, Passer, bool);
+
 /// What a far search of this tick has found, which serves others who are barred near it.
 struct FarDetour {
-    by: (MapId, MoveClass, Faction),
+    by: WalkerKind,
     ends: [Cell; 2],
     /// `None` if there is no way.
     steps: Option<Vec<Direction>>,
@@ -71,7 +77,7 @@ impl Detours {
     /// Returns the tick's work.
     pub(super) fn end_tick(&mut self) -> u32 {
         self.latest_far = None;
-        std::mem::take(&mut self.work)
+        std::mem::take(&mut self.work) + std::mem::take(&mut self.crossing_work)
     }
 }
 
@@ -82,6 +88,15 @@ impl ConflictPass<'_, '_> {
     }
 
     fn is_avoided(&self, agent: AgentIndex, spot: Spot, avoided: Avoided) -> bool {
+        let gates = &self.ground.layers.gates;
+        if !gates.is_empty()
+            && let (class, faction) = self.passer(agent)
+            && gates.at(spot, (class.with_side(1), faction)).is_some()
+        {
+            return true;
+        } else if !self.motion(agent).is_solid() {
+            return false;
+        }
         let holder = self
             .floor(spot)
             .and_then(|floor| self.holder(floor.at(spot.cell)));
@@ -162,7 +177,7 @@ impl ConflictPass<'_, '_> {
             .find(|&&(join, _)| join == found.end && goal_range.is_none());
         self.take_detour(
             agent,
-            &steps,
+            &route_of(&steps),
             join.map_or(LOOK_OUT, |&(_, replaced)| replaced),
         );
         true
@@ -211,15 +226,15 @@ impl ConflictPass<'_, '_> {
             &join(after(last), end)?,
         ]
         .concat();
-        self.take_detour(agent, &way, replaced);
+        self.take_detour(agent, &route_of(&way), replaced);
         Some(true)
     }
 
-    fn kind_of_walker(&self, agent: AgentIndex) -> (MapId, MoveClass, Faction) {
+    fn kind_of_walker(&self, agent: AgentIndex) -> WalkerKind {
         (
             self.spot(agent).map,
-            self.motion(agent).class,
-            self.solid(agent).faction,
+            self.passer(agent),
+            self.motion(agent).is_solid(),
         )
     }
 
@@ -245,8 +260,7 @@ impl ConflictPass<'_, '_> {
         range: GoalRange,
         avoided: Avoided,
     ) -> Option<Vec<Cell>> {
-        let (from, class, Area { min, max }) =
-            (self.spot(agent), self.motion(agent).class, range.target);
+        let (from, class) = (self.spot(agent), self.motion(agent).class);
         let reach = Some(range.argument.range.saturating_add(class.side().into()))
             .filter(|&reach| reach <= 8)?;
         let view = self.ground.zones.view(from.map, class)?;
@@ -255,8 +269,14 @@ impl ConflictPass<'_, '_> {
                 && !self.is_taken(agent, Spot { cell, ..from }, avoided)
                 && self.is_in_range(agent, cell, range)
         };
-        let around = Area::around(min, reach).union(Area::around(max, reach));
-        Some(around.cells().filter(is_goal).collect())
+        Some(
+            range
+                .target
+                .widened(reach)
+                .cells()
+                .filter(is_goal)
+                .collect(),
+        )
     }
 
     pub(super) fn search(
@@ -275,11 +295,8 @@ impl ConflictPass<'_, '_> {
         let which = usize::from(most_cells < FAR_DETOUR);
         let mut steerer = std::mem::take(&mut self.memory.detours.steerers[which]);
         let (_, legs, row) = self.columns(agent);
-        let surcharges = (self.ground.layers).surcharges(
-            &legs.positions[row],
-            (class, self.solid(agent).faction),
-            false,
-        );
+        let surcharges =
+            (self.ground.layers).surcharges(&legs.positions[row], self.passer(agent), false);
         let margin = most_cells.isqrt() as u16 * 2;
         let query = SteerQuery {
             starts,
@@ -310,19 +327,29 @@ impl ConflictPass<'_, '_> {
         found
     }
 
-    fn take_detour(&mut self, agent: AgentIndex, steps: &[Direction], replaced: usize) {
-        let (from, now) = (self.spot(agent), self.now);
+    /// Puts a way in place of so many steps of the route.
+    pub(super) fn take_detour(&mut self, agent: AgentIndex, way: &Route, replaced: usize) {
+        let (from, now, steps) = (self.spot(agent), self.now, way.steps().count());
+        let is_one_walk = walking_steps(way).count() == steps;
         let mut spots = self.motion(agent).route.spots(from).take(LOOK_OUT);
         let barred = spots.find(|&spot| self.is_taken(agent, spot, Avoided::Immovable));
         drop(spots);
         self.reroute(agent, |route| {
             (0..replaced).for_each(|_| _ = route.pop_step());
-            route.begin_with(&route_of(steps));
-            (replaced, steps.len())
+            route.begin_with(way);
+            // Beyond a crossing it is nowhere near the route that has been filed.
+            (
+                replaced,
+                if is_one_walk {
+                    steps
+                } else {
+                    steps.max(SHORT.into())
+                },
+            )
         });
         self.change(agent, |solid| solid.steps_lost = 0);
         if let Some((barred, extra)) =
-            barred.zip(steps.len().checked_sub(replaced).filter(|&extra| extra > 0))
+            barred.zip(steps.checked_sub(replaced).filter(|&extra| extra > 0))
         {
             let detour = Detour {
                 cause: DetourCause::Bodies,

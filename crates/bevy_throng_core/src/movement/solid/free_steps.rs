@@ -159,7 +159,12 @@ impl<'a> Ground<'a> {
                         _ => !is_on_beat(from),
                     }
             });
-        if floor.at(cell).is_held() || could_cross || floor.is_squeeze(from, direction, class, now)
+        if floor.at(cell).is_held()
+            || could_cross
+            || floor.is_squeeze(from, direction, class, now)
+            || self
+                .gate_against(&legs.row(row), RouteStep::Walk(direction))
+                .is_some()
         {
             return;
         }

@@ -45,6 +45,8 @@ impl ConflictPass<'_, '_> {
             return self.wait(agent, 1);
         } else if self.is_free(agent, step) {
             return self.walk_on(agent);
+        } else if let Some(gate) = self.gate_against(agent, step) {
+            return self.go_round_gate(agent, gate);
         }
         let blockers = self.blockers(agent, step.destination(from));
         let barring = blockers

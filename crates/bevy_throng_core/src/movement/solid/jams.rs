@@ -172,7 +172,7 @@ impl ConflictPass<'_, '_> {
     /// Those who would be in one jam with the agent, if it were on this spot.
     fn others_on_a_move(&self, agent: AgentIndex, at: Spot) -> Vec<AgentIndex> {
         let Area { min, max } = self.motion(agent).class.footprint(at.cell);
-        let around = Area::around(min, JAM_RANGE).union(Area::around(max, JAM_RANGE));
+        let around = Area { min, max }.widened(JAM_RANGE);
         let others = around.cells().filter_map(|cell| {
             let other = self.holder(self.floor(at)?.at(cell))?;
             // A wide one counts once.

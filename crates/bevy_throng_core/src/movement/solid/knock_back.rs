@@ -12,8 +12,8 @@ use throng_nav::{Direction, RouteStep};
 const CELLS_PER_SECOND: u32 = 15;
 
 impl Orders<'_> {
-    /// Throws an agent up to so many cells in a direction. It stops at a closed cell, and if it is solid at a
-    /// solid body. Its actions go on, and its move finds a new route. A frozen agent stays.
+    /// Throws an agent up to so many cells in a direction. It stops at a closed cell or an enemy's gate, and if
+    /// it is solid at a solid body. Its actions go on, and its move finds a new route. A frozen agent stays.
     pub fn knock_back(&mut self, agent: Entity, direction: Direction, cells: u8) {
         // Whoever has just been spawned, teleported or killed must take or leave its room first.
         let place =
@@ -49,7 +49,12 @@ fn knock_back(
                     || floor.is_squeeze(from, direction, class, ground.tick())
             });
             match floor {
-                _ if is_barred || !view.can_step(from, direction) => break,
+                _ if is_barred
+                    || ground.gate_against(legs, step).is_some()
+                    || !view.can_step(from, direction) =>
+                {
+                    break;
+                }
                 Some(_) => ground.tread(step, legs, (actor.entity, actor.agent)),
                 None => ground.take(step, legs, (actor.entity, actor.agent)),
             }

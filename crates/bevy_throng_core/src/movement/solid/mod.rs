@@ -7,6 +7,7 @@ mod barred;
 mod bend;
 mod component;
 mod conflicts;
+mod crossings;
 mod crowded_goals;
 mod detour;
 pub(super) mod floor;

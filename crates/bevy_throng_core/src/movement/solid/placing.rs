@@ -67,11 +67,13 @@ pub(crate) fn place(mut walkers: Walkers, zones: Res<Zones>) {
         .flat_map(|own| std::mem::take(&mut own.solids.unplaced))
         .collect();
     let solids = walkers.query.iter_many(agents);
-    let solids = solids.filter_map(|((entity, agent, .., is_frozen), solid, _, position)| {
-        let is_absent =
-            is_frozen || solid?.flags.contains(SolidFlags::DEAD) || !position.is_placed();
-        Some((!is_absent, agent.id()?, entity, position.spot.map))
-    });
+    let solids = solids.filter_map(
+        |((entity, agent, .., is_frozen), (solid, _), _, position)| {
+            let is_absent =
+                is_frozen || solid?.flags.contains(SolidFlags::DEAD) || !position.is_placed();
+            Some((!is_absent, agent.id()?, entity, position.spot.map))
+        },
+    );
     // Those who leave go first.
     let mut solids: Vec<_> = solids.collect();
     solids.sort_unstable_by_key(|&(is_present, id, ..)| (is_present, id));

@@ -154,6 +154,8 @@ impl ConflictPass<'_, '_> {
     pub(super) fn clear(&mut self, agent: AgentIndex, step: RouteStep, mut shove: Shove) -> bool {
         if self.is_kept_from(agent, step, shove.first) || self.is_squeeze(agent, step) {
             return self.not_now();
+        } else if self.gate_against(agent, step).is_some() {
+            return false;
         }
         let (to, class) = (step.destination(self.spot(agent)), self.motion(agent).class);
         let blockers = self.blockers(agent, to);

@@ -6,7 +6,10 @@ use super::{
     rank::Rank,
     stance::Stance,
 };
-use crate::tick::elapsed;
+use crate::{
+    movement::gateways::{Gateway, Passer},
+    tick::elapsed,
+};
 use smallvec::SmallVec;
 use throng_nav::{Cell, RouteStep, Spot};
 
@@ -147,6 +150,21 @@ impl ConflictPass<'_, '_> {
         self.floor(to)
             .is_some_and(|floor| floor.has_room(self.entity(agent), to.cell, class))
             && !self.is_squeeze(agent, step)
+            && self.gate_against(agent, step).is_none()
+    }
+
+    #[inline]
+    pub(super) fn passer(&self, agent: AgentIndex) -> Passer {
+        let (_, legs, row) = self.columns(agent);
+        legs.passer(row)
+    }
+
+    #[inline]
+    pub(super) fn gate_against(&self, agent: AgentIndex, step: RouteStep) -> Option<Gateway> {
+        let gates = &self.ground.layers.gates;
+        (!gates.is_empty())
+            .then(|| gates.against(self.spot(agent), step, self.passer(agent)))?
+            .copied()
     }
 
     /// The cell in which an agent's route ends, if that is within so many steps and on its map.

@@ -2,13 +2,13 @@
 
 use super::{Solid, floor::flanks};
 use crate::{
-    agent::Position,
+    agent::{Faction, Position},
     movement::{Motion, scratch::Walks},
     tick::{TickClock, elapsed},
     zone::Zones,
 };
 use bevy_ecs::{entity::Entities, prelude::*, system::SystemParam};
-use throng_nav::{Cell, RouteStep, Spot};
+use throng_nav::{Cell, MoveClass, RouteStep, Spot};
 
 /// Reads the room that [`Solid`] agents take.
 #[derive(SystemParam)]
@@ -31,6 +31,12 @@ impl Crowd<'_, '_> {
     pub fn is_taken(&self, spot: Spot) -> bool {
         let floor = self.walks.floors.get(spot.map);
         floor.is_some_and(|floor| floor.at(spot.cell).is_held())
+    }
+
+    /// The agent whose [`Gateway`](crate::movement::Gateway) keeps one of a class and a faction off a spot.
+    #[inline]
+    pub fn gate_against(&self, spot: Spot, class: MoveClass, faction: Faction) -> Option<Entity> {
+        Some(self.walks.layers.gates.at(spot, (class, faction))?.keeper.0)
     }
 
     /// For how many ticks an agent has been unable to take its next step; `None` if it is not held up.

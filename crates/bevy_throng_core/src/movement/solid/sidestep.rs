@@ -76,7 +76,7 @@ impl<'a> Ground<'a> {
             let way = heading.turned(turn);
             let is_free = floor.has_room(agent, from.cell.toward(way, 1), class)
                 && view.can_step(from.cell, way)
-                && !floor.is_squeeze(from.cell, way, class, self.tick())
+                && !floor.is_squeeze(from.cell, way, class, self.tick()) && self.gate_against(legs, RouteStep::Walk(way)).is_none()
                 // A slight one always could.
                 && (turn % 2 == 1 || could_be_cheap(view, (from.cell, &legs.motion.route), way, allowance));
             is_free.then_some(way)
@@ -115,8 +115,10 @@ impl<'a> Ground<'a> {
         legs: &mut Legs,
         edit: impl FnOnce(&mut Route) -> (usize, usize),
     ) {
-        let (route, Some(solid)) = (&mut legs.motion.route, &mut legs.solid) else {
-            return;
+        let route = &mut legs.motion.route;
+        let Some(solid) = &mut legs.solid else {
+            edit(route);
+            return self.scratch.routes.note(agent, route);
         };
         let was_short = route.is_walk_within(SHORT);
         let (removed, added) = edit(route);

@@ -24,10 +24,13 @@ impl ConflictPass<'_, '_> {
         other: AgentIndex,
     ) -> bool {
         let is_small = |index| self.motion(index).class.side() == 1;
+        let gates = &self.ground.layers.gates;
+        let may_enter = |one, others| gates.at(self.spot(others), self.passer(one)).is_none();
         self.ground.may_trade
             && is_small(agent)
             && is_small(other)
             && !matches!(step, RouteStep::Portal(_))
+            && (gates.is_empty() || may_enter(agent, other) && may_enter(other, agent))
     }
 
     /// Whether `other` could get out of the way of a step only by going far back.

@@ -1,10 +1,13 @@
-//! The costs that lie over the maps and are no edits of them: traffic and danger.
+//! The costs that lie over the maps and are no edits of them: traffic, danger and gates.
 
 use super::{
     flow::{FULL, Flow},
     sheet::Sheet,
 };
-use crate::agent::{Faction, Position};
+use crate::{
+    agent::{Faction, Position},
+    movement::gateways::GateCells,
+};
 use bevy_ecs::entity::EntityHashMap;
 use std::collections::BTreeMap;
 use throng_nav::{Cell, Direction, MAX_SIDE, MapId, MoveClass, Route, RouteStep, STEER_STEP, Spot};
@@ -24,6 +27,7 @@ pub(crate) struct CostLayers {
     pub(super) flows: BTreeMap<MapId, Sheet<Flow>>,
     /// By zone. None of them is empty.
     pub(super) dangers: EntityHashMap<ZoneDanger>,
+    pub(crate) gates: GateCells,
 }
 
 #[derive(Default)]

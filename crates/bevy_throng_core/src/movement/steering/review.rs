@@ -15,7 +15,7 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::{entity::Entities, prelude::*};
-use throng_nav::{Cell, ClassView, Direction, STEER_STEP, SteerQuery, Steerer};
+use throng_nav::{Cell, ClassView, Direction, STEER_STEP, Spot, SteerQuery, Steerer};
 
 /// How many steps ahead a route is looked over.
 pub(super) const HORIZON: usize = 384;
@@ -28,8 +28,9 @@ const LEAN: u8 = 22;
 /// How many steps ahead it looks for those who stand, when a route has met none so far.
 const BODY_HORIZON: usize = 32;
 const MOST_CELLS: u32 = 50_000;
-/// What it costs to meet one who bars the way, and one who is busy for the moment.
+/// What it costs to meet one who bars the way, an enemy's gate, and one who is busy for the moment.
 const BARRING_BODY: u32 = 24 * STEER_STEP;
+const SHUT_GATE: u32 = 400 * STEER_STEP;
 const BUSY_BODY: u32 = 3 * STEER_STEP;
 /// A search needs so much to gain, and so many hundredths of the stretch.
 const LEAST_GAIN: u32 = STEER_STEP;
@@ -225,7 +226,7 @@ impl Reviewer<'_, '_, '_> {
             let bodies = if taken < walker.body_horizon || bill.barring_bodies > 0 {
                 self.bodies(walker, to)
             } else {
-                0
+                self.gate(walker, to)
             };
             let parts = [walker.surcharges.traffic(way, to), danger, bodies];
             for ((sum, dearest), part) in bill.surcharges.iter_mut().zip(parts) {
@@ -244,9 +245,24 @@ impl Reviewer<'_, '_, '_> {
         bill
     }
 
+    #[inline]
+    fn gate(&self, walker: &Walker, cell: Cell) -> u32 {
+        let (spot, passer) = (
+            Spot {
+                cell,
+                ..walker.position.spot
+            },
+            (walker.view.class(), walker.faction),
+        );
+        SHUT_GATE * u32::from(self.layers.gates.at(spot, passer).is_some())
+    }
+
     /// What those cost who stand where the walker would.
     #[inline(never)]
     fn bodies(&self, walker: &Walker, cell: Cell) -> u32 {
+        if let cost @ 1.. = self.gate(walker, cell) {
+            return cost;
+        }
         let Some(floor) = self
             .floors
             .get(walker.position.spot.map)

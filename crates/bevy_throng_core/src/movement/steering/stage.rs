@@ -76,11 +76,13 @@ impl SteeringStage<'_, '_> {
             self.steering
                 .forget(agent)
                 .inspect(|old| layers.book(old, -1));
-            if let Ok((own, position, mut motion, ..)) = self.agents.get_mut(agent) {
+            if let Ok((own, position, mut motion, .., faction)) = self.agents.get_mut(agent) {
                 let motion = motion.bypass_change_detection();
+                let passer = (motion.class, faction.copied().unwrap_or_default());
                 motion.flags.remove(MotionFlags::STEERED);
                 if motion.is_solid() && is_traffic(&motion.route)
                     || layers.has_danger(position) && !motion.route.is_empty()
+                    || layers.gates.bars(position.spot, &motion.route, passer)
                 {
                     self.steering
                         .enrol((agent, own.id), motion, self.clock.tick());

@@ -1,6 +1,7 @@
 //! A square of 64 × 64 cells, one bit each, and the pieces into which its walls cut it.
 
 use crate::{Cell, Direction};
+use smallvec::SmallVec;
 
 pub(super) const SIDE: u16 = 64;
 pub(super) type Rows = [u64; SIDE as usize];
@@ -89,6 +90,42 @@ impl Chunk {
         }
         let largest = (0..self.pieces.len()).max_by_key(|&piece| self.pieces[piece].cells);
         self.largest = largest.unwrap_or(0);
+    }
+
+    /// Opens or closes one cell, if that plainly joins and parts nothing. Returns its piece if so.
+    pub(super) fn flip(&mut self, x: usize, y: usize) -> Option<usize> {
+        [x, y].iter().all(|at| (1..63).contains(at)).then_some(())?;
+        let ring = Direction::ALL.map(|way| {
+            let (right, down) = way.offset();
+            (
+                x.wrapping_add_signed(right as isize),
+                y.wrapping_add_signed(down as isize),
+            )
+        });
+        let is_open = ring.map(|(x, y)| self.open[y] >> x & 1 == 1);
+        // The last straight neighbour of each stretch that is joined round the cell.
+        let mut ends = [0, 2, 4, 6]
+            .into_iter()
+            .filter(|&way| is_open[way] && !(is_open[way + 1] && is_open[(way + 2) % 8]));
+        let beside = ends.next().or(is_open[0].then_some(0))?;
+        ends.next().is_none().then_some(())?;
+        let (piece, old) = (self.piece_at(ring[beside].0, ring[beside].1), self.open[y]);
+        let new = old ^ 1 << x;
+        let pieces = SmallVec::<[u16; 32]>::from_iter(runs(new).map(|run| match run & old {
+            0 => piece as u16,
+            kept => self.piece_at(kept.trailing_zeros() as usize, y) as u16,
+        }));
+        let (first, count) = (
+            usize::from(self.runs_above[y]),
+            starts(old).count_ones() as usize,
+        );
+        let more = pieces.len() as i16 - count as i16;
+        self.pieces_by_run.splice(first..first + count, pieces);
+        (self.runs_above[y + 1..].iter_mut())
+            .for_each(|above| *above = above.wrapping_add_signed(more));
+        let cells = &mut self.pieces[piece].cells;
+        (*cells, self.open[y]) = (if new > old { *cells + 1 } else { *cells - 1 }, new);
+        Some(piece)
     }
 
     /// Gives each piece the label that one of its cells had before an edit, if any was open.

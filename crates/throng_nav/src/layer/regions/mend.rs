@@ -3,6 +3,7 @@
 use super::{
     CLOSED, PieceId, Regions,
     chunk::{Chunk, SIDE, span},
+    has,
 };
 use crate::{Area, Cell, passages::Passages};
 use smallvec::SmallVec;
@@ -10,6 +11,9 @@ use smallvec::SmallVec;
 impl Regions {
     /// Opens or closes an area that is on the grid.
     pub(in crate::layer) fn fill(&mut self, area: Area, is_open: bool, passages: &Passages) {
+        if area.min == area.max && self.flip(area.min, is_open) {
+            return self.settle();
+        }
         for chunk in area.in_squares(SIDE).cells() {
             if let Some(part) = self.cells.square(chunk, SIDE).intersection(area)
                 && self.cut_anew(part, is_open)
@@ -38,6 +42,23 @@ impl Regions {
             _ => {}
         }
         self.settle();
+    }
+
+    /// Changes one cell without cutting its chunk anew, as most edits allow. Returns whether it has.
+    fn flip(&mut self, cell: Cell, is_open: bool) -> bool {
+        let (index, [x, y]) = (
+            self.chunk_index(cell),
+            [cell.x, cell.y].map(|at| usize::from(at % SIDE)),
+        );
+        let chunk = &mut self.chunks[index];
+        let may_flip = has(&chunk.open, cell) != is_open && !chunk.link_ends.contains(&cell);
+        let Some(piece) = may_flip.then(|| chunk.flip(x, y)).flatten() else {
+            return false;
+        };
+        self.chief_cells[index][y] ^=
+            u64::from(chunk.pieces[piece].label == self.chiefs[index]) << x;
+        self.relabelled.push(index);
+        true
     }
 
     /// Sets a part of one chunk, and says whether that changed it.
