@@ -91,8 +91,8 @@ impl Audience {
     /// more. Loot, places and items are shown up to 15 cells further. The client may order the avatar and
     /// its party, and loses its seat when either is gone.
     ///
-    /// In a zone that has `FogOfWar` for the avatar's faction, it is shown only that faction and those whom the
-    /// faction sees. No client is sent any route there.
+    /// In a zone that has `FogOfWar` for the avatar's faction, it is shown only that faction and what the
+    /// faction sees, and things stay as it last saw them. No client is sent any route there.
     pub fn seat(&mut self, client: Entity, avatar: Entity, range: u16) {
         self.seats
             .insert(client, Seat::new(avatar, range.min(Self::MAX_RANGE)));

@@ -7,11 +7,17 @@ use crate::crowd::{
 };
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
-use bevy_throng::mob::Loot;
+use bevy_throng::{
+    mob::Loot,
+    sense::{FogView, Seen},
+};
 use std::{any::TypeId, collections::BTreeMap};
 
 /// With its zone.
 type Key = (Entity, Block);
+
+/// What a client under fog has been told.
+pub(super) type KnownThings = HashMap<Block, Vec<Thing>>;
 
 #[derive(Resource, Default)]
 pub(super) struct Scenery {
@@ -48,12 +54,38 @@ impl Scenery {
         });
     }
 
-    fn things(&self, key: Key) -> Vec<Thing> {
+    fn things(&self, key: Key) -> impl Iterator<Item = &Thing> {
         let lists = self
             .layers
             .values()
-            .filter_map(|layer| layer.blocks.get(&key));
-        lists.flat_map(|[known, _]| known).cloned().collect()
+            .filter_map(move |layer| layer.blocks.get(&key));
+        lists.flat_map(|[known, _]| known)
+    }
+
+    /// Brings a client under fog up to date. What lies on a cell out of sight stays as the client last saw it, while it is in the window.
+    pub(super) fn write_seen(
+        &self,
+        (zone, fog): (Entity, FogView),
+        (old, new): (Option<Window>, Window),
+        known: &mut KnownThings,
+        bytes: &mut Vec<u8>,
+    ) {
+        if old != Some(new) {
+            write(bytes, &News::Window(new));
+            known.retain(|&block, _| old.is_some() && new.contains(block));
+        }
+        let is_seen = |thing: &&Thing| fog.seen(thing.cell) == Seen::Now;
+        for block in new.blocks() {
+            let told = known.get(&block).map_or(&[][..], |things| things);
+            let seen = self.things((zone, block)).filter(is_seen);
+            let mut now = Vec::from_iter(told.iter().filter(|thing| !is_seen(thing)).chain(seen));
+            now.sort_unstable();
+            if !now.iter().copied().eq(told) {
+                let now = Vec::from_iter(now.into_iter().cloned());
+                write(bytes, &News::Things(block, now.clone()));
+                known.insert(block, now);
+            }
+        }
     }
 
     /// Brings a client up to date that has the blocks of one window, and now sees those of another.
@@ -68,7 +100,7 @@ impl Scenery {
         if old != Some(new) {
             write(bytes, &News::Window(new));
             for block in new.blocks().filter(|&block| !was_seen(block)) {
-                let things = self.things((zone, block));
+                let things = Vec::from_iter(self.things((zone, block)).cloned());
                 if !things.is_empty() {
                     write(bytes, &News::Things(block, things));
                 }
@@ -76,7 +108,10 @@ impl Scenery {
         }
         for &key @ (own_zone, block) in &self.changed {
             if own_zone == zone && new.contains(block) && was_seen(block) {
-                write(bytes, &News::Things(block, self.things(key)));
+                write(
+                    bytes,
+                    &News::Things(block, self.things(key).cloned().collect()),
+                );
             }
         }
     }

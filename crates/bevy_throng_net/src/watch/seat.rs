@@ -4,7 +4,7 @@ use super::{
     Audience,
     atlas::Atlas,
     delivery::Delivery,
-    scenery::Scenery,
+    scenery::{KnownThings, Scenery},
     shadow::{Shadow, Shadows},
 };
 use crate::{
@@ -40,6 +40,8 @@ pub(super) struct Seat {
     delivery: Delivery,
     /// The blocks whose things the client has.
     window: Option<Window>,
+    /// `None` without fog.
+    known_things: Option<KnownThings>,
     /// As the client knows them.
     legs: Option<Legs>,
     pub(super) orders: Vec<Order>,
@@ -62,6 +64,7 @@ impl Seat {
             sighted: Vec::new(),
             delivery: Delivery::default(),
             window: None,
+            known_things: None,
             legs: None,
             orders: Vec::new(),
             taken: None,
@@ -181,7 +184,13 @@ pub(super) fn write_frames(
         let sheet = atlas.sheet(&zones, zone, grid);
         let mut bytes = Vec::with_capacity(128);
         write(&mut bytes, &tick);
-        if seat.opened.replace(zone).is_none() || sheet.is_new {
+        let faction = factions.get(seat.avatar).copied().unwrap_or_default();
+        let own_fog = fog.view(zone, faction);
+        if seat.opened.replace(zone).is_none()
+            || sheet.is_new
+            || own_fog.is_some() != seat.known_things.is_some()
+        {
+            seat.known_things = own_fog.map(|_| KnownThings::default());
             seat.slots.clear();
             seat.delivery.start_over(grid);
             (seat.window, seat.legs) = (None, None);
@@ -204,7 +213,11 @@ pub(super) fn write_frames(
         (seat.delivery).write((sheet, grid), view, seat.unanswered, &mut bytes);
         seat.unanswered += 1;
         let window = Window::around(eye, seat.range);
-        scenery.write(zone, seat.window.replace(window), window, &mut bytes);
+        let old = seat.window.replace(window);
+        match own_fog.zip(seat.known_things.as_mut()) {
+            Some((fog, known)) => scenery.write_seen((zone, fog), (old, window), known, &mut bytes),
+            None => scenery.write(zone, old, window, &mut bytes),
+        }
         if let Ok((motion, is_solid)) = bodies.get(seat.avatar) {
             let speed = motion.speed();
             let legs = Legs { speed, is_solid };
@@ -217,7 +230,6 @@ pub(super) fn write_frames(
         }
         write(&mut bytes, &News::End);
         *frames += 1;
-        let faction = factions.get(seat.avatar).copied().unwrap_or_default();
         seat.write_changes(&mut shadows, (tick, *frames), (&fog, faction), &mut bytes);
         outbox.push((client, Reply::Frame(bytes)));
     }

@@ -82,3 +82,43 @@ fn no_route_is_sent_under_fog() {
     assert!(bytes_of_order(false, near) < bytes_of_order(false, far));
     assert_eq!(bytes_of_order(true, near), bytes_of_order(true, far));
 }
+
+#[test]
+fn things_out_of_sight_are_not_sent_and_stay_as_they_were_last_seen() {
+    use bevy_throng::{
+        mob::Loot,
+        sense::{FogOfWar, Sight},
+    };
+    let mut lab = Lab::new(bevy_throng_net::Admission::Anyone);
+    let zone = lab
+        .world()
+        .spawn(Zone::new(Grid::open(64, 64).unwrap()))
+        .id();
+    let [near, far] = [Cell::new(6, 5), Cell::new(14, 5)];
+    let loot = [near, far].map(|cell| lab.world().spawn(Loot::new(zone, cell)).id());
+    let avatar = lab
+        .world()
+        .spawn((Agent::at(near), Faction::PLAYERS, Sight::new(4)))
+        .id();
+    let client = lab.seat("ada", avatar, 30);
+    let known = |lab: &mut Lab| {
+        lab.ticks(3);
+        let mut cells = Vec::from_iter(
+            lab.clients[client]
+                .replica()
+                .things()
+                .map(|thing| thing.cell),
+        );
+        cells.sort();
+        cells
+    };
+    assert_eq!(known(&mut lab), [near, far]);
+    lab.world().entity_mut(zone).insert(FogOfWar::default());
+    assert_eq!(known(&mut lab), [near]);
+    lab.order(|orders| orders.teleport(avatar, far));
+    assert_eq!(known(&mut lab), [near, far]);
+    lab.world().despawn(loot[0]);
+    assert_eq!(known(&mut lab), [near, far]);
+    lab.order(|orders| orders.teleport(avatar, near));
+    assert_eq!(known(&mut lab), [far]);
+}
