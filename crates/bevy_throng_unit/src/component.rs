@@ -3,18 +3,19 @@
 use crate::{UnitOrder, trail::Trail};
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
-use bevy_throng_ability::{combat::Weapon, sense::Sight};
+use bevy_throng_ability::sense::Sight;
 use bevy_throng_core::{nav::Cell, spatial::Faction};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Makes an agent a unit. It is a brain that sleeps, so the agent cannot also have a `Mind`. A game's own
-/// orders to the agent outrank it. One that is a `Building` only strikes what is in reach.
+/// orders to the agent outrank it. One that is a `Building` only strikes what is in reach, and one without a
+/// `Weapon` strikes nobody.
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(opaque, Component, Debug)]
 #[component(clone_behavior = Custom(|_, clone| clone.write_target_component(Unit::default())))]
-#[require(Sight, Weapon, Faction::PLAYERS)]
+#[require(Sight, Faction::PLAYERS)]
 pub struct Unit {
     pub(crate) duties: SmallVec<[Duty; 1]>,
     pub(crate) foe: Option<Entity>,

@@ -12,7 +12,7 @@ use bevy_throng_core::{
     action::{Failure, Target, Task},
     elapsed,
     movement::GoTo,
-    nav::Cell,
+    nav::{Cell, Direction},
 };
 
 /// How often an errand is tried, and the pause between.
@@ -135,6 +135,9 @@ impl UnitTurn<'_, '_> {
         } else if !self.world.living.contains(target) {
             return Next::End(Ok(()));
         }
+        let Some(weapon) = self.weapon else {
+            return self.strike(target);
+        };
         self.unit.foe = Some(target);
         let (cell, body) = (self.cell(), self.body_of(target));
         if body.is_some_and(|body| self.reaches(cell, body)) {
@@ -149,7 +152,7 @@ impl UnitTurn<'_, '_> {
         let aim = body.filter(|body| body.min != body.max && !self.view.is_open(body.min));
         let aim = aim.map_or(Target::Agent(target), |body| body.nearest_to(cell).into());
         // The range of a move is a square, and this one lies within the weapon's round.
-        let range = (u16::from(self.weapon.range()) * 7 / 10).max(1);
+        let range = (u16::from(weapon.range()) * 7 / 10).max(1);
         match self.keep_to(GoTo::new(aim).within(range).in_sight()) {
             Next::Sleep(_) if self.is_moving() => Next::Sleep(self.ticks(200)),
             next => next,
@@ -175,6 +178,22 @@ impl UnitTurn<'_, '_> {
         self.keep_to(GoTo::new(ward).within(GUARD_RANGE))
     }
 
+    /// Whether a crowd fills the way from here to a cell, so that this is as near as it can get.
+    fn is_packed_up_to(&self, goal: Cell) -> bool {
+        let (mut at, mut gaps, is_taken) = (self.cell(), 0, self.is_taken());
+        at.level == goal.level
+            && (0..at.distance(goal)).all(|steps| {
+                let way = Direction::from_signs(
+                    i32::from(goal.x) - i32::from(at.x),
+                    i32::from(goal.y) - i32::from(at.y),
+                );
+                at = at.toward(way, 1);
+                gaps += u16::from(!is_taken(at));
+                gaps <= 1 + steps / 4 && self.view.is_open(at)
+            })
+            && !self.world.senses.may_see_foe(&self.eye, 0)
+    }
+
     fn storm(&mut self, cell: Cell) -> Next {
         let (zone, class) = (self.agent.position.zone(), self.agent.motion.class());
         let goal = StormGoal {
@@ -194,7 +213,10 @@ impl UnitTurn<'_, '_> {
             return Next::Sleep(self.until_next_look());
         }
         let Some(field) = self.fields.get(goal) else {
-            return match self.fields.has_room_for(goal) || self.errand == Some(Ok(())) {
+            return match self.fields.has_room_for(goal) {
+                _ if self.errand == Some(Ok(())) && self.cell().distance(cell) <= NEAR_ENOUGH => {
+                    Next::End(Ok(()))
+                }
                 true => Next::Sleep(self.until_next_look()),
                 false => self.keep_to(GoTo::new(cell).or_closest()),
             };
@@ -221,6 +243,11 @@ impl UnitTurn<'_, '_> {
             }
             Advance::Break(wall) => self.strike(wall),
             Advance::NoWay => Next::End(Err(Failure::Unreachable)),
+            _ if field.cost(self.cell()) == Some(0)
+                || self.unit.state.setbacks >= BACK_OFFS && self.is_packed_up_to(cell) =>
+            {
+                Next::End(Ok(()))
+            }
             _ => {
                 self.unit.state.setbacks = self.unit.state.setbacks.min(BACK_OFFS - 1) + 1;
                 let longest = self.ticks(BACK_OFF_MILLIS * u32::from(self.unit.state.setbacks));

@@ -6,7 +6,7 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
-    action::{Target, Task},
+    action::{Failure, Target, Task},
     movement::GoTo,
     nav::{Area, Cell, Direction},
     spatial::Neighbor,
@@ -32,14 +32,17 @@ impl UnitTurn<'_, '_> {
 
     pub(crate) fn reaches(&self, from: Cell, other: Area) -> bool {
         self.weapon
-            .reaches(self.view.grid(), self.body_at(from), other)
+            .is_some_and(|own| own.reaches(self.view.grid(), self.body_at(from), other))
     }
 
     /// Stands and attacks. It thinks again when that is over.
     pub(crate) fn strike(&mut self, target: impl Into<Target>) -> Next {
+        let Some(weapon) = self.weapon else {
+            return Next::End(Err(Failure::game("the unit has no weapon")));
+        };
         self.stand();
         self.unit.state.setbacks = 0;
-        let started = self.agent.act(&self.weapon.attack(), Some(target.into()));
+        let started = self.agent.act(&weapon.attack(), Some(target.into()));
         Next::Sleep(if started.is_ok() {
             u32::MAX
         } else {
@@ -50,7 +53,9 @@ impl UnitTurn<'_, '_> {
     /// Deals with the foes that it sees, if there are any.
     pub(crate) fn fight(&mut self, may_chase: bool) -> Option<Next> {
         let (cell, before) = (self.cell(), self.unit.foe.take());
+        let range = self.weapon?.range();
         if let Some(foe) = before
+            && self.world.senses.is_foe(&self.eye, foe)
             && self.body_of(foe).is_some_and(|body| {
                 self.eye.sees(self.view.grid(), body) && self.reaches(cell, body)
             })
@@ -70,10 +75,11 @@ impl UnitTurn<'_, '_> {
         let eye = if may_chase {
             self.eye
         } else {
-            self.eye.within(self.weapon.range())
+            self.eye.within(range)
         };
         let will_do = |foe: &Neighbor| {
-            self.reaches(cell, foe.footprint()) || may_chase && self.may_go_for(foe.footprint())
+            (self.reaches(cell, foe.footprint()) || may_chase && self.may_go_for(foe.footprint()))
+                && !self.world.unbreakable.contains(foe.entity)
         };
         if let Some(foe) = is_near
             .then(|| self.world.senses.nearest_foe(&eye, will_do))
@@ -94,7 +100,7 @@ impl UnitTurn<'_, '_> {
                 self.close_with(body)
             });
         }
-        let has_fallen = before.is_some_and(|foe| self.body_of(foe).is_none());
+        let has_fallen = before.is_some_and(|foe| !self.world.senses.is_foe(&self.eye, foe));
         let lead = self
             .unit
             .state

@@ -22,7 +22,8 @@ pub enum UnitOrder {
     Attack(Entity),
     /// Run from the nearest foe, until none has been seen for two seconds.
     Flee,
-    /// Make for this cell as a horde, through `Breakable` walls where that is quicker, and fight on the way.
+    /// Make for this cell as a horde, through `Breakable` walls where that is quicker, and fight on the way. It ends
+    /// there, or in the crowd that stands there.
     Storm(Cell),
     /// Nothing, which in place of earlier orders stops the unit.
     Stop,

@@ -3,7 +3,7 @@
 use crate::{Unit, UnitOrder, UnitOrderEnded, component::Walk};
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng_ability::{
-    combat::{Breakable, Building, StormFields, StormGoal, Weapon},
+    combat::{Breakable, Building, Gate, Health, StormFields, StormGoal, Weapon},
     sense::{Cone, Eye, Senses, Sight},
 };
 use bevy_throng_core::{
@@ -42,6 +42,8 @@ pub(crate) struct Surroundings<'w, 's> {
     pub(crate) senses: Senses<'w, 's>,
     pub(crate) living: Query<'w, 's, (&'static Position, &'static Motion), Without<Dead>>,
     pub(crate) walls: Query<'w, 's, &'static Breakable>,
+    /// No blow does anything to these.
+    pub(crate) unbreakable: Query<'w, 's, (), (Or<(With<Building>, With<Gate>)>, Without<Health>)>,
     pub(crate) clock: Res<'w, TickClock>,
     crowd: Crowd<'w, 's>,
     zones: Res<'w, Zones>,
@@ -62,7 +64,7 @@ pub(crate) struct UnitTurn<'a, 'b> {
     pub(crate) fields: &'a StormFields,
     pub(crate) view: ClassView<'a>,
     pub(crate) eye: Eye,
-    pub(crate) weapon: &'a Weapon,
+    pub(crate) weapon: Option<&'a Weapon>,
     pub(crate) faction: Faction,
     pub(crate) sight: u8,
     pub(crate) can_move: bool,
@@ -187,10 +189,10 @@ impl UnitTurn<'_, '_> {
 }
 
 type UnitData = (
-    &'static Sight,
+    Option<&'static Sight>,
     Option<&'static Cone>,
-    &'static Weapon,
-    &'static Faction,
+    Option<&'static Weapon>,
+    Option<&'static Faction>,
     Option<&'static Building>,
 );
 
@@ -200,7 +202,15 @@ pub(crate) fn think(
     mut fields: ResMut<StormFields>,
 ) {
     let _span = tracing::info_span!("units").entered();
-    units.think_due(|agent, unit, (sight, cone, weapon, &faction, building)| {
+    units.think_due(|agent, unit, (sight, cone, weapon, faction, building)| {
+        let (sight, faction) = (
+            &sight.copied().unwrap_or(Sight::new(0)),
+            faction.copied().unwrap_or_default(),
+        );
+        // One that has been hit, fights or flees looks over its shoulder.
+        let is_alarmed =
+            unit.state.last_seen.is_some() || unit.orders().next() == Some(UnitOrder::Flee);
+        let cone = cone.filter(|_| !is_alarmed);
         let (now, position, motion) = (agent.tick(), agent.position, agent.motion);
         let Some(view) = world.zones.view(position.spot().map, motion.class()) else {
             return Some(now.saturating_add(world.clock.rate()));

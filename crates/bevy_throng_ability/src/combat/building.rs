@@ -9,14 +9,14 @@ use bevy_reflect::Reflect;
 use bevy_throng_core::{
     Agent, Orders, Position,
     movement::Motion,
-    nav::{Area, MoveClass, Toll},
+    nav::{Area, Cell, MoveClass, Toll},
     spatial::Dead,
     state::IntakeReader,
     zone::{MapChanged, MapEdit, Zones},
 };
 use serde::{Deserialize, Serialize};
 
-/// Makes an agent a building, such as a tower. It sees, shoots and is a target as any agent is.
+/// Makes an agent a building, such as a tower. It is a target as any agent is, and with a brain it shoots.
 ///
 /// Its cells are [forbidden](Toll::FORBIDDEN) to every class but flyers, so routes go round it and whoever stood
 /// there is displaced. It is itself made a flyer, and so stays. When it dies, is despawned or loses this
@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 #[component(on_add = note_change, on_remove = vacate)]
 pub struct Building;
 
-kept_as_it_is!(Building, "buildings");
+kept_as_it_is!(Building, "buildings", forgets Footprints);
 
 /// No save holds it, since it follows from the buildings.
 #[derive(Resource, Default)]
@@ -37,11 +37,18 @@ pub(super) struct Footprints {
     taken: EntityHashMap<(Entity, Area)>,
     vacated: Vec<(Entity, Area)>,
     changed: Vec<Entity>,
+    /// Those that have yet to be placed, with where they were spawned.
+    spawned: Vec<(Entity, Cell)>,
 }
 
 fn note_change(mut world: DeferredWorld, context: HookContext) {
+    let unplaced = world
+        .get::<Position>(context.entity)
+        .filter(|at| !at.is_placed());
+    let spawned = unplaced.map(|at| (context.entity, at.cell()));
     if let Some(mut footprints) = world.get_resource_mut::<Footprints>() {
         footprints.changed.push(context.entity);
+        footprints.spawned.extend(spawned);
     }
 }
 
@@ -101,6 +108,7 @@ pub(super) fn take_room(
         taken,
         vacated,
         changed,
+        spawned,
     } = &mut *footprints;
     let site = |at: &Position, motion, is_dead: bool| {
         (at.is_placed() && !is_dead).then(|| (at.zone(), body_of(at, motion)))
@@ -130,6 +138,16 @@ pub(super) fn take_room(
             .iter()
             .any(|own| own.0 == zone && own.1.intersection(area).is_some())
     };
+    // One that takes the place of another was turned away by that one's toll, which is lifted only now.
+    let heirs = spawned.drain(..).filter_map(|(building, cell)| {
+        let (_, _, at, motion, _) = buildings.get(building).ok()?;
+        (at.cell() != cell && is_touched((at.zone(), motion.class().footprint(cell))))
+            .then_some((building, cell))
+    });
+    let heirs = Vec::from_iter(heirs);
+    heirs
+        .iter()
+        .for_each(|(building, _)| _ = taken.remove(building));
     if !vacated.is_empty() {
         changed.extend(
             taken
@@ -175,5 +193,8 @@ pub(super) fn take_room(
             orders.edit(zone, MapEdit::Toll(class, area, Toll::FORBIDDEN));
         }
     }
+    heirs
+        .into_iter()
+        .for_each(|(building, cell)| orders.teleport(building, cell));
     vacated.clear();
 }

@@ -61,9 +61,12 @@ impl Lookout {
         living: &Living,
         clock: &TickClock,
     ) -> Option<Notice> {
-        let kept = self
-            .foe
-            .filter(|&foe| living.contains(foe) && senses.sees(agent, foe));
+        let kept = self.foe.filter(|&foe| {
+            senses
+                .eye(agent)
+                .is_some_and(|eye| senses.is_foe(&eye, foe))
+                && senses.sees(agent, foe)
+        });
         let foe = kept.or_else(|| Some(senses.nearest_foe(&senses.eye(agent)?, |_| true)?.entity));
         let (before, tick) = (std::mem::replace(&mut self.foe, foe), clock.tick());
         if let Some((foe, at)) = foe.and_then(|foe| Some((foe, living.get(foe).ok()?))) {

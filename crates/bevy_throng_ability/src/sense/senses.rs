@@ -75,6 +75,7 @@ pub struct Senses<'w, 's> {
     zones: Res<'w, Zones>,
     enmity: Res<'w, Enmity>,
     bodies: Query<'w, 's, (&'static Position, &'static Motion)>,
+    living: Query<'w, 's, Option<&'static Faction>, (With<Position>, Without<Dead>)>,
     viewers: Query<
         'w,
         's,
@@ -106,6 +107,13 @@ impl Senses<'_, '_> {
             .is_some_and(|(eye, (position, motion))| {
                 eye.map == position.spot().map && self.sees_area(&eye, body_of(position, motion))
             })
+    }
+
+    /// Whether an agent is alive, and an enemy of the eye's.
+    pub fn is_foe(&self, eye: &Eye, other: Entity) -> bool {
+        self.living
+            .get(other)
+            .is_ok_and(|faction| self.foes_of(eye)(faction.copied().unwrap_or_default()))
     }
 
     /// Whether a foe may be within the eye's range and so many cells more. It reads a few bits.

@@ -11,7 +11,7 @@ mod survey;
 pub use field::{Advance, StormField};
 pub(super) use store::StormStore;
 
-use super::{Breakable, Gate, Health};
+use super::{Breakable, Building, Gate, Health};
 use crate::geometry::body_of;
 use bevy_ecs::{prelude::*, system::SystemParam};
 use bevy_throng_core::{
@@ -20,7 +20,7 @@ use bevy_throng_core::{
     diagnostics::Counters,
     elapsed,
     movement::Motion,
-    nav::{Cell, MoveClass},
+    nav::{Area, Cell, MoveClass},
     spatial::{Dead, Enmity, Faction, Nearby},
     zone::Zones,
 };
@@ -38,7 +38,7 @@ pub struct StormGoal {
     pub cell: Cell,
     /// How the horde gets about.
     pub class: MoveClass,
-    /// Its members make a way dearer by crowding it, and its enemies' gates count as walls.
+    /// Its members make a way dearer by crowding it, and its enemies' gates and buildings count as walls.
     pub faction: Faction,
 }
 
@@ -108,9 +108,26 @@ pub(super) struct Battlefield<'w, 's> {
         ),
         (With<Gate>, Without<Dead>),
     >,
+    buildings: Query<
+        'w,
+        's,
+        (&'static Position, &'static Motion, &'static Faction),
+        (With<Building>, With<Health>, Without<Dead>),
+    >,
 }
 
 impl Battlefield<'_, '_> {
+    /// The cells of the buildings that a horde can pull down, but for the one that it makes for.
+    fn buildings(&self, goal: StormGoal) -> impl Iterator<Item = Cell> {
+        let hostile = self.buildings.iter().filter(move |own| {
+            own.0.zone() == goal.zone && self.enmity.are_enemies(goal.faction, *own.2)
+        });
+        let bodies = hostile.map(|(at, motion, _)| body_of(at, motion));
+        bodies
+            .filter(move |body| !body.contains(goal.cell))
+            .flat_map(Area::cells)
+    }
+
     /// The cells of the gates that are shut to a horde, each with whether that can be broken.
     fn gates(&self, goal: StormGoal) -> impl Iterator<Item = (Cell, bool)> {
         let shut = self.gates.iter().filter(move |own| {

@@ -112,7 +112,7 @@ impl Survey {
         }
     }
 
-    /// The few cells that the rows do not tell of: damaged walls, gates and links.
+    /// The few cells that the rows do not tell of: damaged walls, buildings, gates and links.
     fn add_details(&mut self, view: ClassView, goal: StormGoal, ground: &Battlefield) {
         let field = &mut self.field;
         let mut change = |cell: Cell, change: &dyn Fn(u16) -> u16| {
@@ -137,6 +137,15 @@ impl Survey {
                     }
                 });
             }
+        }
+        for cell in ground.buildings(goal) {
+            change(cell, &|old| {
+                if old == 0 {
+                    WALL | (10 * Wall::STEPS)
+                } else {
+                    old
+                }
+            });
         }
         for (cell, can_break) in ground.gates(goal) {
             change(cell, &|old| {
