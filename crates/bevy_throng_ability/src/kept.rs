@@ -18,11 +18,14 @@ pub(crate) trait Kept: Component + Sized {
 
     fn capture(&self, capture: &mut Capture) -> Self::Record;
     fn restore(record: Self::Record, restore: &Restore) -> Self;
+
+    /// See [`Store::forget`].
+    fn forget(_: &mut World) {}
 }
 
 /// For a component that names no entity and no tick, and is its own record.
 macro_rules! kept_as_it_is {
-    ($component:ty, $name:literal) => {
+    ($component:ty, $name:literal $(, forgets $resource:ty)?) => {
         impl $crate::kept::Kept for $component {
             const NAME: &'static str = $name;
             type Record = Self;
@@ -34,6 +37,10 @@ macro_rules! kept_as_it_is {
             fn restore(record: Self, _: &bevy_throng_core::state::Restore) -> Self {
                 record
             }
+
+            $(fn forget(world: &mut World) {
+                *world.resource_mut() = <$resource>::default();
+            })?
         }
     };
 }
@@ -57,6 +64,10 @@ impl<C: Kept> Store for KeptStore<C> {
 
     fn capture(capture: &mut Capture) -> Self::Record {
         capture.rows(|capture, _, own: &C| own.capture(capture))
+    }
+
+    fn forget(world: &mut World) {
+        C::forget(world);
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

@@ -165,6 +165,15 @@ impl Store for MobStore {
         record
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = super::loot::LootIndex::default();
+        // Or each would count as lost to its spawn area when it is replaced.
+        let mut states = world.query::<&mut MobState>();
+        states
+            .iter_mut(world)
+            .for_each(|mut state| state.memo.origin = None);
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         super::restore::prepare(record, incoming)
     }

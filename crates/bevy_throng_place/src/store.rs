@@ -53,6 +53,10 @@ impl Store for PlaceStore {
         }
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Bookings::default();
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         super::restore::prepare(record, incoming)
     }

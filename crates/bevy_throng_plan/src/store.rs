@@ -153,6 +153,10 @@ impl Store for MindStore {
         }
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = ZoneFacts::default();
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         super::restore::prepare(record, incoming)
     }

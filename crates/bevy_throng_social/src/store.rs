@@ -61,6 +61,10 @@ impl Store for SocialStore {
         }
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Conversations::default();
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         super::restore::prepare(record, incoming)
     }

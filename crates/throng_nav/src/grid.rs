@@ -94,6 +94,20 @@ impl Grid {
         self
     }
 
+    /// A copy without the regions and search data, which take most of its memory.
+    pub fn unprepared(&self) -> Self {
+        let grid = Self {
+            size: self.size,
+            terrain: self.terrain.clone(),
+            table: TerrainTable::default(),
+            passages: self.passages.clone(),
+            tolls: self.tolls.clone(),
+            layers: Vec::new(),
+            wide_layers: Vec::new(),
+        };
+        grid.with_table(self.table.clone())
+    }
+
     /// Width, height and levels.
     #[inline]
     pub fn size(&self) -> GridSize {

@@ -24,6 +24,7 @@ mod class;
 mod grid;
 mod lanes;
 mod layer;
+mod likeness;
 mod passages;
 mod query;
 mod range;

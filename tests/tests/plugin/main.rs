@@ -7,6 +7,7 @@ mod bounded_work;
 mod brains;
 mod buildings;
 mod bulk;
+mod checkpoints;
 mod colony;
 mod combat;
 mod disabled;
@@ -63,6 +64,7 @@ mod tolls;
 mod traffic;
 mod travel;
 mod tutorial;
+mod unit_cases;
 mod units;
 mod walking;
 

@@ -33,6 +33,7 @@ pub(super) struct Codec {
     /// How many intents the table knows.
     pub(super) len: fn(&World) -> usize,
     pub(super) bytes: fn(&World) -> usize,
+    pub(super) clear: fn(&mut World),
     /// The actions that sleep beyond a tick, and until when.
     pub(super) sleepers: fn(&World, u32) -> Vec<(IntentHandle, u32)>,
     pub(super) put_to_sleep: fn(&mut World, IntentHandle, u32),
@@ -56,6 +57,7 @@ impl Codec {
                 table.queued.capacity() * size_of::<(IntentHandle, A)>()
                     + table.running.capacity() * (size_of::<RunningRow<A>>() + 4)
             },
+            clear: |world| *world.resource_mut() = ActionTable::<A>::default(),
             sleepers: |world, now| {
                 let table = world.resource::<ActionTable<A>>();
                 let rows = table.running.iter().zip(&table.wakes);

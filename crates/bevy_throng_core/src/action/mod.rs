@@ -25,6 +25,7 @@ pub(crate) mod hold;
 mod inspect;
 pub(crate) mod intent;
 mod intent_orders;
+mod kept_handles;
 pub(crate) mod kind_id;
 pub(crate) mod kinds;
 mod ledger;
@@ -134,6 +135,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
             kinds::check_slot_names.run_if(resource_changed::<kinds::ActionKinds>),
         )
         .add_closing(TURN, (verdicts::collect, take_in, tidy_pool))
+        .add_store::<kept_handles::KeptHandles>()
         .add_store::<sleep::SleepStore>()
         .add_store::<store::IntentStore>();
 }

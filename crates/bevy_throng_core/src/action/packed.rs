@@ -53,6 +53,10 @@ impl PackedIntent {
         IntentHandle(status).version()
     }
 
+    pub(super) fn set_version(&self, version: u64) {
+        self.status.store(version << INDEX_BITS, Relaxed);
+    }
+
     #[inline(always)]
     pub(super) fn next(&self) -> Option<PoolIndex> {
         next_in(self.order.load(Relaxed))

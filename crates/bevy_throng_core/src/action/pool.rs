@@ -58,6 +58,39 @@ impl IntentPool {
         Some(self.occupy(index, intent))
     }
 
+    /// Ends every intent with no word, and leaves no entry free until [`Self::restock`].
+    pub(super) fn expire_all(&self) {
+        self.entries()
+            .filter(|(_, entry)| entry.version() % 2 == 1)
+            .for_each(|(_, entry)| _ = entry.next_version());
+        lock(&self.stock).free.clear();
+    }
+
+    /// Stores an intent under the handle that it once had.
+    pub(super) fn insert_as(&self, handle: IntentHandle, intent: Intent) -> IntentHandle {
+        let entry = self.entry(handle.index());
+        entry.set_version(handle.version());
+        entry.write(&intent);
+        handle
+    }
+
+    /// Lists every entry that has no intent as free. No thread may hold one ready.
+    pub(super) fn restock(&self) {
+        let unused = self.entries().filter(|(_, entry)| entry.version() % 2 == 0);
+        let free = unused.filter_map(|(index, entry)| {
+            IntentHandle::new(index, entry.version().max(1) - 1).reusable_index()
+        });
+        let free = free.rev().collect();
+        lock(&self.stock).free = free;
+    }
+
+    fn entries(&self) -> impl DoubleEndedIterator<Item = (PoolIndex, &PackedIntent)> {
+        let indices = (1..=self.capacity() as u32)
+            .filter_map(NonZeroU32::new)
+            .map(PoolIndex);
+        indices.map(|index| (index, self.entry(index)))
+    }
+
     /// Ends an intent. Its entry is used again once it is among the free ones.
     #[inline]
     pub(super) fn expire(&self, handle: IntentHandle) {

@@ -1,13 +1,14 @@
 //! Putting intents and tasks back.
 
 use super::{
-    Criterion, IntentHandle, IntentState, MAX_QUEUED, Slots, Task,
-    alarm::{Alarm, SlotDue},
+    Criterion, IntentHandle, IntentState, MAX_QUEUED, Slots, Task, Timeline,
+    alarm::{Alarm, PoseDue, SlotDue},
     codec::Revived,
     goals::GoalLists,
     group::{GroupRun, Groups},
     hold::Hold,
     intent::Intent,
+    kept_handles::KeptHandles,
     kind_id::KindId,
     kinds::ActionKinds,
     owner::{OwnerId, WELL_KNOWN},
@@ -24,6 +25,7 @@ use super::{
 use crate::{
     agent::AgentId,
     state::{Apply, Incoming, LoadError, OldData, Restore, Wake},
+    tick::due::Due,
 };
 use bevy_ecs::prelude::*;
 use std::{collections::VecDeque, sync::Arc};
@@ -186,6 +188,7 @@ fn queue_intents(
     kinds: &[KindId],
     owners: &[Option<OwnerId>],
 ) {
+    let kept = restore.staged::<KeptHandles>();
     let mut rest = &mut record.intents[..];
     let mut handles = Vec::with_capacity(rest.len());
     let (mut firsts, mut all_slots) = (Vec::new(), Vec::with_capacity(record.agents.len()));
@@ -221,7 +224,7 @@ fn queue_intents(
             let is_bid = Hold::of(kind, saved.argument).is_bid();
             slots.awaited +=
                 u8::from(known.owners.sleeps(owner) && state != IntentState::Held && !is_bid);
-            let handle = pool.insert_one(Intent {
+            let intent = Intent {
                 agent: restore.agent(row),
                 target: restore.entity(saved.target.1),
                 aim: restore.spot(saved.target.2),
@@ -234,8 +237,14 @@ fn queue_intents(
                 state,
                 owner,
                 target_kind: saved.target.0.into(),
+            };
+            handles.extend(match kept {
+                Some(kept) => kept
+                    .0
+                    .get(handles.len())
+                    .map(|&own| pool.insert_as(own, intent)),
+                None => pool.insert_one(intent),
             });
-            handles.extend(handle);
         }
         slots.head = handles.get(first).map(|handle| handle.index());
         for pair in handles[first..].windows(2) {
@@ -244,6 +253,9 @@ fn queue_intents(
             });
         }
         all_slots.push(slots);
+    }
+    if kept.is_some() {
+        pool.restock();
     }
     firsts.push(handles.len() as u32);
     restore.stage(all_slots);
@@ -350,16 +362,23 @@ fn tasks(restore: &mut Restore, saved: Vec<TaskRecord>, kinds: &[KindId]) -> Vec
 
 /// Last, since adding a brain or a claim sets these too.
 fn set_alarms(restore: &mut Restore, agents: &[SlotsRecord]) {
-    let mut columns = restore
-        .world
-        .query::<(&mut Slots, &mut SlotDue, &mut Alarm)>();
+    let mut columns = restore.world.query::<(
+        &mut Slots,
+        &mut SlotDue,
+        &mut Alarm,
+        Option<&mut PoseDue>,
+        Has<Timeline>,
+    )>();
     for (row, saved) in agents.iter().enumerate() {
         let (review, think) = (restore.due(saved.review), restore.due(saved.think));
         let agent = restore.agent(row);
-        if let Ok((mut slots, mut slot_due, mut think_due)) = columns.get_mut(restore.world, agent)
+        if let Ok((mut slots, mut slot_due, mut think_due, pose_due, is_watched)) =
+            columns.get_mut(restore.world, agent)
         {
             slots.flags.set(SlotFlags::NEW_MOVE, saved.is_new_move);
+            slots.flags.set(SlotFlags::WATCHED, is_watched);
             (slot_due.0, think_due.0) = (review, think);
+            pose_due.into_iter().for_each(|mut due| due.0 = Due::NOW);
         }
     }
 }

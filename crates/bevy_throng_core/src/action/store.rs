@@ -8,6 +8,7 @@ use super::{
     intent::{Intent, TargetKind},
     kind_id::KindId,
     kinds::ActionKinds,
+    ledger::Ledger,
     owner::{OwnerId, WELL_KNOWN},
     pool::IntentPool,
     record_v1::{
@@ -249,6 +250,21 @@ impl Store for IntentStore {
             1 => old.read::<record_v1::Record>().map(Record::from),
             2 => old.read(),
             _ => old.refuse(),
+        }
+    }
+
+    fn forget(world: &mut World) {
+        world.resource::<IntentPool>().expire_all();
+        world
+            .resource_mut::<Ledger>()
+            .threads
+            .iter_mut()
+            .for_each(|thread| thread.free.clear());
+        *world.resource_mut() = Groups::default();
+        *world.resource_mut() = GoalLists::default();
+        let tables = world.resource::<ActionKinds>().tables_by_name();
+        for clear in Vec::from_iter(tables.map(|table| table.codec.clear)) {
+            clear(world);
         }
     }
 

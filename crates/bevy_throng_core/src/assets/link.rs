@@ -2,7 +2,7 @@
 
 use super::Resumed;
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, Rows, Store, StoreAppExt},
+    state::{Apply, Capture, Incoming, LoadError, Rows, Store, StoreAppExt, StoreCopy},
     tick::Turn,
 };
 use bevy_app::App;
@@ -54,6 +54,10 @@ impl<L: AssetLink> Store for LinkStore<L> {
             .into_iter()
             .filter_map(|(zone, link)| Some((zone, link?)))
             .collect()
+    }
+
+    fn copy(_: &mut Capture) -> Option<StoreCopy> {
+        Some(StoreCopy::nothing())
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

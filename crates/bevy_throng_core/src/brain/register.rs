@@ -9,7 +9,7 @@ use crate::{
         owner::{Author, OwnerId},
         slots::SlotFlags,
     },
-    state::{Apply, Capture, Incoming, LoadError, Store, StoreAppExt, ensure},
+    state::{Apply, Capture, Incoming, LoadError, Loading, Store, StoreAppExt, ensure},
 };
 use bevy_app::App;
 use bevy_ecs::{
@@ -130,10 +130,13 @@ fn disown<B: Brain>(
     agents: Query<&Slots, Allow<Disabled>>,
     authorship: Res<Authorship<B>>,
     mut disowned: ResMut<Disowned>,
+    loading: Option<Res<Loading>>,
 ) {
-    if agents
-        .get(discarded.entity)
-        .is_ok_and(|slots| !slots.is_idle())
+    // The brain that is put back owns the intents that are.
+    if loading.is_none()
+        && agents
+            .get(discarded.entity)
+            .is_ok_and(|slots| !slots.is_idle())
     {
         disowned.0.push((discarded.entity, authorship.0.owner));
     }

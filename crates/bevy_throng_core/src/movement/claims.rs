@@ -20,7 +20,7 @@ const WIDEST: u16 = 16;
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[type_path = "bevy_throng::movement::claims"]
 #[reflect(Component)]
-#[component(on_add = opt_in, on_remove = opt_out)]
+#[component(on_insert = opt_in, on_remove = opt_out)]
 pub struct ClaimsCell;
 
 #[derive(Resource, Default)]

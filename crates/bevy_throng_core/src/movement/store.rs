@@ -73,6 +73,15 @@ impl Store for MotionStore {
         }
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Claims::default();
+        *world.resource_mut() = super::long_routes::LongRoutes::default();
+        world
+            .resource_mut::<super::scratch::Walks>()
+            .crossings()
+            .clear();
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         super::restore::prepare(record, incoming)
     }

@@ -5,7 +5,9 @@ use super::{
     record_v1::{AgentRecord, Record},
 };
 use crate::{
+    action::Slots,
     agent::{Agent, Position, Roster},
+    movement::Motion,
     state::{
         Apply, Capture, Incoming, LoadError, ModelId, NextModelId, Scope, Store, component_bytes,
         ensure,
@@ -51,6 +53,17 @@ impl Store for AgentStore {
                 .take_while(|_| capture.is_first_stretch())
                 .filter_map(|&agent| capture.member(agent))
                 .collect(),
+        }
+    }
+
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Comings::default();
+        *world.resource_mut() = Roster::starting_at(0);
+        // So that nobody is taken to have left when these are replaced.
+        let mut agents = world.query::<(&mut Agent, &mut Slots, &mut Motion)>();
+        for (mut agent, mut slots, mut motion) in agents.iter_mut(world) {
+            (*agent, *slots, motion.flags) =
+                (Agent::unborn(), Slots::default(), Default::default());
         }
     }
 

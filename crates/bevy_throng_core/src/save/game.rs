@@ -4,6 +4,7 @@ use super::coverage::{Rebuilt, near_end};
 use crate::{
     state::{
         Apply, Capture, GameBytes, Incoming, LoadError, OldData, Remap, Rows, Store, StoreAppExt,
+        StoreCopy,
     },
     tick::Turn,
 };
@@ -87,6 +88,13 @@ fn read<T: Saved>(bytes: &[u8], incoming: &Incoming) -> Result<T, LoadError> {
         .read_as((T::NAME, T::VERSION), T::migrate)
 }
 
+/// Inserting the far end of a relationship would undo the near one.
+fn is_far_end<C: Component>(world: &World) -> bool {
+    world
+        .component_id::<C>()
+        .is_some_and(|id| near_end(world, id).is_some())
+}
+
 struct ComponentStore<C>(PhantomData<C>);
 
 impl<C: Saved> Store for ComponentStore<C> {
@@ -102,9 +110,7 @@ impl<C: Saved> Store for ComponentStore<C> {
     }
 
     fn capture(capture: &mut Capture) -> Self::Record {
-        // Inserting the far end of a relationship would undo the near one.
-        let id = capture.world.component_id::<C>();
-        if id.is_some_and(|id| near_end(capture.world, id).is_some()) {
+        if is_far_end::<C>(capture.world) {
             return Vec::new();
         }
         capture.rows(|capture, _, value: &C| capture.game_data(C::NAME, value, C::remap))
@@ -113,6 +119,20 @@ impl<C: Saved> Store for ComponentStore<C> {
     /// The version is that of the values, which are migrated one by one.
     fn migrate(old: OldData) -> Result<Self::Record, String> {
         old.read()
+    }
+
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let rows = if is_far_end::<C>(capture.world) {
+            Vec::new()
+        } else {
+            capture.rows(|_, _, value: &C| value.clone())
+        };
+        Some(StoreCopy::new(size_of_val(&rows[..]), move |restore| {
+            let rows = rows.iter().map(|(at, value)| (*at, value));
+            restore.attach(rows, |restore, value| {
+                restore.with_successors(value, C::remap)
+            });
+        }))
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
@@ -159,6 +179,20 @@ impl<R: Saved + Resource> Store for ResourceStore<R> {
     /// The version is that of the values, which are migrated one by one.
     fn migrate(old: OldData) -> Result<Self::Record, String> {
         old.read()
+    }
+
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let value = capture.world.get_resource::<R>().cloned();
+        Some(StoreCopy::new(
+            size_of::<R>(),
+            move |restore| match &value {
+                Some(value) => {
+                    let value = restore.with_successors(value, R::remap);
+                    restore.finally(|restore| restore.world.insert_resource(value));
+                }
+                None => drop(restore.world.remove_resource::<R>()),
+            },
+        ))
     }
 
     fn prepare(record: ResourceRecord, incoming: &Incoming) -> Result<Apply, LoadError> {

@@ -2,7 +2,7 @@
 
 use crate::{
     agent::Agent,
-    state::{Apply, Capture, Incoming, LoadError, Rows, Store},
+    state::{Apply, Capture, Incoming, LoadError, Rows, Store, StoreCopy},
     tick::Turn,
     zone::{
         Zone,
@@ -40,6 +40,10 @@ impl Store for LabelStore {
             .into_iter()
             .filter_map(|(thing, at)| Some((thing, at?)));
         (names, placed.collect())
+    }
+
+    fn copy(_: &mut Capture) -> Option<StoreCopy> {
+        Some(StoreCopy::nothing())
     }
 
     fn prepare((names, placed): Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

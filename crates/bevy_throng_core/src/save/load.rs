@@ -165,16 +165,24 @@ impl Save {
 
 /// Despawns the model, and lets every subsystem release what it held.
 fn clear(world: &mut World, header: &Header) {
+    world
+        .resource_mut::<super::checkpoint::Lineages>()
+        .branch_at([0; 2]);
     let mut members =
         world.query_filtered::<Entity, (Or<(With<Agent>, With<ModelId>)>, Allow<Disabled>)>();
     for member in members.iter(world).collect::<Vec<_>>() {
         let _ = world.try_despawn(member);
     }
     open_early(world);
+    start_over(world, header.tick, header.seed);
+}
+
+/// Drops the model's messages, and sets its clock and its seed.
+pub(super) fn start_over(world: &mut World, tick: u32, seed: u64) {
     messages::swap(world);
     messages::swap(world);
-    world.resource_mut::<TickClock>().set(header.tick);
+    world.resource_mut::<TickClock>().set(tick);
     let mut settings = world.resource::<ThrongSettings>().clone();
-    settings.seed = header.seed;
+    settings.seed = seed;
     world.insert_resource(settings);
 }

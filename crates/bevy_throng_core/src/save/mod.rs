@@ -29,6 +29,7 @@
 //! observer of `On<Add, Agent>` serves both spawning and loading. A component or a child of the
 //! game's that is neither saved nor [declared as rebuilt](SaveAppExt::declare_rebuilt) fails the save.
 
+mod checkpoint;
 mod coverage;
 mod error;
 mod file;
@@ -36,13 +37,16 @@ mod format;
 mod game;
 mod labels;
 mod load;
+mod rewind;
 mod scope;
 mod snapshot;
 mod spawn;
 
+pub use checkpoint::Checkpoint;
 pub use error::SaveError;
 pub use game::{SaveAppExt, Saved};
 pub use load::{Ids, Loaded};
+pub use rewind::Rewound;
 pub use scope::despawn_zone;
 pub use snapshot::Snapshot;
 
@@ -54,6 +58,7 @@ use std::fmt;
 
 pub(crate) fn build(app: &mut App) {
     app.init_resource::<coverage::Rebuilt>()
+        .init_resource::<checkpoint::Lineages>()
         .add_store::<labels::LabelStore>();
 }
 

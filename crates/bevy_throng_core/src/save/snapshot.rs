@@ -6,7 +6,7 @@ use super::{
     scope,
 };
 use crate::{
-    state::{Copied, Identity, Numbering, References, Scope, copy_all},
+    state::{Copied, Identity, Numbering, References, Scope, record_all},
     tick::{ThrongSettings, TickClock, open_early},
 };
 use bevy_ecs::prelude::*;
@@ -62,14 +62,19 @@ impl Snapshot {
         let (mut outsiders, mut stale_handles) = (Numbering::default(), Numbering::default());
         let (mut sections, mut records) = (Vec::<Section>::new(), Vec::new());
         let mut saved = Vec::new();
-        for (store, record, notes) in copy_all(world, &members, encodes) {
+        for (store, record, notes) in record_all(world, &members, encodes) {
             let twin = sections.last().filter(|last| last.name == store.name);
             let twin = twin.map(|twin| (twin.name.clone(), "two types have this name".into()));
             if let Some((name, cause)) = twin.or(notes.fault) {
                 return Err(SaveError::GameData { name, cause });
             }
             records.push(record);
-            saved.extend(notes.components);
+            saved.extend(
+                notes
+                    .components
+                    .iter()
+                    .flat_map(|&own| world.components().get_id(own)),
+            );
             sections.push(Section {
                 name: store.name.clone(),
                 version: store.filing.version,

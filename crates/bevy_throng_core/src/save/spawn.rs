@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     agent::Roster,
-    state::{Extent, Identity, Loading, ModelId, Prepared, Restore},
+    state::{Extent, Identity, Loading, ModelId, Prepared, References, Restore},
     tick::TickClock,
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
@@ -22,13 +22,32 @@ pub(super) fn spawn(
     extent: Extent,
     prepared: Vec<(Option<&Section>, Prepared)>,
 ) -> Loaded {
-    world.insert_resource(Loading);
     let count = extent.agents as usize + extent.others as usize;
     let mut entities = vec![Entity::PLACEHOLDER];
     entities.extend(world.spawn_batch(std::iter::repeat_n((), count)));
-    let mut restore = Restore {
+    let outsiders = find_outsiders(world, &header.outsiders, extent.keeps_ids);
+    let mut restore = begin(world, extent, entities, outsiders);
+    for (section, prepared) in prepared {
+        apply(
+            &mut restore,
+            section.map(|section| &section.references),
+            prepared,
+        );
+    }
+    finish(restore)
+}
+
+pub(super) fn begin(
+    world: &mut World,
+    extent: Extent,
+    entities: Vec<Entity>,
+    outsiders: Vec<Entity>,
+) -> Restore<'_> {
+    world.insert_resource(Loading);
+    Restore {
         now: world.resource::<TickClock>().tick(),
-        outsiders: find_outsiders(world, &header.outsiders, extent.keeps_ids),
+        outsiders,
+        successors: Default::default(),
         section: None,
         world,
         extent,
@@ -44,12 +63,20 @@ pub(super) fn spawn(
         early_columns: Vec::new(),
         columns: Vec::new(),
         finishers: Vec::new(),
-    };
-    for (section, (names, apply)) in prepared {
-        restore.section = section.map(|section| &section.references);
-        restore.names = names.into_iter().map(|name| (name, None)).collect();
-        apply(&mut restore);
     }
+}
+
+pub(super) fn apply<'w>(
+    restore: &mut Restore<'w>,
+    section: Option<&'w References>,
+    (names, apply): Prepared,
+) {
+    restore.section = section;
+    restore.names = names.into_iter().map(|name| (name, None)).collect();
+    apply(restore);
+}
+
+pub(super) fn finish(mut restore: Restore) -> Loaded {
     (restore.assembler)(&mut restore);
     insert_columns(&mut restore);
     while !restore.finishers.is_empty() {
@@ -59,8 +86,10 @@ pub(super) fn spawn(
         }
     }
     restore.world.remove_resource::<Loading>();
-    let subject = Some(restore.entity(extent.subject)).filter(|_| !restore.is_whole());
-    let others = restore.entities.split_off(extent.agents as usize + 1);
+    let subject = Some(restore.entity(restore.extent.subject)).filter(|_| !restore.is_whole());
+    let others = restore
+        .entities
+        .split_off(restore.extent.agents as usize + 1);
     restore.entities.remove(0);
     Loaded {
         subject,

@@ -89,6 +89,13 @@ impl SpatialIndex {
         (!self.has_everyone && !rest.agents.is_empty()).then(|| &**self.stand_in.get_or_init(make))
     }
 
+    pub(super) fn clear(&mut self) {
+        *self = Self {
+            has_everyone: self.has_everyone,
+            ..Self::default()
+        };
+    }
+
     pub(super) fn bytes(&self) -> usize {
         let maps = self.maps.iter().flatten();
         maps.flat_map(|map| &map.entries)

@@ -27,6 +27,10 @@ impl Store for FactionStore {
         }
     }
 
+    fn forget(world: &mut World) {
+        world.resource_mut::<super::SpatialIndex>().clear();
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record.factions)?;
         incoming.expect_members(&record.provoking)?;

@@ -2,10 +2,10 @@
 
 use super::{Members, game_data::Learners, members::Identity};
 use crate::tick::{TickClock, due::Due};
-use bevy_ecs::{component::ComponentId, entity_disabling::Disabled, prelude::*};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_platform::collections::HashMap;
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::{any::TypeId, ops::Range};
 
 /// An entity in a record, which [`Capture::entity`] makes and [`Restore::entity`] reads.
 ///
@@ -65,20 +65,30 @@ pub(crate) struct Notes {
     pub(super) names: Vec<&'static str>,
     interned: HashMap<(usize, usize), NameRef>,
     now: u32,
-    /// A hash takes what a save would refuse.
-    pub(super) is_for_save: bool,
+    pub(super) purpose: Purpose,
     pub(crate) learners: Learners,
     /// Those that the section has rows of.
-    pub(crate) components: Vec<ComponentId>,
+    pub(crate) components: Vec<TypeId>,
     /// The name of the first value that failed, and why.
     pub(crate) fault: Option<(String, String)>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(not(feature = "save"), expect(dead_code))]
+pub(crate) enum Purpose {
+    /// It takes what a save would refuse.
+    #[default]
+    Hash,
+    Save,
+    /// It goes back into this very world, so it can name any entity.
+    Checkpoint,
+}
+
 impl Notes {
-    pub(super) fn new(world: &World, is_for_save: bool) -> Self {
+    pub(crate) fn new(world: &World, purpose: Purpose) -> Self {
         Self {
             now: world.resource::<TickClock>().tick(),
-            is_for_save,
+            purpose,
             ..Self::default()
         }
     }
@@ -115,7 +125,7 @@ impl<T: Copy + Eq + std::hash::Hash> Numbering<T> {
 }
 
 impl<'w> Capture<'w> {
-    pub(super) fn new(world: &'w World, members: &'w Members, notes: &'w mut Notes) -> Self {
+    pub(crate) fn new(world: &'w World, members: &'w Members, notes: &'w mut Notes) -> Self {
         Self {
             world,
             members,
@@ -155,7 +165,7 @@ impl<'w> Capture<'w> {
         mut row: impl FnMut(&mut Self, Entity, &'w C) -> T,
     ) -> Rows<T> {
         let (world, members) = (self.world, &self.members.entities[self.stretch.clone()]);
-        self.notes.components.extend(world.component_id::<C>());
+        self.covers::<C>();
         let Some(mut owners) = world.try_query::<(Entity, &C, Has<Disabled>)>() else {
             return Vec::new();
         };
@@ -181,6 +191,11 @@ impl<'w> Capture<'w> {
             .collect()
     }
 
+    /// Says that the store puts this component back, though it has no [`rows`](Self::rows) of it.
+    pub fn covers<C: Component>(&mut self) {
+        self.notes.components.push(TypeId::of::<C>());
+    }
+
     /// The members that have this marker.
     pub fn marked<C: Component>(&mut self) -> Rows<()> {
         self.rows::<C, _>(|_, _, _| ())
@@ -199,7 +214,9 @@ impl<'w> Capture<'w> {
     }
 
     fn outsider(&mut self, entity: Entity) -> Option<EntityRef> {
-        Identity::of(self.world, entity)?;
+        if self.notes.purpose != Purpose::Checkpoint || entity == Entity::PLACEHOLDER {
+            Identity::of(self.world, entity)?;
+        }
         let members = self.members.entities.len() as u32;
         Some(EntityRef(members + 1 + self.notes.outsiders.number(entity)))
     }

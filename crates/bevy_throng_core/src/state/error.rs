@@ -115,6 +115,11 @@ pub enum LoadError {
     /// Loading needs an app with `ThrongPlugins`, between two ticks.
     #[error("loading needs an app with `ThrongPlugins`, between two ticks")]
     NotBetweenTicks,
+    /// A checkpoint goes back only into the world that it was taken from, with the same stores.
+    #[error(
+        "a checkpoint goes back only into the world that it was taken from, with the same stores"
+    )]
+    OtherWorld,
     /// The system would not grant the memory that loading is estimated to need.
     #[error("there is not enough memory to load the save: about {megabytes} MB")]
     NoMemory {

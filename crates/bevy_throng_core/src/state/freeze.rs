@@ -109,6 +109,10 @@ impl Store for FreezeStore {
         })
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Freezer::default();
+    }
+
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record)?;
         // Last of all, so that the other stores and a game's observers still find the entities.

@@ -1,7 +1,9 @@
 //! A game's own values in a record: written with stand-ins for their references, and read by name.
 
 use super::{
-    Capture, Direction, GameBytes, LoadError, ModelId, Remap, Restore, decode,
+    Capture, Direction, GameBytes, LoadError, ModelId, Remap, Restore,
+    capture::Purpose,
+    decode,
     remap::{is_stand_in, stand_in},
     shape::{self, Learner, Reference, Shape},
 };
@@ -55,7 +57,7 @@ impl Capture<'_> {
         record: &T,
     ) -> GameBytes {
         self.with_shape("", record, |capture, reference, bits| match reference {
-            _ if !capture.notes.is_for_save => Ok(bits),
+            _ if capture.notes.purpose == Purpose::Hash => Ok(bits),
             Reference::Entity => Err("a record needs `Capture::entity` for an entity".into()),
             Reference::Intent => Err("a record needs `Capture::intent` for a handle".into()),
             Reference::Agent | Reference::Model | Reference::Route | Reference::Map => Ok(bits),
@@ -73,7 +75,7 @@ impl Capture<'_> {
         let learner = learners.of::<T>(name);
         let mut bytes = learner.write(value, &mut |kind, bits| translate(self, kind, bits));
         // No save is made that could not be loaded.
-        if self.notes.is_for_save {
+        if self.notes.purpose == Purpose::Save {
             bytes = bytes.and_then(|bytes| shape::read::<T>(&learner.shape, &bytes).map(|_| bytes));
         }
         self.notes.learners = learners;
@@ -84,7 +86,7 @@ impl Capture<'_> {
         let Some(entity) = Entity::try_from_bits(bits).filter(|&one| !is_stand_in(one)) else {
             return Ok(bits);
         };
-        if !self.notes.is_for_save {
+        if self.notes.purpose == Purpose::Hash {
             // Outsiders are numbered in order of use, which a hash map does not fix.
             return Ok(stand_in(self.member(entity).unwrap_or_default()).to_bits());
         }
@@ -130,6 +132,30 @@ impl Restore<'_> {
         new_ids.sort_unstable();
         remap(&mut value, &mut Remap(Direction::In(self, &new_ids)));
         value
+    }
+
+    /// A copy of a game's value that a checkpoint holds, which names those who have come back by their new entities.
+    pub(crate) fn with_successors<T: Clone + Serialize + DeserializeOwned + 'static>(
+        &self,
+        value: &T,
+        remap: fn(&mut T, &mut Remap),
+    ) -> T {
+        let mut value = value.clone();
+        if self.successors.is_empty() {
+            return value;
+        }
+        remap(&mut value, &mut Remap(Direction::Back(self)));
+        let (mut learners, mut has_changed) = (self.learners.borrow_mut(), false);
+        let learner = learners.of::<T>("");
+        let written = learner.write(&value, &mut |reference, bits| {
+            let entity = Entity::try_from_bits(bits).filter(|_| reference == Reference::Entity);
+            let successor = entity.and_then(|entity| self.successors.get(&entity));
+            has_changed |= successor.is_some();
+            Ok(successor.map_or(bits, |new| new.to_bits()))
+        });
+        let new = written.ok().filter(|_| has_changed);
+        new.and_then(|new| shape::read(&learner.shape, &new).ok())
+            .unwrap_or(value)
     }
 
     fn translate(&self, reference: Reference, bits: u64) -> u64 {

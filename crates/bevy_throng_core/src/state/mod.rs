@@ -35,15 +35,15 @@ pub(crate) use restore::column;
 pub use restore::{Apply, Incoming, Loading, Restore};
 pub use saved_message::SavedMessage;
 pub(crate) use store::Stores;
-pub use store::{Store, StoreAppExt};
+pub use store::{Store, StoreAppExt, StoreCopy};
 pub use unread::{IntakeReader, Revive, StoredMessage};
 #[cfg(feature = "save")]
 pub(crate) use {
-    capture::Numbering,
+    capture::{Notes, Numbering, Purpose},
     members::Identity,
     restore::{Extent, References},
     shape::Shape,
-    store::{Copied, Filing, Prepared, copy_all, decode_section},
+    store::{Copied, Filing, Prepared, decode_section, record_all},
 };
 
 use crate::tick::{ThrongSettings, parallel};
@@ -101,7 +101,7 @@ pub fn state_hash(world: &mut World) -> StateHash {
     let parts =
         stores.flat_map(|store| store.stretches(count).map(move |stretch| (store, stretch)));
     let parts = parallel::map(parts.collect(), |(store, stretch)| {
-        let mut notes = capture::Notes::new(world, false);
+        let mut notes = capture::Notes::new(world, capture::Purpose::Hash);
         let hash = (store.hash)(&mut Capture::new(world, &members, &mut notes).within(stretch))?;
         Some((store.name.clone(), hash))
     });

@@ -15,6 +15,8 @@ pub(crate) enum Direction<'a> {
     Out(Capture<'a>),
     /// With the new ids that the value has been given already, in order.
     In(&'a Restore<'a>, &'a [AgentId]),
+    /// From a checkpoint's copy, whose references are those of this world.
+    Back(&'a Restore<'a>),
 }
 
 impl Remap<'_> {
@@ -49,6 +51,7 @@ impl EntityMapper for Remap<'_> {
         match (&mut self.0, is_stand_in(source)) {
             (Direction::Out(capture), false) => stand_in(capture.entity(source)),
             (Direction::In(restore, _), true) => restore.entity_of_stand_in(source.to_bits()),
+            (Direction::Back(restore), _) => restore.successor(source),
             _ => source,
         }
     }

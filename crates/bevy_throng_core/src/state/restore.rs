@@ -8,12 +8,12 @@ use crate::{
     agent::{Agent, AgentId, Position},
     tick::due::Due,
 };
-use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+use bevy_ecs::{bundle::NoBundleEffect, entity::EntityHashMap, prelude::*};
 use serde::{Deserialize, Serialize};
 use std::{any::Any, cell::RefCell, collections::BTreeMap, sync::Arc};
 use throng_nav::{Cell, Spot};
 
-/// A resource that exists while a load spawns entities, for observers that set up new agents and
+/// A resource that exists while a load or a checkpoint puts entities back, for observers that set up new agents and
 /// must leave loaded ones alone.
 #[derive(Resource, Debug)]
 #[non_exhaustive]
@@ -101,7 +101,7 @@ type Finisher = Box<dyn FnOnce(&mut Restore)>;
 /// What a [`Store`](super::Store) puts its record back with. The saved entities exist, and get their
 /// components once every store has had its turn.
 pub struct Restore<'w> {
-    /// The world. A save of the whole model has emptied it of agents and other members.
+    /// The world. A save of the whole model has emptied it of agents and other members, and a checkpoint has left them.
     pub world: &'w mut World,
     pub(crate) extent: Extent,
     /// Whether a saved agent lands elsewhere than it stood.
@@ -109,6 +109,8 @@ pub struct Restore<'w> {
     /// Nobody and the members, by [`EntityRef`].
     pub(crate) entities: Vec<Entity>,
     pub(crate) outsiders: Vec<Entity>,
+    /// For the members of a checkpoint that have been despawned since.
+    pub(crate) successors: EntityHashMap<Entity>,
     pub(crate) section: Option<&'w References>,
     /// By position among the agents.
     pub(crate) agents: Vec<(Agent, Position)>,
@@ -145,6 +147,11 @@ impl Restore<'_> {
             self.outsiders.get(*own as usize)
         });
         found.copied().unwrap_or(Entity::PLACEHOLDER)
+    }
+
+    /// What an entity in a [`StoreCopy`](super::StoreCopy) is now: itself, unless it was despawned and has come back.
+    pub fn successor(&self, entity: Entity) -> Entity {
+        self.successors.get(&entity).copied().unwrap_or(entity)
     }
 
     /// The agent of a position among the agents, from 0.

@@ -1,6 +1,8 @@
 //! The stores that make up the model, and their register.
 
-use super::{Apply, Capture, Incoming, LoadError, OldData, Scope, StoredMessage, encode, encoding};
+use super::{
+    Apply, Capture, Incoming, LoadError, OldData, Restore, Scope, StoredMessage, encode, encoding,
+};
 use crate::tick::Turn;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -9,7 +11,10 @@ use std::{any::TypeId, ops::Range};
 use xxhash_rust::xxh3::xxh3_64;
 #[cfg(feature = "save")]
 use {
-    super::{Members, capture::Notes},
+    super::{
+        Members,
+        capture::{Notes, Purpose},
+    },
     crate::tick::parallel,
 };
 
@@ -52,6 +57,18 @@ pub trait Store: 'static {
     /// cannot fail. It gets the default record if the save has none.
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError>;
 
+    /// Copies itself for a [`Checkpoint`](crate::save::Checkpoint), with no encoding. By default its record serves.
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let _ = capture;
+        None
+    }
+
+    /// Drops what it keeps of the members, before a checkpoint is put back over them. A load despawns them
+    /// instead, so this is for whatever the store lets go of only when they are despawned.
+    fn forget(world: &mut World) {
+        let _ = world;
+    }
+
     /// The memory that it holds, for [`memory`](super::memory). See [`component_bytes`](super::component_bytes).
     fn bytes(world: &World) -> usize {
         let _ = world;
@@ -74,6 +91,28 @@ pub trait Store: 'static {
     /// leaves nothing of theirs behind.
     fn let_go(world: &mut World, leaving: &[Entity]) {
         let _ = (world, leaving);
+    }
+}
+
+/// What [`Store::copy`] gives.
+pub struct StoreCopy {
+    pub(crate) bytes: usize,
+    pub(crate) put_back: Box<dyn Fn(&mut Restore) + Send + Sync>,
+}
+
+impl StoreCopy {
+    /// `put_back` holds about so many bytes, and may be called any number of times. It passes each entity through
+    /// [`Restore::successor`].
+    pub fn new(bytes: usize, put_back: impl Fn(&mut Restore) + Send + Sync + 'static) -> Self {
+        Self {
+            bytes,
+            put_back: Box::new(put_back),
+        }
+    }
+
+    /// For a store that a checkpoint leaves alone, or that another store's copy covers.
+    pub fn nothing() -> Self {
+        Self::new(0, |_| {})
     }
 }
 
@@ -148,7 +187,9 @@ pub(crate) type Prepared = (Vec<String>, Apply);
 pub(crate) struct Filing {
     pub(crate) version: u32,
     pub(crate) turn: Turn,
-    copy: fn(&mut Capture) -> Copied,
+    pub(crate) record: fn(&mut Capture) -> Copied,
+    pub(crate) copy: fn(&mut Capture) -> Option<StoreCopy>,
+    pub(crate) forget: fn(&mut World),
     pub(crate) belongings: fn(&mut World, Scope, Entity) -> Vec<Entity>,
     pub(crate) let_go: fn(&mut World, &[Entity]),
     /// Gets no bytes for a section that was left out.
@@ -161,7 +202,9 @@ impl Filing {
         Self {
             version: S::VERSION,
             turn: S::TURN,
-            copy: copy::<S>,
+            record: record::<S>,
+            copy: S::copy,
+            forget: S::forget,
             belongings: S::belongings,
             let_go: S::let_go,
             prepare: |bytes, incoming| {
@@ -193,7 +236,7 @@ pub(crate) fn decode_section<S: Store>(
     Ok((names, record))
 }
 
-fn copy<S: Store>(capture: &mut Capture) -> Copied {
+fn record<S: Store>(capture: &mut Capture) -> Copied {
     let record = S::capture(capture);
     if S::IS_STORED_BY_POSITION {
         let names = capture.notes.names.clone();
@@ -210,7 +253,7 @@ fn copy<S: Store>(capture: &mut Capture) -> Copied {
 
 fn hash<S: Store>(capture: &mut Capture) -> Option<u64> {
     if !S::IS_STORED_BY_POSITION {
-        return copy::<S>(capture)().map(|bytes| xxh3_64(&bytes));
+        return record::<S>(capture)().map(|bytes| xxh3_64(&bytes));
     }
     let record = S::capture(capture);
     let own = encoding::hash(&(&capture.notes.names[..], &record));
@@ -239,15 +282,15 @@ impl AnyStore {
 
 /// Copies every store's record, side by side. `encodes` spares the memory of holding them all.
 #[cfg(feature = "save")]
-pub(crate) fn copy_all<'a>(
+pub(crate) fn record_all<'a>(
     world: &'a World,
     members: &'a Members,
     encodes: bool,
 ) -> impl Iterator<Item = (&'a AnyStore, Copied, Notes)> {
     let stores = world.resource::<Stores>().0.iter().collect();
     parallel::map(stores, move |store: &AnyStore| {
-        let mut notes = Notes::new(world, true);
-        let mut copied = (store.filing.copy)(&mut Capture::new(world, members, &mut notes));
+        let mut notes = Notes::new(world, Purpose::Save);
+        let mut copied = (store.filing.record)(&mut Capture::new(world, members, &mut notes));
         if encodes {
             let bytes = copied();
             copied = Box::new(|| bytes);

@@ -3,7 +3,7 @@
 
 use super::{Address, MapChanged, Zone, ZoneName, Zones};
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, ModelId, Rows, Store},
+    state::{Apply, Capture, Incoming, LoadError, ModelId, Rows, Store, StoreCopy},
     text::unknown::{NameKind, UnknownNames},
     tick::Turn,
 };
@@ -155,6 +155,10 @@ impl Store for DirectoryStore {
         });
         rows.retain(|(_, (name, portals))| name.is_some() || !portals.is_empty());
         rows
+    }
+
+    fn copy(_: &mut Capture) -> Option<StoreCopy> {
+        Some(StoreCopy::nothing())
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

@@ -5,10 +5,11 @@ use super::{
     layout_v1::{Look, Record},
 };
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, Store},
+    agent::Agent,
+    state::{Apply, Capture, Incoming, LoadError, ModelId, Store},
     tick::Turn,
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_math::{Quat, Vec3};
 use bevy_transform::prelude::Transform;
 
@@ -26,6 +27,8 @@ pub(crate) fn transform_of((translation, rotation, scale): Placing) -> Transform
         scale: Vec3::from(scale),
     }
 }
+
+type Member = Or<(With<Agent>, With<ModelId>)>;
 
 pub(super) struct LayoutStore;
 
@@ -58,6 +61,17 @@ impl Store for LayoutStore {
         Record { zones, children }
     }
 
+    fn forget(world: &mut World) {
+        let mut children = world.query_filtered::<(Entity, &ChildOf), (Member, Allow<Disabled>)>();
+        let mut members = world.query_filtered::<(), (Member, Allow<Disabled>)>();
+        let adopted = children
+            .iter(world)
+            .filter(|(_, of)| members.get(world, of.parent()).is_ok());
+        for child in Vec::from_iter(adopted.map(|(child, _)| child)) {
+            world.entity_mut(child).remove::<ChildOf>();
+        }
+    }
+
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record.zones)?;
         incoming.expect_members(&record.children)?;
@@ -68,7 +82,11 @@ impl Store for LayoutStore {
                     let zone = restore.entity(zone);
                     if let Ok((mut zone, mut transform)) = zones.get_mut(restore.world, zone) {
                         zone.level_height = look.level_height;
-                        *transform = transform_of((look.translation, look.rotation, look.scale));
+                        transform.set_if_neq(transform_of((
+                            look.translation,
+                            look.rotation,
+                            look.scale,
+                        )));
                     }
                 }
                 for (parent, children) in record.children {

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "asset")]
 mod asset;
+mod copy;
 pub(crate) mod damage;
 mod directory;
 mod edit;

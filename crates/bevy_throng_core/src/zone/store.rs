@@ -5,7 +5,7 @@ use super::{
     record_v1::{GridRecord, Portal, Record, ZoneRecord},
 };
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, ModelId, Store, ensure},
+    state::{Apply, Capture, Incoming, LoadError, ModelId, Store, StoreCopy, ensure},
     tick::Turn,
 };
 use bevy_ecs::prelude::*;
@@ -69,6 +69,10 @@ impl Store for ZoneStore {
             zones: records,
             portals,
         }
+    }
+
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        Some(super::copy::copy(capture))
     }
 
     fn prepare(record: Record, incoming: &Incoming) -> Result<Apply, LoadError> {

@@ -2,7 +2,7 @@
 
 use super::{Zone, Zones};
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, Rows, Store},
+    state::{Apply, Capture, Incoming, LoadError, Rows, Store, StoreCopy},
     tick::Turn,
 };
 use throng_nav::{Area, Cell, Grid, MoveClass, Toll};
@@ -32,6 +32,10 @@ impl Store for TollStore {
         });
         rows.retain(|(_, runs)| !runs.is_empty());
         rows
+    }
+
+    fn copy(_: &mut Capture) -> Option<StoreCopy> {
+        Some(StoreCopy::nothing())
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

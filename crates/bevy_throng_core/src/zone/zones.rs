@@ -1,6 +1,8 @@
 //! The grids of all zones.
 
-use super::{damage::Damage, directory::Directory, edit_log::EditLog, record_v1::Portal};
+use super::{
+    copy::GridCopies, damage::Damage, directory::Directory, edit_log::EditLog, record_v1::Portal,
+};
 use crate::{agent::Position, tick::parallel};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
@@ -18,7 +20,8 @@ pub struct Zones {
     pub(crate) revision: u64,
     /// The revision of each map's last edit, by map id.
     edited: Vec<u64>,
-    layout_revision: u64,
+    pub(super) layout_revision: u64,
+    pub(super) copies: GridCopies,
     /// No id under it is free.
     lowest_free: u16,
     prepared_classes: Vec<MoveClass>,
@@ -101,6 +104,10 @@ impl Zones {
         let own = self.edited.get(usize::from(query.from.map.0));
         let takes_portals = query.goal.map().is_some();
         *own.filter(|_| !takes_portals).unwrap_or(&self.revision) > revision
+    }
+
+    pub(super) fn revision_of(&self, map: MapId) -> u64 {
+        self.edited.get(usize::from(map.0)).copied().unwrap_or(0)
     }
 
     pub(super) fn has_comings(&self) -> bool {

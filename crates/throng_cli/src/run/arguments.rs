@@ -14,7 +14,7 @@ use throng_scenes::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// wander, village, dungeon, colony or a scene file.
+    /// wander, village, dungeon, colony, siege or a scene file.
     #[arg(required_unless_present_any = ["load", "replay"])]
     scene: Option<String>,
     #[command(flatten)]
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Ticks in each frame, from 0.001 to 1000. It changes no result.
     #[arg(long, value_name = "R", default_value_t = 1.0, value_parser = ticks_per_frame)]
     pub(super) ticks_per_frame: f64,
+    /// With every tick, go back so many ticks and run them again. It changes no result.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), conflicts_with_all = ["record", "replay"])]
+    pub(super) rollback: Option<u8>,
     /// Verify the invariants after every tick.
     #[arg(long)]
     pub(super) check: bool,

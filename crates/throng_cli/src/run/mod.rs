@@ -2,6 +2,7 @@
 
 mod arguments;
 mod report;
+mod rollback;
 
 pub use arguments::Arguments;
 
@@ -14,14 +15,15 @@ use bevy_throng::{
     state::check_invariants,
 };
 use bevy_time::{Fixed, Time, TimeUpdateStrategy};
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, time::Instant};
 use throng_scenes::{Playback, Recorder, save_scene};
 
 const DEFAULT_TICKS: u32 = 100;
 
-/// What happens after each tick, outside its timing.
+/// What happens after each tick. Only a rollback counts towards its time.
 #[derive(Resource)]
 struct Watch {
+    rollback: Option<rollback::Rollback>,
     checks: bool,
     trace: Option<Trace>,
     tick_ms: Vec<f64>,
@@ -36,6 +38,18 @@ fn watch_tick(world: &mut World) {
         watch.tick_ms.push(times.total().as_secs_f64() * 1e3);
         for (sum, &stage) in watch.stage_ms.iter_mut().zip(ThrongSystems::ALL) {
             *sum += times.stage(stage).as_secs_f64() * 1e3;
+        }
+        let began = Instant::now();
+        if let Some(outcome) = watch.rollback.as_mut().map(|own| own.after_tick(world)) {
+            watch
+                .tick_ms
+                .last_mut()
+                .into_iter()
+                .for_each(|ms| *ms += began.elapsed().as_secs_f64() * 1e3);
+            watch.error = watch
+                .error
+                .take()
+                .or(outcome.err().map(|error| error.to_string()));
         }
         watch.progress.inc(1);
         let tick = world.resource::<TickClock>().tick();
@@ -115,6 +129,7 @@ pub fn run(arguments: Arguments) -> Result<Report> {
     }
     app.add_systems(AfterTick, watch_tick)
         .insert_resource(Watch {
+            rollback: arguments.rollback.map(rollback::Rollback::new),
             checks: arguments.check,
             trace: arguments.trace.as_deref().map(Trace::create).transpose()?,
             tick_ms: Vec::new(),

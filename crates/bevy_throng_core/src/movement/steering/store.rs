@@ -56,6 +56,11 @@ impl Store for SteeringStore {
         rows.collect()
     }
 
+    fn forget(world: &mut World) {
+        *world.resource_mut() = Steering::default();
+        world.resource_mut::<Walks>().layers.flows.clear();
+    }
+
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record)?;
         let mut routes = Vec::new();

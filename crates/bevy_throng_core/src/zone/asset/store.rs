@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     assets::Resumed,
-    state::{Apply, Capture, Incoming, LoadError, Restore, Store},
+    state::{Apply, Capture, Incoming, LoadError, Restore, Store, StoreCopy},
     tick::parallel::lock,
     zone::{
         Zone,
@@ -72,6 +72,10 @@ impl Store for SourceStore {
             map_settings,
             worlds,
         }
+    }
+
+    fn copy(_: &mut Capture) -> Option<StoreCopy> {
+        Some(StoreCopy::nothing())
     }
 
     fn prepare(record: Record, _: &Incoming) -> Result<Apply, LoadError> {
