@@ -9,16 +9,20 @@
 //!     .run();
 //! ```
 //!
-//! It only reads the model, so the state hash is the same with it open and closed. [`DebugUi`]
+//! It changes the model only when the user goes back in time or edits a domain, so the state hash is the same
+//! with it open and closed. [`DebugUi`]
 //! holds all that the user can switch. [`ZoneViews`] and [`AgentPicker`], which relate the screen to
 //! cells and agents, serve a game's own tools too.
 
 mod board;
+mod breakpoints;
+mod domain;
 mod follow;
 mod inspector;
 mod list;
 mod overlay;
 mod panel;
+mod past;
 mod picking;
 mod profiler;
 mod state;
@@ -62,6 +66,9 @@ impl Plugin for ThrongDebugPlugin {
             overlay::plugin,
             profiler::plugin,
             time::plugin,
+            breakpoints::plugin,
+            domain::plugin,
+            past::plugin,
         ));
     }
 }

@@ -1,20 +1,22 @@
 //! The window and its tabs.
 
 use crate::{
-    DebugUi, Tab, board, inspector, list, overlay, profiler, time, trouble, widgets::section,
+    DebugUi, Tab, board, breakpoints, domain, inspector, list, overlay, past, profiler, time,
+    trouble, widgets::section,
 };
 use bevy::prelude::*;
 use bevy_egui::{EguiContext, PrimaryEguiContext, egui};
 
 const WIDTH: f32 = 336.0;
 const MARGIN: f32 = 10.0;
-const TABS: [(Tab, &str); 6] = [
+const TABS: [(Tab, &str); 7] = [
     (Tab::Profiler, "Profiler"),
     (Tab::Inspector, "Inspector"),
     (Tab::Agents, "Agents"),
     (Tab::Jobs, "Jobs"),
     (Tab::Trouble, "Trouble"),
     (Tab::Overlays, "Overlays"),
+    (Tab::Past, "Past"),
 ];
 
 pub(crate) fn show(
@@ -52,16 +54,18 @@ pub(crate) fn show(
             ui.set_width(width);
             ui.style_mut().interaction.selectable_labels = false;
             section(world, ui, time::controls);
-            let mut debug = world.resource_mut::<DebugUi>();
-            ui.horizontal(|ui| {
+            section(world, ui, past::strip);
+            ui.horizontal_wrapped(|ui| {
+                let mut debug = world.resource_mut::<DebugUi>();
                 ui.spacing_mut().item_spacing.x = 1.0;
                 ui.spacing_mut().button_padding.x = 4.0;
                 for (tab, label) in TABS {
                     ui.selectable_value(&mut debug.tab, tab, label);
                 }
+                section(world, ui, domain::switch);
             });
             ui.separator();
-            let tab = debug.tab;
+            let tab = world.resource::<DebugUi>().tab;
             let height = (room - ui.min_rect().height() - 24.0).max(64.0);
             let scroll = egui::ScrollArea::vertical().id_salt(tab as u8);
             let scroll = scroll.max_height(height).min_scrolled_height(height);
@@ -72,6 +76,11 @@ pub(crate) fn show(
                 Tab::Jobs => section(world, ui, board::show),
                 Tab::Trouble => section(world, ui, trouble::show),
                 Tab::Overlays => section(world, ui, overlay::switches),
+                Tab::Past => {
+                    section(world, ui, breakpoints::switches);
+                    section(world, ui, past::show);
+                }
             });
         });
+    domain::show(world, &context);
 }

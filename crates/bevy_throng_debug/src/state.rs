@@ -2,7 +2,7 @@
 
 use crate::Overlay;
 use bevy::{input::InputSystems, prelude::*};
-use bevy_throng::{Agent, action::Timeline};
+use bevy_throng::{action::Timeline, prelude::*};
 use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 /// The state of the debug UI. A game may read and change any of it, at any time.
@@ -15,7 +15,7 @@ pub struct DebugUi {
     pub toggle_key: Option<KeyCode>,
     /// The page that is shown.
     pub tab: Tab,
-    /// The agent in the inspector. It is cleared when the agent is despawned.
+    /// The agent in the inspector. It is cleared when the agent is despawned, and set again if it comes back.
     pub selected: Option<Entity>,
     /// The job that the board and the inspector explain.
     pub selected_job: Option<Entity>,
@@ -28,6 +28,17 @@ pub struct DebugUi {
     pub moves_camera: bool,
     /// Whether time stops when an action of the selected agent fails.
     pub pauses_on_failure: bool,
+    /// Time stops when this fact of the selected agent changes.
+    pub pauses_on_fact: Option<&'static str>,
+    /// Time stops when anyone enters this cell of this zone.
+    pub pauses_on_cell: Option<(Entity, Cell)>,
+    /// The past is recorded while the UI is open and there are at most so many agents; 20,000. The checkpoints of a
+    /// larger crowd would show in the profiler. A [`History`](bevy_throng::save::History) of the game's own is left alone.
+    pub records_up_to: usize,
+    /// The domain that is shown in a window of its own.
+    pub domain: Option<String>,
+    /// Where the last minute is written and read; `throng.history`.
+    pub history_path: PathBuf,
     /// What is drawn over the world.
     pub overlays: BTreeSet<Overlay>,
     /// The line in the plot of frame times; a sixtieth of a second.
@@ -52,6 +63,8 @@ pub enum Tab {
     Overlays,
     /// The job board, and why nobody does a job.
     Jobs,
+    /// The recording, the selected agent's marks in it, and what stops time.
+    Past,
 }
 
 impl Default for DebugUi {
@@ -66,6 +79,11 @@ impl Default for DebugUi {
             follows: false,
             moves_camera: true,
             pauses_on_failure: false,
+            pauses_on_fact: None,
+            pauses_on_cell: None,
+            records_up_to: 20_000,
+            domain: None,
+            history_path: "throng.history".into(),
             overlays: BTreeSet::new(),
             frame_budget: Duration::from_secs(1) / 60,
             export_path: "throng-profile.csv".into(),
@@ -96,6 +114,8 @@ pub(crate) struct Watched {
     agent: Option<Entity>,
     /// A timeline that the game inserted is left in place.
     owns_timeline: bool,
+    /// That of the selected agent, or of the one that has vanished.
+    pub(crate) id: Option<AgentId>,
     /// The last selection ended because the agent was despawned.
     pub(crate) has_vanished: bool,
 }
@@ -119,17 +139,19 @@ fn toggle(keys: Res<ButtonInput<KeyCode>>, mut debug: ResMut<DebugUi>) {
     }
 }
 
-fn watch_selected(
+pub(crate) fn watch_selected(
     mut commands: Commands,
     mut debug: ResMut<DebugUi>,
     mut watched: ResMut<Watched>,
-    agents: Query<Has<Timeline>, With<Agent>>,
+    (agents, everyone): (Query<Has<Timeline>, With<Agent>>, Agents),
 ) {
-    if let Some(agent) = debug.selected {
-        watched.has_vanished = !agents.contains(agent);
-        if watched.has_vanished {
-            debug.selected = None;
+    match debug.selected {
+        Some(agent) if agents.contains(agent) => {
+            (watched.has_vanished, watched.id) = (false, everyone.get(agent).map(|agent| agent.id))
         }
+        Some(_) => (watched.has_vanished, debug.selected) = (true, None),
+        None if !watched.has_vanished => watched.id = None,
+        None => {}
     }
     let wanted = debug.selected.filter(|_| debug.is_open);
     if wanted == watched.agent {
@@ -144,5 +166,19 @@ fn watch_selected(
     watched.owns_timeline = wanted.is_some_and(|agent| agents.get(agent) == Ok(false));
     if let Some(agent) = wanted.filter(|_| watched.owns_timeline) {
         commands.entity(agent).try_insert(Timeline::default());
+    }
+}
+
+/// An agent that comes back from the dead has another entity.
+pub(crate) fn select_returned(mut debug: ResMut<DebugUi>, watched: Res<Watched>, agents: Agents) {
+    let is_lost = debug
+        .selected
+        .map_or(watched.has_vanished, |agent| agents.get(agent).is_none());
+    if let Some(agent) = watched
+        .id
+        .filter(|_| is_lost)
+        .and_then(|id| agents.by_id(id))
+    {
+        debug.selected = Some(agent.entity);
     }
 }

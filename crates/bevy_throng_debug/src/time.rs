@@ -1,47 +1,45 @@
 //! Pausing, stepping and changing the speed.
 
-use crate::{DebugUi, state::is_open};
+use crate::past::Travel;
 use bevy::prelude::*;
 use bevy_egui::egui;
-use bevy_throng::{action::Timeline, prelude::*, run_tick};
+use bevy_throng::{prelude::*, run_tick, save::History};
 
 const SPEEDS: [(f32, &str); 4] = [(0.25, "¼×"), (1.0, "1×"), (4.0, "4×"), (16.0, "16×")];
 
 #[derive(Resource, Default)]
 pub(crate) struct Stepping {
     ticks_asked: u32,
-    /// The last failure that stopped time: each does so once.
-    failed_in_tick: Option<u32>,
 }
 
 pub(crate) fn plugin(app: &mut App) {
     let is_asked = |stepping: Res<Stepping>| stepping.ticks_asked > 0;
-    let pause = || pause_on_failure.run_if(is_open);
     app.init_resource::<Stepping>()
-        .add_systems(
-            Update,
-            (step.run_if(is_asked), pause()).chain().before(PoseSystems),
-        )
-        // A frame can hold many ticks, so each tick is checked too.
-        .add_systems(
-            ThrongTick,
-            pause()
-                .in_set(ThrongSystems::FirstStep)
-                .ambiguous_with_all(),
-        );
+        .add_systems(Update, step.run_if(is_asked).before(PoseSystems));
 }
 
 pub(crate) fn controls(
     InMut(ui): InMut<egui::Ui>,
     mut time: ResMut<Time<Virtual>>,
     mut stepping: ResMut<Stepping>,
-    clock: Res<TickClock>,
+    (clock, history, mut travel): (Res<TickClock>, Option<Res<History>>, ResMut<Travel>),
 ) {
     ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
         let label = if time.is_paused() { "Resume" } else { "Pause" };
         let button = egui::Button::new(label).selected(time.is_paused());
         if ui.add(button.min_size(egui::vec2(58.0, 0.0))).clicked() {
             time.toggle();
+        }
+        let has_past = history
+            .and_then(|history| history.ticks())
+            .is_some_and(|ticks| *ticks.start() < clock.tick());
+        if ui
+            .add_enabled(has_past, egui::Button::new("Back"))
+            .on_hover_text("Go back one tick")
+            .clicked()
+        {
+            travel.go_to(clock.tick() - 1);
         }
         if ui.button("Step").on_hover_text("Run one tick").clicked() {
             time.pause();
@@ -61,31 +59,8 @@ pub(crate) fn controls(
     });
 }
 
-fn step(world: &mut World) {
+pub(crate) fn step(world: &mut World) {
     for _ in 0..std::mem::take(&mut world.resource_mut::<Stepping>().ticks_asked) {
         run_tick(world);
-    }
-}
-
-fn pause_on_failure(
-    debug: Res<DebugUi>,
-    timelines: Query<&Timeline>,
-    mut stepping: ResMut<Stepping>,
-    mut time: ResMut<Time<Virtual>>,
-    mut fixed: ResMut<Time<Fixed>>,
-) {
-    let Some(timeline) = debug.selected.and_then(|agent| timelines.get(agent).ok()) else {
-        return;
-    };
-    let mut failures = timeline
-        .entries()
-        .filter(|entry| matches!(entry.outcome, Some(Err(failure)) if !failure.is_disturbance()));
-    let latest = failures.next_back().map(|entry| entry.tick);
-    let is_new = std::mem::replace(&mut stepping.failed_in_tick, latest) != latest;
-    if is_new && latest.is_some() && debug.pauses_on_failure {
-        time.pause();
-        // Or the ticks that this frame still owes would run past the failure.
-        let owed = fixed.overstep();
-        fixed.discard_overstep(owed);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     DebugUi,
+    past::Travel,
     sweep::Sweep,
     widgets::{BAD, GOOD, Names, grouped},
 };
@@ -12,6 +13,7 @@ use bevy_throng::{
     action::{IntentState, Slots},
     movement::Crowd,
     prelude::*,
+    save::History,
 };
 use std::{collections::HashMap, fmt, time::Duration};
 
@@ -61,6 +63,7 @@ pub(crate) fn show(
     everyone: Query<Entity, With<Agent>>,
     (states, crowd): (Query<(&Slots, &Motion)>, Crowd),
     (unknown, brains): (Res<UnknownNames>, Query<AnyOf<(&Mind, &Mob)>>),
+    (history, mut travel): (Option<Res<History>>, ResMut<Travel>),
 ) {
     let Troubles {
         sweep,
@@ -137,6 +140,11 @@ pub(crate) fn show(
                 if ui.small_button(names.agent(agent)).clicked() {
                     debug.inspect(agent);
                 }
+            }
+            if let Some(&first) = members.first().filter(|_| history.is_some())
+                && travel.offer_why(ui)
+            {
+                debug.inspect(first);
             }
         });
     }

@@ -13,6 +13,7 @@ pub(super) const NEED_MAX: i32 = 100;
 
 pub(super) struct Compiled {
     pub(super) name: String,
+    pub(super) spec: Box<super::Domain>,
     /// Changes with anything that could make a running plan mean something else.
     pub(super) fingerprint: u64,
     pub(super) facts: Vec<FactInfo>,

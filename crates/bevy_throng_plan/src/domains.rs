@@ -68,10 +68,10 @@ pub(super) fn install(
     mut minds: Query<(&mut Mind, &mut Alarm), Allow<Disabled>>,
 ) {
     let name = DomainName::new(&domain.name);
-    if domains
-        .get(name)
-        .is_some_and(|old| old.fingerprint == domain.fingerprint)
+    if let Some(Some(old)) = domains.by_name.get_mut(name.index())
+        && old.fingerprint == domain.fingerprint
     {
+        old.spec = domain.spec;
         return;
     }
     super::names::declare(&mut names, &domain);

@@ -23,13 +23,13 @@ use std::fmt;
 /// Reads minds. It can share a system with [`Orders`](bevy_throng_core::Orders).
 #[derive(SystemParam)]
 pub struct Minds<'w, 's> {
-    minds: Query<'w, 's, (&'static Mind, &'static Position)>,
+    pub(super) minds: Query<'w, 's, (&'static Mind, &'static Position)>,
     hindrances: Query<'w, 's, (&'static Slots, Has<Drafted>, Has<Dead>)>,
     pool: Res<'w, IntentPool>,
     kinds: Res<'w, ActionKinds>,
-    domains: Res<'w, Domains>,
+    pub(super) domains: Res<'w, Domains>,
     zone_facts: Res<'w, ZoneFacts>,
-    clock: Res<'w, TickClock>,
+    pub(super) clock: Res<'w, TickClock>,
     names: Res<'w, UnknownNames>,
 }
 

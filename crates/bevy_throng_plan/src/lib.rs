@@ -38,6 +38,7 @@ mod migration;
 mod mind;
 mod names;
 mod orders;
+mod outline;
 mod planner;
 mod reconsider;
 mod record_v1;
@@ -61,6 +62,7 @@ pub use fact::{Fact, FactValue, FactValueType};
 pub use migration::{FactAppExt, OldFacts};
 pub use mind::Mind;
 pub use orders::PlanOrders;
+pub use outline::{MethodOutline, MethodUse, TaskOutline};
 #[cfg(feature = "sense")]
 pub use senses::{FOE, FOE_LAST_SEEN, NOISE};
 pub use spec::{Compound, Domain, Method, Step};

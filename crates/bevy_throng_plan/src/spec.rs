@@ -6,7 +6,7 @@ use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use throng_text::{
-    ron_text::{first_version, read_versioned},
+    ron_text::{first_version, options, read_versioned},
     symbol::{SourceFile, Symbol, Value},
 };
 
@@ -36,6 +36,38 @@ impl Domain {
         let (domain, source) =
             read_versioned(path.as_ref(), bytes, 2, |domain: &Self| domain.version)?;
         Ok(Self { source, ..domain })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name.text
+    }
+
+    /// The name of the file that it was read from.
+    pub fn path(&self) -> Option<&Path> {
+        Some(self.source.content()?.0)
+    }
+
+    /// It as the text of a file. One that was read from a file, and not added to since, keeps its comments.
+    pub fn to_ron(&self) -> Result<String, FileError> {
+        let style = ron::ser::PrettyConfig::new()
+            .struct_names(true)
+            .depth_limit(5);
+        let write = |domain: &Self| {
+            options()
+                .to_string_pretty(domain, style.clone())
+                .map_err(FileError::new)
+        };
+        let written = write(self)?;
+        let is_same = |&(path, text): &(&Path, &str)| {
+            Self::from_ron(path, text.as_bytes())
+                .is_ok_and(|read| write(&read).as_ref() == Ok(&written))
+        };
+        Ok(self
+            .source
+            .content()
+            .filter(is_same)
+            .map_or(written.clone(), |(_, text)| text.into()))
     }
 }
 

@@ -80,7 +80,7 @@ pub(crate) struct UnitState {
     pub(crate) calm_at: u32,
     /// The tick in which it set out on its trail, or 0.
     pub(crate) set_out: u32,
-    /// How many halts of that trail it has passed.
+    /// How many halts of that trail it has passed. A storm has one, where it meets the crowd at its goal.
     pub(crate) halts: u16,
     /// How often in a row it has got nowhere.
     pub(crate) setbacks: u8,

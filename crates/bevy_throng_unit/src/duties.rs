@@ -24,6 +24,8 @@ const GUARD_RANGE: u16 = 2;
 /// A member of a horde that is held up waits this much longer each time, up to so many times.
 const BACK_OFF_MILLIS: u32 = 300;
 const BACK_OFFS: u8 = 5;
+/// After so many in a row, which take about 15 s, a jam is no longer taken to be a passing one.
+const SETTLED_AFTER: u8 = 15;
 
 impl UnitTurn<'_, '_> {
     pub(crate) fn carry_out(&mut self, order: Option<UnitOrder>) -> Next {
@@ -211,6 +213,11 @@ impl UnitTurn<'_, '_> {
             return next;
         } else if self.is_moving() {
             return Next::Sleep(self.until_next_look());
+        } else if self.unit.state.halts > 0 {
+            return match self.errand {
+                Some(_) => Next::End(Ok(())),
+                None => self.keep_to(GoTo::new(cell).or_closest()),
+            };
         }
         let Some(field) = self.fields.get(goal) else {
             return match self.fields.has_room_for(goal) {
@@ -243,14 +250,16 @@ impl UnitTurn<'_, '_> {
             }
             Advance::Break(wall) => self.strike(wall),
             Advance::NoWay => Next::End(Err(Failure::Unreachable)),
-            _ if field.cost(self.cell()) == Some(0)
-                || self.unit.state.setbacks >= BACK_OFFS && self.is_packed_up_to(cell) =>
-            {
-                Next::End(Ok(()))
+            _ if field.cost(self.cell()) == Some(0) => Next::End(Ok(())),
+            // A field leads only downhill, which leaves long tails. An ordinary move goes round the crowd.
+            _ if self.unit.state.setbacks >= SETTLED_AFTER && self.is_packed_up_to(cell) => {
+                (self.unit.state.halts, self.errand) = (1, None);
+                self.keep_to(GoTo::new(cell).or_closest())
             }
             _ => {
-                self.unit.state.setbacks = self.unit.state.setbacks.min(BACK_OFFS - 1) + 1;
-                let longest = self.ticks(BACK_OFF_MILLIS * u32::from(self.unit.state.setbacks));
+                self.unit.state.setbacks = self.unit.state.setbacks.min(SETTLED_AFTER - 1) + 1;
+                let longest = self
+                    .ticks(BACK_OFF_MILLIS * u32::from(self.unit.state.setbacks.min(BACK_OFFS)));
                 Next::Sleep(self.agent.rng().between(longest.div_ceil(2), longest))
             }
         }

@@ -215,6 +215,9 @@ fn set_up_with(
     for part in parts.iter(world).collect::<Vec<_>>() {
         let _ = world.try_despawn(part);
     }
+    if let Some(mut history) = world.get_resource_mut::<bevy_throng::save::History>() {
+        history.clear();
+    }
     let mut rng = ThrongRng::new(config.seed, u64::MAX);
     world.remove_resource::<ActiveScene>();
     world.remove_resource::<Village>();

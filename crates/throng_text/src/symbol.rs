@@ -71,6 +71,11 @@ impl SourceFile {
         Ok((value, Self(Some(Arc::new(reread)))))
     }
 
+    /// The name of the file and its text.
+    pub fn content(&self) -> Option<(&Path, &str)> {
+        self.0.as_ref().map(|file| (&*file.path, &*file.text))
+    }
+
     /// An error at the place where the name was written.
     pub fn error(&self, name: &Symbol, cause: impl fmt::Display) -> FileError {
         let mut error = FileError::new(cause);

@@ -194,7 +194,10 @@ fn a_wide_one_breaks_a_gap_that_it_fits_and_one_that_has_no_way_says_so() {
             .into_iter()
             .map(|(_, end)| (end.unit, end.outcome)),
     );
-    assert_eq!(ends, [(castaway, Err(Failure::Unreachable))]);
+    assert_eq!(
+        ends,
+        [(giant, Ok(())), (castaway, Err(Failure::Unreachable))]
+    );
 }
 
 #[test]

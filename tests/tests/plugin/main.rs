@@ -18,6 +18,7 @@ mod fields;
 mod format_1;
 mod format_2;
 mod gates;
+mod history;
 mod holds;
 mod interest;
 mod items;

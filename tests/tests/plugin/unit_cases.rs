@@ -117,7 +117,7 @@ fn a_storm_pulls_down_a_building_in_its_way_and_ends_for_the_whole_crowd() {
             .map(|cell| soldier(&mut sim, cell, BLUE)),
     );
     sim.order(|orders| orders.command(horde.clone(), UnitOrder::Storm(at(42, 7))));
-    sim.hurry(700);
+    sim.hurry(900);
     assert!(is_dead(&sim, tower));
     for unit in horde {
         assert!(

@@ -141,6 +141,13 @@ impl Timeline {
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &TimelineEntry> {
         self.0.iter()
     }
+
+    #[cfg(feature = "save")]
+    pub(crate) fn forget_after(world: &mut World, tick: u32) {
+        for mut timeline in world.query::<&mut Self>().iter_mut(world) {
+            timeline.0.retain(|entry| entry.tick <= tick);
+        }
+    }
 }
 
 fn watch<const ON: bool>(mut world: DeferredWorld, context: HookContext) {

@@ -21,7 +21,7 @@ impl Save {
     /// leaves whatever was at `path` whole.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let failed = |error| FileError::new(format!("cannot write the save: {error}"));
-        replace(path.as_ref(), self.as_bytes()).map_err(|error| failed(error).in_file(path))
+        replace_file(path.as_ref(), self.as_bytes()).map_err(|error| failed(error).in_file(path))
     }
 }
 
@@ -38,7 +38,8 @@ fn read(path: &Path) -> Result<Save, Box<dyn Error>> {
     Ok(Save::from_bytes(bytes)?)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Writes any bytes as [`Save::write`] does, so that a crash or a full disk leaves the old file whole.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A rename would put a file in the place of a link, a pipe or a device.
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let old = fs::metadata(path).ok();

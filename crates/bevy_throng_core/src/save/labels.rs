@@ -9,7 +9,7 @@ use crate::{
         layout::{Placing, placing_of, transform_of},
     },
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_transform::prelude::Transform;
 
 pub(super) struct LabelStore;
@@ -42,8 +42,19 @@ impl Store for LabelStore {
         (names, placed.collect())
     }
 
-    fn copy(_: &mut Capture) -> Option<StoreCopy> {
-        Some(StoreCopy::nothing())
+    /// Only for those who come back. The others keep what they have.
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let (names, placed) = Self::capture(capture);
+        capture.notes.components.clear();
+        let bytes = size_of_val(&names[..]) + size_of_val(&placed[..]);
+        Some(StoreCopy::new(bytes, move |restore| {
+            let returned = EntityHashSet::from_iter(restore.successors.values().copied());
+            let has_returned = |at| returned.contains(&restore.entity(at));
+            let names = Vec::from_iter(names.iter().filter(|row| has_returned(row.0)).cloned());
+            let placed = Vec::from_iter(placed.iter().filter(|row| has_returned(row.0)).copied());
+            restore.attach(names, |_, name| Name::new(name));
+            restore.attach(placed, |_, placing| transform_of(placing));
+        }))
     }
 
     fn prepare((names, placed): Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {

@@ -177,8 +177,11 @@ fn clear(world: &mut World, header: &Header) {
     start_over(world, header.tick, header.seed);
 }
 
-/// Drops the model's messages, and sets its clock and its seed.
+/// Drops the model's messages and its history, and sets its clock and its seed.
 pub(super) fn start_over(world: &mut World, tick: u32, seed: u64) {
+    if let Some(mut history) = world.get_resource_mut::<super::History>() {
+        history.clear();
+    }
     messages::swap(world);
     messages::swap(world);
     world.resource_mut::<TickClock>().set(tick);

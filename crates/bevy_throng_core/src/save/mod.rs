@@ -35,6 +35,7 @@ mod error;
 mod file;
 mod format;
 mod game;
+mod history;
 mod labels;
 mod load;
 mod rewind;
@@ -44,7 +45,9 @@ mod spawn;
 
 pub use checkpoint::Checkpoint;
 pub use error::SaveError;
+pub use file::replace_file;
 pub use game::{SaveAppExt, Saved};
+pub use history::{History, HistoryError};
 pub use load::{Ids, Loaded};
 pub use rewind::Rewound;
 pub use scope::despawn_zone;
@@ -60,6 +63,7 @@ pub(crate) fn build(app: &mut App) {
     app.init_resource::<coverage::Rebuilt>()
         .init_resource::<checkpoint::Lineages>()
         .add_store::<labels::LabelStore>();
+    history::build(app);
 }
 
 /// The bytes of a save, whose checksum has been verified.

@@ -8,9 +8,10 @@ use super::{
     spawn,
 };
 use crate::{
+    action::Timeline,
     agent::Agent,
     state::{EntityRef, Extent, Incoming, LoadError, ModelId, Scope, Stores},
-    tick::{open_early, parallel},
+    tick::{TickClock, open_early, parallel},
 };
 use bevy_ecs::{
     archetype::ArchetypeId, component::ComponentId, entity::EntityHashSet,
@@ -20,10 +21,13 @@ use bevy_ecs::{
 /// The intake may answer a despawn with a spawn, but not for ever.
 const MOST_ROUNDS: usize = 8;
 
-/// What has come of going back to a [`Checkpoint`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What has come of going back to a [`Checkpoint`]. It is also triggered, for a game that keeps entities or
+/// pictures of its own in step with the model.
+#[derive(Event, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rewound {
+    /// The last tick that had run before.
+    pub from_tick: u32,
     /// Each entity of the checkpoint that has been despawned since, with the one that now takes its place. A new
     /// one has what a load would give it.
     pub successors: Vec<(Entity, Entity)>,
@@ -69,7 +73,9 @@ impl Checkpoint {
         });
         let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
 
+        let from_tick = world.resource::<TickClock>().tick();
         let survivors = self.remove_what_came_later(world);
+        Timeline::forget_after(world, self.tick);
         parts.iter().for_each(|(filing, _)| (filing.forget)(world));
         start_over(world, self.tick, self.seed);
         world
@@ -100,7 +106,13 @@ impl Checkpoint {
         }
         spawn::finish(restore);
         open_early(world);
-        Ok(Rewound { successors })
+        let rewound = Rewound {
+            from_tick,
+            successors,
+        };
+        world.trigger(rewound.clone());
+        world.flush();
+        Ok(rewound)
     }
 
     /// Despawns the newer members, and takes from the others the components that they have got since. Returns

@@ -24,11 +24,25 @@ impl IntakeAgain {
     }
 }
 
-pub(crate) fn take_in(world: &mut World) {
+/// How often the intake has had work.
+#[derive(Resource, Default)]
+pub(super) struct Intakes(u64);
+
+#[cfg(feature = "save")]
+pub(crate) fn intakes(world: &World) -> u64 {
+    world.resource::<Intakes>().0
+}
+
+pub(crate) fn has_intake_work(world: &World) -> bool {
     let mut probes = world.resource::<Probes>().0.iter();
-    if !probes.any(|has_work| has_work(world)) {
+    probes.any(|has_work| has_work(world))
+}
+
+pub(crate) fn take_in(world: &mut World) {
+    if !has_intake_work(world) {
         return;
     }
+    world.resource_mut::<Intakes>().0 += 1;
     let _span = tracing::info_span!("intake").entered();
     for _ in 0..MOST_ROUNDS {
         world.run_schedule(Intake);

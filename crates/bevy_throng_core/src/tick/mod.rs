@@ -17,6 +17,8 @@ pub use clock::{SUBTICKS, TickClock, TickSystems, elapsed};
 pub use id_range::IdRange;
 pub use intake::IntakeAgain;
 pub(crate) use intake::take_in;
+#[cfg(feature = "save")]
+pub(crate) use intake::{has_intake_work, intakes};
 pub use schedules::TickAppExt;
 pub(crate) use schedules::{CoreAppExt, EndOf};
 pub use settings::ThrongSettings;
@@ -54,12 +56,21 @@ pub(crate) struct Bookends {
     pub(crate) end: fn(&mut World),
 }
 
+/// What is called between the ticks: before each, and after its [`AfterTick`].
+#[derive(Resource, Clone, Copy)]
+pub(crate) struct Witness {
+    pub(crate) before: fn(&mut World),
+    pub(crate) after: fn(&mut World),
+}
+
 /// Runs one tick now, whatever the time. For tests, servers with their own loop, and stepping
 /// while paused. Inside a tick, or without the plugin, it does nothing.
 pub fn run_tick(world: &mut World) {
     if !is_between_ticks(world) {
         return;
     }
+    let witness = world.get_resource::<Witness>().copied();
+    witness.inspect(|witness| (witness.before)(world));
     world.schedule_scope(ThrongTick, |world, schedule| {
         let _span = tracing::info_span!("throng_tick").entered();
         let mut clock = world.resource_mut::<TickClock>();
@@ -73,6 +84,7 @@ pub fn run_tick(world: &mut World) {
         bookends.inspect(|bookends| (bookends.end)(world));
     });
     let _ = world.try_run_schedule(AfterTick);
+    witness.inspect(|witness| (witness.after)(world));
 }
 
 /// A schedule that is running is missing from the world.
@@ -114,6 +126,7 @@ pub(crate) fn build(app: &mut App, settings: &ThrongSettings) {
     app.insert_resource(settings.clone())
         .insert_resource(TickClock::new(settings))
         .init_resource::<intake::Probes>()
+        .init_resource::<intake::Intakes>()
         .init_resource::<IntakeAgain>();
     if let Some(schedule) = settings.schedule {
         app.add_systems(schedule, clock::run_due_ticks.in_set(TickSystems))

@@ -12,12 +12,13 @@ pub use sections::InspectorAppExt;
 
 use crate::{
     DebugUi,
+    past::Travel,
     state::Watched,
     widgets::{BAD, Names, section},
 };
 use bevy::prelude::*;
 use bevy_egui::egui;
-use bevy_throng::{action::Slots, prelude::*};
+use bevy_throng::{action::Slots, life::Dead, prelude::*, save::History};
 
 pub(crate) fn show(world: &mut World, ui: &mut egui::Ui) {
     section(world, ui, heading);
@@ -39,11 +40,18 @@ fn heading(
     InMut(ui): InMut<egui::Ui>,
     mut debug: ResMut<DebugUi>,
     (agents, names, watched): (Agents, Names, Res<Watched>),
-    slots: Query<&Slots>,
+    (slots, dead): (Query<&Slots>, Query<(), With<Dead>>),
+    (history, mut travel): (Option<Res<History>>, ResMut<Travel>),
 ) {
+    let mut bad_news = |ui: &mut egui::Ui, text: String| {
+        ui.horizontal_wrapped(|ui| {
+            ui.colored_label(BAD, text);
+            history.is_some().then(|| travel.offer_why(ui));
+        });
+    };
     let Some(agent) = debug.selected.and_then(|agent| agents.get(agent)) else {
         if watched.has_vanished {
-            ui.colored_label(BAD, "The selected agent was despawned.");
+            bad_news(ui, "The selected agent was despawned.".into());
         }
         ui.label("Click an agent, or find one under Agents.");
         return;
@@ -62,9 +70,11 @@ fn heading(
     if agents.is_stunned(agent.entity) {
         ui.colored_label(BAD, "Stunned");
     }
-    if let Ok(slots) = slots.get(agent.entity)
+    if dead.contains(agent.entity) {
+        bad_news(ui, "Dead".into());
+    } else if let Ok(slots) = slots.get(agent.entity)
         && let (count @ 1.., Some(failure)) = (slots.failures_in_a_row(), slots.last_failure())
     {
-        ui.colored_label(BAD, format!("Failed {count} in a row: {failure}"));
+        bad_news(ui, format!("Failed {count} in a row: {failure}"));
     }
 }

@@ -8,8 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Writes `name.csv`, or `name-2.csv` and so on, so that an earlier profile is never lost.
-pub(super) fn write_new(wanted: &Path, text: &str) -> (PathBuf, io::Result<()>) {
+/// `name.csv`, or `name-2.csv` and so on, so that an earlier file is never lost.
+pub(crate) fn unused_path(wanted: &Path) -> PathBuf {
     let (mut path, mut number) = (wanted.to_owned(), 1);
     while path.is_file() {
         number += 1;
@@ -19,6 +19,11 @@ pub(super) fn write_new(wanted: &Path, text: &str) -> (PathBuf, io::Result<()>) 
             .with_file_name(name)
             .with_added_extension(wanted.extension().unwrap_or_default());
     }
+    path
+}
+
+pub(super) fn write_new(wanted: &Path, text: &str) -> (PathBuf, io::Result<()>) {
+    let path = unused_path(wanted);
     let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
     (path, written)
 }

@@ -5,6 +5,8 @@ mod history;
 mod plot;
 mod summary;
 
+pub(crate) use csv::unused_path;
+
 use crate::{
     DebugUi,
     state::is_open,

@@ -1,5 +1,6 @@
 //! The debug UI in a game without a window or a renderer, driven by injected input.
 
+mod domain;
 mod game;
 mod host;
 mod inspector;
@@ -7,6 +8,7 @@ mod lists;
 mod mobs;
 mod neutrality;
 mod overlays;
+mod past;
 mod picking;
 mod profiler;
 mod society;

@@ -46,6 +46,7 @@ pub(super) fn compile(spec: &Domain, kinds: &ActionKinds, clock: &TickClock) -> 
         place: &spec.name,
         out: Compiled {
             name: spec.name.text.clone(),
+            spec: Box::new(spec.clone()),
             fingerprint: xxhash_rust::xxh3::xxh3_64(written.as_bytes()),
             facts: Vec::new(),
             tasks: Vec::new(),

@@ -22,5 +22,6 @@ pub(crate) fn build(app: &mut App) {
     );
     let commands = commands.chain().before(crate::command::carry_out);
     app.add_systems(ThrongTick, commands.in_set(ThrongSystems::Commands))
+        .add_observer(recorder::note_rewind)
         .add_systems(AfterTick, (recorder::note_tick, playback::catch_up).chain());
 }

@@ -3,7 +3,7 @@
 use super::file::{Entry, FORMAT_VERSION, Heading};
 use crate::{SceneCommands, SceneConfig};
 use bevy_ecs::prelude::*;
-use bevy_throng::{nav::formats::FileError, prelude::*, state::state_hash};
+use bevy_throng::{nav::formats::FileError, prelude::*, save::Rewound, state::state_hash};
 use ron::{Options, extensions::Extensions};
 use serde::Serialize;
 use std::{
@@ -106,6 +106,25 @@ pub(crate) fn note_load(world: &mut World, tick: u32, save: &Save) {
         }
     }
     Recorder::mark(world);
+}
+
+/// In a replay, going back is a load.
+pub(super) fn note_rewind(rewound: On<Rewound>, mut commands: Commands) {
+    let tick = rewound.from_tick;
+    commands.queue(move |world: &mut World| {
+        if !world.contains_resource::<Recorder>() {
+            return;
+        }
+        match Save::of_world(world) {
+            Ok(save) => note_load(world, tick, &save),
+            Err(error) => {
+                let recorder = world.resource_mut::<Recorder>().into_inner();
+                recorder
+                    .error
+                    .get_or_insert(unwritable(&recorder.path, error));
+            }
+        }
+    });
 }
 
 pub(super) fn note_commands(

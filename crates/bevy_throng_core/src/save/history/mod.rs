@@ -1,0 +1,328 @@
+//! Recording the recent past, so that the model can go to any tick of it.
+
+mod export;
+mod input;
+
+pub(super) use input::{watch_component, watch_resource};
+
+use super::{Checkpoint, SaveError};
+use crate::{
+    agent::{Agent, Position},
+    state::LoadError,
+    tick::{TickClock, Witness, run_tick},
+};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_platform::time::Instant;
+use input::InputMark;
+use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
+
+/// Between two checkpoints the ticks take so many times as long as a checkpoint does.
+const TICKS_PER_COPY: u32 = 12;
+const SPACING: RangeInclusive<u32> = 20..=1_000;
+
+/// Insert it to record the game, and remove it to stop. [`go_to`](Self::go_to) then leads to any recorded tick.
+///
+/// It keeps a [`Checkpoint`] now and then, and one after each input: whatever the game orders, spawns or despawns
+/// between two ticks, or changes of its [`Saved`](super::Saved) data. The ticks in between are run again. From a
+/// tick of the past the game goes on as it did, with the same input, until new input replaces what came after.
+///
+/// ```
+/// use bevy_throng::{prelude::*, run_tick, save::History};
+///
+/// # let mut app = bevy_app::App::new();
+/// app.add_plugins(ThrongPlugins::default().with_map(Grid::open(30, 30)?))
+///     .init_resource::<History>();
+/// let world = app.world_mut();
+/// world.spawn((Agent::at(Cell::new(1, 1)), Mind::wander()));
+/// (0..500).for_each(|_| run_tick(world));
+///
+/// History::go_to(world, 123)?;
+/// assert_eq!(world.resource::<TickClock>().tick(), 123);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Resource, Debug)]
+pub struct History {
+    /// The memory that it may hold, in bytes; 500 MB. The oldest ticks go first, and one checkpoint always stays.
+    pub limit: usize,
+    /// In order of tick.
+    moments: VecDeque<RecordedMoment>,
+    /// Of where everyone stood after each tick that follows the first moment.
+    digests: VecDeque<u64>,
+    seen: InputMark,
+    difference: Option<u32>,
+    error: Option<SaveError>,
+    is_seeking: bool,
+    /// What the last checkpoint took, and the ticks since.
+    copy_cost: Duration,
+    tick_cost: Duration,
+    tick_began: Instant,
+}
+
+#[derive(Debug)]
+struct RecordedMoment {
+    checkpoint: Checkpoint,
+    /// The ticks before do not lead to it by themselves.
+    is_input: bool,
+}
+
+/// Why a [`History`] cannot do what was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HistoryError {
+    /// The world has no history that holds this tick.
+    #[error("tick {0} is not recorded")]
+    NotRecorded(u32),
+    /// The bytes are not what [`History::export`] gives.
+    #[error("this is not a whole history file: {0}")]
+    NotAHistory(&'static str),
+    /// The model cannot be copied or saved.
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    /// It cannot be put back.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self {
+            limit: 500_000_000,
+            moments: VecDeque::new(),
+            digests: VecDeque::new(),
+            seen: InputMark::default(),
+            difference: None,
+            error: None,
+            is_seeking: false,
+            copy_cost: Duration::ZERO,
+            tick_cost: Duration::ZERO,
+            tick_began: Instant::now(),
+        }
+    }
+}
+
+impl History {
+    /// The ticks that it can go to, or `None` until a tick has run.
+    pub fn ticks(&self) -> Option<RangeInclusive<u32>> {
+        let first = self.moments.front()?.checkpoint.tick;
+        Some(first..=first + self.digests.len() as u32)
+    }
+
+    /// The ticks after which the game gave input.
+    pub fn inputs(&self) -> impl Iterator<Item = u32> {
+        let inputs = self.moments.iter().filter(|moment| moment.is_input);
+        inputs.map(|moment| moment.checkpoint.tick)
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        let copies = self.moments.iter().map(|moment| moment.checkpoint.bytes());
+        copies.sum::<usize>() + self.digests.len() * size_of::<u64>()
+    }
+
+    /// The first tick since it last went back after which some agent stood elsewhere than it had. Then a domain
+    /// has changed, or a rule in the tick has read something that is not saved, such as the keyboard.
+    pub fn difference(&self) -> Option<u32> {
+        self.difference
+    }
+
+    /// Why it has stopped recording, if it has.
+    pub fn error(&self) -> Option<&SaveError> {
+        self.error.as_ref()
+    }
+
+    /// Forgets all, and records anew. A load does so by itself.
+    pub fn clear(&mut self) {
+        *self = Self {
+            limit: self.limit,
+            ..Self::default()
+        };
+    }
+
+    /// Makes the model what it was after a recorded tick, with the input that followed that tick. The ticks that
+    /// lead there from a checkpoint run as any others do, and send their messages again.
+    pub fn go_to(world: &mut World, tick: u32) -> Result<(), HistoryError> {
+        record(world);
+        let (now, missing) = (now(world), HistoryError::NotRecorded(tick));
+        let history = world.get_resource::<Self>().ok_or(missing.clone())?;
+        if !history.ticks().is_some_and(|ticks| ticks.contains(&tick)) {
+            return Err(missing);
+        }
+        let nearest = history.moments_up_to(tick) - 1;
+        // A few ticks cost less than a checkpoint, and leave none out for whoever watches them.
+        if tick < now || history.moments[nearest].checkpoint.tick > now + 1 {
+            put_back(world, nearest)?;
+            edit(world, |history| history.difference = None);
+        }
+        edit(world, |history| history.is_seeking = true);
+        (self::now(world)..tick).for_each(|_| run_tick(world));
+        edit(world, |history| history.is_seeking = false);
+        match self::now(world) == tick {
+            true => Ok(()),
+            false => Err(LoadError::NotBetweenTicks.into()),
+        }
+    }
+
+    /// How many moments are at or before a tick.
+    fn moments_up_to(&self, tick: u32) -> usize {
+        self.moments
+            .partition_point(|moment| moment.checkpoint.tick <= tick)
+    }
+
+    /// Forgets what came after a tick, and the input that followed it.
+    fn branch(&mut self, tick: u32) {
+        self.moments.retain(|moment| moment.checkpoint.tick < tick);
+        let first = self.ticks().map_or(tick, |ticks| *ticks.start());
+        self.digests.truncate((tick - first) as usize);
+    }
+
+    fn is_copy_due(&self, now: u32) -> bool {
+        let Some(last) = self.moments_up_to(now).checked_sub(1) else {
+            return true;
+        };
+        let age = now - self.moments[last].checkpoint.tick;
+        let is_paid_for = self.tick_cost >= self.copy_cost * TICKS_PER_COPY;
+        let is_newest =
+            last + 1 == self.moments.len() && self.ticks().is_some_and(|ticks| *ticks.end() == now);
+        is_newest && (age >= *SPACING.end() || age >= *SPACING.start() && is_paid_for)
+    }
+
+    fn trim(&mut self) {
+        let mut bytes = self.bytes();
+        while bytes > self.limit && self.moments.len() > 1 {
+            let [oldest, next] = [0, 1].map(|at| &self.moments[at].checkpoint);
+            bytes -= oldest.bytes();
+            self.digests.drain(..(next.tick - oldest.tick) as usize);
+            self.moments.pop_front();
+        }
+    }
+}
+
+fn now(world: &World) -> u32 {
+    world.get_resource().map_or(0, TickClock::tick)
+}
+
+/// A game may remove the history in any system.
+fn edit<T>(world: &mut World, change: impl FnOnce(&mut History) -> T) -> Option<T> {
+    Some(change(&mut *world.get_resource_mut::<History>()?))
+}
+
+fn mark_input_as_seen(world: &mut World) {
+    let seen = InputMark::set(world);
+    edit(world, |history| history.seen = seen);
+}
+
+fn put_back(world: &mut World, moment: usize) -> Result<(), LoadError> {
+    // It is out of the world meanwhile, since any other restore clears it.
+    let restore = |world: &mut World, history: Mut<History>| {
+        history.moments[moment].checkpoint.restore(world)
+    };
+    world.try_resource_scope(restore).transpose()?;
+    mark_input_as_seen(world);
+    Ok(())
+}
+
+/// Takes a checkpoint of the present, if there has been input or one is due.
+fn record(world: &mut World) {
+    let now = now(world);
+    let Some(history) = world
+        .get_resource::<History>()
+        .filter(|history| history.error.is_none())
+    else {
+        return;
+    };
+    let (seen, is_due, has_begun) = (
+        history.seen,
+        history.is_copy_due(now),
+        !history.moments.is_empty(),
+    );
+    let is_input = has_begun && seen.is_passed(world);
+    if is_input || is_due {
+        begin_branch(world, is_input);
+    }
+}
+
+fn begin_branch(world: &mut World, is_input: bool) {
+    let began = Instant::now();
+    match Checkpoint::take(world) {
+        Ok(checkpoint) => {
+            edit(world, |history| {
+                history.branch(checkpoint.tick);
+                history.moments.push_back(RecordedMoment {
+                    checkpoint,
+                    is_input,
+                });
+                history.trim();
+                (history.copy_cost, history.tick_cost) = (began.elapsed(), Duration::ZERO);
+            });
+            mark_input_as_seen(world);
+        }
+        Err(SaveError::NotBetweenTicks) => {}
+        Err(error) => {
+            tracing::error!("the history has stopped recording: {error}");
+            edit(world, |history| {
+                history.clear();
+                history.error = Some(error);
+            });
+        }
+    }
+}
+
+fn before_tick(world: &mut World) {
+    record(world);
+    edit(world, |history| history.tick_began = Instant::now());
+}
+
+fn after_tick(world: &mut World) {
+    let Some(ticks) = world.get_resource().and_then(History::ticks) else {
+        return;
+    };
+    mark_input_as_seen(world);
+    let (now, digest) = (now(world), digest(world));
+    let Some(history) = world.get_resource_mut::<History>().map(Mut::into_inner) else {
+        return;
+    };
+    history.tick_cost += history.tick_began.elapsed();
+    if now > *ticks.end() {
+        return history.digests.push_back(digest);
+    }
+    let place = now.checked_sub(ticks.start() + 1);
+    if let Some(then) = place.map(|place| &mut history.digests[place as usize])
+        && *then != digest
+    {
+        history.difference.get_or_insert(now);
+        if !history.is_seeking {
+            *then = digest;
+            return begin_branch(world, true);
+        }
+    }
+    let is_now =
+        |&at: &usize| history.moments[at].is_input && history.moments[at].checkpoint.tick == now;
+    if let Some(input) = history.moments_up_to(now).checked_sub(1).filter(is_now)
+        && let Err(error) = put_back(world, input)
+    {
+        tracing::error!("the recorded input of tick {now} cannot be given again: {error}");
+    }
+}
+
+/// Any difference soon moves somebody, and this costs a fraction of the state hash.
+fn digest(world: &mut World) -> u64 {
+    fn sum(agents: Query<(&Agent, &Position)>) -> u64 {
+        agents.iter().fold(0, |sum, (agent, position)| {
+            let cell = position.cell();
+            let place = u64::from(cell.x) | u64::from(cell.y) << 16 | u64::from(cell.level) << 32;
+            let mixed = (agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ place)
+                .wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            sum.wrapping_add(mixed ^ mixed >> 31)
+        })
+    }
+    world.run_system_cached(sum).unwrap_or(0)
+}
+
+pub(super) fn build(app: &mut App) {
+    app.init_resource::<input::GameWatchers>()
+        .insert_resource(Witness {
+            before: before_tick,
+            after: after_tick,
+        });
+}
