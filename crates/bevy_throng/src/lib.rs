@@ -115,7 +115,7 @@
 //! | To | See | Feature |
 //! |---|---|---|
 //! | Make and edit maps | [`zone`], [`nav`] | |
-//! | Read PNG and Tiled maps | [`nav::formats`] | `png`, `tiled` |
+//! | Read PNG, Tiled and LDtk maps | [`nav::formats`] | `png`, `tiled`, `ldtk` |
 //! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`], [`assets`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
 //! | Make agents take up room, and march in formation | [`movement::Solid`], [`Orders::march`] | |

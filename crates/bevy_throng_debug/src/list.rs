@@ -27,7 +27,7 @@ pub(crate) fn show(
     agents: Agents,
     names: Names,
     everyone: Query<Entity, With<Agent>>,
-    labels: Query<(Option<&Name>, Option<&Mind>)>,
+    minds: Query<&Mind>,
 ) {
     let list = &mut *list;
     let field = egui::TextEdit::singleline(&mut list.filter)
@@ -52,9 +52,12 @@ pub(crate) fn show(
         let filter = filter.to_lowercase();
         let has = |text: &str| text.to_lowercase().contains(&filter);
         let examine = |agent| {
-            let (name, mind) = labels.get(agent).ok()?;
-            let is_match = name.is_some_and(|name| has(name))
-                || mind.is_some_and(|mind| has(mind.domain()))
+            let is_match = has(&names.agent(agent))
+                || has(doing(&agents, agent))
+                || minds.get(agent).is_ok_and(|mind| has(mind.domain()))
+                || agents
+                    .activity(agent)
+                    .is_some_and(|activity| has(&format!("{activity:?}")))
                 || agents.intents(agent).any(|intent| has(intent.action));
             Some((agents.get(agent).filter(|_| is_match)?.id, agent))
         };
@@ -80,10 +83,7 @@ pub(crate) fn show(
         None => agents.page(Page { skip, take }).collect(),
     };
     for agent in page {
-        let running = agents
-            .intents(agent.entity)
-            .find(|intent| intent.state.is_running());
-        let doing = running.map_or("idle", |intent| intent.action);
+        let doing = doing(&agents, agent.entity);
         let line = egui::Button::selectable(
             debug.selected == Some(agent.entity),
             names.agent(agent.entity),
@@ -96,12 +96,21 @@ pub(crate) fn show(
     }
 }
 
+/// What takes up a slot says more than what is only held, such as a reservation.
+fn doing(agents: &Agents, agent: Entity) -> &'static str {
+    let running = agents
+        .intents(agent)
+        .filter(|intent| intent.state.is_running());
+    let plainest = running.min_by_key(|intent| intent.slots.is_empty());
+    plainest.map_or("idle", |intent| intent.action)
+}
+
 fn pager(ui: &mut egui::Ui, page: &mut usize, count: usize) {
     let pages = count.div_ceil(PAGE_LENGTH).max(1);
     let mut number = (*page + 1).min(pages);
     ui.horizontal(|ui| {
         number -= usize::from(
-            ui.add_enabled(number > 1, egui::Button::new("Back"))
+            ui.add_enabled(number > 1, egui::Button::new("Previous"))
                 .clicked(),
         );
         ui.add(

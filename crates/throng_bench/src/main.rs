@@ -2,6 +2,7 @@
 
 mod cliffs;
 mod crowd;
+mod fog;
 mod peer_map;
 mod plot;
 #[cfg(feature = "render")]
@@ -95,6 +96,8 @@ enum Suite {
     FastLane,
     /// Saving and loading the village, in ticks of the wander peer at the same size.
     Saves,
+    /// A fog of war for 10,000 who all move, beside the same crowd with none.
+    Fog,
     /// The mobs' think pass beside a plain one.
     Think,
     /// CPU time per frame beside Bevy's skinned meshes. It needs a Vulkan driver.
@@ -142,6 +145,7 @@ impl Cli {
                 Suite::Cliffs => cliffs::cliffs(self)?,
                 Suite::FastLane => vec![crowd::fast_lane(self)?],
                 Suite::Saves => vec![crowd::saves(self)?],
+                Suite::Fog => vec![fog::upkeep()?],
                 Suite::Think => vec![think::compare_passes(100_000, 100)?],
                 #[cfg(feature = "render")]
                 Suite::Render => vec![render::frames()?],

@@ -68,3 +68,18 @@ fn trouble_lists_unknown_names_and_the_agents_that_stand_for_want_of_them() {
     game.assert_shows("Stands for want of the domain wnader (1)\nAgent #0\n");
     game.assert_shows("Stands for want of the species wolff (1)\nAgent #1\n");
 }
+
+#[test]
+fn the_filter_finds_what_a_row_says() {
+    for (filter, found) in [("agent #1", 1), ("walk", 1), ("idle", 2)] {
+        let mut game = Game::new();
+        let agents = [0, 1, 2].map(|y| game.spawn(Cell::new(0, y), ()));
+        game.order(|orders| orders.go_to(agents[0], Cell::new(30, 0)))
+            .unwrap();
+        game.ticks(2);
+        game.open(Tab::Agents);
+        game.press("Filter by id, name, domain or action");
+        game.key(KeyCode::KeyA, Key::Character(filter.into()));
+        game.assert_shows(&format!("\n{found} found"));
+    }
+}

@@ -166,9 +166,8 @@ impl Desk {
         })
     }
 
-    /// Fails if panels overlap or leave the screen. `THRONG_PICTURES` may name a folder for a picture.
-    #[track_caller]
-    pub fn check_layout(&self, name: &str) {
+    /// Keeps one if `THRONG_PICTURES` names a folder.
+    pub fn keep_picture(&self, name: &str) {
         if let Some(folder) = std::env::var_os("THRONG_PICTURES") {
             let name = name.to_owned();
             self.look(move |mut commands: Commands, window: Single<&Window>| {
@@ -178,8 +177,14 @@ impl Desk {
                     .observe(save_to_disk(file));
             });
         }
-        // A panel takes its place by its size in the frame before.
-        self.look(|| ());
+        // A panel takes its place by its size in the frame before, and a picture is written some frames later.
+        (0..3).for_each(|_| self.look(|| ()));
+    }
+
+    /// Keeps a picture, and fails if panels overlap or leave the screen.
+    #[track_caller]
+    pub fn check_layout(&self, name: &str) {
+        self.keep_picture(name);
         let (screen, panels) = self.look(|mut contexts: EguiContexts| {
             let context = contexts.ctx_mut().unwrap();
             let panels = context.memory(|memory| {

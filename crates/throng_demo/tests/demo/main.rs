@@ -3,6 +3,7 @@
 mod by_hand;
 mod command_line;
 mod desk;
+mod past;
 mod siege;
 mod window;
 

@@ -86,3 +86,28 @@ fn the_player_builds_sends_the_defenders_out_and_loses() {
         desk.find("Take over");
     });
 }
+
+#[test]
+#[ignore = "needs a display, a Vulkan driver and xdotool"]
+fn the_town_is_held_by_hand() {
+    in_own_process(|| {
+        let desk = Desk::open("throng_demo siege --agents 600 --size 900x600".into());
+        desk.press("Take over");
+        desk.press("Tower");
+        for (right, down) in [(10, 2), (-10, 2)] {
+            desk.click(spot(&desk, right, down).1, 1);
+        }
+        desk.press("16×");
+        // Each wait has its own limit, and the whole siege takes longer.
+        for wave in 1..20 {
+            desk.wait_until(
+                "the next minute",
+                move |siege: Res<Siege>, clock: Res<TickClock>| {
+                    siege.end().is_some() || clock.tick() > wave * 400
+                },
+            );
+        }
+        desk.find("The town has held!");
+        desk.check_layout("siege-won");
+    });
+}
