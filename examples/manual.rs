@@ -23,3 +23,7 @@ struct Saving;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/combat.md")]
 struct Combat;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/3d-worlds.md")]
+struct Worlds;

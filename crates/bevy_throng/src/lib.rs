@@ -116,6 +116,7 @@
 //! |---|---|---|
 //! | Make and edit maps | [`zone`], [`nav`] | |
 //! | Read PNG and Tiled maps | [`nav::formats`] | `png`, `tiled` |
+//! | Bake meshes to a grid with heights | [`nav::formats::Baker`], [`zone::ZonePoints`] | `gltf`, for such files |
 //! | Load maps, domains and species as assets, with hot reload | [`zone::ZoneMap`], [`assets`] | `asset` |
 //! | Walk, run, follow and find routes | [`movement`], [`route`] | |
 //! | Make agents take up room, and march in formation | [`movement::Solid`], [`Orders::march`] | |

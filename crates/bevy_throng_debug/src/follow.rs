@@ -23,7 +23,11 @@ fn find_shift(
 ) -> Option<(Entity, Vec3)> {
     let (position, pose) = agents.get(debug.followed()?).ok()?;
     let view = views.get(position.zone())?;
-    let middle = view.point_at(view.screen().center(), position.cell().level)?;
+    let floor = view.center(position.cell()).y;
+    let floor = view
+        .baked_levels()
+        .map_or(floor, |_| view.feet(position, pose).y);
+    let middle = view.point_at_height(view.screen().center(), floor)?;
     let feet = view.feet(position, pose).with_y(middle.y);
     Some((views.camera()?, view.to_world(feet) - view.to_world(middle)))
 }

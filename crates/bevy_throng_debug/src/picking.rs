@@ -8,8 +8,6 @@ use bevy::{
 use bevy_egui::{EguiContexts, egui};
 use bevy_throng::prelude::{Motion, Pose, Position};
 
-/// How tall an agent is taken to be, for each cell of its side.
-const HEIGHT: f32 = 1.1;
 /// How far beside an agent a click may land: in cells, and at least in points.
 const REACH: (f32, f32) = (0.5, 8.0);
 
@@ -32,7 +30,7 @@ impl AgentPicker<'_, '_> {
                 .motions
                 .get(agent)
                 .map_or(1.0, |it| it.class().side().into());
-            let head = feet + Vec3::Y * HEIGHT * side;
+            let head = feet + Vec3::Y * view.agent_height() * side;
             let width = view.cell_width(feet).min(view.cell_width(head));
             let miss = distance_to_segment(screen, view.project(feet)?, view.project(head)?);
             let is_hit = view.screen().contains(screen)
@@ -48,7 +46,7 @@ impl AgentPicker<'_, '_> {
     pub fn within(&self, screen: egui::Rect) -> Vec<Entity> {
         let views = self.views_by_zone();
         let inside = self.shown(&views).filter(|(_, _, view, feet)| {
-            let middle = view.project(*feet + Vec3::Y * HEIGHT / 2.0);
+            let middle = view.project(*feet + Vec3::Y * view.agent_height() / 2.0);
             middle.is_some_and(|middle| screen.contains(middle))
         });
         inside.map(|(agent, ..)| agent).collect()

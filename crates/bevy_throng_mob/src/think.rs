@@ -161,7 +161,7 @@ impl MobTurn<'_, '_> {
     /// The distance of a living agent that the mob can hit, or walk to where it can.
     fn engageable(&self, other: Entity) -> Option<u16> {
         let (at, ..) = self.world.living.get(other).ok()?;
-        let distance = self.position.distance(at)?;
+        let distance = self.world.zones.distance(self.position, at)?;
         let cell = at.cell();
         (self.can_walk_to(cell) || self.can_hit(other) || self.can_get_in_range(cell))
             .then_some(distance)

@@ -114,7 +114,7 @@ pub(super) fn survey(
         else {
             continue;
         };
-        let blocks = Blocks::new(grid.size());
+        let blocks = Blocks::of_grid(grid);
         match state {
             _ if settings.think == ThinkMode::Zone => *state = MapWakefulness::Awake,
             MapWakefulness::Near(known, ..) if *known == blocks => {}

@@ -12,7 +12,7 @@ use bevy_throng::AgentId;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Raise it with any change to a message or a frame.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 /// A longer frame goes in parts, so that a client on a slow line keeps hearing its server.
 pub(crate) const LONGEST_PART: usize = 8 << 10;

@@ -10,7 +10,6 @@ use super::{
 use bevy_throng_core::{
     action::{Failure, Outcome, Target},
     brain::{Hold, Setback, Thinker},
-    nav::Area,
     zone::Zones,
 };
 use smallvec::SmallVec;
@@ -350,10 +349,8 @@ impl MindTurn<'_, '_> {
                     Some(Target::InZone(zone, cell)) if zone == self.view.zone => cell,
                     Some(_) => return Err(Failure::NoTarget),
                 };
-
-                let area = Area::around(centre, range);
                 self.agent
-                    .random_cell_in(self.zones, area)
+                    .random_cell_around(self.zones, centre, range)
                     .map(Target::Cell)
             }
         }

@@ -6,6 +6,7 @@ mod picture;
 mod route;
 mod run;
 mod trace;
+mod walk;
 
 use clap::{Parser, Subcommand};
 use std::{error::Error, io::Write, process::ExitCode};

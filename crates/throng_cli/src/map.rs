@@ -11,7 +11,7 @@ use throng_scenes::MapFlags;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// A Moving AI (.map), ASCII (.txt), PNG, Tiled (.tmx, .tmj, .world) or LDtk (.ldtk) map.
+    /// A Moving AI (.map), ASCII (.txt), PNG, Tiled (.tmx, .tmj, .world) or LDtk (.ldtk) map, or a mesh (.obj, .gltf, .glb).
     pub map: PathBuf,
     /// The movement class: walker, swimmer or flyer.
     #[arg(long, default_value = "walker")]

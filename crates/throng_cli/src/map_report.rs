@@ -2,7 +2,7 @@
 
 use crate::{Report, Result, map, picture};
 use bevy_throng::nav::{
-    Cell, ClassView, Cost, MoveClass, Spot,
+    Cell, ClassView, Cost, GridSpace, MoveClass, Spot,
     formats::{FileError, MapFile, MapWorld, Property, Reading},
 };
 use serde_json::{Value, json};
@@ -55,6 +55,18 @@ pub fn run(arguments: Arguments) -> Result<Report> {
     let mut text = format!(
         "size        {width} × {height}\nlevels      {levels}\nopen cells  {open_cells}\nregions     {regions}\n"
     );
+    let space = first.grid.heights().map(|heights| heights.space());
+    if let Some(&GridSpace {
+        origin: [x, y, z],
+        cell_size,
+        ..
+    }) = space
+    {
+        writeln!(
+            text,
+            "cell size   {cell_size}\ncorner      {x:.3},{y:.3},{z:.3}"
+        )?;
+    }
     if !rows.is_empty() {
         writeln!(
             text,
@@ -96,12 +108,15 @@ pub fn run(arguments: Arguments) -> Result<Report> {
             "cells": row.cells, "closed": row.colour.is_some(), "color": row.colour.map(hex),
         })
     });
-    let json = json!({
+    let mut json = json!({
         "width": width, "height": height, "levels": levels,
         "open_cells": open_cells, "regions": regions, "origin": origin, "markers": markers,
         "zones": zones, "crossings": world.crossings.len(), "layers": Value::from_iter(layers),
         "warnings": Value::from_iter(world.warnings()),
     });
+    if let Some(space) = space {
+        (json["cell_size"], json["corner"]) = (json!(space.cell_size), json!(space.origin));
+    }
     Ok(Report { json, text })
 }
 

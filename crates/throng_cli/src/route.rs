@@ -1,8 +1,12 @@
 //! `throng route`.
 
-use crate::{Report, Result, map, picture::route_picture};
+use crate::{
+    Report, Result, map,
+    picture::route_picture,
+    walk::{self, Point},
+};
 use bevy_throng::nav::{
-    Cell, ClassView, Cost, Grid, Route, RouteError, RouteQuery, Searcher,
+    Cell, ClassView, Cost, Grid, Route, RouteError, RouteQuery, RouteStep, Searcher,
     formats::{FileError, read_scenario},
 };
 use serde_json::json;
@@ -20,7 +24,7 @@ pub struct Arguments {
         long,
         value_name = "X,Y[,LEVEL]",
         requires = "to",
-        required_unless_present = "scen",
+        required_unless_present_any = ["scen", "from_point"],
         allow_hyphen_values = true
     )]
     from: Option<Cell>,
@@ -32,8 +36,19 @@ pub struct Arguments {
         allow_hyphen_values = true
     )]
     to: Option<Cell>,
+    /// The start on a mesh, in its own coordinates.
+    #[arg(long, value_name = "X,Y,Z", requires = "to_point", conflicts_with_all = ["from", "to"], allow_hyphen_values = true)]
+    from_point: Option<Point>,
+    /// The goal on a mesh.
+    #[arg(
+        long,
+        value_name = "X,Y,Z",
+        requires = "from_point",
+        allow_hyphen_values = true
+    )]
+    to_point: Option<Point>,
     /// Time every query of this scenario file, on one thread.
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "png"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "from_point", "png"])]
     scen: Option<PathBuf>,
     /// Draw the route on the map.
     #[arg(long, value_name = "FILE.png")]
@@ -42,7 +57,17 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Report> {
     let grid = arguments.map.read()?;
-    match (arguments.from.zip(arguments.to), &arguments.scen) {
+    let mut cells = arguments.from.zip(arguments.to);
+    if let Some((from, to)) = arguments.from_point.zip(arguments.to_point) {
+        let view = arguments.map.view(&grid)?.1;
+        let cell = |point: Point| {
+            point
+                .cell(view)
+                .map_err(|error| error.in_file(&arguments.map.map))
+        };
+        cells = Some((cell(from)?, cell(to)?));
+    }
+    match (cells, &arguments.scen) {
         (Some((from, to)), _) => one(&arguments, &grid, from, to),
         (None, Some(path)) => scenario(&arguments.map, &grid, path),
         (None, None) => Err("give --from and --to, or --scen".into()),
@@ -62,9 +87,13 @@ fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Repor
     if let Some(error) = off_map(grid, [from, to]) {
         return Err(error.in_file(&arguments.map.map).into());
     }
-    let query = RouteQuery::new(from, to).class(arguments.map.view(grid)?.0);
+    let (class, view) = arguments.map.view(grid)?;
+    let query = RouteQuery::new(from, to).class(class);
     let mut route = Route::default();
     let found = Searcher::default().find(grid, &query, &mut route);
+    if grid.heights().is_some() {
+        route.straighten(grid, class, from.into(), 0);
+    }
     let steps = route.spots(from).map(|spot| spot.cell);
     let cells: Vec<_> = found.iter().map(|()| from).chain(steps).collect();
     if let Some(path) = &arguments.png {
@@ -78,8 +107,8 @@ fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Repor
         .iter()
         .map(|cell| [cell.x, cell.y, cell.level][..axes].to_vec())
         .collect();
-    let length = found.map(|()| route.length(from));
-    let text = match length {
+    let length = found.map(|()| length(grid, from, &route));
+    let mut text = match length {
         Ok(length) => {
             let cells: Vec<_> = cells.iter().map(Cell::to_string).collect();
             format!(
@@ -91,18 +120,42 @@ fn one(arguments: &Arguments, grid: &Grid, from: Cell, to: Cell) -> Result<Repor
         Err(reason) => format!("no route: {reason}"),
     };
     let reason = found.err().as_ref().map(RouteError::to_string);
-    let json = json!({ "length": length.ok(), "cells": listed, "reason": reason });
+    let mut json = json!({ "length": length.ok(), "cells": listed, "reason": reason });
+    let ends = [(from, arguments.from_point), (to, arguments.to_point)];
+    if let Some(points) = found.ok().and_then(|()| walk::points(view, &route, ends)) {
+        let walked = walk::length(&points);
+        text += &format!("\nwalked {walked:.3} in the mesh's units");
+        (json["walked"], json["points"]) = (json!(walked), json!(points));
+    }
     Ok(Report { json, text })
 }
 
 /// Each step's length times the cost of the cell that it enters, plain ground being 1.
 fn cost(view: ClassView, from: Cell, route: &Route) -> f64 {
-    let (mut at, mut tenths) = (from, 0.0);
-    for (step, to) in route.steps().zip(route.spots(from)) {
-        tenths += step.length(at) * f64::from(view.cost(to.cell).0);
-        at = to.cell;
-    }
+    let steps = lengths(view.grid(), from, route);
+    let tenths = steps.fold(0.0, |sum, (length, to)| {
+        sum + length * f64::from(view.cost(to).0)
+    });
     tenths / f64::from(Cost::NORMAL.0)
+}
+
+/// In cells.
+fn length(grid: &Grid, from: Cell, route: &Route) -> f64 {
+    match grid.heights() {
+        Some(_) => lengths(grid, from, route).fold(0.0, |sum, (length, _)| sum + length),
+        None => route.length(from),
+    }
+}
+
+/// The length of each step, and the cell that it enters.
+fn lengths(grid: &Grid, mut at: Cell, route: &Route) -> impl Iterator<Item = (f64, Cell)> {
+    route.steps().zip(route.spots(at)).map(move |(step, to)| {
+        let from = std::mem::replace(&mut at, to.cell);
+        match step {
+            RouteStep::Link(to) => (grid.link_length(from, to).into(), to),
+            _ => (step.length(from), to.cell),
+        }
+    })
 }
 
 fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
@@ -138,7 +191,7 @@ fn scenario(map: &map::Arguments, grid: &Grid, path: &Path) -> Result<Report> {
             &mut route,
         );
         spent += start.elapsed();
-        let measures = |()| (route.length(row.from), cost(view, row.from, &route));
+        let measures = |()| (length(grid, row.from, &route), cost(view, row.from, &route));
         found.ok().map(measures).unzip()
     };
     let (lengths, costs): (Vec<_>, Vec<_>) = progress.wrap_iter(rows.iter()).map(find).collect();

@@ -11,7 +11,11 @@ use std::{
 pub struct Trace {
     path: PathBuf,
     file: BufWriter<File>,
+    /// Whether there is a column for heights. The first tick tells, and the header waits for that.
+    has_heights: Option<bool>,
 }
+
+const HEADER: &str = "tick,agent,zone,x,y,level";
 
 fn failed(path: &Path, error: impl std::fmt::Display) -> FileError {
     FileError::new(format!("cannot write the trace: {error}")).in_file(path)
@@ -19,35 +23,68 @@ fn failed(path: &Path, error: impl std::fmt::Display) -> FileError {
 
 impl Trace {
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        let mut file = BufWriter::new(File::create(path).map_err(|error| failed(path, error))?);
-        writeln!(file, "tick,agent,zone,x,y,level").map_err(|error| failed(path, error))?;
-        let path = path.into();
-        Ok(Self { path, file })
+        let file = BufWriter::new(File::create(path).map_err(|error| failed(path, error))?);
+        Ok(Self {
+            path: path.into(),
+            file,
+            has_heights: None,
+        })
     }
 
     pub fn record(&mut self, world: &mut World) -> Result<(), FileError> {
-        let written = world.run_system_cached_with(write_rows, &mut self.file);
+        let written = world.run_system_cached_with(write_rows, &mut *self);
         let written: io::Result<()> = written.map_err(|error| failed(&self.path, error))?;
         written.map_err(|error| failed(&self.path, error))
     }
 }
 
+impl Drop for Trace {
+    fn drop(&mut self) {
+        if self.has_heights.is_none() {
+            let _ = writeln!(self.file, "{HEADER}");
+        }
+    }
+}
+
 fn write_rows(
-    InMut(file): InMut<BufWriter<File>>,
+    InMut(Trace {
+        file, has_heights, ..
+    }): InMut<Trace>,
     agents: Agents,
     zones: Res<Zones>,
     clock: Res<TickClock>,
 ) -> io::Result<()> {
+    if has_heights.is_none() {
+        let is_baked = zones.iter().any(|(_, grid)| grid.heights().is_some());
+        writeln!(
+            file,
+            "{HEADER}{}",
+            if *has_heights.insert(is_baked) {
+                ",height"
+            } else {
+                ""
+            }
+        )?;
+    }
     for agent in agents.iter() {
         if let Some(map) = zones.map(agent.zone) {
             let Cell { x, y, level } = agent.cell;
-            writeln!(
+            write!(
                 file,
                 "{},{},{},{x},{y},{level}",
                 clock.tick(),
                 agent.id,
                 map.0
             )?;
+            if *has_heights == Some(true) {
+                let heights = zones.grid(agent.zone).and_then(Grid::heights);
+                write!(
+                    file,
+                    ",{:.3}",
+                    heights.map_or(0.0, |all| all.world_point(agent.cell)[1])
+                )?;
+            }
+            writeln!(file)?;
         }
     }
     file.flush()

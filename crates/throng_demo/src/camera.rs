@@ -17,6 +17,8 @@ use throng_scenes::{ActiveScene, Colony, Rules};
 const FIELD_OF_VIEW: f32 = 0.6;
 const PITCH: RangeInclusive<f32> = 0.45..=1.5;
 const NEAREST: f32 = 6.0;
+/// Between the market and the cave of the hill town's first district.
+const FIRST_VALLEY: Vec3 = vec3(46.0, 5.0, 50.0);
 /// So many are first seen from afar.
 const VAST_CROWD: u64 = 500_000;
 
@@ -102,7 +104,7 @@ fn place(
     mut rig: ResMut<Rig>,
     (stage, scene, colony): (Res<Stage>, Option<Res<ActiveScene>>, Option<Res<Colony>>),
     pictures: Query<(&Zone, &Transform), Without<Camera>>,
-    (poses, places): (Query<&Pose>, Query<&Place>),
+    (poses, places, zones): (Query<&Pose>, Query<&Place>, Res<Zones>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
     window: Single<&Window>,
 ) {
@@ -130,13 +132,29 @@ fn place(
             .and_then(|colony| colony.camp())
             .map(|camp| cell_center(camp, 0.0));
         rig.focus = camp.or_else(|| market(&places, middle)).unwrap_or(middle);
+        if rules == Rules::Hills {
+            rig.focus = FIRST_VALLEY;
+        }
     }
+    let floor = match stage.zone.and_then(|zone| zones.grid(zone)?.heights()) {
+        // Slowly, or the view would jump at each wall.
+        Some(heights) => {
+            let near = rig
+                .focus
+                .y
+                .clamp(*heights.range().start(), *heights.range().end());
+            near.lerp(
+                heights
+                    .ground(rig.focus.with_y(near).into())
+                    .unwrap_or(near),
+                0.1,
+            )
+        }
+        None => f32::from(stage.level) * zone.level_height,
+    };
     rig.focus = match stage.star.and_then(|star| poses.get(star).ok()) {
         Some(pose) => pose.translation(),
-        None => rig
-            .focus
-            .clamp(near, far)
-            .with_y(f32::from(stage.level) * zone.level_height),
+        None => rig.focus.clamp(near, far).with_y(floor),
     };
     rig.distance = rig
         .distance
@@ -174,5 +192,6 @@ fn opening_distance(rules: Rules) -> f32 {
         Rules::Dungeon => 34.0,
         Rules::Colony => 42.0,
         Rules::Siege => 150.0,
+        Rules::Hills => 135.0,
     }
 }

@@ -10,6 +10,8 @@ use bevy_throng_render::{
 use std::path::{Path, PathBuf};
 use throng_scenes::Role;
 
+/// On a map that is baked for agents so high, in the units of a footing, they are drawn at their own size.
+const BAKED_HEIGHT: f32 = 320.0;
 const BODIES: usize = Body::Ogre as usize + 1;
 const CLOTHES: [u32; 10] = [
     0xe2574c, 0xf29e4c, 0xf5d657, 0x3fb8a9, 0x4a90e2, 0x8e6fd8, 0xe87fb0, 0xf2efe6, 0x39558f,
@@ -115,6 +117,7 @@ fn dress(
     cast: Res<Cast>,
     undressed: Query<(Entity, AnyOf<(&Agent, &RemoteAgent)>, Option<&Role>), Without<CharacterId>>,
     puppeteer: Option<Res<Puppeteer>>,
+    (zones, positions): (Res<Zones>, Query<&Position>),
 ) {
     let avatar = puppeteer.and_then(|puppeteer| puppeteer.avatar());
     let outfits = undressed.iter().filter_map(|(entity, agent, role)| {
@@ -124,6 +127,14 @@ fn dress(
             role.copied()
         };
         let (body, dye, scale) = looks(role, id_of(agent)?);
+        let heights = positions
+            .get(entity)
+            .ok()
+            .and_then(|at| zones.grid(at.zone())?.heights());
+        let scale = scale
+            * heights.map_or(1.0, |all| {
+                f32::from(all.space().agent_height) / BAKED_HEIGHT
+            });
         let tint = Tint(if cast.is_dyed { rgb(dye) } else { Color::WHITE });
         Some((
             entity,

@@ -13,11 +13,11 @@ use throng_scenes::{Recorder, SceneConfig, SceneFlags, load_scene, start_scene};
 /// What a save or a replay settles.
 const SCENE_FLAGS: [&str; 2] = ["scene", SceneFlags::GROUP];
 
-/// A crowd, a village, a dungeon, a colony and a siege, run by bevy_throng.
+/// A crowd, a village, a dungeon, a colony, a siege and a hill town, run by bevy_throng.
 #[derive(Parser, Resource, Clone, Debug)]
 #[command(name = "throng_demo", version)]
 pub struct Options {
-    /// wander, village, dungeon, colony, siege or a scene file
+    /// wander, village, dungeon, colony, siege, hills or a scene file
     #[arg(default_value = "wander")]
     pub(crate) scene: String,
     #[command(flatten)]

@@ -80,13 +80,16 @@ fn choose(
     let candidates = star.map(Position::zone).into_iter().chain(stage.zone);
     let mut candidates = candidates.chain(zones.iter().map(|(zone, _)| zone));
     let zone = candidates.find(|&zone| alive.contains(zone) && zones.grid(zone).is_some());
+    // Where there are heights, a floor goes on from level to level, so all are shown at first.
+    let is_baked = zone.is_some_and(|zone| zones.grid(zone).and_then(Grid::heights).is_some());
     if zone != stage.zone {
-        (stage.zone, stage.level, stage.turn) = (zone, 0, 0.0);
+        (stage.zone, stage.level, stage.turn) = (zone, u16::MAX * u16::from(is_baked), 0.0);
     }
     stage.levels = zone
         .and_then(|zone| zones.grid(zone))
         .map_or(1, |grid| grid.size().levels());
     stage.level = star
+        .filter(|_| !is_baked)
         .map_or(stage.level, |star| star.cell().level)
         .min(stage.levels - 1);
 }

@@ -8,15 +8,18 @@
 //! | `.tmx`, `.tmj`, `.json` | Tiled; see [`MapSettings`] |
 //! | `.world` | Tiled maps side by side; see [`MapReader::read_world`] |
 //! | `.ldtk` | LDtk; see [`MapSettings`] and [`MapReader::read_world`] |
+//! | `.obj`, `.gltf`, `.glb` | A level of triangles, which a [`Baker`] turns into cells with heights |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod ascii;
+mod bake;
 #[cfg(any(feature = "ldtk", feature = "tiled"))]
 mod editor;
 #[cfg(feature = "ldtk")]
 mod ldtk;
 mod map_file;
+mod mesh;
 mod moving_ai;
 #[cfg(feature = "png")]
 mod png;
@@ -26,7 +29,9 @@ mod settings;
 mod tiled;
 mod world;
 
+pub use bake::{BakeError, BakeSettings, Baker, Rebaked};
 pub use map_file::{MapFile, Marker, Property, Reading};
+pub use mesh::{LevelMesh, terrain_by_name};
 pub use moving_ai::{ScenarioRow, parse_scenario, read_scenario};
 pub use settings::MapSettings;
 pub use throng_text::FileError;
@@ -130,9 +135,46 @@ impl MapReader {
     /// other file.
     pub fn read_world(&self, path: impl AsRef<Path>) -> Result<MapWorld, FileError> {
         let path = path.as_ref();
-        let open =
-            |beside: &Path| read_plain_file(beside).map_err(|error| io::Error::other(error.cause));
-        self.parse_world_in_folder(path, &read_plain_file(path)?, &open, &list_folder)
+        self.parse_world_in_folder(path, &read_plain_file(path)?, &open_file, &list_folder)
+    }
+
+    /// Reads the triangles of a mesh file or a height map, as they would be baked. `None` for a map of
+    /// any other kind.
+    pub fn read_meshes(&self, path: impl AsRef<Path>) -> Result<Option<Vec<LevelMesh>>, FileError> {
+        let path = path.as_ref();
+        let meshes = self.parse_meshes(path, &read_plain_file(path)?, &open_file);
+        meshes.map_err(|error| error.in_file(path))
+    }
+
+    #[cfg_attr(not(feature = "gltf"), expect(unused_variables))]
+    fn parse_meshes(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        open: &OpenFile,
+    ) -> Result<Option<Vec<LevelMesh>>, FileError> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let mut meshes = match (
+            extension.to_str().unwrap_or_default(),
+            self.settings.height_map,
+        ) {
+            ("obj", _) => mesh::obj::parse(&decode_text(bytes)?)?,
+            #[cfg(feature = "gltf")]
+            ("gltf" | "glb", _) => mesh::gltf::parse(path, bytes, open)?,
+            #[cfg(not(feature = "gltf"))]
+            ("gltf" | "glb", _) => {
+                return Err(FileError::new("glTF levels need the cargo feature `gltf`"));
+            }
+            #[cfg(feature = "png")]
+            ("png", Some(white)) => vec![png::parse_heights(
+                bytes,
+                self.settings.baking().cell_size,
+                white.0,
+            )?],
+            _ => return Ok(None),
+        };
+        self.dress(&mut meshes)?;
+        Ok(Some(meshes))
     }
 
     /// Reads a map from memory. `path` gives the format and the name in errors, and `open` fetches
@@ -174,6 +216,11 @@ impl MapReader {
         open: &OpenFile,
         list: &ListFolder,
     ) -> Result<MapWorld, FileError> {
+        if let Some(meshes) = self.parse_meshes(path, bytes, open)? {
+            let baker = Baker::new(self.settings.baking(), (0..).zip(meshes));
+            let grid = baker.map_err(FileError::new)?.into_grid();
+            return Ok(MapFile::from(grid.with_table(self.table.clone())).into());
+        }
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = match extension.to_str().unwrap_or_default() {
             "json" if decode_text(bytes)?.contains("\"jsonVersion\"") => "ldtk",
@@ -214,7 +261,7 @@ impl MapReader {
             )),
             _ => Err(FileError::new(
                 "unknown map format: name the file .map (Moving AI), .txt (ASCII), .png, .tmx, \
-                 .tmj or .world (Tiled), or .ldtk",
+                 .tmj or .world (Tiled), .ldtk, .obj, .gltf or .glb",
             )),
         }?;
         check_room(grid.size().cell_count())?;
@@ -232,6 +279,10 @@ pub type OpenFile<'a> = dyn Fn(&Path) -> io::Result<Vec<u8>> + 'a;
 
 /// Gives the names of the files in a folder.
 pub type ListFolder<'a> = dyn Fn(&Path) -> io::Result<Vec<String>> + 'a;
+
+fn open_file(path: &Path) -> io::Result<Vec<u8>> {
+    read_plain_file(path).map_err(|error| io::Error::other(error.cause))
+}
 
 fn list_folder(folder: &Path) -> io::Result<Vec<String>> {
     let entries = std::fs::read_dir(Path::new(".").join(folder))?;

@@ -1,6 +1,6 @@
 //! Maps of one pixel per cell.
 
-use super::{FileError, MapReader, check_room};
+use super::{FileError, LevelMesh, MapReader, check_room};
 use image::{ImageDecoder, Limits, codecs::png::PngDecoder};
 use throng_nav::{Grid, GridSize, Terrain};
 
@@ -10,7 +10,15 @@ const OPAQUE: u8 = 128;
 /// For what is not pixels. A colour profile is compressed, and could unpack to any size.
 const MAX_EXTRA_BYTES: u64 = 16 << 20;
 
-pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError> {
+struct Picture {
+    size: GridSize,
+    pixels: Vec<u8>,
+    pixel_bytes: usize,
+    /// Whether a channel has 16 bits.
+    is_wide: bool,
+}
+
+fn decode(bytes: &[u8]) -> Result<Picture, FileError> {
     let unreadable = |error| FileError::new(format!("this is not a readable PNG: {error}"));
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_EXTRA_BYTES);
@@ -30,7 +38,45 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
     check_room(size.cell_count())?;
     let mut pixels = vec![0; size.cell_count() * pixel_bytes];
     decoder.read_image(&mut pixels).map_err(unreadable)?;
+    Ok(Picture {
+        size,
+        pixels,
+        pixel_bytes,
+        is_wide,
+    })
+}
 
+/// Hills with a patch of this side for each pixel, whose first channel says how high it is.
+pub(super) fn parse_heights(bytes: &[u8], side: f64, white: f64) -> Result<LevelMesh, FileError> {
+    const BYTES_PER_PATCH: u64 = 48;
+    let Picture {
+        size,
+        pixels,
+        pixel_bytes,
+        is_wide,
+    } = decode(bytes)?;
+    let patches = size.cell_count() as u64;
+    throng_text::check_memory(patches * BYTES_PER_PATCH, format_args!("{patches} cells"))?;
+    let height_at = |x, y| {
+        let first = (usize::from(y) * usize::from(size.width()) + usize::from(x)) * pixel_bytes;
+        let grey = u16::from_ne_bytes([pixels[first], pixels[first + usize::from(is_wide)]]);
+        white * f64::from(grey) / f64::from(u16::MAX)
+    };
+    Ok(LevelMesh::height_map(
+        [size.width(), size.height()],
+        side,
+        height_at,
+    ))
+}
+
+pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError> {
+    let Picture {
+        size,
+        pixels,
+        pixel_bytes,
+        is_wide,
+    } = decode(bytes)?;
+    let width = u32::from(size.width());
     let mut terrain = Vec::with_capacity(size.cell_count());
     let mut is_walls_alone = true;
     let mut last = (&[][..], Terrain::VOID);
@@ -41,7 +87,8 @@ pub(super) fn parse(reader: &MapReader, bytes: &[u8]) -> Result<Grid, FileError>
                 let (x, y) = (index % width, index / width);
                 FileError::new(format!(
                     "pixel {x},{y} has the colour #{red:02x}{green:02x}{blue:02x}, which is no \
-                     terrain: paint ground white and walls black, or give the reader this colour"
+                     terrain: paint ground white and walls black, or give the reader this colour, \
+                     or say that this is a height map"
                 ))
             })?;
             is_walls_alone &= alpha < OPAQUE || kind == Terrain::WALL;

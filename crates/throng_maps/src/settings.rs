@@ -1,10 +1,13 @@
 //! What a game says about the layers, properties, values and levels of its maps.
 
+use crate::BakeSettings;
 use serde::{Deserialize, Serialize};
 
 /// Says what counts as terrain in Tiled and LDtk maps, over and against what the reader would
 /// take by itself. Names match in any case, and terrain is named as in the terrain table.
 /// A map that leaves open what is wall is refused, with the settings that would decide.
+///
+/// For a mesh they say how it is baked, and a layer is a mesh, a node or a material.
 ///
 /// ```
 /// use throng_maps::{MapReader, MapSettings};
@@ -35,7 +38,26 @@ pub struct MapSettings {
     pub(super) unlinked_levels: bool,
     pub(super) levels: Vec<String>,
     pub(super) reads_as_0_2: bool,
+    cell_size: Option<Number>,
+    agent_height: Option<Number>,
+    step: Option<Number>,
+    slope: Option<Number>,
+    drop: Option<Number>,
+    pub(super) height_map: Option<Number>,
 }
+
+/// A float that equals itself, whatever it is.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Number(pub(super) f64);
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_bits() == other.0.to_bits()
+    }
+}
+
+impl Eq for Number {}
 
 impl MapSettings {
     /// What is on this layer, or in this group, is this terrain unless it says otherwise itself.
@@ -136,6 +158,55 @@ impl MapSettings {
         self
     }
 
+    /// For a mesh: [`BakeSettings::cell_size`].
+    pub fn cell_size(&mut self, side: f64) -> &mut Self {
+        self.cell_size = Some(Number(side));
+        self
+    }
+
+    /// For a mesh: [`BakeSettings::agent_height`].
+    pub fn agent_height(&mut self, height: f64) -> &mut Self {
+        self.agent_height = Some(Number(height));
+        self
+    }
+
+    /// For a mesh: [`BakeSettings::step`].
+    pub fn step(&mut self, height: f64) -> &mut Self {
+        self.step = Some(Number(height));
+        self
+    }
+
+    /// For a mesh: [`BakeSettings::slope`].
+    pub fn slope(&mut self, degrees: f64) -> &mut Self {
+        self.slope = Some(Number(degrees));
+        self
+    }
+
+    /// For a mesh: [`BakeSettings::drop`].
+    pub fn drop(&mut self, height: f64) -> &mut Self {
+        self.drop = Some(Number(height));
+        self
+    }
+
+    /// A PNG is a height map of one pixel a cell, in which black is at 0 and white is this high.
+    pub fn height_map(&mut self, white: f64) -> &mut Self {
+        self.height_map = Some(Number(white));
+        self
+    }
+
+    /// How a mesh is baked.
+    pub fn baking(&self) -> BakeSettings {
+        let usual = BakeSettings::default();
+        let given = |own: Option<Number>, usual| own.map_or(usual, |Number(own)| own);
+        BakeSettings {
+            cell_size: given(self.cell_size, usual.cell_size),
+            agent_height: given(self.agent_height, usual.agent_height),
+            step: given(self.step, usual.step),
+            slope: given(self.slope, usual.slope),
+            drop: given(self.drop, usual.drop),
+        }
+    }
+
     /// Adds other settings. Where two name the same thing, the later one holds.
     pub fn extend(&mut self, later: Self) -> &mut Self {
         append(&mut self.layers, later.layers);
@@ -153,6 +224,12 @@ impl MapSettings {
         self.no_walls |= later.no_walls;
         self.unlinked_levels |= later.unlinked_levels;
         self.reads_as_0_2 |= later.reads_as_0_2;
+        self.cell_size = later.cell_size.or(self.cell_size);
+        self.agent_height = later.agent_height.or(self.agent_height);
+        self.step = later.step.or(self.step);
+        self.slope = later.slope.or(self.slope);
+        self.drop = later.drop.or(self.drop);
+        self.height_map = later.height_map.or(self.height_map);
         self
     }
 }

@@ -1,8 +1,9 @@
 //! One map: terrain, links between levels, portals, and edits to all three.
 
 use crate::{
-    Area, Cell, ClassView, Cost, GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE, MoveClass, Spot,
-    Terrain, TerrainTable, layer::Layer, passages::Passages, toll::Tolls,
+    Area, Cell, ClassView, Cost, Direction, Footing, GridSize, Heights, LinkKind, MAX_CELLS,
+    MAX_LEVELS, MAX_SIDE, MoveClass, RouteStep, Spot, Terrain, TerrainTable, layer::Layer,
+    passages::Passages, toll::Tolls,
 };
 use std::{fmt, sync::OnceLock};
 
@@ -32,6 +33,12 @@ pub enum GridError {
     /// The terrain table lacks the class.
     #[error("the map has no such movement class")]
     NoSuchClass,
+    /// The edit is for a grid with heights.
+    #[error("the map has no heights")]
+    NoHeights,
+    /// The heights are those of a grid of another size.
+    #[error("the heights are of another size than the map")]
+    OtherHeights,
 }
 
 /// A map of width × height × levels cells.
@@ -43,6 +50,7 @@ pub struct Grid {
     size: GridSize,
     terrain: Vec<Terrain>,
     table: TerrainTable,
+    heights: Option<Box<Heights>>,
     pub(crate) passages: Passages,
     pub(crate) tolls: Tolls,
     layers: Vec<OnceLock<Layer>>,
@@ -78,6 +86,7 @@ impl Grid {
             size,
             terrain,
             table: TerrainTable::default(),
+            heights: None,
             passages: Passages::default(),
             tolls: Tolls::default(),
             layers: Vec::new(),
@@ -88,10 +97,83 @@ impl Grid {
 
     /// The same map with other costs, kinds or classes.
     pub fn with_table(mut self, table: TerrainTable) -> Self {
-        self.layers = table.classes().map(|_| OnceLock::new()).collect();
-        self.wide_layers = table.classes().map(|_| Default::default()).collect();
         self.table = table;
+        self.forget_layers();
         self
+    }
+
+    /// Gives each cell a height. Those that have no floor are then closed, and slopes cost more.
+    pub fn set_heights(&mut self, heights: Heights) -> Result<(), GridError> {
+        if heights.size() != self.size {
+            return Err(GridError::OtherHeights);
+        }
+        self.heights = Some(Box::new(heights));
+        self.forget_layers();
+        Ok(())
+    }
+
+    /// Those of a grid that was baked from a mesh.
+    #[inline]
+    pub fn heights(&self) -> Option<&Heights> {
+        self.heights.as_deref()
+    }
+
+    fn forget_layers(&mut self) {
+        self.layers = self.table.classes().map(|_| OnceLock::new()).collect();
+        self.wide_layers = self.table.classes().map(|_| Default::default()).collect();
+    }
+
+    pub(crate) fn add_levels(&mut self, size: GridSize) {
+        self.size = size;
+        self.terrain.resize(size.cell_count(), Terrain::VOID);
+        self.tolls.add_levels(size);
+        self.heights.iter_mut().for_each(|all| all.add_levels(size));
+        self.forget_layers();
+    }
+
+    /// Changes a cell that is on the grid, and leaves the layers to the caller.
+    pub(crate) fn put(&mut self, cell: Cell, terrain: Terrain, footing: Footing) {
+        self.terrain[self.size.index(cell)] = terrain;
+        (self.heights.iter_mut()).for_each(|all| all.set(cell, footing));
+    }
+
+    /// How many cells apart two are, for a range. Without heights that is their [`Cell::distance`], and
+    /// `None` for two levels. With heights, what one lies above the other counts on another level.
+    #[inline]
+    pub fn distance(&self, a: Cell, b: Cell) -> Option<u16> {
+        match a.level == b.level {
+            true => Some(a.distance(b)),
+            false => Some(a.distance(b).max(self.heights()?.climb(a, b))),
+        }
+    }
+
+    /// The next cell in a row or a column. With heights, that is the floor that goes on from this one, on
+    /// whatever level, and `None` if there is none.
+    #[inline]
+    pub fn beside(&self, cell: Cell, direction: Direction) -> Option<Cell> {
+        let next = cell.toward(direction, 1);
+        match self.heights() {
+            Some(heights) if !heights.footing(next).is_floor() => {
+                let (far, _) = heights.floor_at(next, heights.footing(cell).height)?;
+                self.is_seam(cell, far).then_some(far)
+            }
+            _ => Some(next),
+        }
+    }
+
+    /// Whether a link is only a floor going on at another level.
+    pub(crate) fn is_seam(&self, a: Cell, b: Cell) -> bool {
+        self.is_one_step(a, b) && self.link_kind(a, b) == Some(LinkKind::Walk)
+    }
+
+    fn is_one_step(&self, a: Cell, b: Cell) -> bool {
+        self.heights().is_some_and(|heights| {
+            let apart = heights
+                .footing(a)
+                .height
+                .abs_diff(heights.footing(b).height);
+            a.squared_distance(b) == 1 && apart <= heights.space().rise.into()
+        })
     }
 
     /// Width, height and levels.
@@ -140,8 +222,8 @@ impl Grid {
         self.dearest(class, cell, |cell, cost| self.toll(class, cell).on(cost))
     }
 
-    /// The same without tolls.
-    pub(crate) fn ground_cost(&self, class: MoveClass, cell: Cell) -> Cost {
+    /// The same without tolls, which is the time that a step into the cell takes.
+    pub fn ground_cost(&self, class: MoveClass, cell: Cell) -> Cost {
         self.dearest(class, cell, |_, cost| cost)
     }
 
@@ -149,13 +231,21 @@ impl Grid {
     fn dearest(&self, class: MoveClass, cell: Cell, charge: impl Fn(Cell, Cost) -> Cost) -> Cost {
         let of = |cell| {
             self.terrain(cell).map_or(Cost::CLOSED, |kind| {
-                charge(cell, self.table.cost(class, kind))
+                let cost = self.table.cost(class, kind);
+                let sloped = |heights: &Heights| heights.footing(cell).charge(cost);
+                charge(cell, self.heights().map_or(cost, sloped))
             })
         };
         if class.side() == 1 {
             return of(cell);
         }
-        let costs = class.footprint(cell).cells().map(of);
+        let side = usize::from(class.side());
+        let line = |first, way| {
+            let cells = std::iter::successors(first, move |&at| self.beside(at, way));
+            cells.map(Some).chain(std::iter::repeat(None)).take(side)
+        };
+        let covered = line(Some(cell), Direction::East).flat_map(|top| line(top, Direction::South));
+        let costs = covered.map(|cell| cell.map_or(Cost::CLOSED, of));
         costs
             .max_by_key(|cost| cost.0.wrapping_sub(1))
             .unwrap_or(Cost::CLOSED)
@@ -175,6 +265,7 @@ impl Grid {
             self.terrain[row].fill(terrain);
         }
         self.mend_layers(|layer, grid| match layer.class {
+            _ if grid.heights.is_some() => layer.refresh(area, grid),
             class if layer.has_tolls => layer.refill(class.cells_touching(area).cells(), grid),
             class if class.side() > 1 => layer.refill_wide(area, grid),
             class => layer.fill(area, grid.table.cost(class, terrain), &grid.passages),
@@ -193,21 +284,26 @@ impl Grid {
         (self.layers, self.wide_layers) = (narrow, wide);
     }
 
-    /// Joins two cells both ways, as stairs or a ladder do. Taking the link is one step, as long
-    /// as the sum of the column, row and level differences.
+    /// Joins two cells both ways, as stairs do. Taking the link is one step of its
+    /// [length](Self::link_length).
     pub fn link(&mut self, a: Cell, b: Cell) -> Result<(), GridError> {
+        self.link_as(a, b, LinkKind::Walk)
+    }
+
+    /// Joins two cells by a link of any kind, in place of any that they had.
+    pub fn link_as(&mut self, a: Cell, b: Cell, kind: LinkKind) -> Result<(), GridError> {
         self.checked_index(a).and(self.checked_index(b))?;
         if a == b {
             return Err(GridError::SelfLink(a));
         }
-        self.passages.link(a, b);
+        self.passages.link(a, b, kind);
         self.passages_changed(a, b);
         Ok(())
     }
 
     /// Removes a link, and says whether there was one.
     pub fn unlink(&mut self, a: Cell, b: Cell) -> bool {
-        if !self.links_from(a).contains(&b) {
+        if self.link_kind(a, b).or(self.link_kind(b, a)).is_none() {
             return false;
         }
         self.passages.unlink(a, b);
@@ -215,12 +311,33 @@ impl Grid {
         true
     }
 
-    /// The cells that are linked to this one.
+    /// The kind of the link that leads from one cell to another.
+    pub fn link_kind(&self, from: Cell, to: Cell) -> Option<LinkKind> {
+        self.passages.kind(from, to)
+    }
+
+    /// Every ladder, jump and drop, once each.
+    pub fn link_kinds(&self) -> impl Iterator<Item = (Cell, Cell, LinkKind)> {
+        self.passages.kinds()
+    }
+
+    /// How many cells long a link is: the sum of the column, row and level differences. With heights, the
+    /// difference in height takes the place of that in level, unless the cells are a step apart.
+    #[inline]
+    pub fn link_length(&self, a: Cell, b: Cell) -> u32 {
+        let Some(heights) = self.heights() else {
+            return RouteStep::link_length(a, b);
+        };
+        let climb = heights.climb(a, b) * u16::from(!self.is_one_step(a, b));
+        (RouteStep::link_length(a, b.on_level(a.level)) + u32::from(climb)).max(1)
+    }
+
+    /// The cells that are linked to this one both ways.
     pub fn links_from(&self, cell: Cell) -> &[Cell] {
         self.passages.links_from(cell)
     }
 
-    /// Every link, once each.
+    /// Every link that leads both ways, once each.
     pub fn links(&self) -> impl Iterator<Item = (Cell, Cell)> {
         self.passages.links()
     }
@@ -251,12 +368,13 @@ impl Grid {
         self.passages.portals()
     }
 
-    /// Bytes held by the terrain and by the classes prepared so far.
+    /// Bytes held by the terrain, the heights and by the classes prepared so far.
     pub fn memory(&self) -> usize {
         let prepared = self.layers.iter().filter_map(OnceLock::get);
         let wide = self.wide_layers.iter().flatten().filter_map(OnceLock::get);
         let prepared = prepared.chain(wide.map(Box::as_ref));
-        self.terrain.len() + prepared.map(Layer::memory).sum::<usize>()
+        let heights = self.heights().map_or(0, Heights::memory);
+        self.terrain.len() + heights + prepared.map(Layer::memory).sum::<usize>()
     }
 
     fn checked_index(&self, cell: Cell) -> Result<usize, GridError> {
@@ -264,6 +382,12 @@ impl Grid {
     }
 
     fn passages_changed(&mut self, a: Cell, b: Cell) {
-        self.mend_layers(|layer, grid| layer.passages_changed(a, b, &grid.passages));
+        self.mend_layers(|layer, grid| {
+            layer.passages_changed(a, b, &grid.passages);
+            if grid.heights.is_some() && layer.class.side() > 1 {
+                layer.refresh(Area::around(a, 0), grid);
+                layer.refresh(Area::around(b, 0), grid);
+            }
+        });
     }
 }

@@ -12,7 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Grid`] holds terrain, stairs and portals. An [`Atlas`] holds several grids. A [`Searcher`]
+//! A [`Grid`] holds terrain, stairs, portals, and may have [`Heights`]. An [`Atlas`] holds several grids. A [`Searcher`]
 //! finds the cheapest [`Route`] on either, at once or a slice of work at a time. The crate
 //! `throng_maps` reads map files.
 
@@ -22,9 +22,11 @@ mod atlas;
 mod cell;
 mod class;
 mod grid;
+mod heights;
 mod lanes;
 mod layer;
 mod passages;
+mod patch;
 mod query;
 mod range;
 mod route;
@@ -40,9 +42,12 @@ pub use atlas::{Atlas, MapId, Maps, Spot};
 pub use cell::{Area, Cell, Direction};
 pub use class::MoveClass;
 pub use grid::{Grid, GridError};
+pub use heights::{Footing, GridSpace, Heights};
 pub use layer::{ClassView, Region};
+pub use passages::LinkKind;
+pub use patch::GridPatch;
 pub use query::{Goal, RouteError, RouteQuery};
-pub use route::{Route, RouteStep};
+pub use route::{Route, RouteStep, Waypoint};
 pub use search::{Field, GoalField, SearchStats, Searcher};
 pub use sites::{Found, SiteQuery, SiteSearcher, Sites};
 pub use size::{GridSize, MAX_CELLS, MAX_LEVELS, MAX_SIDE};

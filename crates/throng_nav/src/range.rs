@@ -14,6 +14,12 @@ impl ClassView<'_> {
     /// Whether a goal [`within`](crate::Goal::within) `range` of `target` would let one of this
     /// class stay at `from`.
     pub fn is_in_range(self, from: Cell, target: Cell, range: u16) -> bool {
+        if from.level != target.level {
+            let near = self.layer.class.footprint(from).nearest_to(target);
+            let is_near = |apart| range > 0 && apart <= range;
+            return self.grid.distance(near, target).is_some_and(is_near)
+                && self.grid.line_of_sight(near, target);
+        }
         self.range_box(target, range).contains(from)
             && (self.is_plainly_in_range(from, target, range, false)
                 || (self.range_areas(target, range, false).iter()).any(|area| area.contains(from)))

@@ -7,7 +7,13 @@ impl Grid {
     ///
     /// The two end cells never block. A line exactly through a corner is blocked only if both
     /// cells beside it block. The answer is the same from either end.
+    ///
+    /// On a grid with heights the line runs from eye to eye, between any levels, and hills, floors and
+    /// ceilings block it too.
     pub fn line_of_sight(&self, from: Cell, to: Cell) -> bool {
+        if let Some(heights) = self.heights() {
+            return heights.line_of_sight(self, from, to);
+        }
         if from.level != to.level || !self.size().contains(from) || !self.size().contains(to) {
             return false;
         }

@@ -1,6 +1,6 @@
 //! Areas that a class must keep out of, or would rather go round.
 
-use crate::{Area, Cell, Cost, Grid, GridError, MoveClass};
+use crate::{Area, Cell, Cost, Grid, GridError, GridSize, MoveClass};
 use serde::{Deserialize, Serialize};
 
 /// What one movement class pays for a cell on top of its terrain. It steers routes, and slows nobody.
@@ -35,6 +35,11 @@ impl Tolls {
         self.0
             .get(usize::from(class.index()))
             .map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn add_levels(&mut self, size: GridSize) {
+        let used = self.0.iter_mut().filter(|tolls| !tolls.is_empty());
+        used.for_each(|tolls| tolls.resize(size.cell_count(), Toll::FREE));
     }
 
     pub(crate) fn has_any(&self, class: MoveClass) -> bool {
@@ -77,7 +82,10 @@ impl Grid {
         self.mend_layers(|layer, grid| {
             if layer.class.index() == class.index() {
                 layer.has_tolls = true;
-                layer.refill(layer.class.cells_touching(area).cells(), grid);
+                match grid.heights() {
+                    Some(_) => layer.refresh(area, grid),
+                    None => layer.refill(layer.class.cells_touching(area).cells(), grid),
+                }
             }
         });
         Ok(area)

@@ -36,6 +36,8 @@ pub enum Rules {
     Colony,
     /// A horde storms a walled town.
     Siege,
+    /// Villagers in a town of hills, with a bridge, stairs and a cave.
+    Hills,
 }
 
 impl Rules {
@@ -46,6 +48,7 @@ impl Rules {
         ("dungeon", Self::Dungeon),
         ("colony", Self::Colony),
         ("siege", Self::Siege),
+        ("hills", Self::Hills),
     ];
 }
 
@@ -90,7 +93,7 @@ pub struct SceneConfig {
     /// Wander: how far away a goal may be; 10. 65,535 is anywhere.
     #[serde(default = "default_range")]
     pub range: NonZeroU16,
-    /// How a Tiled or LDtk map is read.
+    /// How a Tiled or LDtk map is read, or a mesh is baked.
     #[serde(default)]
     pub map_settings: MapSettings,
 }
@@ -137,7 +140,9 @@ pub enum SceneError {
     #[error(transparent)]
     File(#[from] FileError),
     /// The name is neither a scene nor a file.
-    #[error("`{0}` is no scene: name wander, village, dungeon, colony, siege or a scene file")]
+    #[error(
+        "`{0}` is no scene: name wander, village, dungeon, colony, siege, hills or a scene file"
+    )]
     Unknown(String),
     /// The count is over the limit.
     #[error("{0} agents are too many: the limit is {MAX_AGENTS}")]
@@ -163,6 +168,7 @@ impl SceneConfig {
             agents: match rules {
                 Rules::Colony => crate::colony::COLONISTS,
                 Rules::Siege => crate::siege::HORDE,
+                Rules::Hills => crate::hills::TOWNSFOLK,
                 _ => default_agents(),
             },
             seed: 0,
@@ -247,7 +253,9 @@ impl SceneConfig {
             }
             ("agents", _) => self.agents = whole()?,
             ("seed", _) => self.seed = whole()?,
-            ("hour", Rules::Village) => self.hour = whole()?.min(u8::MAX.into()) as u8,
+            ("hour", Rules::Village | Rules::Hills) => {
+                self.hour = whole()?.min(u8::MAX.into()) as u8
+            }
             ("players", Rules::Dungeon) => self.players = Some(whole()?),
             ("presence_grid", Rules::Dungeon) => self.presence_grid = switch()?,
             ("think", Rules::Dungeon) => match word.as_str() {
@@ -259,7 +267,7 @@ impl SceneConfig {
                 let own = match rules {
                     Rules::Colony | Rules::Siege => "",
                     Rules::Wander => ", range",
-                    Rules::Village => ", hour",
+                    Rules::Village | Rules::Hills => ", hour",
                     Rules::Dungeon => ", players, presence_grid, think",
                 };
                 let cause = format!(
@@ -287,6 +295,7 @@ impl SceneConfig {
         let (bytes_per_agent, zones) = match self.rules {
             Rules::Wander => (1_000, 1),
             Rules::Village => (3_400, 1),
+            Rules::Hills => (10_000, 1),
             Rules::Colony => (16_000, 1),
             Rules::Siege => (2_400, 1),
             Rules::Dungeon => (2_200, crate::dungeon::ZONES),

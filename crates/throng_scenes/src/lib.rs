@@ -9,6 +9,7 @@ mod config;
 mod dungeon;
 mod flags;
 mod headless;
+mod hills;
 mod map_flags;
 mod maps;
 mod march;
@@ -31,6 +32,7 @@ pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
 pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
 pub use map_flags::MapFlags;
+pub use maps::level_meshes;
 pub use realm::{Realm, command_guest, spawn_guest};
 pub use replay::{Difference, Playback, Recorder};
 pub use siege::{Siege, SiegeCommand, SiegeEnd, SquadOrder, Work};
@@ -227,6 +229,7 @@ fn set_up_with(
         Rules::Colony => colony::start(world, config, only(map), &mut rng),
         Rules::Siege => siege::start(world, config, only(map), &mut rng),
         Rules::Village => village::start(world, config, only(map), &mut rng),
+        Rules::Hills => hills::start(world, config, only(map), &mut rng),
         Rules::Wander => wander::start(world, config, map, &mut rng),
     }
     let config = config.clone();

@@ -52,9 +52,28 @@ pub struct MapFlags {
     /// Read only the LDtk levels and worlds, or the maps of a Tiled world, that are named
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     level: Vec<String>,
+    /// The side of a cell, in the mesh's units [default: 0.6]
+    #[arg(long, value_name = "LENGTH", help_heading = BAKING)]
+    cell_size: Option<f64>,
+    /// How much air an agent needs over a floor [default: 2]
+    #[arg(long, value_name = "LENGTH", help_heading = BAKING)]
+    agent_height: Option<f64>,
+    /// The highest step that an agent climbs [default: 0.9]
+    #[arg(long, value_name = "LENGTH", help_heading = BAKING)]
+    step: Option<f64>,
+    /// The steepest slope that an agent walks [default: 45]
+    #[arg(long, value_name = "DEGREES", help_heading = BAKING)]
+    slope: Option<f64>,
+    /// The highest ledge that an agent drops from [default: none]
+    #[arg(long, value_name = "LENGTH", help_heading = BAKING)]
+    drop: Option<f64>,
+    /// Take a PNG as a height map in which white is this high
+    #[arg(long, value_name = "LENGTH", help_heading = BAKING)]
+    height_map: Option<f64>,
 }
 
 const HEADING: &str = "Reading the map";
+const BAKING: &str = "Baking a mesh";
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, terrain) = text.rsplit_once('=').ok_or("it must be NAME=TERRAIN")?;
@@ -76,7 +95,19 @@ impl MapFlags {
         type Name = for<'a> fn(&'a mut MapSettings, &str) -> &'a mut MapSettings;
         type Pair = for<'a> fn(&'a mut MapSettings, &str, &str) -> &'a mut MapSettings;
         type Switch = fn(&mut MapSettings) -> &mut MapSettings;
+        type Number = fn(&mut MapSettings, f64) -> &mut MapSettings;
         let mut settings = MapSettings::default();
+        let numbers: [(_, Number); 6] = [
+            (self.cell_size, MapSettings::cell_size),
+            (self.agent_height, MapSettings::agent_height),
+            (self.step, MapSettings::step),
+            (self.slope, MapSettings::slope),
+            (self.drop, MapSettings::drop),
+            (self.height_map, MapSettings::height_map),
+        ];
+        for (number, set) in numbers {
+            number.inspect(|&number| _ = set(&mut settings, number));
+        }
         let names: [(&[String], Name); 8] = [
             (&self.wall_layer, |all, name| all.layer(name, "wall")),
             (&self.ignore_layer, MapSettings::ignore_layer),

@@ -3,7 +3,7 @@
 use crate::{Rules, SceneConfig, SceneError, config::MapAge};
 use bevy_throng::{
     ThrongRng,
-    nav::formats::{FileError, MapSettings, MapWorld},
+    nav::formats::{FileError, LevelMesh, MapSettings, MapWorld},
     prelude::*,
 };
 use std::path::Path;
@@ -42,6 +42,15 @@ pub(crate) fn read(path: &Path, config: &SceneConfig) -> Result<MapWorld, SceneE
         eprintln!("warning: {}", FileError::new(cause).in_file(path));
     }
     Ok(world)
+}
+
+/// The triangles that a scene's map is baked from, if it has any and they can still be read.
+pub fn level_meshes(config: &SceneConfig) -> Option<Vec<LevelMesh>> {
+    let Some(path) = &config.map else {
+        return (config.rules == Rules::Hills).then(|| crate::hills::meshes(config));
+    };
+    let reader = MapReader::default().with_settings(config.map_settings.clone());
+    reader.read_meshes(path).ok()?
 }
 
 /// A scene that was stored before maps in doubt were refused still gets its world. It then comes

@@ -225,11 +225,8 @@ fn soak(rules: Rules, is_solid: bool, ticks: u32, seed: u64) {
 fn every_scene_bears_random_treatment_with_flat_memory() {
     let _turn = take_turn();
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let is_wanted = |name| {
-        std::env::var("SOAK_SCENE")
-            .ok()
-            .is_none_or(|only| only == name)
-    };
+    // The hill town has the village's rules, so it runs only when it is asked for.
+    let is_wanted = |name| std::env::var("SOAK_SCENE").map_or(name != "hills", |only| only == name);
     for &(_, rules) in Rules::NAMED.iter().filter(|scene| is_wanted(scene.0)) {
         for is_solid in [false, true] {
             soak(

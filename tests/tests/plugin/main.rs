@@ -3,6 +3,7 @@
 mod actions;
 mod alarms;
 mod assets;
+mod baked_scenes;
 mod bounded_work;
 mod brains;
 mod buildings;
@@ -16,7 +17,9 @@ mod extremes;
 mod fields;
 mod format_1;
 mod format_2;
+mod free_movement;
 mod gates;
+mod heights;
 mod holds;
 mod interest;
 mod items;

@@ -7,8 +7,11 @@ use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
 use std::time::Duration;
 
-fn framed(frames_per_second: u32, fixed_hz: f64) -> Sim {
-    let mut sim = workshop();
+pub fn framed(frames_per_second: u32, fixed_hz: f64) -> Sim {
+    in_frames(workshop(), frames_per_second, fixed_hz)
+}
+
+pub fn in_frames(mut sim: Sim, frames_per_second: u32, fixed_hz: f64) -> Sim {
     sim.app
         .add_plugins(TimePlugin)
         .insert_resource(Time::<Fixed>::from_hz(fixed_hz));
@@ -18,7 +21,7 @@ fn framed(frames_per_second: u32, fixed_hz: f64) -> Sim {
     sim
 }
 
-fn frame(sim: &mut Sim, agent: Entity) -> Pose {
+pub fn frame(sim: &mut Sim, agent: Entity) -> Pose {
     sim.app.update();
     *sim.world().get::<Pose>(agent).unwrap()
 }
@@ -93,14 +96,14 @@ fn a_wanderer_moves_in_every_frame_and_turns_at_a_limited_rate() {
                 .angle_between(Quat::from_rotation_y(pair[1].yaw()));
             assert!(
                 moved < full * 1.01
-                    && (pair[1].speed() - 3.0).abs() < 0.01
+                    && (2.7..3.01).contains(&pair[1].speed())
                     && pair[1].clip() == Clip::WALK
             );
             assert!(turned < 4.0 * std::f32::consts::PI / rate as f32 + 0.01);
             path += moved;
         }
-        // A frame that spans a corner is a little short of the path.
-        assert!(path > 0.98 * 3.0 * 29.0, "{path}");
+        // A straight line is up to a twelfth shorter than its steps, and takes their time.
+        assert!(path > 0.92 * 3.0 * 29.0, "{path}");
     }
 }
 
@@ -173,7 +176,7 @@ fn a_walker_out_of_focus_keeps_its_pose_until_it_stops_or_either_comes_near() {
             [&mut focused, &mut plain].map(|(sim, agent)| frame(sim, *agent).translation());
         let is_seen = |at: Vec3| (focus.min.x..focus.max.x).contains(&at.x);
         assert!(
-            shown == exact || !is_seen(shown) && !is_seen(exact),
+            shown.abs_diff_eq(exact, 1e-3) || !is_seen(shown) && !is_seen(exact),
             "frame {number}"
         );
         unchanged +=

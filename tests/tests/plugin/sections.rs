@@ -22,7 +22,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/9.save";
+const NEWEST: &str = "sections/10.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);
@@ -140,6 +140,16 @@ fn add_battle(sim: &mut Sim) -> (Entity, Entity) {
     (field, raider)
 }
 
+/// A zone with heights and drops, in which one agent ends off the centre of its cell and one is moved from outside.
+fn add_bridge(sim: &mut Sim) {
+    let bridge = Zone::new(crate::heights::bridge(5.0).into_grid());
+    let bridge = sim.world().spawn(bridge).id();
+    let agent = |x| Agent::at(at(x, 1)).in_zone(bridge);
+    sim.world().spawn((agent(8), FollowsTransform::Upright));
+    let walker = sim.world().spawn(agent(1)).id();
+    sim.start(walker, GoTo::new(at(2, 1)).ending_at([0.2, 0.4].into()));
+}
+
 /// A world that has something in every section.
 fn sample() -> Save {
     let mut sim = game();
@@ -235,6 +245,7 @@ fn sample() -> Save {
     );
     let road = add_traffic(&mut sim);
     let (field, raider) = add_battle(&mut sim);
+    add_bridge(&mut sim);
     sim.run(6);
     sim.world().entity_mut(frozen).insert(Disabled);
     let beside_crow = sim.cell(crow);
@@ -282,8 +293,9 @@ fn every_version_of_every_section_has_a_fixture() {
     let sample = sample();
     let names = Vec::from_iter(sample.sections().map(|(name, _)| name)).join(" ");
     let expected = "action_alarms agents bodies breakable buildings component/foreman cooldowns danger disabled \
-        drafts_and_claims enmity factions fields fog gates hearing hit_points intents jobs labels layout \
-        lookouts map_files minds mobs motion noises parties place_queues places projectiles resource/weather \
+        drafts_and_claims enmity factions fields fog followed_transforms gates hearing heights hit_points \
+        intents jobs labels layout link_kinds lookouts map_files minds mobs motion noises offsets_in_cells \
+        parties place_queues places projectiles resource/weather \
         route_backlog routes shortcuts sight sight_cones social spawn_files steering storm_fields tolls \
         units unread/action_ended unread/attacked unread/combat.breached unread/combat.hit unread/died \
         unread/looted unread/movement.fell_short unread/movement.stepped unread/sense.noticed \

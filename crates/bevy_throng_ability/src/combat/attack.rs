@@ -41,8 +41,8 @@ impl Attack {
     #[inline]
     pub fn reaches(self, zones: &Zones, [own, other]: [(&Position, &Motion); 2]) -> bool {
         let widest = u16::from(MoveClass::MAX_SIDE) - 1;
-        own.0
-            .distance(other.0)
+        zones
+            .distance(own.0, other.0)
             .is_some_and(|distance| distance.saturating_sub(widest) <= self.range)
             && (zones.atlas().grid(own.0.spot().map)).is_some_and(|grid| {
                 self.spans(grid, body_of(own.0, own.1), body_of(other.0, other.1))
@@ -52,7 +52,9 @@ impl Attack {
     #[inline]
     fn spans(self, grid: &Grid, own: Area, other: Area) -> bool {
         let (from, to) = facing_cells(own, other);
-        from.distance(to) <= self.range && grid.line_of_sight(from, to)
+        grid.distance(from, to)
+            .is_some_and(|apart| apart <= self.range)
+            && grid.line_of_sight(from, to)
     }
 }
 

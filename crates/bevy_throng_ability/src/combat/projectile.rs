@@ -99,7 +99,8 @@ impl Projectile {
             elapsed(self.launched, now).min(self.ticks),
         );
         let is_over = age == self.ticks;
-        if self.is_lobbed || from == self.to {
+        // A shot from one level to another has been aimed along a clear line.
+        if self.is_lobbed || from == self.to || from.level != self.to.level {
             return is_over.then(|| self.land_on(self.to, sky.first_body(self, map, &[self.to])));
         }
         let reach = |age: u32| {

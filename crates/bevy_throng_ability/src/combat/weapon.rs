@@ -178,7 +178,11 @@ impl Weapon {
     #[inline]
     pub fn reaches(&self, grid: &Grid, own: Area, other: Area) -> bool {
         let (from, to) = facing_cells(own, other);
-        is_within(from.squared_distance(to), self.range) && grid.line_of_sight(from, to)
+        is_within(from.squared_distance(to), self.range)
+            && grid
+                .distance(from, to)
+                .is_some_and(|apart| apart <= self.range.into())
+            && grid.line_of_sight(from, to)
     }
 }
 

@@ -87,7 +87,9 @@ impl Store for FogStore {
                         walls,
                         sheets: Vec::new(),
                     };
-                    install(&mut restore.world.resource_mut(), zone, own, sheets);
+                    restore.world.resource_scope(|world, mut fog: Mut<Fog>| {
+                        install((&mut fog, world.resource()), zone, own, sheets);
+                    });
                 }
             });
         }))
@@ -114,7 +116,10 @@ impl Store for FogStore {
             for sheet in &own.sheets {
                 let mut afresh = Sheet::new(sheet.faction, own.walls.size);
                 for post in fog.posts(zone, sheet.faction) {
-                    outlook.look(Some((zone, sheet.faction, post)), &fog.zones);
+                    outlook.look(
+                        Some((zone, sheet.faction, post)),
+                        (&fog.zones, world.resource()),
+                    );
                     outlook.views().for_each(|view| afresh.count(view, true));
                 }
                 ensure!(
@@ -127,7 +132,12 @@ impl Store for FogStore {
     }
 }
 
-fn install(fog: &mut Fog, zone: Entity, mut own: ZoneFog, sheets: Vec<SheetRecord>) {
+fn install(
+    (fog, maps): (&mut Fog, &Zones),
+    zone: Entity,
+    mut own: ZoneFog,
+    sheets: Vec<SheetRecord>,
+) {
     let mut posts = Vec::new();
     for (faction, explored, own_posts) in sheets {
         // One that does not fit the map could make a small save ask for much memory.
@@ -137,6 +147,6 @@ fn install(fog: &mut Fog, zone: Entity, mut own: ZoneFog, sheets: Vec<SheetRecor
         }
     }
     fog.zones.insert(zone, own);
-    posts.into_iter().for_each(|post| fog.add_view(post));
+    posts.into_iter().for_each(|post| fog.add_view(post, maps));
     fog.viewers.lacks_some = true;
 }

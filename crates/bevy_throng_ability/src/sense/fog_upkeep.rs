@@ -4,7 +4,7 @@ use super::{
     Cone, Fog, FogOfWar, Sight,
     fog::ZoneFog,
     fog_sheet::View,
-    shadows::{MIDDLE, Walls, ones},
+    shadows::{MIDDLE, Walls, ones, view_over_heights},
     sight::Wedge,
 };
 use bevy_ecs::{
@@ -41,25 +41,32 @@ impl Post {
         MoveClass::WALKER.with_side(self.side).footprint(self.cell)
     }
 
+    /// Each of its cells, with each level that it sees from there: so many, or else its own.
+    fn eyes(self, levels: Option<u16>) -> impl Iterator<Item = (Cell, u16)> {
+        let levels = levels.map_or(self.cell.level..self.cell.level + 1, |all| 0..all);
+        (self.body().cells()).flat_map(move |from| levels.clone().map(move |level| (from, level)))
+    }
+
     fn row_count(self) -> usize {
         2 * usize::from(self.range.min(Sight::MAX_RANGE)) + 1
     }
 }
+
+/// The fog of each zone, and its grid.
+type Lands<'a> = (&'a EntityHashMap<ZoneFog>, &'a Zones);
 
 /// What one viewer sees.
 #[derive(Default)]
 pub(super) struct Outlook {
     /// With its zone and faction. `None` if it sees nothing.
     pub(super) post: Option<(Entity, Faction, Post)>,
+    /// Those of a grid with heights, where it sees them all.
+    levels: Option<u16>,
     rows: Vec<u64>,
 }
 
 impl Outlook {
-    pub(super) fn look(
-        &mut self,
-        post: Option<(Entity, Faction, Post)>,
-        zones: &EntityHashMap<ZoneFog>,
-    ) {
+    pub(super) fn look(&mut self, post: Option<(Entity, Faction, Post)>, (zones, maps): Lands) {
         self.post = None;
         let Some((zone, faction, post)) = post else {
             return;
@@ -71,14 +78,16 @@ impl Outlook {
             return;
         };
         self.post = Some((zone, faction, post));
-        self.rows
-            .resize(post.row_count() * post.body().cells().count(), 0);
-        for (from, rows) in post
-            .body()
-            .cells()
-            .zip(self.rows.chunks_mut(post.row_count()))
-        {
-            fog.walls.view(from, rows);
+        let baked = maps.grid(zone).filter(|grid| grid.heights().is_some());
+        self.levels = baked.map(|_| fog.walls.size.levels());
+        let views = post.body().cells().count() * usize::from(self.levels.unwrap_or(1));
+        self.rows.resize(post.row_count() * views, 0);
+        let rows = self.rows.chunks_mut(post.row_count());
+        for ((from, level), rows) in post.eyes(self.levels).zip(rows) {
+            match baked {
+                Some(grid) => view_over_heights(grid, from, level, rows),
+                None => fog.walls.view(from, rows),
+            }
             let Some(wedge) = post.wedge else { continue };
             for (y, row) in (-(rows.len() as i32 / 2)..).zip(rows) {
                 let outside = ones(*row).filter(|&bit| !wedge.holds((bit as i32 - MIDDLE, y)));
@@ -88,9 +97,12 @@ impl Outlook {
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = View<'_>> {
-        self.post
-            .iter()
-            .flat_map(|(.., post)| post.body().cells().zip(self.rows.chunks(post.row_count())))
+        self.post.iter().flat_map(|(.., post)| {
+            let middles = post
+                .eyes(self.levels)
+                .map(|(from, level)| from.on_level(level));
+            middles.zip(self.rows.chunks(post.row_count()))
+        })
     }
 
     fn count(&self, zones: &mut EntityHashMap<ZoneFog>, is_added: bool) {
@@ -124,8 +136,8 @@ impl Viewer {
         }
     }
 
-    fn look(&mut self, post: Option<(Entity, Faction, Post)>, zones: &EntityHashMap<ZoneFog>) {
-        self.next.look(post, zones);
+    fn look(&mut self, post: Option<(Entity, Faction, Post)>, lands: Lands) {
+        self.next.look(post, lands);
         self.has_changed = self.next.post.is_some() || self.counted.post.is_some();
     }
 
@@ -134,7 +146,7 @@ impl Viewer {
         let key = |outlook: &Outlook| {
             outlook
                 .post
-                .map(|(zone, faction, post)| (zone, faction, post.side))
+                .map(|(zone, faction, post)| (zone, faction, (post.side, outlook.levels)))
         };
         if let Some((zone, faction, _)) = key(old).filter(|_| key(old) == key(new))
             && let Some(fog) = zones.get_mut(&zone)
@@ -174,9 +186,9 @@ impl Viewers {
 
 impl Fog {
     /// Counts a view that a save holds. It is nobody's, and goes when the viewers are next followed.
-    pub(super) fn add_view(&mut self, post: (Entity, Faction, Post)) {
+    pub(super) fn add_view(&mut self, post: (Entity, Faction, Post), maps: &Zones) {
         let mut viewer = Viewer::new(Entity::PLACEHOLDER);
-        viewer.look(Some(post), &self.zones);
+        viewer.look(Some(post), (&self.zones, maps));
         viewer.settle(&mut self.zones);
         self.viewers.all.push(viewer);
     }
@@ -271,13 +283,15 @@ pub(super) fn follow_maps(
         let Some((own, grid)) = fog.zones.get_mut(&zone).zip(zones.grid(zone)) else {
             continue;
         };
-        let (size, blocks) = (own.walls.size, Blocks::new(own.walls.size));
+        let (size, blocks) = (own.walls.size, Blocks::of_grid(grid));
+        // Heights hide things too, and a new map may have lost its heights.
+        let may_differ = grid.heights().is_some() || area.is_none();
         let whole = (0..size.levels())
             .filter(|_| area.is_none())
             .map(|level| size.area(level));
         for area in whole
             .chain(area)
-            .filter(|&area| own.walls.follow(grid, area))
+            .filter(|&area| own.walls.follow(grid, area) || may_differ)
         {
             let bits = changed.entry(zone).or_default();
             blocks
@@ -288,16 +302,16 @@ pub(super) fn follow_maps(
     if changed.is_empty() {
         return;
     }
-    let Fog { zones, viewers, .. } = &mut *fog;
+    let (maps, Fog { zones, viewers, .. }) = (&*zones, &mut *fog);
     par_for_each(&mut viewers.all, VIEWERS_PER_JOB, |viewer| {
         if let Some((zone, _, post)) = viewer.counted.post
-            && let Some((bits, fog)) = changed.get(&zone).zip(zones.get(&zone))
+            && let Some((bits, grid)) = changed.get(&zone).zip(maps.grid(zone))
             && bits.any_in(
-                Blocks::new(fog.walls.size),
+                Blocks::of_grid(grid),
                 post.body().widened(post.range.into()),
             )
         {
-            viewer.look(viewer.counted.post, zones);
+            viewer.look(viewer.counted.post, (zones, maps));
         }
     });
     fog.settle();
@@ -307,7 +321,7 @@ pub(super) fn follow_viewers(
     mut fog: ResMut<Fog>,
     awake: Query<(&Position, &Motion, &Sight, Option<&Cone>, &Faction), Without<Dead>>,
     sighted: Query<(Entity, &Faction), (With<Sight>, Allow<Disabled>)>,
-    mut counters: ResMut<Counters>,
+    (maps, mut counters): (Res<Zones>, ResMut<Counters>),
 ) {
     let Fog { zones, viewers, .. } = &mut *fog;
     if zones.is_empty() {
@@ -349,7 +363,7 @@ pub(super) fn follow_viewers(
         viewer.is_gone =
             post.is_none() && !sighted.get(viewer.agent).is_ok_and(|own| belongs(own.1));
         if post != viewer.counted.post {
-            viewer.look(post, zones);
+            viewer.look(post, (zones, &maps));
         }
     });
     counters.add("fog_views", fog.settle());

@@ -59,6 +59,20 @@ fn outwards(row: u64) -> u64 {
     row << 1 & RIGHT | row >> 1 & LEFT
 }
 
+/// As [`Walls::view`], for one level of a grid with heights. No table knows what a hill hides, so each
+/// line is followed.
+pub(super) fn view_over_heights(grid: &Grid, from: Cell, level: u16, rows: &mut [u64]) {
+    let range = rows.len() / 2;
+    let is_surface = |cell| (grid.heights()).is_some_and(|all| all.footing(cell).is_surface());
+    for (y, row) in (-(range as i32)..).zip(rows) {
+        let seen = ones(TABLES.discs[range][y.unsigned_abs() as usize]).filter(|&bit| {
+            let cell = from.on_level(level).offset(bit as i32 - MIDDLE, y);
+            cell.is_some_and(|cell| is_surface(cell) && grid.line_of_sight(from, cell))
+        });
+        *row = seen.fold(0, |row, bit| row | 1 << bit);
+    }
+}
+
 /// A bit for each cell of a map that blocks sight. Rows begin [`MIDDLE`] bits before the map does.
 #[derive(PartialEq)]
 pub(super) struct Walls {

@@ -4,7 +4,7 @@ use crate::text::names::interned_name;
 
 interned_name! {
     /// The name of an animation that an action asks for.
-    Clip, &["idle", "walk", "run", "talk", "work", "attack", "die"]
+    Clip, &["idle", "walk", "run", "talk", "work", "attack", "die", "climb", "jump", "fall"]
 }
 
 impl Clip {
@@ -22,4 +22,10 @@ impl Clip {
     pub const ATTACK: Self = Self(5);
     /// Falling, and lying dead.
     pub const DIE: Self = Self(6);
+    /// On a ladder.
+    pub const CLIMB: Self = Self(7);
+    /// In a jump.
+    pub const JUMP: Self = Self(8);
+    /// Dropping from a ledge.
+    pub const FALL: Self = Self(9);
 }

@@ -14,7 +14,7 @@ pub use crate::{
         Action, ActionAppExt, ActionEnded, Clip, Criterion, Failure, IntentHandle, Running, Slot,
         Started, Stopped, Target, Task, Wait,
     },
-    movement::{Follow, Formation, GoTo, March, Motion, Solid, Speed},
+    movement::{Follow, FollowsTransform, Formation, GoTo, March, Motion, Solid, Speed},
     nav::{Area, Cell, Grid, MoveClass, Terrain, formats::MapReader},
     pose::{Pose, PoseSystems, PoseTransform},
     zone::{MapChanged, MapEdit, Zone, Zones},

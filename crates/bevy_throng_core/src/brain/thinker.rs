@@ -38,12 +38,28 @@ impl<B: Brain> Thinker<'_, B> {
     /// A uniformly random other cell within a range, which it can reach.
     #[inline]
     pub fn random_cell(&mut self, zones: &Zones, range: u16) -> Result<Cell, Failure> {
-        self.random_cell_in(zones, Area::around(self.position.cell(), range))
+        self.random_cell_around(zones, self.position.cell(), range)
     }
 
-    /// The same in any area of its zone.
+    /// The same within a range of any cell of its zone. On a grid with heights, that is on any level.
+    #[inline]
+    pub fn random_cell_around(
+        &mut self,
+        zones: &Zones,
+        centre: Cell,
+        range: u16,
+    ) -> Result<Cell, Failure> {
+        self.random_cell_of(zones, (Area::around(centre, range), true))
+    }
+
+    /// The same in any area of its zone, and on that area's level.
     #[inline]
     pub fn random_cell_in(&mut self, zones: &Zones, area: Area) -> Result<Cell, Failure> {
+        self.random_cell_of(zones, (area, false))
+    }
+
+    #[inline]
+    fn random_cell_of(&mut self, zones: &Zones, area: (Area, bool)) -> Result<Cell, Failure> {
         let view = zones.view(self.position.spot.map, self.motion.class);
         let view = view.ok_or(Failure::NoSuchClass)?;
         random_cell(view, self.position.cell(), area, self.actor.rng())

@@ -67,7 +67,14 @@ fn check_neighbours(walkers: &mut Walkers, zones: &Zones, hits: &Hits) -> Vec<Hi
         let mut hit = Vec::new();
         for row in near {
             let legs = &mut legs.row(row);
-            let (from, class) = (legs.position.spot, legs.motion.class);
+            let (mut from, class) = (legs.position.spot, legs.motion.class);
+            if let Some(cell) = hits.same_floor(from, class) {
+                let (actor, zone) = (&mut chunk.actor(row), legs.position.zone);
+                actor.wake_pose();
+                if std::mem::replace(&mut from.cell, cell) != cell {
+                    ground.relocate(actor, legs, zone, from);
+                }
+            }
             if hits.is_upheaved(from) {
                 let agent = chunk.columns.entities[row];
                 ground.lift(agent, legs);

@@ -13,7 +13,7 @@ use bevy_ecs::prelude::*;
 use throng_nav::{Cell, ClassView, Direction, Spot};
 
 /// How far an agent is moved to find an open cell.
-const FURTHEST_NUDGE: u16 = 8;
+pub(super) const FURTHEST_NUDGE: u16 = 8;
 
 /// Moves an agent off a closed cell, or reports that it cannot be.
 pub(crate) fn settle_on_open_cell(ground: &mut Ground, actor: &mut Actor, legs: &mut Legs) {
@@ -49,7 +49,9 @@ pub(super) fn settle_by(
             Some(was_open) => nearest_on_foot(view, spot.cell, legs.motion.stride.from, was_open),
             None => nearest(view, spot.cell),
         };
-        found.ok_or(Failure::Stuck)
+        // The floor may have gone from under it.
+        let below = || view.cell_near(view.grid().heights()?.center(spot.cell), FURTHEST_NUDGE);
+        found.or_else(below).ok_or(Failure::Stuck)
     } else {
         Err(Failure::NoSuchClass)
     };

@@ -2,6 +2,7 @@
 
 use crate::action::{Target, Task, kind_id::KindId, task::Body};
 use bevy_ecs::prelude::*;
+use bevy_math::Vec2;
 use std::sync::Arc;
 use throng_nav::{Area, Cell, ClassView};
 
@@ -47,6 +48,14 @@ impl GoTo {
     /// Only those cells of the range will do from which the target can be seen, as an archer needs.
     pub fn in_sight(mut self) -> Self {
         self.argument.needs_sight = true;
+        self
+    }
+
+    /// Ends so far from the centre of its last cell, in columns and rows from −0.5 to 0.5. Only its
+    /// [`Pose`](crate::pose::Pose) shows that, to within a thirtieth of a cell.
+    /// [`ZonePoints::cell`](crate::zone::ZonePoints::cell) finds the cell and the offset of a point.
+    pub fn ending_at(mut self, offset: Vec2) -> Self {
+        self.argument.tag = super::nook::pack(offset).into();
         self
     }
 
@@ -154,7 +163,8 @@ pub(crate) struct MoveArgument {
     pub(crate) is_cut_off: bool,
     /// In hundredths of a cell a second, or 0.
     pub(crate) speed_limit: u16,
-    /// What the moves of one march share. For a follow, the second in which it was cut off. Or 0.
+    /// What the moves of one march share. For a follow, the second in which it was cut off. For any other
+    /// move, where in its last cell it ends. Or 0.
     pub(crate) tag: u16,
 }
 

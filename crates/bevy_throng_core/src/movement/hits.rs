@@ -1,10 +1,11 @@
 //! Whether the damage of edits has hit a route.
 
+use super::displacing::FURTHEST_NUDGE;
 use crate::zone::{
     Zones,
     damage::{DISTRICT_SHIFT, Damage, District, PATCH_SHIFT, Patch, Square},
 };
-use throng_nav::{Area, Maps, MoveClass, Route, RouteStep, Spot};
+use throng_nav::{Area, Cell, Maps, MoveClass, Route, RouteStep, Spot};
 
 /// A walk of up to so many steps ends in its walker's district or in one beside it, so the
 /// walker's position tells whether an edit could touch it.
@@ -65,6 +66,23 @@ impl<'a> Hits<'a> {
     /// Whether one who stands here may have been built over.
     pub(super) fn covers(&self, spot: Spot, class: MoveClass) -> bool {
         self.touched.may_hold(spot) && self.damage.is_worse(spot, class)
+    }
+
+    /// Where one belongs whose floor has been baked again, if that has moved or gone: on the same floor
+    /// at its new cell, or else where it was. `None` for all others.
+    pub(super) fn same_floor(&self, spot: Spot, class: MoveClass) -> Option<Cell> {
+        let (damage, Spot { map, cell }) = (self.damage, spot);
+        if damage.former_floors.is_empty() && damage.former_heights.is_empty() {
+            return None;
+        }
+        let view = self.zones.view(map, class)?;
+        let (heights, height) = (view.grid().heights()?, damage.former_floors.get(&spot));
+        let Some(former) = damage.former_heights.get(&map) else {
+            let floor = heights.floor_at(cell, *height?).map(|(cell, _)| cell);
+            return Some(floor.filter(|&cell| view.is_open(cell)).unwrap_or(cell));
+        };
+        let point = heights.space().to_zone(former.world_point(cell));
+        Some(view.cell_near(point, FURTHEST_NUDGE).unwrap_or(cell))
     }
 
     /// Whether a cell was open to a class before the damage.

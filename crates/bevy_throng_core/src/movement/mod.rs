@@ -14,7 +14,9 @@ mod hits;
 mod long_routes;
 mod messages;
 pub(crate) mod motion;
+mod nook;
 mod orders;
+mod outside;
 mod pending_route;
 mod random;
 mod record_v1;
@@ -41,6 +43,7 @@ pub use go_to::{Follow, GoTo};
 pub use group::{Formation, March};
 pub use messages::{Displaced, Stepped, Stranded};
 pub use motion::Motion;
+pub use outside::{CellFollowed, FollowsTransform};
 pub(crate) use random::random_cell;
 pub use shortfall::FellShort;
 pub use solid::{Crowd, Solid, SolidSettings, Standoffs};
@@ -89,12 +92,14 @@ pub(crate) fn build(app: &mut App) {
         .save_message::<Displaced>()
         .save_message::<Stranded>()
         .save_message::<FellShort>()
+        .add_model_message::<CellFollowed>()
         .add_observer(freeze::freeze)
         .add_observer(freeze::thaw)
         .add_turn(
             Commands,
             TURN,
             (
+                outside::follow_transforms.run_if(any_with_component::<FollowsTransform>),
                 requests::take_found_routes,
                 backlog::wake,
                 shortcuts::look_for_shortcuts,
@@ -121,6 +126,8 @@ pub(crate) fn build(app: &mut App) {
             (requests::take_stock, long_routes::keep_up, fields::tidy),
         )
         .add_store::<store::MotionStore>()
+        .add_store::<nook::NookStore>()
+        .add_store::<outside::FollowerStore>()
         .add_store::<backlog::BacklogStore>()
         .add_store::<fields::FieldStore>()
         .add_store::<shortcuts::ShortcutStore>();

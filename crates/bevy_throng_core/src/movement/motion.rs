@@ -29,6 +29,8 @@ pub struct Motion {
     pub(crate) speed: Speed,
     pub(crate) class: MoveClass,
     pub(crate) flags: MotionFlags,
+    /// Where in its last cell its latest move ends.
+    pub(super) nook: u8,
 }
 
 /// The last step begun and the way into it: all that the visual needs.
@@ -122,6 +124,7 @@ impl Motion {
             speed: Speed::default(),
             class: MoveClass::WALKER,
             flags: MotionFlags::default(),
+            nook: 0,
         }
     }
 

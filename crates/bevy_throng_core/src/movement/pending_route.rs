@@ -2,7 +2,6 @@
 
 use super::{
     MoveArgument,
-    routing::bow,
     walkers::{Ground, Legs},
 };
 use crate::{
@@ -60,7 +59,7 @@ impl PendingRoute {
             chases: intent.target_kind == TargetKind::Agent,
             march: argument.tag * u16::from(argument.is_march),
             pace: legs.motion.pace,
-            bow: bow(actor, legs),
+            bow: ground.bow(actor, legs, u16::MAX),
             is_worth_a_try: false,
             awaits_field: false,
             found: Poll::Pending,

@@ -8,7 +8,7 @@ use super::{
     long_routes::LongRoutes,
     motion::MotionFlags,
     pending_route::PendingRoute,
-    routing::{NEAR, NEAR_WORK, bow},
+    routing::{NEAR, NEAR_WORK},
     scratch::Walks,
     splice,
     walkers::{Ground, Legs, Walkers},
@@ -202,7 +202,7 @@ pub(super) fn find_other_routes(
 fn hand_over(walkers: &mut Walkers, zones: &Zones, service: &mut RouteService) {
     for (agent, asked, found) in service.take_agent_routes() {
         walkers.with(zones, agent, |actor, legs, ground| {
-            let bow = bow(actor, legs);
+            let bow = ground.bow(actor, legs, u16::MAX);
             let (routes, motion) = (&mut ground.scratch.routes, &mut *legs.motion);
             if asked.class != motion.class {
                 motion.forget_request();

@@ -66,6 +66,7 @@ fn apply(restore: &mut Restore, Record { agents, claims }: Record) {
                 speed: saved.speed,
                 class: saved.class,
                 flags,
+                nook: 0,
             }
         });
     restore.stage(Vec::from_iter(motions));

@@ -12,6 +12,7 @@ use crate::{
         Failure, IntentHandle,
         actor::Actor,
         intent::{Intent, TargetKind},
+        kind_id::KindId,
         passes::Select,
         slots::SlotFlags,
     },
@@ -29,6 +30,8 @@ use throng_nav::{Goal, Maps, RouteQuery};
 /// A goal up to this far is searched for in the parallel pass, for up to this much work.
 pub(super) const NEAR: u16 = 48;
 pub(super) const NEAR_WORK: u64 = 6_000;
+/// Up to this far, a pose walks a straight line whatever the order of the steps.
+const STRAIGHT_AS_IT_IS: u16 = 10;
 
 impl Ground<'_> {
     /// What a move searches for. A list of goals is the caller's to add.
@@ -135,6 +138,7 @@ impl Ground<'_> {
 
     pub(super) fn fail(&mut self, actor: &mut Actor, legs: &mut Legs, failure: Failure) {
         legs.motion.flags.remove(MotionFlags::AWAITING);
+        legs.motion.nook = 0;
         self.scratch.routes.routes += 1;
         self.scratch.routes.recycle(&mut legs.motion.route);
         actor.end_move(Err(failure));
@@ -165,14 +169,21 @@ impl Ground<'_> {
             solid.begin_trip(own.as_ref().map(|(_, intent)| intent));
         }
         let Some((_, intent)) = own else {
+            // One that is stopped on the way stands in the middle of its cell.
+            legs.motion.nook *= u8::from(legs.motion.route.is_empty());
             self.scratch.routes.recycle(&mut legs.motion.route);
             let claimant = claims.then_some((actor.agent.id, *actor.entity, is_new));
             return self.scratch.routes.deferred.extend(claimant);
         };
         let MoveArgument {
-            runs, speed_limit, ..
+            runs,
+            speed_limit,
+            is_march,
+            tag,
+            ..
         } = MoveArgument::unpack(intent.argument);
         flags.set(MotionFlags::RUNNING, runs);
+        legs.motion.nook = tag as u8 * u8::from(intent.kind == KindId::GO_TO && !is_march);
         legs.motion.pace = legs
             .motion
             .speed
@@ -188,14 +199,15 @@ impl Ground<'_> {
                 Ok(query) => query,
                 Err(failure) => return self.fail(actor, legs, failure),
             };
-            let is_near = legs.position.cell().distance(intent.aim.cell) <= NEAR;
-            let budget = if is_near { NEAR_WORK } else { 0 };
+            let distance = legs.position.cell().distance(intent.aim.cell);
+            let budget = if distance <= NEAR { NEAR_WORK } else { 0 };
+            let bow = self.bow(actor, legs, distance);
             let routes = &mut self.scratch.routes;
             let search = &mut routes.searcher;
             if let Poll::Ready(found) =
                 search.start(self.zones.atlas(), &query, budget, &mut routes.found)
             {
-                if let Some(bow) = bow(actor, legs) {
+                if let Some(bow) = bow {
                     routes
                         .found
                         .straighten(self.zones.atlas(), query.class, query.from, bow);
@@ -208,11 +220,16 @@ impl Ground<'_> {
     }
 }
 
-/// How a solid agent's routes are [straightened](throng_nav::Route::straighten). Those of others are not.
-#[inline]
-pub(super) fn bow(actor: &Actor, legs: &Legs) -> Option<i8> {
-    let is_solid = legs.motion.is_solid();
-    is_solid.then(|| (actor.agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as i8)
+impl Ground<'_> {
+    /// How a route to a goal so far away is [straightened](throng_nav::Route::straighten), if at all.
+    #[inline]
+    pub(super) fn bow(&self, actor: &Actor, legs: &Legs, distance: u16) -> Option<i8> {
+        if legs.motion.is_solid() {
+            return Some((actor.agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as i8);
+        }
+        let heights = || self.zones.atlas().grid(legs.position.spot.map)?.heights();
+        (distance > STRAIGHT_AS_IT_IS && (self.straight_routes || heights().is_some())).then_some(0)
+    }
 }
 
 pub(super) fn find_near_routes(mut walkers: Walkers, zones: Res<Zones>) {

@@ -15,7 +15,7 @@ use throng_nav::{Route, SearchStats, Searcher, Spot};
 #[derive(Resource, Default)]
 pub(crate) struct Walks {
     pub(super) threads: PerThread<WalkScratch>,
-    pub(super) floors: Floors,
+    pub(crate) floors: Floors,
     pub(super) layers: CostLayers,
     /// Pass by pass, so that each agent's are in order.
     crossings: Vec<Crossing>,

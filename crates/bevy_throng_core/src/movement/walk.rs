@@ -32,9 +32,21 @@ const DIAGONAL: u64 = 92_682;
 /// when [the last one ends](Motion::step_end), or with the tick if the agent stood.
 #[inline]
 pub fn step_time(pace: u32, from: Cell, step: RouteStep, cost: Cost) -> u32 {
+    time_of(pace, step, |to| RouteStep::link_length(from, to), cost)
+}
+
+/// The same on the grid where the step ends, which knows its cost and the length of a link.
+#[inline(always)]
+pub(crate) fn time_over(view: ClassView, pace: u32, from: Cell, step: RouteStep) -> u32 {
+    let cost = view.step_time(step.destination(from.into()).cell);
+    time_of(pace, step, |to| view.grid().link_length(from, to), cost)
+}
+
+#[inline(always)]
+fn time_of(pace: u32, step: RouteStep, link_length: impl FnOnce(Cell) -> u32, cost: Cost) -> u32 {
     let length = match step {
         RouteStep::Walk(direction) => [1 << 16, DIAGONAL][usize::from(direction.is_diagonal())],
-        RouteStep::Link(cell) => u64::from(RouteStep::link_length(from, cell)) << 16,
+        RouteStep::Link(cell) => u64::from(link_length(cell)) << 16,
         _ => 1 << 16,
     };
     let on_normal_ground = u64::from(pace).saturating_mul(length) >> 16;
@@ -105,8 +117,10 @@ impl<'a> Ground<'a> {
         let (old, motion) = (*legs.position, &mut *legs.motion);
         let to = step.destination(old.spot);
         let (view, reports_steps) = self.surface(to.map, motion.class).unzip();
-        let cost = view.map(|view| view.step_time(to.cell));
-        let duration = step_time(motion.pace, old.cell(), step, cost.unwrap_or(Cost::NORMAL));
+        let duration = match view {
+            Some(view) => time_over(view, motion.pace, old.cell(), step),
+            None => step_time(motion.pace, old.cell(), step, Cost::NORMAL),
+        };
         motion.stride.begin(old.cell(), duration, self.now);
         legs.position.spot = to;
         if let RouteStep::Portal(_) = step {
@@ -150,6 +164,7 @@ impl<'a> Ground<'a> {
         let old = std::mem::replace(legs.position, Position { zone, spot });
         legs.motion.stride = super::motion::Stride::standing(spot.cell);
         legs.motion.route.clear();
+        legs.motion.nook = 0;
         if old.is_placed() != legs.position.is_placed() {
             actor.slots.held_until = if old.is_placed() { u32::MAX } else { 0 };
             actor.slot_due.0 = Due::NOW;

@@ -99,6 +99,7 @@ pub(crate) struct Ground<'a> {
     pub(super) layers: &'a CostLayers,
     pub(crate) scratch: &'a mut WalkScratch,
     pub(super) may_trade: bool,
+    pub(super) straight_routes: bool,
     pub(super) tick_rate: u32,
     /// The end of this tick, in subticks.
     pub(super) now: u64,
@@ -144,7 +145,8 @@ impl Walkers<'_, '_> {
     + use<'a> {
         let (tick, tick_rate) = (self.passes.clock.tick(), self.passes.clock.rate());
         let arrival_percent = self.settings.arrival_percent.min(100).into();
-        let may_trade = self.solid_settings.trading;
+        let (may_trade, straight_routes) =
+            (self.solid_settings.trading, self.settings.straight_routes);
         let this_run = self.change_tick.this_run();
         move |zones, floors, layers, scratch| Ground {
             zones,
@@ -152,6 +154,7 @@ impl Walkers<'_, '_> {
             layers,
             scratch,
             may_trade,
+            straight_routes,
             tick_rate,
             now: u64::from(tick.max(1)) * SUBTICKS,
             arrival_percent,

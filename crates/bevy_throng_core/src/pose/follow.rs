@@ -1,7 +1,9 @@
 //! Moving and turning each visual after its model.
 
 use super::{
-    Clip, Pose, PoseChanges, PoseFocus, PoseSettings, PoseTransform, PosedInFocus, cell_center,
+    Clip, Pose, PoseChanges, PoseFocus, PoseSettings, PoseTransform, PosedInFocus,
+    beeline::{Beeline, Glimpse},
+    cell_center,
 };
 use crate::{
     action::{
@@ -11,7 +13,7 @@ use crate::{
         pool::IntentPool,
     },
     agent::Position,
-    movement::{Motion, motion::MotionFlags},
+    movement::{Motion, motion::MotionFlags, scratch::Walks},
     tick::{
         SUBTICKS, TickClock,
         due::{Due, Wanted},
@@ -29,6 +31,7 @@ use bevy_ecs::{
 use bevy_math::{Rect, Vec2, Vec3, Vec3Swizzles};
 use bevy_time::{Fixed, Time};
 use std::f32::consts::{PI, TAU};
+use throng_nav::LinkKind;
 
 /// Agents out of focus are spread over this many spokes, of which a tick turns one.
 const PARKING_SPOKES: u32 = 8;
@@ -45,6 +48,7 @@ struct PoseColumns<'a> {
     slots: &'a [Slots],
     move_due: &'a [MoveDue],
     poses: &'a mut [Pose],
+    lines: &'a mut [Beeline],
     changed: &'a mut [Tick],
     due: &'a mut [PoseDue],
 }
@@ -55,6 +59,7 @@ impl_columns!(PoseColumns {
     slots,
     move_due,
     poses,
+    lines,
     changed,
     due
 });
@@ -102,7 +107,7 @@ pub(super) fn update_poses(
         &Slots,
         &MoveDue,
         &mut Pose,
-        &mut PoseDue,
+        (&mut PoseDue, &mut Beeline),
         (Option<&PosedInFocus>, Option<&PoseTransform>),
     )>,
     zone_looks: Query<(Entity, &Zone, Option<&PoseFocus>)>,
@@ -113,6 +118,7 @@ pub(super) fn update_poses(
         Res<ActionKinds>,
     ),
     (fixed, settings): (Option<Res<Time<Fixed>>>, Res<PoseSettings>),
+    walks: Res<Walks>,
     mut changes: ResMut<PoseChanges>,
     mut memory: Local<LastFrame>,
     change_tick: SystemChangeTick,
@@ -138,7 +144,16 @@ pub(super) fn update_poses(
     let tables = agents.contiguous_iter_mut().into_iter().flatten();
     let mut tables: Vec<_> = tables
         .map(
-            |(entities, positions, motions, slots, move_due, poses, due, (in_focus, driven))| {
+            |(
+                entities,
+                positions,
+                motions,
+                slots,
+                move_due,
+                poses,
+                (due, lines),
+                (in_focus, driven),
+            )| {
                 let poses = ContiguousMut::bypass_change_detection_split(poses);
                 (
                     entities,
@@ -147,29 +162,40 @@ pub(super) fn update_poses(
                     slots,
                     move_due,
                     poses,
-                    untracked(due),
+                    (untracked(due), untracked(lines)),
                     in_focus.is_some() && driven.is_none(),
                 )
             },
         )
         .collect();
-    let chunks = tables.iter_mut().flat_map(|table| {
-        let (entities, positions, motions, slots, move_due, (poses, ticks), due, may_rest) = table;
-        let changed = ticks.changed_mut();
-        let table = PoseColumns {
-            entities,
-            positions,
-            motions,
-            slots,
-            move_due,
-            poses,
-            changed,
-            due,
-        };
-        let may_rest = *may_rest;
-        parallel::chunks(table, entities.len(), parallel::CHUNK_ROWS)
-            .map(move |chunk| (chunk, may_rest))
-    });
+    let chunks =
+        tables.iter_mut().flat_map(|table| {
+            let (
+                entities,
+                positions,
+                motions,
+                slots,
+                move_due,
+                (poses, ticks),
+                (due, lines),
+                may_rest,
+            ) = table;
+            let changed = ticks.changed_mut();
+            let table = PoseColumns {
+                entities,
+                positions,
+                motions,
+                slots,
+                move_due,
+                poses,
+                lines,
+                changed,
+                due,
+            };
+            let may_rest = *may_rest;
+            parallel::chunks(table, entities.len(), parallel::CHUNK_ROWS)
+                .map(move |chunk| (chunk, may_rest))
+        });
     let jobs = chunks.filter(|(chunk, _)| wanted.is_none_or(|wanted| wanted.is_in(chunk.due)));
     changes.0.iter_mut().for_each(Vec::clear);
     let workers = changes.0.iter_mut().zip(memory.rows.iter_mut());
@@ -202,8 +228,18 @@ pub(super) fn update_poses(
                     chunk.due[row].0 = parked;
                     continue;
                 }
+                let motion = &chunk.motions[row];
+                let now = Glimpse {
+                    view: zones.view(position.spot.map, motion.class),
+                    floors: &walks.floors,
+                    revision: zones.revision as u16,
+                    level_height: view.level_height,
+                    position,
+                    motion,
+                    shown: frame.shown,
+                };
                 let (pose, is_still) =
-                    frame.pose(old, position, &chunk.motions[row], &chunk.slots[row], view);
+                    frame.pose(old, &mut chunk.lines[row], now, &chunk.slots[row]);
                 chunk.due[row].0 = if is_still && !is_walking {
                     Due::NEVER
                 } else if view.hides(pose.translation) {
@@ -267,52 +303,46 @@ fn refresh_views(
 impl Frame<'_> {
     /// The pose in this frame, and whether it has come to rest.
     #[inline]
-    fn pose(
-        &self,
-        old: Pose,
-        at: &Position,
-        motion: &Motion,
-        slots: &Slots,
-        view: View,
-    ) -> (Pose, bool) {
-        let stride = motion.stride;
-        let middle = Vec3::new(0.5, 0.0, 0.5) * f32::from(motion.class.side() - 1);
-        let [before, from, to] = [stride.before, stride.from, at.cell()]
-            .map(|cell| cell_center(cell, view.level_height) + middle);
-        let left = (stride.end as f64 - self.shown) as f32;
-        let (duration, lead) = (stride.duration as f32, stride.lead as f32);
-        let (start, end, left, duration) = match left > duration && lead > 0.0 {
-            true => (before, from, left - duration, lead),
-            false => (from, to, left, duration),
-        };
+    fn pose(&self, old: Pose, line: &mut Beeline, now: Glimpse, slots: &Slots) -> (Pose, bool) {
+        let (at, motion, stride) = (now.position, now.motion, now.motion.stride);
+        line.follow(now);
+        let middle = Vec2::splat(0.5 * f32::from(motion.class.side() - 1));
+        let progress = line.progress(now, middle);
+        let (left, duration) = (
+            (stride.end as f64 - self.shown) as f32,
+            stride.duration as f32,
+        );
         let mut pose = Pose {
+            translation: progress.point,
             level: at.cell().level,
             ..old
         };
-        let gait = if motion.is_running() {
-            Clip::RUN
-        } else {
-            Clip::WALK
+        let gait = match progress.leap {
+            Some(LinkKind::Ladder) => Clip::CLIMB,
+            Some(LinkKind::Jump) => Clip::JUMP,
+            Some(LinkKind::Drop) => Clip::FALL,
+            _ if motion.is_running() => Clip::RUN,
+            _ => Clip::WALK,
         };
-        let mut facing = if left > 0.0 && duration > 0.0 {
-            pose.translation = end.lerp(start, (left / duration).min(1.0));
-            pose.speed = start.distance(end) / duration * self.subticks_per_second;
-            pose.clip = gait;
-            if motion.flags.contains(MotionFlags::PASSING) && end == to {
-                let right = (end - start).cross(Vec3::Y).normalize_or_zero();
+        let mut facing = progress.way;
+        if progress.is_under_way {
+            (pose.speed, pose.clip) = (progress.speed * self.subticks_per_second, gait);
+            if motion.flags.contains(MotionFlags::PASSING) && (0.0..=duration).contains(&left) {
+                let [from, to] = [stride.from, at.cell()].map(|cell| cell_center(cell, 0.0));
+                let right = (to - from).cross(Vec3::Y).normalize_or_zero();
                 pose.translation +=
                     right * SWING * ((PI * left / duration).sin().max(0.0) * 2.0).min(1.0);
             }
-            (end - start).xz()
         } else {
             let Gesture { clip, aim } = Gesture::of(self.pool, self.kinds, at, slots);
-            let aim = aim.map(|aim| cell_center(aim, 0.0));
-            (pose.translation, pose.speed, pose.clip) = (to, 0.0, clip);
-            (aim.unwrap_or(to + (to - from)) - to).xz()
-        };
-        let mut has_caught_up = true;
-        if motion.is_solid() && duration > 0.0 {
-            let speed = start.distance(end) / duration;
+            (pose.speed, pose.clip) = (0.0, clip);
+            facing = aim.map_or(facing, |aim| {
+                (cell_center(aim, 0.0) - pose.translation).xz()
+            });
+        }
+        let mut has_caught_up = !progress.is_under_way;
+        if motion.is_solid() && duration > 0.0 && stride.from != at.cell() {
+            let speed = progress.speed.max(0.5 / duration);
             if let Some(rounded) = self.trail(old.translation, pose.translation, speed) {
                 let (moved, seconds) = (
                     rounded - old.translation,
@@ -325,6 +355,13 @@ impl Frame<'_> {
                     old.speed
                 };
                 facing = moved.xz();
+            }
+            let heights = now.view.and_then(|view| view.grid().heights());
+            let ground = heights.and_then(|heights| heights.ground(pose.translation.into()));
+            // Not while it still trails the end of a leap.
+            let is_near = |height: &f32| (height - pose.translation.y).abs() < ROUNDING + SWING;
+            if let Some(height) = ground.filter(|_| progress.leap.is_none()).filter(is_near) {
+                pose.translation.y = height;
             }
         }
         let mut still_to_turn = 0.0;
@@ -347,7 +384,7 @@ impl Frame<'_> {
         let (gap, walked) = (from.distance(to), speed * self.elapsed);
         // It never slows below half its speed, so that it does come to rest.
         let step = (gap * walked / (walked + ROUNDING)).max(walked / 2.0);
-        let is_jump = gap > 2.0 || speed == 0.0;
+        let is_jump = gap > 2.0;
         (step < gap && !is_jump).then(|| from.lerp(to, step / gap))
     }
 }

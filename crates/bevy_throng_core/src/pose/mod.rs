@@ -1,8 +1,9 @@
 //! The visual side of an agent, worked out every frame in `Update`. Logic never reads it.
 //!
 //! Zone space has one unit per cell and Y up. The centre of cell `x, y, level` is at
-//! `(x + 0.5, level × level_height, y + 0.5)`.
+//! `(x + 0.5, level × level_height, y + 0.5)`, or on a grid with heights at its own height.
 
+mod beeline;
 mod follow;
 mod puppet;
 mod transform;
@@ -13,6 +14,7 @@ pub use transform::PoseTransform;
 use crate::{
     action::{Clip, alarm::PoseDue},
     tick::{due::Due, parallel::PerThread},
+    zone::floor_center,
 };
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -65,12 +67,13 @@ pub struct PoseSystems;
 
 /// Where an agent is seen. Only agents that have it get one, and it costs nothing while they stand.
 ///
-/// It follows the model at constant speed, about one tick behind. That of a
-/// [`Solid`](crate::movement::Solid) agent rounds its corners, and swings out to trade places.
+/// It follows the model about one tick behind, on the ground, and in straight lines that are each walked at
+/// one speed. It is never much more than two cells from the model's steps. That of a
+/// [`Solid`](crate::movement::Solid) agent keeps within one, rounds its corners, and swings out to trade places.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_throng::pose"]
 #[reflect(opaque, Component, Debug)]
-#[require(PoseDue(Due::NOW))]
+#[require(PoseDue(Due::NOW), beeline::Beeline)]
 pub struct Pose {
     translation: Vec3,
     yaw: f32,
@@ -110,7 +113,7 @@ impl Pose {
         self.speed
     }
 
-    /// Walk or run until the agent has visibly arrived. Then the clip of its running action of
+    /// Walk or run until the agent has visibly arrived, and climb, jump or fall on such a link. Then the clip of its running action of
     /// highest priority that has one, the oldest among equals; or else idle.
     #[inline]
     pub fn clip(&self) -> Clip {
@@ -124,11 +127,10 @@ impl Pose {
     }
 }
 
-/// The centre of a cell's floor, in zone space.
+/// The centre of a cell's floor on a grid without heights, in zone space. [`floor_center`] serves any grid.
 #[inline]
 pub fn cell_center(cell: Cell, level_height: f32) -> Vec3 {
-    let height = f32::from(cell.level) * level_height;
-    Vec3::new(f32::from(cell.x) + 0.5, height, f32::from(cell.y) + 0.5)
+    floor_center(None, cell, level_height)
 }
 
 /// The centre of a cell in the space of a zone that is drawn [`Flat`](PoseTransform::Flat).

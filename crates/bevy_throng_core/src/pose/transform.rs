@@ -1,9 +1,9 @@
 //! Driving a plain `Transform` from the pose, for a game's own sprites and meshes.
 
-use super::{Pose, PoseChanges, cell_center};
+use super::{Pose, PoseChanges};
 use crate::{
     agent::Position,
-    zone::{Zone, Zones},
+    zone::{Zone, Zones, floor_center},
 };
 use bevy_ecs::{entity::EntityHashMap, lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_math::{Quat, Vec3};
@@ -87,7 +87,8 @@ pub(super) fn drive_transforms(
         let mut at = pose.translation();
         if at == Vec3::ZERO {
             let look = zone.and_then(|zone| zones.get(zone).ok());
-            at = cell_center(
+            at = floor_center(
+                zone.and_then(|zone| model.grid(zone)),
                 position.cell(),
                 look.map_or(0.0, |look| look.1.level_height),
             );

@@ -2,7 +2,7 @@
 
 use crate::movement::walk::BLOCK_SHIFT;
 use std::ops::RangeInclusive;
-use throng_nav::{Area, Cell, GridSize};
+use throng_nav::{Area, Cell, Grid, GridSize};
 
 /// Numbers the blocks of 8 × 8 cells of a grid, row by row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,8 @@ pub struct Blocks {
     size: GridSize,
     columns: usize,
     rows: usize,
+    /// The rows from one level to the next: all of them, or none if the levels share their blocks.
+    level_rows: usize,
 }
 
 impl Blocks {
@@ -21,17 +23,31 @@ impl Blocks {
             size,
             columns,
             rows,
+            level_rows: rows,
         }
     }
 
+    /// The blocks by which agents on this grid find each other. Where it has heights, a floor may go on at
+    /// another level, so all levels share them.
+    pub fn of_grid(grid: &Grid) -> Self {
+        let mut blocks = Self::new(grid.size());
+        blocks.level_rows *= usize::from(grid.heights().is_none());
+        blocks
+    }
+
+    #[inline]
+    pub(crate) fn spans_levels(self) -> bool {
+        self.level_rows == 0
+    }
+
     pub(crate) fn len(self) -> usize {
-        self.columns * self.rows * usize::from(self.size.levels())
+        self.columns * (self.rows + self.level_rows * usize::from(self.size.levels() - 1))
     }
 
     /// The number of the block of a cell that is on the grid.
     #[inline]
     pub fn of(self, cell: Cell) -> Option<usize> {
-        let row = usize::from(cell.level) * self.rows + usize::from(cell.y >> BLOCK_SHIFT);
+        let row = usize::from(cell.level) * self.level_rows + usize::from(cell.y >> BLOCK_SHIFT);
         (self.size.contains(cell))
             .then_some(row * self.columns + usize::from(cell.x >> BLOCK_SHIFT))
     }
@@ -46,7 +62,7 @@ impl Blocks {
             .saturating_sub(left);
         let rows = (block(area.max.y) + 1).min(self.rows).saturating_sub(top);
         let is_on_map = area.min.level < self.size.levels() && columns > 0;
-        let row = usize::from(area.min.level) * self.rows + top;
+        let row = usize::from(area.min.level) * self.level_rows + top;
         (
             row * self.columns + left,
             columns,

@@ -71,7 +71,8 @@ impl Nearby<'_, '_> {
         })
     }
 
-    /// The agents that touch an area and have a faction that `is_wanted`, in no fixed order.
+    /// The agents that touch an area and have a faction that `is_wanted`, in no fixed order. On a grid with
+    /// heights they may be on any level.
     #[inline]
     pub fn members(
         &self,
@@ -83,7 +84,18 @@ impl Nearby<'_, '_> {
             let blocks = index.blocks_with(area, is_wanted);
             blocks.flat_map(move |(block, _)| self.members_of(index, block, is_wanted))
         });
-        found.filter(move |one| area.contains(one.footprint().nearest_to(area.min)))
+        let spans_levels = self
+            .index
+            .map(map)
+            .is_some_and(|index| index.blocks.spans_levels());
+        found.filter(move |one| {
+            let nearest = one.footprint().nearest_to(area.min);
+            area.contains(if spans_levels {
+                nearest.on_level(area.min.level)
+            } else {
+                nearest
+            })
+        })
     }
 
     /// Of the agents within `range` columns and rows of `body` that have a faction that `is_wanted`, the

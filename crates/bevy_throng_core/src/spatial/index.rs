@@ -119,7 +119,7 @@ impl SpatialIndex {
     fn insert(&mut self, zones: &Zones, Spot { map, cell }: Spot, entry: Filed) -> Option<()> {
         let slot = usize::from(map.0);
         if self.map(map).is_none() {
-            let blocks = Blocks::new(zones.atlas().grid(map)?.size());
+            let blocks = Blocks::of_grid(zones.atlas().grid(map)?);
             self.maps
                 .resize_with(self.maps.len().max(slot + 1), || None);
             self.maps[slot] = Some(MapIndex {
@@ -180,7 +180,7 @@ impl SpatialIndex {
     /// Forgets the maps that are gone or have another size, and has their agents filed again.
     fn follow_zones(&mut self, zones: &Zones) {
         for (map, slot) in (0..=u16::MAX).map(MapId).zip(&mut self.maps) {
-            let blocks = zones.atlas().grid(map).map(|grid| Blocks::new(grid.size()));
+            let blocks = zones.atlas().grid(map).map(Blocks::of_grid);
             if let Some(stale) = slot.take_if(|index| Some(index.blocks) != blocks) {
                 let lists = stale.entries.into_iter();
                 self.dirty.extend(lists.flat_map(BlockList::drain));

@@ -10,7 +10,7 @@ use crate::{
     zone::Zones,
 };
 use bevy_ecs::{prelude::*, system::SystemParam};
-use throng_nav::{Area, Cell, MapId, MoveClass};
+use throng_nav::{Area, Cell, MapId, Maps, MoveClass};
 
 /// An agent that the index has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,8 +42,31 @@ impl Neighbor {
     }
 }
 
+/// Where agents are looked for.
+#[derive(Clone, Copy)]
+struct Vicinity {
+    area: Area,
+    /// The centre and the range that make it, if any do.
+    range: Option<(Cell, u16)>,
+}
+
+impl Vicinity {
+    #[inline]
+    fn around(centre: Cell, range: u16) -> Self {
+        let (area, range) = (Area::around(centre, range), Some((centre, range)));
+        Self { area, range }
+    }
+}
+
+impl From<Area> for Vicinity {
+    fn from(area: Area) -> Self {
+        Self { area, range: None }
+    }
+}
+
 /// Finds agents by place. Ranges are [`Cell::distance`]s on one level, from a cell to the edge of an
-/// agent. No answer depends on the order of entities.
+/// agent. On a grid with heights a range also reaches other levels, as far up and down as it does across,
+/// and an area keeps to its own. No answer depends on the order of entities.
 #[derive(SystemParam)]
 pub struct Nearby<'w, 's> {
     pub(super) index: Res<'w, SpatialIndex>,
@@ -55,6 +78,10 @@ pub struct Nearby<'w, 's> {
 impl<'w, 's> Nearby<'w, 's> {
     /// The agents that touch an area, in order of id.
     pub fn in_area(&self, zone: Entity, area: Area) -> Vec<Neighbor> {
+        self.in_order(zone, area.into())
+    }
+
+    fn in_order(&self, zone: Entity, area: Vicinity) -> Vec<Neighbor> {
         let maps = self.zones.map(zone).into_iter();
         let mut found: Vec<_> = maps
             .flat_map(|map| self.anyone(map, area, |_| true))
@@ -65,7 +92,7 @@ impl<'w, 's> Nearby<'w, 's> {
 
     /// The agents within a range of a cell, in order of id.
     pub fn within(&self, zone: Entity, cell: Cell, range: u16) -> Vec<Neighbor> {
-        self.in_area(zone, Area::around(cell, range))
+        self.in_order(zone, Vicinity::around(cell, range))
     }
 
     /// The nearest agent of a faction within a range; the lowest id among equals.
@@ -76,7 +103,7 @@ impl<'w, 's> Nearby<'w, 's> {
         range: u16,
         faction: Faction,
     ) -> Option<Neighbor> {
-        let area = Area::around(cell, range);
+        let area = Vicinity::around(cell, range);
         let found = self.anyone(self.zones.map(zone)?, area, |other| other == faction);
         found.min_by_key(|other| (other.distance(cell), other.id))
     }
@@ -117,7 +144,7 @@ impl<'w, 's> Nearby<'w, 's> {
         range: u16,
         is_wanted: F,
     ) -> impl Iterator<Item = Neighbor> + use<'_, 'w, 's, F> {
-        let area = Area::around(from.cell(), range);
+        let area = Vicinity::around(from.cell(), range);
         self.anyone(from.spot.map, area, is_wanted)
     }
 
@@ -129,7 +156,7 @@ impl<'w, 's> Nearby<'w, 's> {
         range: u16,
         is_wanted: F,
     ) -> impl Iterator<Item = Neighbor> + use<'_, 'w, 's, F> {
-        let area = Area::around(from.cell(), range);
+        let area = Vicinity::around(from.cell(), range);
         let is_wanted = move |entry: &Filed| is_wanted(entry.faction);
         self.unordered(
             [Some(&*self.index), None],
@@ -151,7 +178,7 @@ impl<'w, 's> Nearby<'w, 's> {
         self.unordered(
             [Some(&*self.index), None],
             map,
-            area,
+            area.into(),
             BlockList::all,
             move |entry| entry.has_faction && is_wanted(entry.agent),
         )
@@ -161,7 +188,7 @@ impl<'w, 's> Nearby<'w, 's> {
     fn anyone(
         &self,
         map: MapId,
-        area: Area,
+        area: Vicinity,
         is_wanted: impl Fn(Faction) -> bool,
     ) -> impl Iterator<Item = Neighbor> {
         let rest = is_wanted(Faction::NEUTRAL)
@@ -180,7 +207,7 @@ impl<'w, 's> Nearby<'w, 's> {
         &'a self,
         indices: [Option<&'a SpatialIndex>; 2],
         map: MapId,
-        area: Area,
+        Vicinity { area, range }: Vicinity,
         among: impl Fn(&BlockList) -> &[Filed],
         is_wanted: impl Fn(&Filed) -> bool,
     ) -> impl Iterator<Item = Neighbor> {
@@ -200,7 +227,12 @@ impl<'w, 's> Nearby<'w, 's> {
                     1 => found.cell,
                     _ => found.footprint().nearest_to(area.min),
                 };
-                area.contains(nearest).then_some(found)
+                let is_over_or_under = || {
+                    let ((centre, range), grid) = range.zip(self.zones.atlas().grid(map))?;
+                    (grid.heights()?.climb(centre, found.cell) <= range).then_some(())
+                };
+                let is_in_reach = nearest.level == area.min.level || is_over_or_under().is_some();
+                (is_in_reach && area.contains(nearest.on_level(area.min.level))).then_some(found)
             })
     }
 }

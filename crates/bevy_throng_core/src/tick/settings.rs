@@ -39,6 +39,10 @@ pub struct ThrongSettings {
     /// The movement classes for which a grid is prepared when it joins the model; none. Any other is
     /// prepared in the tick that first needs it, which on a large map is a long one.
     pub prepared_classes: Vec<MoveClass>,
+    /// Whether, on a grid without heights, long routes of agents that are not solid mix their diagonal and
+    /// straight steps evenly, so that their poses walk one straight line; false. On a grid with heights
+    /// they always do. It costs a pass over each such route, and changes the state hash.
+    pub straight_routes: bool,
 }
 
 impl Default for ThrongSettings {
@@ -54,6 +58,7 @@ impl Default for ThrongSettings {
             background_route_budget: 6_000_000,
             steering_budget: 80_000,
             prepared_classes: Vec::new(),
+            straight_routes: false,
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Where edits may have made a route illegal or dearer, since agents were last checked.
 
 use bevy_platform::collections::{HashMap, HashSet};
-use std::collections::BTreeSet;
-use throng_nav::{Area, Cell, MapId, MoveClass, Spot};
+use std::collections::{BTreeMap, BTreeSet};
+use throng_nav::{Area, Cell, Heights, MapId, MoveClass, Spot};
 
 /// The sides of patches and of districts, as powers of two.
 pub(crate) const PATCH_SHIFT: u16 = 3;
@@ -80,6 +80,10 @@ pub(crate) struct Damage {
     dearer: HashMap<Patch, (u64, Classes)>,
     /// Maps whose grid is new or gone.
     pub(crate) upheavals: BTreeSet<MapId>,
+    /// The heights that those had, if their new grid has some too.
+    pub(crate) former_heights: BTreeMap<MapId, Heights>,
+    /// The height that each floor had which has moved or gone.
+    pub(crate) former_floors: HashMap<Spot, i32>,
 }
 
 impl Damage {

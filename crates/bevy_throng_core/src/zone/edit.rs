@@ -7,7 +7,9 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use std::cell::OnceCell;
-use throng_nav::{Area, Cell, Cost, Grid, MapId, Maps, MoveClass, Terrain, Toll};
+use throng_nav::{
+    Area, Cell, Cost, Grid, GridPatch, LinkKind, MapId, Maps, MoveClass, Terrain, Toll,
+};
 
 /// A change to a zone's grid. See [`Orders::edit`].
 #[derive(Clone, Debug)]
@@ -17,7 +19,7 @@ pub enum MapEdit {
     Set(Cell, Terrain),
     /// Sets every cell of an area that is on the map.
     Fill(Area, Terrain),
-    /// Joins two cells both ways, as stairs or a ladder do.
+    /// Joins two cells both ways, as stairs do.
     Link(Cell, Cell),
     /// Removes a link.
     Unlink(Cell, Cell),
@@ -40,6 +42,11 @@ pub enum MapEdit {
     /// Opens a one-way portal to the zone of a name. While that zone is in this world it is like any
     /// other. Otherwise agents leave the world by it: see `travel`.
     OpenNamedPortal(Cell, Address),
+    /// Joins two cells by a ladder, a jump or a one-way drop, in place of any link that they had.
+    LinkAs(Cell, Cell, LinkKind),
+    /// Changes a part of a grid with heights, as a [`Baker`](throng_maps::Baker) has worked out. An agent
+    /// whose floor has another level now stays on that floor.
+    Patch(Box<GridPatch>),
 }
 
 impl Orders<'_> {
@@ -61,21 +68,27 @@ fn apply_edit(
 ) -> Result<(), OrderError> {
     let map = zones.map(zone).ok_or(OrderError::NoSuchZone)?;
     let point = |cell| Area::around(cell, 0);
-    let mut report = |area| {
-        changed.write(MapChanged { zone, area });
-    };
+    let mut areas = smallvec::SmallVec::<[Option<Area>; 2]>::new();
+    let mut report = |area| areas.push(area);
     match edit {
         MapEdit::Set(cell, terrain) => report(Some(fill(&mut zones, map, point(cell), terrain)?)),
         MapEdit::Fill(area, terrain) => report(Some(fill(&mut zones, map, area, terrain)?)),
         MapEdit::Toll(class, area, toll) => {
             report(Some(set_toll(&mut zones, map, class, area, toll)?))
         }
-        MapEdit::Link(a, b) => {
-            grid_mut(&mut zones, map)?.link(a, b)?;
-            zones.log.open_passage(map, a);
-            zones.log.touch(map, b);
-            [a, b].into_iter().for_each(|end| report(Some(point(end))));
-        }
+        MapEdit::Link(a, b) => link(&mut zones, map, [a, b], LinkKind::Walk)?
+            .into_iter()
+            .for_each(report),
+        MapEdit::LinkAs(a, b, kind) => link(&mut zones, map, [a, b], kind)?
+            .into_iter()
+            .for_each(report),
+        MapEdit::Patch(patch) => match super::patch::apply(&mut zones, (zone, map), &patch)? {
+            Some(areas) => areas.into_iter().map(Some).for_each(report),
+            None => {
+                report(None);
+                again.request();
+            }
+        },
         MapEdit::Unlink(a, b) => {
             grid_mut(&mut zones, map)?.unlink(a, b);
             [a, b].into_iter().for_each(|end| zones.log.touch(map, end));
@@ -131,7 +144,34 @@ fn apply_edit(
             again.request();
         }
     }
+    let heights = zones.atlas.grid(map).and_then(Grid::heights);
+    let levels = heights.map_or(0, |heights| heights.size().levels());
+    for area in areas {
+        // A wide body may stand on several levels at once.
+        for (level, Area { min, max }) in (0..levels).filter_map(|level| Some((level, area?))) {
+            zones.damage.touch(map, Area::new(min.on_level(level), max));
+        }
+        changed.write(MapChanged { zone, area });
+    }
     Ok(())
+}
+
+/// Returns its two ends.
+fn link(
+    zones: &mut Zones,
+    map: MapId,
+    [a, b]: [Cell; 2],
+    kind: LinkKind,
+) -> Result<[Option<Area>; 2], OrderError> {
+    let grid = grid_mut(zones, map)?;
+    let shuts_a_way = kind == LinkKind::Drop && grid.link_kind(b, a).is_some();
+    grid.link_as(a, b, kind)?;
+    zones.log.open_passage(map, a);
+    zones.log.touch(map, b);
+    if shuts_a_way {
+        zones.damage.touch(map, Area::around(b, 0));
+    }
+    Ok([a, b].map(|end| Some(Area::around(end, 0))))
 }
 
 fn grid_mut(zones: &mut Zones, map: MapId) -> Result<&mut Grid, OrderError> {

@@ -102,6 +102,19 @@ impl EditLog {
         });
     }
 
+    /// `costs` gives the old and the new cost of a cell, for each class.
+    pub(super) fn recost<Costs: Iterator<Item = (MoveClass, [Cost; 2])>>(
+        &mut self,
+        map: MapId,
+        area: Area,
+        costs: impl Fn(Cell) -> Costs,
+    ) {
+        self.ease(map, area, |cell| {
+            let each = costs(cell).map(|(class, [old, new])| Easing::of(class, old, new));
+            each.fold(Easing::default(), |all, own| all.with(own, u64::MAX))
+        });
+    }
+
     fn ease(&mut self, map: MapId, area: Area, easing_of: impl Fn(Cell) -> Easing) {
         self.areas.push((map, area));
         for patch in Patch::over(map, area) {

@@ -6,9 +6,12 @@ pub(crate) mod damage;
 mod directory;
 mod edit;
 pub(crate) mod edit_log;
+mod heights;
 pub(crate) mod layout;
 mod layout_v1;
 mod name;
+mod patch;
+mod points;
 mod record_v1;
 mod restore;
 mod store;
@@ -19,6 +22,7 @@ mod zones;
 pub use asset::{MapAsset, MapAssetPlugin, MapWorldAsset, ZoneLevel, ZoneMap, ZoneWorld};
 pub use edit::MapEdit;
 pub use name::{Address, ZoneName, ZoneNameError};
+pub use points::{ZonePoints, floor_center};
 pub use zones::Zones;
 
 use crate::{
@@ -37,7 +41,8 @@ const TURN: Turn = Turn::ZONES;
 
 /// One map of the world. Its `Transform` moves, turns or scales its picture and never touches the
 /// model. Read its grid through [`Zones`], and change it with
-/// [`Orders::edit`](crate::Orders::edit).
+/// [`Orders::edit`](crate::Orders::edit). A grid with heights sets the `Transform` so that it lies over the meshes
+/// that it was baked from, unless the game has set another.
 ///
 /// If the zone is despawned, its agents are [`Stranded`](crate::movement::Stranded). One that is
 /// spawned `Disabled` joins the model when it is enabled, and its agents wait. Disabling it later
@@ -52,7 +57,7 @@ pub struct Zone {
     #[reflect(ignore)]
     grid: Option<Grid>,
     reports_steps: bool,
-    /// How far apart the levels are drawn, in cells; 2.
+    /// How far apart the levels of a grid without heights are drawn, in cells; 2.
     pub level_height: f32,
 }
 
@@ -150,7 +155,11 @@ pub(crate) fn build(app: &mut App) {
         .add_intake(
             TURN,
             |world| world.resource::<Zones>().has_comings(),
-            (take_in_zones, directory::bind_portals),
+            (
+                take_in_zones,
+                points::lay_over_meshes,
+                directory::bind_portals,
+            ),
         )
         .add_closing(
             TURN,
@@ -158,6 +167,8 @@ pub(crate) fn build(app: &mut App) {
         )
         .add_store::<store::ZoneStore>()
         .add_store::<directory::DirectoryStore>()
+        .add_store::<heights::HeightStore>()
+        .add_store::<heights::LinkKindStore>()
         .add_store::<tolls::TollStore>()
         .add_store::<layout::LayoutStore>();
 }

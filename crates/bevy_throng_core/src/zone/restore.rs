@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     agent::Position,
-    state::{Apply, Incoming, LoadError, ModelId, Restore},
+    state::{Apply, Capture, EntityRef, Incoming, LoadError, ModelId, Restore, Rows},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +33,39 @@ impl GridRecord {
             grid.link(a, b).map_err(malformed)?;
         }
         Ok(grid)
+    }
+}
+
+/// What `record` has to say of each zone's grid, for a section beside `zones`.
+pub(super) fn grid_rows<T>(capture: &mut Capture, record: impl Fn(&Grid) -> Option<T>) -> Rows<T> {
+    let zones = capture.world.resource::<Zones>();
+    let rows =
+        capture.rows(|_, entity, zone: &Zone| record(zones.grid(entity).or(zone.grid.as_ref())?));
+    (rows
+        .into_iter()
+        .filter_map(|(zone, row)| Some((zone, row?))))
+    .collect()
+}
+
+/// Changes the grid of a zone that is being loaded, whether or not it has joined the model.
+pub(super) fn edit_grid(
+    restore: &mut Restore,
+    zone: EntityRef,
+    edit: impl FnOnce(&mut Grid) + 'static,
+) {
+    let zone = restore.entity(zone);
+    let mut zones = restore.world.resource_mut::<Zones>();
+    match zones.map(zone).and_then(|map| zones.grid_mut(map)) {
+        Some(grid) => {
+            edit(grid);
+            zones.grid(zone).inspect(|grid| zones.prepare(grid));
+        }
+        None => restore.finally(move |restore| {
+            let waiting = restore.world.get_mut::<Zone>(zone);
+            if let Some(grid) = waiting.and_then(|zone| zone.into_inner().grid.as_mut()) {
+                edit(grid);
+            }
+        }),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The store of the zones' tolls.
 
-use super::{Zone, Zones};
+use super::restore::{edit_grid, grid_rows};
 use crate::{
     state::{Apply, Capture, Incoming, LoadError, Rows, Store},
     tick::Turn,
@@ -22,32 +22,19 @@ impl Store for TollStore {
     }
 
     fn capture(capture: &mut Capture) -> Self::Record {
-        let zones = capture.world.resource::<Zones>();
-        let mut rows: Self::Record = capture.rows(|_, entity, zone: &Zone| {
-            let tolls =
-                (zones.grid(entity).or(zone.grid.as_ref()).into_iter()).flat_map(Grid::tolls);
-            tolls
-                .map(|(class, run, toll)| (class, run.min, run.max.x, toll.0))
-                .collect()
-        });
-        rows.retain(|(_, runs)| !runs.is_empty());
-        rows
+        grid_rows(capture, |grid| {
+            let runs = grid
+                .tolls()
+                .map(|(class, run, toll)| (class, run.min, run.max.x, toll.0));
+            Some(Vec::from_iter(runs)).filter(|runs| !runs.is_empty())
+        })
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record)?;
         Ok(Box::new(|restore| {
             for (zone, runs) in record {
-                let zone = restore.entity(zone);
-                let mut zones = restore.world.resource_mut::<Zones>();
-                match zones.map(zone).and_then(|map| zones.grid_mut(map)) {
-                    Some(grid) => charge(grid, &runs),
-                    None => restore.finally(move |restore| {
-                        let waiting = restore.world.get_mut::<Zone>(zone);
-                        let grid = waiting.and_then(|zone| zone.into_inner().grid.as_mut());
-                        grid.into_iter().for_each(|grid| charge(grid, &runs));
-                    }),
-                }
+                edit_grid(restore, zone, move |grid| charge(grid, &runs));
             }
         }))
     }

@@ -4,7 +4,9 @@ use super::{damage::Damage, directory::Directory, edit_log::EditLog, record_v1::
 use crate::{agent::Position, tick::parallel};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use std::sync::Arc;
-use throng_nav::{Atlas, Cell, ClassView, Grid, MapId, Maps, MoveClass, RouteQuery, Spot};
+use throng_nav::{
+    Atlas, Cell, ClassView, Grid, GridSpace, MapId, Maps, MoveClass, RouteQuery, Spot,
+};
 
 /// Read access to every zone's grid. A zone is here from the tick after it was spawned.
 #[derive(Resource, Default)]
@@ -27,6 +29,8 @@ pub struct Zones {
     /// Loaded portals whose other zone is streamed out.
     pub(super) dormant_portals: Vec<Portal>,
     pub(super) directory: Directory,
+    /// Zones that have got a baked grid, with the space of the old one and of that.
+    pub(super) unlaid: Vec<(Entity, Option<GridSpace>, GridSpace)>,
     pub(super) arrived: Vec<Entity>,
     pub(super) departed: Vec<Entity>,
 }
@@ -87,6 +91,16 @@ impl Zones {
     #[inline]
     pub fn view(&self, map: MapId, class: MoveClass) -> Option<ClassView<'_>> {
         self.atlas.grid(map)?.view(class)
+    }
+
+    /// How many cells apart two agents of one zone are, by [`Grid::distance`]. Unlike
+    /// [`Position::distance`], it reaches from level to level where the grid has heights.
+    #[inline]
+    pub fn distance(&self, a: &Position, b: &Position) -> Option<u16> {
+        a.distance(b).or_else(|| {
+            let grid = self.atlas.grid(a.spot.map).filter(|_| a.zone == b.zone)?;
+            grid.distance(a.cell(), b.cell())
+        })
     }
 
     pub(super) fn preparing(prepared_classes: Vec<MoveClass>) -> Self {
@@ -162,12 +176,16 @@ impl Zones {
                 let _ = grid.open_portal(entrance, exit);
             }
             self.damage.upheavals.insert(map);
+            if let Some(heights) = old.heights().filter(|_| grid.heights().is_some()) {
+                (self.damage.former_heights.entry(map)).or_insert_with(|| heights.clone());
+            }
+        }
+        if let Some(new) = grid.heights() {
+            let old = self.atlas.grid(map).and_then(Grid::heights);
+            (self.unlaid).push((zone, old.map(|old| *old.space()), *new.space()));
         }
         self.log.renew(map, self.atlas.grid(map), Some(&grid));
-        let classes = self.prepared_classes.clone();
-        parallel::share(classes, 0..parallel::threads(), |class, _| {
-            _ = grid.view(class)
-        });
+        self.prepare(&grid);
         if let Some(portals) = self.directory.portals.get_mut(&zone) {
             portals.retain(|&entrance, _| grid.size().contains(entrance));
         }
@@ -175,6 +193,13 @@ impl Zones {
         self.layout_revision += 1;
         self.atlas_to_edit(map).insert(map, grid);
         true
+    }
+
+    pub(super) fn prepare(&self, grid: &Grid) {
+        let classes = self.prepared_classes.clone();
+        parallel::share(classes, 0..parallel::threads(), |class, _| {
+            _ = grid.view(class)
+        });
     }
 
     pub(super) fn remove(&mut self, zone: Entity) {

@@ -71,13 +71,16 @@ impl Canvas {
             let blocks = starts(min.x, max.x).map(|x| {
                 let far = Cell::new((x + side - 1).min(max.x), (y + side - 1).min(max.y));
                 let block = Area::new(Cell::new(x, y).on_level(min.level), far);
-                (block, colour_of(block))
+                match [block.min, block.max].map(|corner| self.view.has_floor(corner)) {
+                    [true, true] => (block, colour_of(block)),
+                    _ => (block, Color32::TRANSPARENT),
+                }
             });
             let blocks: Vec<_> = blocks.collect();
             // Short runs, so that a corner behind the camera takes little with it.
             for run in blocks
                 .chunk_by(|a, b| a.1 == b.1)
-                .flat_map(|run| run.chunks(8))
+                .flat_map(|run| run.chunks(self.view.baked_levels().map_or(8, |_| 1)))
             {
                 let (colour, area) = (run[0].1, Area::new(run[0].0.min, run[run.len() - 1].0.max));
                 if let Some(corners) = self
@@ -106,13 +109,11 @@ impl Canvas {
         let stroke = Stroke::new(1.0, Color32::from_white_alpha(170));
         for (x, y) in starts(min.y, max.y).flat_map(|y| starts(min.x, max.x).map(move |x| (x, y))) {
             let cell = Cell { x, y, ..min };
-            let Some(arrow) = arrow_of(cell) else {
+            let Some(arrow) = arrow_of(cell).filter(|_| self.view.has_floor(cell)) else {
                 continue;
             };
             let middle = self.view.center(cell);
-            let [east, south] = [Cell { x: x + 1, ..cell }, Cell { y: y + 1, ..cell }]
-                .map(|next| self.view.center(next) - middle);
-            let half = (east * arrow.x + south * arrow.y) * 0.35 * f32::from(side);
+            let half = Vec3::new(arrow.x, 0.0, arrow.y) * 0.35 * f32::from(side);
             if let [Some(tail), Some(tip)] =
                 [middle - half, middle + half].map(|end| self.view.project(end))
             {

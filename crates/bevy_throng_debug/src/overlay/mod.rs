@@ -154,7 +154,9 @@ pub(crate) fn draw(world: &mut World) {
                 Overlay::ModelCells => world.run_system_cached_with(agents::model_cells, canvas),
             };
         }
-        let _ = world.run_system_cached_with(agents::selection, canvas);
+        if canvas.view.baked_levels().is_none() || canvas.area.min.level == 0 {
+            let _ = world.run_system_cached_with(agents::selection, canvas);
+        }
     }
 }
 
@@ -179,13 +181,17 @@ fn canvases(
     let layer = egui::LayerId::new(egui::Order::Background, egui::Id::new("throng overlays"));
     let mut canvases: Vec<_> = views
         .iter()
-        .filter_map(|view| {
+        .flat_map(|view| {
             let here = selected.filter(|(_, position)| position.zone() == view.zone());
             let level = view
                 .top_level()
                 .or(here.map(|(_, position)| position.cell().level));
             let painter = context.layer_painter(layer).with_clip_rect(view.screen());
-            Canvas::new(view, painter, level.unwrap_or(0))
+            let levels = match view.baked_levels() {
+                Some(levels) => 0..=view.top_level().unwrap_or(u16::MAX).min(levels - 1),
+                None => level.unwrap_or(0)..=level.unwrap_or(0),
+            };
+            levels.filter_map(move |level| Canvas::new(view.clone(), painter.clone(), level))
         })
         .collect();
     for canvas in canvases.iter_mut().filter(|_| marks_agents) {

@@ -216,7 +216,7 @@ pub(super) fn set_out(
     for step in route.steps() {
         let RouteStep::Walk(way) = step else { break };
         let to = from.toward(way, 1);
-        let cost = (grid.table()).cost(own.class, grid.terrain(to).unwrap_or_default());
+        let cost = crate::crowd::walker::step_cost(grid, own.class, to);
         let end = start + u64::from(step_time(pace, from, step, cost));
         guess.strides.push_back(Stride {
             from,

@@ -4,7 +4,7 @@ use super::script::AgentCue;
 use crate::crowd::walker::Stride;
 use bevy_ecs::prelude::*;
 use bevy_math::Vec3;
-use bevy_throng::{pose::cell_center, prelude::*};
+use bevy_throng::{nav::LinkKind, pose::cell_center, prelude::*, zone::floor_center};
 use std::collections::VecDeque;
 
 /// A move of more cells within one tick is shown as a jump, unless it took time.
@@ -72,11 +72,11 @@ impl Gait {
         stride: Stride,
         (now, per_second): (f64, f64),
         runs: bool,
-        level_height: f32,
+        (grid, level_height): (Option<&Grid>, f32),
     ) -> Posture {
         let middle = Vec3::new(0.5, 0.0, 0.5) * f32::from(self.side.saturating_sub(1));
         let [from, to] =
-            [stride.from, stride.to].map(|cell| cell_center(cell, level_height) + middle);
+            [stride.from, stride.to].map(|cell| floor_center(grid, cell, level_height) + middle);
         let (left, duration) = (
             (stride.end as f64 - now) as f32,
             stride.end.saturating_sub(stride.start) as f32,
@@ -86,7 +86,13 @@ impl Gait {
                 cell: stride.to,
                 translation: to.lerp(from, (left / duration).min(1.0)),
                 speed: from.distance(to) / duration * per_second as f32,
-                clip: if runs { Clip::RUN } else { Clip::WALK },
+                clip: match grid.and_then(|grid| grid.link_kind(stride.from, stride.to)) {
+                    Some(LinkKind::Ladder) => Clip::CLIMB,
+                    Some(LinkKind::Jump) => Clip::JUMP,
+                    Some(LinkKind::Drop) => Clip::FALL,
+                    _ if runs => Clip::RUN,
+                    _ => Clip::WALK,
+                },
                 facing: to - from,
             }
         } else {

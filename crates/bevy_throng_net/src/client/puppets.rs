@@ -96,7 +96,7 @@ fn pose(
     mut gaits: Query<(Entity, &mut Gait, &RemoteAgent)>,
     mut puppets: ParamSet<(Puppets, Query<&Pose>)>,
     (mut stage, settings, time): (ResMut<Puppeteer>, Res<PoseSettings>, Res<Time<Real>>),
-    zones: Query<&Zone>,
+    (zones, grids): (Query<&Zone>, Res<Zones>),
 ) {
     let Some((zone, look)) = stage
         .zone
@@ -117,8 +117,8 @@ fn pose(
         let Some(stride) = gait.stride_at(now) else {
             continue;
         };
-        let posture_of =
-            |stride, now, runs| gait.posture(stride, (now, per_second), runs, look.level_height);
+        let ground = (grids.grid(zone), look.level_height);
+        let posture_of = |stride, now, runs| gait.posture(stride, (now, per_second), runs, ground);
         let mut posture = posture_of(stride, now, gait.runs);
         if is_avatar {
             let frame = (time.delta_secs(), per_second);

@@ -12,7 +12,11 @@ use crate::{
     wire::decode,
 };
 use bevy_ecs::prelude::*;
-use bevy_throng::{nav::GridSize, prelude::*, zone::ZoneName};
+use bevy_throng::{
+    nav::{GridSize, Heights},
+    prelude::*,
+    zone::ZoneName,
+};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -111,7 +115,7 @@ impl Replica {
         self.view.as_ref()?.name.as_ref()
     }
 
-    /// The zone's terrain, without its links, portals and tolls. What the client sees is always there. Cells
+    /// The zone's terrain and heights, without its links, portals and tolls. What the client sees is always there. Cells
     /// further away are `Terrain::VOID` until they have come, or as they were at its last look at this zone.
     pub fn grid(&self) -> Option<&Grid> {
         Some(&self.view.as_ref()?.grid)
@@ -254,11 +258,21 @@ impl View {
     fn open(opening: Opening, old: Option<Self>) -> Option<Self> {
         let [width, height, levels] = opening.size.map(u64::from);
         let size = GridSize::new(width, height, levels).ok()?;
-        let is_same =
-            |old: &Self| old.name.is_some() && old.name == opening.name && old.grid.size() == size;
+        let is_same = |old: &Self| {
+            let space = old.grid.heights().map(|heights| *heights.space());
+            old.name.is_some()
+                && (&old.name, old.grid.size(), space) == (&opening.name, size, opening.space)
+        };
         let grid = match old.filter(is_same) {
             Some(old) => old.grid,
-            None => Grid::from_fn(size, |_| Terrain::VOID),
+            None => {
+                let mut grid = Grid::from_fn(size, |_| Terrain::VOID);
+                if let Some(space) = opening.space {
+                    space.is_sound().then_some(())?;
+                    grid.set_heights(Heights::new(size, space)).ok()?;
+                }
+                grid
+            }
         };
         let missing = BTreeSet::from_iter(Piece::all(size));
         Some(Self {

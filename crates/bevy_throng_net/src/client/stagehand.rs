@@ -25,6 +25,7 @@ const LONGEST_WAIT_SECONDS: f64 = 1.0;
 
 /// In one frame, but for a whole piece. Each has the zone mend its search data.
 const MOST_PATCHES: usize = 256;
+const MOST_PIECES_WITH_HEIGHTS: usize = 2;
 
 /// A zone that has been spawned, and takes over when a tick has given `Zones` its grid.
 pub(super) struct NextZone {
@@ -97,6 +98,13 @@ impl Puppeteer {
             (self.unpainted).sort_by_key(|piece| {
                 Reverse(piece.distance(here) + piece.level.abs_diff(here.level))
             });
+        }
+        if grid.heights().is_some() {
+            let pieces = std::iter::from_fn(|| self.unpainted.pop()).take(MOST_PIECES_WITH_HEIGHTS);
+            let patches =
+                pieces.filter_map(|piece| Some(MapEdit::Patch(piece.patch(grid)?.into())));
+            let edits = patches.collect();
+            return edit(world, zone, edits);
         }
         let mut found = Vec::new();
         // A plain piece is one patch, and costs as much as several small ones.
@@ -205,9 +213,12 @@ fn changes(zone: Entity, old: &Ways, new: &Ways) -> Vec<MapEdit> {
         zone,
         exit: entrance,
     };
-    (old.links.iter().map(|&(a, b)| MapEdit::Unlink(a, b)))
+    let [gone, come] = [(old, new), (new, old)].map(|(own, other)| {
+        (own.links.iter()).filter(|link| other.links.binary_search(link).is_err())
+    });
+    (gone.map(|&(a, b, _)| MapEdit::Unlink(a, b)))
         .chain(old.portals.iter().copied().map(MapEdit::ClosePortal))
-        .chain(new.links.iter().map(|&(a, b)| MapEdit::Link(a, b)))
+        .chain(come.map(|&(a, b, kind)| MapEdit::LinkAs(a, b, kind)))
         .chain(new.portals.iter().map(portal))
         .collect()
 }

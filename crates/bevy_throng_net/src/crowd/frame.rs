@@ -7,7 +7,11 @@ use super::{
     piece::Piece,
     thing::{Block, Thing, Window},
 };
-use bevy_throng::{nav::TerrainTable, prelude::*, zone::ZoneName};
+use bevy_throng::{
+    nav::{GridSpace, TerrainTable},
+    prelude::*,
+    zone::ZoneName,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +40,8 @@ pub(crate) struct Opening {
     /// The names of the shown components, by their numbers.
     pub(crate) components: Vec<String>,
     pub(crate) size: [u16; 3],
+    /// If the map has heights.
+    pub(crate) space: Option<GridSpace>,
     pub(crate) table: TerrainTable,
     pub(crate) ways: Ways,
 }

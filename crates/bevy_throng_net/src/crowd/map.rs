@@ -1,13 +1,14 @@
 //! What travels of a map besides its pieces: its ways, and its edits.
 
 use bevy_ecs::entity::Entity;
-use bevy_throng::prelude::*;
+use bevy_throng::{nav::LinkKind, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// The links of a map, and the entrances of its portals.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ways {
-    pub(crate) links: Vec<(Cell, Cell)>,
+    /// Sorted.
+    pub(crate) links: Vec<(Cell, Cell, LinkKind)>,
     pub(crate) portals: Vec<Cell>,
 }
 
@@ -21,10 +22,14 @@ impl Ways {
             .collect();
         portals.sort_unstable();
         portals.dedup();
-        Self {
-            links: grid.links().collect(),
-            portals,
-        }
+        let is_walked = |&(a, b): &(Cell, Cell)| grid.link_kind(a, b) == Some(LinkKind::Walk);
+        let walked = grid
+            .links()
+            .filter(is_walked)
+            .map(|(a, b)| (a, b, LinkKind::Walk));
+        let mut links = Vec::from_iter(walked.chain(grid.link_kinds()));
+        links.sort_unstable();
+        Self { links, portals }
     }
 }
 

@@ -1,10 +1,15 @@
 //! A map travels in pieces, so that the player's surroundings come first and no message is large.
 
 use crate::wire::decode;
-use bevy_throng::{nav::GridSize, prelude::*};
+use bevy_throng::{
+    nav::{Footing, GridPatch, GridSize},
+    prelude::*,
+};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const SIDE: u16 = 64;
+/// A terrain, a height, a headroom and an effort.
+const BYTES_WITH_HEIGHT: usize = 8;
 
 /// A square of one level, counted in pieces.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -53,13 +58,30 @@ impl Piece {
     }
 
     pub(crate) fn pack(self, grid: &Grid) -> Box<[u8]> {
+        if let Some(patch) = self.patch(grid) {
+            return pack_with_heights(&patch);
+        }
         let cells = self.area(grid.size()).into_iter().flat_map(Area::cells);
         let kinds = cells.filter_map(|cell| Some(grid.terrain(cell)?.index()));
         lz4_flex::compress(&Vec::from_iter(kinds)).into()
     }
 
+    /// All its cells, if the grid has heights.
+    pub(crate) fn patch(self, grid: &Grid) -> Option<GridPatch> {
+        let (heights, area) = (grid.heights()?, self.area(grid.size())?);
+        let whole = |cell| Some((cell, grid.terrain(cell)?, heights.footing(cell)));
+        Some(GridPatch {
+            cells: area.cells().filter_map(whole).collect(),
+            ..GridPatch::default()
+        })
+    }
+
     /// Writes it into the grid, and says whether that has changed. `None` for bytes that no server sends.
     pub(crate) fn unpack(self, packed: &[u8], grid: &mut Grid) -> Option<bool> {
+        if let Some(old) = self.patch(grid) {
+            let new = unpack_with_heights(packed, old.clone())?;
+            return (new == old || grid.patch(&new).is_ok()).then_some(new != old);
+        }
         let Area { min, max } = self.area(grid.size())?;
         let width = usize::from(max.x - min.x) + 1;
         let count = width * (usize::from(max.y - min.y) + 1);
@@ -81,4 +103,48 @@ impl Piece {
         }
         Some(has_changed)
     }
+}
+
+/// Each height counts from the one before, and like bytes lie together, so that hills shrink well.
+fn pack_with_heights(GridPatch { cells, .. }: &GridPatch) -> Box<[u8]> {
+    let (mut planes, mut before) = (vec![0; BYTES_WITH_HEIGHT * cells.len()], 0);
+    for (index, (_, terrain, own)) in cells.iter().enumerate() {
+        let above = own
+            .height
+            .wrapping_sub(std::mem::replace(&mut before, own.height));
+        let ([a, b, c, d], [e, f]) = (
+            (above << 1 ^ above >> 31).to_le_bytes(),
+            own.headroom.to_le_bytes(),
+        );
+        for (plane, byte) in [terrain.index(), a, b, c, d, e, f, own.effort]
+            .into_iter()
+            .enumerate()
+        {
+            planes[plane * cells.len() + index] = byte;
+        }
+    }
+    lz4_flex::compress(&planes).into()
+}
+
+/// Writes over the cells of a patch.
+fn unpack_with_heights(packed: &[u8], mut patch: GridPatch) -> Option<GridPatch> {
+    let count = patch.cells.len();
+    let (mut planes, mut height) = (vec![0; BYTES_WITH_HEIGHT * count], 0_i32);
+    (lz4_flex::decompress_into(packed, &mut planes).ok()? == planes.len()).then_some(())?;
+    for (index, (_, terrain, footing)) in patch.cells.iter_mut().enumerate() {
+        let [kind, a, b, c, d, e, f, effort] =
+            std::array::from_fn(|plane| planes[plane * count + index]);
+        let folded = u32::from_le_bytes([a, b, c, d]);
+        height = height.wrapping_add((folded >> 1) as i32 ^ -((folded & 1) as i32));
+        let headroom = u16::from_le_bytes([e, f]);
+        (*terrain, *footing) = (
+            decode(&[kind])?,
+            Footing {
+                height,
+                headroom,
+                effort,
+            },
+        );
+    }
+    Some(patch)
 }

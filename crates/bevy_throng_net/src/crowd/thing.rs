@@ -58,16 +58,16 @@ impl Block {
     }
 }
 
-/// The blocks that a view touches, on its level and the two beside it.
+/// The blocks that a view touches, on the levels that it shows.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Window(Block, Block);
 
 impl Window {
-    pub(crate) fn around(eye: Cell, range: u16) -> Self {
+    pub(crate) fn around(eye: Cell, range: u16, levels: std::ops::RangeInclusive<u16>) -> Self {
         let Area { min, max } = Area::around(eye, range);
         Self(
-            Block::of(min.on_level(eye.level.saturating_sub(1))),
-            Block::of(max.on_level(eye.level.saturating_add(1))),
+            Block::of(min.on_level(*levels.start())),
+            Block::of(max.on_level(*levels.end())),
         )
     }
 

@@ -4,7 +4,7 @@ use super::frame::Change;
 use bevy_throng::{
     SUBTICKS,
     movement::step_time,
-    nav::{Direction, RouteStep},
+    nav::{Cost, Direction, RouteStep},
     prelude::*,
 };
 use smallvec::SmallVec;
@@ -54,6 +54,13 @@ pub(crate) struct Walker {
     pub(crate) path: Path,
 }
 
+/// What a step into a cell is foreseen to cost.
+#[inline]
+pub(crate) fn step_cost(grid: &Grid, class: MoveClass, to: Cell) -> Cost {
+    let cost = (grid.table()).cost(class, grid.terrain(to).unwrap_or_default());
+    (grid.heights()).map_or(cost, |heights| heights.footing(to).charge(cost))
+}
+
 pub(crate) fn start_of(tick: u32) -> u64 {
     u64::from(tick.saturating_sub(1)) * SUBTICKS
 }
@@ -85,9 +92,7 @@ impl Walker {
             && let Some(way) = self.path.pop()
         {
             let (from, to) = (self.cell, self.cell.toward(way, 1));
-            let cost = grid
-                .table()
-                .cost(self.class, grid.terrain(to).unwrap_or_default());
+            let cost = step_cost(grid, self.class, to);
             let start = self.end.max(start_of(tick));
             let end = start + u64::from(step_time(self.pace, from, RouteStep::Walk(way), cost));
             (self.cell, self.end) = (to, end);

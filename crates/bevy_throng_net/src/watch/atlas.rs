@@ -51,6 +51,9 @@ impl Sheet {
             return;
         };
         Piece::covering(area).for_each(|piece| _ = self.packed.remove(&piece));
+        if grid.heights().is_some() {
+            return self.outdated.extend(Piece::covering(area));
+        }
         let before = self.patches.len();
         patches(grid, area, &mut self.patches);
         if self.patches.len() > MOST_PATCHES {

@@ -47,7 +47,8 @@ impl Delivery {
             return *self = Self::default();
         }
         let (here, reach) = (Piece::of(eye), (range + MARGIN).div_ceil(SIDE));
-        let levels = |piece: Piece| piece.level.abs_diff(here.level);
+        let levels =
+            |piece: Piece| piece.level.abs_diff(here.level) * u16::from(grid.heights().is_none());
         let is_far = |piece: Piece| piece.distance(here) > reach || levels(piece) > 1;
         if self.sorted_for.replace(here) != Some(here) {
             self.missing.sort_unstable_by_key(|&piece| {

@@ -87,7 +87,7 @@ impl Audience {
     pub const MAX_RANGE: u16 = 256;
 
     /// Shows a client, by the entity of its [`Session`](crate::Session), every agent within `range`
-    /// cells of `avatar` on its level and the two beside it. One that is shown stays so for two cells
+    /// cells of `avatar` on its level and the two beside it, or with heights on any. One that is shown stays so for two cells
     /// more. Loot, places and items are shown up to 15 cells further. The client may order the avatar and
     /// its party, and loses its seat when either is gone.
     ///

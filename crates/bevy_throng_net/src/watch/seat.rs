@@ -22,6 +22,7 @@ use bevy_throng::{
     spatial::Faction,
     zone::ZoneName,
 };
+use std::ops::RangeInclusive;
 
 /// So that one who walks along the edge of a view does not come and go with each step.
 const MARGIN: u16 = 2;
@@ -31,6 +32,8 @@ pub(super) struct Seat {
     range: u16,
     /// The avatar's id, zone and cell, once it has them.
     eye: Option<(AgentId, Entity, Cell)>,
+    /// The highest level of that zone, if it has heights.
+    top_level: Option<u16>,
     /// The zone whose map the client has.
     opened: Option<Entity>,
     /// The shadow in each of the client's slots.
@@ -59,6 +62,7 @@ impl Seat {
             avatar,
             range,
             eye: None,
+            top_level: None,
             opened: None,
             slots: Vec::new(),
             sighted: Vec::new(),
@@ -73,7 +77,14 @@ impl Seat {
         }
     }
 
-    pub(super) fn look_from(&mut self, id: Option<AgentId>, at: &Position, starts_over: bool) {
+    pub(super) fn look_from(
+        &mut self,
+        id: Option<AgentId>,
+        (at, zones): (&Position, &Zones),
+        starts_over: bool,
+    ) {
+        let heights = zones.grid(at.zone()).and_then(Grid::heights);
+        self.top_level = heights.map(|heights| heights.size().levels() - 1);
         let id = id.filter(|_| !self.is_resting);
         self.eye = id.map(|id| (id, at.zone(), at.cell()));
         self.opened = self
@@ -81,10 +92,18 @@ impl Seat {
             .filter(|&zone| zone == at.zone() && !starts_over);
     }
 
+    /// Where a zone has heights, its floors go on from level to level, so all are shown.
+    fn levels(&self, eye: Cell) -> RangeInclusive<u16> {
+        let beside = eye.level.saturating_sub(1)..=eye.level.saturating_add(1);
+        self.top_level.map_or(beside, |top| 0..=top)
+    }
+
     pub(super) fn areas(&self) -> impl Iterator<Item = (Entity, Area)> + use<> {
         let range = self.range + MARGIN;
-        self.eye.into_iter().flat_map(move |(_, zone, cell)| {
-            let levels = cell.level.saturating_sub(1)..=cell.level.saturating_add(1);
+        let eye = self
+            .eye
+            .map(|(_, zone, cell)| (zone, cell, self.levels(cell)));
+        eye.into_iter().flat_map(move |(zone, cell, levels)| {
             levels.map(move |level| (zone, Area::around(cell.on_level(level), range)))
         })
     }
@@ -100,7 +119,7 @@ impl Seat {
         let Some((_, zone, eye)) = self.eye else {
             return;
         };
-        let fog = fog.view(zone, faction);
+        let (fog, levels) = (fog.view(zone, faction), self.levels(eye));
         let perceives = |shadow: &Shadow| {
             let mut cells = shadow.walker.class.footprint(shadow.walker.cell).cells();
             fog.is_none_or(|fog| {
@@ -124,8 +143,8 @@ impl Seat {
             let Some(number) = *held else { continue };
             let shadow = shadows.all[number as usize].as_mut().filter(|shadow| {
                 let cell = shadow.walker.cell;
-                let is_near = cell.distance(eye) <= self.range + MARGIN
-                    && cell.level.abs_diff(eye.level) <= 1;
+                let is_near =
+                    cell.distance(eye) <= self.range + MARGIN && levels.contains(&cell.level);
                 shadow.round == shadows.round && shadow.zone == zone && is_near && perceives(shadow)
             });
             match shadow {
@@ -201,6 +220,7 @@ pub(super) fn write_frames(
                 name: names.get(zone).ok().cloned(),
                 components: shown.0.iter().map(|(name, _)| (*name).into()).collect(),
                 size: [size.width(), size.height(), size.levels()],
+                space: grid.heights().map(|heights| *heights.space()),
                 table: grid.table().clone(),
                 ways: sheet.ways.clone(),
             };
@@ -212,7 +232,7 @@ pub(super) fn write_frames(
         let view = (eye, seat.range);
         (seat.delivery).write((sheet, grid), view, seat.unanswered, &mut bytes);
         seat.unanswered += 1;
-        let window = Window::around(eye, seat.range);
+        let window = Window::around(eye, seat.range, seat.levels(eye));
         let old = seat.window.replace(window);
         match own_fog.zip(seat.known_things.as_mut()) {
             Some((fog, known)) => scenery.write_seen((zone, fog), (old, window), known, &mut bytes),

@@ -259,7 +259,7 @@ pub(super) fn survey(
     audience.seats.retain(|_, seat| {
         let avatar = avatars.get(seat.avatar);
         avatar
-            .map(|(agent, at)| seat.look_from(agent.id(), at, has_jumped))
+            .map(|(agent, at)| seat.look_from(agent.id(), (at, &zones), has_jumped))
             .is_ok()
     });
     let survey = interest.survey(audience.seats.values().flat_map(|seat| seat.areas()));

@@ -162,3 +162,43 @@ fn a_client_is_told_while_its_zone_is_away_and_keeps_its_picture() {
     lab.ticks(2);
     assert!(!is_away(&lab) && lab.clients[0].status() == Status::Joined);
 }
+
+#[test]
+fn heights_reach_a_client_with_their_patches_and_puppets_stand_on_them() {
+    use bevy_throng::nav::formats::{BakeSettings, Baker, LevelMesh, Rebaked};
+    let hill = LevelMesh::height_map([80, 40], 0.6, |x, _| 0.2 * f64::from(x));
+    let settings = BakeSettings {
+        drop: 5.0,
+        ..BakeSettings::default()
+    };
+    let mut baker = Baker::new(settings, [(0, hill)]).unwrap();
+    let (mut lab, zone, avatar) = lab_with(baker.grid().clone(), Cell::new(10, 5));
+    lab.seat("ada", avatar, 20);
+    lab.order(|orders| _ = orders.go_to(avatar, Cell::new(30, 5)));
+    // The first deck adds a level, and the second does not.
+    for z in [10.0, 15.0] {
+        lab.ticks(40);
+        let deck = LevelMesh::cuboid([3.0, 4.0, z], [13.0, 4.2, z + 4.0]);
+        let Ok(Rebaked::Patch(patch)) = baker.update([(1, Some(deck))]) else {
+            panic!("the deck is within the level");
+        };
+        lab.order(|orders| orders.edit(zone, MapEdit::Patch(patch.into())));
+        lab.ticks(10);
+        let (own, shown) = (baker.grid(), drawn(&lab.clients[0]).unwrap());
+        assert!(shown.heights() == own.heights() && shown.terrains() == own.terrains());
+        assert!(own.link_kinds().count() > 0 && shown.link_kinds().eq(own.link_kinds()));
+    }
+    let (world, puppet) = (lab.clients[0].app.world(), lab.clients[0].stage().avatar());
+    let feet = world.get::<Pose>(puppet.unwrap()).unwrap().translation();
+    assert!(
+        feet.abs_diff_eq(
+            baker
+                .grid()
+                .heights()
+                .unwrap()
+                .center(Cell::new(30, 5))
+                .into(),
+            0.01
+        )
+    );
+}

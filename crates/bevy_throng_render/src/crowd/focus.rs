@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use bevy::{camera::visibility::RenderLayers, math::Affine3A, prelude::*};
 use bevy_throng::{
+    nav::Footing,
     pose::{PoseFocus, TopLevel},
     zone::{Zone, Zones},
 };
@@ -50,7 +51,13 @@ pub(super) fn focus_on_cameras(
         let top_of_grid = size.map_or(0, |size| size.levels() - 1);
         let top =
             f32::from(top.map_or(top_of_grid, |top| top.0.min(top_of_grid))) * zone.level_height;
-        let heights = top.min(0.0)..=top.max(0.0) + HEADROOM;
+        let heights = match grids.grid(entity).and_then(|grid| grid.heights()) {
+            Some(baked) => {
+                let body = f32::from(baked.space().agent_height) / Footing::PER_CELL as f32;
+                *baked.range().start()..=baked.range().end() + HEADROOM.max(body)
+            }
+            None => top.min(0.0)..=top.max(0.0) + HEADROOM,
+        };
         let sides = size.map_or([0; 2], |size| [size.width(), size.height()]);
         let [width, depth] = sides.map(f32::from);
         let low = vec3(0.0, *heights.start(), 0.0);

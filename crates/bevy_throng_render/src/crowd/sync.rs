@@ -250,17 +250,22 @@ impl Frame<'_> {
     }
 
     fn clip_index(&self, agent: &DrawnItem, baked: &BakedCharacter) -> usize {
-        baked.clip_index(agent.pose.clip()).unwrap_or_else(|| {
-            let key = (*agent.character, agent.pose.clip());
-            if !self.unlisted.seen.contains(&key) {
-                self.unlisted
-                    .fresh
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(key);
-            }
-            0
-        })
+        let is_leap = [Clip::CLIMB, Clip::JUMP, Clip::FALL].contains(&agent.pose.clip());
+        let stand_in = || baked.clip_index(Clip::WALK).filter(|_| is_leap);
+        baked
+            .clip_index(agent.pose.clip())
+            .or_else(stand_in)
+            .unwrap_or_else(|| {
+                let key = (*agent.character, agent.pose.clip());
+                if !self.unlisted.seen.contains(&key) {
+                    self.unlisted
+                        .fresh
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .insert(key);
+                }
+                0
+            })
     }
 }
 

@@ -4,4 +4,5 @@ mod common;
 mod contract;
 mod hostile;
 mod map_settings;
+mod meshes;
 mod saves;

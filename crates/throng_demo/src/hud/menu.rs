@@ -59,6 +59,7 @@ fn page(rules: Rules) -> Page {
     match rules {
         Rules::Wander => wander::PAGE,
         Rules::Village => village::PAGE,
+        Rules::Hills => village::HILLS_PAGE,
         Rules::Dungeon => dungeon::PAGE,
         Rules::Colony => colony::PAGE,
         Rules::Siege => siege::PAGE,

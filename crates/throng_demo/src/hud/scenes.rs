@@ -14,12 +14,13 @@ use throng_scenes::{
     start_scene,
 };
 
-const SCENE_KEYS: [KeyCode; 5] = [
+const SCENE_KEYS: [KeyCode; 6] = [
     KeyCode::Digit1,
     KeyCode::Digit2,
     KeyCode::Digit3,
     KeyCode::Digit4,
     KeyCode::Digit5,
+    KeyCode::Digit6,
 ];
 /// A larger crowd of wanderers is set up anew, since keeping it would take seconds and much memory.
 const MOST_WANDERERS_KEPT: usize = 100_000;

@@ -25,6 +25,12 @@ pub(super) const PAGE: Page = Page {
     ],
 };
 
+pub(super) const HILLS_PAGE: Page = Page {
+    story: "This town is triangles, baked to a grid with heights. Its people cross the bridge, climb to the market and drink in the cave.",
+    hint: Hint::Fixed("Page Down lifts the roofs and opens the cave"),
+    ..PAGE
+};
+
 const TOOLS: [(Tool, &str); 5] = [
     (Tool::Select, "Select"),
     (Tool::Paint(Terrain::WALL), "Wall"),

@@ -6,7 +6,7 @@ use super::{
     surface::{Surface::Plain, noise},
 };
 use bevy::{platform::collections::HashMap, prelude::*};
-use bevy_throng::{pose::cell_center, prelude::*};
+use bevy_throng::{prelude::*, zone::floor_center};
 
 const WOOD: Paint = Paint(Plain, 0x8a5e3a);
 const DARK_WOOD: Paint = Paint(Plain, 0x5f4029);
@@ -69,7 +69,7 @@ fn refile<E: EntityEvent, const IS_BUILT: bool>(
 
 /// Agents stand in the middle of a place's cell, so what is tall keeps to its edge.
 pub(super) fn add(shapes: &mut Shapes, place: &Place, grid: &Grid, level_height: f32) {
-    let foot = cell_center(place.cell, level_height);
+    let foot = floor_center(Some(grid), place.cell, level_height);
     let dye = Paint(
         Plain,
         DYES[(noise(place.cell.x.into(), place.cell.y.into()) * 3.99) as usize],

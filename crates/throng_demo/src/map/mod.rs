@@ -6,6 +6,7 @@ mod fog;
 mod fortifications;
 mod furniture;
 mod goods;
+mod level;
 pub(crate) mod outline;
 mod shapes;
 mod surface;
@@ -19,7 +20,7 @@ use std::{
     time::Duration,
 };
 use surface::Surfaces;
-use throng_scenes::{Plot, Rules};
+use throng_scenes::{ActiveScene, Plot, Rules, level_meshes};
 use tile::Palette;
 
 const CHUNK: u16 = 64;
@@ -34,6 +35,8 @@ pub(crate) struct Chunks {
     zones: Vec<Entity>,
     built: BTreeMap<(Entity, ChunkId), Entity>,
     stale: BTreeSet<(Entity, ChunkId)>,
+    /// Whether the meshes that the map was baked from are drawn. `None` until they have been looked for.
+    has_meshes: Option<bool>,
 }
 
 /// Scenery that is hidden while a lower level is shown.
@@ -74,7 +77,7 @@ pub(crate) fn plugin(app: &mut App) {
         ))
         .add_systems(
             Update,
-            (find_stale, build, hide_upper_levels)
+            (find_stale, show_meshes, build, hide_upper_levels)
                 .chain()
                 .in_set(FrameSystems::Scenery),
         );
@@ -110,6 +113,36 @@ fn find_stale(
             .map(|level| grid.size().area(level))
             .chain(edits.filter_map(|edit| edit.area));
         areas.for_each(|area| chunks.mark(zone, grid, area));
+    }
+}
+
+fn show_meshes(
+    mut commands: Commands,
+    (mut chunks, mut meshes): (ResMut<Chunks>, ResMut<Assets<Mesh>>),
+    (zones, scene, surfaces): (Res<Zones>, Option<Res<ActiveScene>>, Res<Surfaces>),
+) {
+    let baked = chunks
+        .zones
+        .first()
+        .and_then(|&zone| Some((zone, zones.grid(zone)?.heights()?)));
+    let Some((zone, heights)) = baked.filter(|_| chunks.has_meshes.is_none()) else {
+        return;
+    };
+    let source = scene.and_then(|scene| level_meshes(&scene.config));
+    chunks.has_meshes = Some(source.is_some());
+    for (level, shapes) in level::of_meshes(&source.unwrap_or_default(), heights) {
+        let shown_with = OnLevel(level.min(heights.size().levels() - 1));
+        let whole = commands.spawn((shown_with, ChildOf(zone))).id();
+        for (surface, mesh) in shapes.into_meshes() {
+            commands.spawn((
+                Mesh3d(meshes.add(mesh)),
+                surfaces.material(surface),
+                ChildOf(whole),
+            ));
+        }
+        chunks
+            .built
+            .insert((zone, (level, u16::MAX, u16::MAX)), whole);
     }
 }
 
@@ -152,7 +185,15 @@ fn build(
         let chunk = commands.spawn((OnLevel(id.0), ChildOf(zone))).id();
         let mut shapes = shapes::Shapes::default();
         if let Some(area) = grid.size().clip(area_of(id)) {
-            chunk::add(&mut shapes, grid, area, palette, look.level_height);
+            match grid.heights() {
+                Some(heights) => level::add_cells(
+                    &mut shapes,
+                    (grid, heights),
+                    area,
+                    chunks.has_meshes != Some(true),
+                ),
+                None => chunk::add(&mut shapes, grid, area, palette, look.level_height),
+            }
             // Levels lie side by side, and their portals are plain steps.
             if !is_level {
                 chunk::add_portals(&mut shapes, grid, area, look.level_height);

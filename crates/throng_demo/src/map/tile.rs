@@ -41,7 +41,7 @@ impl Palette {
                 coping: Paint(Paving, 0x7d7686),
                 trim: Trim::Braziers,
             },
-            Rules::Village => Self {
+            Rules::Village | Rules::Hills => Self {
                 ground: Paint(Soil, 0x7fae5a),
                 floor: Paint(Paving, 0xc79a68),
                 wall: Paint(Soil, 0xfff0d2),

@@ -63,6 +63,9 @@ impl Aim<'_, '_> {
     /// The cell at a point of the screen. It may lie off the map.
     pub(super) fn cell(&self, view: &ZoneView, level: u16, at: Pos2, tool: Tool) -> Option<Cell> {
         let (grid, floor) = (self.zones.grid(view.zone())?, view.point_at(at, level)?);
+        if grid.heights().is_some() {
+            return view.cell_at(at, level);
+        }
         let zone_from_world = self.placements.get(view.zone()).ok()?.affine().inverse();
         let eye = zone_from_world.transform_point3(self.camera.translation());
         let cell_of = |point: Vec3| Cell::new(point.x as u16, point.z as u16).on_level(level);

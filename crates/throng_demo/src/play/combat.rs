@@ -26,9 +26,9 @@ pub(super) fn health_bars(
     bodies: Query<(&Health, &Role, &Pose, &Faction)>,
     puppets: Query<(Entity, &RemoteAgent)>,
 ) {
-    let Some((view, painter, area)) = board
+    let Some((area, view, painter)) = board
         .open()
-        .and_then(|(view, painter)| Some((view, painter, view.visible_area(board.stage.level)?)))
+        .and_then(|(view, painter)| Some((view.visible_area(board.stage.level)?, view, painter)))
     else {
         return;
     };

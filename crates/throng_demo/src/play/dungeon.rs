@@ -40,9 +40,9 @@ pub(super) fn steer(
     {
         debug.inspect(agent);
     }
-    let Some((view, grid)) = board
+    let Some((grid, view)) = board
         .open()
-        .and_then(|(view, _)| Some((view, zones.grid(view.zone())?)))
+        .and_then(|(view, _)| Some((zones.grid(view.zone())?, view)))
     else {
         return;
     };

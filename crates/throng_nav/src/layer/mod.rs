@@ -2,6 +2,7 @@
 
 mod blocks;
 mod jumps;
+mod refresh;
 mod regions;
 mod survey;
 mod view;
@@ -42,6 +43,8 @@ pub(crate) struct Layer {
     /// Whether more than one open cell in 64 has another cost than the usual one.
     pub(crate) is_varied: bool,
     pub(crate) has_tolls: bool,
+    /// Whether a change of level adds to the length of a way, as it does on a grid without heights.
+    pub(crate) counts_levels: bool,
 }
 
 impl Layer {
@@ -60,8 +63,20 @@ impl Layer {
                     .for_each(|(own, kind)| *own = cost(kind));
             }
         }
+        if let Some(heights) = grid.heights() {
+            for (index, cost) in costs.iter_mut().enumerate().filter(|(_, cost)| **cost != 0) {
+                *cost = heights.at(index).charge(Cost(*cost)).0;
+            }
+        }
         grid.tolls.charge(class, &mut costs);
         wide::widen(&mut costs, size, class.side());
+        if grid.heights().is_some() && class.side() > 1 {
+            // There a body may stand on two levels.
+            let ends = grid.passages.link_ends().map(|end| Area::around(end, 0));
+            for cell in ends.flat_map(|end| class.cells_touching(end).cells()) {
+                costs[size.index(cell)] = grid.cost(class, cell).0;
+            }
+        }
         let mut layer = Self {
             size,
             class,
@@ -78,6 +93,7 @@ impl Layer {
             has_one_cost: true,
             is_varied: false,
             has_tolls: grid.tolls.has_any(class),
+            counts_levels: grid.heights().is_none(),
         };
         layer.summarise_costs();
         for cell in grid.passages.starts() {

@@ -1,10 +1,12 @@
 //! A route: the steps that are left, packed small.
 
+mod beeline;
 mod line;
 mod straighten;
 mod truncate;
 
 use crate::{Area, Cell, Direction, MapId, Maps, MoveClass, Spot};
+pub use beeline::Waypoint;
 use line::Line;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -49,7 +51,7 @@ impl RouteStep {
         let view = |map| maps.grid(map).and_then(|grid| grid.view(class));
         view(from.map).is_some_and(|here| match self {
             Self::Walk(direction) => here.can_step(from.cell, direction),
-            Self::Link(to) => here.is_open(to) && here.grid.links_from(from.cell).contains(&to),
+            Self::Link(to) => here.is_open(to) && here.grid.link_kind(from.cell, to).is_some(),
             Self::Portal(exit) => {
                 here.grid.portal(from.cell) == Some(exit)
                     && view(exit.map).is_some_and(|there| there.is_open(exit.cell))
@@ -57,7 +59,8 @@ impl RouteStep {
         })
     }
 
-    /// The length in cells of a link between two cells.
+    /// The length in cells of a link between two cells of a grid without heights. See
+    /// [`Grid::link_length`](crate::Grid::link_length).
     #[inline]
     pub fn link_length(a: Cell, b: Cell) -> u32 {
         let apart = |a: u16, b: u16| u32::from(a.abs_diff(b));

@@ -63,7 +63,7 @@ fn is_cheapest(view: ClassView, from: Cell, goal: Area, legs: Legs, work: &mut u
         u64::from(layer.lowest_cost),
         u64::from(cost - layer.lowest_cost),
     );
-    let most_saved = Rates::new(layer.directions, 1).between(from, to) * surplus;
+    let most_saved = Rates::new(layer, 1).between(from, to) * surplus;
     let margin = most_saved.div_ceil(2 * (STRAIGHT * surplus + (DIAGONAL - STRAIGHT) * lowest));
     let around = layer
         .size

@@ -14,30 +14,33 @@ pub(super) struct Rates {
     straight: u64,
     /// What a diagonal costs more than a straight step.
     diagonal_extra: u64,
+    /// Of one level up or down.
+    pub(super) climb: u64,
 }
 
 impl Rates {
     #[inline]
-    pub(super) fn new(directions: Directions, cost: u8) -> Self {
-        let diagonal = match directions {
+    pub(super) fn new(layer: &Layer, cost: u8) -> Self {
+        let diagonal = match layer.directions {
             Directions::Four => 2 * STRAIGHT,
             Directions::Eight => DIAGONAL,
         };
         Self {
             straight: STRAIGHT * u64::from(cost),
             diagonal_extra: (diagonal - STRAIGHT) * u64::from(cost),
+            climb: STRAIGHT * u64::from(cost) * u64::from(layer.counts_levels),
         }
     }
 
     #[inline]
     pub(super) fn lowest(layer: &Layer) -> Self {
-        Self::new(layer.directions, layer.lowest_cost)
+        Self::new(layer, layer.lowest_cost)
     }
 
     #[inline]
     pub(super) fn between(self, a: Cell, b: Cell) -> u64 {
         let (dx, dy) = (a.x.abs_diff(b.x), a.y.abs_diff(b.y));
-        self.across(dx.into(), dy.into()) + u64::from(a.level.abs_diff(b.level)) * self.straight
+        self.across(dx.into(), dy.into()) + u64::from(a.level.abs_diff(b.level)) * self.climb
     }
 
     #[inline]

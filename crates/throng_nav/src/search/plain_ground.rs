@@ -31,7 +31,7 @@ impl PlainGround {
     fn clear(layer: &Layer, radius: u16) -> Self {
         let horizon = u64::from(radius) * STRAIGHT;
         Self {
-            unit: Rates::new(layer.directions, 1),
+            unit: Rates::new(layer, 1),
             lowest: layer.lowest_cost.into(),
             surplus: (layer.usual_cost - layer.lowest_cost).into(),
             band_start: horizon,

@@ -15,7 +15,9 @@ impl Route {
         let costs = self.placed_runs(from).map(|(mut at, step, count)| {
             let length = match step {
                 RouteStep::Walk(direction) => direction.length().into(),
-                RouteStep::Link(to) => STRAIGHT * u64::from(RouteStep::link_length(at.cell, to)),
+                RouteStep::Link(to) => {
+                    STRAIGHT * u64::from(view.map_or(0, |view| view.grid.link_length(at.cell, to)))
+                }
                 RouteStep::Portal(exit) => {
                     view = view_of(exit.map);
                     STRAIGHT

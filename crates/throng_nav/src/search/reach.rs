@@ -15,12 +15,13 @@ pub(super) fn portals_to(maps: &impl Maps, map: MapId) -> impl Iterator<Item = (
     })
 }
 
-/// Looks through portals from both ends, and only as far as an answer needs.
+/// Looks through portals and down drops from both ends, and only as far as an answer needs.
 pub(super) struct Reach<'a, M> {
     maps: &'a M,
     class: MoveClass,
     start: Option<Place>,
     takes_portals: bool,
+    has_drops: bool,
     /// Made when a question first leads beyond the start.
     beyond: Option<Beyond>,
     pub(super) work: u64,
@@ -51,6 +52,7 @@ impl<'a, M: Maps> Reach<'a, M> {
             class: query.class,
             start: place(maps, query.class, query.from),
             takes_portals: query.goal.map.is_some(),
+            has_drops: drops(maps, query.from.map).next().is_some(),
             beyond: None,
             work: 0,
         }
@@ -58,7 +60,8 @@ impl<'a, M: Maps> Reach<'a, M> {
 
     #[inline]
     pub(super) fn includes(&mut self, map: MapId, region: Region) -> bool {
-        self.start == Some((map, region)) || self.takes_portals && self.by_portal((map, region))
+        self.start == Some((map, region))
+            || (self.takes_portals || self.has_drops) && self.by_portal((map, region))
     }
 
     /// Whether any cell of a map can be reached.
@@ -74,13 +77,20 @@ impl<'a, M: Maps> Reach<'a, M> {
         let Some(start) = self.start else {
             return false;
         };
-        let (maps, class) = (self.maps, self.class);
+        let (maps, class, takes_portals) = (self.maps, self.class, self.takes_portals);
         let Beyond { onward, answers } = self.beyond.get_or_insert_default();
         let ways_out = |map| {
             let portals = maps.grid(map).into_iter().flat_map(|grid| grid.portals());
-            portals.map(move |(entrance, exit)| (exit, entrance))
+            let portals = portals.take_while(move |_| takes_portals);
+            let drops = drops(maps, map).map(move |(from, cell)| (from, Spot { map, cell }));
+            portals
+                .chain(drops)
+                .map(|(entrance, exit)| (exit, entrance))
         };
-        let ways_in = |map| portals_to(maps, map);
+        let ways_in = |map| {
+            let portals = portals_to(maps, map).take_while(move |_| takes_portals);
+            portals.chain(drops(maps, map).map(move |(cell, to)| (Spot { map, cell }, to)))
+        };
         *answers.entry(goal).or_insert_with(|| {
             let mut limit = FIRST_LIMIT;
             loop {
@@ -99,6 +109,11 @@ impl<'a, M: Maps> Reach<'a, M> {
             }
         })
     }
+}
+
+#[inline]
+fn drops(maps: &impl Maps, map: MapId) -> impl Iterator<Item = (Cell, Cell)> {
+    (maps.grid(map).into_iter()).flat_map(|grid| grid.passages.drops())
 }
 
 #[inline]

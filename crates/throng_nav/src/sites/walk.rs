@@ -168,7 +168,8 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
         let spared = range * u16::from(layer.class.side());
         let apart = |a: u16, b: u16| u64::from(a.abs_diff(b).saturating_sub(spared));
         let (across, along) = (apart(cell.x, origin.x), apart(cell.y, origin.y));
-        let straight = across.abs_diff(along) + u64::from(cell.level.abs_diff(origin.level));
+        let levels = cell.level.abs_diff(origin.level) * u16::from(layer.counts_levels);
+        let straight = across.abs_diff(along) + u64::from(levels);
         (straight * STRAIGHT + across.min(along) * DIAGONAL) * u64::from(layer.lowest_cost)
     }
 

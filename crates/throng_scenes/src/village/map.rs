@@ -9,11 +9,11 @@ const VILLAGERS_PER_HAMLET: u64 = 100;
 /// The largest square of two levels that a grid can be.
 const MOST_HAMLETS_A_SIDE: u64 = 170;
 
-pub(super) struct Layout {
-    pub(super) grid: Grid,
-    pub(super) furniture: Vec<(Furniture, Cell)>,
+pub(crate) struct Layout {
+    pub(crate) grid: Grid,
+    pub(crate) furniture: Vec<(Furniture, Cell)>,
     /// A home and a square for each villager.
-    pub(super) homes: Vec<(Cell, Cell)>,
+    pub(crate) homes: Vec<(Cell, Cell)>,
 }
 
 pub(super) fn hamlets(villagers: u64, rng: &mut ThrongRng) -> Layout {

@@ -3,6 +3,8 @@
 mod actions;
 mod map;
 
+pub(crate) use map::Layout;
+
 use crate::{Role, SceneConfig, maps::OpenCells};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -116,13 +118,29 @@ pub(crate) fn start(
         Some(grid) => map::furnish(grid, config.agents, rng),
         None => map::hamlets(config.agents, rng),
     };
+    settle(world, config, layout, rng);
+}
+
+/// Spawns a village's zone, furniture and people.
+pub(crate) fn settle(world: &mut World, config: &SceneConfig, layout: Layout, rng: &mut ThrongRng) {
     let open = OpenCells::new(&layout.grid);
     let homes = layout.homes.iter().cycle().take(config.agents as usize);
     let villagers = homes.map(|&(home, square)| {
-        let near = (0..8).map(|_| rng.cell_in(Area::around(square, 14)));
-        let cell = near
-            .into_iter()
-            .find(|&cell| layout.grid.is_open(MoveClass::WALKER, cell));
+        let cell = match layout
+            .grid
+            .heights()
+            .and(layout.grid.view(MoveClass::WALKER))
+        {
+            // Such a map has floors that nobody can get to, inside walls and on roofs.
+            Some(view) => {
+                let cell =
+                    rng.cell_where(Area::around(home, 12), |cell| view.connected(home, cell));
+                Some(cell.unwrap_or(square))
+            }
+            None => (0..8)
+                .map(|_| rng.cell_in(Area::around(square, 14)))
+                .find(|&cell| layout.grid.is_open(MoveClass::WALKER, cell)),
+        };
         let cell = cell.or_else(|| open.draw(rng)).unwrap_or(square);
         let mind = Mind::new("villager")
             .with(HOME, Some(home.into()))

@@ -38,7 +38,10 @@ impl Regions {
             (Some(near), Some(far)) if passages.links_from(a).contains(&b) => {
                 self.merge(near, far, passages);
             }
-            (Some(near), Some(far)) if near != far => _ = self.split(near, far, passages),
+            // The ends of a drop may never have been joined.
+            (Some(near), Some(far)) if near != far && self.label(near) == self.label(far) => {
+                self.split(near, far, passages);
+            }
             _ => {}
         }
         self.settle();

@@ -97,6 +97,13 @@ impl Costs {
         let mut origins = Origins::from_iter(
             linked.map(|(cell, length)| (Spot { cell, ..spot }, length * price)),
         );
+        if view.layer.has_passage(spot.cell) {
+            let ledges = view.grid.passages.drops_to(spot.cell);
+            origins.extend(ledges.filter(|&cell| view.is_open(cell)).map(|cell| {
+                let length = STRAIGHT * u64::from(view.grid.link_length(cell, spot.cell));
+                (Spot { cell, ..spot }, length * price)
+            }));
+        }
         let sheet = self.sheets.get(&spot.map);
         let arrivals = sheet.map(|sheet| sheet.arrivals.range((spot.cell, Spot::default())..));
         let arrivals = arrivals.into_iter().flatten();

@@ -82,7 +82,7 @@ impl Visit<'_> {
         let rate = |rate: u64| rate.min(1 << 15) as i32;
         let straight = rate(rates.across(1, 0));
         let extra = rate(rates.across(1, 1) - rates.across(1, 0));
-        let climb = i32::from(self.tile.level.abs_diff(goal.min.level)) * straight;
+        let climb = i32::from(self.tile.level.abs_diff(goal.min.level)) * rate(rates.climb);
         let dx = outside::<L>(left, goal.min.x, goal.max.x);
         let dy = outside::<L>(top, goal.min.y, goal.max.y);
         let (long, short) = (dx.mul(L::all(straight)), dx.mul(L::all(extra)));
