@@ -27,3 +27,7 @@ struct Combat;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rewind.md")]
 struct Rewind;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/3d-worlds.md")]
+struct Worlds;
