@@ -10,7 +10,10 @@ impl Grid {
     /// Edits it until it is like another, and returns the areas that have changed. So what has been prepared
     /// is kept. If too much differs it is replaced, and that gives `None`.
     pub fn edit_to_match(&mut self, other: &Self) -> Option<Vec<Area>> {
-        let is_alike = self.size() == other.size() && self.table() == other.table() && self.heights() == other.heights() && self.link_kinds().eq(other.link_kinds());
+        let is_alike = self.size() == other.size()
+            && self.table() == other.table()
+            && self.heights() == other.heights()
+            && self.link_kinds().eq(other.link_kinds());
         let runs = is_alike.then(|| Vec::from_iter(self.runs_unlike(other).take(MOST_RUNS + 1)));
         let Some(mut changed) = runs.filter(|runs| runs.len() <= MOST_RUNS) else {
             *self = other.unprepared();

@@ -102,7 +102,7 @@ proptest! {
     #[test]
     fn every_scene_goes_on_as_it_did_from_any_checkpoint(seed in any::<u64>().no_shrink()) {
         const TICKS: usize = 60;
-        for (rules, agents) in [(Rules::Wander, 40), (Rules::Village, 60), (Rules::Dungeon, 60), (Rules::Colony, 12), (Rules::Siege, 150)] {
+        for (rules, agents) in [(Rules::Wander, 40), (Rules::Village, 60), (Rules::Dungeon, 60), (Rules::Colony, 12), (Rules::Siege, 150), (Rules::Hills, 40)] {
             let mut config = config(rules, agents, seed);
             config.solid |= seed % 2 == 0;
             let (mut sim, rng) = (Sim::scene(&config), &mut ThrongRng::new(seed, 1));

@@ -334,40 +334,75 @@ fn settle(sim: &mut Sim, plans: &[Plan]) -> Result<Scene, TestCaseError> {
     }
 }
 
+fn play_colony(seed: u64) -> Result<(), TestCaseError> {
+    let rng = &mut ThrongRng::new(seed, 0);
+    let grid = land(rng);
+    let (mut sim, mut plans, mut workers) = (yard(grid.clone()), Vec::new(), Vec::new());
+    let open = |rng: &mut ThrongRng, side| {
+        rng.cell_where(ALL, |cell| {
+            grid.is_open(MoveClass::WALKER.with_side(side), cell)
+        })
+        .unwrap()
+    };
+    for _ in 0..rng.between(1, 5) {
+        let side = 1 + u8::from(rng.below(4) == 0);
+        let cell = open(rng, side);
+        workers.push(add_worker(&mut sim, rng, cell, side));
+    }
+    (0..rng.below(3)).for_each(|_| _ = sim.spawn(open(rng, 1), Solid::holding_ground()));
+    for _ in 0..rng.between(3, 14) {
+        let (cell, leaves) = (
+            rng.cell_in(ALL),
+            [
+                None,
+                Some(Terrain::GROUND),
+                Some(Terrain::WALL),
+                Some(Terrain::WALL),
+            ][rng.below(4) as usize],
+        );
+        let site = Area::around(cell, u16::from(rng.below(8) == 0))
+            .intersection(ALL)
+            .unwrap();
+        plans.push(add_plan(
+            &mut sim,
+            site,
+            rng.below(2) * rng.below(5),
+            leaves,
+            rng.below(3) as i8,
+        ));
+    }
+    for _ in 0..rng.below(5) {
+        let (stow, amount) = (Stow::Cell(sim.zone, open(rng, 1)), rng.between(1, 6));
+        sim.order(|orders| orders.add_items(stow, "log", amount));
+    }
+    for _ in 0..rng.below(5) {
+        sim.hurry(rng.between(1, 30));
+        let worker = workers[rng.below(workers.len() as u32) as usize];
+        match rng.below(5) {
+            0 => sim.order(|orders| orders.kill(worker)),
+            1 => sim.order(|orders| orders.stop(worker)),
+            roll => sim.edit(MapEdit::Set(
+                rng.cell_in(ALL),
+                [Terrain::WALL, Terrain::DOOR, Terrain::GROUND][roll as usize - 2],
+            )),
+        }
+    }
+    settle(&mut sim, &plans).map(drop)
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
     fn what_the_solver_can_do_gets_done_and_the_reasons_for_the_rest_are_true(seed in any::<u64>().no_shrink()) {
-        let rng = &mut ThrongRng::new(seed, 0);
-        let grid = land(rng);
-        let (mut sim, mut plans, mut workers) = (yard(grid.clone()), Vec::new(), Vec::new());
-        let open = |rng: &mut ThrongRng, side| rng.cell_where(ALL, |cell| grid.is_open(MoveClass::WALKER.with_side(side), cell)).unwrap();
-        for _ in 0..rng.between(1, 5) {
-            let side = 1 + u8::from(rng.below(4) == 0);
-            let cell = open(rng, side);
-            workers.push(add_worker(&mut sim, rng, cell, side));
-        }
-        (0..rng.below(3)).for_each(|_| _ = sim.spawn(open(rng, 1), Solid::holding_ground()));
-        for _ in 0..rng.between(3, 14) {
-            let (cell, leaves) = (rng.cell_in(ALL), [None, Some(Terrain::GROUND), Some(Terrain::WALL), Some(Terrain::WALL)][rng.below(4) as usize]);
-            let site = Area::around(cell, u16::from(rng.below(8) == 0)).intersection(ALL).unwrap();
-            plans.push(add_plan(&mut sim, site, rng.below(2) * rng.below(5), leaves, rng.below(3) as i8));
-        }
-        for _ in 0..rng.below(5) {
-            let (stow, amount) = (Stow::Cell(sim.zone, open(rng, 1)), rng.between(1, 6));
-            sim.order(|orders| orders.add_items(stow, "log", amount));
-        }
-        for _ in 0..rng.below(5) {
-            sim.hurry(rng.between(1, 30));
-            let worker = workers[rng.below(workers.len() as u32) as usize];
-            match rng.below(5) {
-                0 => sim.order(|orders| orders.kill(worker)),
-                1 => sim.order(|orders| orders.stop(worker)),
-                roll => sim.edit(MapEdit::Set(rng.cell_in(ALL), [Terrain::WALL, Terrain::DOOR, Terrain::GROUND][roll as usize - 2])),
-            }
-        }
-        settle(&mut sim, &plans)?;
+        play_colony(seed)?;
+    }
+}
+
+#[test]
+fn workers_go_round_a_wide_friend_who_has_nowhere_to_go() {
+    for seed in [537, 1228, 1648, 2732] {
+        play_colony(seed).unwrap();
     }
 }
 

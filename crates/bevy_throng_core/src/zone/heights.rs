@@ -23,8 +23,8 @@ impl Store for HeightStore {
     }
 
     fn copy(_: &mut Capture) -> Option<StoreCopy> {
- Some(StoreCopy::nothing())
- }
+        Some(StoreCopy::nothing())
+    }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record)?;
@@ -55,8 +55,8 @@ impl Store for LinkKindStore {
     }
 
     fn copy(_: &mut Capture) -> Option<StoreCopy> {
- Some(StoreCopy::nothing())
- }
+        Some(StoreCopy::nothing())
+    }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
         incoming.expect_members(&record)?;

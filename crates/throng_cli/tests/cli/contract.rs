@@ -247,3 +247,13 @@ fn a_scenario_of_outside_data_gives_the_published_lengths() {
         assert!((length.as_f64().unwrap() - row.length).abs() < 0.0051);
     }
 }
+
+#[test]
+fn going_back_with_every_tick_changes_no_result() {
+    let folder = folder(&[]);
+    let hash = |flags: &str| {
+        let arguments = format!("run siege --agents 200 --ticks 30{flags}");
+        throng(folder.path(), &arguments).unwrap()["state_hash"].clone()
+    };
+    assert_eq!(hash(" --rollback 3"), hash(""));
+}

@@ -64,6 +64,7 @@ impl ConflictPass<'_, '_> {
             return self.walk_on(agent);
         }
         if may_sidestep
+            && !self.has_dodged_in_vain(agent, other)
             && (self.sidestep(agent, Swerve::SLIGHT) || self.sidestep(agent, Swerve::SHARP))
             || self.settle_near_goal(agent, other)
         {

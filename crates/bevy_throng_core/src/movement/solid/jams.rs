@@ -4,7 +4,7 @@
 use super::{
     SolidFlags,
     conflicts::{AgentIndex, ConflictPass},
-    detour::{Avoided, LOOK_OUT, NEAR_DETOUR},
+    detour::{Avoided, LOOK_OUT, NEAR_DETOUR, WORKER_DETOUR},
 };
 use crate::{action::kind_id::KindId, tick::due::Due};
 use throng_nav::{Area, Direction, RouteStep, Spot};
@@ -18,6 +18,8 @@ const RETURN_SECONDS: u32 = 10;
 /// How long a jam must stand still before a move fails, and how much longer for each who is in it.
 const JAM_SECONDS: u32 = 10;
 const SECONDS_PER_NEIGHBOUR: u32 = 4;
+/// How long one keeps trying ways round the idle who cannot be moved.
+const GOING_ROUND_SECONDS: u32 = 60;
 /// No move waits longer, however others get on.
 const LONGEST_JAM_SECONDS: u32 = 600;
 /// Those within so many cells are in the same jam.
@@ -131,10 +133,37 @@ impl ConflictPass<'_, '_> {
             && !is_untried
             && !step.is_some_and(|step| self.could_trade(agent, step, other))
             && self.is_oldest_in_standstill(agent);
-        if is_hopeless {
+        if is_hopeless && !self.go_round_idle(agent, other) {
             self.give_up(agent, other);
         }
         is_hopeless
+    }
+
+    /// A wide friend may have nowhere to go, and then is as fixed as one who holds its ground.
+    fn go_round_idle(&mut self, agent: AgentIndex, other: AgentIndex) -> bool {
+        let is_early = self.stalled(agent) < GOING_ROUND_SECONDS * self.ground.tick_rate;
+        if !is_early || self.is_on_a_move(other) || self.memory.detours.is_spent() {
+            return false;
+        }
+        let length = |pass: &Self| pass.motion(agent).route.steps().count();
+        let (before, lost) = (length(self), usize::from(self.solid(agent).steps_lost));
+        let range = self
+            .trip(agent)
+            .and_then(|trip| self.goal_range(agent, &trip));
+        let has_way = self.detour(agent, range, Avoided::Still, WORKER_DETOUR);
+        // It stays stalled until it is past, or it could go to and fro for ever.
+        let lost = (lost + length(self))
+            .saturating_sub(before)
+            .min(u16::MAX.into()) as u16;
+        self.change(agent, |solid| solid.steps_lost = lost);
+        has_way
+    }
+
+    /// Whether stepping round one who only stands there has led nowhere for long.
+    pub(super) fn has_dodged_in_vain(&self, agent: AgentIndex, other: AgentIndex) -> bool {
+        self.stalled(agent) >= JAM_SECONDS * self.ground.tick_rate
+            && self.stands(other)
+            && !self.has_trip(other)
     }
 
     /// A jam loses one move at a time, which may free the others, and none while its queue moves.
