@@ -11,7 +11,7 @@ import { chromium } from "playwright-core";
 
 const [site, pictures, ...named] = process.argv.slice(2);
 // The middles of the menu's buttons, on a desktop and on the phone.
-const SCENES = { wander: [47, 60], village: [102, 60], dungeon: [160, 60], colony: [220, 60], siege: [46, 86] };
+const SCENES = { wander: [47, 60], village: [102, 60], dungeon: [160, 60], colony: [220, 60], siege: [46, 86], hills: [99, 86] };
 const [SAVE, LOAD] = [[40, 138], [83, 138]];
 const [MENU, MILLION, SOLID] = [[36, 31], [66, 493], [179, 493]];
 
