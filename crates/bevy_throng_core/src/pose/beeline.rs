@@ -85,9 +85,12 @@ impl Beeline {
         let since = start.saturating_sub(stride.lead.into()).max(old_end) as f64;
         if stride.from == spot.cell {
             self.begin(now);
-        } else if old == spot && old_end as f64 >= now.shown {
+        } else if old == spot && (self.since..=old_end as f64).contains(&now.shown) {
             // The same step, at another pace.
             self.draw(now, self.place(now, now.shown), now.shown);
+        } else if old_end > end || old == spot && now.shown < self.since {
+            // The model has gone back in time, or the line has yet to begin.
+            self.begin(now);
         } else if ![stride.from, stride.before].contains(&old.cell) {
             self.rejoin(now, since);
         } else if now.shown >= since {
@@ -230,7 +233,8 @@ impl Beeline {
             Vec2::from(self.to.at) - Vec2::from(self.from.at),
         );
         let height_of = |cell: Cell| floor_center(grid, cell, now.level_height).y;
-        let is_under_way = time < self.to.time;
+        // The picture trails the model, so it can show a moment before an agent was set down.
+        let is_under_way = time.max(0.0) < self.to.time;
         let (mut length, mut point) = (way.length(), Vec3::new(at.x, 0.0, at.y));
         match self.leap.filter(|_| is_under_way) {
             Some(kind) => {
