@@ -406,6 +406,13 @@ fn workers_go_round_a_wide_friend_who_has_nowhere_to_go() {
     }
 }
 
+#[test]
+fn no_worker_goes_to_and_fro_between_a_guard_and_an_idle_friend() {
+    for seed in [2201, 5080] {
+        play_colony(seed).unwrap();
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(40))]
 
