@@ -22,7 +22,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use throng_scenes::load_scene;
 
 /// The file that today's versions are in. After raising one, name a new file here.
-const NEWEST: &str = "sections/10.save";
+const NEWEST: &str = "sections/11.save";
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Foreman(u8);

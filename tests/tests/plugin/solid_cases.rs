@@ -321,3 +321,37 @@ fn friends_who_fill_a_block_of_cells_in_any_order_all_arrive() {
         all_arrive(&mut sim, &moves, 600);
     }
 }
+
+#[test]
+fn friends_back_out_of_a_passage_so_that_a_wide_one_can_let_another_by() {
+    let map = "#########....\n.............\n##...........\n#########....";
+    let play = |saves_at: u32| {
+        let mut sim = Sim::new(ascii(map));
+        let (wide, walker) = (body(&mut sim, at(2, 1), 2), body(&mut sim, at(4, 1), 1));
+        body(&mut sim, at(4, 2), 1);
+        let trip = sim.start(walker, GoTo::new(at(0, 1)));
+        sim.run(saves_at);
+        assert_goes_on_alike(&mut sim, Sim::open(1), 30);
+        all_arrive(&mut sim, &[trip], 300);
+        assert_ne!(sim.cell(wide), at(2, 1));
+    };
+    [20, 60, 80].into_iter().for_each(play);
+}
+
+#[test]
+fn no_walker_goes_to_and_fro_between_an_enemy_and_idle_friends() {
+    for seed in 0..150 {
+        let (mut sim, rng) = (Sim::open(12), &mut ThrongRng::new(seed, 0));
+        let walker = sim.spawn(at(0, 6), (Solid::default(), Faction::PLAYERS));
+        for cell in Area::new(at(3, 1), at(8, 11)).cells() {
+            match rng.below(10) {
+                0..2 => sim.edit(MapEdit::Set(cell, Terrain::WALL)),
+                2 => _ = enemy(&mut sim, cell),
+                3 | 4 => _ = sim.spawn(cell, (Solid::default(), Faction::PLAYERS)),
+                _ => {}
+            }
+        }
+        let trip = sim.start(walker, GoTo::new(at(11, 6)));
+        all_arrive(&mut sim, &[trip], 400);
+    }
+}

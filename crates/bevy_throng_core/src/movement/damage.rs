@@ -9,7 +9,7 @@ use super::{
     walkers::{Legs, Walkers},
 };
 use crate::{
-    action::{actor::Actor, passes::Select},
+    action::{actor::Actor, intent::TargetKind, passes::Select},
     agent::AgentId,
     diagnostics::Counters,
     route::RouteService,
@@ -22,7 +22,7 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use std::sync::Mutex;
-use throng_nav::Spot;
+use throng_nav::{MapId, MoveClass, Spot};
 
 const ROUTES_PER_JOB: usize = 64;
 /// If more long routes are hit at once, their agents take turns to find new ones.
@@ -54,6 +54,22 @@ fn drop_route(actor: &mut Actor, legs: &mut Legs) {
     actor.void_route();
 }
 
+/// Keeps the cells that an agent aims at on the same floors, in a grid that has been baked again whole.
+fn move_goals(actor: &Actor, hits: &Hits, (zone, map): (Entity, MapId), class: MoveClass) {
+    let pool = actor.context.pool;
+    for (handle, intent) in pool.list(actor.slots.head) {
+        let (TargetKind::Cell | TargetKind::Zone, cell) = (intent.target_kind, intent.aim.cell)
+        else {
+            continue;
+        };
+        if (intent.target_kind == TargetKind::Cell || intent.target == zone)
+            && let Some(cell) = hits.same_floor(Spot { map, cell }, class)
+        {
+            pool.update(handle.index(), |own| own.aim.cell = cell);
+        }
+    }
+}
+
 /// Finds by their positions those who stand on the damage, or walk near it.
 fn check_neighbours(walkers: &mut Walkers, zones: &Zones, hits: &Hits) -> Vec<HitRoute> {
     let all_hit = Mutex::new(Vec::new());
@@ -71,6 +87,9 @@ fn check_neighbours(walkers: &mut Walkers, zones: &Zones, hits: &Hits) -> Vec<Hi
             if let Some(cell) = hits.same_floor(from, class) {
                 let (actor, zone) = (&mut chunk.actor(row), legs.position.zone);
                 actor.wake_pose();
+                if hits.is_upheaved(from) {
+                    move_goals(actor, hits, (zone, from.map), class);
+                }
                 if std::mem::replace(&mut from.cell, cell) != cell {
                     ground.relocate(actor, legs, zone, from);
                 }

@@ -55,9 +55,6 @@ impl ConflictPass<'_, '_> {
         } else if shared == Some(true)
             || self.detour(agent, goal_range, Avoided::Immovable, NEAR_DETOUR)
         {
-            if self.solid(other).holds_ground() {
-                self.doubt_detour(agent);
-            }
             return;
         } else if trip.is_some() && is_patient {
             return self.wait(agent, pause);

@@ -1,5 +1,6 @@
 //! Joining a route again after a step off it, with no search.
 
+use super::floor::Floor;
 use crate::movement::steering::layers::{Surcharges, walking_steps};
 use smallvec::SmallVec;
 use throng_nav::{Cell, ClassView, Direction, Route, RouteStep, STEER_STEP};
@@ -13,6 +14,8 @@ const CAREFUL_LOOK_AHEAD: usize = 6;
 pub(super) struct Ahead<'a> {
     view: ClassView<'a>,
     surcharges: Surcharges<'a>,
+    /// With it, the way back to the route passes nobody who is not on that anyway.
+    bodies: Option<&'a Floor>,
     /// Every step costs the same and no lane matters, so the furthest join that can be made is the best.
     is_even: bool,
     /// From the agent's own on.
@@ -34,7 +37,7 @@ impl<'a> Ahead<'a> {
     #[inline]
     pub(super) fn new(
         view: ClassView<'a>,
-        surcharges: Surcharges<'a>,
+        (surcharges, bodies): (Surcharges<'a>, Option<&'a Floor>),
         from: Cell,
         route: &Route,
     ) -> Self {
@@ -42,6 +45,7 @@ impl<'a> Ahead<'a> {
         let mut ahead = Self {
             view,
             surcharges,
+            bodies,
             is_even,
             cells: SmallVec::new(),
         };
@@ -120,7 +124,10 @@ impl<'a> Ahead<'a> {
             for (direction, steps) in legs {
                 for _ in 0..steps {
                     let next = at.toward(direction, 1);
-                    if !self.view.can_step(at, direction) || avoided.contains(&next) {
+                    if !self.view.can_step(at, direction)
+                        || avoided.contains(&next)
+                        || self.meets_body(next)
+                    {
                         continue 'orders;
                     }
                     (at, sum) = (next, sum + self.cost(direction, next));
@@ -134,6 +141,17 @@ impl<'a> Ahead<'a> {
             }
         }
         best
+    }
+
+    #[inline]
+    fn meets_body(&self, cell: Cell) -> bool {
+        self.bodies.is_some_and(|floor| {
+            let class = self.view.class();
+            let own = class.footprint(self.cells[0].0);
+            let mut covered = class.footprint(cell).cells();
+            covered.any(|cell| floor.at(cell).is_held() && !own.contains(cell))
+                && self.cells.iter().all(|&(on_route, _)| on_route != cell)
+        })
     }
 
     #[inline(always)]

@@ -66,6 +66,8 @@ bitflags::bitflags! {
         const INSISTS = 256;
         /// It has no trip, and is cornered until it is out of somebody's way.
         const LEAVING = 512;
+        /// It has gone round a body on this trip, and a sidestep must not lead it back there.
+        const DETOURED = 1024;
     }
 }
 
@@ -105,8 +107,9 @@ impl Solid {
     pub(crate) fn begin_trip(&mut self, trip: Option<&Intent>) {
         self.stop_waiting();
         (self.stalled_since, self.steps_lost) = (0, 0);
-        self.flags
-            .remove(SolidFlags::CORNERED | SolidFlags::INSISTS | SolidFlags::LEAVING);
+        self.flags.remove(
+            SolidFlags::CORNERED | SolidFlags::INSISTS | SolidFlags::LEAVING | SolidFlags::DETOURED,
+        );
         self.trip_since = trip.map_or(Self::NO_TRIP, |trip| trip.since);
         if let Some(argument) = trip.map(|trip| MoveArgument::unpack(trip.argument)) {
             self.march = argument.tag * u16::from(argument.is_march);

@@ -5,6 +5,7 @@ use super::{
     bend::Ahead,
     detour::Detours,
     floor::{Floor, Occupancy},
+    knots::Knots,
     pushing::PushMemory,
     sidestep::Swerve,
 };
@@ -72,6 +73,7 @@ pub(super) struct ConflictPass<'a, 'b> {
     pool: &'a IntentPool,
     pub(super) enmity: &'a Enmity,
     steering: &'a mut Steering,
+    pub(super) knots: &'a mut Knots,
     /// Whoever stands and has this slot busy is at work.
     pub(super) hands: u64,
     pub(super) ground: Ground<'b>,
@@ -205,11 +207,7 @@ impl<'b> ConflictPass<'_, 'b> {
         let (_, legs, row) = self.columns(index);
         Some(self.ground.ahead(
             view,
-            (
-                &legs.positions[row],
-                &legs.motions[row],
-                self.solid(index).faction,
-            ),
+            (&legs.positions[row], &legs.motions[row], &self.solid(index)),
         ))
     }
 
@@ -312,6 +310,7 @@ impl<'b> ConflictPass<'_, 'b> {
     }
 
     fn run(&mut self, conflicts: &[Conflict], at_gates: impl Iterator<Item = Entity>) {
+        self.undo_knots();
         let mut indices = std::mem::take(&mut self.memory.indices);
         indices.extend(
             conflicts
@@ -362,7 +361,7 @@ pub(super) fn resolve_conflicts(
     mut walkers: Walkers,
     (zones, entities): (Res<Zones>, &Entities),
     (enmity, mut standoffs, mut counters): (Res<Enmity>, ResMut<Standoffs>, ResMut<Counters>),
-    mut steering: ResMut<Steering>,
+    (mut steering, mut knots): (ResMut<Steering>, ResMut<Knots>),
     mut memory: Local<ConflictMemory>,
 ) {
     standoffs.0.clear();
@@ -372,7 +371,7 @@ pub(super) fn resolve_conflicts(
         conflicts.append(&mut scratch.solids.conflicts);
         at_gates.extend(scratch.at_gates.drain(..).filter(|stop| stop.0 == now));
     }
-    if conflicts.is_empty() && at_gates.is_empty() {
+    if conflicts.is_empty() && at_gates.is_empty() && knots.0.is_empty() {
         return memory.conflicts = conflicts;
     }
     let _span = tracing::info_span!("conflicts").entered();
@@ -402,6 +401,7 @@ pub(super) fn resolve_conflicts(
             pool,
             enmity,
             steering: &mut steering,
+            knots: &mut knots,
             hands,
             ground,
             memory,

@@ -1,6 +1,7 @@
 //! A way round bodies that will not move.
 
 use super::{
+    SolidFlags,
     conflicts::{AgentIndex, ConflictPass},
     floor::flanks,
 };
@@ -72,6 +73,11 @@ struct FarDetour {
 impl Detours {
     pub(super) fn is_spent(&self) -> bool {
         self.work >= BUDGET
+    }
+
+    /// Counts another search's work against the budget.
+    pub(super) fn charge(&mut self, cells: u32) {
+        self.work += cells;
     }
 
     /// Returns the tick's work.
@@ -347,7 +353,10 @@ impl ConflictPass<'_, '_> {
                 },
             )
         });
-        self.change(agent, |solid| solid.steps_lost = 0);
+        self.change(agent, |solid| {
+            solid.steps_lost = 0;
+            solid.flags.insert(SolidFlags::DETOURED);
+        });
         if let Some((barred, extra)) =
             barred.zip(steps.checked_sub(replaced).filter(|&extra| extra > 0))
         {

@@ -126,19 +126,6 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// Whether it walks and has long come no nearer. Who is in its way is then looked at, in the pass over conflicts.
-    fn goes_to_and_fro(&self, legs: &LegColumns, row: usize) -> bool {
-        legs.solids
-            .as_ref()
-            .map(|solids| solids[row])
-            .is_some_and(|solid| {
-                solid.stalled_since != 0
-                    && solid.waiting_since == 0
-                    && crate::tick::elapsed(solid.stalled_since, self.tick())
-                        >= super::jams::JAM_SECONDS * self.tick_rate
-            })
-    }
-
     fn ask_for(&mut self, legs: &mut LegColumns, row: usize, agent: Entity, due: &mut Due) {
         let (Spot { map, cell: from }, now) = (legs.positions[row].spot, self.tick());
         let Some((floor, mut direction)) = self.plain_step(legs, row) else {
@@ -146,7 +133,7 @@ impl<'a> Ground<'a> {
         };
         // One whose step ends in this tick may be gone by the agent's turn.
         let next = floor.at(from.toward(direction, 1));
-        if next.is_held() && next.beat() != now as u8 % 8 && !self.goes_to_and_fro(legs, row) {
+        if next.is_held() && next.beat() != now as u8 % 8 {
             direction = self
                 .sidestep(agent, &mut legs.row(row), floor, Swerve::SLIGHT)
                 .unwrap_or(direction);

@@ -63,9 +63,9 @@ impl ConflictPass<'_, '_> {
         if barring.is_none() && goes_on && self.make_room(agent, step, Force::Gentle).is_ok() {
             return self.walk_on(agent);
         }
-        if may_sidestep
-            && !self.has_dodged_in_vain(agent, other)
-            && (self.sidestep(agent, Swerve::SLIGHT) || self.sidestep(agent, Swerve::SHARP))
+        if self.look_for_knot(agent)
+            || may_sidestep
+                && (self.sidestep(agent, Swerve::SLIGHT) || self.sidestep(agent, Swerve::SHARP))
             || self.settle_near_goal(agent, other)
         {
             return;

@@ -16,11 +16,10 @@ const IDLE_SECONDS: u32 = 3;
 /// How long one who was pushed tries to get back to where it stood.
 const RETURN_SECONDS: u32 = 10;
 /// How long a jam must stand still before a move fails, and how much longer for each who is in it.
-pub(super) const JAM_SECONDS: u32 = 10;
+const JAM_SECONDS: u32 = 10;
 const SECONDS_PER_NEIGHBOUR: u32 = 4;
 /// How long one keeps trying ways round the idle who cannot be moved.
 const GOING_ROUND_SECONDS: u32 = 60;
-const DOUBTED_STEPS: u16 = 8;
 /// No move waits longer, however others get on.
 const LONGEST_JAM_SECONDS: u32 = 600;
 /// Those within so many cells are in the same jam.
@@ -105,7 +104,7 @@ impl ConflictPass<'_, '_> {
     }
 
     /// Whether it has a move, and does not only go back or out of the way.
-    fn is_on_a_move(&self, agent: AgentIndex) -> bool {
+    pub(super) fn is_on_a_move(&self, agent: AgentIndex) -> bool {
         self.has_trip(agent) && !self.solid(agent).flags.contains(SolidFlags::LEAVING)
     }
 
@@ -158,23 +157,6 @@ impl ConflictPass<'_, '_> {
             .min(u16::MAX.into()) as u16;
         self.change(agent, |solid| solid.steps_lost = lost);
         has_way
-    }
-
-    /// A sidestep knows nothing of bodies further on, and may lead back to the one that a detour goes round. So the
-    /// agent counts as stalled until it is some steps on, and one who goes to and fro is found out.
-    pub(super) fn doubt_detour(&mut self, agent: AgentIndex) {
-        let now = self.now;
-        self.change(agent, |solid| {
-            solid.stall(now);
-            solid.steps_lost = DOUBTED_STEPS;
-        });
-    }
-
-    /// Whether stepping round one who only stands there has led nowhere for long.
-    pub(super) fn has_dodged_in_vain(&self, agent: AgentIndex, other: AgentIndex) -> bool {
-        self.stalled(agent) >= JAM_SECONDS * self.ground.tick_rate
-            && self.stands(other)
-            && !self.has_trip(other)
     }
 
     /// A jam loses one move at a time, which may free the others, and none while its queue moves.

@@ -15,14 +15,17 @@ mod free_steps;
 mod giving_way;
 mod jams;
 mod knock_back;
+mod knots;
 mod making_way;
 pub(crate) mod placing;
 mod pushing;
+mod puzzle;
 mod questions;
 pub(super) mod rank;
 mod read;
 mod record_v1;
 mod record_v2;
+mod record_v3;
 mod set_cell;
 mod sidestep;
 pub(super) mod stance;
@@ -52,6 +55,7 @@ pub(super) fn build(app: &mut App) {
     );
     app.init_resource::<SolidSettings>()
         .init_resource::<Standoffs>()
+        .init_resource::<knots::Knots>()
         .add_turn(FirstStep, Turn::MOVEMENT, steps)
         .add_store::<store::SolidStore>();
 }

@@ -1,11 +1,12 @@
 //! Stepping round whoever is in the way, which needs only the floor and the agent's own route.
 
 use super::{
+    Solid, SolidFlags,
     bend::{Ahead, Bend, could_be_cheap},
     floor::Floor,
 };
 use crate::{
-    agent::{Faction, Position},
+    agent::Position,
     movement::{
         Motion,
         hits::SHORT,
@@ -46,14 +47,16 @@ impl<'a> Ground<'a> {
     pub(super) fn ahead(
         &self,
         view: ClassView<'a>,
-        (position, motion, faction): (&Position, &Motion, Faction),
+        (position, motion, solid): (&Position, &Motion, &Solid),
     ) -> Ahead<'a> {
         let is_steered =
             motion.flags.contains(MotionFlags::STEERED) && !self.is_trading_queue(position.spot);
-        let surcharges = self
-            .layers
-            .surcharges(position, (motion.class, faction), is_steered);
-        Ahead::new(view, surcharges, position.cell(), &motion.route)
+        let surcharges =
+            self.layers
+                .surcharges(position, (motion.class, solid.faction), is_steered);
+        let is_wary = solid.flags.contains(SolidFlags::DETOURED);
+        let bodies = self.floors.get(position.spot.map).filter(|_| is_wary);
+        Ahead::new(view, (surcharges, bodies), position.cell(), &motion.route)
     }
 
     /// Makes the route begin with a step to a free cell beside its next, if there is one that will do.
@@ -82,8 +85,7 @@ impl<'a> Ground<'a> {
             is_free.then_some(way)
         });
         ways[0].or(ways[1])?;
-        let faction = legs.solid.as_ref()?.faction;
-        let ahead = self.ahead(view, (legs.position, legs.motion, faction));
+        let ahead = self.ahead(view, (legs.position, legs.motion, legs.solid.as_deref()?));
         let avoided = [from.cell, from.cell.toward(heading, 1)];
         let bend = |way: Option<Direction>| {
             ahead

@@ -3,8 +3,10 @@
 use super::{
     Solid, SolidFlags, SolidSettings,
     floor::{LONGEST_TRAIL, Occupancy},
+    knots::{Knot, Knots},
     record_v1::{self, SolidRecord},
-    record_v2::{Record, StallRecord},
+    record_v2::{self, StallRecord},
+    record_v3::{KnotRecord, Record},
 };
 use crate::{
     agent::{Agent, Position},
@@ -22,7 +24,7 @@ pub(super) struct SolidStore;
 
 impl Store for SolidStore {
     const IS_STORED_BY_POSITION: bool = true;
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const IS_HASHED_IN_STRETCHES: bool = true;
     /// Before the walkers are put on open cells, which depends on their sides.
     const TURN: Turn = Turn::SOLIDS;
@@ -73,34 +75,68 @@ impl Store for SolidStore {
                 march: solid.march,
             }),
         };
-        let mut progress = capture.rows(|_, _, solid: &Solid| StallRecord {
-            stalled_since: solid.stalled_since,
-            steps_lost: solid.steps_lost,
-            is_cornered: solid.flags.contains(SolidFlags::CORNERED),
-            is_leaving: solid.flags.contains(SolidFlags::LEAVING),
-            insists: solid.flags.contains(SolidFlags::INSISTS),
-        });
-        progress.retain(|(_, own)| *own != StallRecord::default());
-        Record { bodies, progress }
+        let (mut progress, mut detoured) = (Vec::new(), Vec::new());
+        for (agent, solid) in capture.rows(|_, _, solid: &Solid| solid) {
+            let stall = StallRecord {
+                stalled_since: solid.stalled_since,
+                steps_lost: solid.steps_lost,
+                is_cornered: solid.flags.contains(SolidFlags::CORNERED),
+                is_leaving: solid.flags.contains(SolidFlags::LEAVING),
+                insists: solid.flags.contains(SolidFlags::INSISTS),
+            };
+            progress.extend((stall != StallRecord::default()).then_some((agent, stall)));
+            detoured.extend(
+                solid
+                    .flags
+                    .contains(SolidFlags::DETOURED)
+                    .then_some((agent, ())),
+            );
+        }
+        let rest = record_v2::Record { bodies, progress };
+        let knots = world.resource::<Knots>().0.iter().filter(|_| has_all);
+        let knots = Vec::from_iter(knots.map(|knot| {
+            KnotRecord {
+                members: Vec::from_iter(
+                    knot.members
+                        .iter()
+                        .map(|&(agent, cell)| (capture.entity(agent), cell)),
+                ),
+                slides: Vec::from_iter(knot.slides.iter().map(|&(body, way)| (body, way as u8))),
+                delay: knot.delay,
+            }
+        }));
+        Record {
+            rest,
+            detoured,
+            knots,
+        }
     }
 
     fn migrate(old: OldData) -> Result<Record, String> {
-        match old.version() {
-            1 => old.read().map(|bodies| Record {
-                bodies,
+        let rest = match old.version() {
+            1 => record_v2::Record {
+                bodies: old.read()?,
                 progress: Vec::new(),
-            }),
-            _ => old.refuse(),
-        }
+            },
+            2 => old.read()?,
+            _ => return old.refuse(),
+        };
+        Ok(Record {
+            rest,
+            ..Record::default()
+        })
     }
 
     fn prepare(
         Record {
-            bodies: record,
-            progress,
+            rest,
+            detoured,
+            knots,
         }: Record,
         incoming: &Incoming,
     ) -> Result<Apply, LoadError> {
+        let (record, progress) = (rest.bodies, rest.progress);
+        incoming.expect_members(&detoured)?;
         incoming.expect_members(&progress)?;
         incoming.expect_members(&record.sides)?;
         incoming.expect_members(&record.solids)?;
@@ -118,7 +154,9 @@ impl Store for SolidStore {
             apply(restore, record);
             // A part that is loaded begins its trips again.
             if restore.is_whole() {
-                restore.finally(|restore| apply_progress(restore, progress));
+                restore.finally(|restore| apply_progress(restore, progress, detoured));
+                let knots = Vec::from_iter(knots.into_iter().map(|saved| knot(restore, saved)));
+                restore.world.insert_resource(Knots(knots));
             }
         }))
     }
@@ -164,7 +202,25 @@ impl Store for SolidStore {
     }
 }
 
-fn apply_progress(restore: &mut Restore, progress: Rows<StallRecord>) {
+fn knot(restore: &Restore, saved: KnotRecord) -> Knot {
+    let (members, slides) = (saved.members.into_iter(), saved.slides.into_iter());
+    Knot {
+        members: members
+            .map(|(agent, cell)| (restore.entity(agent), cell))
+            .collect(),
+        slides: slides
+            .map(|(body, turn)| (body, Direction::East.turned(turn % 8)))
+            .collect(),
+        delay: saved.delay.min(u16::MAX.into()),
+    }
+}
+
+fn apply_progress(restore: &mut Restore, progress: Rows<StallRecord>, detoured: Rows<()>) {
+    for (agent, ()) in detoured {
+        if let Some(mut solid) = restore.world.get_mut::<Solid>(restore.entity(agent)) {
+            solid.flags.insert(SolidFlags::DETOURED);
+        }
+    }
     for (agent, saved) in progress {
         if let Some(mut solid) = restore.world.get_mut::<Solid>(restore.entity(agent)) {
             (solid.stalled_since, solid.steps_lost) = (saved.stalled_since, saved.steps_lost);
