@@ -15,11 +15,12 @@ use bevy_throng_core::{
 };
 use bevy_throng_plan::Drafted;
 use smallvec::SmallVec;
+use std::sync::OnceLock;
 
 /// The side of the squares in which those who hold their ground are noted.
 const SQUARE: u16 = 16;
 
-pub(super) type Classes = SmallVec<[MoveClass; 4]>;
+type Classes = SmallVec<[MoveClass; 4]>;
 
 #[derive(QueryData)]
 pub(super) struct Body {
@@ -63,39 +64,51 @@ impl Bodies<'_, '_> {
 
 #[derive(Default)]
 pub(super) struct Census {
-    classes: Option<EntityHashMap<Classes>>,
-    /// Those who are wide, and those who are not on the floor. Both are read with the classes.
+    shapes: OnceLock<Shapes>,
+    held_squares: OnceLock<HashSet<(Entity, Cell)>>,
+}
+
+#[derive(Default)]
+pub(super) struct Shapes {
+    /// By zone, sorted.
+    classes: EntityHashMap<Classes>,
+    /// Those who are wide, and those who are not on the floor.
     pub(super) wide: Vec<Entity>,
     pub(super) ghosts: Vec<Entity>,
-    held_squares: Option<HashSet<(Entity, Cell)>>,
 }
 
 impl Census {
-    /// The classes of the agents in a zone, sorted.
-    pub(super) fn classes(&mut self, bodies: &Bodies, zone: Entity) -> Classes {
-        let all = self.classes.get_or_insert_with(|| {
-            let (mut all, mut last) = (EntityHashMap::<Classes>::default(), None);
+    pub(super) fn shapes(&self, bodies: &Bodies) -> &Shapes {
+        self.shapes.get_or_init(|| {
+            let (mut all, mut last) = (Shapes::default(), None);
             bodies.all.iter().for_each(|body| {
                 let own @ (zone, class) = (body.position.zone(), body.motion.class());
-                self.wide.extend((class.side() > 1).then_some(body.entity));
-                self.ghosts
+                all.wide.extend((class.side() > 1).then_some(body.entity));
+                all.ghosts
                     .extend((!body.motion.is_solid()).then_some(body.entity));
                 if last.replace(own) != Some(own)
-                    && let known = all.entry(zone).or_default()
+                    && let known = all.classes.entry(zone).or_default()
                     && let Err(place) = known.binary_search(&class)
                 {
                     known.insert(place, class);
                 }
             });
             all
-        });
-        all.get(&zone).cloned().unwrap_or_default()
+        })
+    }
+
+    /// The classes of the agents in a zone, sorted.
+    pub(super) fn classes(&self, bodies: &Bodies, zone: Entity) -> &[MoveClass] {
+        self.shapes(bodies)
+            .classes
+            .get(&zone)
+            .map_or(&[], |all| all)
     }
 
     /// Whether somebody may hold its ground in an area, or within a square of it.
-    pub(super) fn has_holder_near(&mut self, bodies: &Bodies, zone: Entity, area: Area) -> bool {
+    pub(super) fn has_holder_near(&self, bodies: &Bodies, zone: Entity, area: Area) -> bool {
         let square = |cell: Cell| Cell::new(cell.x / SQUARE, cell.y / SQUARE);
-        let held = self.held_squares.get_or_insert_with(|| {
+        let held = self.held_squares.get_or_init(|| {
             let mut held = HashSet::new();
             bodies.all.iter().for_each(|body| {
                 if body.solid.is_some_and(Solid::holds_ground) {

@@ -6,9 +6,11 @@ use super::{
     areas::point,
     backoff::back_off,
     barrier::{Barrier, MOST_BARRIERS},
-    closure::{Closure, closes},
+    census::Bodies,
+    closure::{Closure, ComingEdits, closes},
     dispatcher::{Dispatcher, Notice},
     errand::{Chore, Errand, Purpose, Stop},
+    view::BoardView,
     worker::Ticket,
 };
 use bevy_ecs::prelude::*;
@@ -37,17 +39,53 @@ enum HoldUp {
     },
 }
 
+fn stops(errand: &Errand) -> impl Iterator<Item = Stop> {
+    let fetches = (0..errand.lots.len()).filter(|&lot| !errand.lots[lot].is_in_hand());
+    fetches.map(Stop::Fetch).chain([Stop::Destination])
+}
+
+/// One that has only to be finished is not walked to in vain.
+fn is_worked(view: BoardView, job: Entity) -> bool {
+    view.posted(job).is_some_and(|(posting, job)| {
+        posting.progress >= view.world.clock.ticks_in_millis(job.millis).max(1)
+    })
+}
+
+/// Whether [`vet`] would find nothing while there are no barriers. It changes nothing, so any thread can ask.
+pub(super) fn is_plain(view: BoardView, bodies: &Bodies, agent: Entity, errand: &Errand) -> bool {
+    let Ok((_, at, motion, _)) = view.world.staff.get(agent) else {
+        return false;
+    };
+    let is_near_holder = |(zone, site): (Entity, Area)| {
+        zone == at.zone()
+            && view
+                .board
+                .census
+                .has_holder_near(bodies, zone, site.union(point(at.cell())))
+    };
+    let may_wait = |job| {
+        let edits = ComingEdits::default();
+        closure_of(view, bodies, &edits, job).is_some_and(|closure| {
+            is_worked(view, job)
+                || view
+                    .worker(agent)
+                    .is_none_or(|own| closure.awaited(&own, bodies).is_some())
+        })
+    };
+    let mut sites = stops(errand).filter_map(|stop| view.site(errand, stop));
+    !(motion.is_solid() && sites.any(is_near_holder)
+        || matches!(errand.purpose, Purpose::Job(job) if may_wait(job)))
+}
+
 /// Whether an errand that is about to be given must not be. The board then knows why, and offers it no more.
 pub(super) fn vet(dispatcher: &mut Dispatcher, agent: Entity, errand: &Errand) -> bool {
-    let fetches = (0..errand.lots.len()).filter(|&lot| !errand.lots[lot].is_in_hand());
-    let mut stops = fetches.map(Stop::Fetch).chain([Stop::Destination]);
     let is_solid = dispatcher
         .world
         .staff
         .get(agent)
         .is_ok_and(|own| own.2.is_solid());
     if is_solid
-        && stops.any(|stop| {
+        && stops(errand).any(|stop| {
             let site = dispatcher.board_view().site(errand, stop);
             site.is_some_and(|site| is_barred(dispatcher, agent, site, false) == Some(true))
         })
@@ -57,14 +95,12 @@ pub(super) fn vet(dispatcher: &mut Dispatcher, agent: Entity, errand: &Errand) -
     let Purpose::Job(job) = errand.purpose else {
         return false;
     };
-    // One that has only to be finished is not walked to in vain.
-    let is_worked = dispatcher
-        .board_view()
-        .posted(job)
-        .is_some_and(|(posting, job)| {
-            posting.progress >= dispatcher.world.clock.ticks_in_millis(job.millis).max(1)
-        });
-    match hold_up(dispatcher, agent, job, is_worked) {
+    match hold_up(
+        dispatcher,
+        agent,
+        job,
+        is_worked(dispatcher.board_view(), job),
+    ) {
         Some(HoldUp::Awaits(other)) => await_job(dispatcher, job, other),
         Some(HoldUp::Occupied { builder, others })
             if !others.is_empty() || builder.as_ref().is_some_and(|own| own.1.is_empty()) =>
@@ -150,7 +186,7 @@ fn is_barred(
     has_failed: bool,
 ) -> Option<bool> {
     let (_, at, motion, faction) = dispatcher.world.staff.get(agent).ok()?;
-    let (board, bodies) = (&mut *dispatcher.board, &dispatcher.bodies);
+    let (board, bodies) = (&*dispatcher.board, &dispatcher.bodies);
     let looks = motion.is_solid()
         && zone == at.zone()
         && board.barriers.len() < MOST_BARRIERS
@@ -178,28 +214,41 @@ fn is_barred(
     Some(true)
 }
 
+fn closure_of<'a, 'w, 's>(
+    view: BoardView<'a, 'w, 's>,
+    bodies: &Bodies,
+    edits: &'a ComingEdits,
+    job: Entity,
+) -> Option<Closure<'a, 'w, 's>> {
+    let (terrain, place) = (
+        view.world.jobs.get(job).ok()?.leaves?,
+        view.board.postings.get(&job)?.place?,
+    );
+    let grid = view.world.zones.grid(place.0)?;
+    grid.table()
+        .classes()
+        .find(|&class| closes(grid, class, terrain))?;
+    Closure::of(
+        view,
+        edits,
+        (job, place),
+        view.board.census.classes(bodies, place.0),
+    )
+}
+
 fn hold_up(
-    dispatcher: &mut Dispatcher,
+    dispatcher: &Dispatcher,
     builder: Entity,
     job: Entity,
     heeds_bodies: bool,
 ) -> Option<HoldUp> {
-    let (terrain, place) = (
-        dispatcher.world.jobs.get(job).ok()?.leaves?,
-        dispatcher.board.postings.get(&job)?.place?,
-    );
-    let grid = dispatcher.world.zones.grid(place.0)?;
-    grid.table()
-        .classes()
-        .find(|&class| closes(grid, class, terrain))?;
-    let classes = dispatcher.board.census.classes(&dispatcher.bodies, place.0);
     let (view, bodies, actors) = (
         dispatcher.board_view(),
         &dispatcher.bodies,
         &dispatcher.actors,
     );
     let (closure, own) = (
-        Closure::of(view, &dispatcher.edits, (job, place), &classes)?,
+        closure_of(view, bodies, &dispatcher.edits, job)?,
         view.worker(builder)?,
     );
     if let Some(other) = closure.awaited(&own, bodies) {
@@ -221,7 +270,7 @@ fn hold_up(
         let others = class
             .footprint(cell)
             .cells()
-            .filter_map(|cell| bodies.crowd.occupant(place.0, cell));
+            .filter_map(|cell| bodies.crowd.occupant(closure.zone, cell));
         Vec::from_iter(others.filter(|&other| other != builder))
     };
     let stays = |&other: &Entity| bodies.post_against(other, faction).is_some();
@@ -246,8 +295,10 @@ fn hold_up(
             && ![Slot::LEGS, Slot::HANDS]
                 .into_iter()
                 .any(|slot| actors.is_busy(body.entity, slot));
+        // One who could not get to the last may have been kept from it by the others.
+        let is_hemmed_in = dispatcher.failures_in_a_row(body.entity) % 2 == 1;
         let refuge = may_be_asked
-            .then(|| closure.refuge(&body, &taken, bodies))
+            .then(|| closure.refuge(&body, (&taken, is_hemmed_in), bodies))
             .flatten();
         taken.extend(refuge.map(|cell| body.motion.class().footprint(cell)));
         (body.entity, refuge)

@@ -55,7 +55,7 @@ impl Closure<'_, '_, '_> {
                 && body.entity != builder
                 && !bodies.is_enemy(body, faction)
         };
-        let census = &self.board.board.census;
+        let census = self.board.board.census.shapes(bodies);
         let narrow = self
             .losses
             .iter()
@@ -83,7 +83,13 @@ impl Closure<'_, '_, '_> {
     }
 
     /// Where one who is in the way is out of it, and clear of others and of what is `taken`. It is near, but leaves the builder room.
-    pub(super) fn refuge(&self, body: &BodyItem, taken: &[Area], bodies: &Bodies) -> Option<Cell> {
+    /// For one who is hemmed in, it is simply the nearest.
+    pub(super) fn refuge(
+        &self,
+        body: &BodyItem,
+        (taken, is_hemmed_in): (&[Area], bool),
+        bodies: &Bodies,
+    ) -> Option<Cell> {
         let class = body.motion.class();
         let loss = self.losses.iter().find(|loss| {
             loss.view.class() == class && loss.view.is_in(body.position.cell(), loss.region)
@@ -91,6 +97,12 @@ impl Closure<'_, '_, '_> {
         let cells = flood(loss.view, loss.outside?, MOST_REFUGES, |cell| {
             self.is_left(loss, cell)
         });
+        if is_hemmed_in {
+            let from = body.position.cell();
+            return cells
+                .into_iter()
+                .min_by_key(|cell| cell.squared_distance(from));
+        }
         cells.into_iter().min_by_key(|&cell| {
             let body = class.footprint(cell);
             let is_taken = taken.iter().any(|other| other.intersection(body).is_some())

@@ -5,7 +5,7 @@ use super::{
     crews::WaitingSpot,
     dispatcher::{Dispatcher, Notice},
     errand::{Chore, Errand, Purpose},
-    hold_ups::vet,
+    hold_ups::{is_plain, vet},
     offers::Offer,
     rematching::{spread_gains, sweep},
     stack::Lot,
@@ -42,20 +42,32 @@ impl Seeker {
     }
 }
 
+/// A seeker's best offer, and what it would come to.
+struct Prospect {
+    offer: Offer,
+    errand: Errand,
+    is_plain: bool,
+}
+
 impl Dispatcher<'_, '_> {
     /// Every possible pair has one of the seekers in it, so the best of their offers is the best of all.
     pub(super) fn match_up(&mut self, searchers: &mut PerThread<SiteSearcher>) {
         let seekers = self.draw_seekers().into_iter();
-        // Each with its best offer, and the errand that this would be.
         let mut prospects = Vec::from_iter(seekers.map(|seeker| (seeker, None)));
-        let view = self.board_view();
+        let (view, bodies) = (self.board_view(), &self.bodies);
         searchers.for_each(
             &mut prospects,
             SEEKERS_PER_JOB,
             |(seeker, prospect), searcher| {
-                let offer = seeker.best(view, searcher);
-                *prospect =
-                    offer.and_then(|offer| Some((offer, view.plan_offer(&offer, searcher)?)));
+                *prospect = seeker.best(view, searcher).and_then(|offer| {
+                    let errand = view.plan_offer(&offer, searcher)?;
+                    let is_plain = is_plain(view, bodies, offer.ticket.agent, &errand);
+                    Some(Prospect {
+                        offer,
+                        errand,
+                        is_plain,
+                    })
+                });
             },
         );
         // Pairing reads only a worker's failures, and being aimed, deferred or called off is none.
@@ -63,12 +75,12 @@ impl Dispatcher<'_, '_> {
         spread_gains(self);
     }
 
-    fn pair(&mut self, mut prospects: Vec<(Seeker, Option<(Offer, Errand)>)>) {
+    fn pair(&mut self, mut prospects: Vec<(Seeker, Option<Prospect>)>) {
         let mut ranked = BinaryHeap::new();
         let mut unmatched = Vec::new();
         for (place, &(seeker, ref prospect)) in prospects.iter().enumerate() {
             match prospect {
-                Some((offer, _)) => ranked.push(Reverse((*offer, seeker, place))),
+                Some(own) => ranked.push(Reverse((own.offer, seeker, place))),
                 None => unmatched.push(seeker),
             }
         }
@@ -78,11 +90,14 @@ impl Dispatcher<'_, '_> {
         while let Some(Reverse((mut offer, seeker, place))) = ranked.pop() {
             let is_free = self.board.is_unanswered(offer.ticket);
             // Items and room only dwindle meanwhile, so what is still there is still the nearest.
-            let mut errand = prospects[place].1.take().map(|own| own.1).filter(|errand| {
+            let prospect = prospects[place].1.take().filter(|Prospect { errand, .. }| {
                 is_free
                     && self.is_possible(errand)
                     && self.begins(errand).is_none_or(|own| !begun.contains(&own))
             });
+            let is_plain =
+                self.board.barriers.is_empty() && prospect.as_ref().is_some_and(|own| own.is_plain);
+            let mut errand = prospect.map(|own| own.errand);
             if errand.is_none() && !(is_free && self.board_view().holds(&offer)) {
                 let Some(next) = self.search(|view, searcher| seeker.best(view, searcher)) else {
                     unmatched.push(seeker);
@@ -101,7 +116,7 @@ impl Dispatcher<'_, '_> {
                 unmatched.push(seeker);
                 continue;
             };
-            if vet(self, offer.ticket.agent, &errand) {
+            if !is_plain && vet(self, offer.ticket.agent, &errand) {
                 hold_ups += 1;
                 match seeker {
                     _ if hold_ups <= MOST_HOLD_UPS => {

@@ -38,12 +38,6 @@ enum Listed<'a> {
     Strays(ItemKind, Level, &'a Sites<Shelf>),
 }
 
-fn has_any<K: Copy + Ord>(sites: &Sites<K>, query: SiteQuery) -> bool {
-    sites
-        .in_reach(query, |_, _| ControlFlow::Break(()))
-        .is_some()
-}
-
 /// The highest cost, after a `way` that is known, at which one of this rank could be better than `best`.
 fn ceiling(best: Option<Offer>, rank: Rank, way: u64) -> Option<u64> {
     match best {
@@ -69,7 +63,7 @@ impl<'a> BoardView<'a, '_, '_> {
                 // Most lists have nothing near enough, which is quicker to tell than whether there are items or room.
                 Listed::Jobs(terms, sites)
                     if terms.missing.is_empty()
-                        || has_any(sites, query) && self.lack(&own, terms).is_none() =>
+                        || sites.has_any_in_reach(query) && self.lack(&own, terms).is_none() =>
                 {
                     let accepts = |cell, (id, job)| {
                         own.may_use(reach, cell)
@@ -80,7 +74,7 @@ impl<'a> BoardView<'a, '_, '_> {
                     found.map(|found| (found.cost, Chore::Job(found.key.0, found.key.1)))
                 }
                 Listed::Strays(kind, level, sites)
-                    if has_any(sites, query) && self.can_store(&own, kind, level) =>
+                    if sites.has_any_in_reach(query) && self.can_store(&own, kind, level) =>
                 {
                     let found = searcher.nearest(sites, query, |cell, shelf| {
                         self.may_visit(&own, reach, (cell, shelf), kind)

@@ -216,14 +216,9 @@ impl<'a> Closure<'a, '_, '_> {
         else {
             return false;
         };
-        // Of two that await each other, one goes. Each has looked again by then, since a wait may be stale.
+        // Of those that await each other, one goes. Each has looked again by then, since a wait may be stale.
         let board = self.board.board;
-        if board
-            .postings
-            .get(&self.entity)
-            .is_some_and(|own| own.awaits == Some(other))
-            && board.awaits(other, self.entity)
-        {
+        if board.awaits(self.entity, self.entity) && board.awaits(other, self.entity) {
             return false;
         }
         let terms = posting.terms(other, job, self.board.items);

@@ -5,8 +5,8 @@
 //! fills it too.
 
 use super::{
-    ItemKind, Stack, Stow, areas::stands, board::Board, dispatcher::Dispatcher, offers::break_if,
-    reach::Reach, shelves::stow, view::BoardView,
+    ItemKind, Stack, Stow, areas::stands, dispatcher::Dispatcher, offers::break_if, reach::Reach,
+    shelves::stow, view::BoardView,
 };
 use bevy_ecs::prelude::*;
 use bevy_throng_core::{
@@ -68,8 +68,7 @@ pub(super) fn review(dispatcher: &mut Dispatcher, job: Entity) -> Option<()> {
             .clone()
             .filter(|terms| !terms.missing.is_empty()),
     ) {
-        let Board { census, .. } = &mut *dispatcher.board;
-        let classes = census.classes(&dispatcher.bodies, zone);
+        let classes = dispatcher.board.census.classes(&dispatcher.bodies, zone);
         let view = dispatcher.board_view();
         let supplies = classes
             .iter()

@@ -12,6 +12,8 @@ const ALL: Area = Area {
     max: Cell::new(SIDE - 1, SIDE - 1),
 };
 const MOST_SECONDS: u32 = 900;
+/// A wide one who can stand on more cells than this is taken to be able to make way.
+const LITTLE_ROOM: usize = 12;
 
 type Cells = BTreeSet<Cell>;
 
@@ -75,40 +77,59 @@ impl Scene {
         }
     }
 
-    fn flood(&self, class: MoveClass, from: Cell, heeds_guards: bool) -> Cells {
-        // A wide one with next to no room to move is as bad as a guard.
-        let is_wedged = |own: &Body| {
-            own.class.side() > 1
-                && own.cell != from
-                && self.flood(own.class, own.cell, false).len() < 5
-        };
+    /// Where one could walk if only the map and perhaps the guards were in its way.
+    fn region(&self, class: MoveClass, from: Cell, heeds_guards: bool) -> Cells {
         let guards = Vec::from_iter(
             self.bodies
                 .iter()
-                .filter(|own| heeds_guards && (own.is_guard || is_wedged(own))),
+                .filter(|own| heeds_guards && own.is_guard),
         );
-        let is_guarded = |cell| {
-            guards
-                .iter()
-                .any(|own| own.class.footprint(own.cell).contains(cell))
-        };
         let fits = |cell| {
-            class
-                .footprint(cell)
-                .cells()
-                .all(|own| self.grid.is_open(MoveClass::WALKER, own) && !is_guarded(own))
+            let is_free = |own| {
+                self.grid.is_open(MoveClass::WALKER, own)
+                    && guards.iter().all(|guard| guard.cell != own)
+            };
+            class.footprint(cell).cells().all(is_free)
         };
         let (mut seen, mut open) = (Cells::new(), vec![from]);
         while let Some(cell) = open.pop() {
             if fits(cell) && seen.insert(cell) {
-                open.extend(
-                    [(1, 0), (0, 1), (-1, 0), (0, -1)]
-                        .into_iter()
-                        .filter_map(|(x, y)| cell.offset(x, y)),
-                );
+                open.extend(beside(cell));
             }
         }
         seen
+    }
+
+    /// With the guards it also heeds wide friends who have little room, and tries every way of moving those.
+    fn flood(&self, class: MoveClass, from: Cell, heeds_guards: bool) -> Cells {
+        let is_wide_friend = |own: &&Body| heeds_guards && own.class.side() > 1 && own.cell != from;
+        let friends = self.bodies.iter().filter(is_wide_friend);
+        let friends =
+            friends.map(|own| (own.class, own.cell, self.region(own.class, own.cell, true)));
+        let mut all = vec![(class, from, self.region(class, from, heeds_guards))];
+        all.extend(friends.filter(|own| own.2.len() <= LITTLE_ROOM));
+        if all.len() == 1 {
+            return all.remove(0).2;
+        }
+        let (mut seen, mut open) = (
+            BTreeSet::new(),
+            vec![Vec::from_iter(all.iter().map(|own| own.1))],
+        );
+        while let Some(layout) = open.pop() {
+            let covered = |one: usize| all[one].0.footprint(layout[one]);
+            let fits = |one: usize| {
+                all[one].2.contains(&layout[one])
+                    && (0..one).all(|other| covered(one).intersection(covered(other)).is_none())
+            };
+            if (0..all.len()).all(fits) && seen.insert(layout.clone()) {
+                for (one, &cell) in layout.iter().enumerate() {
+                    open.extend(
+                        beside(cell).map(|to| [&layout[..one], &[to], &layout[one + 1..]].concat()),
+                    );
+                }
+            }
+        }
+        seen.into_iter().map(|layout| layout[0]).collect()
     }
 
     fn serves(&self, class: MoveClass, cells: &Cells, site: Area) -> bool {
@@ -257,6 +278,11 @@ impl Scene {
             })
             .collect()
     }
+}
+
+fn beside(cell: Cell) -> impl Iterator<Item = Cell> {
+    let ways = [(1, 0), (0, 1), (-1, 0), (0, -1)].into_iter();
+    ways.filter_map(move |(x, y)| cell.offset(x, y))
 }
 
 /// Rooms with doors and gaps, and rubble.
@@ -411,6 +437,18 @@ fn no_worker_goes_to_and_fro_between_a_guard_and_an_idle_friend() {
     for seed in [2201, 5080] {
         play_colony(seed).unwrap();
     }
+}
+
+#[test]
+fn workers_and_wide_friends_undo_their_knots() {
+    for seed in [2882, 3432, 3501, 4153, 4682, 6247, 6728, 8603, 9300] {
+        play_colony(seed).unwrap();
+    }
+}
+
+#[test]
+fn three_walls_do_not_await_each_other_by_turns() {
+    play_colony(5598).unwrap();
 }
 
 proptest! {

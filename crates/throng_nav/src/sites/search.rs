@@ -94,6 +94,15 @@ impl SiteSearcher {
 }
 
 impl<K: Copy + Ord> Sites<K> {
+    /// Whether [`in_reach`](Self::in_reach) would show any.
+    pub fn has_any_in_reach(&self, query: SiteQuery) -> bool {
+        regions(self, &query).into_iter().any(|region| {
+            let mut walk = Walk::new(&query, region);
+            walk.begin(self);
+            walk.has_any()
+        })
+    }
+
     /// Shows the sites that a query reaches to `visit`, until that breaks off. It searches no route:
     /// within a region they come by their distance as the crow flies, in an order that depends only on what is there.
     pub fn in_reach<R>(

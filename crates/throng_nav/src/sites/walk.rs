@@ -41,6 +41,7 @@ pub(super) struct Walk<'a, 'q, K> {
     leads: SmallVec<[(u64, Lead<'a, K>); 64]>,
     /// So many at the front are in order, the most promising last.
     sorted: usize,
+    is_unordered: bool,
     misses: u32,
     /// No lead with a higher bound is wanted.
     most: u64,
@@ -54,6 +55,7 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
             region,
             leads: SmallVec::new(),
             sorted: 0,
+            is_unordered: false,
             misses: 0,
             most: query.most,
         }
@@ -106,9 +108,17 @@ impl<'a, 'q, K: Copy + Ord> Walk<'a, 'q, K> {
         }
     }
 
+    /// Whether [`next`](Self::next) would give anything. It spares the work of keeping an order.
+    pub(super) fn has_any(&mut self) -> bool {
+        self.is_unordered = true;
+        std::iter::from_fn(|| self.next(self.most)).any(|(.., mut keys)| keys.next().is_some())
+    }
+
     #[inline]
     fn take_first(&mut self) -> Option<(u64, Lead<'a, K>)> {
-        if self.leads.len() > self.sorted + MOST_UNSORTED {
+        if self.is_unordered {
+            return self.leads.pop();
+        } else if self.leads.len() > self.sorted + MOST_UNSORTED {
             (self.leads).sort_by_key(|lead| Reverse((lead.0, lead.1.rank())));
             self.sorted = self.leads.len();
         }
