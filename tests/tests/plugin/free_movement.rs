@@ -19,10 +19,8 @@ fn on_open_ground_a_walked_line_is_within_a_hundredth_of_the_straight_one() {
     let baked = Baker::new(BakeSettings::default(), [(0, plain)])
         .unwrap()
         .into_grid();
-    for (grid, asks) in [(baked, false), (Grid::open(70, 40).unwrap(), true)] {
-        let mut settings = ThrongSettings::default();
-        settings.straight_routes = asks;
-        let mut sim = in_frames(Sim::with(App::new(), grid, settings), 20, 10.0);
+    for grid in [baked, Grid::open(70, 40).unwrap()] {
+        let mut sim = in_frames(Sim::new(grid), 20, 10.0);
         sim.run(1);
         let goals = [
             (2, 1),

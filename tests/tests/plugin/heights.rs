@@ -10,7 +10,7 @@ use bevy_throng::{
         LinkKind,
         formats::{BakeSettings, Baker, LevelMesh, Rebaked},
     },
-    sense::{Fog, FogOfWar, Seen, Senses, Sight},
+    sense::{Fog, FogOfWar, Hearing, Noise, Seen, SenseOrders, Senses, Sight},
     spatial::{Faction, Nearby},
     zone::ZonePoints,
 };
@@ -208,4 +208,40 @@ fn a_crowd_goes_on_alike_after_a_save_while_the_level_is_baked_again_under_it() 
         );
     }
     assert!(climbers.len() > 30, "{}", climbers.len());
+}
+
+#[test]
+fn a_noise_carries_along_the_floors_to_another_level() {
+    let mut sim = on(bridge(0.0).grid());
+    let (zone, [foot, high]) = (
+        sim.zone,
+        [Vec3::new(1.0, 0.0, 10.25), ON].map(|point| cell_at(&mut sim, point)),
+    );
+    assert_ne!(foot.level, high.level);
+    let listener = sim.spawn(high, Hearing::default());
+    let heard = [20, 40].map(|loudness| {
+        sim.order(|orders| orders.make_noise(zone, Noise::new(foot, loudness)));
+        sim.run(2);
+        let clue = sim.world().get::<Hearing>(listener).unwrap().last_heard();
+        clue.map(|clue| clue.cell)
+    });
+    assert_eq!(heard, [None, Some(foot)]);
+}
+
+#[test]
+fn a_walker_keeps_its_goal_when_the_level_grows_to_the_west() {
+    let mut baker = bridge(0.0);
+    let mut sim = on(baker.grid());
+    let [low, high] = [UNDER, ON].map(|point| cell_at(&mut sim, point));
+    let walker = sim.spawn(low, ());
+    let trip = sim.start(walker, GoTo::new(high));
+    sim.run(10);
+    let annex = LevelMesh::cuboid([-9.0, -1.0, -3.0], [-4.0, 0.0, 5.0]);
+    let Ok(Rebaked::Whole(larger)) = baker.update([(9, Some(annex))]) else {
+        panic!("the annex is beyond the level");
+    };
+    sim.edit(MapEdit::Replace(larger));
+    assert_eq!(sim.finish(trip), Ok(()));
+    assert_ne!(sim.cell(walker), high);
+    assert_eq!(sim.cell(walker), cell_at(&mut sim, ON));
 }

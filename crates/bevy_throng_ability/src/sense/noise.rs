@@ -23,7 +23,7 @@ const DISTRICT: u16 = 32;
 /// After a flood, the next waits a tick for each so many cells and agents that it has met.
 const WORK_PER_TICK: usize = 20_000;
 
-/// A sound. It spreads over one level, round whatever blocks sight.
+/// A sound. It spreads round whatever blocks sight: over one level, or on a grid with heights wherever its floors lead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Noise {
@@ -123,7 +123,7 @@ pub(crate) struct Noises {
 pub(super) struct Flood {
     /// By cell: how much of the loudest noise is left there, plus one; and the cell in which that was made.
     levels: Vec<u16>,
-    origins: Vec<[u16; 2]>,
+    origins: Vec<Cell>,
     reached: Vec<Cell>,
     /// By level.
     rim: Vec<Vec<Cell>>,
@@ -133,17 +133,14 @@ impl Flood {
     fn run(&mut self, grid: &Grid, noises: impl Iterator<Item = Noise>) {
         let size = grid.size();
         if self.levels.len() < size.cell_count() {
-            (self.levels, self.origins) =
-                (vec![0; size.cell_count()], vec![[0; 2]; size.cell_count()]);
+            (self.levels, self.origins) = (
+                vec![0; size.cell_count()],
+                vec![Cell::default(); size.cell_count()],
+            );
         }
         self.rim.resize_with(usize::from(FADING[0]) * 256, Vec::new);
         for Noise { cell, loudness, .. } in noises {
-            self.offer(
-                grid,
-                cell,
-                u16::from(loudness) * FADING[0] + 1,
-                [cell.x, cell.y],
-            );
+            self.offer(grid, cell, u16::from(loudness) * FADING[0] + 1, cell);
         }
         let is_wall = |cell| {
             grid.terrain(cell)
@@ -158,8 +155,12 @@ impl Flood {
                     continue;
                 };
                 let origin = self.origins[index];
-                if is_wall(cell) && origin != [cell.x, cell.y] {
+                if is_wall(cell) && origin != cell {
                     continue;
+                }
+                for &next in grid.heights().map_or(&[][..], |_| grid.links_from(cell)) {
+                    let length = FADING[0].saturating_mul(cell.distance(next).max(1));
+                    self.offer(grid, next, level.saturating_sub(length), origin);
                 }
                 for way in Direction::ALL {
                     let is_shut = way.is_diagonal()
@@ -176,7 +177,7 @@ impl Flood {
     }
 
     #[inline]
-    fn offer(&mut self, grid: &Grid, cell: Cell, level: u16, origin: [u16; 2]) {
+    fn offer(&mut self, grid: &Grid, cell: Cell, level: u16, origin: Cell) {
         if let Some(index) = grid
             .size()
             .index_of(cell)
@@ -195,8 +196,7 @@ impl Flood {
             .size()
             .index_of(cell)
             .filter(|&index| self.levels[index] > 0)?;
-        let [x, y] = self.origins[index];
-        Some(Cell { x, y, ..cell })
+        Some(self.origins[index])
     }
 
     fn districts(&self) -> Vec<Area> {
@@ -246,7 +246,8 @@ pub(super) fn spread(
         };
         let heeds = |faction| maker.is_none_or(|maker| enmity.are_enemies(maker, faction));
         let may_be_heard = |noise: &Noise| {
-            nearby.may_find(map, Area::around(noise.cell, noise.loudness.into()), heeds)
+            grid.heights().is_some()
+                || nearby.may_find(map, Area::around(noise.cell, noise.loudness.into()), heeds)
         };
         flood.run(
             grid,

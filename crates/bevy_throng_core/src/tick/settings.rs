@@ -40,8 +40,8 @@ pub struct ThrongSettings {
     /// prepared in the tick that first needs it, which on a large map is a long one.
     pub prepared_classes: Vec<MoveClass>,
     /// Whether, on a grid without heights, long routes of agents that are not solid mix their diagonal and
-    /// straight steps evenly, so that their poses walk one straight line; false. On a grid with heights
-    /// they always do. It costs a pass over each such route, and changes the state hash.
+    /// straight steps evenly, so that their poses walk one straight line; true. On a grid with heights
+    /// they always do. A game that draws no poses can spare itself that pass over each such route.
     pub straight_routes: bool,
 }
 
@@ -58,7 +58,7 @@ impl Default for ThrongSettings {
             background_route_budget: 6_000_000,
             steering_budget: 80_000,
             prepared_classes: Vec::new(),
-            straight_routes: false,
+            straight_routes: true,
         }
     }
 }

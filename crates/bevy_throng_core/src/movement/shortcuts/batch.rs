@@ -88,7 +88,7 @@ impl Batches<'_, '_, '_> {
                         Poll::Ready(_) => {}
                         Poll::Pending if tier == Tier::Near => {}
                         // The queue takes any route, and a solid agent may be going round on purpose.
-                        Poll::Pending if tier == Tier::Thorough && request.bow.is_some() => {}
+                        Poll::Pending if tier == Tier::Thorough && legs.motion.is_solid() => {}
                         Poll::Pending => actor.move_due.0 = Due::NOW,
                     }
                 });

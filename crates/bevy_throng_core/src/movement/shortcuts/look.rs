@@ -32,6 +32,7 @@ pub(super) struct Candidate {
     end: Spot,
     /// It was going as close as it could, and can now come closer.
     falls_short: bool,
+    is_solid: bool,
     /// What has been spent on it.
     pub(super) work: u64,
     pub(super) gains: bool,
@@ -84,6 +85,7 @@ impl Candidate {
             cost,
             end,
             falls_short,
+            is_solid: motion.is_solid(),
             work: *work,
             gains: false,
         })
@@ -104,8 +106,7 @@ impl Candidate {
         if !comes_closer && cost > cost_to_beat(self.cost, LEAST_SHARE) {
             return false;
         }
-        let is_solid = self.request.bow.is_some();
-        if !is_solid {
+        if !self.is_solid {
             return true;
         }
         // Its old route may go round others on purpose, so the openings must account for the saving.
