@@ -431,3 +431,40 @@ fn a_loaded_zone_keeps_its_edits_until_its_file_changes_and_a_waiting_one_gets_i
     assert_eq!(terrain(&mut later.sim), None);
     later.until(|sim| terrain(sim) == Some(Terrain::WALL));
 }
+
+#[test]
+fn zones_that_a_checkpoint_brings_back_still_follow_their_files() {
+    let mut files = Folder::new();
+    let (map, rooms) = (
+        ZoneMap(files.load("town.txt", "....")),
+        ZoneWorld::flat(files.load("a.ldtk", ROOMS)),
+    );
+    let (town, world) = (
+        files.sim.world().spawn(map).id(),
+        files.sim.world().spawn(rooms).id(),
+    );
+    files.until(|sim| {
+        sim.zones()
+            .into_iter()
+            .filter_map(|zone| width(sim, zone))
+            .count()
+            == 4
+    });
+    let cellar = files.sim.world().get::<Children>(world).unwrap()[1];
+    let before = bevy_throng::save::Checkpoint::take(files.sim.world()).unwrap();
+    assert!(files.sim.world().despawn(town) && files.sim.world().despawn(cellar));
+    files.sim.run(1);
+    let successors = before.restore(files.sim.world()).unwrap().successors;
+    let [town, cellar] =
+        [town, cellar].map(|old| successors.iter().find(|pair| pair.0 == old).unwrap().1);
+    files.rewrite("town.txt", ".....");
+    files.rewrite("a.ldtk", &ROOMS.replace("\"worldX\": 32", "\"worldX\": 40"));
+    files.until(|sim| {
+        let place = sim
+            .world()
+            .get::<Transform>(cellar)
+            .map(|own| own.translation.x);
+        width(sim, town) == Some(5) && place == Some(40.0)
+    });
+    assert_eq!(files.sim.zones().len(), 4);
+}

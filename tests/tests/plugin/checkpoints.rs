@@ -255,3 +255,22 @@ fn a_checkpoint_outlasts_a_load_and_is_refused_by_another_world() {
         Err(LoadError::OtherWorld)
     );
 }
+
+#[test]
+fn a_pose_glides_to_where_a_rollback_has_put_its_agent() {
+    let mut sim = crate::poses::framed(60, 10.0);
+    let agent = sim.spawn(at(5, 5), Pose::default());
+    let place = |sim: &mut Sim| crate::poses::frame(sim, agent).translation();
+    let start = (0..12).map(|_| place(&mut sim)).last().unwrap();
+    let before = take(&mut sim);
+    sim.start(agent, GoTo::new(at(8, 5)));
+    let mut last = (0..120).map(|_| place(&mut sim)).last().unwrap();
+    assert_eq!(last.distance(start), 3.0);
+    before.restore(sim.world()).unwrap();
+    for _ in 0..40 {
+        let now = place(&mut sim);
+        assert!(now.distance(last) < 0.6, "from {last} to {now}");
+        last = now;
+    }
+    assert_eq!(last, start);
+}

@@ -229,3 +229,26 @@ fn a_file_of_format_3_opens() {
         (5, 6)
     );
 }
+
+#[test]
+fn a_step_back_after_a_long_jump_runs_few_ticks_again() {
+    #[derive(Resource, Default)]
+    struct Ticks(u32);
+    let mut sim = market();
+    let count = |mut ticks: ResMut<Ticks>| ticks.0 += 1;
+    sim.app.insert_resource(Tax(1)).init_resource::<Ticks>();
+    sim.app
+        .add_systems(ThrongTick, count.in_set(ThrongSystems::Commands));
+    sim.spawn(at(3, 3), (Mind::wander(), Purse(0)));
+    let hashes = Vec::from_iter((0..200).map(|_| (sim.hash(), sim.run(1)).0));
+    // An export holds no checkpoint but its first.
+    let bytes = History::export(sim.world(), 0).unwrap();
+    History::import(sim.world(), &bytes).unwrap();
+    for tick in [150, 90] {
+        go_to(&mut sim, tick);
+        sim.world().resource_mut::<Ticks>().0 = 0;
+        go_to(&mut sim, tick - 1);
+        assert_eq!(sim.world().resource::<Ticks>().0, 19);
+        assert_eq!(sim.hash(), hashes[tick as usize - 1]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::Resumed;
 use crate::{
-    state::{Apply, Capture, Incoming, LoadError, Rows, Store, StoreAppExt, StoreCopy},
+    state::{Apply, Capture, Incoming, LoadError, Restore, Rows, Store, StoreAppExt, StoreCopy},
     tick::Turn,
 };
 use bevy_app::App;
@@ -56,8 +56,25 @@ impl<L: AssetLink> Store for LinkStore<L> {
             .collect()
     }
 
-    fn copy(_: &mut Capture) -> Option<StoreCopy> {
-        Some(StoreCopy::nothing())
+    /// Only for the zones that come back. The others keep what they have.
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let links = capture.rows(|capture, zone, link: &L| {
+            (
+                zone,
+                link.handle().clone(),
+                L::is_applied(capture.world, zone),
+            )
+        });
+        capture.notes.components.clear();
+        Some(StoreCopy::new(0, move |restore| {
+            let returned = links
+                .iter()
+                .filter(|(_, link)| restore.successor(link.0) != link.0);
+            let returned = returned
+                .map(|(zone, link)| (*zone, (link.1.clone(), link.2)))
+                .collect();
+            attach::<L>(restore, returned);
+        }))
     }
 
     fn prepare(record: Self::Record, incoming: &Incoming) -> Result<Apply, LoadError> {
@@ -75,12 +92,15 @@ impl<L: AssetLink> Store for LinkStore<L> {
                 let handle = server.load(AssetPath::try_parse(path).ok()?.into_owned());
                 Some((*zone, (handle, *is_applied)))
             });
-            let links: Rows<(Handle<L::Asset>, bool)> = links.collect();
-            let applied = links.iter().filter(|(_, link)| link.1);
-            restore.attach(applied.map(|(zone, link)| (*zone, link.0.id())), |_, id| {
-                Resumed(id)
-            });
-            restore.attach(links, |_, (handle, _)| L::new(handle));
+            attach::<L>(restore, links.collect());
         }))
     }
+}
+
+fn attach<L: AssetLink>(restore: &mut Restore, links: Rows<(Handle<L::Asset>, bool)>) {
+    let applied = links.iter().filter(|(_, link)| link.1);
+    restore.attach(applied.map(|(zone, link)| (*zone, link.0.id())), |_, id| {
+        Resumed(id)
+    });
+    restore.attach(links, |_, (handle, _)| L::new(handle));
 }

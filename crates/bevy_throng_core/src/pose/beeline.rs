@@ -38,6 +38,8 @@ pub(super) struct Beeline {
     looks_ahead: bool,
     /// The link that it follows through the air.
     leap: Option<LinkKind>,
+    /// How far from the line the visual still is, since the model has gone back in time.
+    pub(super) lag: Vec3,
 }
 
 /// What a line is drawn from.
@@ -221,6 +223,7 @@ impl Beeline {
             nook: motion.final_nook(),
             looks_ahead: corner > own,
             leap,
+            lag: self.lag,
         };
     }
 

@@ -29,8 +29,11 @@ use bevy_ecs::{
     world::DeferredWorld,
 };
 use bevy_math::{Rect, Vec2, Vec3, Vec3Swizzles};
-use bevy_time::{Fixed, Time};
-use std::f32::consts::{PI, TAU};
+use bevy_time::{Fixed, Real, Time};
+use std::{
+    f32::consts::{PI, TAU},
+    ops::RangeInclusive,
+};
 use throng_nav::LinkKind;
 
 /// Agents out of focus are spread over this many spokes, of which a tick turns one.
@@ -40,6 +43,10 @@ const ROUNDING: f32 = 0.4;
 /// How far each of two who trade places swings out to its right, in cells.
 const SWING: f32 = 0.45;
 const FOCUS_MARGIN: f32 = 16.0;
+/// When time goes back, a visual glides to its new place if that is so many cells off.
+const GLIDE: RangeInclusive<f32> = 0.2..=6.0;
+/// The time in which it covers half of that, in seconds.
+const GLIDE_HALF_LIFE: f32 = 0.06;
 
 struct PoseColumns<'a> {
     entities: &'a [Entity],
@@ -84,6 +91,7 @@ pub(super) struct LastFrame {
     /// By map id.
     views: Vec<View>,
     tick: u32,
+    jumps: u32,
     shown: f64,
     rows: PerThread<Vec<usize>>,
 }
@@ -97,6 +105,9 @@ struct Frame<'a> {
     turn: f32,
     /// Since the last frame, in subticks.
     elapsed: f32,
+    has_gone_back: bool,
+    /// The share of a glide that is left after this frame.
+    lag_left: f32,
 }
 
 pub(super) fn update_poses(
@@ -117,7 +128,8 @@ pub(super) fn update_poses(
         Res<IntentPool>,
         Res<ActionKinds>,
     ),
-    (fixed, settings): (Option<Res<Time<Fixed>>>, Res<PoseSettings>),
+    (fixed, real): (Option<Res<Time<Fixed>>>, Option<Res<Time<Real>>>),
+    settings: Res<PoseSettings>,
     walks: Res<Walks>,
     mut changes: ResMut<PoseChanges>,
     mut memory: Local<LastFrame>,
@@ -139,6 +151,9 @@ pub(super) fn update_poses(
         shown: shown * SUBTICKS as f64,
         subticks_per_second: (SUBTICKS * u64::from(clock.rate())) as f32,
         elapsed: elapsed * SUBTICKS as f32,
+        has_gone_back: std::mem::replace(&mut memory.jumps, clock.jumps) != clock.jumps,
+        // By real time, so that it ends while the game is paused.
+        lag_left: real.map_or(0.0, |real| (-real.delta_secs() / GLIDE_HALF_LIFE).exp2()),
         turn: (settings.turn_rate * elapsed / clock.rate() as f32).max(0.0),
     };
     let tables = agents.contiguous_iter_mut().into_iter().flatten();
@@ -239,7 +254,7 @@ pub(super) fn update_poses(
                     shown: frame.shown,
                 };
                 let (pose, is_still) =
-                    frame.pose(old, &mut chunk.lines[row], now, &chunk.slots[row]);
+                    frame.gliding_pose(old, &mut chunk.lines[row], now, &chunk.slots[row]);
                 chunk.due[row].0 = if is_still && !is_walking {
                     Due::NEVER
                 } else if view.hides(pose.translation) {
@@ -302,6 +317,33 @@ fn refresh_views(
 
 impl Frame<'_> {
     /// The pose in this frame, and whether it has come to rest.
+    #[inline]
+    fn gliding_pose(
+        &self,
+        mut old: Pose,
+        line: &mut Beeline,
+        now: Glimpse,
+        slots: &Slots,
+    ) -> (Pose, bool) {
+        let seen = old.translation;
+        old.translation -= line.lag;
+        let (mut pose, is_still) = self.pose(old, line, now, slots);
+        if self.has_gone_back && seen != Vec3::ZERO {
+            let lag = seen - pose.translation;
+            line.lag = if GLIDE.contains(&lag.length()) {
+                lag
+            } else {
+                Vec3::ZERO
+            };
+        }
+        if line.lag == Vec3::ZERO {
+            return (pose, is_still);
+        }
+        line.lag *= self.lag_left * f32::from(line.lag.length() > 0.02);
+        pose.translation += line.lag;
+        (pose, false)
+    }
+
     #[inline]
     fn pose(&self, old: Pose, line: &mut Beeline, now: Glimpse, slots: &Slots) -> (Pose, bool) {
         let (at, motion, stride) = (now.position, now.motion, now.motion.stride);

@@ -184,7 +184,7 @@ pub(super) fn start_over(world: &mut World, tick: u32, seed: u64) {
     }
     messages::swap(world);
     messages::swap(world);
-    world.resource_mut::<TickClock>().set(tick);
+    world.resource_mut::<TickClock>().jump_to(tick);
     let mut settings = world.resource::<ThrongSettings>().clone();
     settings.seed = seed;
     world.insert_resource(settings);

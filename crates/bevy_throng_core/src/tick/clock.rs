@@ -41,6 +41,8 @@ pub struct TickClock {
     /// The time of that schedule when it last ran [`TickSystems`].
     driven_at: Duration,
     is_driven_by_fixed: bool,
+    /// How often a load or a checkpoint has set it.
+    pub(crate) jumps: u32,
 }
 
 impl TickClock {
@@ -54,6 +56,7 @@ impl TickClock {
         ];
         Self {
             tick: 0,
+            jumps: 0,
             rate: settings.tick_rate.get().into(),
             owed: Duration::ZERO,
             driven_at: Duration::ZERO,
@@ -93,6 +96,11 @@ impl TickClock {
 
     pub(crate) fn set(&mut self, tick: u32) {
         self.tick = tick;
+    }
+
+    #[cfg(feature = "save")]
+    pub(crate) fn jump_to(&mut self, tick: u32) {
+        (self.tick, self.jumps) = (tick, self.jumps.wrapping_add(1));
     }
 
     /// The moment that a frame shows, in ticks. It trails the logic, which has by then decided

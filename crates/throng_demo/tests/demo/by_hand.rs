@@ -98,7 +98,7 @@ fn cheer(desk: &Desk) {
 }
 
 /// Where a cell is seen, by how far it is right of the fire and down from it.
-fn spot(desk: &Desk, right: i32, down: i32) -> (Cell, Pos2) {
+pub fn spot(desk: &Desk, right: i32, down: i32) -> (Cell, Pos2) {
     desk.wait_for("the camp", move |views: ZoneViews, colony: Res<Colony>| {
         let (view, cell) = (views.iter().next()?, colony.camp()?.offset(right, down)?);
         Some((cell, view.project(view.center(cell))?))

@@ -1,6 +1,6 @@
 //! Going back in time, with a mouse.
 
-use crate::{desk::Desk, in_own_process};
+use crate::{by_hand::spot, desk::Desk, in_own_process};
 use bevy::prelude::*;
 use bevy_egui::egui;
 use bevy_throng::{prelude::*, save::History, state::state_hash};
@@ -74,4 +74,57 @@ fn the_colony_by_hand() {
 #[ignore = "needs a display, a Vulkan driver and xdotool"]
 fn the_dungeon_by_hand() {
     in_own_process(|| drop(drag_back_and_return("dungeon")));
+}
+
+#[test]
+#[ignore = "needs a display, a Vulkan driver and xdotool"]
+fn a_colonist_who_starved_is_saved_by_hand() {
+    in_own_process(|| {
+        let desk = Desk::open("throng_demo colony --agents 2 --inspect 0 --size 1100x620".into());
+        let tick = || desk.look(|clock: Res<TickClock>| clock.tick());
+        // Nobody may eat what there is, and nobody sows.
+        desk.press("Pause");
+        desk.press("Take over");
+        desk.press("Forbid");
+        desk.drag(spot(&desk, -4, -3).1, spot(&desk, 4, 4).1);
+        desk.press("Select");
+        desk.keep_picture("forbidden");
+        desk.press("16×");
+        for tick in [2_000, 4_000] {
+            desk.wait_until("time to pass", move |clock: Res<TickClock>| {
+                clock.tick() > tick
+            });
+        }
+        desk.find("The selected agent was despawned");
+        desk.press("Pause");
+        let died = tick();
+        desk.keep_picture("dead");
+        desk.press("Why did this happen?");
+        let news = desk.wait_for_text(|text| text.starts_with("This led to"));
+        assert!(news.ends_with("dies"), "{news}");
+        desk.keep_picture("why");
+
+        let strip = desk.find("Drag to go back");
+        desk.drag(strip, strip - egui::vec2(170.0, 0.0));
+        desk.wait_until("the morning", |clock: Res<TickClock>| clock.tick() < 600);
+        desk.press("Domain");
+        desk.press("Text");
+        desk.press("// A colonist's day");
+        // The rate of its hunger, in the sixth line.
+        for key in "ctrl+Home Down Down Down Down Down End Left Left BackSpace".split(' ') {
+            desk.key(key);
+            desk.look(|| ());
+        }
+        desk.wait_for_text(|text| text.contains(r#"Need("hunger", 1),"#));
+        desk.press("Try");
+        desk.find("It holds from this tick on");
+        desk.keep_picture("changed");
+        desk.press("Close");
+        desk.press("16×");
+        desk.wait_until("the time of its death", move |clock: Res<TickClock>| {
+            clock.tick() > died + 100
+        });
+        desk.keep_picture("alive");
+        assert!(desk.look(|agents: Agents| agents.by_id(AgentId(0)).is_some()));
+    });
 }

@@ -1,7 +1,7 @@
 //! A stretch of history as bytes: magic number, version, saves and digests, and a checksum.
 
 use super::{
-    History, HistoryError, RecordedMoment, edit, mark_input_as_seen, now, put_back, record,
+    History, HistoryError, RecordedMoment, edit, mark_input_as_seen, put_back, record, restore,
 };
 use crate::{
     save::{Checkpoint, Save},
@@ -37,7 +37,7 @@ impl History {
             Ok(Save::of_world(world)?.into_bytes())
         });
         let saves = saves.collect::<Result<Vec<_>, HistoryError>>();
-        come_back(world, &present)?;
+        restore(world, |world, _| present.restore(world))?;
 
         let mut bytes = [
             &MAGIC[..],
@@ -70,7 +70,7 @@ impl History {
             Ok(())
         });
         if loaded.is_err() {
-            if !history.moments.is_empty() || now(world) != present.tick {
+            if !history.moments.is_empty() {
                 present.restore(world)?;
             }
             own.into_iter().for_each(|own| world.insert_resource(own));
@@ -84,21 +84,14 @@ impl History {
     }
 }
 
-fn come_back(world: &mut World, present: &Checkpoint) -> Result<(), LoadError> {
-    world
-        .try_resource_scope(|world, _: Mut<History>| present.restore(world))
-        .transpose()?;
-    mark_input_as_seen(world);
-    Ok(())
-}
-
 fn read(bytes: &[u8]) -> Result<(Vec<Save>, Vec<u64>), HistoryError> {
     let refused = HistoryError::NotAHistory;
     let rest = bytes
         .strip_prefix(MAGIC)
         .ok_or(refused("it does not begin as one does"))?;
     let (&version, rest) = rest.split_first_chunk().ok_or(refused("it is cut off"))?;
-    if let found @ 2.. = u32::from_le_bytes(version) {
+    let found = u32::from_le_bytes(version);
+    if found > VERSION {
         let name = "the history's format".into();
         return Err(LoadError::Newer {
             name,

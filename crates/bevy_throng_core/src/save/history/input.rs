@@ -2,20 +2,27 @@
 
 use crate::tick::{has_intake_work, intakes, open_early};
 use bevy_app::App;
-use bevy_ecs::{change_detection::Tick, prelude::*};
+use bevy_ecs::{change_detection::Tick, prelude::*, system::SystemChangeTick};
 
-/// For each saved type of the game: how many values there are, and whether one has changed since a moment.
+/// For each saved type of the game: how many values there are, and whether one has changed since a moment, if that is asked.
 #[derive(Resource, Clone, Default)]
-pub(super) struct GameWatchers(Vec<fn(&mut World, Tick) -> (usize, bool)>);
+pub(super) struct GameWatchers(Vec<fn(&mut World, Option<Tick>) -> (usize, bool)>);
 
 pub(in crate::save) fn watch_component<C: Component>(app: &mut App) {
     fn look<C: Component>(
-        In(since): In<Tick>,
+        In(since): In<Option<Tick>>,
         values: Query<Ref<C>>,
-        run: bevy_ecs::system::SystemChangeTick,
+        run: SystemChangeTick,
     ) -> (usize, bool) {
-        let is_changed = |value: Ref<C>| value.last_changed().is_newer_than(since, run.this_run());
-        (values.iter().len(), values.iter().any(is_changed))
+        // A fold runs over whole tables, and `any` does not.
+        let has_changed = |since| {
+            let is_changed =
+                |value: Ref<C>| value.last_changed().is_newer_than(since, run.this_run());
+            values
+                .iter()
+                .fold(false, |any, value| any | is_changed(value))
+        };
+        (values.iter().len(), since.is_some_and(has_changed))
     }
     let mut watchers = app.world_mut().get_resource_or_init::<GameWatchers>();
     watchers.0.push(|world, since| {
@@ -29,7 +36,10 @@ pub(in crate::save) fn watch_resource<R: Resource>(app: &mut App) {
     let mut watchers = app.world_mut().get_resource_or_init::<GameWatchers>();
     watchers.0.push(
         |world, since| match world.get_resource_change_ticks::<R>() {
-            Some(ticks) => (1, ticks.is_changed(since, world.change_tick())),
+            Some(ticks) => (
+                1,
+                since.is_some_and(|since| ticks.is_changed(since, world.change_tick())),
+            ),
             None => (0, false),
         },
     );
@@ -52,7 +62,7 @@ impl InputMark {
         let changes = world.increment_change_tick();
         Self {
             intakes: intakes(world),
-            values: look(world, changes).0,
+            values: look(world, None).0,
             changes,
         }
     }
@@ -61,11 +71,11 @@ impl InputMark {
     pub(super) fn is_passed(self, world: &mut World) -> bool {
         has_intake_work(world)
             || intakes(world) != self.intakes
-            || look(world, self.changes) != (self.values, false)
+            || look(world, Some(self.changes)) != (self.values, false)
     }
 }
 
-fn look(world: &mut World, since: Tick) -> (usize, bool) {
+fn look(world: &mut World, since: Option<Tick>) -> (usize, bool) {
     let watchers = world.resource::<GameWatchers>().clone().0.into_iter();
     let found = watchers.map(|watcher| watcher(world, since));
     found.fold((0, false), |all, own| (all.0 + own.0, all.1 | own.1))

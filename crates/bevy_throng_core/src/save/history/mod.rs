@@ -5,11 +5,11 @@ mod input;
 
 pub(super) use input::{watch_component, watch_resource};
 
-use super::{Checkpoint, SaveError};
+use super::{Checkpoint, Rewound, SaveError};
 use crate::{
     agent::{Agent, Position},
     state::LoadError,
-    tick::{TickClock, Witness, run_tick},
+    tick::{TickClock, Witness, parallel, run_tick},
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
@@ -18,8 +18,10 @@ use input::InputMark;
 use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
 
 /// Between two checkpoints the ticks take so many times as long as a checkpoint does.
-const TICKS_PER_COPY: u32 = 12;
+const TICKS_PER_COPY: u32 = 16;
 const SPACING: RangeInclusive<u32> = 20..=1_000;
+/// A long way to a tick leaves a checkpoint so many ticks before it, since the next step is often a short one back.
+const RUN_UP: u32 = 20;
 
 /// Insert it to record the game, and remove it to stop. [`go_to`](Self::go_to) then leads to any recorded tick.
 ///
@@ -49,6 +51,8 @@ pub struct History {
     moments: VecDeque<RecordedMoment>,
     /// Of where everyone stood after each tick that follows the first moment.
     digests: VecDeque<u64>,
+    /// The tick of the moment that the last long way has left.
+    run_up: Option<u32>,
     seen: InputMark,
     difference: Option<u32>,
     error: Option<SaveError>,
@@ -90,6 +94,7 @@ impl Default for History {
             limit: 500_000_000,
             moments: VecDeque::new(),
             digests: VecDeque::new(),
+            run_up: None,
             seen: InputMark::default(),
             difference: None,
             error: None,
@@ -155,6 +160,10 @@ impl History {
             edit(world, |history| history.difference = None);
         }
         edit(world, |history| history.is_seeking = true);
+        if tick > self::now(world) + 2 * RUN_UP {
+            (self::now(world)..tick - RUN_UP).for_each(|_| run_tick(world));
+            leave_run_up(world);
+        }
         (self::now(world)..tick).for_each(|_| run_tick(world));
         edit(world, |history| history.is_seeking = false);
         match self::now(world) == tick {
@@ -172,6 +181,7 @@ impl History {
     /// Forgets what came after a tick, and the input that followed it.
     fn branch(&mut self, tick: u32) {
         self.moments.retain(|moment| moment.checkpoint.tick < tick);
+        self.run_up = self.run_up.filter(|&own| own < tick);
         let first = self.ticks().map_or(tick, |ticks| *ticks.start());
         self.digests.truncate((tick - first) as usize);
     }
@@ -213,13 +223,52 @@ fn mark_input_as_seen(world: &mut World) {
 }
 
 fn put_back(world: &mut World, moment: usize) -> Result<(), LoadError> {
-    // It is out of the world meanwhile, since any other restore clears it.
-    let restore = |world: &mut World, history: Mut<History>| {
+    restore(world, |world, history| {
         history.moments[moment].checkpoint.restore(world)
-    };
-    world.try_resource_scope(restore).transpose()?;
+    })
+}
+
+/// The history is out of the world meanwhile, since any other restore clears it.
+fn restore(
+    world: &mut World,
+    how: impl FnOnce(&mut World, Mut<History>) -> Result<Rewound, LoadError>,
+) -> Result<(), LoadError> {
+    world.try_resource_scope(how).transpose()?;
     mark_input_as_seen(world);
     Ok(())
+}
+
+fn leave_run_up(world: &mut World) {
+    let is_true = world
+        .get_resource()
+        .is_some_and(|own: &History| own.difference.is_none());
+    let Some(checkpoint) = is_true.then(|| Checkpoint::take(world).ok()).flatten() else {
+        return;
+    };
+    mark_input_as_seen(world);
+    edit(world, |history| {
+        let (tick, last) = (checkpoint.tick, history.run_up.take());
+        // The first moment is where the digests begin.
+        if let Some(place @ 1..) = history
+            .moments
+            .iter()
+            .position(|own| Some(own.checkpoint.tick) == last)
+        {
+            history.moments.remove(place);
+        }
+        let place = history.moments_up_to(tick);
+        let has_room = history.bytes() + checkpoint.bytes() <= history.limit;
+        if has_room && place > 0 && history.moments[place - 1].checkpoint.tick < tick {
+            history.moments.insert(
+                place,
+                RecordedMoment {
+                    checkpoint,
+                    is_input: false,
+                },
+            );
+            history.run_up = Some(tick);
+        }
+    });
 }
 
 /// Takes a checkpoint of the present, if there has been input or one is due.
@@ -308,13 +357,20 @@ fn after_tick(world: &mut World) {
 /// Any difference soon moves somebody, and this costs a fraction of the state hash.
 fn digest(world: &mut World) -> u64 {
     fn sum(agents: Query<(&Agent, &Position)>) -> u64 {
-        agents.iter().fold(0, |sum, (agent, position)| {
+        let add = |sum: u64, (agent, position): (&Agent, &Position)| {
             let cell = position.cell();
             let place = u64::from(cell.x) | u64::from(cell.y) << 16 | u64::from(cell.level) << 32;
             let mixed = (agent.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ place)
                 .wrapping_mul(0xbf58_476d_1ce4_e5b9);
             sum.wrapping_add(mixed ^ mixed >> 31)
-        })
+        };
+        let tables = agents.contiguous_iter().into_iter().flatten();
+        let jobs = tables
+            .flat_map(|table| parallel::chunks(table, table.0.len(), 8 * parallel::CHUNK_ROWS));
+        let sums = parallel::map(jobs.collect(), |(agents, positions)| {
+            agents.iter().zip(positions).fold(0, add)
+        });
+        sums.fold(0, u64::wrapping_add)
     }
     world.run_system_cached(sum).unwrap_or(0)
 }

@@ -74,8 +74,21 @@ impl Store for SourceStore {
         }
     }
 
-    fn copy(_: &mut Capture) -> Option<StoreCopy> {
-        Some(StoreCopy::nothing())
+    /// A zone that comes back is a level of its world again.
+    fn copy(capture: &mut Capture) -> Option<StoreCopy> {
+        let world = capture.world;
+        let levels = capture
+            .rows(|_, zone, &ZoneLevel(index)| (zone, index, world.get(zone).map(ChildOf::parent)));
+        capture.notes.components.clear();
+        Some(StoreCopy::new(0, move |restore| {
+            for &(_, (old, index, parent)) in &levels {
+                let new = restore.successor(old);
+                if let Some(parent) = parent.filter(|_| new != old) {
+                    restore
+                        .finally(move |restore| rejoin(restore.world, parent, [old, new], index));
+                }
+            }
+        }))
     }
 
     fn prepare(record: Record, _: &Incoming) -> Result<Apply, LoadError> {
@@ -94,6 +107,19 @@ impl Store for SourceStore {
                 }
             });
         }))
+    }
+}
+
+fn rejoin(world: &mut World, parent: Entity, [old, new]: [Entity; 2], index: usize) {
+    let Some(levels) = world.get_mut::<Levels>(parent).map(Mut::into_inner) else {
+        return;
+    };
+    let named = levels.zones.iter_mut().map(|level| &mut level.1);
+    let all = named.chain(levels.entrances.iter_mut().map(|entrance| &mut entrance.0));
+    all.filter(|zone| **zone == old)
+        .for_each(|zone| *zone = new);
+    if let Ok(mut zone) = world.get_entity_mut(new) {
+        zone.insert((ZoneLevel(index), ChildOf(parent)));
     }
 }
 
