@@ -22,6 +22,7 @@ const TABS: [(Tab, &str); 7] = [
 pub(crate) fn show(
     world: &mut World,
     contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
+    mut last_width: Local<f32>,
 ) {
     let Ok(context) = contexts
         .single_mut(world)
@@ -40,6 +41,10 @@ pub(crate) fn show(
             window.anchor(egui::Align2::CENTER_BOTTOM, [0.0, -MARGIN]),
             0.45 * screen.height(),
         ),
+        // It can be dragged, and goes back to its corner when that moves.
+        false if std::mem::replace(&mut *last_width, screen.width()) != screen.width() => {
+            (window.current_pos(screen.right_top()), screen.height())
+        }
         false => (window, screen.height()),
     };
     window
@@ -47,7 +52,6 @@ pub(crate) fn show(
         .resizable(false)
         .fade_in(false)
         .pivot(egui::Align2::RIGHT_TOP)
-        .default_pos(screen.right_top())
         .default_width(width)
         .constrain_to(screen)
         .show(&context, |ui| {

@@ -59,7 +59,7 @@ impl Canvas {
     }
 
     /// Colours the visible ground. `colour_of` is given blocks, which up close are single cells.
-    pub(super) fn shade(&self, smallest_block: u16, colour_of: impl Fn(Area) -> Color32) {
+    pub(super) fn shade(&self, smallest_block: u16, mut colour_of: impl FnMut(Area) -> Color32) {
         let Area { min, max } = self.area;
         let cells = usize::from(max.x - min.x + 1) * usize::from(max.y - min.y + 1);
         let side = (cells.div_ceil(MOST_SAMPLES) as f32).sqrt().ceil() as u16;

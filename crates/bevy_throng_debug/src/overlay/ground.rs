@@ -5,14 +5,18 @@ use crate::{
     DebugUi,
     widgets::{BAD, COOL, GOOD},
 };
-use bevy::{ecs::system::SystemParam, platform::hash::FixedHasher, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, system::SystemParam},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use bevy_egui::egui::{Color32, ecolor::Hsva};
 use bevy_throng::{
-    nav::{ClassView, Cost},
+    nav::{ClassView, Cost, Region},
     prelude::*,
     spatial::{Faction, Nearby, Provokes},
 };
-use std::{collections::BTreeSet, hash::BuildHasher};
+use std::collections::BTreeSet;
 
 /// The ground as the selected agent sees it, or else a walker.
 #[derive(SystemParam)]
@@ -33,17 +37,34 @@ impl Ground<'_, '_> {
     }
 }
 
-pub(super) fn regions(InRef(canvas): InRef<Canvas>, ground: Ground) {
+const HUES: usize = 10;
+
+/// The hue of each region on screen, by zone. One that comes into view takes a hue that the fewest others have.
+type Hues = EntityHashMap<HashMap<Region, usize>>;
+
+pub(super) fn regions(InRef(canvas): InRef<Canvas>, ground: Ground, mut hues: Local<Hues>) {
     let Some(ground) = ground.of(canvas) else {
         return;
     };
-    canvas.shade(1, |block| match ground.region(block.min) {
-        Some(region) => {
-            let hue = (FixedHasher.hash_one(region) % 360) as f32 / 360.0;
-            Color32::from(Hsva::new(hue, 0.9, 0.9, 1.0)).gamma_multiply(0.35)
-        }
-        None => Color32::TRANSPARENT,
+    let known = hues.remove(&canvas.view.zone()).unwrap_or_default();
+    let (mut shown, mut uses) = (HashMap::new(), [0; HUES]);
+    known.values().for_each(|&hue| uses[hue] += 1);
+    canvas.shade(1, |block| {
+        let Some(region) = ground.region(block.min) else {
+            return Color32::TRANSPARENT;
+        };
+        let hue = *shown.entry(region).or_insert_with(|| {
+            known.get(&region).copied().unwrap_or_else(|| {
+                let rarest = (0..HUES).min_by_key(|&hue| uses[hue]).unwrap_or(0);
+                uses[rarest] += 1;
+                rarest
+            })
+        });
+        // In steps of three, so that the first few are far apart.
+        let hue = (hue * 3 % HUES) as f32 / HUES as f32;
+        Color32::from(Hsva::new(hue, 0.9, 0.9, 1.0)).gamma_multiply(0.35)
     });
+    hues.insert(canvas.view.zone(), shown);
 }
 
 pub(super) fn costs(InRef(canvas): InRef<Canvas>, ground: Ground) {
