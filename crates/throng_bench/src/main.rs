@@ -3,6 +3,9 @@
 mod cliffs;
 mod crowd;
 mod fog;
+mod history;
+#[cfg(feature = "landmass")]
+mod landmass;
 mod peer_map;
 mod plot;
 #[cfg(feature = "render")]
@@ -84,6 +87,9 @@ enum Suite {
     Solid,
     /// Goals reached per step by 10,000 solid agents on the maps of lifelong multi-agent path finding.
     Traffic,
+    /// 10,000 who avoid each other in the hill town, beside bevy_landmass.
+    #[cfg(feature = "landmass")]
+    Landmass,
     /// The village and the dungeon, beside the wander peer at the same size.
     Scenes,
     /// The colony at two sizes, beside the wander peer.
@@ -96,6 +102,8 @@ enum Suite {
     FastLane,
     /// Saving and loading the village, in ticks of the wander peer at the same size.
     Saves,
+    /// Checkpoints and hashes of every scene, and recording the village.
+    GoingBack,
     /// A fog of war for 10,000 who all move, beside the same crowd with none.
     Fog,
     /// The mobs' think pass beside a plain one.
@@ -139,12 +147,15 @@ impl Cli {
                 Suite::Edits => vec![routes::edits(self)?],
                 Suite::Solid => crowd::solid(self)?,
                 Suite::Traffic => traffic::traffic(self)?,
+                #[cfg(feature = "landmass")]
+                Suite::Landmass => vec![landmass::crowds()?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
                 Suite::Colony => vec![crowd::colony(self)?],
                 Suite::Serial => vec![crowd::serial(self)?],
                 Suite::Cliffs => cliffs::cliffs(self)?,
                 Suite::FastLane => vec![crowd::fast_lane(self)?],
                 Suite::Saves => vec![crowd::saves(self)?],
+                Suite::GoingBack => history::going_back()?,
                 Suite::Fog => vec![fog::upkeep()?],
                 Suite::Think => vec![think::compare_passes(100_000, 100)?],
                 #[cfg(feature = "render")]

@@ -102,7 +102,7 @@ fn run(map: &Path, steps: u32) -> Result<[f64; 5]> {
     ])
 }
 
-fn send(In(trips): In<Vec<(Entity, Cell)>>, mut orders: Orders) {
+pub fn send(In(trips): In<Vec<(Entity, Cell)>>, mut orders: Orders) {
     trips
         .into_iter()
         .for_each(|(agent, goal)| _ = orders.go_to(agent, goal));
