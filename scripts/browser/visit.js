@@ -1,4 +1,4 @@
-// Works the site in a real Chromium, and keeps a picture of each step:
+// Clicks through the site in a real Chromium, and keeps a picture of each step:
 //   npm install --prefix scripts/browser
 //   node scripts/browser/visit.js SITE PICTURES [webgpu|webgl2]...
 // CHROMIUM names the browser if that is not `chromium` on the path, and THRONG_CONNECT a server to try too.
@@ -131,7 +131,7 @@ try {
   for (const renderer of named.length ? named : ["webgpu", "webgl2"]) {
     console.log(renderer);
     await visit(renderer, desktop, "scene=wander&agents=3000&no-debug", everyScene);
-    await visit(renderer, { viewport: { width: 390, height: 760 }, hasTouch: true }, "", onAPhone);
+    await visit(renderer, { viewport: { width: 390, height: 760 }, hasTouch: true }, "scene=wander", onAPhone);
     await visit(renderer, desktop, "scene=<b>chess", (tools) => refusal(tools, "`<b>chess` is no scene"));
     if (process.env.THRONG_CONNECT) {
       await visit(renderer, desktop, `connect=${process.env.THRONG_CONNECT}`, ({ drawn, shoot }) => drawn().then(() => shoot("online")));

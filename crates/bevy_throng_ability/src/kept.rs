@@ -47,7 +47,7 @@ macro_rules! kept_as_it_is {
 pub(crate) use kept_as_it_is;
 
 pub(crate) fn keep<C: Kept>(app: &mut App) {
-    app.add_store::<KeptStore<C>>();
+    app.watch_component::<C>().add_store::<KeptStore<C>>();
 }
 
 struct KeptStore<C>(PhantomData<C>);

@@ -18,15 +18,9 @@ use bevy_app::prelude::*;
 use bevy_asset::Assets;
 use bevy_ecs::prelude::*;
 use bevy_mesh::Mesh;
-use bevy_throng::{
-    nav::{
-        TerrainTable,
-        formats::{BakeError, BakeSettings},
-    },
-    prelude::*,
-    zone::ZoneName,
-};
-use bevy_transform::TransformSystems;
+pub use bevy_throng::nav::formats::{BakeError, BakeSettings};
+use bevy_throng::{nav::TerrainTable, prelude::*, zone::ZoneName};
+use bevy_transform::{TransformSystems, prelude::Transform};
 use serde::{Deserialize, Serialize};
 
 /// Bakes [`LevelGeometry`]. Add it after `ThrongPlugins`.
@@ -49,6 +43,7 @@ impl Plugin for BakePlugin {
 /// By default that is the level of the [`BakedZone`] that has no `ZoneName`, or else of the only one. If
 /// there is none, one is spawned with the default settings.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq)]
+#[require(Transform)]
 pub struct LevelGeometry(Option<ZoneName>);
 
 impl LevelGeometry {

@@ -104,12 +104,11 @@ pub(crate) fn serve(
 fn edit_for(rebaked: Rebaked, present: Option<&Grid>, recipe: &BakedZone) -> Option<MapEdit> {
     match rebaked {
         Rebaked::Patch(patch) => (!patch.is_empty()).then(|| MapEdit::Patch(patch.into())),
-        Rebaked::Whole(grid) => {
+        Rebaked::Whole { grid, former } => {
             let is_same = |old: &Grid| has_same_floors(old, &grid) && *old.table() == recipe.table;
             let grid = (!present.is_some_and(is_same)).then_some(grid)?;
-            Some(MapEdit::Replace(
-                grid.with_table(recipe.table.clone()).into(),
-            ))
+            let grid = grid.with_table(recipe.table.clone()).into();
+            Some(MapEdit::Rebake { grid, former })
         }
     }
 }
@@ -139,7 +138,8 @@ fn bake(dough: Dough, changes: Changes, recipe: &BakedZone) -> (Dough, Results) 
                 .filter_map(|(key, mesh)| Some((key, mesh?)));
             match Baker::new(recipe.settings, meshes) {
                 Ok(baker) => {
-                    let whole = Rebaked::Whole(baker.grid().clone().into());
+                    let (grid, former) = (baker.grid().clone().into(), None);
+                    let whole = Rebaked::Whole { grid, former };
                     (Dough::Baked(baker.into()), vec![Ok(whole)])
                 }
                 Err(error) => (Dough::Raw(all), vec![Err(error)]),

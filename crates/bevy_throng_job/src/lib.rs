@@ -49,6 +49,7 @@ mod items;
 mod job;
 mod leaving;
 mod matching;
+mod moved_cells;
 mod names;
 mod offers;
 mod orders;
@@ -121,6 +122,7 @@ impl Plugin for JobPlugin {
             .add_observer(intake::note_standing::<Remove, Faction>)
             .add_observer(intake::note_standing::<Insert, Dead>)
             .add_observer(intake::note_lost_zone)
+            .add_observer(moved_cells::follow)
             .add_intake(TURN, turns::has_work, turns::take_in)
             .add_turn(Act, TURN, actions::work.run_if(is_used))
             .add_turn(Start, TURN, turns::open_board.run_if(is_used))

@@ -13,6 +13,7 @@ mod component;
 mod decisions;
 mod life;
 mod loot;
+mod moved_cells;
 mod orders;
 mod pass;
 mod read;
@@ -72,6 +73,7 @@ impl Plugin for MobPlugin {
             .init_resource::<wakefulness::Wakefulness>()
             .add_brain::<Mob>()
             .add_observer(component::thaw)
+            .add_observer(moved_cells::follow)
             .add_observer(loot::note_switch::<Frozen>)
             .add_observer(loot::note_switch::<Thawed>)
             .save_message::<TargetChanged>()
@@ -100,6 +102,10 @@ impl Plugin for MobPlugin {
                 ),
             )
             .add_turn(Think, TURN, (pass::think, decisions::carry_out))
+            .watch_component::<AlwaysAwake>()
+            .watch_component::<Player>()
+            .watch_component::<Servant>()
+            .watch_resource::<MobSettings>()
             .add_store::<store::MobStore>();
     }
 }

@@ -24,6 +24,7 @@ use bevy_throng_core::{
     interned_name,
     nav::Cell,
     state::{Frozen, ModelId, StoreAppExt, Thawed},
+    zone::CellsMoved,
 };
 use bookings::Bookings;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,7 @@ impl Plugin for PlacePlugin {
             .add_brain::<Bookings>()
             .add_observer(note_switch::<Frozen>)
             .add_observer(note_switch::<Thawed>)
+            .add_observer(follow_cells)
             .add_intake(
                 TURN,
                 |world| !world.resource::<Bookings>().changed.is_empty(),
@@ -92,6 +94,19 @@ impl Place {
             zone,
             cell,
             capacity,
+        }
+    }
+}
+
+fn follow_cells(
+    moved: On<CellsMoved>,
+    places: Query<(Entity, &Place), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    for (entity, place) in places.iter().filter(|own| own.1.zone == moved.zone) {
+        let cell = moved.cell(place.cell);
+        if cell != place.cell {
+            commands.entity(entity).insert(Place { cell, ..*place });
         }
     }
 }

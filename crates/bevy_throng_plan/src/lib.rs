@@ -101,6 +101,7 @@ impl Plugin for PlanPlugin {
             .add_observer(names::check_mind)
             .add_observer(suspend::wake::<Add>)
             .add_observer(suspend::wake::<Remove>)
+            .watch_component::<Drafted>()
             .add_store::<suspend::DraftStore>()
             .add_think(TURN, think::think)
             .init_resource::<zone_news::ZoneNews>()

@@ -78,6 +78,8 @@ impl Plugin for SocialPlugin {
             .add_observer(ties::thaw)
             .add_intake(TURN, |_| false, (course::part, invite::invite))
             .add_turn(Think, TURN, course::carry_on)
+            .watch_component::<Aloof>()
+            .watch_component::<Ties>()
             .add_store::<store::SocialStore>();
     }
 }

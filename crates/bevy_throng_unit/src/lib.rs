@@ -9,6 +9,7 @@ mod command;
 mod component;
 mod duties;
 mod fighting;
+mod moved_cells;
 mod order;
 mod store;
 mod think;
@@ -40,9 +41,11 @@ impl Plugin for UnitPlugin {
         }
         app.add_brain::<Unit>()
             .save_message::<UnitOrderEnded>()
+            .add_observer(moved_cells::follow)
             .add_intake(TURN, |_| false, alerts::answer_hits)
             .add_turn(Sense, TURN, alerts::follow_noises)
             .add_think(TURN, (think::think, think::carry_out))
+            .watch_component::<Unit>()
             .add_store::<store::UnitStore>();
     }
 }

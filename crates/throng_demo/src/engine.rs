@@ -61,7 +61,7 @@ pub(crate) fn open(app: &mut App, options: &Options) -> Result<(), DemoError> {
             .downcast_ref::<String>()
             .and_then(|message| diagnose(message))
         {
-            Some(error) => error(options.scene.clone()),
+            Some(error) => error(options.scene_name().into()),
             None => panic::resume_unwind(payload),
         }
     })

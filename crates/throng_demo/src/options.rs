@@ -8,7 +8,7 @@ use std::{
     num::NonZeroU32,
     path::{Path, PathBuf},
 };
-use throng_scenes::{Recorder, SceneConfig, SceneFlags, load_scene, start_scene};
+use throng_scenes::{Recorder, Rules, SceneConfig, SceneFlags, load_scene, start_scene};
 
 /// What a save or a replay settles.
 const SCENE_FLAGS: [&str; 2] = ["scene", SceneFlags::GROUP];
@@ -17,9 +17,9 @@ const SCENE_FLAGS: [&str; 2] = ["scene", SceneFlags::GROUP];
 #[derive(Parser, Resource, Clone, Debug)]
 #[command(name = "throng_demo", version)]
 pub struct Options {
-    /// wander, village, dungeon, colony, siege, hills or a scene file
-    #[arg(default_value = "wander")]
-    pub(crate) scene: String,
+    /// wander, village, dungeon, colony, siege, hills or a scene file; by default the siege, or wander if a flag
+    /// changes the scene
+    scene: Option<String>,
     #[command(flatten)]
     flags: SceneFlags,
     /// Plays on a throng_server, with the token in THRONG_TOKEN if it asks for one
@@ -70,10 +70,25 @@ pub struct Options {
 }
 
 impl Options {
+    /// A bare start shows the siege. A map, a count or a model is for the crowd of wanderers.
+    pub(crate) fn scene_name(&self) -> &str {
+        let crowd = SceneConfig::new(Rules::Wander);
+        let files = [&self.load, &self.replay, &self.model];
+        let is_bare = self
+            .flags
+            .apply(crowd.clone())
+            .is_ok_and(|own| own == crowd)
+            && files.iter().all(|file| file.is_none())
+            && self.connect.is_none();
+        let usual = if is_bare { "siege" } else { "wander" };
+        self.scene.as_deref().unwrap_or(usual)
+    }
+
     pub(crate) fn scene(&self) -> Result<SceneConfig, DemoError> {
-        let mut scene = SceneConfig::resolve(&self.scene)?;
+        let name = self.scene_name();
+        let mut scene = SceneConfig::resolve(name)?;
         // A scene file says for itself.
-        scene.solid |= scene == SceneConfig::new(scene.rules) && !Path::new(&self.scene).is_file();
+        scene.solid |= scene == SceneConfig::new(scene.rules) && !Path::new(name).is_file();
         Ok(self.flags.apply(scene)?)
     }
 

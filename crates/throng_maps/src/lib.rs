@@ -217,9 +217,14 @@ impl MapReader {
         list: &ListFolder,
     ) -> Result<MapWorld, FileError> {
         if let Some(meshes) = self.parse_meshes(path, bytes, open)? {
+            let stands_on_edge = stands_on_edge(&meshes);
             let baker = Baker::new(self.settings.baking(), (0..).zip(meshes));
             let grid = baker.map_err(FileError::new)?.into_grid();
-            return Ok(MapFile::from(grid.with_table(self.table.clone())).into());
+            let mut map = MapFile::from(grid.with_table(self.table.clone()));
+            if stands_on_edge {
+                map.warn("the level is far taller than it is deep: export it with Y up, if Z is up in it");
+            }
+            return Ok(map.into());
         }
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = match extension.to_str().unwrap_or_default() {
@@ -294,6 +299,18 @@ fn list_folder(folder: &Path) -> io::Result<Vec<String>> {
 fn check_room(cells: usize) -> Result<(), FileError> {
     let bytes = cells as u64 * PEAK_BYTES_PER_CELL;
     check_memory(bytes, format_args!("{cells} cells"))
+}
+
+/// As a level does that was saved with Z up.
+fn stands_on_edge(meshes: &[LevelMesh]) -> bool {
+    let [x, y, z] = [0, 1, 2].map(|axis| {
+        let all = meshes.iter().flat_map(|mesh| &mesh.positions);
+        let (min, max) = all.fold((f64::MAX, f64::MIN), |(min, max), point| {
+            (min.min(point[axis]), max.max(point[axis]))
+        });
+        max - min
+    });
+    x.min(y) > 2.0 * z
 }
 
 fn warn_if_all_is_closed(map: &mut MapFile) {

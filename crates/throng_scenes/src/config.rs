@@ -65,8 +65,8 @@ pub struct SceneConfig {
     /// A map file, in place of the built-in map. In a scene file it is relative to that file.
     #[serde(default)]
     pub map: Option<PathBuf>,
-    /// How many wanderers, villagers, mobs, colonists or besiegers there are; 5,000, or 12 colonists, or
-    /// 10,000 besiegers.
+    /// How many wanderers, villagers, mobs, colonists or besiegers there are; 5,000, or 12 colonists,
+    /// 10,000 besiegers or 2,400 in the hill town.
     #[serde(default = "default_agents", deserialize_with = "agents")]
     pub agents: u64,
     /// Seeds the map and the agents.

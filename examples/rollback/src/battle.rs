@@ -65,10 +65,7 @@ fn height(options: &Options) -> u16 {
 }
 
 fn set_up(mut commands: Commands, options: Res<Options>) -> Result {
-    commands.spawn(Zone::new(Grid::open(
-        WIDTH.into(),
-        height(&options).into(),
-    )?));
+    commands.spawn(Zone::new(Grid::open(WIDTH, height(&options))?));
     let sword = Weapon::new(Blow::new(12), Duration::from_secs(1));
     let bow = Weapon::new(Blow::new(8), Duration::from_secs(2))
         .reaching(9)

@@ -58,7 +58,7 @@ fn a_marked_scene_becomes_a_zone_and_follows_its_meshes() {
     );
     block(&mut sim, [9e4; 3], [0.0; 3], (level.clone(), NotBaked));
     let wall = block(&mut sim, [1.0, 3.0, 12.0], [0.0, 1.5, 0.0], level.clone());
-    assert!(matches!(baked(&mut sim), Ok(MapEdit::Replace(_))));
+    assert!(matches!(baked(&mut sim), Ok(MapEdit::Rebake { .. })));
 
     let [west, east] = [-9.0, 9.0].map(|x| cell_at(&mut sim, far.translation + Vec3::X * x));
     let (zone, agent) = (sim.zone, sim.spawn(west, ()));
@@ -94,4 +94,27 @@ fn a_marked_scene_becomes_a_zone_and_follows_its_meshes() {
     sim.world().despawn(gate);
     assert!(baked(&mut sim).is_ok() && arrives(&mut sim, west));
     assert_goes_on_alike(&mut sim, game(), 3);
+}
+
+#[test]
+fn a_saved_wall_outlasts_a_load_among_meshes_that_have_moved() {
+    let mut sim = game();
+    let level = ChildOf(sim.world().spawn(LevelGeometry::default()).id());
+    block(&mut sim, [24.0, 1.0, 12.0], [0.0, -0.5, 0.0], level.clone());
+    let bridge = block(&mut sim, [2.0, 3.0, 2.0], [6.0, 1.5, 0.0], level);
+    baked(&mut sim).unwrap();
+    let door = cell_at(&mut sim, Vec3::new(-6.0, 0.0, 0.0));
+    sim.edit(MapEdit::Set(door, Terrain::WALL));
+    sim.run(1);
+    let save = sim.save();
+    sim.world()
+        .get_mut::<Transform>(bridge)
+        .unwrap()
+        .translation
+        .x = 9.0;
+    baked(&mut sim).unwrap();
+    sim.load(&save);
+    assert!(matches!(baked(&mut sim), Ok(MapEdit::Rebake { .. })));
+    let grid = sim.app.world().resource::<Zones>().grid(sim.zone).unwrap();
+    assert_eq!(grid.terrain(door), Some(Terrain::WALL));
 }

@@ -274,3 +274,28 @@ fn a_pose_glides_to_where_a_rollback_has_put_its_agent() {
     }
     assert_eq!(last, start);
 }
+
+#[test]
+fn a_game_can_follow_an_entity_that_comes_back_again_and_again_and_names_go_back() {
+    let mut sim = Sim::open(8);
+    let mut held = sim.spawn(at(1, 1), ());
+    let other = sim.spawn(at(2, 2), Name::new("Al"));
+    let mut undos = Vec::new();
+    for _ in 0..2 {
+        sim.run(1);
+        undos.push(Checkpoint::take(sim.world()).unwrap());
+    }
+    for undo in [1, 1, 0, 1, 0] {
+        sim.world().despawn(held);
+        sim.world().entity_mut(other).insert(Name::new("Bob"));
+        let rewound = undos[undo].restore(sim.world()).unwrap();
+        held = (rewound
+            .successors
+            .iter()
+            .find(|pair| pair.0 == held)
+            .unwrap())
+        .1;
+        assert_eq!(sim.cell(held), at(1, 1));
+        assert_eq!(sim.world().get::<Name>(other).unwrap().as_str(), "Al");
+    }
+}

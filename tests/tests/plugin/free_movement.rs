@@ -113,3 +113,27 @@ fn a_player_under_a_controller_is_hunted_up_a_ramp_and_its_moves_replay() {
     replay.assert_same(&mut sim);
     assert_goes_on_alike(&mut sim, hunt().0, 10);
 }
+
+#[test]
+fn a_player_who_leans_on_a_block_stays_outside_it() {
+    use bevy_throng::nav::formats::{BakeSettings, Baker, LevelMesh};
+    let meshes = [
+        LevelMesh::cuboid([0.0, -1.0, 0.0], [24.0, 0.0, 12.0]),
+        LevelMesh::cuboid([10.0, 0.0, 3.0], [16.0, 5.0, 9.0]),
+    ];
+    let baker = Baker::new(BakeSettings::default(), (0..).zip(meshes)).unwrap();
+    let mut sim = Sim::new(baker.into_grid());
+    sim.run(1);
+    sim.app.update();
+    let start = cell_at(&mut sim, Vec3::new(8.0, 0.0, 6.0));
+    let player = sim.spawn(start, FollowsTransform::Upright);
+    for step in 0..=200 {
+        let feet = Vec3::new(8.0 + step as f32 / 100.1, 0.0, 6.0);
+        sim.world()
+            .entity_mut(player)
+            .insert(Transform::from_translation(feet));
+        sim.run(1);
+        assert!(sim.cell(player).x <= 16, "at {feet}");
+    }
+    assert!(sim.cell(player).x >= 15);
+}

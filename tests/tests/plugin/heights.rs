@@ -228,6 +228,92 @@ fn a_noise_carries_along_the_floors_to_another_level() {
     assert_eq!(heard, [None, Some(foot)]);
 }
 
+fn grow_to_the_west(sim: &mut Sim, baker: &mut Baker) {
+    let annex = LevelMesh::cuboid([-9.0, -1.0, -3.0], [-4.0, 0.0, 5.0]);
+    let Ok(Rebaked::Whole { grid, former }) = baker.update([(9, Some(annex))]) else {
+        panic!("the annex is beyond the level");
+    };
+    sim.edit(MapEdit::Rebake { grid, former });
+}
+
+fn dig_a_cellar(sim: &mut Sim, baker: &mut Baker) {
+    let cellar = LevelMesh::cuboid([-4.0, -6.0, 0.0], [22.0, -5.0, 20.0]);
+    match baker.update([(9, Some(cellar))]).unwrap() {
+        Rebaked::Whole { grid, former } => sim.edit(MapEdit::Rebake { grid, former }),
+        Rebaked::Patch(patch) => sim.edit(MapEdit::Patch(patch.into())),
+    }
+}
+
+#[test]
+fn all_stays_on_its_floor_when_a_bake_gives_that_other_cells() {
+    use bevy_throng::{job::*, mob::Loot, place::Place, unit::*};
+    for change in [grow_to_the_west, dig_a_cellar] {
+        let mut baker = bridge(0.0);
+        let mut sim = on(baker.grid());
+        let points = [
+            ON,
+            UNDER,
+            Vec3::new(0.25, 0.0, 2.25),
+            Vec3::new(20.25, 0.0, 17.25),
+        ];
+        let [site, logs, depot, post] = points.map(|point| cell_at(&mut sim, point));
+        let zone = sim.zone;
+        let bed = sim.world().spawn(Place::new("bed", zone, post, 1)).id();
+        let coin = sim.world().spawn(Loot::new(zone, post)).id();
+        let job = Job::new("saw", zone, site).needing("log", 2);
+        sim.world()
+            .spawn(job.yielding("plank", 1).taking(secs(1.0)));
+        (sim.world()).spawn(Storage::stockpile(zone, Area::around(depot, 0)));
+        sim.order(|orders| orders.add_items(Stow::Cell(zone, logs), "log", 2));
+        let work = Compound::ordered("live").method(TakeJob::any().method("work"));
+        (sim.app.add_domain(Domain::new("worker").task(work))).unwrap();
+        hire(&mut sim, depot, Worker::default());
+        let guard = sim.spawn(depot, Unit::default());
+        sim.order(|orders| orders.command([guard], UnitOrder::Move(post)));
+        sim.run(10);
+
+        change(&mut sim, &mut baker);
+        sim.run(900);
+        sim.app.update();
+        let [_, _, depot, new_post] = points.map(|point| cell_at(&mut sim, point));
+        assert_ne!(new_post, post);
+        assert_eq!(sim.world().get::<Place>(bed).unwrap().cell, new_post);
+        assert_eq!(sim.world().get::<Loot>(coin).unwrap().cell, new_post);
+        assert_eq!(sim.cell(guard), new_post);
+        let items = sim.world().resource::<Items>();
+        assert_eq!(items.amount(Stow::Cell(zone, depot), "plank"), 1);
+    }
+}
+
+#[test]
+fn a_games_own_edits_outlast_a_bake_of_the_whole_level() {
+    let mut baker = bridge(0.0);
+    let mut sim = on(baker.grid());
+    let points = [UNDER, ON, Vec3::new(0.25, 0.0, 2.25)];
+    let [low, high, door] = points.map(|point| cell_at(&mut sim, point));
+    let zone = sim.zone;
+    sim.edit(MapEdit::LinkAs(low, high, LinkKind::Ladder));
+    sim.edit(MapEdit::Set(door, Terrain::WALL));
+    let (entrance, exit) = (high, low);
+    sim.edit(MapEdit::OpenPortal {
+        entrance,
+        zone,
+        exit,
+    });
+    grow_to_the_west(&mut sim, &mut baker);
+    sim.run(1);
+    sim.app.update();
+    let [low, high] = [UNDER, ON].map(|point| cell_at(&mut sim, point));
+    let grid = sim.app.world().resource::<Zones>().grid(zone).unwrap();
+    assert_eq!(grid.link_kind(low, high), Some(LinkKind::Ladder));
+    let portals = grid.portals().map(|(from, to)| (from, to.cell));
+    assert_eq!(Vec::from_iter(portals), [(high, low)]);
+    assert_eq!(
+        grid.terrain(at(door.x + 10, door.y + 6)),
+        Some(Terrain::WALL)
+    );
+}
+
 #[test]
 fn a_walker_keeps_its_goal_when_the_level_grows_to_the_west() {
     let mut baker = bridge(0.0);
@@ -236,11 +322,7 @@ fn a_walker_keeps_its_goal_when_the_level_grows_to_the_west() {
     let walker = sim.spawn(low, ());
     let trip = sim.start(walker, GoTo::new(high));
     sim.run(10);
-    let annex = LevelMesh::cuboid([-9.0, -1.0, -3.0], [-4.0, 0.0, 5.0]);
-    let Ok(Rebaked::Whole(larger)) = baker.update([(9, Some(annex))]) else {
-        panic!("the annex is beyond the level");
-    };
-    sim.edit(MapEdit::Replace(larger));
+    grow_to_the_west(&mut sim, &mut baker);
     assert_eq!(sim.finish(trip), Ok(()));
     assert_ne!(sim.cell(walker), high);
     assert_eq!(sim.cell(walker), cell_at(&mut sim, ON));

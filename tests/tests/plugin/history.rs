@@ -79,9 +79,12 @@ fn every_tick_is_reached_in_any_order_and_play_goes_on_with_the_recorded_input()
         assert_eq!(sim.hash(), hashes[tick as usize], "tick {tick}");
     }
     go_to(&mut sim, 3);
+    let inputs = Vec::from_iter(history(&mut sim).inputs());
     for hash in &hashes[4..] {
         sim.run(1);
-        assert_eq!(sim.hash(), *hash, "tick {}", sim.tick());
+        // Input is given just before the next tick.
+        let is_input_due = inputs.contains(&sim.tick());
+        assert!(is_input_due || sim.hash() == *hash, "tick {}", sim.tick());
     }
     assert_eq!(
         (history(&mut sim).ticks(), history(&mut sim).difference()),
@@ -251,4 +254,115 @@ fn a_step_back_after_a_long_jump_runs_few_ticks_again() {
         assert_eq!(sim.world().resource::<Ticks>().0, 19);
         assert_eq!(sim.hash(), hashes[tick as usize - 1]);
     }
+}
+
+#[test]
+fn a_change_to_any_component_of_the_model_is_input() {
+    use bevy_throng::{
+        combat::*,
+        plan::Drafted,
+        spatial::{Enmity, Faction},
+    };
+    let changes: [fn(&mut World, Entity); 6] = [
+        |world, agent| _ = world.entity_mut(agent).insert(Drafted),
+        |world, agent| _ = world.entity_mut(agent).remove::<Solid>(),
+        |world, agent| world.get_mut::<Health>(agent).unwrap().now = 3,
+        |world, agent| _ = (world.entity_mut(agent)).insert(Weapon::new(Blow::new(1), secs(1.0))),
+        |world, agent| _ = world.entity_mut(agent).insert(Faction::MOBS),
+        |world, _| world.insert_resource(Enmity::only([])),
+    ];
+    for (number, change) in changes.into_iter().enumerate() {
+        let mut sim = Sim::open(20);
+        sim.app.init_resource::<History>();
+        let agent = sim.spawn(at(5, 5), (Mind::wander(), Solid::default(), Health::new(9)));
+        sim.run(12);
+        change(sim.world(), agent);
+        sim.run(20);
+        let end = sim.hash();
+        go_to(&mut sim, 5);
+        sim.run(27);
+        assert_eq!(sim.hash(), end, "change {number}");
+    }
+}
+
+#[test]
+fn a_game_that_writes_the_same_value_in_every_frame_can_watch_its_past() {
+    let mut sim = market();
+    sim.spawn(at(1, 1), (Mind::wander(), Purse(0)));
+    let play = |sim: &mut Sim, ticks| {
+        for _ in 0..ticks {
+            sim.world().insert_resource(Tax(1));
+            sim.run(1);
+        }
+    };
+    play(&mut sim, 50);
+    assert!(history(&mut sim).inputs().count() <= 1);
+    sim.world().insert_resource(Tax(1));
+    go_to(&mut sim, 10);
+    play(&mut sim, 5);
+    assert_eq!(history(&mut sim).ticks(), Some(0..=50));
+}
+
+#[test]
+fn a_frame_reads_the_messages_of_ticks_that_input_follows_and_not_those_of_a_leap() {
+    #[derive(Resource, Default)]
+    struct Ends(usize);
+    let mut sim = Sim::open(20);
+    let count =
+        |mut ends: MessageReader<ActionEnded>, mut all: ResMut<Ends>| all.0 += ends.read().count();
+    (sim.app.init_resource::<History>().init_resource::<Ends>()).add_systems(Update, count);
+    let walker = sim.spawn(at(1, 1), ());
+    sim.start(walker, GoTo::new(at(3, 1)));
+    let ends = |sim: &mut Sim| {
+        sim.app.update();
+        std::mem::take(&mut sim.world().resource_mut::<Ends>().0)
+    };
+    let mut live = Vec::new();
+    for x in 0..15 {
+        sim.run(1);
+        live.push(ends(&mut sim));
+        sim.spawn(at(x, 9), ());
+    }
+    sim.run(19);
+    assert_eq!(live.iter().sum::<usize>(), 1);
+    go_to(&mut sim, 0);
+    let again = (0..15).map(|_| {
+        sim.run(1);
+        ends(&mut sim)
+    });
+    assert_eq!(Vec::from_iter(again), live);
+
+    sim.start(walker, GoTo::new(at(4, 1)));
+    sim.run(18);
+    assert_eq!(ends(&mut sim), 1);
+    go_to(&mut sim, 32);
+    assert_eq!(ends(&mut sim), 0);
+}
+
+#[test]
+fn a_look_ahead_leaves_the_recording_whole() {
+    let (mut sim, hashes) = played();
+    let present = bevy_throng::save::Checkpoint::take(sim.world()).unwrap();
+    sim.run(10);
+    present.restore(sim.world()).unwrap();
+    sim.run(3);
+    assert_eq!(history(&mut sim).ticks(), Some(0..=103));
+    for tick in [40, 100] {
+        go_to(&mut sim, tick);
+        assert_eq!(sim.hash(), hashes[tick as usize]);
+    }
+}
+
+#[test]
+fn what_the_history_cannot_do_names_its_cause() {
+    let (mut sim, _) = played();
+    let file = History::export(sim.world(), 0).unwrap();
+    assert_eq!(Save::from_bytes(file).err(), Some(LoadError::IsAHistory));
+    sim.app.add_systems(AfterTick, |world: &mut World| {
+        assert_eq!(History::go_to(world, 1), Err(HistoryError::InTick));
+    });
+    sim.run(1);
+    sim.world().remove_resource::<History>();
+    let refusal = History::export(sim.world(), 5);
+    assert_eq!(refusal, Err(HistoryError::NotRecording));
 }

@@ -6,7 +6,7 @@ use bevy_reflect::Reflect;
 use bevy_throng_core::{
     nav::{Cell, Grid, Terrain},
     state::{IntakeReader, SavedMessage},
-    zone::{MapChanged, Zones},
+    zone::{CellsMoved, MapChanged, Zones},
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -136,6 +136,13 @@ pub struct Breached {
 
 impl SavedMessage for Breached {
     const NAME: &'static str = "combat.breached";
+}
+
+pub(super) fn follow_cells(moved: On<CellsMoved>, mut walls: Query<&mut Breakable>) {
+    if let Ok(mut walls) = walls.get_mut(moved.zone) {
+        let all = std::mem::take(&mut walls.damage).into_iter();
+        (walls.damage).extend(all.map(|(cell, damage)| (moved.cell(cell), damage)));
+    }
 }
 
 /// Forgets the damage of cells that have been broken, or made into something else.

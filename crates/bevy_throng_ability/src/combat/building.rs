@@ -12,7 +12,7 @@ use bevy_throng_core::{
     nav::{Area, Cell, MoveClass, Toll},
     spatial::Dead,
     state::IntakeReader,
-    zone::{MapChanged, MapEdit, Zones},
+    zone::{CellsMoved, MapChanged, MapEdit, Zones},
 };
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +78,16 @@ pub(super) fn note_revival(
 ) {
     if buildings.contains(revived.entity) {
         footprints.changed.push(revived.entity);
+    }
+}
+
+/// Their tolls have moved.
+pub(super) fn follow_cells(moved: On<CellsMoved>, footprints: ResMut<Footprints>) {
+    let Footprints { taken, vacated, .. } = footprints.into_inner();
+    for (zone, area) in taken.values_mut().chain(vacated) {
+        if *zone == moved.zone {
+            *area = moved.area(*area);
+        }
     }
 }
 

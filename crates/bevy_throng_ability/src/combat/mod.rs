@@ -68,6 +68,8 @@ impl Plugin for CombatPlugin {
             .add_observer(cooldown::thaw)
             .add_observer(health::restore_on_revival)
             .add_observer(building::note_revival)
+            .add_observer(building::follow_cells)
+            .add_observer(breakable::follow_cells)
             .add_intake(
                 TURN,
                 |world| impact::has_news(world) || building::has_news(world),

@@ -127,6 +127,7 @@ pub(crate) fn build(app: &mut App) {
         )
         .add_store::<store::MotionStore>()
         .add_store::<nook::NookStore>()
+        .watch_component::<FollowsTransform>()
         .add_store::<outside::FollowerStore>()
         .add_store::<backlog::BacklogStore>()
         .add_store::<fields::FieldStore>()

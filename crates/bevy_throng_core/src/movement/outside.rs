@@ -70,7 +70,7 @@ pub(super) fn follow_transforms(
         };
         let (id, (cell, _)) = (
             own.id()?,
-            points.cell_in_zone(at.zone(), point, motion.class)?,
+            points.cell_in_zone(at.zone(), point, motion.class, Some(at.cell()))?,
         );
         (cell != at.cell()).then_some(CellFollowed { agent, id, cell })
     });

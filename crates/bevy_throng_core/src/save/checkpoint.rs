@@ -9,7 +9,7 @@ use crate::{
     },
     tick::{ThrongSettings, TickClock, open_early, parallel},
 };
-use bevy_ecs::{archetype::ArchetypeId, prelude::*, world::WorldId};
+use bevy_ecs::{archetype::ArchetypeId, entity::EntityHashMap, prelude::*, world::WorldId};
 use std::{
     any::TypeId,
     fmt,
@@ -87,14 +87,40 @@ impl Lineage {
 
 /// Those of the checkpoints that exist.
 #[derive(Resource, Default)]
-pub(super) struct Lineages(Vec<Weak<Lineage>>);
+pub(super) struct Lineages {
+    /// The oldest first, each with its number.
+    all: Vec<(u64, Weak<Lineage>)>,
+    taken: u64,
+    /// What each despawned entity has come back as, and how many checkpoints had been taken by then.
+    returns: EntityHashMap<(Entity, u64)>,
+}
 
 impl Lineages {
     /// Notes that the ids from these on may come to name others.
     pub(super) fn branch_at(&mut self, ids: [u64; 2]) {
-        for lineage in self.0.iter().filter_map(Weak::upgrade) {
+        for lineage in self.all.iter().filter_map(|own| own.1.upgrade()) {
             let limits = lineage.get();
             lineage.set([0, 1].map(|kind| limits[kind].min(ids[kind])));
+        }
+    }
+
+    fn add(&mut self, lineage: &Arc<Lineage>) {
+        self.all.retain(|other| other.1.strong_count() > 0);
+        self.all.push((self.taken, Arc::downgrade(lineage)));
+        self.taken += 1;
+    }
+
+    /// A game holds the entity that each was last, and not the one that the checkpoint knows.
+    pub(super) fn add_predecessors(&mut self, successors: &mut Vec<(Entity, Entity)>) {
+        let oldest = self.all.first().map_or(self.taken, |own| own.0);
+        self.returns.retain(|_, own| own.1 > oldest);
+        for (old, new) in successors.clone() {
+            let next = |own: &Entity| Some(self.returns.get(own)?.0);
+            let last = std::iter::successors(next(&old), next).last();
+            let last = last.filter(|&last| last != new);
+            successors.extend(last.map(|last| (last, new)));
+            let formers = last.into_iter().chain([old]);
+            (self.returns).extend(formers.map(|former| (former, (new, self.taken))));
         }
     }
 }
@@ -110,9 +136,7 @@ impl Checkpoint {
             world.resource::<NextModelId>().0,
         ];
         let lineage = Arc::new(Lineage(next_ids.map(AtomicU64::new)));
-        let known = &mut world.resource_mut::<Lineages>().into_inner().0;
-        known.retain(|other| other.strong_count() > 0);
-        known.push(Arc::downgrade(&lineage));
+        world.resource_mut::<Lineages>().add(&lineage);
 
         let members = Members::whole(world);
         let mut this = Self {

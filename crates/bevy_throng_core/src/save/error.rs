@@ -8,8 +8,8 @@ use bevy_utils::prelude::ShortName;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SaveError {
-    /// A save needs an app with `ThrongPlugins`, between two ticks.
-    #[error("a save needs an app with `ThrongPlugins`, between two ticks")]
+    /// It was asked for within a tick, or in an app without `ThrongPlugins`.
+    #[error("a save or a checkpoint needs an app with `ThrongPlugins`, between two ticks")]
     NotBetweenTicks,
     /// The entity is no zone.
     #[error("the entity is no zone")]

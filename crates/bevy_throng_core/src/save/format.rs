@@ -98,6 +98,7 @@ pub(super) fn stated_length(bytes: &[u8]) -> Result<u64, LoadError> {
         return Err(
             match letters.starts_with(b"THRONG") && !start.starts_with(b"THRONG") {
                 true => LoadError::TreatedAsText,
+                false if start.starts_with(super::history::MAGIC) => LoadError::IsAHistory,
                 false => LoadError::NotASave,
             },
         );

@@ -60,13 +60,11 @@ pub trait SaveAppExt {
 
 impl SaveAppExt for App {
     fn save_component<C: Saved>(&mut self) -> &mut Self {
-        super::history::watch_component::<C>(self);
-        self.add_store::<ComponentStore<C>>()
+        self.watch_component::<C>().add_store::<ComponentStore<C>>()
     }
 
     fn save_resource<R: Saved + Resource>(&mut self) -> &mut Self {
-        super::history::watch_resource::<R>(self);
-        self.add_store::<ResourceStore<R>>()
+        self.watch_resource::<R>().add_store::<ResourceStore<R>>()
     }
 
     fn declare_rebuilt<B: Bundle>(&mut self) -> &mut Self {

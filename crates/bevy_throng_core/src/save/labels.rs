@@ -42,15 +42,20 @@ impl Store for LabelStore {
         (names, placed.collect())
     }
 
-    /// Only for those who come back. The others keep what they have.
+    /// A `Transform` is only for those who come back, since the others are still drawn.
     fn copy(capture: &mut Capture) -> Option<StoreCopy> {
         let (names, placed) = Self::capture(capture);
         capture.notes.components.clear();
+        capture.covers::<Name>();
         let bytes = size_of_val(&names[..]) + size_of_val(&placed[..]);
         Some(StoreCopy::new(bytes, move |restore| {
             let returned = EntityHashSet::from_iter(restore.successors.values().copied());
             let has_returned = |at| returned.contains(&restore.entity(at));
-            let names = Vec::from_iter(names.iter().filter(|row| has_returned(row.0)).cloned());
+            let is_renamed = |(at, name): &&(_, String)| {
+                let own = restore.world.get::<Name>(restore.entity(*at));
+                own.is_none_or(|own| own.as_str() != name)
+            };
+            let names = Vec::from_iter(names.iter().filter(is_renamed).cloned());
             let placed = Vec::from_iter(placed.iter().filter(|row| has_returned(row.0)).copied());
             restore.attach(names, |_, name| Name::new(name));
             restore.attach(placed, |_, placing| transform_of(placing));

@@ -174,14 +174,14 @@ fn clear(world: &mut World, header: &Header) {
         let _ = world.try_despawn(member);
     }
     open_early(world);
-    start_over(world, header.tick, header.seed);
-}
-
-/// Drops the model's messages and its history, and sets its clock and its seed.
-pub(super) fn start_over(world: &mut World, tick: u32, seed: u64) {
     if let Some(mut history) = world.get_resource_mut::<super::History>() {
         history.clear();
     }
+    start_over(world, header.tick, header.seed);
+}
+
+/// Drops the model's messages, and sets its clock and its seed.
+pub(super) fn start_over(world: &mut World, tick: u32, seed: u64) {
     messages::swap(world);
     messages::swap(world);
     world.resource_mut::<TickClock>().jump_to(tick);

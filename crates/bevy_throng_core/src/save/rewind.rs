@@ -28,8 +28,8 @@ const MOST_ROUNDS: usize = 8;
 pub struct Rewound {
     /// The last tick that had run before.
     pub from_tick: u32,
-    /// Each entity of the checkpoint that has been despawned since, with the one that now takes its place. A new
-    /// one has what a load would give it.
+    /// Each entity of the checkpoint that has been despawned since, with the one that now takes its place. If it has
+    /// come back before, the entity that it was last is listed too. A new one has what a load would give it.
     pub successors: Vec<(Entity, Entity)>,
 }
 
@@ -77,6 +77,9 @@ impl Checkpoint {
         let survivors = self.remove_what_came_later(world);
         Timeline::forget_after(world, self.tick);
         parts.iter().for_each(|(filing, _)| (filing.forget)(world));
+        if let Some(mut history) = world.get_resource_mut::<super::History>() {
+            history.resume_from(self.tick);
+        }
         start_over(world, self.tick, self.seed);
         world
             .resource_mut::<Lineages>()
@@ -92,7 +95,7 @@ impl Checkpoint {
             .iter()
             .zip(&entities[1..])
             .map(|(old, &new)| (old.entity, new));
-        let successors = Vec::from_iter(pairs.filter(|(old, new)| old != new));
+        let mut successors = Vec::from_iter(pairs.filter(|(old, new)| old != new));
         let mut restore = spawn::begin(world, extent, entities, self.outsiders.clone());
         restore.successors.extend(successors.iter().copied());
         for ((_, part), prepared) in parts.into_iter().zip(prepared) {
@@ -106,6 +109,7 @@ impl Checkpoint {
         }
         spawn::finish(restore);
         open_early(world);
+        (world.resource_mut::<Lineages>()).add_predecessors(&mut successors);
         let rewound = Rewound {
             from_tick,
             successors,

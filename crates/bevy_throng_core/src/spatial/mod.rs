@@ -61,6 +61,10 @@ pub(crate) fn build(app: &mut App) {
         .add_intake(TURN, index::is_outdated, index::refile)
         .add_turn(Act, TURN, index::follow_steps)
         .add_settling_turn(Routes, TURN, index::follow_steps)
+        .watch_component::<Faction>()
+        .watch_component::<Dead>()
+        .watch_component::<Provokes>()
+        .watch_resource::<Enmity>()
         .add_store::<store::EnmityStore>()
         .add_store::<store::FactionStore>();
 }

@@ -38,6 +38,11 @@ pub enum LoadError {
     /// The bytes do not begin as a save does.
     #[error("this is not a save")]
     NotASave,
+    /// The bytes are those of `History::export`.
+    #[error(
+        "this is a recorded history and not a save: open it with `History::import`, or in the debug UI"
+    )]
+    IsAHistory,
     /// Its line endings or its encoding have been converted.
     #[error("the save has been changed as if it were text: copy it again, as a binary file")]
     TreatedAsText,

@@ -15,6 +15,7 @@ mod saved_message;
 mod shape;
 mod store;
 mod unread;
+mod watch;
 
 pub(crate) use capture::Wake;
 pub use capture::{Capture, EntityRef, IntentRef, NameRef, Rows};
@@ -37,6 +38,8 @@ pub use saved_message::SavedMessage;
 pub(crate) use store::Stores;
 pub use store::{Store, StoreAppExt, StoreCopy};
 pub use unread::{IntakeReader, Revive, StoredMessage};
+#[cfg(feature = "save")]
+pub(crate) use watch::look_for_changes;
 #[cfg(feature = "save")]
 pub(crate) use {
     capture::{Notes, Numbering, Purpose},

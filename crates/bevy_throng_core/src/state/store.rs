@@ -123,6 +123,13 @@ pub trait StoreAppExt {
 
     /// Adds a [`SavedMessage`](super::SavedMessage), and has a save of the world carry those that are still unread.
     fn save_message<M: StoredMessage>(&mut self) -> &mut Self;
+
+    /// For a component of a store that the game may insert, change or remove between two ticks: a
+    /// [`History`](crate::save::History) then records that as input.
+    fn watch_component<C: Component>(&mut self) -> &mut Self;
+
+    /// The same for a resource.
+    fn watch_resource<R: Resource>(&mut self) -> &mut Self;
 }
 
 impl StoreAppExt for App {
@@ -151,6 +158,16 @@ impl StoreAppExt for App {
     fn save_message<M: StoredMessage>(&mut self) -> &mut Self {
         super::unread::carry::<M>(self);
         crate::tick::TickAppExt::add_model_message::<M>(self)
+    }
+
+    fn watch_component<C: Component>(&mut self) -> &mut Self {
+        super::watch::watch_component::<C>(self);
+        self
+    }
+
+    fn watch_resource<R: Resource>(&mut self) -> &mut Self {
+        super::watch::watch_resource::<R>(self);
+        self
     }
 }
 

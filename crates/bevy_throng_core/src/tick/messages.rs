@@ -28,6 +28,8 @@ pub(super) struct Ageing {
     swaps: Vec<(TypeId, fn(&mut World))>,
     /// Since those were last swapped.
     saw_frame: bool,
+    /// No frame is to read them.
+    is_passing: bool,
     ticks_kept: u32,
     frames_without_tick: u32,
     /// A run condition has kept `TickSystems` from running.
@@ -54,6 +56,7 @@ pub(super) fn age(world: &mut World, tick: &mut Schedule) {
     let is_overdue = ageing.ticks_kept >= MOST_TICKS_KEPT;
     // After a hold, the older half may hold what this tick has yet to read.
     let has_aged = mem::take(&mut ageing.has_aged);
+    let is_passing = mem::take(&mut ageing.is_passing);
     if mem::take(&mut ageing.saw_frame) || is_overdue {
         ageing.ticks_kept = 0;
         let since = ageing.swapped_at[0];
@@ -61,7 +64,15 @@ pub(super) fn age(world: &mut World, tick: &mut Schedule) {
         if !has_aged && (is_overdue || is_bevy_ready(world)) {
             world.resource_mut::<Ageing>().swapped_at = [swap_registered(world, since); 2];
         }
+    } else if is_passing {
+        swap(world);
     }
+}
+
+/// Has the next tick age the plugin's own messages, though no frame has read them.
+#[cfg(feature = "save")]
+pub(crate) fn age_unread(world: &mut World) {
+    world.resource_mut::<Ageing>().is_passing = true;
 }
 
 /// Bevy tells what a system uses only as it initialises it. Those that have run are not in the graph.

@@ -47,6 +47,15 @@ pub enum MapEdit {
     /// Changes a part of a grid with heights, as a [`Baker`](throng_maps::Baker) has worked out. An agent
     /// whose floor has another level now stays on that floor.
     Patch(Box<GridPatch>),
+    /// Replaces a grid with heights by another bake of the same level. All that is on it stays where it is in the
+    /// world, and so do portals, ladders, jumps and tolls. See [`CellsMoved`](super::CellsMoved).
+    Rebake {
+        /// The new grid.
+        grid: Box<Grid>,
+        /// The old one as it was baked, by which the game's terrain and other links are known. Without it, each
+        /// floor that is as it was keeps its terrain.
+        former: Option<Box<Grid>>,
+    },
 }
 
 impl Orders<'_> {
@@ -65,6 +74,7 @@ fn apply_edit(
     mut zones: ResMut<Zones>,
     mut changed: MessageWriter<MapChanged>,
     mut again: ResMut<IntakeAgain>,
+    mut commands: Commands,
 ) -> Result<(), OrderError> {
     let map = zones.map(zone).ok_or(OrderError::NoSuchZone)?;
     let point = |cell| Area::around(cell, 0);
@@ -82,13 +92,23 @@ fn apply_edit(
         MapEdit::LinkAs(a, b, kind) => link(&mut zones, map, [a, b], kind)?
             .into_iter()
             .for_each(report),
-        MapEdit::Patch(patch) => match super::patch::apply(&mut zones, (zone, map), &patch)? {
-            Some(areas) => areas.into_iter().map(Some).for_each(report),
-            None => {
-                report(None);
+        MapEdit::Patch(patch) => {
+            let (areas, moved) = super::patch::apply(&mut zones, (zone, map), &patch)?;
+            if areas.is_none() || moved.is_some() {
                 again.request();
             }
-        },
+            match areas {
+                Some(areas) => areas.into_iter().map(Some).for_each(report),
+                None => report(None),
+            }
+            moved.into_iter().for_each(|moved| commands.trigger(moved));
+        }
+        MapEdit::Rebake { grid, former } => {
+            let moved = super::rebake::apply(&mut zones, zone, *grid, former.as_deref());
+            moved.into_iter().for_each(|moved| commands.trigger(moved));
+            report(None);
+            again.request();
+        }
         MapEdit::Unlink(a, b) => {
             grid_mut(&mut zones, map)?.unlink(a, b);
             [a, b].into_iter().for_each(|end| zones.log.touch(map, end));

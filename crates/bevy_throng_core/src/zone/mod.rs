@@ -13,6 +13,7 @@ mod layout_v1;
 mod name;
 mod patch;
 mod points;
+mod rebake;
 mod record_v1;
 mod restore;
 mod store;
@@ -24,6 +25,7 @@ pub use asset::{MapAsset, MapAssetPlugin, MapWorldAsset, ZoneLevel, ZoneMap, Zon
 pub use edit::MapEdit;
 pub use name::{Address, ZoneName, ZoneNameError};
 pub use points::{ZonePoints, floor_center};
+pub use rebake::CellsMoved;
 pub use zones::Zones;
 
 use crate::{

@@ -1,24 +1,31 @@
 //! Applying what a part of a level has been baked to.
 
-use super::{Zones, damage::Classes};
+use super::{CellsMoved, Zones, damage::Classes};
 use crate::action::OrderError;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use throng_nav::{Area, Cost, GridPatch, MapId, Maps, Spot};
 
-/// Returns the areas that have changed, or `None` if the grid has grown and so is new.
+/// Returns the areas that have changed, or `None` if the grid has grown and so is new, and the floors that have
+/// another level now.
 pub(super) fn apply(
     zones: &mut Zones,
     (zone, map): (Entity, MapId),
     patch: &GridPatch,
-) -> Result<Option<Vec<Area>>, OrderError> {
+) -> Result<(Option<Vec<Area>>, Option<CellsMoved>), OrderError> {
     let grid = zones.atlas.grid(map).ok_or(OrderError::NoSuchZone)?;
     let size = patch.size_on(grid)?;
+    let floors = patch.cells.iter().filter_map(|&(cell, _, new)| {
+        let old = grid.heights()?.footing(cell);
+        (old.is_floor() && (old.height != new.height || !new.is_floor()))
+            .then_some((cell, old.height))
+    });
+    let floors = Vec::from_iter(floors);
     let Some(heights) = grid.heights().filter(|_| size == grid.size()) else {
         let mut taller = grid.clone();
         taller.patch(patch)?;
         zones.set_grid(zone, taller);
-        return Ok(None);
+        return Ok((None, CellsMoved::between_levels(zones, zone, &floors)));
     };
     let (table, areas) = (grid.table(), patch.areas());
     let changes = patch
@@ -47,16 +54,16 @@ pub(super) fn apply(
         zones.damage.touch(map, area);
         zones.log.recost(map, area, costs);
     }
-    for &(cell, _, new) in &patch.cells {
-        let old = heights.footing(cell);
-        if old.is_floor() && (old.height != new.height || !new.is_floor()) {
-            (zones.damage.former_floors.entry(Spot { map, cell })).or_insert(old.height);
-        }
+    for &(cell, height) in &floors {
+        (zones.damage.former_floors.entry(Spot { map, cell })).or_insert(height);
     }
     for &(start, ..) in &patch.linked {
         zones.log.open_passage(map, start);
     }
     let grid = zones.grid_mut(map).ok_or(OrderError::NoSuchZone)?;
     grid.patch(patch)?;
-    Ok(Some(areas))
+    Ok((
+        Some(areas),
+        CellsMoved::between_levels(zones, zone, &floors),
+    ))
 }

@@ -45,11 +45,8 @@ impl ZonePoints<'_, '_> {
     /// [`GoTo::ending_at`](crate::movement::GoTo::ending_at).
     pub fn cell(&self, zone: Entity, point: Vec3, class: MoveClass) -> Option<(Cell, Vec2)> {
         let (_, placement) = self.looks.get(zone).ok()?;
-        self.cell_in_zone(
-            zone,
-            placement.affine().inverse().transform_point3(point),
-            class,
-        )
+        let point = placement.affine().inverse().transform_point3(point);
+        self.cell_in_zone(zone, point, class, None)
     }
 
     /// The height of a cell's floor, in zone space.
@@ -58,12 +55,13 @@ impl ZonePoints<'_, '_> {
         Some(floor_center(self.zones.grid(zone), cell, look.level_height).y)
     }
 
-    /// [`cell`](Self::cell) for a point of zone space.
+    /// [`cell`](Self::cell) for a point of zone space. One who comes `from` a cell stays on its side of a wall.
     pub(crate) fn cell_in_zone(
         &self,
         zone: Entity,
         point: Vec3,
         class: MoveClass,
+        from: Option<Cell>,
     ) -> Option<(Cell, Vec2)> {
         let (look, grid) = (self.looks.get(zone).ok()?.0, self.zones.grid(zone)?);
         let view = grid.view(class).filter(|_| point.is_finite())?;
@@ -71,7 +69,7 @@ impl ZonePoints<'_, '_> {
         let point = point - Vec3::new(0.5, 0.0, 0.5) * f32::from(class.side() - 1);
         let offset = |cell| point.xz() - floor_center(None, cell, 0.0).xz();
         let cell = match grid.heights() {
-            Some(_) => view.cell_near(point.into(), REACH)?,
+            Some(_) => view.cell_near_from(point.into(), REACH, from)?,
             None => {
                 let level =
                     ((point.y / look.level_height + 0.25) as u16).min(grid.size().levels() - 1);
@@ -79,11 +77,13 @@ impl ZonePoints<'_, '_> {
                 let near = grid.size().clip(Area::around(under, REACH))?.cells();
                 let is_near = |cell| offset(cell).abs().max_element() <= f32::from(REACH) + 0.5;
                 let open = near.filter(|&cell| view.is_open(cell) && is_near(cell));
-                open.min_by(|&a, &b| {
-                    offset(a)
-                        .length_squared()
-                        .total_cmp(&offset(b).length_squared())
-                })?
+                let is_cut_off = |cell| from.is_some_and(|from| !view.connected(from, cell));
+                let apart =
+                    |cell: Cell| offset(cell).length_squared() + f32::from(is_cut_off(cell));
+                match view.is_open(under) && is_near(under) {
+                    true => under,
+                    false => open.min_by(|&a, &b| apart(a).total_cmp(&apart(b)))?,
+                }
             }
         };
         Some((

@@ -54,7 +54,7 @@ pub fn crowds() -> Result<Table> {
     for mesh in meshes.iter_mut().filter(|own| own.terrain == Terrain::ROAD) {
         mesh.terrain = Terrain::GROUND;
     }
-    let nav_mesh = nav_mesh::build(&meshes, SETTINGS)?.into();
+    let nav_mesh = nav_mesh::build(&meshes, SETTINGS)?;
     let grid = Baker::new(SETTINGS, (0..).zip(meshes))?.into_grid();
     let tours = draw_tours(&grid, &Peer::new(&nav_mesh)).ok_or("the town has no floors")?;
 
@@ -67,7 +67,7 @@ pub fn crowds() -> Result<Table> {
     ];
     let title = format!("{AGENTS} who avoid each other in the hill town, for {SECONDS} seconds");
     let (mut table, ours) = (Table::new(title, &columns), walk_ours(grid, &tours)?);
-    let mut report = |name: String, own: &Tally| {
+    let mut report = |name: &str, own: &Tally| {
         let millis = own.time.as_secs_f64() * 1e3 / f64::from(SECONDS);
         let ratio = own.time.div_duration_f64(ours.time);
         table.row(
@@ -75,11 +75,9 @@ pub fn crowds() -> Result<Table> {
             &[millis, ratio, own.arrivals.into(), own.failures.into()],
         );
     };
-    report("throng, 10 ticks a second".into(), &ours);
-    for rate in [10, 30] {
-        let theirs = Peer::new(&nav_mesh).walk(&tours, rate);
-        report(format!("bevy_landmass, {rate} updates a second"), &theirs);
-    }
+    report("throng", &ours);
+    // As seldom as we tick, which is its cheapest.
+    report("bevy_landmass", &Peer::new(&nav_mesh).walk(&tours, 10));
     Ok(table)
 }
 

@@ -1,7 +1,7 @@
 //! The crowd on bevy_landmass, with its default avoidance. Only its own update is timed, and not the moving of its
 //! agents or keeping them on the ground, which it leaves to the game.
 
-use super::{SECONDS, SETTINGS, SPEED, Tally, Tour};
+use super::{SECONDS, SETTINGS, SPEED, Tally, Tour, nav_mesh::Islands};
 use bevy_app::prelude::*;
 use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
@@ -9,10 +9,7 @@ use bevy_landmass::{NavMeshHandle, PointSampleDistance3d, prelude::*};
 use bevy_math::Vec3;
 use bevy_time::Time;
 use bevy_transform::prelude::Transform;
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 use throng_scenes::{every_core, finish_headless, task_pools};
 
 const RADIUS: f32 = SETTINGS.cell_size as f32 / 2.0;
@@ -31,7 +28,7 @@ pub(super) struct Peer {
 }
 
 impl Peer {
-    pub(super) fn new(nav_mesh: &Arc<ValidNavigationMesh3d>) -> Self {
+    pub(super) fn new(islands: &Islands) -> Self {
         let assets = AssetPlugin {
             watch_for_changes_override: Some(false),
             ..Default::default()
@@ -40,20 +37,22 @@ impl Peer {
         app.add_plugins((task_pools(every_core()), assets))
             .add_plugins(Landmass3dPlugin::default().in_schedule(Update))
             .init_resource::<Time>();
-        let (world, nav_mesh) = (app.world_mut(), nav_mesh.clone());
+        let world = app.world_mut();
         let options = ArchipelagoOptions {
             point_sample_distance: LEEWAY,
             ..ArchipelagoOptions::from_agent_radius(RADIUS)
         };
         let archipelago = world.spawn(Archipelago3d::new(options)).id();
-        let handle = world
-            .resource_mut::<Assets<_>>()
-            .add(NavMesh3d { nav_mesh });
-        world.spawn(Island3dBundle {
-            island: Island,
-            archipelago_ref: ArchipelagoRef3d::new(archipelago),
-            nav_mesh: NavMeshHandle(handle),
-        });
+        for nav_mesh in islands.iter().cloned() {
+            let handle = world
+                .resource_mut::<Assets<_>>()
+                .add(NavMesh3d { nav_mesh });
+            world.spawn(Island3dBundle {
+                island: Island,
+                archipelago_ref: ArchipelagoRef3d::new(archipelago),
+                nav_mesh: NavMeshHandle(handle),
+            });
+        }
         finish_headless(&mut app);
         world_goes_on(&mut app, Duration::from_millis(100));
         Self { app, archipelago }

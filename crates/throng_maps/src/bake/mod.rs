@@ -31,7 +31,7 @@ const SAMPLES: usize = 3;
 /// let house = LevelMesh::cuboid([6.0, 0.0, 6.0], [12.0, 6.0, 12.0]);
 /// match baker.update([(1, Some(house))])? {
 ///     Rebaked::Patch(patch) => grid.patch(&patch)?,
-///     Rebaked::Whole(larger) => grid = *larger,
+///     Rebaked::Whole { grid: larger, .. } => grid = *larger,
 /// }
 /// assert_eq!(grid.heights(), baker.grid().heights());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -49,8 +49,13 @@ pub struct Baker {
 pub enum Rebaked {
     /// These cells and links differ.
     Patch(GridPatch),
-    /// A mesh reaches beyond the old grid, so this one takes its place.
-    Whole(Box<Grid>),
+    /// A mesh reaches beyond the old grid, so all has been baked again.
+    Whole {
+        /// The new grid.
+        grid: Box<Grid>,
+        /// The old one as it was baked, by which a game's own edits are told from it.
+        former: Option<Box<Grid>>,
+    },
 }
 
 impl Baker {
@@ -126,8 +131,10 @@ impl Baker {
             let new = changes
                 .into_iter()
                 .filter_map(|(key, mesh)| Some((key, mesh?)));
-            *self = Self::new(self.settings, kept.into_iter().chain(new))?;
-            return Ok(Rebaked::Whole(Box::new(self.grid.clone())));
+            let larger = Self::new(self.settings, kept.into_iter().chain(new))?;
+            let former = Some(std::mem::replace(self, larger).grid.into());
+            let grid = self.grid.clone().into();
+            return Ok(Rebaked::Whole { grid, former });
         }
         let (old, areas) = self.swap(changes);
         let patch = self.patch(&areas);

@@ -220,7 +220,7 @@ fn a_moved_house_changes_only_the_cells_about_it() {
         "{}",
         patch.cells.len()
     );
-    let Ok(Rebaked::Whole(grid)) = baker.update([(1, Some(house(130.0)))]) else {
+    let Ok(Rebaked::Whole { grid, .. }) = baker.update([(1, Some(house(130.0)))]) else {
         panic!("the house is beyond the level");
     };
     assert_eq!(grid.size().width(), 136);

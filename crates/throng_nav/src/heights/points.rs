@@ -37,6 +37,19 @@ impl Heights {
         self.cell_at(self.space.to_zone(point))
     }
 
+    /// The cell that lies where one of `former` lay in the world, or the nearest at the edge. It keeps its level
+    /// if its floor has gone.
+    pub fn cell_of(&self, former: &Self, cell: Cell) -> Cell {
+        let [x, y, z] = self.space.to_zone(former.world_point(cell));
+        let (width, height) = (self.size.width(), self.size.height());
+        let column = Cell::new((x as u16).min(width - 1), (z as u16).min(height - 1));
+        let floor = self.floor_at(column, in_units(y));
+        match floor.filter(|_| former.footing(cell).is_surface()) {
+            Some((cell, _)) => cell,
+            None => column.on_level(cell.level.min(self.size.levels() - 1)),
+        }
+    }
+
     /// The height of the ground at a point of zone space, on the floor that is nearest to the point.
     /// It changes smoothly between the centres of cells.
     pub fn ground(&self, [x, y, z]: [f32; 3]) -> Option<f32> {
@@ -114,6 +127,14 @@ impl ClassView<'_> {
     /// On a grid with heights, the open cell that a point of zone space is on or above, or else the
     /// nearest within so many columns and rows.
     pub fn cell_near(self, point: [f32; 3], range: u16) -> Option<Cell> {
+        self.cell_near_from(point, range, None)
+    }
+
+    /// The same for one who comes from a cell. Of cells that are about as near, it takes one that can be reached from
+    /// there, and so stays on its side of a wall.
+    pub fn cell_near_from(self, point: [f32; 3], range: u16, from: Option<Cell>) -> Option<Cell> {
+        /// In cells squared.
+        const CUT_OFF: f32 = 2.0;
         let heights = self.grid.heights()?;
         let under = heights.cell_at(point).filter(|&cell| self.is_open(cell));
         under.or_else(|| {
@@ -129,7 +150,9 @@ impl ClassView<'_> {
                 let up = above - above.clamp(0.0, body);
                 let apart = (cx - x) * (cx - x) + (cz - z) * (cz - z) + up * up;
                 let is_near = across <= f32::from(range) + 0.5 && apart.is_finite();
-                (is_near && self.is_open(cell)).then_some((apart, cell))
+                let is_cut_off = || from.is_some_and(|from| !self.connected(from, cell));
+                (is_near && self.is_open(cell))
+                    .then(|| (apart + CUT_OFF * f32::from(is_cut_off()), cell))
             });
             Some(distances.min_by(|a, b| a.0.total_cmp(&b.0))?.1)
         })

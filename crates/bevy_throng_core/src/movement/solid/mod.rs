@@ -57,6 +57,8 @@ pub(super) fn build(app: &mut App) {
         .init_resource::<Standoffs>()
         .init_resource::<knots::Knots>()
         .add_turn(FirstStep, Turn::MOVEMENT, steps)
+        .watch_component::<Solid>()
+        .watch_resource::<SolidSettings>()
         .add_store::<store::SolidStore>();
 }
 

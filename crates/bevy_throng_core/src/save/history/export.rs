@@ -1,7 +1,7 @@
 //! A stretch of history as bytes: magic number, version, saves and digests, and a checksum.
 
 use super::{
-    History, HistoryError, RecordedMoment, edit, mark_input_as_seen, put_back, record, restore,
+    History, HistoryError, RecordedMoment, edit, mark_input_as_seen, put_back, restore, up_to_date,
 };
 use crate::{
     save::{Checkpoint, Save},
@@ -10,20 +10,19 @@ use crate::{
 use bevy_ecs::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-const MAGIC: &[u8; 12] = b"\x89HISTORY\r\n\x1a\n";
+pub(in crate::save) const MAGIC: &[u8; 12] = b"\x89HISTORY\r\n\x1a\n";
 const VERSION: u32 = 1;
 
 impl History {
     /// The recorded ticks from `from` on, as the bytes of a file. It begins at the last checkpoint that is not later,
     /// and holds a save of that and one for each input. To make them the model goes there, and then comes back.
     pub fn export(world: &mut World, from: u32) -> Result<Vec<u8>, HistoryError> {
-        record(world);
-        let missing = HistoryError::NotRecorded(from);
-        let history = world.get_resource::<Self>().ok_or(missing.clone())?;
+        let history = up_to_date(world)?;
+        let is_input_due = history.is_input_due;
         let ticks = history
             .ticks()
             .filter(|ticks| from <= *ticks.end())
-            .ok_or(missing)?;
+            .ok_or(HistoryError::NotRecorded(from))?;
         let first = history.moments_up_to(from).saturating_sub(1);
         let skipped = history.moments[first].checkpoint.tick - ticks.start();
         let digests = Vec::from_iter(history.digests.range(skipped as usize..).copied());
@@ -38,6 +37,7 @@ impl History {
         });
         let saves = saves.collect::<Result<Vec<_>, HistoryError>>();
         restore(world, |world, _| present.restore(world))?;
+        edit(world, |history| history.is_input_due = is_input_due);
 
         let mut bytes = [
             &MAGIC[..],

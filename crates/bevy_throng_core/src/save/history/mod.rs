@@ -3,18 +3,18 @@
 mod export;
 mod input;
 
-pub(super) use input::{watch_component, watch_resource};
+pub(super) use export::MAGIC;
 
 use super::{Checkpoint, Rewound, SaveError};
 use crate::{
     agent::{Agent, Position},
     state::LoadError,
-    tick::{TickClock, Witness, parallel, run_tick},
+    tick::{AfterTick, ThrongTick, TickClock, Witness, messages, parallel, run_tick},
 };
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
-use input::InputMark;
+use input::{InputMark, Touch};
 use std::{collections::VecDeque, ops::RangeInclusive, time::Duration};
 
 /// Between two checkpoints the ticks take so many times as long as a checkpoint does.
@@ -26,7 +26,7 @@ const RUN_UP: u32 = 20;
 /// Insert it to record the game, and remove it to stop. [`go_to`](Self::go_to) then leads to any recorded tick.
 ///
 /// It keeps a [`Checkpoint`] now and then, and one after each input: whatever the game orders, spawns or despawns
-/// between two ticks, or changes of its [`Saved`](super::Saved) data. The ticks in between are run again. From a
+/// between two ticks, or changes of what is saved. The ticks in between are run again. From a
 /// tick of the past the game goes on as it did, with the same input, until new input replaces what came after.
 ///
 /// ```
@@ -54,6 +54,10 @@ pub struct History {
     /// The tick of the moment that the last long way has left.
     run_up: Option<u32>,
     seen: InputMark,
+    /// The game wrote to what is saved before the last tick, so it may do so idly before each.
+    is_written_to: bool,
+    /// Recorded input follows the last tick. It waits for the next, so that a frame can read this one's messages.
+    is_input_due: bool,
     difference: Option<u32>,
     error: Option<SaveError>,
     is_seeking: bool,
@@ -74,7 +78,13 @@ struct RecordedMoment {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum HistoryError {
-    /// The world has no history that holds this tick.
+    /// The world has no [`History`].
+    #[error("nothing is recorded: insert the resource `History`")]
+    NotRecording,
+    /// It was asked in `ThrongTick` or in `AfterTick`.
+    #[error("the history runs ticks, so it cannot be used in `ThrongTick` or `AfterTick`")]
+    InTick,
+    /// The history does not hold this tick.
     #[error("tick {0} is not recorded")]
     NotRecorded(u32),
     /// The bytes are not what [`History::export`] gives.
@@ -96,6 +106,8 @@ impl Default for History {
             digests: VecDeque::new(),
             run_up: None,
             seen: InputMark::default(),
+            is_written_to: false,
+            is_input_due: false,
             difference: None,
             error: None,
             is_seeking: false,
@@ -145,17 +157,22 @@ impl History {
     }
 
     /// Makes the model what it was after a recorded tick, with the input that followed that tick. The ticks that
-    /// lead there from a checkpoint run as any others do, and send their messages again.
+    /// lead there from a checkpoint run as any others do. A frame reads the messages of the last two of them.
     pub fn go_to(world: &mut World, tick: u32) -> Result<(), HistoryError> {
-        record(world);
-        let (now, missing) = (now(world), HistoryError::NotRecorded(tick));
-        let history = world.get_resource::<Self>().ok_or(missing.clone())?;
+        let (now, history) = (now(world), up_to_date(world)?);
         if !history.ticks().is_some_and(|ticks| ticks.contains(&tick)) {
-            return Err(missing);
+            return Err(HistoryError::NotRecorded(tick));
         }
         let nearest = history.moments_up_to(tick) - 1;
         // A few ticks cost less than a checkpoint, and leave none out for whoever watches them.
-        if tick < now || history.moments[nearest].checkpoint.tick > now + 1 {
+        let is_leap = tick < now || history.moments[nearest].checkpoint.tick > now + 1;
+        let run_tick = |world: &mut World| {
+            if is_leap {
+                messages::age_unread(world);
+            }
+            run_tick(world);
+        };
+        if is_leap {
             put_back(world, nearest)?;
             edit(world, |history| history.difference = None);
         }
@@ -165,11 +182,22 @@ impl History {
             leave_run_up(world);
         }
         (self::now(world)..tick).for_each(|_| run_tick(world));
+        give_due_input(world);
         edit(world, |history| history.is_seeking = false);
+        mark_input_as_seen(world);
         match self::now(world) == tick {
             true => Ok(()),
             false => Err(LoadError::NotBetweenTicks.into()),
         }
+    }
+
+    /// For a restore of another checkpoint, which counts as input at its tick.
+    pub(super) fn resume_from(&mut self, tick: u32) {
+        match self.ticks().is_some_and(|ticks| ticks.contains(&tick)) {
+            true => self.branch(tick),
+            false => self.clear(),
+        }
+        self.seen = InputMark::default();
     }
 
     /// How many moments are at or before a tick.
@@ -181,6 +209,7 @@ impl History {
     /// Forgets what came after a tick, and the input that followed it.
     fn branch(&mut self, tick: u32) {
         self.moments.retain(|moment| moment.checkpoint.tick < tick);
+        self.is_input_due = false;
         self.run_up = self.run_up.filter(|&own| own < tick);
         let first = self.ticks().map_or(tick, |ticks| *ticks.start());
         self.digests.truncate((tick - first) as usize);
@@ -199,7 +228,10 @@ impl History {
 
     fn trim(&mut self) {
         let mut bytes = self.bytes();
-        while bytes > self.limit && self.moments.len() > 1 {
+        // Room is kept for a run-up.
+        let newest = self.moments.back().filter(|_| self.run_up.is_none());
+        let spare = newest.map_or(0, |own| own.checkpoint.bytes() * 5 / 4);
+        while bytes + spare > self.limit && self.moments.len() > 1 {
             let [oldest, next] = [0, 1].map(|at| &self.moments[at].checkpoint);
             bytes -= oldest.bytes();
             self.digests.drain(..(next.tick - oldest.tick) as usize);
@@ -217,18 +249,30 @@ fn edit<T>(world: &mut World, change: impl FnOnce(&mut History) -> T) -> Option<
     Some(change(&mut *world.get_resource_mut::<History>()?))
 }
 
+/// The history, with any input that has yet to be recorded.
+fn up_to_date(world: &mut World) -> Result<&History, HistoryError> {
+    let is_idle = |all: &Schedules| all.contains(ThrongTick) && all.contains(AfterTick);
+    if !world.get_resource().is_none_or(is_idle) {
+        return Err(HistoryError::InTick);
+    }
+    record(world);
+    world.get_resource().ok_or(HistoryError::NotRecording)
+}
+
 fn mark_input_as_seen(world: &mut World) {
-    let seen = InputMark::set(world);
+    let takes_hash = |own: &History| own.is_written_to && !own.is_seeking;
+    let seen = InputMark::set(world, world.get_resource().is_some_and(takes_hash));
     edit(world, |history| history.seen = seen);
 }
 
 fn put_back(world: &mut World, moment: usize) -> Result<(), LoadError> {
-    restore(world, |world, history| {
+    restore(world, |world, mut history| {
+        history.is_input_due = false;
         history.moments[moment].checkpoint.restore(world)
     })
 }
 
-/// The history is out of the world meanwhile, since any other restore clears it.
+/// The history is out of the world meanwhile, since any other restore counts as input.
 fn restore(
     world: &mut World,
     how: impl FnOnce(&mut World, Mut<History>) -> Result<Rewound, LoadError>,
@@ -285,7 +329,13 @@ fn record(world: &mut World) {
         history.is_copy_due(now),
         !history.moments.is_empty(),
     );
-    let is_input = has_begun && seen.is_passed(world);
+    let touch = seen.touch_since(world);
+    let is_input = has_begun && matches!(touch, Touch::Write | Touch::Order);
+    edit(world, |history| match touch {
+        Touch::Write | Touch::IdleWrite => history.is_written_to = true,
+        Touch::None if !history.is_seeking => history.is_written_to = false,
+        Touch::None | Touch::Order => {}
+    });
     if is_input || is_due {
         begin_branch(world, is_input);
     }
@@ -317,8 +367,21 @@ fn begin_branch(world: &mut World, is_input: bool) {
     }
 }
 
+fn give_due_input(world: &mut World) {
+    let now = now(world);
+    let due = world
+        .get_resource::<History>()
+        .filter(|own| own.is_input_due);
+    if let Some(input) = due.and_then(|history| history.moments_up_to(now).checked_sub(1))
+        && let Err(error) = put_back(world, input)
+    {
+        tracing::error!("the recorded input of tick {now} cannot be given again: {error}");
+    }
+}
+
 fn before_tick(world: &mut World) {
     record(world);
+    give_due_input(world);
     edit(world, |history| history.tick_began = Instant::now());
 }
 
@@ -345,13 +408,9 @@ fn after_tick(world: &mut World) {
             return begin_branch(world, true);
         }
     }
-    let is_now =
-        |&at: &usize| history.moments[at].is_input && history.moments[at].checkpoint.tick == now;
-    if let Some(input) = history.moments_up_to(now).checked_sub(1).filter(is_now)
-        && let Err(error) = put_back(world, input)
-    {
-        tracing::error!("the recorded input of tick {now} cannot be given again: {error}");
-    }
+    let last = history.moments_up_to(now).checked_sub(1);
+    let last = last.map(|at| &history.moments[at]);
+    history.is_input_due = last.is_some_and(|own| own.is_input && own.checkpoint.tick == now);
 }
 
 /// Any difference soon moves somebody, and this costs a fraction of the state hash.
@@ -376,9 +435,8 @@ fn digest(world: &mut World) -> u64 {
 }
 
 pub(super) fn build(app: &mut App) {
-    app.init_resource::<input::GameWatchers>()
-        .insert_resource(Witness {
-            before: before_tick,
-            after: after_tick,
-        });
+    app.insert_resource(Witness {
+        before: before_tick,
+        after: after_tick,
+    });
 }

@@ -20,7 +20,7 @@ use throng_server::{EntranceFlags, Fault, database};
 pub struct Options {
     #[command(subcommand)]
     pub errand: Option<Errand>,
-    /// wander, village, dungeon, colony or a scene file
+    /// wander, village, dungeon, colony, siege, hills or a scene file
     #[arg(required = true)]
     pub scene: Option<String>,
     #[command(flatten)]
