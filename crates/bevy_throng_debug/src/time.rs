@@ -46,11 +46,10 @@ pub(crate) fn controls(
             stepping.ticks_asked += 1;
         }
         for (speed, label) in SPEEDS {
-            if ui
-                .selectable_label(time.relative_speed() == speed, label)
-                .clicked()
-            {
+            let is_on = time.relative_speed() == speed && !time.is_paused();
+            if ui.selectable_label(is_on, label).clicked() {
                 time.set_relative_speed(speed);
+                time.unpause();
             }
         }
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {

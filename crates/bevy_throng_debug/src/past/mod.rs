@@ -22,7 +22,7 @@ use std::{error::Error, ops::RangeInclusive, time::Duration};
 
 const SEARCHED: Duration = Duration::from_secs(300);
 const EXPORTED: Duration = Duration::from_secs(60);
-/// A search gives way to drawing after this.
+/// A search gives way to drawing after this, or after half of a frame where frames are slow.
 const SLICE: Duration = Duration::from_millis(40);
 
 /// What the user has asked of the past. It is done before the next poses are worked out.
@@ -144,8 +144,10 @@ fn search(
     if is_new {
         History::go_to(world, *ticks.start())?;
     }
+    let frame = world.get_resource().map(Time::<Real>::delta);
+    let slice = SLICE.max(frame.unwrap_or_default() / 2);
     while now(world) < *ticks.end() {
-        if began.elapsed() > SLICE {
+        if began.elapsed() > slice {
             let done = u64::from(now(world).saturating_sub(*ticks.start())) * 100
                 / u64::from(ticks.end() - ticks.start());
             world.resource_mut::<Travel>().errand = Some(Errand::Search {

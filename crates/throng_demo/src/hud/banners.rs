@@ -6,6 +6,7 @@ use super::{
 };
 use bevy::prelude::*;
 use bevy_egui::egui;
+use bevy_throng::save::Rewound;
 
 /// Of the player's own time, whatever the speed of the game.
 const SECONDS_SHOWN: f32 = 7.0;
@@ -22,6 +23,11 @@ impl Notices {
         self.0.push((text, SECONDS_SHOWN));
         self.0.drain(..self.0.len().saturating_sub(MOST_NOTICES));
     }
+}
+
+/// They would tell of the future.
+pub(super) fn forget(_: On<Rewound>, mut notices: ResMut<Notices>) {
+    notices.0.clear();
 }
 
 #[derive(Clone, Default)]

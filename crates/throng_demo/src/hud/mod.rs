@@ -34,6 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.configure_sets(PostUpdate, letters)
         .init_resource::<menu::Menu>()
         .init_resource::<Notices>()
+        .add_observer(banners::forget)
         .init_resource::<colony::Applause>()
         .init_resource::<scenes::Scenes>()
         .init_resource::<headline::TickCost>()

@@ -90,9 +90,11 @@ fn a_colonist_who_starved_is_saved_by_hand() {
         desk.press("Select");
         desk.keep_picture("forbidden");
         desk.press("16×");
-        for tick in [2_000, 4_000] {
+        while desk.look(|agents: Agents| agents.by_id(AgentId(0)).is_some()) {
+            let then = tick() + 300;
+            assert!(then < 20_000, "nobody starves");
             desk.wait_until("time to pass", move |clock: Res<TickClock>| {
-                clock.tick() > tick
+                clock.tick() > then
             });
         }
         desk.find("The selected agent was despawned");
@@ -105,13 +107,15 @@ fn a_colonist_who_starved_is_saved_by_hand() {
         desk.keep_picture("why");
 
         let strip = desk.find("Drag to go back");
-        desk.drag(strip, strip - egui::vec2(170.0, 0.0));
-        desk.wait_until("the morning", |clock: Res<TickClock>| clock.tick() < 600);
+        desk.drag(strip, strip - egui::vec2(138.0, 0.0));
+        desk.wait_until("the morning", |clock: Res<TickClock>| {
+            (100..900).contains(&clock.tick())
+        });
         desk.press("Domain");
         desk.press("Text");
-        desk.press("// A colonist's day");
+        desk.click(desk.find("Change numbers") + egui::vec2(0.0, 60.0), 1);
         // The rate of its hunger, in the sixth line.
-        for key in "ctrl+Home Down Down Down Down Down End Left Left BackSpace".split(' ') {
+        for key in "Up Up Up Up Up Up Down Down Down Down Down End Left Left BackSpace".split(' ') {
             desk.key(key);
             desk.look(|| ());
         }

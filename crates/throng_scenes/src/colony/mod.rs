@@ -185,7 +185,7 @@ pub(crate) fn build(app: &mut App) {
         health::tend,
         verdict::judge,
     );
-    app.init_resource::<ColonyNews>();
+    app.init_resource::<ColonyNews>().add_observer(news::forget);
     app.save_resource::<Colony>().add_systems(
         ThrongTick,
         (

@@ -2,7 +2,7 @@
 
 use super::{Refusal, Snag};
 use bevy_ecs::prelude::*;
-use bevy_throng::prelude::*;
+use bevy_throng::{prelude::*, save::Rewound};
 use std::{collections::VecDeque, fmt};
 
 /// Where nobody reads the news, older ones are dropped.
@@ -75,6 +75,11 @@ impl ColonyNews {
             self.tell(News::Starving(starving));
         }
     }
+}
+
+/// It would tell of the future.
+pub(super) fn forget(_: On<Rewound>, mut news: ResMut<ColonyNews>) {
+    *news = ColonyNews::default();
 }
 
 /// No two of one settlement have the same.
