@@ -114,8 +114,8 @@ fn a_colonist_who_starved_is_saved_by_hand() {
         desk.press("Domain");
         desk.press("Text");
         desk.click(desk.find("Change numbers") + egui::vec2(0.0, 60.0), 1);
-        // The rate of its hunger, in the sixth line.
-        for key in "Up Up Up Up Up Up Down Down Down Down Down End Left Left BackSpace".split(' ') {
+        // The rate of its hunger is two lines down. An arrow that came at once would move the focus.
+        for key in "End End Down Down End Left Left BackSpace".split(' ') {
             desk.key(key);
             desk.look(|| ());
         }
