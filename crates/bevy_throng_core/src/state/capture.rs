@@ -74,7 +74,6 @@ pub(crate) struct Notes {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-#[cfg_attr(not(feature = "save"), expect(dead_code))]
 pub(crate) enum Purpose {
     /// It takes what a save would refuse.
     #[default]

@@ -135,6 +135,7 @@ impl Restore<'_> {
     }
 
     /// A copy of a game's value that a checkpoint holds, which names those who have come back by their new entities.
+    #[cfg_attr(not(feature = "save"), expect(dead_code))]
     pub(crate) fn with_successors<T: Clone + Serialize + DeserializeOwned + 'static>(
         &self,
         value: &T,

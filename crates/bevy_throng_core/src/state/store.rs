@@ -95,6 +95,7 @@ pub trait Store: 'static {
 }
 
 /// What [`Store::copy`] gives.
+#[cfg_attr(not(feature = "save"), expect(dead_code))]
 pub struct StoreCopy {
     pub(crate) bytes: usize,
     pub(crate) put_back: Box<dyn Fn(&mut Restore) + Send + Sync>,
