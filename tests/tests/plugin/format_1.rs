@@ -90,7 +90,13 @@ fn describe(
 
 #[track_caller]
 fn assert_is_whole_and_runs(sim: &mut Sim, path: PathBuf) {
-    let (found, name) = (sim.read(describe), path.display());
+    assert_reads_as(sim, path, "");
+}
+
+/// Compares the model, and what a later format says beyond it, with the text that was kept.
+#[track_caller]
+pub fn assert_reads_as(sim: &mut Sim, path: PathBuf, more: &str) {
+    let (found, name) = (sim.read(describe) + more, path.display());
     if !path.exists() {
         std::fs::write(&path, &found).unwrap();
         panic!("{name} was missing and has been written: read it");

@@ -18,6 +18,7 @@ mod extremes;
 mod fields;
 mod format_1;
 mod format_2;
+mod format_3;
 mod free_movement;
 mod gates;
 mod heights;

@@ -1,4 +1,4 @@
-//! The tutorial's code is an example, which is compiled.
+//! All Rust code of the manual is compiled: the tutorial's as an example, and the rest as doc tests.
 
 #[test]
 fn the_blocks_of_the_tutorial_are_its_example() {
@@ -15,4 +15,21 @@ fn the_blocks_of_the_tutorial_are_its_example() {
         Vec::from_iter(blocks.flat_map(str::lines).filter(is_code)),
         Vec::from_iter(example)
     );
+}
+
+#[test]
+fn every_other_page_with_rust_code_is_compiled() {
+    let compiled = include_str!("../../../examples/manual.rs");
+    for page in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap() {
+        let page = page.unwrap();
+        let name = page.file_name().into_string().unwrap();
+        if name.ends_with(".md") && name != "tutorial.md" {
+            let text = std::fs::read_to_string(page.path()).unwrap();
+            assert!(!text.contains("```rust,ignore"), "{name}");
+            assert!(
+                !text.contains("```rust") || compiled.contains(&name),
+                "{name}"
+            );
+        }
+    }
 }
