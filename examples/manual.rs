@@ -1,33 +1,26 @@
-//! Compiles the Rust code of the README and the manual, as doc tests.
+//! Compiles the Rust code of the README and the manual, as doc tests. The tutorial's is an example.
 
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        struct $name;
+    )*};
+}
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/own-brain.md")]
-struct OwnBrain;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/debug-ui.md")]
-struct DebugUi;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/rendering.md")]
-struct Rendering;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/saving.md")]
-struct Saving;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/combat.md")]
-struct Combat;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/rewind.md")]
-struct Rewind;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/3d-worlds.md")]
-struct Worlds;
+pages! {
+    Readme: "../README.md",
+    Worlds: "../docs/3d-worlds.md",
+    Actions: "../docs/actions.md",
+    Combat: "../docs/combat.md",
+    Crowds: "../docs/crowds.md",
+    DebugUi: "../docs/debug-ui.md",
+    FileFormats: "../docs/file-formats.md",
+    Jobs: "../docs/jobs.md",
+    OwnBrain: "../docs/own-brain.md",
+    Rendering: "../docs/rendering.md",
+    Rewind: "../docs/rewind.md",
+    Routes: "../docs/routes.md",
+    Saving: "../docs/saving.md",
+    Traffic: "../docs/traffic.md",
+}

@@ -26,11 +26,10 @@ jobs:
   release:
     if: github.event_name == 'push'
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 300
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --component clippy
-      - run: sudo apt-get update && sudo apt-get install -y xvfb mesa-vulkan-drivers
       - uses: Swatinem/rust-cache@v2
       - run: .ci/release
 

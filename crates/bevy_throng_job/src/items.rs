@@ -210,15 +210,8 @@ impl Items {
         }
     }
 
-    pub(super) fn reserve(
-        &mut self,
-        Lot {
-            stow,
-            goods,
-            amount,
-        }: Lot,
-        user: Ticket,
-    ) {
+    pub(super) fn reserve(&mut self, lot: Lot, user: Ticket) {
+        let (stow, goods, amount) = (lot.stow, lot.goods, lot.amount);
         self.change(stow, |pile| {
             pile.stack(goods).reserved += amount;
             pile.users.push(user);
@@ -237,16 +230,8 @@ impl Items {
 
     /// Moves promised items to the arms of the worker, where they are still its own. The rest of the
     /// promise stands.
-    pub(super) fn pick_up(
-        &mut self,
-        Lot {
-            stow,
-            goods,
-            amount,
-        }: Lot,
-        user: Ticket,
-        is_last: bool,
-    ) {
+    pub(super) fn pick_up(&mut self, lot: Lot, user: Ticket, is_last: bool) {
+        let (stow, goods, amount) = (lot.stow, lot.goods, lot.amount);
         let taken = self.change(stow, |pile| {
             let stack = pile.stack(goods);
             stack.reserved = stack.reserved.saturating_sub(amount);
@@ -264,15 +249,8 @@ impl Items {
         self.write_off(goods.kind, taken - placed);
     }
 
-    pub(super) fn keep_room(
-        &mut self,
-        Lot {
-            stow,
-            goods,
-            amount,
-        }: Lot,
-        user: Ticket,
-    ) {
+    pub(super) fn keep_room(&mut self, lot: Lot, user: Ticket) {
+        let (stow, goods, amount) = (lot.stow, lot.goods, lot.amount);
         self.change(stow, |pile| {
             let stack = pile.stack(goods);
             stack.incoming = stack.incoming.saturating_add(amount);

@@ -94,6 +94,10 @@ enum Suite {
     Scenes,
     /// The colony at two sizes, beside the wander peer.
     Colony,
+    /// The siege at two sizes.
+    Siege,
+    /// Wanderers on a baked height map, beside open ground.
+    Heights,
     /// The share of each scene's tick that is serial.
     Serial,
     /// Edits, many zones and crowds with one aim, each beside a quiet twin.
@@ -151,6 +155,8 @@ impl Cli {
                 Suite::Landmass => vec![landmass::crowds()?],
                 Suite::Scenes => vec![crowd::scenes(self)?],
                 Suite::Colony => vec![crowd::colony(self)?],
+                Suite::Siege => vec![crowd::siege(self)?],
+                Suite::Heights => vec![crowd::heights(self)?],
                 Suite::Serial => vec![crowd::serial(self)?],
                 Suite::Cliffs => cliffs::cliffs(self)?,
                 Suite::FastLane => vec![crowd::fast_lane(self)?],

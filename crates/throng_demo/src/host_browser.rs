@@ -36,7 +36,7 @@ extern "C" {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(
+    app.add_plugins(crate::probe::plugin).add_systems(
         Last,
         (
             report_scene.run_if(resource_exists::<ActiveScene>),

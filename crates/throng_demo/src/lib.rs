@@ -13,6 +13,8 @@ mod online;
 mod options;
 mod play;
 mod pointer;
+#[cfg(target_family = "wasm")]
+mod probe;
 mod saving;
 mod screenshot;
 mod stage;

@@ -31,6 +31,7 @@ pub use config::{Rules, SceneConfig, SceneError};
 pub use dungeon::{Adventurer, Dungeon, Health, HeroCommand, SPELL_RANGE};
 pub use flags::SceneFlags;
 pub use headless::{empty_app, every_core, finish_headless, headless_app, task_pools};
+pub use hills::TOWN_SETTINGS;
 pub use map_flags::MapFlags;
 pub use maps::level_meshes;
 pub use realm::{Realm, command_guest, spawn_guest};

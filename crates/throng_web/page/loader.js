@@ -2,7 +2,7 @@
 
 const [curtain, progress, message, canvas] = ["curtain", "progress", "message", "world"].map((id) => document.getElementById(id));
 const query = new URLSearchParams(location.search);
-let kept, keepingOutcome, shownScene, hasFailed;
+let kept, keepingOutcome, shownScene, hasFailed, asker;
 
 function fail(cause) {
   // The first cause is the real one.
@@ -56,6 +56,13 @@ globalThis.throng = {
       curtain.hidden = true;
       canvas.focus();
     }
+  },
+  // For a script: the labels on the screen, and the cells and agents around the scene's focus, in the next frame.
+  look: () => new Promise((resolve) => (asker = resolve)),
+  isAsked: () => Boolean(asker),
+  answer(json) {
+    asker(json);
+    asker = undefined;
   },
   keepSave(bytes) {
     keepingOutcome = undefined;

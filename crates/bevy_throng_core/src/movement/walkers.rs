@@ -171,15 +171,8 @@ impl Walkers<'_, '_> {
     ) {
         let ground = self.ground();
         self.walks.crossings();
-        let (
-            Walks {
-                threads,
-                floors,
-                layers,
-                ..
-            },
-            passes,
-        ) = (&mut *self.walks, &mut self.passes);
+        let (walks, passes) = (&mut *self.walks, &mut self.passes);
+        let (threads, floors, layers) = (&mut walks.threads, &walks.floors, &walks.layers);
         with_tables(&mut self.query, |tables| {
             passes.visit(
                 tables.into_iter(),
@@ -216,15 +209,8 @@ impl Walkers<'_, '_> {
         }
         let ground = self.ground();
         self.walks.crossings();
-        let (
-            Walks {
-                threads,
-                floors,
-                layers,
-                ..
-            },
-            passes,
-        ) = (&mut *self.walks, &mut self.passes);
+        let (walks, passes) = (&mut *self.walks, &mut self.passes);
+        let (threads, floors, layers) = (&mut walks.threads, &walks.floors, &walks.layers);
         with_tables(&mut self.query, |tables| {
             passes.visit_listed(
                 tables.into_iter(),

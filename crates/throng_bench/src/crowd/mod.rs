@@ -3,20 +3,24 @@
 mod bare;
 mod colony;
 mod fast_lane;
+mod heights;
 #[cfg(feature = "northstar")]
 mod northstar;
 mod ours;
 mod peer;
 mod saves;
 mod serial;
+mod siege;
 mod solid;
 mod upkeep;
 
 pub use colony::colony;
 pub use fast_lane::fast_lane;
+pub use heights::heights;
 pub use ours::march;
 pub use saves::saves;
 pub use serial::serial;
+pub use siege::siege;
 pub use solid::solid;
 pub use upkeep::upkeep;
 
@@ -47,6 +51,10 @@ enum Crowd {
     Dungeon,
     /// With the ticks before the usual warm-up.
     Colony(u32),
+    /// With the ticks that are timed.
+    Siege(usize),
+    /// With the height of the hills, or none for ground without heights.
+    OverHills(Option<f64>),
     OwnBrain,
     Chopping,
     Waiting,
@@ -78,6 +86,7 @@ trait Simulation {
 struct Measure {
     mean_ms: f64,
     p99_ms: f64,
+    worst_ms: f64,
     /// Measured only on one thread.
     shared_ms: f64,
     rates: [f64; 2],
@@ -97,6 +106,8 @@ pub fn work(job: &str) -> Result<()> {
         Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
         Crowd::Dungeon => Box::new(ours::dungeon(&job)?),
         Crowd::Colony(ticks) => Box::new(colony::start(&job, ticks)?),
+        Crowd::Siege(_) => Box::new(siege::start(&job)?),
+        Crowd::OverHills(height) => Box::new(heights::wander(&job, height)?),
         Crowd::OwnBrain => Box::new(fast_lane::own_brain(&job)?),
         Crowd::Chopping => Box::new(fast_lane::repeating(&job, true)?),
         Crowd::Waiting => Box::new(fast_lane::repeating(&job, false)?),
@@ -108,7 +119,11 @@ pub fn work(job: &str) -> Result<()> {
     };
     (0..WARM_UP_TICKS).for_each(|_| simulation.tick());
     let before = simulation.totals();
-    let timed = (0..TIMED_TICKS).map(|_| {
+    let ticks = match job.crowd {
+        Crowd::Siege(ticks) => ticks,
+        _ => TIMED_TICKS,
+    };
+    let timed = (0..ticks).map(|_| {
         let start = Instant::now();
         simulation.tick();
         start.elapsed().as_secs_f64() * 1e3
@@ -121,12 +136,12 @@ pub fn work(job: &str) -> Result<()> {
     times.sort_by(f64::total_cmp);
     let after = simulation.totals();
     let measure = Measure {
-        mean_ms: times.iter().sum::<f64>() / TIMED_TICKS as f64,
-        shared_ms: shared.millis() / TIMED_TICKS as f64,
-        p99_ms: times[TIMED_TICKS * 99 / 100 - 1],
-        rates: [0, 1].map(|at| {
-            (after[at] - before[at]) as f64 / (job.agents.max(1) * TIMED_TICKS as u64) as f64
-        }),
+        mean_ms: times.iter().sum::<f64>() / ticks as f64,
+        shared_ms: shared.millis() / ticks as f64,
+        p99_ms: times[ticks * 99 / 100 - 1],
+        worst_ms: times[ticks - 1],
+        rates: [0, 1]
+            .map(|at| (after[at] - before[at]) as f64 / (job.agents.max(1) * ticks as u64) as f64),
         peak_bytes: peak_resident_bytes(),
         walking: simulation.walking(),
     };

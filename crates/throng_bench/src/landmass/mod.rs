@@ -7,18 +7,13 @@ mod peer;
 use crate::{Result, table::Table};
 use bevy_ecs::{entity::EntityHashMap, message::Messages};
 use bevy_math::{DVec3, Vec3};
-use bevy_throng::{
-    ThrongRng,
-    nav::formats::{BakeSettings, Baker},
-    prelude::*,
-    run_tick,
-};
+use bevy_throng::{ThrongRng, nav::formats::Baker, prelude::*, run_tick};
 use peer::Peer;
 use std::{
     collections::BTreeSet,
     time::{Duration, Instant},
 };
-use throng_scenes::{Rules, SceneConfig, empty_app, every_core, level_meshes};
+use throng_scenes::{Rules, SceneConfig, TOWN_SETTINGS, empty_app, every_core, level_meshes};
 
 const AGENTS: usize = 10_000;
 const SECONDS: u32 = 30;
@@ -28,13 +23,6 @@ const SPEED: f32 = 3.0;
 const RANGE: u16 = 30;
 /// More than anybody reaches.
 const GOALS: usize = 32;
-const SETTINGS: BakeSettings = BakeSettings {
-    cell_size: 1.0,
-    agent_height: 1.6,
-    step: 0.55,
-    slope: 45.0,
-    drop: 0.0,
-};
 
 /// An agent's start, and then its goals.
 type Tour = Vec<(Cell, Vec3)>;
@@ -54,8 +42,8 @@ pub fn crowds() -> Result<Table> {
     for mesh in meshes.iter_mut().filter(|own| own.terrain == Terrain::ROAD) {
         mesh.terrain = Terrain::GROUND;
     }
-    let nav_mesh = nav_mesh::build(&meshes, SETTINGS)?;
-    let grid = Baker::new(SETTINGS, (0..).zip(meshes))?.into_grid();
+    let nav_mesh = nav_mesh::build(&meshes, TOWN_SETTINGS)?;
+    let grid = Baker::new(TOWN_SETTINGS, (0..).zip(meshes))?.into_grid();
     let tours = draw_tours(&grid, &Peer::new(&nav_mesh)).ok_or("the town has no floors")?;
 
     let columns = [

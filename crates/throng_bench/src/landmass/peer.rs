@@ -1,7 +1,7 @@
 //! The crowd on bevy_landmass, with its default avoidance. Only its own update is timed, and not the moving of its
 //! agents or keeping them on the ground, which it leaves to the game.
 
-use super::{SECONDS, SETTINGS, SPEED, Tally, Tour, nav_mesh::Islands};
+use super::{SECONDS, SPEED, Tally, Tour, nav_mesh::Islands};
 use bevy_app::prelude::*;
 use bevy_asset::prelude::*;
 use bevy_ecs::prelude::*;
@@ -12,7 +12,7 @@ use bevy_transform::prelude::Transform;
 use std::time::{Duration, Instant};
 use throng_scenes::{every_core, finish_headless, task_pools};
 
-const RADIUS: f32 = SETTINGS.cell_size as f32 / 2.0;
+const RADIUS: f32 = throng_scenes::TOWN_SETTINGS.cell_size as f32 / 2.0;
 /// Its default would lose agents on stairs.
 const LEEWAY: PointSampleDistance3d = PointSampleDistance3d {
     horizontal_distance: RADIUS,

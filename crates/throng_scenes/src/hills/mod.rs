@@ -19,8 +19,8 @@ use std::collections::BTreeMap;
 pub(crate) const TOWNSFOLK: u64 = 2_400;
 const TOWNSFOLK_PER_DISTRICT: u64 = 600;
 const MOST_DISTRICTS_A_SIDE: u64 = 16;
-/// A cell is a unit, and the demo's people are a little taller than that.
-const SETTINGS: BakeSettings = BakeSettings {
+/// How the hill town is baked. A cell is a unit, and the demo's people are a little taller than that.
+pub const TOWN_SETTINGS: BakeSettings = BakeSettings {
     cell_size: 1.0,
     agent_height: 1.6,
     step: 0.55,
@@ -121,7 +121,7 @@ pub(crate) fn start(
         return village::start(world, config, map, rng);
     }
     let mut town = Town::new(config);
-    let baker = Baker::new(SETTINGS, (0..).zip(town.take_meshes()));
+    let baker = Baker::new(TOWN_SETTINGS, (0..).zip(town.take_meshes()));
     let grid = baker.expect("the town is within every limit").into_grid();
     let cell = |point| grid.heights()?.cell_at_world(point);
     let furniture = (town.furniture.iter()).filter_map(|&(kind, at)| Some((kind, cell(at)?)));
