@@ -36,6 +36,7 @@ mod fact;
 mod holds;
 mod migration;
 mod mind;
+mod moved_cells;
 mod names;
 mod orders;
 mod outline;
@@ -98,6 +99,7 @@ impl Plugin for PlanPlugin {
             .add_brain::<Mind>()
             .add_action::<suspend::Suspend>()
             .add_observer(mind::thaw)
+            .add_observer(moved_cells::follow)
             .add_observer(names::check_mind)
             .add_observer(suspend::wake::<Add>)
             .add_observer(suspend::wake::<Remove>)

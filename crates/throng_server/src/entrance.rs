@@ -38,7 +38,7 @@ pub struct EntranceFlags {
     /// Listens beyond loopback without TLS, as behind a proxy that speaks it
     #[arg(long, conflicts_with = "certificate")]
     cleartext: bool,
-    /// Takes browsers only from these pages, each such as https://game.example.org
+    /// Takes browsers only from these pages, each such as `https://game.example.org`
     #[arg(long, value_name = "ORIGIN")]
     origin: Vec<String>,
 }

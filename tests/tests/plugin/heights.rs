@@ -286,6 +286,48 @@ fn all_stays_on_its_floor_when_a_bake_gives_that_other_cells() {
 }
 
 #[test]
+fn what_is_known_of_a_floor_stays_with_it_when_a_bake_gives_that_other_cells() {
+    use bevy_throng::movement::{DangerMap, Traffic};
+    const HOME: Fact<Option<Target>> = Fact::new("home");
+    for change in [grow_to_the_west, dig_a_cellar] {
+        let mut baker = bridge(0.0);
+        let mut sim = on(baker.grid());
+        let points = [Vec3::new(0.25, 0.0, 2.25), Vec3::new(20.25, 0.0, 17.25)];
+        let ([home, post], zone) = (points.map(|point| cell_at(&mut sim, point)), sim.zone);
+        sim.world().entity_mut(zone).insert(FogOfWar::default());
+        let rest = Compound::ordered("live").method(Method::new("stand"));
+        (sim.app
+            .add_domain(Domain::new("scout").fact(HOME).task(rest)))
+        .unwrap();
+        let mind = Mind::new("scout").with(HOME, Some(Target::Cell(home)));
+        let senses = (Sight::new(3), Hearing::default(), Faction::PLAYERS);
+        let scout = sim.spawn(home, (mind, senses));
+        sim.order(|orders| orders.set_danger(zone, DangerMap::even(Area::around(home, 0), 50)));
+        sim.order(|orders| orders.make_noise(zone, Noise::new(home, 5)));
+        sim.run(5);
+        let trip = sim.start(scout, GoTo::new(post));
+        assert_eq!(sim.finish(trip), Ok(()));
+
+        change(&mut sim, &mut baker);
+        sim.run(2);
+        sim.app.update();
+        let [new_home, post] = points.map(|point| cell_at(&mut sim, point));
+        assert_ne!(new_home, home);
+        let fact = sim.read(move |minds: Minds| minds.get(scout, HOME));
+        assert_eq!(fact, Some(Some(Target::Cell(new_home))));
+        let heard = sim.world().get::<Hearing>(scout).unwrap().last_heard();
+        assert_eq!(heard.map(|clue| clue.cell), Some(new_home));
+        let dangers = sim.read(move |traffic: Traffic| {
+            [home, new_home].map(|cell| traffic.danger(zone, cell, Faction::PLAYERS))
+        });
+        assert_eq!(dangers, [0, 50]);
+        let fog = sim.world().resource::<Fog>();
+        let seen = [home, new_home, post].map(|cell| fog.seen(zone, Faction::PLAYERS, cell));
+        assert_eq!(seen, [Seen::Never, Seen::Before, Seen::Now]);
+    }
+}
+
+#[test]
 fn a_games_own_edits_outlast_a_bake_of_the_whole_level() {
     let mut baker = bridge(0.0);
     let mut sim = on(baker.grid());

@@ -70,6 +70,7 @@ impl Plugin for CombatPlugin {
             .add_observer(building::note_revival)
             .add_observer(building::follow_cells)
             .add_observer(breakable::follow_cells)
+            .add_observer(projectile::follow_cells)
             .add_intake(
                 TURN,
                 |world| impact::has_news(world) || building::has_news(world),

@@ -14,7 +14,7 @@ use bevy_throng_core::{
     nav::{Area, Cell, Grid, MapId},
     spatial::{Dead, Enmity, Faction, Nearby},
     state::{Apply, Capture, EntityRef, Incoming, LoadError, Store},
-    zone::Zones,
+    zone::{CellsMoved, Zones},
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,12 @@ impl Projectiles {
     /// Oldest first.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Projectile> {
         self.0.iter()
+    }
+}
+
+pub(super) fn follow_cells(moved: On<CellsMoved>, mut all: ResMut<Projectiles>) {
+    for own in all.0.iter_mut().filter(|own| own.zone() == moved.zone) {
+        (own.strike.from, own.to) = (moved.cell(own.strike.from), moved.cell(own.to));
     }
 }
 

@@ -51,14 +51,24 @@ impl Sheet {
     }
 
     #[inline]
-    pub(super) fn seen(&self, cell: Cell) -> Seen {
-        if !self.size.contains(cell) {
-            return Seen::Never;
+    fn run_and_bit(&self, cell: Cell) -> Option<(usize, u64)> {
+        let run = || self.top_run(cell.level, cell.x.into()) as usize + usize::from(cell.y);
+        self.size
+            .contains(cell)
+            .then(|| (run(), 1 << (cell.x % 64)))
+    }
+
+    pub(super) fn explore(&mut self, cell: Cell) {
+        if let Some((index, bit)) = self.run_and_bit(cell) {
+            self.runs[index].explored |= bit;
         }
-        let (index, bit) = (
-            self.top_run(cell.level, cell.x.into()) as usize + usize::from(cell.y),
-            1 << (cell.x % 64),
-        );
+    }
+
+    #[inline]
+    pub(super) fn seen(&self, cell: Cell) -> Seen {
+        let Some((index, bit)) = self.run_and_bit(cell) else {
+            return Seen::Never;
+        };
         let run = &self.runs[index];
         let mut digits = run
             .digits

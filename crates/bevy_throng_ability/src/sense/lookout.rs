@@ -22,7 +22,7 @@ const MILLIS_BETWEEN_LOOKS: u32 = 300;
 #[require(Sight)]
 pub struct Lookout {
     foe: Option<Entity>,
-    last_seen: Option<Clue>,
+    pub(super) last_seen: Option<Clue>,
     memory_millis: u32,
 }
 

@@ -9,6 +9,7 @@ mod fog_sheet;
 mod fog_store;
 mod fog_upkeep;
 mod lookout;
+mod moved_cells;
 pub(crate) mod noise;
 mod notice;
 mod senses;
@@ -48,6 +49,8 @@ impl Plugin for SensePlugin {
             .save_message::<Noticed>()
             .add_observer(fog_upkeep::enlist)
             .add_observer(lookout::thaw)
+            .add_observer(moved_cells::move_clues)
+            .add_observer(moved_cells::move_fog)
             .add_intake(TURN, fog_upkeep::has_news, fog_upkeep::follow_maps)
             .add_turn(Sense, TURN, (lookout::look, noise::spread))
             // After the last steps, so that the fog fits the positions that a tick ends with.

@@ -56,7 +56,7 @@ impl Noise {
 #[reflect(opaque, Component, Debug)]
 #[require(Faction)]
 pub struct Hearing {
-    last_heard: Option<Clue>,
+    pub(super) last_heard: Option<Clue>,
     /// It hears nothing meanwhile. Unlike removing the component, this moves no agent to another table.
     pub is_off: bool,
 }

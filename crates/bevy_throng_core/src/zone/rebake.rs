@@ -8,8 +8,7 @@ use throng_nav::{Area, Cell, Grid, Heights, LinkKind, MapId, Maps, Spot};
 /// Triggered when a bake has given floors of a zone other cells: the level has grown to the west or the north, or a
 /// floor has come or gone under another.
 ///
-/// Agents and their goals, places, jobs, items, storage, loot, spawn areas and units' orders move by themselves.
-/// Observe this for the cells that your game keeps, in a mind's facts too.
+/// All that the plugin keeps moves by itself. Observe this for the cells that your game keeps.
 #[derive(Event)]
 pub struct CellsMoved {
     /// The zone.

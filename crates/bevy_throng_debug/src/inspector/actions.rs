@@ -143,7 +143,8 @@ pub(super) fn route(
             _ if motion.is_awaiting_route() => "being found".into(),
             Some((start, end)) => {
                 let (steps, length) = (route.steps().count(), route.length(start));
-                format!("{steps} steps, {length:.1} cells, to {}", end.cell)
+                let unit = if steps == 1 { "step" } else { "steps" };
+                format!("{steps} {unit}, {length:.1} cells, to {}", end.cell)
             }
             None => "nothing".into(),
         };

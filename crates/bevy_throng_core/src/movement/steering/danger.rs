@@ -6,7 +6,7 @@ use crate::{
     agent::{Agent, Faction, Position},
     movement::{Motion, scratch::Walks},
     tick::{TickClock, elapsed, parallel::lock},
-    zone::{Zone, Zones},
+    zone::{CellsMoved, Zone, Zones},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use std::sync::Mutex;
@@ -94,6 +94,15 @@ fn set_danger(
         walks.layers.dangers.remove(&zone);
     }
     Ok(())
+}
+
+pub(super) fn follow_cells(moved: On<CellsMoved>, mut walks: ResMut<Walks>) {
+    let own = walks.layers.dangers.get_mut(&moved.zone);
+    for sheet in own.into_iter().flat_map(|own| own.sheets.values_mut()) {
+        for (cell, danger) in std::mem::take(sheet).iter() {
+            sheet.update(moved.cell(cell), |other| other.max(danger));
+        }
+    }
 }
 
 /// For a second after danger has risen, has a share of the zone's walkers look ahead in each tick.

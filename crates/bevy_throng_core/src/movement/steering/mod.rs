@@ -32,6 +32,7 @@ pub(super) fn build(app: &mut App) {
             Turn::SOLIDS,
             (danger::warn_walkers, stage::steer),
         )
+        .add_observer(danger::follow_cells)
         .add_closing(Turn::SOLIDS, stage::take_in_routes)
         .add_store::<store::SteeringStore>()
         .add_store::<store::DangerStore>();
