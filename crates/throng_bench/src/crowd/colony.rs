@@ -1,18 +1,19 @@
 //! The colony, beside the wander peer.
 
-use super::{Crowd, Job, measure, ours::Ours};
+use super::{
+    Crowd, Job, measure,
+    ours::{Ours, scene},
+};
 use crate::{Cli, Result, table::Table};
-use throng_scenes::{Rules, SceneConfig, every_core, headless_app};
+use throng_scenes::{Rules, every_core};
 
 /// By then the first crops are ripe, and raids are under way.
 const TICKS_UNTIL_SETTLED: u32 = 1_000;
 
 pub(super) fn start(job: &Job, ticks_before: u32) -> Result<Ours> {
-    let mut config = SceneConfig::new(Rules::Colony);
-    config.agents = job.agents;
-    let mut app = headless_app(&config, job.threads)?;
-    (0..ticks_before).for_each(|_| app.update());
-    Ok(Ours(app, ["jobs_done", "hauls"]))
+    let mut colony = scene(job, Rules::Colony, ["jobs_done", "hauls"])?;
+    (0..ticks_before).for_each(|_| colony.0.update());
+    Ok(colony)
 }
 
 pub fn colony(cli: &Cli) -> Result<Table> {

@@ -33,7 +33,7 @@ use std::{
     sync::Arc,
     time::Instant,
 };
-use throng_scenes::every_core;
+use throng_scenes::{Rules, every_core};
 
 const WARM_UP_TICKS: usize = 50;
 const TIMED_TICKS: usize = 100;
@@ -104,9 +104,13 @@ pub fn work(job: &str) -> Result<()> {
         Crowd::Standing => Box::new(ours::standing(&job)?),
         Crowd::VillageAtNoon => Box::new(ours::village(&job, 12)?),
         Crowd::VillageAsleep => Box::new(ours::village(&job, 23)?),
-        Crowd::Dungeon => Box::new(ours::dungeon(&job)?),
+        Crowd::Dungeon => Box::new(ours::scene(
+            &job,
+            Rules::Dungeon,
+            ["scans", "scans_skipped"],
+        )?),
         Crowd::Colony(ticks) => Box::new(colony::start(&job, ticks)?),
-        Crowd::Siege(_) => Box::new(siege::start(&job)?),
+        Crowd::Siege(_) => Box::new(ours::scene(&job, Rules::Siege, ["breaches", "deaths"])?),
         Crowd::OverHills(height) => Box::new(heights::wander(&job, height)?),
         Crowd::OwnBrain => Box::new(fast_lane::own_brain(&job)?),
         Crowd::Chopping => Box::new(fast_lane::repeating(&job, true)?),

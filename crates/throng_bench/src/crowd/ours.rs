@@ -77,13 +77,11 @@ pub(super) fn village(job: &Job, hour: u8) -> Result<Ours> {
     Ok(Ours(app, ["routes", "steps"]))
 }
 
-pub(super) fn dungeon(job: &Job) -> Result<Ours> {
-    let mut config = SceneConfig::new(Rules::Dungeon);
+/// A scene as it begins, with the two counters to report.
+pub(super) fn scene(job: &Job, rules: Rules, counters: [&'static str; 2]) -> Result<Ours> {
+    let mut config = SceneConfig::new(rules);
     config.agents = job.agents;
-    Ok(Ours(
-        headless_app(&config, job.threads)?,
-        ["scans", "scans_skipped"],
-    ))
+    Ok(Ours(headless_app(&config, job.threads)?, counters))
 }
 
 pub fn march(cli: &Cli) -> Result<Table> {

@@ -1,17 +1,8 @@
 //! The siege, which has no peer.
 
-use super::{Crowd, Job, measure, ours::Ours};
+use super::{Crowd, Job, measure};
 use crate::{Cli, Result, table::Table};
-use throng_scenes::{Rules, SceneConfig, every_core, headless_app};
-
-pub(super) fn start(job: &Job) -> Result<Ours> {
-    let mut config = SceneConfig::new(Rules::Siege);
-    config.agents = job.agents;
-    Ok(Ours(
-        headless_app(&config, job.threads)?,
-        ["breaches", "deaths"],
-    ))
-}
+use throng_scenes::every_core;
 
 pub fn siege(cli: &Cli) -> Result<Table> {
     let columns = [
