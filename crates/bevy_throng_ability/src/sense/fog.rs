@@ -7,7 +7,7 @@ use bevy_throng_core::{nav::Cell, spatial::Faction};
 use serde::{Deserialize, Serialize};
 
 /// On a zone: each faction sees of it only what its agents with [`Sight`](super::Sight) do. [`Fog`] tells
-/// what that is, and a server shows its clients nobody else. It takes about a byte a cell for each faction.
+/// what that is, and a server shows its clients nothing else. It takes about a byte a cell for each faction.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 #[reflect(opaque, Component, Debug)]
 #[component(immutable, on_insert = note_change, on_discard = note_change)]
@@ -79,6 +79,18 @@ impl FogView<'_> {
     #[inline]
     pub fn seen(self, cell: Cell) -> Seen {
         self.0.map_or(Seen::Never, |sheet| sheet.seen(cell))
+    }
+
+    /// Which of 64 cells in a row are known at least as well as `least`. Bit 0 stands for the last
+    /// column up to that of `cell` that is a multiple of 64.
+    #[inline]
+    pub fn seen_run(self, cell: Cell, least: Seen) -> u64 {
+        let [explored, in_sight] = self.0.map_or([0; 2], |sheet| sheet.run_of(cell));
+        match least {
+            Seen::Never => u64::MAX,
+            Seen::Before => explored,
+            Seen::Now => in_sight,
+        }
     }
 }
 

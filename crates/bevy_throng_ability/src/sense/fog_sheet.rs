@@ -64,20 +64,23 @@ impl Sheet {
         }
     }
 
+    /// What has been explored of the run that holds a cell, and what is in sight.
     #[inline]
-    pub(super) fn seen(&self, cell: Cell) -> Seen {
-        let Some((index, bit)) = self.run_and_bit(cell) else {
-            return Seen::Never;
+    pub(super) fn run_of(&self, cell: Cell) -> [u64; 2] {
+        let Some((index, _)) = self.run_and_bit(cell) else {
+            return [0; 2];
         };
         let run = &self.runs[index];
-        let mut digits = run
-            .digits
-            .iter()
-            .chain(self.high_digits.iter().map(|digit| &digit[index]));
-        match run.explored & bit {
-            0 => Seen::Never,
-            _ if digits.any(|digit| digit & bit != 0) => Seen::Now,
-            _ => Seen::Before,
+        let digits = (run.digits.iter()).chain(self.high_digits.iter().map(|digit| &digit[index]));
+        [run.explored, digits.fold(0, |any, digit| any | digit)]
+    }
+
+    #[inline]
+    pub(super) fn seen(&self, cell: Cell) -> Seen {
+        match self.run_of(cell).map(|run| run >> (cell.x % 64) & 1) {
+            [0, _] => Seen::Never,
+            [_, 0] => Seen::Before,
+            _ => Seen::Now,
         }
     }
 

@@ -176,6 +176,13 @@ pub(super) struct Viewers {
 }
 
 impl Viewers {
+    /// For zones whose sheets count nobody any more, so that their viewers look again.
+    pub(super) fn uncount(&mut self, is_cleared: impl Fn(Entity) -> bool) {
+        for viewer in &mut self.all {
+            viewer.counted.post.take_if(|(zone, ..)| is_cleared(*zone));
+        }
+    }
+
     pub(super) fn bytes(&self) -> usize {
         let each = |own: &Viewer| {
             size_of::<Viewer>() + 8 * (own.counted.rows.capacity() + own.next.rows.capacity() + 1)
@@ -239,12 +246,7 @@ impl Fog {
             };
             self.zones.insert(zone, fog);
         }
-        for viewer in &mut self.viewers.all {
-            viewer
-                .counted
-                .post
-                .take_if(|(zone, ..)| !unchanged.contains(zone));
-        }
+        self.viewers.uncount(|zone| !unchanged.contains(&zone));
         self.viewers.lacks_some |= unchanged.len() < self.zones.len();
     }
 }

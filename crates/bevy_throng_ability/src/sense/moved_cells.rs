@@ -32,11 +32,5 @@ pub(super) fn move_fog(moved: On<CellsMoved>, fog: ResMut<Fog>, zones: Res<Zones
         let explored = former.cells().filter(|&cell| old.seen(cell) != Seen::Never);
         explored.for_each(|cell| new.explore(moved.cell(cell)));
     }
-    // The new sheets count nobody, so all look again from their new cells.
-    for viewer in &mut fog.viewers.all {
-        viewer
-            .counted
-            .post
-            .take_if(|(zone, ..)| *zone == moved.zone);
-    }
+    fog.viewers.uncount(|zone| zone == moved.zone);
 }

@@ -117,6 +117,7 @@ impl Replica {
 
     /// The zone's terrain and heights, without its links, portals and tolls. What the client sees is always there. Cells
     /// further away are `Terrain::VOID` until they have come, or as they were at its last look at this zone.
+    /// Under fog, a cell is as the avatar's faction last saw it, and void if it never has.
     pub fn grid(&self) -> Option<&Grid> {
         Some(&self.view.as_ref()?.grid)
     }
@@ -173,8 +174,8 @@ impl Replica {
                 for &Patch(area, terrain) in &patches {
                     view.grid.fill(area, terrain).ok()?;
                 }
-                self.cue(|| Cue::Edit(patches, ways.clone()));
-                ways.into_iter().for_each(|ways| view.ways = ways);
+                ways.iter().for_each(|changes| view.ways.change(changes));
+                self.cue(|| Cue::Edit(patches, ways));
             }
             News::Piece(piece, packed) => {
                 if piece.unpack(packed, &mut view.grid)? && !is_opening {

@@ -1,7 +1,7 @@
 //! What the replica notes down for the picture, which follows a little later.
 
 use crate::crowd::{
-    map::{Patch, Ways},
+    map::{Patch, WayChanges, Ways},
     piece::Piece,
     thing::{Block, Thing},
     walker::Stride,
@@ -11,7 +11,7 @@ use bevy_throng::{prelude::*, zone::ZoneName};
 pub(super) enum Cue {
     /// It is the first of the script, and is due at once.
     Open(Box<(Grid, Scene)>),
-    Edit(Vec<Patch>, Option<Ways>),
+    Edit(Vec<Patch>, Option<WayChanges>),
     /// The replica has it.
     Piece(Piece),
     Things(Block, Vec<Thing>),

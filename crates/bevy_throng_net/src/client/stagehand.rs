@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     crowd::{
-        map::{Patch, Ways, patches},
+        map::{Patch, WayChanges, Ways, patches},
         piece::Piece,
         thing::{LOAD, Load},
     },
@@ -132,7 +132,8 @@ impl Puppeteer {
                     .iter()
                     .for_each(|name| _ = zone.insert(name.clone()));
                 let (zone, waited) = (zone.id(), 0.0);
-                edit(world, zone, changes(zone, &Ways::default(), &scene.ways));
+                let ways = [Ways::default(), scene.ways.clone()];
+                edit(world, zone, changes(zone, &ways));
                 if let Some(unused) = self.next.replace(NextZone {
                     zone,
                     scene,
@@ -145,8 +146,8 @@ impl Puppeteer {
                 let Some(zone) = self.zone else { return };
                 let mut edits = fills(patches);
                 if let Some(ways) = ways {
-                    edits.extend(changes(zone, &self.ways, &ways));
-                    self.ways = ways;
+                    edits.extend(changes(zone, &ways));
+                    self.ways.change(&ways);
                 }
                 edit(world, zone, edits);
             }
@@ -207,19 +208,16 @@ fn fills(patches: Vec<Patch>) -> Vec<MapEdit> {
     patches.into_iter().map(fill).collect()
 }
 
-fn changes(zone: Entity, old: &Ways, new: &Ways) -> Vec<MapEdit> {
+fn changes(zone: Entity, [gone, come]: &WayChanges) -> Vec<MapEdit> {
     let portal = |&entrance: &Cell| MapEdit::OpenPortal {
         entrance,
         zone,
         exit: entrance,
     };
-    let [gone, come] = [(old, new), (new, old)].map(|(own, other)| {
-        (own.links.iter()).filter(|link| other.links.binary_search(link).is_err())
-    });
-    (gone.map(|&(a, b, _)| MapEdit::Unlink(a, b)))
-        .chain(old.portals.iter().copied().map(MapEdit::ClosePortal))
-        .chain(come.map(|&(a, b, kind)| MapEdit::LinkAs(a, b, kind)))
-        .chain(new.portals.iter().map(portal))
+    (gone.links.iter().map(|&(a, b, _)| MapEdit::Unlink(a, b)))
+        .chain(gone.portals.iter().copied().map(MapEdit::ClosePortal))
+        .chain((come.links.iter()).map(|&(a, b, kind)| MapEdit::LinkAs(a, b, kind)))
+        .chain(come.portals.iter().map(portal))
         .collect()
 }
 

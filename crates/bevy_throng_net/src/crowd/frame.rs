@@ -3,7 +3,7 @@
 //! number for an agent.
 
 use super::{
-    map::{Patch, Ways},
+    map::{Patch, WayChanges, Ways},
     piece::Piece,
     thing::{Block, Thing, Window},
 };
@@ -19,8 +19,7 @@ pub(crate) enum News<'a> {
     End,
     /// The client forgets all that it knew. Nothing comes before it.
     Opening(Box<Opening>),
-    /// With the links and portals, if they have changed.
-    Edited(Vec<Patch>, Option<Ways>),
+    Edited(Vec<Patch>, Option<WayChanges>),
     Piece(Piece, &'a [u8]),
     /// The client forgets the things outside it.
     Window(Window),

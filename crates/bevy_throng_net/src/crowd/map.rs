@@ -4,13 +4,15 @@ use bevy_ecs::entity::Entity;
 use bevy_throng::{nav::LinkKind, prelude::*};
 use serde::{Deserialize, Serialize};
 
-/// The links of a map, and the entrances of its portals.
+/// The links of a map, and the entrances of its portals. Both are sorted.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ways {
-    /// Sorted.
     pub(crate) links: Vec<(Cell, Cell, LinkKind)>,
     pub(crate) portals: Vec<Cell>,
 }
+
+/// The ways that have gone, and those that have come.
+pub(crate) type WayChanges = [Ways; 2];
 
 impl Ways {
     pub(crate) fn of(zones: &Zones, zone: Entity, grid: &Grid) -> Self {
@@ -30,6 +32,35 @@ impl Ways {
         let mut links = Vec::from_iter(walked.chain(grid.link_kinds()));
         links.sort_unstable();
         Self { links, portals }
+    }
+
+    /// Those with an end among some cells.
+    pub(crate) fn touching(&self, is_among: impl Fn(Cell) -> bool) -> Self {
+        let links = (self.links.iter().copied()).filter(|&(a, b, _)| is_among(a) || is_among(b));
+        let portals = self.portals.iter().copied().filter(|&cell| is_among(cell));
+        Self {
+            links: links.collect(),
+            portals: portals.collect(),
+        }
+    }
+
+    pub(crate) fn without(&self, other: &Self) -> Self {
+        fn rest<T: Copy + Ord>(own: &[T], other: &[T]) -> Vec<T> {
+            let is_missing = |way: &T| other.binary_search(way).is_err();
+            own.iter().copied().filter(is_missing).collect()
+        }
+        Self {
+            links: rest(&self.links, &other.links),
+            portals: rest(&self.portals, &other.portals),
+        }
+    }
+
+    pub(crate) fn change(&mut self, [gone, come]: &WayChanges) {
+        *self = self.without(gone);
+        self.links.extend(&come.links);
+        self.links.sort();
+        self.portals.extend(&come.portals);
+        self.portals.sort();
     }
 }
 

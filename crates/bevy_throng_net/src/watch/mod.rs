@@ -1,6 +1,7 @@
 //! The part of a server that lives beside the agents: who watches, and what each is told.
 
 mod atlas;
+mod chart;
 mod delivery;
 #[cfg(feature = "job")]
 mod items;
@@ -92,7 +93,7 @@ impl Audience {
     /// its party, and loses its seat when either is gone.
     ///
     /// In a zone that has `FogOfWar` for the avatar's faction, it is shown only that faction and what the
-    /// faction sees, and things stay as it last saw them. No client is sent any route there.
+    /// faction sees, and things and the map stay as it last saw them. No client is sent any route there.
     pub fn seat(&mut self, client: Entity, avatar: Entity, range: u16) {
         self.seats
             .insert(client, Seat::new(avatar, range.min(Self::MAX_RANGE)));

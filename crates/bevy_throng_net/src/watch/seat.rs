@@ -2,7 +2,7 @@
 
 use super::{
     Audience,
-    atlas::Atlas,
+    atlas::{Atlas, SheetKey},
     delivery::Delivery,
     scenery::{KnownThings, Scenery},
     shadow::{Shadow, Shadows},
@@ -16,12 +16,7 @@ use crate::{
     wire::{Order, Reply},
 };
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
-use bevy_throng::{
-    prelude::*,
-    sense::{Fog, Seen},
-    spatial::Faction,
-    zone::ZoneName,
-};
+use bevy_throng::{prelude::*, sense::Fog, spatial::Faction, zone::ZoneName};
 use std::ops::RangeInclusive;
 
 /// So that one who walks along the edge of a view does not come and go with each step.
@@ -34,8 +29,8 @@ pub(super) struct Seat {
     eye: Option<(AgentId, Entity, Cell)>,
     /// The highest level of that zone, if it has heights.
     top_level: Option<u16>,
-    /// The zone whose map the client has.
-    opened: Option<Entity>,
+    /// The map that the client has.
+    opened: Option<SheetKey>,
     /// The shadow in each of the client's slots.
     slots: Vec<Option<u32>>,
     /// The shadows that this tick's survey has found for it.
@@ -43,8 +38,7 @@ pub(super) struct Seat {
     delivery: Delivery,
     /// The blocks whose things the client has.
     window: Option<Window>,
-    /// `None` without fog.
-    known_things: Option<KnownThings>,
+    known_things: KnownThings,
     /// As the client knows them.
     legs: Option<Legs>,
     pub(super) orders: Vec<Order>,
@@ -68,7 +62,7 @@ impl Seat {
             sighted: Vec::new(),
             delivery: Delivery::default(),
             window: None,
-            known_things: None,
+            known_things: KnownThings::default(),
             legs: None,
             orders: Vec::new(),
             taken: None,
@@ -89,7 +83,7 @@ impl Seat {
         self.eye = id.map(|id| (id, at.zone(), at.cell()));
         self.opened = self
             .opened
-            .filter(|&zone| zone == at.zone() && !starts_over);
+            .filter(|&(zone, _)| zone == at.zone() && !starts_over);
     }
 
     /// Where a zone has heights, its floors go on from level to level, so all are shown.
@@ -121,12 +115,7 @@ impl Seat {
         };
         let (fog, levels) = (fog.view(zone, faction), self.levels(eye));
         let perceives = |shadow: &Shadow| {
-            let mut cells = shadow.walker.class.footprint(shadow.walker.cell).cells();
-            fog.is_none_or(|fog| {
-                shadow.faction == faction && faction != Faction::NEUTRAL
-                    || shadow.entity == self.avatar
-                    || cells.any(|cell| fog.seen(cell) == Seen::Now)
-            })
+            fog.is_none_or(|fog| shadow.is_perceived_by((self.avatar, faction), fog))
         };
         let (mut last, mut scratch) = (0, Vec::new());
         let mut emit = |slot: usize, changes: &[u8]| {
@@ -193,6 +182,19 @@ pub(super) fn write_frames(
 ) {
     let _span = tracing::info_span!("frames").entered();
     let (Audience { seats, outbox }, tick) = (audience.into_inner(), clock.tick());
+    let faction_of = |seat: &Seat| factions.get(seat.avatar).copied().unwrap_or_default();
+    // A client times and draws each step by its ground, so it learns that of whomever it is shown.
+    for seat in seats.values() {
+        let faction = faction_of(seat);
+        if let Some((_, zone, _)) = seat.eye
+            && let Some((grid, own_fog)) = zones.grid(zone).zip(fog.view(zone, faction))
+        {
+            let sheet = atlas.sheet((zone, Some(faction)), (&zones, &fog), grid);
+            let sighted = (seat.sighted.iter()).flat_map(|&number| &shadows.all[number as usize]);
+            let shown = sighted.filter(|own| own.is_perceived_by((seat.avatar, faction), own_fog));
+            sheet.uncover(grid, shown.map(|shadow| shadow.walker.cell));
+        }
+    }
     for (&client, seat) in seats {
         let Some(((avatar, zone, eye), grid)) =
             seat.eye.and_then(|eye| Some((eye, zones.grid(eye.1)?)))
@@ -200,16 +202,14 @@ pub(super) fn write_frames(
             seat.opened = None;
             continue;
         };
-        let sheet = atlas.sheet(&zones, zone, grid);
+        let faction = faction_of(seat);
+        let own_fog = fog.view(zone, faction);
+        let key = (zone, own_fog.map(|_| faction));
+        let sheet = atlas.sheet(key, (&zones, &fog), grid);
         let mut bytes = Vec::with_capacity(128);
         write(&mut bytes, &tick);
-        let faction = factions.get(seat.avatar).copied().unwrap_or_default();
-        let own_fog = fog.view(zone, faction);
-        if seat.opened.replace(zone).is_none()
-            || sheet.is_new
-            || own_fog.is_some() != seat.known_things.is_some()
-        {
-            seat.known_things = own_fog.map(|_| KnownThings::default());
+        if seat.opened.replace(key) != Some(key) || sheet.is_new {
+            seat.known_things.clear();
             seat.slots.clear();
             seat.delivery.start_over(grid);
             (seat.window, seat.legs) = (None, None);
@@ -225,8 +225,8 @@ pub(super) fn write_frames(
                 ways: sheet.ways.clone(),
             };
             write(&mut bytes, &News::Opening(opening.into()));
-        } else if !sheet.patches.is_empty() || sheet.has_new_ways {
-            let ways = sheet.has_new_ways.then(|| sheet.ways.clone());
+        } else if !sheet.patches.is_empty() || sheet.way_changes.is_some() {
+            let ways = sheet.way_changes.clone();
             write(&mut bytes, &News::Edited(sheet.patches.clone(), ways));
         }
         let view = (eye, seat.range);
@@ -234,8 +234,9 @@ pub(super) fn write_frames(
         seat.unanswered += 1;
         let window = Window::around(eye, seat.range, seat.levels(eye));
         let old = seat.window.replace(window);
-        match own_fog.zip(seat.known_things.as_mut()) {
-            Some((fog, known)) => scenery.write_seen((zone, fog), (old, window), known, &mut bytes),
+        let known = &mut seat.known_things;
+        match own_fog {
+            Some(fog) => scenery.write_seen((zone, fog), (old, window), known, &mut bytes),
             None => scenery.write(zone, old, window, &mut bytes),
         }
         if let Ok((motion, is_solid)) = bodies.get(seat.avatar) {

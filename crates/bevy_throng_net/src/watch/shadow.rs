@@ -13,7 +13,7 @@ use bevy_ecs::{
 use bevy_throng::{
     nav::{Direction, RouteStep},
     prelude::*,
-    sense::FogOfWar,
+    sense::{FogOfWar, FogView, Seen},
     spatial::{Dead, Faction, Interest},
 };
 use serde::Serialize;
@@ -80,6 +80,17 @@ impl Shadow {
             frame: 0,
             news: Vec::new(),
         }
+    }
+
+    pub(super) fn is_perceived_by(
+        &self,
+        (avatar, faction): (Entity, Faction),
+        fog: FogView,
+    ) -> bool {
+        let mut cells = self.walker.class.footprint(self.walker.cell).cells();
+        self.faction == faction && faction != Faction::NEUTRAL
+            || self.entity == avatar
+            || cells.any(|cell| fog.seen(cell) == Seen::Now)
     }
 
     /// All that a client needs who has not seen it.
@@ -290,6 +301,9 @@ pub(super) fn survey(
                 (shadow.faction, shadow.keeps_route_secret) =
                     (faction.copied().unwrap_or_default(), has_fog);
                 shadow.news.clear();
+                if has_fog && !shadow.walker.path.0.is_empty() {
+                    shadow.tell(Change::Route(&[]), tick);
+                }
                 if position.is_changed()
                     || sighting.cell != shadow.walker.cell
                     || shadow.walker.is_due(tick)

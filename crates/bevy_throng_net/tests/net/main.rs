@@ -3,6 +3,7 @@
 mod admission;
 mod doors;
 mod fog;
+mod fogged_maps;
 mod foresight;
 mod guards;
 mod lab;

@@ -13,14 +13,14 @@ pub fn speckled(side: u16, levels: u16) -> Grid {
     Grid::from_fn(size, |_| kinds[rng.below(4) as usize])
 }
 
-fn lab_with(grid: Grid, cell: Cell) -> (Lab, Entity, Entity) {
+pub fn lab_with(grid: Grid, cell: Cell) -> (Lab, Entity, Entity) {
     let mut lab = Lab::new(Admission::Anyone);
     let zone = lab.world().spawn(Zone::new(grid)).id();
     let avatar = lab.world().spawn(Agent::at(cell).in_zone(zone)).id();
     (lab, zone, avatar)
 }
 
-fn drawn(client: &Client) -> Option<&Grid> {
+pub fn drawn(client: &Client) -> Option<&Grid> {
     (client.app.world().resource::<Zones>()).grid(client.stage().zone()?)
 }
 
