@@ -1,6 +1,6 @@
 //! The siege, which has no peer.
 
-use super::{Crowd, Job, measure};
+use super::{Crowd, measure};
 use crate::{Cli, Result, table::Table};
 use throng_scenes::every_core;
 
