@@ -21,9 +21,23 @@
 //! #[derive(serde::Serialize, serde::Deserialize)]
 //! struct Walk(Cell);
 //!
-//! fn seat(joined: On<Add, Session>, mut audience: ResMut<Audience>, mut commands: Commands) {
-//!     let avatar = commands.spawn(Agent::at(Cell::new(0, 0))).id();
+//! /// Whose avatar an agent is.
+//! #[derive(Component)]
+//! struct Player(String);
+//!
+//! /// One who comes back gets the same agent again.
+//! fn seat(
+//!     joined: On<Add, Session>,
+//!     (sessions, players): (Query<&Session>, Query<(Entity, &Player)>),
+//!     (mut audience, mut commands): (ResMut<Audience>, Commands),
+//! ) -> Result {
+//!     let name = sessions.get(joined.entity)?.name();
+//!     let avatar = match players.iter().find(|(_, player)| player.0 == name) {
+//!         Some((avatar, _)) => avatar,
+//!         None => commands.spawn((Agent::at(Cell::new(0, 0)), Player(name.into()))).id(),
+//!     };
 //!     audience.seat(joined.entity, avatar, 24);
+//!     Ok(())
 //! }
 //!
 //! fn obey(mut given: MessageReader<ClientOrder<Walk>>, mut orders: Orders) {

@@ -68,6 +68,12 @@ impl Fog {
             fog.sheets.iter().find(|sheet| sheet.faction == faction),
         ))
     }
+
+    /// Each zone that has fog, with each faction that has looked into it, in no fixed order.
+    pub fn sides(&self) -> impl Iterator<Item = (Entity, Faction)> {
+        let zones = self.zones.iter();
+        zones.flat_map(|(&zone, fog)| fog.sheets.iter().map(move |sheet| (zone, sheet.faction)))
+    }
 }
 
 /// The fog of one faction in one zone.

@@ -1,7 +1,10 @@
 //! What stands and lies about on a map. It travels by blocks, each whole.
 
 use bevy_ecs::prelude::*;
-use bevy_throng::prelude::*;
+use bevy_throng::{
+    prelude::*,
+    sense::{FogView, Seen},
+};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -55,6 +58,13 @@ pub(crate) struct Block(Cell);
 impl Block {
     pub(crate) fn of(cell: Cell) -> Self {
         Self(Cell::new(cell.x / BLOCK_SIDE, cell.y / BLOCK_SIDE).on_level(cell.level))
+    }
+
+    pub(crate) fn is_in_sight(self, fog: FogView) -> bool {
+        let [x, y] = [self.0.x, self.0.y].map(|count| count * BLOCK_SIDE);
+        let columns = ((1 << BLOCK_SIDE) - 1) << (x % 64);
+        let mut rows = (y..y + BLOCK_SIDE).map(|y| Cell::new(x, y).on_level(self.0.level));
+        rows.any(|first| fog.seen_run(first, Seen::Now) & columns != 0)
     }
 }
 

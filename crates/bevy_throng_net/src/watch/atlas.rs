@@ -142,7 +142,6 @@ pub(super) fn follow_edits(
         sheet.patches.clear();
         sheet.outdated.clear();
         (sheet.way_changes, sheet.is_new) = (None, false);
-        // A chart outlasts its clients, or connecting again would show what has been built since.
         let is_needed = match faction {
             Some(faction) => fog.view(zone, faction).is_some(),
             None => std::mem::take(&mut sheet.is_watched),
@@ -156,5 +155,11 @@ pub(super) fn follow_edits(
     for (&key, sheet) in &mut atlas.0 {
         let edits = areas.get(&key.0).map_or(&[][..], |edits| edits);
         sheet.follow(key, (&zones, &fog), edits);
+    }
+    // A chart is kept with clients or without, or connecting would show what has been built out of sight.
+    for (zone, faction) in fog.sides() {
+        if let Some(grid) = zones.grid(zone) {
+            atlas.sheet((zone, Some(faction)), (&zones, &fog), grid);
+        }
     }
 }

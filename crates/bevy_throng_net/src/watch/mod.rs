@@ -66,7 +66,9 @@ impl<O: DeserializeOwned + Send + Sync + 'static> Plugin for WatchPlugin<O> {
                         atlas::follow_edits,
                         shadow::survey,
                         scenery::begin_tick,
-                        things.run_if(scenery::is_watched),
+                        (things, scenery::remember)
+                            .chain()
+                            .run_if(scenery::is_watched),
                     )
                         .chain()
                         .before(WatchSystems::Components),
@@ -90,10 +92,11 @@ impl Audience {
     /// Shows a client, by the entity of its [`Session`](crate::Session), every agent within `range`
     /// cells of `avatar` on its level and the two beside it, or with heights on any. One that is shown stays so for two cells
     /// more. Loot, places and items are shown up to 15 cells further. The client may order the avatar and
-    /// its party, and loses its seat when either is gone.
+    /// its party, and loses its seat when it or the avatar is gone. A load replaces every agent, so seat
+    /// each client again after one.
     ///
     /// In a zone that has `FogOfWar` for the avatar's faction, it is shown only that faction and what the
-    /// faction sees, and things and the map stay as it last saw them. No client is sent any route there.
+    /// faction sees, and things and the map stay as the faction last saw them. No client is sent any route there.
     pub fn seat(&mut self, client: Entity, avatar: Entity, range: u16) {
         self.seats
             .insert(client, Seat::new(avatar, range.min(Self::MAX_RANGE)));

@@ -1,29 +1,36 @@
 //! The loot, places and items of a watched world, by block, and which blocks a tick has changed.
 
-use super::Audience;
+use super::{Audience, atlas::SheetKey};
 use crate::crowd::{
     frame::{News, write},
     thing::{Block, Thing, ThingKind, Window},
 };
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_platform::collections::HashMap;
 use bevy_throng::{
     mob::Loot,
-    sense::{FogView, Seen},
+    sense::{Fog, Seen},
+    spatial::Faction,
 };
 use std::{any::TypeId, collections::BTreeMap};
 
 /// With its zone.
 type Key = (Entity, Block);
 
-/// What a client under fog has been told.
-pub(super) type KnownThings = HashMap<Block, Vec<Thing>>;
-
 #[derive(Resource, Default)]
 pub(super) struct Scenery {
-    /// By the type that their things come from. There are none while nobody watches.
+    /// By the type that their things come from. There are none while nobody watches and no zone has fog.
     layers: BTreeMap<TypeId, Layer>,
     changed: Vec<Key>,
+    /// By zone, for the factions that have fog there.
+    memories: EntityHashMap<BTreeMap<Faction, Memory>>,
+}
+
+/// The things on each cell when a faction last saw it.
+#[derive(Default)]
+struct Memory {
+    blocks: HashMap<Block, Vec<Thing>>,
+    changed: Vec<Block>,
 }
 
 #[derive(Default)]
@@ -54,77 +61,118 @@ impl Scenery {
         });
     }
 
-    fn things(&self, key: Key) -> impl Iterator<Item = &Thing> {
-        let lists = self
-            .layers
-            .values()
-            .filter_map(move |layer| layer.blocks.get(&key));
-        lists.flat_map(|[known, _]| known)
-    }
-
-    /// Brings a client under fog up to date. What lies on a cell out of sight stays as the client last saw it, while it is in the window.
-    pub(super) fn write_seen(
-        &self,
-        (zone, fog): (Entity, FogView),
-        (old, new): (Option<Window>, Window),
-        known: &mut KnownThings,
-        bytes: &mut Vec<u8>,
-    ) {
-        if old != Some(new) {
-            write(bytes, &News::Window(new));
-            known.retain(|&block, _| old.is_some() && new.contains(block));
-        }
-        let is_seen = |thing: &&Thing| fog.seen(thing.cell) == Seen::Now;
-        for block in new.blocks() {
-            let told = known.get(&block).map_or(&[][..], |things| things);
-            let seen = self.things((zone, block)).filter(is_seen);
-            let mut now = Vec::from_iter(told.iter().filter(|thing| !is_seen(thing)).chain(seen));
-            now.sort_unstable();
-            if !now.iter().copied().eq(told) {
-                let now = Vec::from_iter(now.into_iter().cloned());
-                write(bytes, &News::Things(block, now.clone()));
-                known.insert(block, now);
-            }
-        }
-    }
-
     /// Brings a client up to date that has the blocks of one window, and now sees those of another.
     pub(super) fn write(
         &self,
-        zone: Entity,
+        (zone, faction): SheetKey,
         old: Option<Window>,
         new: Window,
         bytes: &mut Vec<u8>,
     ) {
+        let memory = faction.and_then(|faction| self.memories.get(&zone)?.get(&faction));
+        let things = |block| match faction {
+            Some(_) => {
+                (memory.and_then(|memory| memory.blocks.get(&block).cloned())).unwrap_or_default()
+            }
+            None => Vec::from_iter(things_in(&self.layers, (zone, block)).cloned()),
+        };
         let was_seen = |block| old.is_some_and(|old| old.contains(block));
         if old != Some(new) {
             write(bytes, &News::Window(new));
             for block in new.blocks().filter(|&block| !was_seen(block)) {
-                let things = Vec::from_iter(self.things((zone, block)).cloned());
+                let things = things(block);
                 if !things.is_empty() {
                     write(bytes, &News::Things(block, things));
                 }
             }
         }
-        for &key @ (own_zone, block) in &self.changed {
-            if own_zone == zone && new.contains(block) && was_seen(block) {
-                write(
-                    bytes,
-                    &News::Things(block, self.things(key).cloned().collect()),
-                );
+        let plain = (self.changed.iter()).filter(|key| key.0 == zone && faction.is_none());
+        let remembered = memory.into_iter().flat_map(|memory| &memory.changed);
+        for &block in plain.map(|(_, block)| block).chain(remembered) {
+            if new.contains(block) && was_seen(block) {
+                write(bytes, &News::Things(block, things(block)));
             }
         }
     }
 }
 
-pub(super) fn is_watched(audience: Res<Audience>) -> bool {
-    !audience.seats.is_empty()
+fn things_in(layers: &BTreeMap<TypeId, Layer>, key: Key) -> impl Iterator<Item = &Thing> {
+    let lists = (layers.values()).filter_map(move |layer| layer.blocks.get(&key));
+    lists.flat_map(|[known, _]| known)
 }
 
-pub(super) fn begin_tick(audience: Res<Audience>, mut scenery: ResMut<Scenery>) {
+pub(super) fn is_watched(audience: Res<Audience>, fog: Res<Fog>) -> bool {
+    !audience.seats.is_empty() || fog.sides().next().is_some()
+}
+
+pub(super) fn begin_tick(audience: Res<Audience>, fog: Res<Fog>, mut scenery: ResMut<Scenery>) {
     scenery.changed.clear();
-    if audience.seats.is_empty() {
+    scenery.memories.retain(|&zone, memories| {
+        memories.retain(|&faction, _| fog.view(zone, faction).is_some());
+        !memories.is_empty()
+    });
+    if !is_watched(audience, fog) {
         scenery.layers.clear();
+    }
+}
+
+pub(super) fn remember(scenery: ResMut<Scenery>, fog: Res<Fog>) {
+    let Scenery {
+        layers,
+        changed,
+        memories,
+    } = scenery.into_inner();
+    for (zone, faction) in fog.sides() {
+        let new = || {
+            let keys = layers.values().flat_map(|layer| layer.blocks.keys());
+            let blocks = keys
+                .filter(|key| key.0 == zone)
+                .map(|key| (key.1, Vec::new()));
+            Memory {
+                blocks: blocks.collect(),
+                changed: Vec::new(),
+            }
+        };
+        memories
+            .entry(zone)
+            .or_default()
+            .entry(faction)
+            .or_insert_with(new);
+    }
+    for (zone, block) in &*changed {
+        for memory in memories
+            .get_mut(zone)
+            .into_iter()
+            .flat_map(BTreeMap::values_mut)
+        {
+            memory.blocks.entry(*block).or_default();
+        }
+    }
+    let mut now = Vec::new();
+    for (&zone, memories) in memories {
+        for (&faction, Memory { blocks, changed }) in memories {
+            let Some(fog) = fog.view(zone, faction) else {
+                continue;
+            };
+            let is_seen = |thing: &&Thing| fog.seen(thing.cell) == Seen::Now;
+            changed.clear();
+            for (&block, known) in blocks.iter_mut().filter(|own| own.0.is_in_sight(fog)) {
+                let seen = things_in(layers, (zone, block)).filter(is_seen);
+                now.clear();
+                now.extend(
+                    known
+                        .iter()
+                        .filter(|thing| !is_seen(thing))
+                        .chain(seen)
+                        .cloned(),
+                );
+                now.sort_unstable();
+                if now != *known {
+                    known.clone_from(&now);
+                    changed.push(block);
+                }
+            }
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     Audience,
     atlas::{Atlas, SheetKey},
     delivery::Delivery,
-    scenery::{KnownThings, Scenery},
+    scenery::Scenery,
     shadow::{Shadow, Shadows},
 };
 use crate::{
@@ -38,7 +38,6 @@ pub(super) struct Seat {
     delivery: Delivery,
     /// The blocks whose things the client has.
     window: Option<Window>,
-    known_things: KnownThings,
     /// As the client knows them.
     legs: Option<Legs>,
     pub(super) orders: Vec<Order>,
@@ -62,7 +61,6 @@ impl Seat {
             sighted: Vec::new(),
             delivery: Delivery::default(),
             window: None,
-            known_things: KnownThings::default(),
             legs: None,
             orders: Vec::new(),
             taken: None,
@@ -203,13 +201,11 @@ pub(super) fn write_frames(
             continue;
         };
         let faction = faction_of(seat);
-        let own_fog = fog.view(zone, faction);
-        let key = (zone, own_fog.map(|_| faction));
+        let key = (zone, fog.view(zone, faction).map(|_| faction));
         let sheet = atlas.sheet(key, (&zones, &fog), grid);
         let mut bytes = Vec::with_capacity(128);
         write(&mut bytes, &tick);
         if seat.opened.replace(key) != Some(key) || sheet.is_new {
-            seat.known_things.clear();
             seat.slots.clear();
             seat.delivery.start_over(grid);
             (seat.window, seat.legs) = (None, None);
@@ -233,12 +229,7 @@ pub(super) fn write_frames(
         (seat.delivery).write((sheet, grid), view, seat.unanswered, &mut bytes);
         seat.unanswered += 1;
         let window = Window::around(eye, seat.range, seat.levels(eye));
-        let old = seat.window.replace(window);
-        let known = &mut seat.known_things;
-        match own_fog {
-            Some(fog) => scenery.write_seen((zone, fog), (old, window), known, &mut bytes),
-            None => scenery.write(zone, old, window, &mut bytes),
-        }
+        scenery.write(key, seat.window.replace(window), window, &mut bytes);
         if let Ok((motion, is_solid)) = bodies.get(seat.avatar) {
             let speed = motion.speed();
             let legs = Legs { speed, is_solid };

@@ -7,6 +7,7 @@ use bevy_throng::{
     sense::{Fog, Seen},
     spatial::Faction,
 };
+use bevy_throng_net::Audience;
 use std::collections::BTreeMap;
 use throng_scenes::{Rules, Siege, spawn_guest};
 
@@ -119,6 +120,13 @@ fn things_out_of_sight_are_not_sent_and_stay_as_they_were_last_seen() {
     assert_eq!(known(&mut lab), [near, far]);
     lab.world().despawn(loot[0]);
     assert_eq!(known(&mut lab), [near, far]);
+    // The memory is the faction's: it outlasts a seat, and a walk beyond the range of view.
+    let link = lab.clients[client].link;
+    lab.world().resource_mut::<Audience>().seat(link, avatar, 8);
+    for (cell, things) in [(Cell::new(60, 60), &[][..]), (far, &[near, far])] {
+        lab.order(|orders| orders.teleport(avatar, cell));
+        assert_eq!(known(&mut lab), things);
+    }
     lab.order(|orders| orders.teleport(avatar, near));
     assert_eq!(known(&mut lab), [far]);
 }

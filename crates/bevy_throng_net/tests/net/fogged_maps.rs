@@ -6,6 +6,7 @@ use crate::{
 };
 use bevy_ecs::prelude::*;
 use bevy_throng::{
+    mob::Loot,
     nav::{
         Direction,
         formats::{BakeSettings, Baker, LevelMesh},
@@ -149,6 +150,22 @@ fn what_is_built_out_of_sight_stays_hidden_from_one_who_connects_again_until_it_
     lab.world().entity_mut(zone).remove::<FogOfWar>();
     assert_eq!(knowledge(&mut lab).2, []);
     assert!(known(&lab, second).terrains() == truth(&lab, zone).terrains());
+}
+
+#[test]
+fn a_first_client_gets_what_its_faction_saw_before_it_came_and_nothing_newer() {
+    let [site, home] = [Cell::new(40, 40), Cell::new(5, 5)];
+    let (mut lab, zone, avatar) = fogged(Grid::open(64, 64).unwrap(), site);
+    let loot = lab.world().spawn(Loot::new(zone, site)).id();
+    lab.ticks(3);
+    lab.order(|orders| orders.teleport(avatar, home));
+    lab.ticks(3);
+    lab.world().despawn(loot);
+    lab.order(|orders| orders.edit(zone, MapEdit::Set(site, Terrain::WALL)));
+    let client = lab.seat("ada", avatar, 60);
+    assert_eq!(known(&lab, client).terrain(site), Some(Terrain::GROUND));
+    let things = lab.clients[client].replica().things();
+    assert_eq!(Vec::from_iter(things.map(|thing| thing.cell)), [site]);
 }
 
 #[test]
